@@ -1,0 +1,137 @@
+// What a server offers before any one match: its games, its bots, its matches, and new ones.
+
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { type CallOptions, createClient, type Transport } from "@connectrpc/connect";
+import { type Bot, BotService } from "./gen/backnine/v1/bot_service_pb.js";
+import {
+  GameService,
+  type GetRulesResponse,
+  type ScoreHandResponse,
+} from "./gen/backnine/v1/game_service_pb.js";
+import type {
+  ClockSchema,
+  Match,
+  MatchState,
+  Player,
+  PracticeSchema,
+  Tickets,
+} from "./gen/backnine/v1/match_pb.js";
+import { MatchService } from "./gen/backnine/v1/match_service_pb.js";
+import { ReplayService } from "./gen/backnine/v1/replay_service_pb.js";
+import type { Rules, RulesSourceSchema } from "./gen/backnine/v1/rules_pb.js";
+import type { Cancel, Link } from "./link.js";
+import { Log, ticketsOf } from "./log.js";
+import { newSecret } from "./random.js";
+import { Table } from "./table.js";
+
+/** A game: the name of one that the server has, the text of a rules file, or whole rules. */
+export type Game = string | { toml: string } | Rules;
+
+/** The fields of `CreateMatchRequest`. */
+export interface MatchOptions extends Cancel {
+  game: Game;
+  players: Player[];
+  holes?: number;
+  clock?: MessageInitShape<typeof ClockSchema>;
+  practice?: MessageInitShape<typeof PracticeSchema>;
+  listed?: boolean;
+  ephemeral?: boolean;
+  awaitNonces?: boolean;
+  /** Random by default. Give your own to repeat the call safely after your program restarts. */
+  requestId?: string;
+}
+
+export class Client {
+  /** For calling any RPC directly, with Connect's `createClient`: no key, and no retries. */
+  readonly transport: Transport;
+  readonly #link: Link;
+
+  /** @internal */
+  constructor(link: Link) {
+    this.#link = link;
+    this.transport = link.transport;
+  }
+
+  /** Creates a match, and gives its id and tokens. */
+  async createMatch(options: MatchOptions): Promise<Tickets> {
+    const { game, signal, requestId = newSecret(), ...fields } = options;
+    const request = { ...fields, requestId, rules: rulesSource(game) };
+    const stub = createClient(MatchService, this.transport);
+    return ticketsOf(await this.#link.call((call) => stub.createMatch(request, call), { signal }));
+  }
+
+  /** A match, as the holder of a seat's, the host's or a spectator's token. Makes no call. */
+  table(matchId: string, token?: string): Table {
+    return new Table(this.#link, matchId, token);
+  }
+
+  /** A log file, plain or gzipped. Makes no call. */
+  log(file: Uint8Array): Log {
+    return new Log(this.#link, { source: { case: "file", value: file } });
+  }
+
+  /** Stores a finished match from its log file, under a new id. */
+  async importLog(file: Uint8Array, options: { listed?: boolean } & Cancel = {}): Promise<Tickets> {
+    const request = { requestId: newSecret(), file, listed: options.listed };
+    const stub = createClient(ReplayService, this.transport);
+    return ticketsOf(await this.#link.call((call) => stub.importLog(request, call), options));
+  }
+
+  /** Gets a game's rules and rules sheet, or checks house rules. */
+  rules(game: Game, cancel?: Cancel): Promise<GetRulesResponse> {
+    const stub = createClient(GameService, this.transport);
+    return this.#link.call((call) => stub.getRules({ rules: rulesSource(game) }, call), cancel);
+  }
+
+  /** Scores a hand such as "7 7 3 12 / 7 7 3 0", and says why. */
+  scoreHand(game: Game, hand: string, cancel?: Cancel): Promise<ScoreHandResponse> {
+    const request = { rules: rulesSource(game), hand };
+    const stub = createClient(GameService, this.transport);
+    return this.#link.call((call) => stub.scoreHand(request, call), cancel);
+  }
+
+  /** Yields the server's games. */
+  async *games(cancel?: Cancel): AsyncGenerator<Rules, void> {
+    const stub = createClient(GameService, this.transport);
+    const pages = this.#pages((pageToken, call) => stub.listGames({ pageToken }, call), cancel);
+    for await (const page of pages) yield* page.games;
+  }
+
+  /** Yields the bots that can be seated. */
+  async *bots(cancel?: Cancel): AsyncGenerator<Bot, void> {
+    const stub = createClient(BotService, this.transport);
+    const pages = this.#pages((pageToken, call) => stub.listBots({ pageToken }, call), cancel);
+    for await (const page of pages) yield* page.bots;
+  }
+
+  /** Yields the listed matches and the key's own, newest first. */
+  async *matches(
+    filter: { state?: MatchState; game?: string } & Cancel = {},
+  ): AsyncGenerator<Match, void> {
+    const { state, game } = filter;
+    const stub = createClient(MatchService, this.transport);
+    const pages = this.#pages(
+      (pageToken, call) => stub.listMatches({ pageToken, state, game }, call),
+      filter,
+    );
+    for await (const page of pages) yield* page.matches;
+  }
+
+  async *#pages<Page extends { nextPageToken: string }>(
+    get: (pageToken: string, call: CallOptions) => Promise<Page>,
+    cancel?: Cancel,
+  ): AsyncGenerator<Page, void> {
+    let pageToken = "";
+    do {
+      const page = await this.#link.call((call) => get(pageToken, call), cancel);
+      yield page;
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+  }
+}
+
+function rulesSource(game: Game): MessageInitShape<typeof RulesSourceSchema> {
+  if (typeof game === "string") return { source: { case: "game", value: game } };
+  if ("toml" in game) return { source: { case: "toml", value: game.toml } };
+  return { source: { case: "rules", value: game } };
+}

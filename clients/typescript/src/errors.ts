@@ -1,0 +1,57 @@
+// Turns whatever a call throws into a BacknineError, and says which are worth another try.
+
+import { Code, ConnectError } from "@connectrpc/connect";
+import { ErrorReason } from "./gen/backnine/v1/error_pb.js";
+
+/** Why a call failed: a name from error.proto. `UNSPECIFIED` if none that this client knows. */
+export type Reason = keyof typeof ErrorReason;
+
+/** A call that failed. The message is the server's own: what was wrong, and what would work. */
+export class BacknineError extends Error {
+  override readonly name = "BacknineError";
+  readonly reason: Reason;
+  /** The gRPC status code. */
+  readonly code: number;
+
+  constructor(reason: Reason, code: number, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.reason = reason;
+    this.code = code;
+  }
+}
+
+export function isTransient(error: BacknineError): boolean {
+  return error.reason === "UNAVAILABLE" || error.reason === "RATE_LIMITED";
+}
+
+export function toBacknineError(thrown: unknown, server: string): BacknineError {
+  if (thrown instanceof BacknineError) return thrown;
+  const error = ConnectError.from(thrown);
+  const reason = error.metadata.get("backnine-reason");
+  if (reason === null && isDropped(error)) {
+    const message = `cannot reach ${server}: ${error.rawMessage || "the connection failed"}`;
+    return new BacknineError("UNAVAILABLE", Code.Unavailable, message, { cause: thrown });
+  }
+  const known = reason !== null && isReason(reason) ? reason : "UNSPECIFIED";
+  return new BacknineError(known, error.code, error.rawMessage, { cause: thrown });
+}
+
+function isReason(word: string): word is Reason {
+  return typeof ErrorReason[word as Reason] === "number";
+}
+
+// Connect reports a lost connection under many codes: Aborted for a reset, Canceled or Internal
+// for a closed session, Unknown for a failed fetch, InvalidArgument for half a message. What they
+// share is that no server sent a status, so the test names the failures that are something else.
+function isDropped(error: ConnectError): boolean {
+  if (error.code === Code.Unavailable) return true;
+  if (error.metadata.has("grpc-status") || error.code === Code.ResourceExhausted) return false;
+  if (/^(HTTP 4|serialize |parse )/.test(error.rawMessage)) return false;
+  return !isTlsFailure(error);
+}
+
+function isTlsFailure(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  const code = "code" in error ? String(error.code) : "";
+  return /CERT|^ERR_(SSL|TLS)_|^UNABLE_TO_/.test(code) || isTlsFailure(error.cause);
+}

@@ -1,0 +1,152 @@
+// The line to one server: retries calls, reopens streams, and notices silence. Connect does none
+// of these by itself.
+
+import { type CallOptions, Code, type Transport } from "@connectrpc/connect";
+import { BacknineError, isTransient, toBacknineError } from "./errors.js";
+
+export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 2000;
+
+/** How to reach a server. */
+export interface ConnectOptions {
+  /**
+   * `http://host:port`, `https://...` or `host:port`. In Node the default is `$BACKNINE_SERVER`,
+   * or else `127.0.0.1:50051`; in a browser it is the page's origin.
+   */
+  server?: string;
+  /** An API key. In Node the default is `$BACKNINE_KEY`. */
+  key?: string;
+  /** Node only: PEM certificates to trust in place of the usual ones. */
+  ca?: string;
+  /** How long to keep trying after a first failure. Default 60,000; 0 never retries. */
+  retryMs?: number;
+  /** How long a call or a stream may be silent before it is tried again. Default 45,000. */
+  silenceMs?: number;
+  /** Called before each pause between tries. */
+  onRetry?: (error: BacknineError) => void;
+}
+
+/** Aborting the signal ends the call, which then throws the signal's reason. */
+export interface Cancel {
+  signal?: AbortSignal;
+}
+
+interface Caller extends Cancel {
+  /** The bearer; the API key if absent. */
+  token?: string;
+}
+
+export class Link {
+  constructor(
+    readonly transport: Transport,
+    private readonly options: ConnectOptions & { server: string },
+    /** Drops the connection that calls share, so that a retry does not wait on a dead one. */
+    private readonly hangUp?: () => void,
+  ) {}
+
+  /** Makes one call. `send` must be safe to repeat, so its request id is chosen outside it. */
+  async call<T>(send: (options: CallOptions) => Promise<T>, caller: Caller = {}): Promise<T> {
+    const once = async function* (options: CallOptions): AsyncGenerator<T> {
+      yield await send(options);
+    };
+    const answers = this.stream(once, caller);
+    try {
+      return (await answers.next()).value;
+    } finally {
+      await answers.return(undefined as never);
+    }
+  }
+
+  /** Yields a stream's messages, opening it again whenever it breaks or ends, until left. */
+  async *stream<T>(
+    open: (options: CallOptions) => AsyncIterable<T>,
+    { token, signal }: Caller = {},
+  ): AsyncGenerator<T, never> {
+    const { server, key, retryMs = 60_000, onRetry } = this.options;
+    const headers = bearer(token || key);
+    let failures = 0;
+    let giveUpAt = 0;
+    for (;;) {
+      signal?.throwIfAborted();
+      const attempt = new AbortController();
+      const cancel = (): void => attempt.abort();
+      signal?.addEventListener("abort", cancel);
+      let error = this.unavailable("closed the stream");
+      try {
+        const messages = open({ headers, signal: attempt.signal })[Symbol.asyncIterator]();
+        for (;;) {
+          const next = await this.unlessSilent(messages.next());
+          signal?.throwIfAborted();
+          if (next.done) break;
+          failures = 0;
+          yield next.value;
+        }
+      } catch (thrown) {
+        signal?.throwIfAborted();
+        error = toBacknineError(thrown, server);
+      } finally {
+        // Leaving a Connect stream's loop does not close it; only its signal does.
+        cancel();
+        signal?.removeEventListener("abort", cancel);
+      }
+      if (failures === 0) giveUpAt = performance.now() + retryMs;
+      const left = giveUpAt - performance.now();
+      if (!isTransient(error) || left <= 0) throw error;
+      onRetry?.(error);
+      const ceiling = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures++);
+      await pause(Math.min(left, ceiling * (0.5 + Math.random() / 2)), signal);
+    }
+  }
+
+  private unlessSilent<T>(next: Promise<T>): Promise<T> {
+    const { silenceMs = 45_000 } = this.options;
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => {
+        reject(this.unavailable(`was silent for ${silenceMs} ms`));
+        this.hangUp?.();
+      };
+      // A longer delay overflows the timer, which then fires at once.
+      const timer = setTimeout(giveUp, Math.min(silenceMs, 2 ** 31 - 1));
+      next.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+  }
+
+  private unavailable(what: string): BacknineError {
+    return new BacknineError("UNAVAILABLE", Code.Unavailable, `${this.options.server} ${what}`);
+  }
+}
+
+/** The URL of a server, from any of the ways that people write one. */
+export function serverUrl(address: string): string {
+  const text = address.trim();
+  const url = text.includes("://") ? text : `http://${text}`;
+  if (!/^https?:/i.test(url) || !URL.canParse(url)) {
+    throw new TypeError(
+      `${JSON.stringify(address)} is not a server; write host:port, http://host:port or https://host`,
+    );
+  }
+  return url.replace(/\/+$/, "");
+}
+
+function bearer(secret: string | undefined): Record<string, string> {
+  const text = secret?.trim();
+  if (!text) return {};
+  if (/[^ -~]/.test(text)) {
+    const message = "a key or token has only printable ASCII characters; copy it again";
+    throw new BacknineError("BAD_CREDENTIALS", Code.Unauthenticated, message);
+  }
+  return { authorization: `Bearer ${text}` };
+}
+
+function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, signal?.aborted ? 0 : ms);
+    signal?.addEventListener("abort", wake);
+  });
+}

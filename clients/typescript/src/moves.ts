@@ -1,0 +1,24 @@
+// Builds moves, and reads them.
+
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { type Move, MoveSchema } from "./gen/backnine/v1/move_pb.js";
+
+function move(kind: MessageInitShape<typeof MoveSchema>["kind"]): Move {
+  return create(MoveSchema, { kind });
+}
+
+/** Makes a move by name. Picking one from a decision's `legalMoves` does as well. */
+export const moves = {
+  flip: (slot: number): Move => move({ case: "flip", value: { slot } }),
+  drawStock: (): Move => move({ case: "drawStock", value: {} }),
+  takeDiscard: (slot: number): Move => move({ case: "takeDiscard", value: { slot } }),
+  swap: (slot: number): Move => move({ case: "swap", value: { slot } }),
+  discardAndFlip: (slot: number): Move => move({ case: "discardAndFlip", value: { slot } }),
+  discard: (): Move => move({ case: "discard", value: {} }),
+  knock: (): Move => move({ case: "knock", value: {} }),
+};
+
+/** The slot that a move names, if it names one. */
+export function slotOf({ kind }: Move): number | undefined {
+  return kind.value && "slot" in kind.value ? kind.value.slot : undefined;
+}

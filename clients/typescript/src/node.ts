@@ -1,0 +1,12 @@
+// The package as Node gets it: gRPC over HTTP/2.
+
+import { Client } from "./client.js";
+import { dial } from "./dial.js";
+import type { ConnectOptions } from "./link.js";
+
+export * from "./api.js";
+
+/** Makes a client. It connects when first used, and an idle one does not keep Node running. */
+export function connect(options: ConnectOptions = {}): Client {
+  return new Client(dial(options));
+}

@@ -1,0 +1,14 @@
+// The three ways to fill a seat.
+
+import { create } from "@bufbuild/protobuf";
+import { type Player, PlayerKind, PlayerSchema } from "./gen/backnine/v1/match_pb.js";
+
+/** Says who plays a seat of a new match or a fork. */
+export const players = {
+  /** Whoever is given this seat's token from the tickets. */
+  reserved: (name = ""): Player => create(PlayerSchema, { kind: PlayerKind.RESERVED, name }),
+  /** Whoever joins first. */
+  open: (): Player => create(PlayerSchema, { kind: PlayerKind.OPEN }),
+  /** A built-in or connected bot, such as "greedy". */
+  bot: (name: string): Player => create(PlayerSchema, { kind: PlayerKind.BOT, name }),
+};

@@ -1,0 +1,59 @@
+// Packs the package, installs it in an empty folder, and runs both examples there.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { after, before, test } from "node:test";
+import { connect, players } from "backnine";
+import { Server } from "./server.js";
+
+const server = new Server();
+const cwd = server.folder;
+const inApp = () => ({
+  cwd,
+  env: { ...process.env, BACKNINE_SERVER: server.url, XDG_CONFIG_HOME: cwd },
+});
+
+before(async () => {
+  await server.start();
+  execFileSync("npm", ["pack", "--silent", "--pack-destination", cwd]);
+  writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+  const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+  const packages = [`./backnine-${version}.tgz`, "@types/node@20"];
+  execFileSync("npm", ["install", "--no-audit", "--no-fund", ...packages], { cwd });
+  cpSync("examples", cwd, { recursive: true });
+  const flags = ["--strict", "--module", "nodenext", "--types", "node", "match.ts", "bot.ts"];
+  execFileSync(resolve("node_modules/.bin/tsc"), flags, { cwd, stdio: "inherit" });
+});
+after(() => server.stop());
+
+test("the match example plays a match of its own", () => {
+  const output = execFileSync("node", ["match.js"], inApp()).toString();
+  assert.match(output, /^TypeScript: -?\d+ strokes\ngreedy: -?\d+ strokes\n$/);
+});
+
+test("the bot example beats the match example, which plays the seat that it is given", async (t) => {
+  const bot = spawn("node", ["bot.js"], inApp());
+  t.after(() => bot.kill());
+  assert.match(String(await once(bot.stderr, "data")), /lowball is connected/);
+  const client = connect({ server: server.url });
+  const { matchId, seatTokens } = await client.createMatch({
+    game: "play-nine",
+    players: [players.bot("lowball"), players.reserved("guest")],
+    awaitNonces: true,
+  });
+  const env = { ...inApp().env, BACKNINE_MATCH: matchId, BACKNINE_TOKEN: seatTokens[1] };
+  assert.match(execFileSync("./example", ["match"], { env }).toString(), /guest: /);
+  assert.deepEqual((await client.table(matchId, seatTokens[1]).view()).match?.winners, [0]);
+});
+
+test("the README shows the examples as they are", () => {
+  const blocks = [...readFileSync("README.md", "utf8").matchAll(/```ts\n(.*?)```/gs)];
+  const examples = ["match", "bot"].map((name) => readFileSync(`examples/${name}.ts`, "utf8"));
+  assert.deepEqual(
+    blocks.map(([, code]) => code),
+    examples,
+  );
+});
