@@ -1,0 +1,89 @@
+"""What a player's function is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from backnine import v1
+
+Answer: TypeAlias = v1.Move | tuple[v1.Move, str]
+"""A move, or a move and a note for the log."""
+
+_NOTE_BYTES = 1024
+
+
+class Decision:
+    """One seat's pending choice, with all that the seat may know."""
+
+    # Bots make one of these for each decision, so fields are read only when asked for.
+    __slots__ = ("_decision", "_message", "match_id", "rules")
+
+    def __init__(self, message: v1.BotDecision, rules: v1.Rules) -> None:
+        self._message = message
+        self._decision = message.decision
+        self.match_id: str = message.match_id
+        self.rules = rules
+
+    @property
+    def decision_id(self) -> int:
+        """No two decisions of a match share one."""
+        return self._decision.decision_id
+
+    @property
+    def seat(self) -> int:
+        """The seat that decides."""
+        return self._decision.seat
+
+    @property
+    def legal_moves(self) -> Sequence[v1.Move]:
+        """Every move that will be accepted; never empty."""
+        return self._decision.legal_moves
+
+    @property
+    def view(self) -> v1.View:
+        """The table as the seat sees it."""
+        return self._decision.view
+
+    @property
+    def slots(self) -> Sequence[v1.Slot]:
+        """The seat's own grid, row by row."""
+        return self.view.grids[self.seat].slots
+
+    @property
+    def events(self) -> Sequence[v1.SeenEvent]:
+        """What happened since the seat last decided, starting with its own move."""
+        return self._message.events
+
+    @property
+    def time_left_ms(self) -> int | None:
+        """The time that was left when the server sent this; None with no clock."""
+        return self._decision.time_left_ms if self._decision.HasField("time_left_ms") else None
+
+    @property
+    def observation(self) -> bytes:
+        """For a bot that asked for observations: the array that training gives."""
+        return self._message.observation
+
+    @property
+    def action_mask(self) -> bytes:
+        """For a bot that asked for observations: its set entries are the legal moves, in order."""
+        return self._message.action_mask
+
+    def __repr__(self) -> str:
+        return (
+            f"<decision {self.decision_id} of seat {self.seat} "
+            f"in match {self.match_id}, after event {self.view.seq}>"
+        )
+
+
+def split(answer: object) -> tuple[v1.Move, str]:
+    """A player's answer as a move and a note. A long note is cut, rather than cost the move."""
+    match answer:
+        case v1.Move():
+            return answer, ""
+        case (v1.Move() as move, str() as note):
+            return move, note.encode(errors="replace")[:_NOTE_BYTES].decode(errors="ignore")
+    raise TypeError(
+        f"an answer is one of decision.legal_moves, or (move, note) with a str note; got {answer!r}"
+    )

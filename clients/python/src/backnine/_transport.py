@@ -1,0 +1,91 @@
+"""What the blocking client does differently from the asyncio one in aio/_transport.py."""
+
+from __future__ import annotations
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from time import sleep
+from typing import Annotated, Any, Generic, TypeAlias, TypeVar
+
+import grpc
+
+from backnine import _retry
+
+__all__ = ["Outbox", "Reader", "Returned", "each", "resolve", "sleep"]
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+Returned: TypeAlias = Annotated[T, "as it is"]
+"""What a user's function may return for a T."""
+
+_FLUSH_SECONDS = 0.005
+
+
+def resolve(value: T) -> T:
+    return value
+
+
+def each(
+    function: Callable[[T], U], items: Sequence[T]
+) -> Generator[list[tuple[T, U]], None, None]:
+    """Items with their results, in groups: quick ones together, and a slow one at once."""
+    done = []
+    due = time.monotonic() + _FLUSH_SECONDS
+    for item in items:
+        done.append((item, function(item)))
+        if time.monotonic() > due:
+            yield done
+            done, due = [], time.monotonic() + _FLUSH_SECONDS
+    if done:
+        yield done
+
+
+class Outbox(Generic[T]):
+    """The requests of a stream."""
+
+    def __init__(self) -> None:
+        self._queue: queue.SimpleQueue[T | None] = queue.SimpleQueue()
+
+    def put(self, request: T | None) -> None:
+        """Sends a request, or with None ends the requests."""
+        self._queue.put(request)
+
+    def drain(self) -> Iterator[T]:
+        while (request := self._queue.get()) is not None:
+            yield request
+
+
+class Reader(Generic[T]):
+    """The responses of a stream. gRPC has no timeout for one read, so a thread keeps watch."""
+
+    def __init__(self, call: Any) -> None:
+        self._call = call
+        self._reading_since: float | None = None
+        self._silent = False
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, name="backnine-silence", daemon=True).start()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_retry.SILENCE_SECONDS / 30):
+            since = self._reading_since
+            if since is not None and time.monotonic() - since > _retry.SILENCE_SECONDS:
+                self._silent = True
+                self.close()
+
+    def read(self) -> T | None:
+        """The next response, or None at the end."""
+        self._reading_since = time.monotonic()
+        try:
+            response: T | None = next(self._call, None)
+        except grpc.RpcError as failure:
+            raise (_retry.silence() if self._silent else _retry.translate(failure)) from None
+        finally:
+            self._reading_since = None
+        return response
+
+    def close(self) -> None:
+        self._closed.set()
+        self._call.cancel()

@@ -1,0 +1,206 @@
+"""The way in: games, matches, logs and bots on one server."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import AsyncIterator, Iterable
+from typing import TYPE_CHECKING
+
+from backnine import v1
+from backnine._sources import Game, LogFile, log_bytes, rules_source
+from backnine.aio._bot import Bot, BotOptions, Choose, ChooseBatch
+from backnine.aio._connection import Connection
+from backnine.aio._log import Log
+from backnine.aio._match import Match
+from backnine.aio._seat import HostedMatch, Seat, join
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Client:
+    """A server's client. It dials when first needed; close it, or use it as a context manager.
+
+    `server` is `http://host:port`, `https://host:port` or `host:port`; the default is
+    `$BACKNINE_SERVER`, or else `127.0.0.1:50051`. `key` is an API key; the default is
+    `$BACKNINE_KEY`. `ca_file` is a PEM file to trust in place of the public authorities.
+    `retry_for` is the seconds of outage after which a call or a stream gives up.
+    """
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        key: str | None = None,
+        ca_file: str | os.PathLike[str] | None = None,
+        retry_for: float = 60,
+    ) -> None:
+        self.connection = Connection(server, key, ca_file, retry_for)
+
+    async def __aenter__(self) -> Client:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Hangs up. Running bots return, and other calls fail."""
+        await self.connection.close()
+
+    def list_games(self) -> AsyncIterator[v1.Rules]:
+        """The server's games."""
+        method = self.connection.games.ListGames
+        return self.connection.pages(method, v1.ListGamesRequest(), lambda page: page.games)
+
+    async def get_rules(self, game: Game) -> v1.GetRulesResponse:
+        """A game's whole `rules`, and a `sheet` for people. This also checks house rules."""
+        request = v1.GetRulesRequest(rules=rules_source(game))
+        return await self.connection.call(self.connection.games.GetRules, request)
+
+    async def score_hand(self, game: Game, hand: str) -> v1.ScoreHandResponse:
+        """The `score` and `explanation` of a hand such as "7 7 3 12 / 7 7 3 0"."""
+        request = v1.ScoreHandRequest(rules=rules_source(game), hand=hand)
+        return await self.connection.call(self.connection.games.ScoreHand, request)
+
+    async def create_match(
+        self,
+        game: Game,
+        players: Iterable[v1.Player],
+        *,
+        holes: int | None = None,
+        clock: v1.Clock | None = None,
+        practice: v1.Practice | None = None,
+        listed: bool = False,
+        ephemeral: bool = False,
+        await_nonces: bool = False,
+    ) -> HostedMatch:
+        """Creates a match, with a `reserved()`, `open_seat()` or `bot()` for each seat.
+
+        With `await_nonces` it starts only once reserved seats and connected bots have joined,
+        so that each can prove the deals fair.
+        """
+        request = v1.CreateMatchRequest(
+            request_id=secrets.token_urlsafe(24),
+            rules=rules_source(game),
+            players=_checked(players),
+            holes=holes,
+            clock=clock,
+            practice=practice,
+            listed=listed,
+            ephemeral=ephemeral,
+            await_nonces=await_nonces,
+        )
+        created = await self.connection.call(self.connection.matches.CreateMatch, request)
+        return HostedMatch(self.connection, created.tickets)
+
+    async def join(
+        self,
+        match_id: str,
+        token: str | None = None,
+        *,
+        name: str = "",
+        seat: int | None = None,
+        commitment: bytes | None = None,
+    ) -> Seat:
+        """With a seat's token, takes that seat or comes back to it; otherwise takes an open one.
+
+        A seat that the match awaits adds a random nonce to the deals. Pass the `commitment`
+        from the host if you may not watch the match yet.
+        """
+        return await join(self.match(match_id, token), name, seat, commitment)
+
+    def match(self, match_id: str, token: str | None = None) -> Match:
+        """A match to watch or manage. A listed one, or one of this key's, needs no token."""
+        return Match(self.connection, match_id, token)
+
+    def list_matches(
+        self, *, state: v1.MatchState.ValueType = v1.MATCH_STATE_UNSPECIFIED, game: str = ""
+    ) -> AsyncIterator[v1.Match]:
+        """The listed matches and this key's own, newest first."""
+        request = v1.ListMatchesRequest(state=state, game=game)
+        method = self.connection.matches.ListMatches
+        return self.connection.pages(method, request, lambda page: page.matches)
+
+    def log(self, file: LogFile) -> Log:
+        """A log file, to verify, review, step through or fork."""
+        return Log(self.connection, v1.LogSource(file=log_bytes(file)), None)
+
+    async def import_log(self, file: LogFile, *, listed: bool = False) -> HostedMatch:
+        """Stores a finished match under a new id."""
+        request = v1.ImportLogRequest(
+            request_id=secrets.token_urlsafe(24), file=log_bytes(file), listed=listed
+        )
+        stored = await self.connection.call(self.connection.replays.ImportLog, request, slow=True)
+        return HostedMatch(self.connection, stored.tickets)
+
+    async def fork_match(
+        self,
+        log: Log,
+        seq: int,
+        players: Iterable[v1.Player],
+        *,
+        redeal_for: int | None = None,
+        seed: int | None = None,
+        clock: v1.Clock | None = None,
+        listed: bool = False,
+    ) -> HostedMatch:
+        """Starts a practice match from event `seq` of a log. With `redeal_for`, all that
+        that seat had not seen is dealt again."""
+        source = log.source
+        # One call has one bearer: the key must create, so the token fetches the log first.
+        if log.token and self.connection.key:
+            source = v1.LogSource(file=log_bytes(await log.read()))
+        request = v1.ForkMatchRequest(
+            request_id=secrets.token_urlsafe(24),
+            log=source,
+            seq=seq,
+            players=_checked(players),
+            redeal_for=redeal_for,
+            seed=seed,
+            clock=clock,
+            listed=listed,
+        )
+        token = self.connection.key or log.token
+        method = self.connection.replays.ForkMatch
+        forked = await self.connection.call(method, request, token=token, slow=True)
+        return HostedMatch(self.connection, forked.tickets)
+
+    def list_bots(self) -> AsyncIterator[v1.Bot]:
+        """The bots that can be seated."""
+        method = self.connection.bots.ListBots
+        return self.connection.pages(method, v1.ListBotsRequest(), lambda page: page.bots)
+
+    async def run_bot(self, choose: Choose, name: str, **options: Unpack[BotOptions]) -> None:
+        """Plays every seat given to `name`, until the client is closed. An exception in
+        `choose` ends the run, and is raised here. `$BACKNINE_BOT_NAME` overrides the name."""
+        await Bot(self.connection, name, options).run(choose)
+
+    async def run_batch_bot(
+        self, choose: ChooseBatch, name: str, **options: Unpack[BotOptions]
+    ) -> None:
+        """Like `run_bot`, but `choose` takes a list of decisions, and answers each in order."""
+        await Bot(self.connection, name, options).run_batches(choose)
+
+
+def _checked(players: Iterable[v1.Player]) -> list[v1.Player]:
+    players = list(players)
+    for player in players:
+        if not isinstance(player, v1.Player):
+            raise TypeError(
+                f"{player!r} is not a player; "
+                "use backnine.reserved(name), backnine.open_seat() or backnine.bot(name)"
+            )
+    return players
+
+
+async def run_bot(choose: Choose, name: str, **options: Unpack[BotOptions]) -> None:
+    """`Client.run_bot`, on the server that the environment names."""
+    async with Client() as client:
+        await client.run_bot(choose, name, **options)
+
+
+async def run_batch_bot(choose: ChooseBatch, name: str, **options: Unpack[BotOptions]) -> None:
+    """`Client.run_batch_bot`, on the server that the environment names."""
+    async with Client() as client:
+        await client.run_batch_bot(choose, name, **options)

@@ -1,0 +1,136 @@
+"""A channel to a server, whose calls and streams outlast outages."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import AsyncGenerator, Callable
+from contextlib import closing
+from typing import Any, Generic, TypeVar
+
+import grpc
+
+from backnine import _retry, v1
+from backnine._settings import Address, bearer
+from backnine.aio._transport import Outbox, Reader, sleep
+from backnine.errors import BacknineError
+
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+
+
+class Connection:
+    """The way to any RPC that `Client` does not wrap: make a stub on `channel`, and pass
+    its method to `call`, `stream` or `open`. A `token` takes the place of the key."""
+
+    def __init__(
+        self,
+        server: str | None,
+        key: str | None,
+        ca_file: str | os.PathLike[str] | None,
+        retry_for: float,
+    ) -> None:
+        address = Address.parse(server)
+        credentials, options = address.credentials(ca_file), address.channel_options()
+        # The scheme keeps a host called "unix" or "xds" from being read as one.
+        target = f"dns:///{address}"
+        self.channel = (
+            grpc.aio.secure_channel(target, credentials, options)
+            if credentials
+            else grpc.aio.insecure_channel(target, options)
+        )
+        self.key = key or os.environ.get("BACKNINE_KEY") or None
+        self.closed = False
+        self.games = v1.GameServiceStub(self.channel)
+        self.matches = v1.MatchServiceStub(self.channel)
+        self.replays = v1.ReplayServiceStub(self.channel)
+        self.bots = v1.BotServiceStub(self.channel)
+        self._server, self._retry_for = str(address), retry_for
+
+    async def close(self) -> None:
+        self.closed = True
+        await self.channel.close()
+
+    def backoff(self) -> _retry.Backoff:
+        return _retry.Backoff(self._server, self._retry_for)
+
+    async def pause(self, backoff: _retry.Backoff, error: BacknineError) -> None:
+        """Waits before another attempt, or raises the error if there should be none."""
+        self._require_open()
+        await sleep(backoff.pause_after(error))
+
+    async def call(
+        self,
+        method: grpc.aio.UnaryUnaryMultiCallable[Request, Response],
+        request: Request,
+        *,
+        token: str | None = None,
+        slow: bool = False,
+    ) -> Response:
+        """Makes a call that is safe to repeat. Only a `slow` one may take over 45 seconds."""
+        backoff = self.backoff()
+        timeout = None if slow else _retry.SILENCE_SECONDS
+        while True:
+            try:
+                return await method(request, metadata=self._metadata(token), timeout=timeout)
+            except grpc.RpcError as failure:
+                error = _retry.translate(failure)
+            await self.pause(backoff, error)
+
+    async def stream(
+        self,
+        method: grpc.aio.UnaryStreamMultiCallable[Request, Response],
+        request: Request,
+        *,
+        token: str | None = None,
+    ) -> AsyncGenerator[Response, None]:
+        """Reads a server's stream once, with no retry."""
+        reader: Reader[Response] = Reader(method(request, metadata=self._metadata(token)))
+        with closing(reader):
+            while (response := await reader.read()) is not None:
+                yield response
+
+    def open(
+        self,
+        method: grpc.aio.StreamStreamMultiCallable[Request, Response],
+        *,
+        token: str | None = None,
+    ) -> Duplex[Request, Response]:
+        """Opens a two-way stream, with no retry. The caller closes it."""
+        outbox: Outbox[Request] = Outbox()
+        return Duplex(method(outbox.drain(), metadata=self._metadata(token)), outbox)
+
+    async def pages(
+        self, method: Any, request: Any, items: Callable[[Any], list[Response]]
+    ) -> AsyncGenerator[Response, None]:
+        """Every item of a paged list."""
+        while True:
+            page = await self.call(method, request)
+            for item in items(page):
+                yield item
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+    def _metadata(self, token: str | None) -> tuple[tuple[str, str], ...]:
+        self._require_open()
+        return bearer(token or self.key)
+
+    def _require_open(self) -> None:
+        if self.closed:
+            raise BacknineError.from_status(grpc.StatusCode.CANCELLED, "", "the client is closed")
+
+
+class Duplex(Reader[Response], Generic[Request, Response]):
+    """A two-way stream."""
+
+    def __init__(self, call: Any, outbox: Outbox[Request]) -> None:
+        super().__init__(call)
+        self._outbox = outbox
+
+    def send(self, request: Request) -> None:
+        """Queues a request. If the stream is broken, the next `read` says so."""
+        self._outbox.put(request)
+
+    def close(self) -> None:
+        super().close()
+        self._outbox.put(None)

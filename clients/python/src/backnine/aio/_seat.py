@@ -1,0 +1,174 @@
+"""One seat of a match: taking it, and playing it."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+
+from google.protobuf.json_format import MessageToDict
+
+from backnine import fairness, v1
+from backnine._decision import Answer, Decision, split
+from backnine.aio._connection import Connection
+from backnine.aio._match import Match
+from backnine.aio._transport import Returned, resolve
+from backnine.errors import (
+    BadCredentialsError,
+    IllegalMoveError,
+    InvalidMoveError,
+    MatchOverError,
+    NotAllowedError,
+    StaleDecisionError,
+)
+
+_log = logging.getLogger("backnine")
+
+
+class Seat(Match):
+    """A match, seen from the seat numbered `seat`. Keep `token` to come back to it."""
+
+    def __init__(
+        self, connection: Connection, match_id: str, token: str, seat: int, kept: fairness.Receipt
+    ) -> None:
+        super().__init__(connection, match_id, token)
+        self.seat = seat
+        self._kept = kept
+        self._seen: dict[int, v1.SeenEvent] = {}
+        self._refused: int | None = None
+
+    async def decisions(self) -> AsyncGenerator[Decision, None]:
+        """Each decision of this seat, until the match ends. One comes again only if `move`
+        was refused for it, and the loop went on."""
+        rules = (await self.view()).match.rules
+        events: list[v1.SeenEvent] = []
+        given = None
+        async with aclosing(self.watch()) as updates:
+            async for update in updates:
+                events += update.events
+                if not update.HasField("decision") or update.decision.decision_id == given:
+                    continue
+                given = update.decision.decision_id
+                message = v1.BotDecision(
+                    match_id=self.match_id, decision=update.decision, events=events
+                )
+                events = []
+                yield Decision(message, rules)
+                while self._refused == given:
+                    self._refused = None
+                    yield Decision(message, rules)
+
+    async def move(self, decision: Decision | v1.Decision, move: v1.Move, note: str = "") -> int:
+        """Makes a move, exactly once. Returns the number of the last event stored with it."""
+        move, note = split((move, note))
+        request = v1.SubmitMoveRequest(
+            match_id=self.match_id,
+            request_id=secrets.token_urlsafe(16),
+            decision_id=decision.decision_id,
+            move=move,
+            note=note,
+            brief=True,
+        )
+        method = self._connection.matches.SubmitMove
+        self._refused = None
+        try:
+            return (await self._connection.call(method, request, token=self.token)).seq
+        except (IllegalMoveError, InvalidMoveError):
+            self._refused = decision.decision_id
+            raise
+
+    async def play(self, choose: Callable[[Decision], Returned[Answer]]) -> v1.MatchEnded:
+        """Plays the seat to the end of the match, with the same function as a bot has."""
+        async with aclosing(self.decisions()) as decisions:
+            async for decision in decisions:
+                move, note = split(await resolve(choose(decision)))
+                try:
+                    await self.move(decision, move, note)
+                except (StaleDecisionError, MatchOverError) as error:
+                    _log.warning("too late for %r: %s", decision, error)
+        return await self.result()
+
+    async def hint(self) -> v1.GetHintResponse:
+        """The legal moves of the pending decision, best first. For practice matches."""
+        request = v1.GetHintRequest(match_id=self.match_id)
+        method = self._connection.matches.GetHint
+        return await self._connection.call(method, request, token=self.token, slow=True)
+
+    async def resign(self) -> None:
+        """Leaves the match. The others play on."""
+        request = v1.ResignMatchRequest(match_id=self.match_id)
+        await self._connection.call(self._connection.matches.ResignMatch, request, token=self.token)
+
+    def receipt(self) -> fairness.Receipt:
+        """What the seat knew before it sent its nonce, and the events that it has seen."""
+        events = [MessageToDict(self._seen[seq]) for seq in sorted(self._seen)]
+        return fairness.Receipt(self._kept.commitment, self._kept.nonces, self._kept.rules, events)
+
+    async def check_fairness(self) -> fairness.Report:
+        """Checks the finished match's deals here, not on the server. See docs/fairness.md."""
+        return fairness.check(await self.log.read(), self.receipt())
+
+    def _saw(self, update: v1.WatchMatchResponse) -> None:
+        for event in update.events:
+            self._seen.setdefault(event.seq, event)
+
+
+async def join(match: Match, name: str, seat: int | None, commitment: bytes | None) -> Seat:
+    """Takes the seat of the match's token, or else an open one."""
+    connection = match._connection
+    kept = fairness.Receipt(commitment)
+    seat_token = None
+    # The order is the proof: read the commitment, the rules and earlier nonces, and only then
+    # send a nonce.
+    try:
+        now = await match.view()
+    except (BadCredentialsError, NotAllowedError):
+        # An open seat needs only the match's id, even where watching needs a token.
+        if match.token:
+            raise
+    else:
+        kept.commitment = commitment or now.match.commitment
+        kept.rules = MessageToDict(now.match.rules)
+        if match.token and now.view.HasField("seat"):
+            if seat not in (None, now.view.seat):
+                raise ValueError(f"the token is for seat {now.view.seat}, not seat {seat}")
+            if not now.match.players[now.view.seat].awaited:
+                return Seat(connection, match.match_id, match.token, now.view.seat, kept)
+            seat_token = match.token
+        if now.view.seq:
+            kept.nonces = await _nonces_so_far(match)
+    request = v1.JoinMatchRequest(
+        match_id=match.match_id,
+        request_id=secrets.token_urlsafe(24),
+        name=name,
+        seat=None if seat_token else seat,
+        nonce=secrets.token_bytes(32),
+    )
+    joined = await connection.call(connection.matches.JoinMatch, request, token=seat_token)
+    kept.nonces[joined.seat] = request.nonce
+    return Seat(connection, match.match_id, seat_token or joined.seat_token, joined.seat, kept)
+
+
+async def _nonces_so_far(match: Match) -> dict[int, bytes]:
+    async with aclosing(match.watch()) as updates:
+        async for update in updates:
+            joins = [event.joined for event in update.events if event.HasField("joined")]
+            return {joined.seat: joined.nonce for joined in joins}
+    return {}
+
+
+class HostedMatch(Match):
+    """A match, as its host has it. `tickets` holds the tokens to hand out."""
+
+    def __init__(self, connection: Connection, tickets: v1.Tickets) -> None:
+        super().__init__(connection, tickets.match_id, tickets.host_token)
+        self.tickets = tickets
+
+    async def join(self, seat: int, *, name: str = "") -> Seat:
+        """Takes one of the match's reserved or open seats."""
+        tokens = self.tickets.seat_tokens
+        if not 0 <= seat < len(tokens):
+            raise ValueError(f"there is no seat {seat}; seats: 0 to {len(tokens) - 1}")
+        match = Match(self._connection, self.match_id, tokens[seat] or self.token)
+        return await join(match, name, seat, self.tickets.commitment)

@@ -1,0 +1,92 @@
+"""What the asyncio client does differently from the blocking one in ../_transport.py."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from asyncio import sleep
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import grpc
+
+from backnine import _retry
+
+__all__ = ["Outbox", "Reader", "Returned", "each", "resolve", "sleep"]
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+Returned: TypeAlias = T | Awaitable[T]
+"""What a user's function may return for a T: it may be a coroutine function."""
+
+
+async def resolve(value: Returned[T]) -> T:
+    return await value if inspect.isawaitable(value) else value
+
+
+async def each(
+    function: Callable[[T], Returned[U]], items: Sequence[T]
+) -> AsyncGenerator[list[tuple[T, U]], None]:
+    """Items with their results, in groups as they are ready. Coroutines run side by side."""
+    done: list[tuple[T, U]] = []
+    running: dict[asyncio.Future[U], T] = {}
+    try:
+        for item in items:
+            result = function(item)
+            if inspect.isawaitable(result):
+                running[asyncio.ensure_future(result)] = item
+            else:
+                done.append((item, result))
+        if done:
+            yield done
+        while running:
+            ready, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            yield [(running.pop(task), task.result()) for task in ready]
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+
+class Outbox(Generic[T]):
+    """The requests of a stream."""
+
+    def __init__(self) -> None:
+        self._queue: asyncio.Queue[T | None] = asyncio.Queue()
+
+    def put(self, request: T | None) -> None:
+        """Sends a request, or with None ends the requests."""
+        self._queue.put_nowait(request)
+
+    async def drain(self) -> AsyncIterator[T]:
+        while (request := await self._queue.get()) is not None:
+            yield request
+
+
+class Reader(Generic[T]):
+    """The responses of a stream."""
+
+    def __init__(self, call: Any) -> None:
+        self._call = call
+
+    async def read(self) -> T | None:
+        """The next response, or None at the end."""
+        # A task of its own, since gRPC raises CancelledError both when the caller is cancelled
+        # and when the channel is closed, and only the first may pass.
+        reading = asyncio.ensure_future(self._call.read())
+        try:
+            await asyncio.wait([reading], timeout=_retry.SILENCE_SECONDS)
+            if not reading.done():
+                raise _retry.silence()
+            if reading.cancelled():
+                raise _retry.dropped("the stream was cancelled")
+            response: T = reading.result()
+        except grpc.RpcError as failure:
+            raise _retry.translate(failure) from None
+        finally:
+            reading.cancel()
+        return None if response is grpc.aio.EOF else response
+
+    def close(self) -> None:
+        self._call.cancel()

@@ -1,0 +1,169 @@
+# Written by clients/python/generate. Do not edit.
+# Its source is aio/_bot.py.
+"""A bot's stream: decisions in, answers out, for all of its matches."""
+
+from __future__ import annotations
+
+import logging
+import os
+import secrets
+from collections.abc import Generator, Callable, Iterable, Sequence
+from contextlib import closing, closing
+from typing import TypeAlias, TypedDict
+
+from google.protobuf.json_format import MessageToDict
+
+from backnine import _retry, fairness, v1
+from backnine._decision import Answer, Decision, split
+from backnine._settings import own_key
+from backnine.gen.blocking._connection import Connection, Duplex
+from backnine._transport import Returned, each, resolve
+from backnine.errors import BacknineError
+
+_log = logging.getLogger("backnine")
+
+Choose: TypeAlias = Callable[[Decision], Returned[Answer]]
+ChooseBatch: TypeAlias = Callable[[Sequence[Decision]], Returned[Iterable[Answer]]]
+_Stream: TypeAlias = Duplex[v1.PlayRequest, v1.PlayResponse]
+
+
+class BotOptions(TypedDict, total=False):
+    """The keyword arguments of `run_bot` and `run_batch_bot`."""
+
+    games: Sequence[str]
+    """The games that the bot plays. Default: any."""
+    max_decisions: int
+    """The most decisions that it takes at once, up to 4,096. Default: 256."""
+    observations: bool
+    """Fills in each decision's `observation` and `action_mask`."""
+    on_ready: Callable[[], Returned[object]]
+    """Called once the bot can be seated, and after each reconnection."""
+    on_outcome: Callable[[v1.Outcome], Returned[object]]
+    """Called when a hole or a match ends."""
+    on_refusal: Callable[[v1.Refusal], Returned[object]]
+    """Called for an illegal or late answer, in place of the warning."""
+    on_receipt: Callable[[str, fairness.Receipt], Returned[object]]
+    """Called with a match's id when the bot adds a nonce to it; see docs/fairness.md."""
+
+
+class Bot:
+    """One run of a bot. Its author's code is called outside the retry loop, so that no
+    exception of theirs can be taken for an outage."""
+
+    def __init__(self, connection: Connection, name: str, options: BotOptions) -> None:
+        if unknown := options.keys() - BotOptions.__annotations__.keys():
+            known = ", ".join(BotOptions.__annotations__)
+            raise TypeError(f"a bot has no option {min(unknown)!r}; options: {known}")
+        games = options.get("games", ())
+        self._connection = connection
+        self._options = options
+        self._hello = v1.Hello(
+            name=os.environ.get("BACKNINE_BOT_NAME") or name,
+            games=[games] if isinstance(games, str) else games,
+            max_decisions=options.get("max_decisions", 0),
+            observations=options.get("observations", False),
+        )
+        self._rules: dict[tuple[str, int], v1.Rules] = {}
+        self._nonces: dict[tuple[str, int], tuple[bytes, bytes]] = {}
+
+    def run(self, choose: Choose) -> None:
+        def shown(decision: Decision) -> Returned[Answer]:
+            try:
+                return choose(decision)
+            except Exception:
+                _log.error("%s failed on %r", self._hello.name, decision)
+                raise
+
+        with closing(self._batches()) as batches:
+            for stream, decisions in batches:
+                with closing(each(shown, decisions)) as groups:
+                    for answers in groups:
+                        stream.send(_request(answers))
+
+    def run_batches(self, choose: ChooseBatch) -> None:
+        with closing(self._batches()) as batches:
+            for stream, decisions in batches:
+                answers = list(resolve(choose(decisions)))
+                if len(answers) != len(decisions):
+                    raise ValueError(
+                        f"the bot gave {len(answers)} answers to {len(decisions)} decisions; "
+                        "give one for each, in order"
+                    )
+                stream.send(_request(zip(decisions, answers, strict=True)))
+
+    def _batches(self) -> Generator[tuple[_Stream, list[Decision]], None]:
+        rules = self._rules
+        with closing(self._responses()) as responses:
+            for stream, response in responses:
+                if response.welcome:
+                    # A new stream tells of every seat again, but of no match that ended meanwhile.
+                    rules.clear()
+                    _log.info("%s is connected", self._hello.name)
+                    if on_ready := self._options.get("on_ready"):
+                        resolve(on_ready())
+                for seating in response.seatings:
+                    rules[seating.match_id, seating.seat] = seating.rules
+                    if seating.awaited:
+                        self._accept(stream, seating)
+                for refusal in response.refusals:
+                    if on_refusal := self._options.get("on_refusal"):
+                        resolve(on_refusal(refusal))
+                    else:
+                        self._warn(refusal)
+                if decisions := [
+                    Decision(message, rules[message.match_id, message.decision.seat])
+                    for message in response.decisions
+                ]:
+                    yield stream, decisions
+                for outcome in response.outcomes:
+                    if outcome.HasField("match_ended"):
+                        rules.pop((outcome.match_id, outcome.seat), None)
+                        self._nonces.pop((outcome.match_id, outcome.seat), None)
+                    if on_outcome := self._options.get("on_outcome"):
+                        resolve(on_outcome(outcome))
+
+    def _responses(self) -> Generator[tuple[_Stream, v1.PlayResponse], None]:
+        connection = self._connection
+        key = connection.key or own_key()
+        backoff = connection.backoff()
+        while not connection.closed:
+            try:
+                with closing(connection.open(connection.bots.Play, token=key)) as stream:
+                    stream.send(v1.PlayRequest(hello=self._hello))
+                    while (response := stream.read()) is not None:
+                        backoff.reset()
+                        yield stream, response
+                raise _retry.dropped("the server ended the stream")
+            except BacknineError as error:
+                if not connection.closed:
+                    connection.pause(backoff, error)
+
+    def _accept(self, stream: _Stream, seating: v1.Seating) -> None:
+        # A repeated invitation gets the same nonce, so the server cannot ask until it likes one;
+        # but a new commitment gets a new nonce, since the server has seen the old.
+        place = seating.match_id, seating.seat
+        commitment, nonce = self._nonces.get(place, (None, b""))
+        if commitment != seating.commitment:
+            nonce = secrets.token_bytes(32)
+            self._nonces[place] = seating.commitment, nonce
+            if on_receipt := self._options.get("on_receipt"):
+                rules = MessageToDict(seating.rules)
+                receipt = fairness.Receipt(seating.commitment, {seating.seat: nonce}, rules)
+                resolve(on_receipt(seating.match_id, receipt))
+        acceptance = v1.Acceptance(match_id=seating.match_id, seat=seating.seat, nonce=nonce)
+        stream.send(v1.PlayRequest(acceptances=[acceptance]))
+
+    def _warn(self, refusal: v1.Refusal) -> None:
+        _log.warning(
+            "%s: the answer to decision %d of match %s was refused: %s",
+            *(self._hello.name, refusal.decision_id, refusal.match_id, refusal.message),
+        )
+
+
+def _request(answers: Iterable[tuple[Decision, object]]) -> v1.PlayRequest:
+    request = v1.PlayRequest()
+    add = request.answers.add
+    for decision, answer in answers:
+        move, note = split(answer)
+        add(match_id=decision.match_id, decision_id=decision.decision_id, move=move, note=note)
+    return request

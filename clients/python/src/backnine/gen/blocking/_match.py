@@ -1,0 +1,96 @@
+# Written by clients/python/generate. Do not edit.
+# Its source is aio/_match.py.
+"""A match, as anyone who may watch it sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from contextlib import closing
+
+from backnine import _retry, v1
+from backnine.gen.blocking._connection import Connection
+from backnine.gen.blocking._log import Log
+from backnine.errors import BacknineError, MatchNotFoundError
+
+
+class Match:
+    """A match and a token. The token decides what is seen, and what is allowed."""
+
+    def __init__(self, connection: Connection, match_id: str, token: str | None) -> None:
+        self._connection = connection
+        self.match_id = match_id
+        self.token = token
+        self.log = Log(connection, v1.LogSource(match_id=match_id), token)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.match_id}>"
+
+    def view(self) -> v1.GetViewResponse:
+        """The match, its table and its scorecard, now."""
+        request = v1.GetViewRequest(match_id=self.match_id)
+        method = self._connection.matches.GetView
+        return self._connection.call(method, request, token=self.token)
+
+    def watch(
+        self, after_seq: int = 0, *, include_view: bool = False
+    ) -> Generator[v1.WatchMatchResponse, None]:
+        """Updates until the match ends: one at once, then one whenever events happen.
+        Each event comes once and in order, whatever befalls the connection."""
+        connection = self._connection
+        request = v1.WatchMatchRequest(
+            match_id=self.match_id, after_seq=after_seq, include_view=include_view
+        )
+        backoff = connection.backoff()
+        last_decision = None
+        while True:
+            updates = connection.stream(connection.matches.WatchMatch, request, token=self.token)
+            try:
+                with closing(updates):
+                    for update in updates:
+                        backoff.reset()
+                        request.after_seq = update.seq
+                        decision = update.decision.decision_id
+                        if update.events or update.ended or decision != last_decision:
+                            last_decision = decision
+                            self._saw(update)
+                            yield update
+                        if update.ended:
+                            return
+                raise _retry.dropped("the stream ended before the match")
+            except BacknineError as error:
+                connection.pause(backoff, error)
+
+    def events(self, after_seq: int = 0) -> Generator[v1.SeenEvent, None]:
+        """Each event, until the match ends."""
+        with closing(self.watch(after_seq)) as updates:
+            for update in updates:
+                for event in update.events:
+                    yield event
+
+    def result(self) -> v1.MatchEnded:
+        """Waits for the end of the match, and tells how it went."""
+        seq = (self.view()).view.seq
+        with closing(self.events(max(seq - 1, 0))) as events:
+            for event in events:
+                if event.HasField("match_ended"):
+                    return event.match_ended
+        raise BacknineError(f"match {self.match_id} is over, but its last event does not say so")
+
+    def abort(self) -> None:
+        """Ends the match with no winner. For its host."""
+        request = v1.AbortMatchRequest(match_id=self.match_id)
+        self._connection.call(self._connection.matches.AbortMatch, request, token=self.token)
+
+    def delete(self) -> None:
+        """Deletes a match that is over. For its host."""
+        request = v1.DeleteMatchRequest(match_id=self.match_id)
+        method = self._connection.matches.DeleteMatch
+        try:
+            self._connection.call(method, request, token=self.token)
+        except MatchNotFoundError as error:
+            # The attempt whose answer was lost did it.
+            if not error.retried:
+                raise
+
+    def _saw(self, update: v1.WatchMatchResponse) -> None:
+        """Lets a seat remember what it was shown."""
