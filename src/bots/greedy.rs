@@ -1,0 +1,68 @@
+//! The yardstick. It is fixed for good, so that strength figures stay comparable: never tune it.
+
+use std::cmp::Reverse;
+
+use super::Bot;
+use crate::game::{Dice, Move, View};
+use crate::rules::{Card, Hand, Rules, Slot, Slots};
+
+/// Makes whichever swap most lowers its grid's estimate. `docs/bots.md` defines it.
+#[derive(Clone, Copy, Debug)]
+pub struct Greedy;
+
+/// Estimates grids in strokes times the deck's size, so that every comparison is exact.
+struct Estimator<'a> {
+    rules: &'a Rules,
+    stroke: i64,
+    unknown_card: i64,
+}
+
+impl Estimator<'_> {
+    fn estimate(&self, hand: &Hand) -> i64 {
+        let unknown = hand.iter().filter(|&&card| card == Card::UNKNOWN).count() as i64;
+        i64::from(self.rules.strokes(hand)) * self.stroke + unknown * self.unknown_card
+    }
+
+    /// The slot where a card gains most, the lowest on ties, and that gain.
+    fn best_slot(&self, hand: &Hand, card: Card, slots: Slots) -> Option<(i64, Slot)> {
+        let before = self.estimate(hand);
+        let gains = slots.iter().map(|slot| (before - self.estimate(&hand.with(slot, card)), slot));
+        gains.max_by_key(|&(gain, slot)| (gain, Reverse(slot)))
+    }
+}
+
+impl Bot for Greedy {
+    fn choose(&self, view: &View<'_>, _: &mut Dice) -> Move {
+        let (legal, rules) = (view.legal(), view.rules());
+        let Some(seat) = view.viewer().seat() else { return Move::DrawStock };
+        if let (Some(slot), false) = (legal.flip.first(), legal.draw_stock) {
+            return Move::Flip(slot);
+        }
+        let deck = rules.deck(view.seats().len());
+        let unknown_card = deck.iter().map(|&card| rules.value(card)).sum::<i32>().into();
+        let estimator = Estimator { rules, stroke: deck.len() as i64, unknown_card };
+        let hand = view.hand(seat);
+
+        if let Some(held) = view.held() {
+            return match estimator.best_slot(&hand, held, legal.swap) {
+                Some((gain, slot)) if gain > 0 => Move::Swap(slot),
+                _ => legal.discard_and_flip.first().map_or(Move::Discard, Move::DiscardAndFlip),
+            };
+        }
+        let all_unknown = rules.grid_size() as i64 * unknown_card;
+        if legal.knock
+            && view.unknown(seat).is_empty()
+            && 2 * estimator.estimate(&hand) <= all_unknown
+        {
+            return Move::Knock;
+        }
+        match view
+            .pile()
+            .last()
+            .and_then(|&top| estimator.best_slot(&hand, top, legal.take_discard))
+        {
+            Some((gain, slot)) if gain >= 2 * estimator.stroke => Move::TakeDiscard(slot),
+            _ => Move::DrawStock,
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! The only code that changes a game: each event's effect, and the step that follows it.
+
+use super::event::{Deal, EndReason, Event, HoleScore, Pick};
+use super::state::{Game, Grid, Step};
+use crate::rules::spec::TeeOffChoice;
+use crate::rules::{Card, Seat, Seats, Slot, Slots, limits};
+
+/// After this many tied rounds the lowest tied seat deals, so that a deck of nearly equal cards
+/// cannot hold up a match.
+const MAX_PICKS: u32 = 32;
+
+impl Game {
+    /// Makes an event happen. The event must be one that this state gave, now or when a log was
+    /// written; any other may panic.
+    #[inline(always)]
+    pub fn apply(&mut self, event: &Event) {
+        match *event {
+            Event::Drew { seat, card } => {
+                self.grids[seat.index()].moves += 1;
+                (self.held, self.step) = (card, Step::Holding);
+                self.stock_top += 1;
+            }
+            Event::Took { seat, slot, card, replaced } => {
+                self.rest[self.pile_len - 1] = replaced;
+                self.lay(seat, slot, card, false);
+                self.end_turn(seat);
+            }
+            Event::Swapped { seat, slot, card, replaced } => {
+                self.discard(replaced);
+                self.lay(seat, slot, card, true);
+                self.end_turn(seat);
+            }
+            Event::Discarded { seat, card, flipped } => {
+                self.discard(card);
+                if let Some((slot, _)) = flipped {
+                    self.turn_up(seat, slot);
+                }
+                self.end_turn(seat);
+            }
+            Event::Flipped { seat, slot, .. } => {
+                self.turn_up(seat, slot);
+                if self.step == Step::TeeOff { self.opened(seat) } else { self.end_turn(seat) }
+            }
+            _ => self.apply_rare(event),
+        }
+    }
+
+    /// The events that are not an ordinary turn, kept out of line so that those that are inline.
+    fn apply_rare(&mut self, event: &Event) {
+        match *event {
+            Event::Picked(ref pick) => self.picked(pick),
+            Event::Dealt(ref deal) => self.dealt(deal),
+            Event::Looked { seat, slot, .. } => {
+                self.grids[seat.index()].unknown -= Slots::only(slot);
+                self.opened(seat);
+            }
+            Event::Started { seat } => (self.turn, self.step) = (seat, Step::Turn),
+            Event::Reshuffled(ref cards) => self.restocked(cards),
+            Event::Knocked { seat } => {
+                self.grids[seat.index()].moves += 1;
+                self.go_out(seat);
+            }
+            Event::WentOut { seat } => self.go_out(seat),
+            Event::Cleared { seat, slots, card } => self.cleared(seat, slots, card),
+            Event::Revealed { seat, slot, .. } => {
+                self.turn_up(seat, slot);
+                if self.step == Step::Open { self.opened(seat) } else { self.end_hole() }
+            }
+            Event::HoleScored(ref score) => self.scored(score),
+            Event::Left { seat, discarded, .. } => self.left(seat, discarded),
+            Event::MatchEnded(_) => {
+                self.put_back();
+                self.step = Step::Ended;
+            }
+            Event::Drew { .. }
+            | Event::Took { .. }
+            | Event::Swapped { .. }
+            | Event::Discarded { .. }
+            | Event::Flipped { .. } => unreachable!("`apply` takes these itself"),
+        }
+    }
+
+    fn picked(&mut self, pick: &Pick) {
+        let picks = || pick.seats.iter().zip(pick.cards.iter().map(|&card| self.rules.value(card)));
+        let lowest = picks().map(|(_, value)| value).min();
+        self.playing =
+            picks().filter(|&(_, value)| Some(value) == lowest).map(|(seat, _)| seat).collect();
+        self.shuffles += 1;
+        if self.playing.len() == 1 || self.shuffles == MAX_PICKS {
+            (self.dealer, self.step) = (self.playing.first().unwrap_or(self.dealer), Step::Deal);
+        }
+    }
+
+    fn dealt(&mut self, deal: &Deal) {
+        (self.hole, self.dealer, self.playoff) = (deal.hole, deal.dealer, deal.playoff);
+        (self.dealt, self.playing) = (deal.seats, deal.seats);
+        (self.shuffles, self.stock_pool, self.pools) = (0, 0, [0; limits::DEALT]);
+        self.went_out_before = self.went_out.take();
+        let (size, mut cards) = (self.rules.grid_size(), &deal.cards[..]);
+        for seat in self.seats.iter() {
+            let slots = if deal.seats.contains(seat) { self.rules.slots() } else { Slots::NONE };
+            let grid = &mut self.grids[seat.index()];
+            *grid =
+                Grid { slots, face_down: slots, unknown: slots, secret: slots, turns: 0, ..*grid };
+            let place = &mut self.cards[seat.index() * size..][..size];
+            if slots.is_empty() {
+                place.fill(Card::GONE);
+            } else {
+                place.copy_from_slice(&cards[..size]);
+                cards = &cards[size..];
+            }
+        }
+        self.lay_out(cards[0], &cards[1..]);
+        self.owed = if self.rules.tee_off_cards() == 0 { Seats::NONE } else { deal.seats };
+        let automatic = self.rules.spec().tee_off.choose == TeeOffChoice::BottomRow;
+        self.step = if automatic { Step::Open } else { Step::TeeOff };
+        self.end_tee_off();
+    }
+
+    fn restocked(&mut self, cards: &[Card]) {
+        // The new pool takes the lowest number that no hidden card has. Which cards are hidden,
+        // and where each came from, is public.
+        let mut taken = [false; 256];
+        for seat in self.dealt.iter() {
+            for slot in self.grid(seat).secret.iter() {
+                taken[usize::from(self.pools[self.place(seat, slot)])] = true;
+            }
+        }
+        self.stock_pool = (1..=u8::MAX).find(|&pool| !taken[usize::from(pool)]).unwrap_or(u8::MAX);
+        self.lay_out(self.rest[self.pile_len - 1], cards);
+        self.shuffles += 1;
+        self.step = Step::Draw;
+    }
+
+    fn lay_out(&mut self, pile: Card, stock: &[Card]) {
+        (self.rest[0], self.pile_len) = (pile, 1);
+        self.stock_top = limits::DECK - stock.len();
+        self.rest[self.stock_top..].copy_from_slice(stock);
+    }
+
+    #[inline]
+    fn discard(&mut self, card: Card) {
+        self.rest[self.pile_len] = card;
+        self.pile_len += 1;
+    }
+
+    #[inline]
+    fn turn_up(&mut self, seat: Seat, slot: Slot) {
+        let (grid, slot) = (&mut self.grids[seat.index()], Slots::only(slot));
+        grid.face_down -= slot;
+        grid.unknown -= slot;
+        grid.secret -= slot;
+    }
+
+    #[inline]
+    fn lay(&mut self, seat: Seat, slot: Slot, card: Card, drawn: bool) {
+        let place = self.place(seat, slot);
+        self.cards[place] = card;
+        self.turn_up(seat, slot);
+        if self.rules.spec().turn.swap_face_down {
+            self.grids[seat.index()].face_down |= Slots::only(slot);
+            if drawn {
+                self.grids[seat.index()].secret |= Slots::only(slot);
+                self.pools[place] = self.stock_pool;
+            }
+        }
+    }
+
+    fn opened(&mut self, seat: Seat) {
+        let grid = &mut self.grids[seat.index()];
+        grid.moves += u32::from(self.step == Step::TeeOff);
+        if (grid.slots - grid.unknown).len() == self.rules.tee_off_cards() {
+            self.owed -= Seats::only(seat);
+            self.end_tee_off();
+        }
+    }
+
+    #[inline]
+    fn must_clear(&self, seats: Seats) -> bool {
+        self.rules.removes() && self.removable(seats).is_some()
+    }
+
+    fn end_tee_off(&mut self) {
+        if self.owed.is_empty() {
+            self.step = if self.must_clear(self.playing) { Step::ClearTeeOff } else { Step::Start };
+        }
+    }
+
+    fn cleared(&mut self, seat: Seat, slots: Slots, card: Card) {
+        self.grids[seat.index()].slots -= slots;
+        for slot in slots.iter() {
+            self.cards[self.place(seat, slot)] = Card::GONE;
+            self.discard(card);
+        }
+        match self.step {
+            Step::ClearTeeOff => self.end_tee_off(),
+            Step::ClearTurn => self.settle(seat),
+            _ => self.end_hole(),
+        }
+    }
+
+    #[inline]
+    fn end_turn(&mut self, seat: Seat) {
+        self.grids[seat.index()].moves += 1;
+        self.settle(seat);
+    }
+
+    /// After a turn's move: cards may leave the grid, then the seat may be out, then play passes.
+    #[inline]
+    fn settle(&mut self, seat: Seat) {
+        if self.must_clear(Seats::only(seat)) {
+            self.step = Step::ClearTurn;
+        } else if self.grid(seat).face_down.is_empty()
+            && self.went_out.is_none()
+            && self.rules.spec().hole.all_face_up
+        {
+            self.step = Step::GoOut;
+        } else {
+            self.pass_turn(seat);
+        }
+    }
+
+    fn go_out(&mut self, seat: Seat) {
+        self.went_out = Some(seat);
+        self.owed = if self.rules.spec().hole.last_turn { self.playing } else { Seats::NONE };
+        self.pass_turn(seat);
+    }
+
+    #[inline]
+    fn pass_turn(&mut self, seat: Seat) {
+        self.grids[seat.index()].turns += 1;
+        self.owed -= Seats::only(seat);
+        let next = self.playing.left_of(seat);
+        // The cap never takes away a last turn.
+        let over = match self.went_out {
+            Some(_) => self.owed.is_empty(),
+            None => u32::from(self.grid(next).turns) >= self.rules.spec().hole.max_turns,
+        };
+        if over { self.end_hole() } else { (self.turn, self.step) = (next, Step::Turn) }
+    }
+
+    fn end_hole(&mut self) {
+        self.step = if self.playing.iter().any(|seat| !self.grid(seat).face_down.is_empty()) {
+            Step::Reveal
+        } else if self.must_clear(self.playing) {
+            Step::ClearLast
+        } else {
+            Step::Score
+        };
+    }
+
+    fn scored(&mut self, hole: &HoleScore) {
+        let lowest = hole.scores.iter().map(|score| score.strokes).min();
+        for score in &hole.scores {
+            let grid = &mut self.grids[score.seat.index()];
+            grid.total = score.total;
+            grid.playoffs += u16::from(hole.playoff && Some(score.strokes) == lowest);
+        }
+        let rule = self.rules.spec().r#match;
+        let played_out = self.playoff
+            || rule.holes.is_some_and(|holes| self.hole >= holes)
+            || rule
+                .target
+                .is_some_and(|target| hole.scores.iter().any(|score| score.total >= target));
+        let tied = || self.present.lowest(|seat| self.standing(seat)).len() > 1;
+        self.step = if played_out && !(rule.playoff && tied()) {
+            Step::End(EndReason::Completed)
+        } else if self.hole >= rule.max_holes {
+            Step::End(EndReason::HoleCap)
+        } else {
+            self.playoff = played_out;
+            Step::Deal
+        };
+    }
+
+    /// When a match ends in mid-turn, a drawn card goes back on the stock, unseen by the others.
+    fn put_back(&mut self) {
+        if self.step == Step::Holding {
+            self.stock_top -= 1;
+            self.rest[self.stock_top] = self.held;
+        }
+    }
+
+    fn left(&mut self, seat: Seat, discarded: Option<Card>) {
+        self.present -= Seats::only(seat);
+        self.playing -= Seats::only(seat);
+        self.owed -= Seats::only(seat);
+        self.grids[seat.index()].outlasted_by = self.present.len() as u8;
+        if let Some(card) = discarded {
+            self.discard(card);
+        }
+        if self.playing.len() < 2 {
+            if discarded.is_none() {
+                self.put_back();
+            }
+            self.step = Step::End(if self.present.len() < 2 {
+                EndReason::Walkover
+            } else {
+                EndReason::Completed
+            });
+        } else if self.step == Step::TeeOff {
+            self.end_tee_off();
+        } else if self.turn == seat {
+            self.pass_turn(seat);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! From what a seat or the host asks, to the events that follow.
+
+use super::chance::{Chance, Shuffle};
+use super::event::{EndReason, Event, LeaveReason};
+use super::moves::Move;
+use super::refusal::Refusal;
+use super::state::{Game, Step};
+use crate::rules::{Counts, Seat};
+
+impl Game {
+    /// Makes a move and all that follows from it, and hands over each event once it is applied.
+    /// A refused move changes nothing.
+    #[inline]
+    pub fn play(
+        &mut self,
+        seat: Seat,
+        mv: Move,
+        chance: &mut impl Chance,
+        mut sink: impl FnMut(Event),
+    ) -> Result<(), Refusal> {
+        let event = self.decide(seat, mv, chance)?;
+        self.apply(&event);
+        sink(event);
+        self.advance(chance, sink);
+        Ok(())
+    }
+
+    /// Applies every event that is due, up to the next decision or the end of the match.
+    #[inline]
+    pub fn advance(&mut self, chance: &mut impl Chance, mut sink: impl FnMut(Event)) {
+        if !matches!(self.step, Step::Turn | Step::Holding | Step::TeeOff) {
+            self.apply_due(chance, &mut sink);
+        }
+    }
+
+    /// Out of line, so that the common move stays small enough to inline.
+    #[inline(never)]
+    fn apply_due(&mut self, chance: &mut impl Chance, sink: &mut impl FnMut(Event)) {
+        while let Some(event) = self.due(chance) {
+            self.apply(&event);
+            sink(event);
+        }
+    }
+
+    /// The event that a move gives. For a draw from an empty stock it is the reshuffle, and the
+    /// draw is then due.
+    #[inline(always)]
+    pub fn decide(&self, seat: Seat, mv: Move, chance: &mut impl Chance) -> Result<Event, Refusal> {
+        if !self.legal(seat).contains(mv) {
+            return Err(self.refusal(seat, mv));
+        }
+        Ok(match mv {
+            Move::Flip(slot) if self.step == Step::TeeOff && self.rules.spec().tee_off.private => {
+                Event::Looked { seat, slot, card: self.card(seat, slot) }
+            }
+            Move::Flip(slot) => Event::Flipped { seat, slot, card: self.card(seat, slot) },
+            Move::DrawStock => match self.stock().first() {
+                Some(&card) => Event::Drew { seat, card },
+                None => Event::Reshuffled(self.reshuffled(chance)),
+            },
+            Move::TakeDiscard(slot) => Event::Took {
+                seat,
+                slot,
+                card: self.rest[self.pile_len - 1],
+                replaced: self.card(seat, slot),
+            },
+            Move::Swap(slot) => {
+                Event::Swapped { seat, slot, card: self.held, replaced: self.card(seat, slot) }
+            }
+            Move::DiscardAndFlip(slot) => Event::Discarded {
+                seat,
+                card: self.held,
+                flipped: Some((slot, self.card(seat, slot))),
+            },
+            Move::Discard => Event::Discarded { seat, card: self.held, flipped: None },
+            Move::Knock => Event::Knocked { seat },
+        })
+    }
+
+    /// The event by which a seat leaves; none unless the seat is present and play is under way.
+    pub fn decide_leave(&self, seat: Seat, reason: LeaveReason) -> Option<Event> {
+        let discarded = (self.step == Step::Holding && self.turn == seat).then_some(self.held);
+        let may_leave = self.present.contains(seat) && !self.deciding().is_empty();
+        may_leave.then_some(Event::Left { seat, reason, discarded })
+    }
+
+    /// The event that stops the match, for [`EndReason::Aborted`] or [`EndReason::Expired`]; none
+    /// for another reason, or if it is over.
+    pub fn decide_stop(&self, reason: EndReason) -> Option<Event> {
+        let stops = matches!(reason, EndReason::Aborted | EndReason::Expired) && !self.is_over();
+        stops.then(|| self.ended(reason))
+    }
+
+    #[cold]
+    fn reshuffled(&self, chance: &mut impl Chance) -> Box<[crate::rules::Card]> {
+        let counts: Counts = self.rest[..self.pile_len - 1].iter().copied().collect();
+        let mut cards: Box<[_]> = counts.cards().collect();
+        chance.shuffle(Shuffle::Hole { hole: self.hole, number: self.shuffles + 1 }, &mut cards);
+        cards
+    }
+}

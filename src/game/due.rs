@@ -1,0 +1,129 @@
+//! The events that come with nobody deciding: picks, deals, clears, reveals and scores.
+
+use super::chance::{Chance, Shuffle};
+use super::event::{Deal, EndReason, Event, HoleScore, Pick, SeatScore, Standings};
+use super::state::{Game, Step};
+use crate::rules::spec::Starter;
+use crate::rules::{Card, Seat, Seats};
+
+impl Game {
+    /// The event that must come next; none if a seat must decide, or the match is over.
+    #[inline]
+    pub fn due(&self, chance: &mut impl Chance) -> Option<Event> {
+        let cleared = |seats| {
+            self.removable(seats).map(|(seat, slots, card)| Event::Cleared { seat, slots, card })
+        };
+        match self.step {
+            Step::TeeOff | Step::Turn | Step::Holding | Step::Ended => None,
+            Step::Pick => {
+                let mut cards = self.shuffled_deck(Shuffle::Pick { round: self.shuffles }, chance);
+                cards.truncate(self.playing.len());
+                Some(Event::Picked(Box::new(Pick { seats: self.playing, cards })))
+            }
+            Step::Deal => Some(Event::Dealt(Box::new(self.deal(chance)))),
+            Step::Open => {
+                let seat = self.owed.first()?;
+                let slot = self.unopened(seat).first()?;
+                let card = self.card(seat, slot);
+                let private = self.rules.spec().tee_off.private;
+                Some(if private {
+                    Event::Looked { seat, slot, card }
+                } else {
+                    Event::Revealed { seat, slot, card }
+                })
+            }
+            Step::ClearTeeOff | Step::ClearLast => cleared(self.playing),
+            Step::Start => Some(Event::Started { seat: self.starter() }),
+            Step::Draw => Some(Event::Drew { seat: self.turn, card: *self.stock().first()? }),
+            Step::ClearTurn => cleared(Seats::only(self.turn)),
+            Step::GoOut => Some(Event::WentOut { seat: self.turn }),
+            Step::Reveal => self.playing.iter().find_map(|seat| {
+                let slot = self.grid(seat).face_down.first()?;
+                Some(Event::Revealed { seat, slot, card: self.card(seat, slot) })
+            }),
+            Step::Score => Some(Event::HoleScored(Box::new(self.hole_score()))),
+            Step::End(reason) => Some(self.ended(reason)),
+        }
+    }
+
+    fn shuffled_deck(&self, place: Shuffle, chance: &mut impl Chance) -> Vec<Card> {
+        let mut cards = self.rules.deck(self.seats.len()).to_vec();
+        chance.shuffle(place, &mut cards);
+        cards
+    }
+
+    fn deal(&self, chance: &mut impl Chance) -> Deal {
+        let hole = self.hole + 1;
+        let seats = if self.playoff {
+            self.present.lowest(|seat| self.standing(seat))
+        } else {
+            self.present
+        };
+        Deal {
+            hole,
+            dealer: if hole == 1 { self.dealer } else { seats.left_of(self.dealer) },
+            seats,
+            playoff: self.playoff,
+            cards: self.shuffled_deck(Shuffle::Hole { hole, number: 0 }, chance),
+        }
+    }
+
+    fn starter(&self) -> Seat {
+        let start = self.rules.spec().start;
+        let shown = |seat: Seat| -> i32 {
+            let face_up = self.grid(seat).slots - self.grid(seat).face_down;
+            face_up.iter().map(|slot| self.rules.value(self.card(seat, slot))).sum()
+        };
+        let candidates = match if self.hole == 1 { start.first_hole } else { start.later_holes } {
+            Starter::LeftOfDealer => self.playing,
+            Starter::HighestTeeOff => self.playing.lowest(|seat| -shown(seat)),
+            Starter::LowestTeeOff => self.playing.lowest(shown),
+            Starter::WentOut => self.playing.lowest(|seat| Some(seat) != self.went_out_before),
+        };
+        candidates.left_of(self.dealer)
+    }
+
+    fn hole_score(&self) -> HoleScore {
+        let mut scores = Vec::with_capacity(self.playing.len());
+        scores.extend(self.playing.iter().map(|seat| {
+            let hand = self.hand(seat);
+            SeatScore {
+                seat,
+                hand,
+                strokes: self.rules.strokes(&hand),
+                penalty: 0,
+                total: self.grid(seat).total,
+            }
+        }));
+        let others = scores.iter().filter(|score| Some(score.seat) != self.went_out);
+        let lowest_other = others.map(|score| score.strokes).min().unwrap_or(i32::MAX);
+        for score in &mut scores {
+            if Some(score.seat) == self.went_out {
+                score.penalty = self.rules.penalty(score.strokes, lowest_other);
+                score.strokes += score.penalty;
+            }
+            if !self.playoff {
+                score.total = score.total.saturating_add(score.strokes);
+            }
+        }
+        let (hole, went_out, playoff) = (self.hole, self.went_out, self.playoff);
+        HoleScore { hole, scores, went_out, capped: went_out.is_none(), playoff }
+    }
+
+    pub(super) fn ended(&self, reason: EndReason) -> Event {
+        let ahead_of = |seat| {
+            self.seats.iter().filter(move |&other| self.standing(other) < self.standing(seat))
+        };
+        let stopped = matches!(reason, EndReason::Aborted | EndReason::Expired);
+        Event::MatchEnded(Box::new(Standings {
+            reason,
+            totals: self.seats.iter().map(|seat| self.grid(seat).total).collect(),
+            ranks: self.seats.iter().map(|seat| ahead_of(seat).count() as u32 + 1).collect(),
+            winners: if stopped {
+                Seats::NONE
+            } else {
+                self.seats.lowest(|seat| self.standing(seat))
+            },
+        }))
+    }
+}

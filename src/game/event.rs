@@ -1,0 +1,163 @@
+//! What can happen in a match. Events hide nothing, so they never go to a player as they are.
+
+use super::moves::Move;
+use crate::rules::{Card, Hand, Seat, Seats, Slot, Slots};
+
+/// Something that happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants' lines say what their fields are")]
+pub enum Event {
+    /// Seats picked cards to find the first dealer.
+    Picked(Box<Pick>),
+    /// A hole was dealt.
+    Dealt(Box<Deal>),
+    /// A seat looked at one of its face-down cards.
+    Looked { seat: Seat, slot: Slot, card: Card },
+    /// A seat turned up a card.
+    Flipped { seat: Seat, slot: Slot, card: Card },
+    /// The tee-off is over, and this seat takes the first turn.
+    Started { seat: Seat },
+    /// All of the pile but its top card became this stock, top first. The draw comes next.
+    Reshuffled(Box<[Card]>),
+    /// A seat drew from the stock.
+    Drew { seat: Seat, card: Card },
+    /// A seat swapped in the pile's top card, and put `replaced` on the pile.
+    Took { seat: Seat, slot: Slot, card: Card, replaced: Card },
+    /// A seat swapped in the card that it drew, and put `replaced` on the pile.
+    Swapped { seat: Seat, slot: Slot, card: Card, replaced: Card },
+    /// A seat put the card that it drew on the pile, and perhaps turned one up.
+    Discarded { seat: Seat, card: Card, flipped: Option<(Slot, Card)> },
+    /// A seat knocked, and so went out.
+    Knocked { seat: Seat },
+    /// Equal cards left a grid for the pile.
+    Cleared { seat: Seat, slots: Slots, card: Card },
+    /// A seat is the first with no face-down card.
+    WentOut { seat: Seat },
+    /// A card was turned up with no decision to make.
+    Revealed { seat: Seat, slot: Slot, card: Card },
+    /// A hole was scored.
+    HoleScored(Box<HoleScore>),
+    /// A seat left the match, and put any card that it held on the pile.
+    Left { seat: Seat, reason: LeaveReason, discarded: Option<Card> },
+    /// The match is over.
+    MatchEnded(Box<Standings>),
+}
+
+impl Event {
+    /// The move that gives this event, when it comes while no event is due. A reshuffle names no
+    /// seat: it stands for a draw by the seat whose turn it is.
+    pub fn as_move(&self) -> Option<(Seat, Move)> {
+        match *self {
+            Event::Looked { seat, slot, .. } | Event::Flipped { seat, slot, .. } => {
+                Some((seat, Move::Flip(slot)))
+            }
+            Event::Drew { seat, .. } => Some((seat, Move::DrawStock)),
+            Event::Took { seat, slot, .. } => Some((seat, Move::TakeDiscard(slot))),
+            Event::Swapped { seat, slot, .. } => Some((seat, Move::Swap(slot))),
+            Event::Discarded { seat, flipped, .. } => {
+                Some((seat, flipped.map_or(Move::Discard, |(slot, _)| Move::DiscardAndFlip(slot))))
+            }
+            Event::Knocked { seat } => Some((seat, Move::Knock)),
+            _ => None,
+        }
+    }
+}
+
+/// One round of the pick for dealer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pick {
+    /// The seats that picked.
+    pub seats: Seats,
+    /// The card of each, in seat order.
+    pub cards: Vec<Card>,
+}
+
+/// A hole's deal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Deal {
+    /// The hole, from 1.
+    pub hole: u32,
+    /// The dealer.
+    pub dealer: Seat,
+    /// The seats that play it.
+    pub seats: Seats,
+    /// It is a playoff hole.
+    pub playoff: bool,
+    /// A grid for each of `seats`, then the card that starts the pile, then the stock from the top.
+    pub cards: Vec<Card>,
+}
+
+/// A hole's scores.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HoleScore {
+    /// The hole, from 1.
+    pub hole: u32,
+    /// The seats that finished it, in order.
+    pub scores: Vec<SeatScore>,
+    /// The seat that went out, if any did.
+    pub went_out: Option<Seat>,
+    /// It ended at the turn cap.
+    pub capped: bool,
+    /// It was a playoff hole, which does not count toward totals.
+    pub playoff: bool,
+}
+
+/// One seat's score for one hole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SeatScore {
+    /// The seat.
+    pub seat: Seat,
+    /// Its cards.
+    pub hand: Hand,
+    /// Its strokes, penalty included.
+    pub strokes: i32,
+    /// The strokes added for going out without the lowest score.
+    pub penalty: i32,
+    /// Its total for the match so far.
+    pub total: i32,
+}
+
+/// Why a seat left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LeaveReason {
+    /// It chose to.
+    Resigned,
+    /// It ran out of time too often.
+    Forfeited,
+}
+
+/// Why a match ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EndReason {
+    /// It was played out.
+    Completed,
+    /// It reached the cap on holes.
+    HoleCap,
+    /// All seats but one left.
+    Walkover,
+    /// Its host stopped it.
+    Aborted,
+    /// The server stopped it, as abandoned or overlong.
+    Expired,
+}
+
+/// How a match came out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Standings {
+    /// Why it ended.
+    pub reason: EndReason,
+    /// Each seat's total.
+    pub totals: Vec<i32>,
+    /// Each seat's place, from 1. Tied seats share one; seats that left come last.
+    pub ranks: Vec<u32>,
+    /// The seats that won; none if it was stopped.
+    pub winners: Seats,
+}

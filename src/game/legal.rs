@@ -1,0 +1,139 @@
+//! The legal moves of a decision. The list is the legality check: nothing else is.
+
+use super::moves::Move;
+use super::state::{Game, Step};
+use crate::rules::spec::{AfterDiscard, TeeOffChoice};
+use crate::rules::{Seat, Slot, Slots};
+
+/// The moves that a seat may make now; none if it has no decision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Legal {
+    /// The slots for [`Move::Flip`].
+    pub flip: Slots,
+    /// Whether [`Move::DrawStock`] is legal.
+    pub draw_stock: bool,
+    /// The slots for [`Move::TakeDiscard`].
+    pub take_discard: Slots,
+    /// The slots for [`Move::Swap`].
+    pub swap: Slots,
+    /// The slots for [`Move::DiscardAndFlip`].
+    pub discard_and_flip: Slots,
+    /// Whether [`Move::Discard`] is legal.
+    pub discard: bool,
+    /// Whether [`Move::Knock`] is legal.
+    pub knock: bool,
+}
+
+impl Legal {
+    /// Whether a move is legal.
+    #[inline]
+    pub fn contains(&self, mv: Move) -> bool {
+        match mv {
+            Move::Flip(slot) => self.flip.contains(slot),
+            Move::DrawStock => self.draw_stock,
+            Move::TakeDiscard(slot) => self.take_discard.contains(slot),
+            Move::Swap(slot) => self.swap.contains(slot),
+            Move::DiscardAndFlip(slot) => self.discard_and_flip.contains(slot),
+            Move::Discard => self.discard,
+            Move::Knock => self.knock,
+        }
+    }
+
+    /// The number of legal moves.
+    #[inline]
+    pub fn len(&self) -> usize {
+        // A seat either holds a card or does not, so these pairs never overlap.
+        (self.flip | self.swap).len()
+            + (self.take_discard | self.discard_and_flip).len()
+            + usize::from(self.draw_stock | self.discard)
+            + usize::from(self.knock)
+    }
+
+    /// Whether there is no decision to make.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        *self == Legal::default()
+    }
+
+    /// The legal moves, in the order of [`Move`]'s variants, and then of slots.
+    pub fn iter(&self) -> impl Iterator<Item = Move> + Clone + use<> {
+        (self.flip.iter().map(Move::Flip))
+            .chain(self.draw_stock.then_some(Move::DrawStock))
+            .chain(self.take_discard.iter().map(Move::TakeDiscard))
+            .chain(self.swap.iter().map(Move::Swap))
+            .chain(self.discard_and_flip.iter().map(Move::DiscardAndFlip))
+            .chain(self.discard.then_some(Move::Discard))
+            .chain(self.knock.then_some(Move::Knock))
+    }
+
+    /// The move at this place in [`Legal::iter`].
+    #[inline]
+    pub fn get(&self, mut index: usize) -> Option<Move> {
+        let one = |legal: bool| Slots::below(legal.into());
+        let mut within = |slots: Slots| match index.checked_sub(slots.len()) {
+            Some(rest) => {
+                index = rest;
+                None
+            }
+            None => Some(nth(slots, index)),
+        };
+        if self.swap.is_empty() && !self.discard {
+            (within(self.flip).map(Move::Flip))
+                .or_else(|| within(one(self.draw_stock)).map(|_| Move::DrawStock))
+                .or_else(|| within(self.take_discard).map(Move::TakeDiscard))
+                .or_else(|| within(one(self.knock)).map(|_| Move::Knock))
+        } else {
+            (within(self.swap).map(Move::Swap))
+                .or_else(|| within(self.discard_and_flip).map(Move::DiscardAndFlip))
+                .or_else(|| within(one(self.discard)).map(|_| Move::Discard))
+        }
+    }
+}
+
+/// The slot at this place in a set that has so many.
+#[inline]
+fn nth(slots: Slots, index: usize) -> Slot {
+    let bits = slots.bits();
+    // A whole grid is the usual set, and needs no search.
+    if bits & bits.wrapping_add(1) == 0 {
+        return Slot::new(index);
+    }
+    Slot::new((0..index).fold(bits, |bits, _| bits & (bits - 1)).trailing_zeros() as usize)
+}
+
+impl Game {
+    /// The moves that a seat may make now.
+    #[inline]
+    pub fn legal(&self, seat: Seat) -> Legal {
+        let (spec, grid, none) = (self.rules.spec(), self.grid(seat), Legal::default());
+        match self.step {
+            Step::Turn if seat == self.turn => Legal {
+                flip: if spec.turn.flip_only { grid.face_down } else { Slots::NONE },
+                draw_stock: true,
+                take_discard: grid.slots,
+                knock: spec.hole.knock && self.went_out.is_none(),
+                ..none
+            },
+            Step::Holding if seat == self.turn => {
+                let (discard_and_flip, discard) = match spec.turn.after_discard {
+                    AfterDiscard::Nothing => (Slots::NONE, true),
+                    AfterDiscard::Flip => (grid.face_down, grid.face_down.is_empty()),
+                    AfterDiscard::FlipOrSkipLast => (grid.face_down, grid.face_down.len() <= 1),
+                    AfterDiscard::MayFlip => (grid.face_down, true),
+                };
+                Legal { swap: grid.slots, discard_and_flip, discard, ..none }
+            }
+            Step::TeeOff if self.owed.contains(seat) => {
+                let flip = match (spec.tee_off.choose, (grid.slots - grid.unknown).first()) {
+                    (TeeOffChoice::Column, Some(opened)) => {
+                        grid.unknown & self.rules.column_of(opened)
+                    }
+                    _ => grid.unknown,
+                };
+                Legal { flip, ..none }
+            }
+            _ => none,
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The engine.
+//!
+//! [`Game::decide`] turns a move into an event, or refuses it. [`Game::due`] gives the event that
+//! must follow with nobody deciding: a deal, a cleared column, a score. Neither changes anything.
+//! [`Game::apply`] cannot fail, and is the only thing that does. [`Game::play`] is those three in
+//! a loop. Whatever a player may know comes through a [`View`].
+
+mod apply;
+mod chance;
+mod decide;
+mod dice;
+mod due;
+mod event;
+mod legal;
+mod moves;
+mod refusal;
+mod state;
+mod view;
+
+pub use chance::{Chance, Seed, Seeded, Shuffle};
+pub use dice::Dice;
+pub use event::{Deal, EndReason, Event, HoleScore, LeaveReason, Pick, SeatScore, Standings};
+pub use legal::Legal;
+pub use moves::Move;
+pub use refusal::Refusal;
+pub use state::{Game, Phase, SetupError};
+pub use view::{View, Viewer};

@@ -1,0 +1,53 @@
+//! What a seat can ask to do.
+
+use std::fmt;
+
+use crate::rules::Slot;
+
+/// What a seat asks to do. Each game allows some of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Move {
+    /// Turn up a face-down card, or look at it where the tee-off is private.
+    Flip(Slot),
+    /// Draw the stock's top card.
+    DrawStock,
+    /// Swap the pile's top card into a slot.
+    TakeDiscard(Slot),
+    /// Swap the drawn card into a slot.
+    Swap(Slot),
+    /// Put the drawn card on the pile, and turn up a face-down card.
+    DiscardAndFlip(Slot),
+    /// Put the drawn card on the pile, and do no more.
+    Discard,
+    /// Go out instead of drawing.
+    Knock,
+}
+
+impl Move {
+    /// The slot that it names, if any.
+    #[inline]
+    pub fn slot(self) -> Option<Slot> {
+        match self {
+            Move::Flip(slot)
+            | Move::TakeDiscard(slot)
+            | Move::Swap(slot)
+            | Move::DiscardAndFlip(slot) => Some(slot),
+            Move::DrawStock | Move::Discard | Move::Knock => None,
+        }
+    }
+}
+
+impl fmt::Display for Move {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&match self {
+            Move::Flip(slot) => format!("flip {slot}"),
+            Move::DrawStock => "draw".into(),
+            Move::TakeDiscard(slot) => format!("take {slot}"),
+            Move::Swap(slot) => format!("swap {slot}"),
+            Move::DiscardAndFlip(slot) => format!("discard and flip {slot}"),
+            Move::Discard => "discard".into(),
+            Move::Knock => "knock".into(),
+        })
+    }
+}

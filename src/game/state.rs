@@ -1,0 +1,266 @@
+//! The state of a match. Its size is fixed by the limits on rules, so it is cheap to copy.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::event::EndReason;
+use crate::rules::spec::FirstDealer;
+use crate::rules::{Card, Hand, Rules, Seat, Seats, Slot, Slots, limits};
+
+/// A match, with nothing hidden. Players get a [`View`](super::View) of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Game {
+    pub(super) rules: Arc<Rules>,
+    pub(super) step: Step,
+    pub(super) seats: Seats,
+    /// The seats that have not left.
+    pub(super) present: Seats,
+    /// The seats with a grid in this hole.
+    pub(super) dealt: Seats,
+    /// The seats that still play this hole; before the first, those still picking for dealer.
+    pub(super) playing: Seats,
+    /// The seats that have yet to tee off; once a seat is out, those owed a last turn.
+    pub(super) owed: Seats,
+    pub(super) hole: u32,
+    pub(super) playoff: bool,
+    /// The rounds of the pick so far; in a hole, its reshuffles.
+    pub(super) shuffles: u32,
+    pub(super) dealer: Seat,
+    pub(super) turn: Seat,
+    pub(super) went_out: Option<Seat>,
+    pub(super) went_out_before: Option<Seat>,
+    pub(super) held: Card,
+    pub(super) grids: [Grid; limits::SEATS],
+    /// Each seat's cards in turn.
+    pub(super) cards: [Card; limits::DEALT],
+    /// For each of `cards`, the pool that it came from: 0 for the deal, others for reshuffles.
+    pub(super) pools: [u8; limits::DEALT],
+    pub(super) stock_pool: u8,
+    /// The pile grows up from the start; the stock lies at the end, top first.
+    pub(super) rest: [Card; limits::DECK],
+    pub(super) pile_len: usize,
+    pub(super) stock_top: usize,
+}
+
+/// What there is to know about one seat, apart from its cards.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Grid {
+    /// The slots that have not left the grid.
+    pub slots: Slots,
+    pub face_down: Slots,
+    /// Face-down cards that their own seat does not know.
+    pub unknown: Slots,
+    /// Face-down cards that the other seats do not know.
+    pub secret: Slots,
+    pub total: i32,
+    pub moves: u32,
+    pub turns: u16,
+    /// The playoff holes that it won or tied.
+    pub playoffs: u16,
+    /// The number of seats that remained when it left; 0 while it is present.
+    pub outlasted_by: u8,
+}
+
+/// What comes next. The steps at which seats decide come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Step {
+    TeeOff,
+    Turn,
+    Holding,
+    Ended,
+    Pick,
+    Deal,
+    /// A tee-off that needs no decisions.
+    Open,
+    ClearTeeOff,
+    Start,
+    /// The draw that a reshuffle was for.
+    Draw,
+    ClearTurn,
+    GoOut,
+    Reveal,
+    ClearLast,
+    Score,
+    End(EndReason),
+}
+
+/// The stage of a hole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// Nothing has been dealt yet.
+    Waiting,
+    /// Seats open their cards, all at once.
+    TeeOff,
+    /// A seat begins its turn.
+    Turn,
+    /// A seat holds the card that it drew.
+    Holding,
+    /// The last turn is over.
+    Scoring,
+    /// The match is over.
+    Ended,
+}
+
+/// Why a table cannot be set up.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SetupError(String);
+
+impl Game {
+    /// A match in which nothing has happened. [`Game::advance`] deals the first hole.
+    pub fn new(rules: Arc<Rules>, seats: usize) -> Result<Game, SetupError> {
+        let counts = rules.seat_counts();
+        if !counts.contains(&seats) {
+            let (name, min, max) = (rules.name(), counts.start(), counts.end());
+            return Err(SetupError(format!("{name} takes {min} to {max} seats, not {seats}")));
+        }
+        let all = Seats::below(seats);
+        let picks = rules.spec().start.dealer == FirstDealer::LowestPick;
+        Ok(Game {
+            rules,
+            step: if picks { Step::Pick } else { Step::Deal },
+            seats: all,
+            present: all,
+            dealt: Seats::NONE,
+            playing: all,
+            owed: Seats::NONE,
+            hole: 0,
+            playoff: false,
+            shuffles: 0,
+            dealer: Seat::new(seats - 1),
+            turn: Seat::new(0),
+            went_out: None,
+            went_out_before: None,
+            held: Card::UNKNOWN,
+            grids: [Grid::default(); limits::SEATS],
+            cards: [Card::GONE; limits::DEALT],
+            pools: [0; limits::DEALT],
+            stock_pool: 0,
+            rest: [Card::GONE; limits::DECK],
+            pile_len: 0,
+            stock_top: limits::DECK,
+        })
+    }
+
+    /// Like [`Game::new`], with the first dealer chosen.
+    pub fn with_dealer(rules: Arc<Rules>, seats: usize, dealer: u32) -> Result<Game, SetupError> {
+        let game = Game::new(rules, seats)?;
+        let missing =
+            || SetupError(format!("seat {dealer} cannot deal; the seats are {}", game.seats));
+        Ok(Game { dealer: game.seat(dealer).ok_or_else(missing)?, step: Step::Deal, ..game })
+    }
+
+    /// The rules.
+    #[inline]
+    pub fn rules(&self) -> &Arc<Rules> {
+        &self.rules
+    }
+
+    /// Every seat, present or not.
+    #[inline]
+    pub fn seats(&self) -> Seats {
+        self.seats
+    }
+
+    /// The seat with this number, if the table has one.
+    pub fn seat(&self, number: u32) -> Option<Seat> {
+        ((number as usize) < self.seats.len()).then(|| Seat::new(number as usize))
+    }
+
+    /// The stage of the hole.
+    pub fn phase(&self) -> Phase {
+        match self.step {
+            Step::Ended => Phase::Ended,
+            _ if self.hole == 0 => Phase::Waiting,
+            Step::TeeOff | Step::Open | Step::ClearTeeOff | Step::Start => Phase::TeeOff,
+            Step::Turn | Step::Draw | Step::ClearTurn | Step::GoOut => Phase::Turn,
+            Step::Holding => Phase::Holding,
+            Step::Pick
+            | Step::Deal
+            | Step::Reveal
+            | Step::ClearLast
+            | Step::Score
+            | Step::End(_) => Phase::Scoring,
+        }
+    }
+
+    /// Whether the match is over.
+    #[inline]
+    pub fn is_over(&self) -> bool {
+        self.step == Step::Ended
+    }
+
+    /// The seats with a pending decision: several at tee-off, none while an event is due.
+    #[inline]
+    pub fn deciding(&self) -> Seats {
+        match self.step {
+            Step::Turn | Step::Holding => Seats::only(self.turn),
+            Step::TeeOff => self.owed,
+            _ => Seats::NONE,
+        }
+    }
+
+    /// The id of the seat's pending decision, or else of its next. No two decisions share one,
+    /// and none is 0.
+    #[inline]
+    pub fn decision_id(&self, seat: Seat) -> u32 {
+        self.grid(seat).moves * limits::SEATS as u32 + u32::from(seat) + 1
+    }
+
+    /// The seat that a decision id belongs to.
+    pub fn seat_of_decision(&self, decision_id: u32) -> Option<Seat> {
+        self.seat(decision_id.checked_sub(1)? % limits::SEATS as u32)
+    }
+
+    #[inline]
+    pub(super) fn grid(&self, seat: Seat) -> &Grid {
+        &self.grids[seat.index()]
+    }
+
+    /// Where a seat's slot is in `cards` and `pools`.
+    #[inline]
+    pub(super) fn place(&self, seat: Seat, slot: Slot) -> usize {
+        seat.index() * self.rules.grid_size() + slot.index()
+    }
+
+    #[inline]
+    pub(super) fn card(&self, seat: Seat, slot: Slot) -> Card {
+        self.cards[self.place(seat, slot)]
+    }
+
+    #[inline]
+    pub(super) fn hand(&self, seat: Seat) -> Hand {
+        Hand::new(&self.cards[self.place(seat, Slot::new(0))..][..self.rules.grid_size()])
+    }
+
+    #[inline]
+    pub(super) fn pile(&self) -> &[Card] {
+        &self.rest[..self.pile_len]
+    }
+
+    #[inline]
+    pub(super) fn stock(&self) -> &[Card] {
+        &self.rest[self.stock_top..]
+    }
+
+    /// Orders the seats, the best lowest.
+    pub(super) fn standing(&self, seat: Seat) -> impl Ord + use<> {
+        let grid = self.grid(seat);
+        (grid.outlasted_by, grid.total, Reverse(grid.playoffs))
+    }
+
+    /// The first group that must leave one of these seats' grids.
+    pub(super) fn removable(&self, seats: Seats) -> Option<(Seat, Slots, Card)> {
+        seats.iter().find_map(|seat| {
+            let face_up = self.grid(seat).slots - self.grid(seat).face_down;
+            let (slots, card) = self.rules.removable(&self.hand(seat), face_up)?;
+            Some((seat, slots, card))
+        })
+    }
+
+    /// The bottom-row slots that a seat has yet to open, where the tee-off needs no decisions.
+    pub(super) fn unopened(&self, seat: Seat) -> Slots {
+        self.grid(seat).unknown - Slots::below(self.rules.grid_size() - self.rules.tee_off_cards())
+    }
+}

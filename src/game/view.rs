@@ -1,0 +1,288 @@
+//! The one filter on a game's state: what a viewer may know, and nothing else.
+
+use std::sync::Arc;
+
+use super::dice::Dice;
+use super::legal::Legal;
+use super::state::{Game, Phase, Step};
+use crate::rules::{Card, Counts, Hand, Rules, Seat, Seats, Slot, Slots};
+
+/// Whose eyes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Viewer {
+    /// Someone who sees public cards only.
+    Spectator,
+    /// A seat.
+    Seat(Seat),
+    /// Someone who has the whole log, and so may see every grid and the held card.
+    AllCards,
+}
+
+impl Viewer {
+    /// The viewer's seat, if it has one.
+    #[inline]
+    pub fn seat(self) -> Option<Seat> {
+        match self {
+            Viewer::Seat(seat) => Some(seat),
+            Viewer::Spectator | Viewer::AllCards => None,
+        }
+    }
+
+    /// Whether the viewer may see what only this seat is shown.
+    #[inline]
+    pub fn sees(self, seat: Seat) -> bool {
+        self == Viewer::Seat(seat) || self == Viewer::AllCards
+    }
+}
+
+/// A game as one viewer may know it, with everything that the viewer may remember.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    game: &'a Game,
+    viewer: Viewer,
+}
+
+impl Game {
+    /// The game through a viewer's eyes.
+    #[inline]
+    pub fn view(&self, viewer: Viewer) -> View<'_> {
+        View { game: self, viewer }
+    }
+}
+
+impl<'a> View<'a> {
+    /// The rules.
+    #[inline]
+    pub fn rules(&self) -> &'a Arc<Rules> {
+        &self.game.rules
+    }
+
+    /// Whose eyes these are.
+    #[inline]
+    pub fn viewer(&self) -> Viewer {
+        self.viewer
+    }
+
+    /// The viewer's legal moves; none unless it is a seat with a decision.
+    #[inline]
+    pub fn legal(&self) -> Legal {
+        self.viewer.seat().map_or_else(Legal::default, |seat| self.game.legal(seat))
+    }
+
+    /// The stage of the hole.
+    #[inline]
+    pub fn phase(&self) -> Phase {
+        self.game.phase()
+    }
+
+    /// Every seat, present or not.
+    #[inline]
+    pub fn seats(&self) -> Seats {
+        self.game.seats
+    }
+
+    /// The seats that have not left.
+    #[inline]
+    pub fn present(&self) -> Seats {
+        self.game.present
+    }
+
+    /// The seats that were dealt this hole.
+    #[inline]
+    pub fn dealt(&self) -> Seats {
+        self.game.dealt
+    }
+
+    /// The seats that were dealt this hole and have not left.
+    #[inline]
+    pub fn playing(&self) -> Seats {
+        self.game.dealt & self.game.present
+    }
+
+    /// The hole, from 1; 0 before the first deal.
+    #[inline]
+    pub fn hole(&self) -> u32 {
+        self.game.hole
+    }
+
+    /// Whether the match has gone to a playoff.
+    #[inline]
+    pub fn is_playoff(&self) -> bool {
+        self.game.playoff
+    }
+
+    /// The dealer, once a hole is dealt.
+    #[inline]
+    pub fn dealer(&self) -> Option<Seat> {
+        (self.game.hole > 0).then_some(self.game.dealer)
+    }
+
+    /// The seat whose turn it is.
+    #[inline]
+    pub fn turn(&self) -> Option<Seat> {
+        matches!(self.phase(), Phase::Turn | Phase::Holding).then_some(self.game.turn)
+    }
+
+    /// The seat that went out or knocked. Every turn from then on is a last turn.
+    #[inline]
+    pub fn went_out(&self) -> Option<Seat> {
+        self.game.went_out
+    }
+
+    /// The seats that have yet to finish their last turn, once a seat is out.
+    #[inline]
+    pub fn last_turns(&self) -> Seats {
+        if self.game.went_out.is_some() { self.game.owed } else { Seats::NONE }
+    }
+
+    /// A seat's total over the holes scored so far.
+    #[inline]
+    pub fn total(&self, seat: Seat) -> i32 {
+        self.game.grid(seat).total
+    }
+
+    /// The turns that a seat has finished in this hole.
+    #[inline]
+    pub fn turns(&self, seat: Seat) -> u32 {
+        self.game.grid(seat).turns.into()
+    }
+
+    /// The slots that are still in a seat's grid.
+    #[inline]
+    pub fn slots(&self, seat: Seat) -> Slots {
+        self.game.grid(seat).slots
+    }
+
+    /// A seat's face-down slots.
+    #[inline]
+    pub fn face_down(&self, seat: Seat) -> Slots {
+        self.game.grid(seat).face_down
+    }
+
+    /// A seat's slots whose cards that seat itself does not know.
+    #[inline]
+    pub fn unknown_to_owner(&self, seat: Seat) -> Slots {
+        self.game.grid(seat).unknown
+    }
+
+    /// A seat's slots whose cards the viewer does not know.
+    #[inline]
+    pub fn unknown(&self, seat: Seat) -> Slots {
+        match self.viewer {
+            Viewer::AllCards => Slots::NONE,
+            Viewer::Seat(own) if own == seat => self.game.grid(seat).unknown,
+            Viewer::Seat(_) | Viewer::Spectator => self.game.grid(seat).secret,
+        }
+    }
+
+    /// A seat's cards, with [`Card::UNKNOWN`] and [`Card::GONE`] where they belong.
+    #[inline]
+    pub fn hand(&self, seat: Seat) -> Hand {
+        self.unknown(seat)
+            .iter()
+            .fold(self.game.hand(seat), |hand, slot| hand.with(slot, Card::UNKNOWN))
+    }
+
+    /// The whole pile; the last card is on top.
+    #[inline]
+    pub fn pile(&self) -> &'a [Card] {
+        self.game.pile()
+    }
+
+    /// The number of cards in the stock.
+    #[inline]
+    pub fn stock_size(&self) -> usize {
+        self.game.stock().len()
+    }
+
+    /// The drawn card, if the viewer holds one.
+    #[inline]
+    pub fn held(&self) -> Option<Card> {
+        (self.game.step == Step::Holding && self.viewer.sees(self.game.turn))
+            .then_some(self.game.held)
+    }
+
+    /// The pool of the stock, and of a card that another seat holds.
+    ///
+    /// A pool is a set of unseen cards that could lie in any of the same places. Pool 0 is what is
+    /// left of the deal, and a reshuffle makes another. Whoever counts the cards knows each pool.
+    #[inline]
+    pub fn stock_pool(&self) -> usize {
+        self.game.stock_pool.into()
+    }
+
+    /// The pool of a card that the viewer does not know.
+    #[inline]
+    pub fn pool_of(&self, seat: Seat, slot: Slot) -> usize {
+        self.game.pools[self.game.place(seat, slot)].into()
+    }
+
+    /// One more than the highest pool in use.
+    pub fn pool_count(&self) -> usize {
+        self.unknown_places()
+            .map(|place| usize::from(self.game.pools[place]))
+            .fold(self.stock_pool(), usize::max)
+            + 1
+    }
+
+    /// The cards in one pool.
+    pub fn pool(&self, pool: usize) -> Counts {
+        let mut counts = Counts::NONE;
+        self.each_unseen(|from, card| counts[card] += u16::from(from == pool));
+        counts
+    }
+
+    /// The cards in all pools: every card that the viewer cannot see.
+    pub fn unseen(&self) -> Counts {
+        let mut counts = Counts::NONE;
+        self.each_unseen(|_, card| counts[card] += 1);
+        counts
+    }
+
+    /// A whole game that fits this view, each such game being equally likely. Where the unseen
+    /// cards really lie has no influence on it.
+    pub fn imagine(&self, dice: &mut Dice) -> Game {
+        let mut game = self.game.clone();
+        game.rest[game.pile_len..game.stock_top].fill(Card::GONE);
+        game.held = self.held().unwrap_or(Card::UNKNOWN);
+        let mut cards = arrayvec::ArrayVec::<Card, { crate::rules::limits::DECK }>::new();
+        for pool in 0..self.pool_count() {
+            cards.extend(self.pool(pool).cards());
+            dice.mix(&mut cards);
+            let mut next = || cards.pop().unwrap_or(Card::UNKNOWN);
+            for place in
+                self.unknown_places().filter(|&place| usize::from(self.game.pools[place]) == pool)
+            {
+                game.cards[place] = next();
+            }
+            if pool == self.stock_pool() {
+                game.rest[game.stock_top..].fill_with(&mut next);
+                if self.hides_held() {
+                    game.held = next();
+                }
+            }
+        }
+        game
+    }
+
+    fn hides_held(&self) -> bool {
+        self.game.step == Step::Holding && self.held().is_none()
+    }
+
+    fn unknown_places(&self) -> impl Iterator<Item = usize> + '_ {
+        self.dealt().iter().flat_map(move |seat| {
+            self.unknown(seat).iter().map(move |slot| self.game.place(seat, slot))
+        })
+    }
+
+    /// Visits the true cards in their true order, so only counts may be built from it.
+    #[inline]
+    fn each_unseen(&self, mut visit: impl FnMut(usize, Card)) {
+        self.unknown_places()
+            .for_each(|place| visit(self.game.pools[place].into(), self.game.cards[place]));
+        self.game.stock().iter().for_each(|&card| visit(self.stock_pool(), card));
+        if self.hides_held() {
+            visit(self.stock_pool(), self.game.held);
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! An engine for the Golf family of card games.
+//!
+//! [`rules`] says what a game is, [`game`] plays it, and [`bots`] holds the built-in players.
+//! These three are synchronous, do no I/O, and are all that is built without the `server` feature.
+#![warn(missing_docs)]
+#![forbid(unsafe_code)]
+
+// A module imports only from those above it.
+pub mod rules;
+
+pub mod game;
+
+pub mod bots;

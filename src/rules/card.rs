@@ -1,0 +1,134 @@
+//! Cards, hands of them, and counts of them.
+
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+
+use super::limits;
+use super::place::Slot;
+
+/// The length of a table with an entry for every [`Card`], the two markers included.
+pub(super) const TABLE: usize = 64;
+
+/// A kind of card, as its place in the rules' list. Nothing tells two copies apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Card(u8);
+
+impl Card {
+    /// Stands in a [`Hand`] for a card that the viewer does not know.
+    pub const UNKNOWN: Card = Card(TABLE as u8 - 2);
+    /// Stands in a [`Hand`] for a slot that has left the grid.
+    pub const GONE: Card = Card(TABLE as u8 - 1);
+
+    #[inline]
+    pub(crate) const fn new(index: usize) -> Card {
+        Card(index as u8)
+    }
+
+    /// Its place in the rules' list of cards.
+    #[inline]
+    pub const fn index(self) -> usize {
+        // The mask lets the compiler drop the bounds check on every table.
+        self.0 as usize & (TABLE - 1)
+    }
+
+    /// Whether it is a real card, and not one of the two markers.
+    #[inline]
+    pub const fn is_real(self) -> bool {
+        self.0 < Card::UNKNOWN.0
+    }
+}
+
+/// The cards of one grid, slot by slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Hand {
+    cards: [Card; limits::SLOTS],
+    len: u8,
+}
+
+impl Hand {
+    /// A hand of these cards. Panics if they are more than any grid holds.
+    #[inline]
+    pub fn new(cards: &[Card]) -> Hand {
+        let mut hand = Hand { cards: [Card::GONE; limits::SLOTS], len: cards.len() as u8 };
+        hand.cards[..cards.len()].copy_from_slice(cards);
+        hand
+    }
+
+    /// The card in a slot.
+    #[inline]
+    pub fn at(&self, slot: Slot) -> Card {
+        self.cards[slot.index()]
+    }
+
+    /// The same hand with another card in one slot.
+    #[inline]
+    #[must_use]
+    pub fn with(mut self, slot: Slot, card: Card) -> Hand {
+        self.cards[slot.index()] = card;
+        self
+    }
+}
+
+impl Deref for Hand {
+    type Target = [Card];
+
+    #[inline]
+    fn deref(&self) -> &[Card] {
+        &self.cards[..usize::from(self.len)]
+    }
+}
+
+impl DerefMut for Hand {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [Card] {
+        &mut self.cards[..usize::from(self.len)]
+    }
+}
+
+/// How many there are of each card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counts([u16; TABLE]);
+
+impl Counts {
+    /// No cards.
+    pub const NONE: Counts = Counts([0; TABLE]);
+
+    /// The number of cards.
+    pub fn total(&self) -> usize {
+        self.0.iter().map(|&count| usize::from(count)).sum()
+    }
+
+    /// Each card that there is any of, with its count, in the rules' order.
+    pub fn iter(&self) -> impl Iterator<Item = (Card, u16)> + '_ {
+        let counted = self.0.iter().enumerate().filter(|(_, count)| **count > 0);
+        counted.map(|(index, &count)| (Card::new(index), count))
+    }
+
+    /// Every copy, in the rules' order.
+    pub fn cards(&self) -> impl Iterator<Item = Card> + '_ {
+        self.iter().flat_map(|(card, count)| std::iter::repeat_n(card, count.into()))
+    }
+}
+
+impl FromIterator<Card> for Counts {
+    fn from_iter<I: IntoIterator<Item = Card>>(cards: I) -> Counts {
+        let mut counts = Counts::NONE;
+        cards.into_iter().for_each(|card| counts[card] += 1);
+        counts
+    }
+}
+
+impl Index<Card> for Counts {
+    type Output = u16;
+
+    #[inline]
+    fn index(&self, card: Card) -> &u16 {
+        &self.0[card.index()]
+    }
+}
+
+impl IndexMut<Card> for Counts {
+    #[inline]
+    fn index_mut(&mut self, card: Card) -> &mut u16 {
+        &mut self.0[card.index()]
+    }
+}

@@ -1,0 +1,170 @@
+//! Rules that passed validation, with their tables worked out.
+
+use std::ops::RangeInclusive;
+
+use super::card::{Card, TABLE};
+use super::pattern::{Pattern, shape_groups};
+use super::place::{Slot, Slots};
+use super::spec::{Shape, Spec, TeeOffChoice};
+use super::validate::{RulesError, validate};
+
+/// A game that can be played to its end.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rules {
+    spec: Spec,
+    values: [i16; TABLE],
+    slots: Slots,
+    grid_size: usize,
+    columns: Vec<Slots>,
+    /// The unshuffled deck for each seat count, from the fewest.
+    decks: Vec<Vec<Card>>,
+    /// Those that remove cards come first, as they do in play.
+    pub(super) patterns: Vec<Pattern>,
+    removes: bool,
+}
+
+impl Rules {
+    /// Checks a spec.
+    pub fn new(spec: Spec) -> Result<Rules, RulesError> {
+        validate(&spec)?;
+        let mut values = [0; TABLE];
+        for (value, kind) in values.iter_mut().zip(&spec.cards) {
+            *value = kind.value as i16;
+        }
+        let deck = |seats| {
+            let copies = |(index, kind): (usize, &super::spec::CardKind)| {
+                std::iter::repeat_n(
+                    Card::new(index),
+                    (u64::from(kind.count) * packs(&spec, seats)) as usize,
+                )
+            };
+            spec.cards.iter().enumerate().flat_map(copies).collect()
+        };
+        let mut patterns: Vec<_> =
+            (0..spec.patterns.len()).map(|i| Pattern::new(&spec, i)).collect();
+        patterns.sort_by_key(|pattern| !pattern.remove);
+        let grid_size = (spec.grid.rows * spec.grid.columns) as usize;
+        Ok(Rules {
+            values,
+            slots: Slots::below(grid_size),
+            grid_size,
+            columns: shape_groups(Shape::Column, spec.grid),
+            decks: (spec.seats.min..=spec.seats.max).map(deck).collect(),
+            removes: patterns.iter().any(|pattern| pattern.remove),
+            patterns,
+            spec,
+        })
+    }
+
+    /// The same game over exactly this many holes, and any playoff.
+    pub fn with_holes(&self, holes: u32) -> Result<Rules, RulesError> {
+        let mut spec = self.spec.clone();
+        (spec.r#match.holes, spec.r#match.target) = (Some(holes), None);
+        spec.r#match.max_holes = spec.r#match.max_holes.max(holes.min(super::limits::HOLES));
+        Rules::new(spec)
+    }
+
+    /// The rules as written.
+    #[inline]
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// The game's short name.
+    pub fn name(&self) -> &str {
+        &self.spec.name
+    }
+
+    /// The numbers of seats that may play.
+    pub fn seat_counts(&self) -> RangeInclusive<usize> {
+        self.spec.seats.min as usize..=self.spec.seats.max as usize
+    }
+
+    /// The number of slots in a grid.
+    #[inline]
+    pub fn grid_size(&self) -> usize {
+        self.grid_size
+    }
+
+    /// Every slot of a grid.
+    #[inline]
+    pub fn slots(&self) -> Slots {
+        self.slots
+    }
+
+    /// The slot with this number, if the grid has one.
+    pub fn slot(&self, number: u32) -> Option<Slot> {
+        ((number as usize) < self.grid_size).then(|| Slot::new(number as usize))
+    }
+
+    /// The column that a slot is in.
+    #[inline]
+    pub fn column_of(&self, slot: Slot) -> Slots {
+        self.columns[slot.index() % self.columns.len()]
+    }
+
+    /// Every group of slots that some pattern looks at, with that pattern's place in the spec.
+    pub fn groups(&self) -> impl Iterator<Item = (usize, Slots)> + '_ {
+        self.patterns
+            .iter()
+            .flat_map(|pattern| pattern.groups.iter().map(|&group| (pattern.index, group)))
+    }
+
+    /// How many cards each seat opens with.
+    #[inline]
+    pub fn tee_off_cards(&self) -> usize {
+        tee_off_cards(&self.spec) as usize
+    }
+
+    /// Each kind of card, in order.
+    pub fn cards(&self) -> impl ExactSizeIterator<Item = Card> + Clone + use<> {
+        (0..self.spec.cards.len()).map(Card::new)
+    }
+
+    /// The card with exactly this name.
+    pub fn card(&self, name: &str) -> Option<Card> {
+        self.spec.cards.iter().position(|kind| kind.name == name).map(Card::new)
+    }
+
+    /// A card's name: `?` if unknown, and `_` for a slot that is gone.
+    pub fn card_name(&self, card: Card) -> &str {
+        match self.spec.cards.get(card.index()) {
+            Some(kind) => &kind.name,
+            None if card == Card::GONE => "_",
+            None => "?",
+        }
+    }
+
+    /// The strokes that a card counts by itself; 0 for the two markers.
+    #[inline]
+    pub fn value(&self, card: Card) -> i32 {
+        self.values[card.index()].into()
+    }
+
+    /// The unshuffled deck. Panics unless `seats` is one of [`Rules::seat_counts`].
+    #[inline]
+    pub fn deck(&self, seats: usize) -> &[Card] {
+        &self.decks[seats - self.spec.seats.min as usize]
+    }
+
+    /// Whether cards can leave a grid.
+    #[inline]
+    pub(crate) fn removes(&self) -> bool {
+        self.removes
+    }
+}
+
+/// The packs in the deck at a table of this many seats.
+pub(super) fn packs(spec: &Spec, seats: u32) -> u64 {
+    let extra = spec.deck.extra_pack_at.iter().filter(|&&from| from <= seats).count();
+    u64::from(spec.deck.packs) + extra as u64
+}
+
+#[inline]
+pub(super) fn tee_off_cards(spec: &Spec) -> u32 {
+    match spec.tee_off.choose {
+        TeeOffChoice::Any => spec.tee_off.cards,
+        TeeOffChoice::Column => spec.grid.rows,
+        TeeOffChoice::BottomRow => spec.grid.columns,
+    }
+}

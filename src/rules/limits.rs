@@ -1,0 +1,22 @@
+//! The limits on rules. They bound the size of a game's state, and the work of one move.
+
+/// The most seats at a table.
+pub const SEATS: usize = 16;
+/// The most slots in a grid.
+pub const SLOTS: usize = 32;
+/// The most cards in all grids together.
+pub const DEALT: usize = 240;
+/// The most cards in a deck.
+pub const DECK: usize = 512;
+/// The most kinds of card.
+pub const KINDS: usize = 60;
+/// The greatest size of a card's value, a bonus or a penalty, plus or minus.
+pub const VALUE: i32 = 1000;
+/// The most patterns.
+pub const PATTERNS: usize = 16;
+/// The most groups of slots that one pattern looks at.
+pub const GROUPS: usize = 64;
+/// The highest cap on a seat's turns in a hole.
+pub const TURNS: u32 = 1000;
+/// The highest cap on holes.
+pub const HOLES: u32 = 1000;
