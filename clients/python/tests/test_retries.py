@@ -1,0 +1,197 @@
+"""Faults that a real server cannot be told to make, from a scripted one. Each test runs on
+both the blocking and the asyncio client."""
+
+import asyncio
+import inspect
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import pytest
+from players import AGAINST_GREEDY
+
+import backnine
+import backnine.aio
+from backnine import _retry, _transport, errors, moves, v1
+from backnine.aio import _transport as aio_transport
+
+Code = grpc.StatusCode
+HANG = object()
+
+
+class Scripted(grpc.GenericRpcHandler):
+    """Answers each call with the next script: messages, then maybe a failure or silence."""
+
+    def __init__(self):
+        self.scripts, self.requests = [], []
+
+    def service(self, details):
+        return grpc.stream_stream_rpc_method_handler(self.answer)
+
+    def answer(self, requests, context):
+        self.requests.append(next(requests))
+        for step in self.scripts.pop(0):
+            if step is HANG:
+                gone = threading.Event()
+                if context.add_callback(gone.set):
+                    gone.wait()
+            elif isinstance(step, tuple):
+                code, reason = step
+                context.set_trailing_metadata([("backnine-reason", reason)] if reason else [])
+                context.abort(code, "scripted")
+            elif callable(step):
+                step(next(requests))
+            else:
+                yield step.SerializeToString()
+
+
+@pytest.fixture(params=["blocking", "asyncio"])
+def scripted(request):
+    """Runs `act(client)` against scripts, and gives its result and the requests it made."""
+    handler = Scripted()
+    server = grpc.server(ThreadPoolExecutor(8), [handler])
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+
+    async def on_asyncio(act):
+        async with backnine.aio.Client(address) as client:
+            result = act(client)
+            return [item async for item in result] if inspect.isasyncgen(result) else await result
+
+    def run(act, *scripts):
+        handler.scripts += scripts
+        if request.param == "asyncio":
+            return asyncio.run(on_asyncio(act)), handler.requests
+        with backnine.Client(address) as client:
+            result = act(client)
+            return list(result) if inspect.isgenerator(result) else result, handler.requests
+
+    yield run
+    server.stop(None)
+
+
+def update(*seqs, ended=False):
+    events = [v1.SeenEvent(seq=seq) for seq in seqs]
+    return v1.WatchMatchResponse(events=events, seq=seqs[-1], ended=ended)
+
+
+def test_a_retry_repeats_the_very_same_request(scripted):
+    match, requests = scripted(
+        lambda client: client.create_match("play-nine", AGAINST_GREEDY),
+        [(Code.UNAVAILABLE, "UNAVAILABLE")],
+        [(Code.RESOURCE_EXHAUSTED, "RATE_LIMITED")],
+        [(Code.UNAVAILABLE, "")],
+        [v1.CreateMatchResponse(tickets=v1.Tickets(match_id="m"))],
+    )
+    assert match.match_id == "m"
+    assert requests == [requests[0]] * 4
+    assert len(v1.CreateMatchRequest.FromString(requests[0]).request_id) >= 22
+
+
+@pytest.mark.parametrize(
+    ("code", "reason", "kind"),
+    [
+        (Code.RESOURCE_EXHAUSTED, "LIMIT_REACHED", errors.LimitReachedError),
+        (Code.INTERNAL, "INTERNAL", errors.InternalError),
+        (Code.FAILED_PRECONDITION, "FROM_THE_FUTURE", errors.BacknineError),
+        (Code.UNIMPLEMENTED, "", errors.BacknineError),
+    ],
+)
+def test_other_failures_are_not_retried(scripted, code, reason, kind):
+    with pytest.raises(errors.BacknineError) as raised:
+        scripted(lambda client: client.get_rules("x"), [(code, reason)], [v1.GetRulesResponse()])
+    assert (type(raised.value), raised.value.code, raised.value.reason) == (kind, code, reason)
+
+
+def test_a_delete_whose_answer_was_lost_succeeds(scripted):
+    _, requests = scripted(
+        lambda client: client.match("m").delete(),
+        [(Code.UNAVAILABLE, "")],
+        [(Code.NOT_FOUND, "MATCH_NOT_FOUND")],
+    )
+    assert len(requests) == 2
+
+
+def test_a_watch_resumes_after_a_failure_an_early_end_and_silence(scripted, monkeypatch):
+    monkeypatch.setattr(_retry, "SILENCE_SECONDS", 2.0)
+    events, requests = scripted(
+        lambda client: client.match("m").events(),
+        [update(1, 2), (Code.UNAVAILABLE, "")],
+        [update(3)],
+        [update(4), HANG],
+        [update(5, ended=True)],
+    )
+    assert [event.seq for event in events] == [1, 2, 3, 4, 5]
+    assert [v1.WatchMatchRequest.FromString(r).after_seq for r in requests] == [0, 2, 3, 4]
+
+
+def test_heartbeats_are_not_updates(scripted):
+    beat = v1.WatchMatchResponse(seq=1)
+    script = [update(1), beat, beat, update(2, ended=True)]
+    updates, _ = scripted(lambda client: client.match("m").watch(), script)
+    assert [each.seq for each in updates] == [1, 2]
+
+
+def test_a_broken_export_starts_over(scripted):
+    first, second = v1.ExportLogResponse(data=b"a\n"), v1.ExportLogResponse(data=b"b\n")
+    broken = [first, (Code.UNAVAILABLE, "")]
+    log, _ = scripted(lambda client: client.match("m").log.read(), broken, [first, second])
+    assert log == b"a\nb\n"
+
+
+def test_a_message_may_pass_grpc_s_default_limit(scripted):
+    big = v1.GetRulesResponse(sheet="x" * (15 << 20))
+    assert scripted(lambda client: client.get_rules("x"), [big])[0] == big
+
+
+def test_a_bot_s_nonce_is_one_for_each_commitment(scripted):
+    nonces = []
+
+    def invite(commitment, ending):
+        seating = v1.Seating(match_id="m", seat=0, commitment=commitment, awaited=True)
+        return [
+            v1.PlayResponse(welcome=True, seatings=[seating]),
+            lambda request: nonces.append(v1.PlayRequest.FromString(request).acceptances[0].nonce),
+            ending,
+        ]
+
+    with pytest.raises(errors.StreamReplacedError):
+        scripted(
+            lambda client: client.run_bot(lambda decision: moves.knock(), "bot"),
+            invite(b"one", (Code.UNAVAILABLE, "")),
+            invite(b"one", (Code.UNAVAILABLE, "")),
+            invite(b"two", (Code.ABORTED, "STREAM_REPLACED")),
+        )
+    assert nonces[0] == nonces[1] != nonces[2]
+
+
+def test_a_slow_bot_s_answers_leave_one_by_one():
+    def slow(item):
+        _transport.sleep(0.01)
+        return -item
+
+    assert list(_transport.each(slow, [1, 2])) == [[(1, -1)], [(2, -2)]]
+
+
+def test_an_asyncio_bot_thinks_about_its_decisions_side_by_side():
+    async def main():
+        second_sent = asyncio.Event()
+
+        async def think(item):
+            if item == 1:
+                await second_sent.wait()
+            return -item
+
+        groups = []
+        async for group in aio_transport.each(think, [1, 2]):
+            groups.append(group)
+            second_sent.set()
+        return groups
+
+    assert asyncio.run(main()) == [[(2, -2)], [(1, -1)]]
+
+
+def test_every_reason_in_the_protocol_has_its_own_exception():
+    names = [name.removeprefix("ERROR_REASON_") for name in v1.ErrorReason.keys()[1:]]
+    for name in names:
+        assert type(errors.BacknineError.from_status(Code.UNKNOWN, name, "")).reason == name
