@@ -1,0 +1,95 @@
+// What a player is asked, and the function that answers.
+
+package backnine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"backnine.example/backnine/gen/pb"
+	"google.golang.org/protobuf/proto"
+)
+
+// Decision is a seat's pending choice: its View, its LegalMoves and their setting.
+type Decision struct {
+	*pb.Decision
+	// MatchID is the match.
+	MatchID string
+	// Rules are the match's rules.
+	Rules *pb.Rules
+	// Events are what happened since the seat's decision before.
+	Events []*pb.SeenEvent
+	// Observation and ActionMask are set for a [Bot] that asks for Observations.
+	Observation, ActionMask []byte
+	// Note is yours to set: up to 1,024 bytes that go in the log with the move.
+	Note string
+
+	// due is on this machine's clock, and zero in a match with no clock.
+	due time.Time
+}
+
+func newDecision(matchID string, rules *pb.Rules, asked *pb.Decision, events []*pb.SeenEvent) *Decision {
+	decision := &Decision{Decision: asked, MatchID: matchID, Rules: rules, Events: events}
+	if asked.TimeLeftMs != nil {
+		left := time.Duration(asked.GetTimeLeftMs()) * time.Millisecond
+		decision.due = time.Now().Add(left - min(left/10, 250*time.Millisecond))
+	}
+	return decision
+}
+
+// Allows says whether a move is legal.
+func (d *Decision) Allows(move *pb.Move) bool {
+	return slices.ContainsFunc(d.LegalMoves, func(legal *pb.Move) bool { return proto.Equal(legal, move) })
+}
+
+// Slots is the seat's own grid, row by row. A slot's Card is nil if unknown.
+func (d *Decision) Slots() []*pb.Slot { return d.View.Grids[d.GetSeat()].Slots }
+
+// note is safe to send: protobuf refuses a string that was cut inside a character.
+func (d *Decision) note() string { return strings.ToValidUTF8(d.Note, "?") }
+
+// Strategy picks a move. In a match with a clock, ctx ends a little before the
+// time does (a tenth, and at most 250 ms), so a search can run until then. To
+// return ctx.Err() at that point leaves the move to the server. Any other error,
+// or a panic, stops the play and is returned to its caller.
+type Strategy func(ctx context.Context, decision *Decision) (*pb.Move, error)
+
+var errOutOfTime = errors.New("the strategy ran out of time")
+
+func (s Strategy) ask(ctx context.Context, decision *Decision) (*pb.Move, error) {
+	timed := ctx
+	if !decision.due.IsZero() {
+		var cancel func()
+		timed, cancel = context.WithDeadline(ctx, decision.due)
+		defer cancel()
+	}
+	var move *pb.Move
+	err := catch(func() (err error) {
+		move, err = s(timed, decision)
+		return err
+	})
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) && timed.Err() != nil && ctx.Err() == nil:
+		return nil, errOutOfTime
+	case err == nil && move == nil:
+		err = errors.New("the strategy returned no move; return one of LegalMoves")
+	case err == nil:
+		return move, nil
+	}
+	return nil, fmt.Errorf("backnine: decision %d of match %s: %w", decision.DecisionId, decision.MatchID, err)
+}
+
+// catch turns a panic in a user's code into an error that has its stack.
+func catch(run func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
+		}
+	}()
+	return run()
+}

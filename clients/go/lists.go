@@ -1,0 +1,58 @@
+// Paged lists, as iterators.
+
+package backnine
+
+import (
+	"context"
+	"iter"
+
+	"backnine.example/backnine/gen/pb"
+	"google.golang.org/protobuf/proto"
+)
+
+// Games yields the server's games.
+func (c *Client) Games(ctx context.Context) iter.Seq2[*pb.Rules, error] {
+	return paged(func(token string) ([]*pb.Rules, string, error) {
+		page, err := c.games().ListGames(ctx, &pb.ListGamesRequest{PageToken: token})
+		return page.GetGames(), page.GetNextPageToken(), err
+	})
+}
+
+// Bots yields the bots that can be seated.
+func (c *Client) Bots(ctx context.Context) iter.Seq2[*pb.Bot, error] {
+	return paged(func(token string) ([]*pb.Bot, string, error) {
+		page, err := pb.NewBotServiceClient(c.Conn()).ListBots(ctx, &pb.ListBotsRequest{PageToken: token})
+		return page.GetBots(), page.GetNextPageToken(), err
+	})
+}
+
+// Matches yields the listed matches and the key's own, newest first. The filter may be nil.
+func (c *Client) Matches(ctx context.Context, filter *pb.ListMatchesRequest) iter.Seq2[*pb.Match, error] {
+	return paged(func(token string) ([]*pb.Match, string, error) {
+		request := &pb.ListMatchesRequest{}
+		proto.Merge(request, filter)
+		request.PageToken = token
+		page, err := pb.NewMatchServiceClient(c.Conn()).ListMatches(ctx, request)
+		return page.GetMatches(), page.GetNextPageToken(), err
+	})
+}
+
+func paged[T any](fetch func(token string) (items []*T, next string, err error)) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		for token := ""; ; {
+			items, next, err := fetch(token)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, item := range items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if token = next; token == "" {
+				return
+			}
+		}
+	}
+}

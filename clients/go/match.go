@@ -1,0 +1,93 @@
+// Creating a match, and what its host and spectators can do.
+
+package backnine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+
+	"backnine.example/backnine/gen/pb"
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+)
+
+// Reserved is a player who gets a seat's token from the host.
+func Reserved(name string) *pb.Player {
+	return &pb.Player{Kind: pb.PlayerKind_PLAYER_KIND_RESERVED, Name: name}
+}
+
+// Open is a seat for whoever joins first.
+func Open() *pb.Player { return &pb.Player{Kind: pb.PlayerKind_PLAYER_KIND_OPEN} }
+
+// BotPlayer is a built-in bot, such as "greedy", or a connected one.
+func BotPlayer(name string) *pb.Player {
+	return &pb.Player{Kind: pb.PlayerKind_PLAYER_KIND_BOT, Name: name}
+}
+
+// Match is a match on the server, as one token or key may see it.
+type Match struct {
+	// ID is the match's id.
+	ID string
+
+	caller caller
+}
+
+// HostedMatch is a match as its creator holds it.
+type HostedMatch struct {
+	*Match
+	// Tickets holds the tokens to hand out. The server shows them only once.
+	Tickets *pb.Tickets
+}
+
+// Create starts a match. A request id is made up if the request has none.
+func (c *Client) Create(ctx context.Context, request *pb.CreateMatchRequest) (*HostedMatch, error) {
+	sent := &pb.CreateMatchRequest{RequestId: newRequestID()}
+	proto.Merge(sent, request)
+	created, err := pb.NewMatchServiceClient(c.Conn()).CreateMatch(ctx, sent)
+	if err != nil {
+		return nil, err
+	}
+	return c.host(created.GetTickets()), nil
+}
+
+// Match refers to a match by any of its tokens. With "" the client's key is
+// used; a listed match needs neither.
+func (c *Client) Match(id, token string) *Match {
+	return &Match{ID: strings.TrimSpace(id), caller: caller{c, cmp.Or(strings.TrimSpace(token), c.key)}}
+}
+
+func (c *Client) host(tickets *pb.Tickets) *HostedMatch {
+	return &HostedMatch{Match: c.Match(tickets.GetMatchId(), tickets.GetHostToken()), Tickets: tickets}
+}
+
+// View gets the match, its table and its scorecard.
+func (m *Match) View(ctx context.Context) (*pb.GetViewResponse, error) {
+	return m.service().GetView(ctx, &pb.GetViewRequest{MatchId: m.ID})
+}
+
+// Abort ends the match with no winner. It is for the host.
+func (m *Match) Abort(ctx context.Context) error {
+	_, err := m.service().AbortMatch(ctx, &pb.AbortMatchRequest{MatchId: m.ID})
+	return err
+}
+
+// Delete removes a match that is over. It is for the host. A match that is
+// already gone is no error, since a retry cannot tell who removed it.
+func (m *Match) Delete(ctx context.Context) error {
+	_, err := m.service().DeleteMatch(ctx, &pb.DeleteMatchRequest{MatchId: m.ID})
+	if errors.Is(err, ErrMatchNotFound) {
+		return nil
+	}
+	return err
+}
+
+// Conn is [Client.Conn] with this match's token in place of the key.
+func (m *Match) Conn() grpc.ClientConnInterface { return m.caller }
+
+func (m *Match) service() pb.MatchServiceClient { return pb.NewMatchServiceClient(m.caller) }
+
+// newRequestID has 130 random bits, as tokens are derived from it.
+func newRequestID() string { return rand.Text() }

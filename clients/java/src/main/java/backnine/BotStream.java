@@ -1,0 +1,151 @@
+package backnine;
+
+import backnine.v1.*;
+import io.grpc.Channel;
+import java.lang.System.Logger.Level;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** One run of a bot. The caller's thread reads and reconnects, and a pool runs the bot's code. */
+final class BotStream {
+  private record SeatId(String match, int seat) {}
+
+  private final RemoteBot bot;
+  private final Connection connection;
+  private final Channel channel;
+  private final ExecutorService pool;
+  private final Outage outage;
+  // Kept apart from the stream's failures, so that a fault in the bot is never taken for an outage.
+  private final AtomicReference<Throwable> fault = new AtomicReference<>();
+  private volatile Call<PlayRequest, PlayResponse> current;
+
+  BotStream(RemoteBot bot, Connection connection, Channel channel) {
+    this.bot = bot;
+    this.connection = connection;
+    this.channel = channel;
+    this.outage = new Outage(connection);
+    this.pool =
+        Executors.newFixedThreadPool(
+            bot.threads,
+            task -> {
+              var thread = new Thread(task, "backnine-bot");
+              thread.setDaemon(true);
+              return thread;
+            });
+  }
+
+  void run() {
+    try {
+      connection.retry(outage, this::play);
+    } catch (CancellationException stopped) {
+      if (!connection.isClosed()) {
+        throw stopped;
+      }
+    } finally {
+      finishTasks();
+    }
+    if (fault.get() instanceof RuntimeException thrown) {
+      throw thrown;
+    } else if (fault.get() instanceof Error thrown) {
+      throw thrown;
+    } else if (fault.get() != null) {
+      throw new IllegalStateException("the bot failed", fault.get());
+    }
+  }
+
+  /** Serves one stream. It returns only after a fault in the bot. */
+  private Void play() {
+    var hello = PlayRequest.newBuilder().setHello(bot.hello).build();
+    try (var call =
+        new Call<>(channel, BotServiceGrpc.getPlayMethod(), hello, connection.deadAfter)) {
+      current = call;
+      var answers = new Answers(call);
+      var rules = new HashMap<SeatId, Rules>();
+      while (fault.get() == null) {
+        PlayResponse message = call.readMore();
+        outage.end();
+        read(message, call, answers, rules);
+      }
+    } catch (RuntimeException failure) {
+      if (fault.get() == null) {
+        throw failure;
+      }
+    }
+    return null;
+  }
+
+  private void read(
+      PlayResponse message,
+      Call<PlayRequest, PlayResponse> call,
+      Answers answers,
+      Map<SeatId, Rules> rules) {
+    if (message.getWelcome()) {
+      Connection.LOG.log(
+          Level.INFO, "bot " + bot.hello.getName() + " connected to " + connection.address);
+      submit(bot.onConnect);
+    }
+    for (Seating seating : message.getSeatingsList()) {
+      rules.put(new SeatId(seating.getMatchId(), seating.getSeat()), seating.getRules());
+      if (seating.getAwaited()) {
+        var acceptance =
+            Acceptance.newBuilder()
+                .setMatchId(seating.getMatchId())
+                .setSeat(seating.getSeat())
+                .setNonce(Secrets.nonce());
+        call.send(PlayRequest.newBuilder().addAcceptances(acceptance).build());
+      }
+    }
+    for (Refusal refusal : message.getRefusalsList()) {
+      submit(() -> bot.onRefusal.accept(refusal));
+    }
+    answers.expect(message.getDecisionsCount());
+    for (BotDecision asked : message.getDecisionsList()) {
+      var decision =
+          new OpenDecision(
+              asked, rules.get(new SeatId(asked.getMatchId(), asked.getDecision().getSeat())));
+      submit(
+          () -> {
+            // The next stream asks again.
+            if (!call.isClosed()) {
+              answers.add(decision, decision.ask(bot.strategy));
+            }
+          });
+    }
+    for (Outcome outcome : message.getOutcomesList()) {
+      if (outcome.hasMatchEnded()) {
+        rules.remove(new SeatId(outcome.getMatchId(), outcome.getSeat()));
+      }
+      submit(() -> bot.onOutcome.accept(outcome));
+    }
+  }
+
+  private void submit(Runnable task) {
+    pool.execute(
+        () -> {
+          try {
+            if (fault.get() == null) {
+              task.run();
+            }
+          } catch (Throwable thrown) {
+            fault.compareAndSet(null, thrown);
+            current.close();
+          }
+        });
+  }
+
+  /** Delivers the news that is queued, so that none of the bot's code runs after the bot ends. */
+  private void finishTasks() {
+    pool.shutdown();
+    try {
+      pool.awaitTermination(Long.MAX_VALUE, TimeUnit.NANOSECONDS);
+    } catch (InterruptedException cause) {
+      pool.shutdownNow();
+      Thread.currentThread().interrupt();
+    }
+  }
+}

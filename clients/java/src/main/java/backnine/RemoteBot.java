@@ -1,0 +1,96 @@
+package backnine;
+
+import backnine.v1.Hello;
+import backnine.v1.Outcome;
+import backnine.v1.Refusal;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** A player that dials in, and can then be seated by name in any number of matches. */
+public final class RemoteBot {
+  final Hello.Builder hello = Hello.newBuilder();
+  final Strategy strategy;
+  int threads = 1;
+  Runnable onConnect = () -> {};
+  Consumer<Outcome> onOutcome = outcome -> {};
+  Consumer<Refusal> onRefusal =
+      refusal ->
+          Connection.LOG.log(
+              Level.WARNING,
+              "move refused in match " + refusal.getMatchId() + ": " + refusal.getMessage());
+
+  /** A bot of any game. {@code $BACKNINE_BOT_NAME} overrides the name. */
+  public RemoteBot(String name, Strategy strategy) {
+    hello.setName(Backnine.environment("BACKNINE_BOT_NAME", name));
+    this.strategy = strategy;
+  }
+
+  /** Plays only the games with these names. */
+  public RemoteBot games(String... names) {
+    hello.clearGames().addAllGames(List.of(names));
+    return this;
+  }
+
+  /**
+   * Lets this many threads call the strategy and the listeners. With the default of one they are
+   * called in the server's order, and need no locks.
+   */
+  public RemoteBot threads(int count) {
+    if (count < 1) {
+      throw new IllegalArgumentException("a bot needs at least one thread, not " + count);
+    }
+    threads = count;
+    return this;
+  }
+
+  /** Sets the most decisions that it is asked at once. The default is 256. */
+  public RemoteBot maxDecisions(int count) {
+    hello.setMaxDecisions(count);
+    return this;
+  }
+
+  /** Adds to each decision the arrays that training uses. */
+  public RemoteBot observations() {
+    hello.setObservations(true);
+    return this;
+  }
+
+  /** Is called whenever the server has accepted the bot. */
+  public RemoteBot onConnect(Runnable listener) {
+    onConnect = listener;
+    return this;
+  }
+
+  /** Hears how each hole and match ended. */
+  public RemoteBot onOutcome(Consumer<Outcome> listener) {
+    onOutcome = listener;
+    return this;
+  }
+
+  /** Hears of illegal and late answers, which are otherwise logged. */
+  public RemoteBot onRefusal(Consumer<Refusal> listener) {
+    onRefusal = listener;
+    return this;
+  }
+
+  /** Is {@link #run(Backnine)} on the server that the environment names. */
+  public void run() {
+    try (var client = Backnine.connect()) {
+      run(client);
+    }
+  }
+
+  /**
+   * Plays, and returns once the client is closed. It throws whatever the strategy or a listener
+   * throws, {@link BacknineException.StreamReplaced} when another process takes over the name, and
+   * {@link BacknineException.Unavailable} when an outage outlasts the retries.
+   *
+   * <p>If the client has no key, the bot makes one and keeps it in {@code
+   * $XDG_CONFIG_HOME/backnine/key}, so that nobody else can take the name.
+   */
+  public void run(Backnine client) {
+    String key = client.key.isEmpty() ? Secrets.savedKey(Secrets.keyFile()) : client.key;
+    new BotStream(this, client.connection, client.connection.as(key)).run();
+  }
+}

@@ -1,0 +1,79 @@
+package backnine;
+
+import backnine.v1.MatchServiceGrpc;
+import backnine.v1.WatchMatchRequest;
+import backnine.v1.WatchMatchResponse;
+import io.grpc.Channel;
+import java.util.List;
+import java.util.function.Function;
+
+/** Follows a match across dropped connections, by its cursor. */
+final class Watch {
+  private final Connection connection;
+  private final Channel channel;
+  private final WatchMatchRequest.Builder request;
+  private final Outage outage;
+  private Call<WatchMatchRequest, WatchMatchResponse> call;
+  private volatile boolean over;
+
+  Watch(Connection connection, Channel channel, WatchMatchRequest.Builder request) {
+    this.connection = connection;
+    this.channel = channel;
+    this.request = request;
+    this.outage = new Outage(connection);
+  }
+
+  /** Makes items of every update, heartbeats too. */
+  <T> Feed<T> feed(Function<WatchMatchResponse, List<T>> items) {
+    return new Feed<>(
+        () -> {
+          WatchMatchResponse update = over ? null : connection.retry(outage, this::read);
+          return update == null ? null : items.apply(update);
+        },
+        this::close);
+  }
+
+  private WatchMatchResponse read() {
+    var stream = open();
+    if (stream == null) {
+      return null;
+    }
+    try {
+      WatchMatchResponse update = stream.readMore();
+      outage.end();
+      request.setAfterSeq(Math.max(request.getAfterSeq(), update.getSeq()));
+      if (update.getEnded()) {
+        close();
+      }
+      return update;
+    } catch (RuntimeException failure) {
+      stream.close();
+      if (over) {
+        return null;
+      }
+      throw failure;
+    }
+  }
+
+  private synchronized Call<WatchMatchRequest, WatchMatchResponse> open() {
+    if (over) {
+      return null;
+    }
+    if (call == null || call.isClosed()) {
+      call =
+          new Call<>(
+              channel,
+              MatchServiceGrpc.getWatchMatchMethod(),
+              request.build(),
+              connection.deadAfter);
+    }
+    return call;
+  }
+
+  private synchronized void close() {
+    over = true;
+    if (call != null) {
+      call.close();
+    }
+  }
+}
