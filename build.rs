@@ -51,7 +51,7 @@ fn embed(dir: &str, include: &str, to: &Path) -> Result<()> {
 #[cfg(feature = "server")]
 fn compile_protos(out: &Path) -> Result<()> {
     use prost::Message;
-    const TIMESTAMP: (&str, &str) = (".google.protobuf.Timestamp", "crate::wire::Timestamp");
+    const TIMESTAMP: (&str, &str) = (".google.protobuf.Timestamp", "crate::proto::Timestamp");
 
     println!("cargo::rerun-if-changed=proto");
     let descriptors = protox::compile(files(Path::new("proto"))?, ["proto"])?;

@@ -11,3 +11,16 @@ pub mod rules;
 pub mod game;
 
 pub mod bots;
+
+#[cfg(feature = "server")]
+pub mod proto;
+
+#[cfg(feature = "server")]
+mod wire;
+
+#[cfg(feature = "server")]
+mod log;
+
+#[cfg(feature = "server")]
+#[doc(hidden)]
+pub mod cli;

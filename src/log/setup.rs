@@ -1,0 +1,111 @@
+//! What a log's header means: the game before its first event, and where its shuffles come from.
+
+use std::sync::Arc;
+
+use super::FORMAT;
+use crate::game::{Game, Seed, Seeded};
+use crate::proto::{self, event::Kind};
+use crate::rules::{Card, Counts, Rules};
+use crate::wire::{self, Malformed};
+
+/// The longest nonce, in bytes.
+pub(crate) const MAX_NONCE: usize = 64;
+
+/// The header of a plain match.
+pub(crate) fn header(
+    match_id: String,
+    rules: &Rules,
+    players: Vec<proto::Player>,
+    seed: &Seed,
+) -> proto::LogHeader {
+    proto::LogHeader {
+        format: FORMAT,
+        match_id,
+        rules: Some(wire::rules_to_proto(rules)),
+        players,
+        commitment: seed.commitment().to_vec(),
+        seed: seed.0.to_vec(),
+        ..Default::default()
+    }
+}
+
+/// A checked header.
+pub(crate) struct Setup {
+    /// The game before its first event.
+    pub game: Game,
+    pub seed: Seed,
+    stacked: Vec<Vec<Card>>,
+}
+
+impl Setup {
+    pub fn new(header: &proto::LogHeader) -> Result<Setup, Malformed> {
+        if header.format > FORMAT {
+            let format = header.format;
+            return Err(Malformed(format!(
+                "this is log format {format}, and this Backnine reads format {FORMAT}; upgrade it"
+            )));
+        }
+        let rules =
+            header.rules.clone().ok_or_else(|| Malformed("the header has no rules".into()))?;
+        let rules = wire::rules_from_proto(rules)
+            .map_err(|error| Malformed(format!("the header's rules: {error}")))?;
+        Setup::with_rules(header, Arc::new(rules))
+    }
+
+    /// For a caller that has the header's rules already.
+    pub fn with_rules(header: &proto::LogHeader, rules: Arc<Rules>) -> Result<Setup, Malformed> {
+        let seed = Seed(
+            header.seed[..]
+                .try_into()
+                .map_err(|_| Malformed("the seed must have 32 bytes".into()))?,
+        );
+        let (seats, practice) = (header.players.len(), header.practice.as_ref());
+        let game = match practice.and_then(|practice| practice.dealer) {
+            Some(dealer) => Game::with_dealer(rules, seats, dealer),
+            None => Game::new(rules, seats),
+        };
+        let game = game.map_err(|error| Malformed(error.to_string()))?;
+        let decks = practice.map_or(&[][..], |practice| &practice.decks);
+        let holes = game.rules().spec().r#match.max_holes as usize;
+        if decks.len() > holes {
+            return Err(Malformed(format!(
+                "{} stacked decks are more than the cap of {holes} holes",
+                decks.len()
+            )));
+        }
+        let stacked = decks.iter().map(|deck| stacked(&game, deck)).collect::<Result<_, _>>()?;
+        Ok(Setup { game, seed, stacked })
+    }
+
+    /// The match's shuffles. Only the seats that joined before any card was picked or dealt
+    /// have a say in them, so only those first events are read.
+    pub fn chance<E: std::borrow::Borrow<proto::Event>>(
+        &self,
+        events: impl IntoIterator<Item = E>,
+    ) -> Seeded {
+        let mut nonces = vec![Vec::new(); self.game.seats().len()];
+        for event in events {
+            let Some(Kind::Joined(joined)) = &event.borrow().kind else { break };
+            if let Some(nonce) = joined.seat.and_then(|seat| nonces.get_mut(seat as usize)) {
+                nonce.clone_from(&joined.nonce);
+            }
+        }
+        Seeded::new(&self.seed, nonces).stacked(self.stacked.clone())
+    }
+}
+
+fn stacked(game: &Game, top: &proto::StackedDeck) -> Result<Vec<Card>, Malformed> {
+    let rules = game.rules();
+    let mut left: Counts = rules.deck(game.seats().len()).iter().copied().collect();
+    let (held, cards) = (left, wire::cards_from_names(rules, &top.cards)?);
+    for &card in &cards {
+        let (name, held) = (rules.card_name(card), held[card]);
+        let too_many = || {
+            Malformed(format!(
+                "a stacked deck has more of the card {name} than the {held} in the deck"
+            ))
+        };
+        left[card] = left[card].checked_sub(1).ok_or_else(too_many)?;
+    }
+    Ok(cards)
+}

@@ -1,0 +1,25 @@
+//! Checked conversions between the protocol's messages and the engine's types.
+
+mod event_in;
+mod event_out;
+mod moves;
+mod rules;
+mod seen;
+mod view;
+
+pub(crate) use event_in::{cards_from_names, event_from_proto, seat_from_proto};
+pub(crate) use event_out::{event_to_proto, hand_score};
+pub(crate) use moves::move_from_proto;
+pub(crate) use rules::{rules_from_proto, rules_to_proto};
+pub(crate) use seen::{mover, seen};
+pub(crate) use view::{decision, view};
+
+/// A message that stands for nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Malformed(pub String);
+
+/// A field that must be present.
+fn required<T>(field: Option<T>, name: &str) -> Result<T, Malformed> {
+    field.ok_or_else(|| Malformed(format!("{name} is missing")))
+}

@@ -1,0 +1,66 @@
+//! The one filter on events. Every kind is named here, so a new one cannot pass by default.
+
+use crate::game::Viewer;
+use crate::proto::{self, event::Kind, seen_event::Kind as Seen};
+use crate::rules::Rules;
+
+/// An event with all that the viewer may not see taken out.
+pub(crate) fn seen(rules: &Rules, event: proto::Event, viewer: Viewer) -> proto::SeenEvent {
+    let sees = |seat: Option<u32>| match viewer {
+        Viewer::Seat(own) => seat == Some(own.into()),
+        Viewer::Spectator => false,
+        Viewer::AllCards => true,
+    };
+    let own_move = sees(mover(&event));
+    let kind = event.kind.map(|kind| match kind {
+        Kind::Dealt(proto::Dealt { hole, dealer, seats, playoff, cards }) => {
+            let mut rest = cards.into_iter().skip(seats.len() * rules.grid_size());
+            let pile_card = rest.next().unwrap_or_default();
+            Seen::Dealt(proto::SeenDealt {
+                hole,
+                dealer,
+                seats,
+                playoff,
+                pile_card,
+                stock_size: rest.len() as u32,
+            })
+        }
+        Kind::Reshuffled(e) => {
+            Seen::Reshuffled(proto::SeenReshuffled { stock_size: e.cards.len() as u32 })
+        }
+        Kind::Looked(e) => Seen::Looked(proto::Looked { card: e.card.filter(|_| own_move), ..e }),
+        Kind::Drew(e) => Seen::Drew(proto::Drew { card: e.card.filter(|_| own_move), ..e }),
+        Kind::Swapped(e) => {
+            Seen::Swapped(proto::Swapped { card: e.card.filter(|_| own_move || !e.face_down), ..e })
+        }
+        Kind::Joined(e) => Seen::Joined(e),
+        Kind::Picked(e) => Seen::Picked(e),
+        Kind::Flipped(e) => Seen::Flipped(e),
+        Kind::Started(e) => Seen::Started(e),
+        Kind::Took(e) => Seen::Took(e),
+        Kind::Discarded(e) => Seen::Discarded(e),
+        Kind::Knocked(e) => Seen::Knocked(e),
+        Kind::Cleared(e) => Seen::Cleared(e),
+        Kind::WentOut(e) => Seen::WentOut(e),
+        Kind::Revealed(e) => Seen::Revealed(e),
+        Kind::HoleScored(e) => Seen::HoleScored(e),
+        Kind::Left(e) => Seen::Left(e),
+        Kind::MatchEnded(e) => Seen::MatchEnded(e),
+    });
+    let remarks = event.remarks.filter(|_| own_move);
+    proto::SeenEvent { seq: event.seq, time: event.time, timed_out: event.timed_out, remarks, kind }
+}
+
+/// The seat that acted, in the kinds of event that a seat's decision can give.
+pub(crate) fn mover(event: &proto::Event) -> Option<u32> {
+    match event.kind.as_ref()? {
+        Kind::Looked(e) => e.seat,
+        Kind::Flipped(e) => e.seat,
+        Kind::Drew(e) => e.seat,
+        Kind::Took(e) | Kind::Swapped(e) => e.seat,
+        Kind::Discarded(e) => e.seat,
+        Kind::Knocked(e) => e.seat,
+        Kind::Left(e) => e.seat,
+        _ => None,
+    }
+}
