@@ -1,6 +1,9 @@
 //! The command line, one file per command. Results go to stdout, progress and errors to stderr.
 
 mod completions;
+mod game_arg;
+mod games;
+mod score;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -19,12 +22,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Games(games::Args),
+    Score(score::Args),
     Completions(completions::Args),
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Games(args) => games::run(args),
+        Command::Score(args) => score::run(args),
         Command::Completions(args) => completions::run(args),
     };
     match result {

@@ -1,29 +1,33 @@
 //! Games by name: the built-in ones, and any that are added to them.
 
 use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use super::checked::Rules;
-use super::file;
-use super::validate::RulesError;
+use super::error::RulesError;
+use super::file::{self, Origin};
+use super::limits;
+use super::words::{brief, fold, instead};
 
 /// The name and text of each file in `games/`.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/games.rs"));
 
-/// Games by name.
+/// Games by name, in any letter case.
 #[derive(Clone, Debug)]
 pub struct Catalog {
     games: BTreeMap<String, Arc<Rules>>,
 }
 
 impl Catalog {
-    /// The built-in games.
+    /// The built-in games. Clone it to add others.
     pub fn built_in() -> &'static Catalog {
         static BUILT_IN: LazyLock<Catalog> = LazyLock::new(|| {
             let mut catalog = Catalog { games: BTreeMap::new() };
             for (file, text) in FILES {
-                let rules = catalog.parse(text).unwrap_or_else(|error| panic!("{file}: {error}"));
-                catalog.games.insert(rules.name().into(), Arc::new(rules));
+                let added = catalog.parse(text).and_then(|rules| catalog.insert(rules));
+                added.unwrap_or_else(|error| panic!("games/{file}: {error}"));
             }
             catalog
         });
@@ -32,7 +36,16 @@ impl Catalog {
 
     /// The game with this name.
     pub fn get(&self, name: &str) -> Option<Arc<Rules>> {
-        self.games.get(name).cloned()
+        let could_be_one = name.len() <= limits::NAME * char::MAX.len_utf8();
+        could_be_one.then(|| self.games.get(&fold(name)).cloned()).flatten()
+    }
+
+    /// The game with this name, or an error that says which name would work.
+    pub fn find(&self, name: &str) -> Result<Arc<Rules>, RulesError> {
+        self.get(name).ok_or_else(|| {
+            let remedy = instead(name, self.iter().map(|rules| rules.name()));
+            RulesError::new("", format!("there is no game \"{}\"; {remedy}", brief(name)))
+        })
     }
 
     /// Every game, in order of name.
@@ -40,8 +53,38 @@ impl Catalog {
         self.games.values()
     }
 
-    /// Reads the text of a rules file. Its `extends` may name one of these games, never a path.
+    /// Adds a game, unless its name is taken.
+    pub fn insert(&mut self, rules: Rules) -> Result<Arc<Rules>, RulesError> {
+        if self.get(rules.name()).is_some() {
+            let problem = format!("another game is called \"{}\"; choose another", rules.name());
+            return Err(RulesError::new("name", problem));
+        }
+        Ok(self.games.entry(fold(rules.name())).or_insert(Arc::new(rules)).clone())
+    }
+
+    /// Reads the text of a rules file. Its `extends` may name one of these games, never a path,
+    /// so the text may come from anyone.
+    ///
+    /// ```
+    /// let text = "extends = 'golf-6'\ncards.Joker = { value = -2, count = 2 }";
+    /// let rules = backnine::rules::Catalog::built_in().parse(text)?;
+    /// assert_eq!(rules.deck(2).len(), 54);
+    /// # Ok::<(), backnine::rules::RulesError>(())
+    /// ```
     pub fn parse(&self, text: &str) -> Result<Rules, RulesError> {
-        Rules::new(file::parse(text)?)
+        file::parse(self, text, None)
+    }
+
+    /// Reads a rules file, whose `extends` may also be a path relative to it. Every file comes
+    /// through `fetch`, such as `|path| std::fs::read(path)`.
+    pub fn parse_file(
+        &self,
+        path: &Path,
+        fetch: impl Fn(&Path) -> io::Result<Vec<u8>>,
+    ) -> Result<Rules, RulesError> {
+        let unreadable =
+            |error| RulesError::new("", format!("cannot be read: {error}")).in_file(path);
+        let bytes = fetch(path).map_err(unreadable)?;
+        file::parse_bytes(self, &bytes, Origin { path, fetch: &fetch, children: &[] })
     }
 }

@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 
 use super::card::{Card, TABLE};
+use super::error::RulesError;
 use super::pattern::{Pattern, shape_groups};
 use super::place::{Slot, Slots};
 use super::spec::{Shape, Spec, TeeOffChoice};
-use super::validate::{RulesError, validate};
+use super::validate::validate;
 
 /// A game that can be played to its end.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,6 +74,11 @@ impl Rules {
     /// The game's short name.
     pub fn name(&self) -> &str {
         &self.spec.name
+    }
+
+    /// The name that people read; the short name if there is no other.
+    pub fn title(&self) -> &str {
+        if self.spec.title.is_empty() { &self.spec.name } else { &self.spec.title }
     }
 
     /// The numbers of seats that may play.

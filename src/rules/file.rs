@@ -1,23 +1,166 @@
-//! Reading a rules file.
+//! Reading a rules file, and the chain of files and games that it extends.
 
-use toml::{Table, Value};
+use std::io;
+use std::path::{Component, Path, PathBuf};
 
-use super::spec::Spec;
-use super::validate::RulesError;
+use super::catalog::Catalog;
+use super::checked::Rules;
+use super::entry::{Entry, document};
+use super::error::RulesError;
+use super::spec::{MatchRule, Spec};
+use super::validate::fits_name;
+use super::words::{brief, fold, printable};
+use super::{limits, overlay};
 
-pub(super) fn parse(text: &str) -> Result<Spec, RulesError> {
-    let failed = |error: toml::de::Error| RulesError::new("rules", error.message());
-    let mut table: Table = text.parse().map_err(failed)?;
-    for list in ["cards", "patterns"] {
-        if let Some(Value::Table(entries)) = table.remove(list) {
-            let named = entries.into_iter().map(|(name, mut entry)| {
-                if let Value::Table(fields) = &mut entry {
-                    fields.insert("name".into(), name.into());
-                }
-                entry
-            });
-            table.insert(list.into(), Value::Array(named.collect()));
+/// The name of rules that give none and come from no file.
+const UNNAMED: &str = "house-rules";
+
+/// Fetches a file's bytes.
+pub(super) type Fetch<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
+
+/// A file being read, and the way to those that it extends.
+#[derive(Clone, Copy)]
+pub(super) struct Origin<'a> {
+    pub path: &'a Path,
+    pub fetch: Fetch<'a>,
+    /// The files that led here, the first one first.
+    pub children: &'a [&'a Path],
+}
+
+/// Whether a game is given by the path of a file, rather than by name.
+pub(crate) fn is_path(game: &str) -> bool {
+    game.contains(['/', '\\', '.'])
+}
+
+pub(super) fn parse_bytes(
+    catalog: &Catalog,
+    bytes: &[u8],
+    origin: Origin<'_>,
+) -> Result<Rules, RulesError> {
+    let rules = check_size(bytes.len()).and_then(|()| parse(catalog, &decode(bytes), Some(origin)));
+    rules.map_err(|error| error.in_file(origin.path))
+}
+
+/// Without an origin, no file is ever asked for.
+pub(super) fn parse(
+    catalog: &Catalog,
+    text: &str,
+    origin: Option<Origin<'_>>,
+) -> Result<Rules, RulesError> {
+    check_size(text.len())?;
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let value = document(&text)?;
+    let top = Entry::top(&text, &value);
+    let mut spec = match overlay::extends(&top)? {
+        Some(extends) => heir(&parent(catalog, &extends, origin)?, origin),
+        None => Spec {
+            name: own_name(origin),
+            r#match: MatchRule { holes: Some(9), ..MatchRule::default() },
+            ..Spec::default()
+        },
+    };
+    overlay::apply(&mut spec, &top)?;
+    if spec.title.is_empty() {
+        spec.title = spec.name.clone();
+    }
+    Rules::new(spec).map_err(|error| {
+        let line = top.line_of(error.field());
+        error.on_line(line)
+    })
+}
+
+fn check_size(bytes: usize) -> Result<(), RulesError> {
+    if bytes > limits::FILE {
+        return Err(RulesError::new(
+            "",
+            format!("a rules file has at most {} bytes", limits::FILE),
+        ));
+    }
+    Ok(())
+}
+
+fn parent(
+    catalog: &Catalog,
+    extends: &Entry<'_>,
+    origin: Option<Origin<'_>>,
+) -> Result<Rules, RulesError> {
+    let game = extends.text()?;
+    if !is_path(&game) {
+        let found = catalog.find(&game).map_err(|error| extends.error(error.to_string()))?;
+        return Ok(Rules::clone(&found));
+    }
+    let Some(origin) = origin else {
+        let problem = format!("\"{}\" is a path, and these rules are not in a file", brief(&game));
+        return Err(extends.error(format!("{problem}; name a game, or give the rules in full")));
+    };
+    // Forward slashes work everywhere, so a file from Windows does too.
+    let path = origin.path.parent().unwrap_or(Path::new("")).join(game.replace('\\', "/"));
+    let children = [origin.children, &[origin.path]].concat();
+    let shown = |path: &Path| printable(&path.to_string_lossy());
+    if children.iter().any(|child| tidy(child) == tidy(&path)) {
+        let chain = Vec::from_iter(children.iter().map(|child| shown(child))).join(" extends ");
+        return Err(extends.error(format!("goes in a circle: {chain} extends {}", shown(&path))));
+    }
+    if children.len() >= limits::EXTENDS {
+        let problem = format!("goes in a circle, or through more than {} files", limits::EXTENDS);
+        return Err(extends.error(problem));
+    }
+    let bytes = (origin.fetch)(&path)
+        .map_err(|error| extends.error(format!("cannot read {}: {error}", shown(&path))))?;
+    parse_bytes(catalog, &bytes, Origin { path: &path, children: &children, ..origin })
+}
+
+/// The parent's rules under a name of their own: bots and statistics go by a game's name.
+fn heir(parent: &Rules, origin: Option<Origin<'_>>) -> Spec {
+    let name = match own_name(origin) {
+        name if name != fold(parent.name()) => name,
+        name if name == UNNAMED => format!("{UNNAMED}-2"),
+        _ => UNNAMED.into(),
+    };
+    let description = format!("House rules, based on {}.", parent.title());
+    Spec { name, title: String::new(), description, ..parent.spec().clone() }
+}
+
+fn own_name(origin: Option<Origin<'_>>) -> String {
+    let stem = origin.and_then(|origin| origin.path.file_stem()).unwrap_or_default();
+    let stem = fold(&stem.to_string_lossy());
+    let words = stem.split(|c| !fits_name(c)).filter(|word| !word.is_empty());
+    let name = Vec::from_iter(words).join("-");
+    match name.trim_start_matches(['-', '_']) {
+        "" => UNNAMED.into(),
+        name => name.chars().take(limits::NAME).collect(),
+    }
+}
+
+/// A path without its detours. Links can still hide a circle, which the limit on files then ends.
+fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            part => tidy.push(part),
         }
     }
-    table.try_into().map_err(failed)
+    tidy
+}
+
+/// Text in any encoding that Notepad or PowerShell saves: UTF-8, UTF-16 or Windows-1252.
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    /// Where Windows-1252 differs from Latin-1: the bytes from 0x80 to 0x9f.
+    const WINDOWS: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit)))
+    };
+    let windows = |&byte: &u8| {
+        let special = byte.checked_sub(0x80).and_then(|index| WINDOWS.chars().nth(index.into()));
+        special.unwrap_or(byte.into())
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ => {
+            str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(windows).collect(), String::from)
+        }
+    }
 }

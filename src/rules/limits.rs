@@ -20,3 +20,19 @@ pub const GROUPS: usize = 64;
 pub const TURNS: u32 = 1000;
 /// The highest cap on holes.
 pub const HOLES: u32 = 1000;
+/// The highest total that a match can be played to.
+pub const TARGET: i32 = 1_000_000;
+/// The most other names for one card.
+pub const ALIASES: usize = 8;
+/// The most characters in the name of a card or a pattern.
+pub const WORD: usize = 24;
+/// The most characters in a game's name or title.
+pub const NAME: usize = 64;
+/// The most characters in a game's description.
+pub const DESCRIPTION: usize = 1000;
+/// The most bytes in a rules file.
+pub const FILE: usize = 64 * 1024;
+/// The most files in a chain of `extends`.
+pub const EXTENDS: usize = 16;
+/// The most bytes in a typed hand.
+pub const HAND: usize = 4096;

@@ -5,18 +5,28 @@
 mod card;
 mod catalog;
 mod checked;
+mod entry;
+mod error;
+mod explain;
 mod file;
+mod hand;
 pub mod limits;
+mod overlay;
 mod pattern;
 mod place;
 mod score;
+mod sheet;
 pub mod spec;
 mod validate;
+mod words;
 
 pub use card::{Card, Counts, Hand};
 pub use catalog::Catalog;
 pub use checked::Rules;
+pub use error::RulesError;
+#[cfg(feature = "server")]
+pub(crate) use file::{decode, is_path};
+pub use hand::HandError;
 pub use place::{Seat, Seats, Slot, Slots};
 pub use score::{Breakdown, Combination};
 pub use spec::Spec;
-pub use validate::RulesError;

@@ -44,8 +44,14 @@ impl Rules {
 
     /// A hand's strokes, with the patterns that applied.
     pub fn breakdown(&self, hand: &Hand) -> Breakdown {
-        let mut combinations = Vec::new();
-        let strokes = self.tally(hand, |combination| combinations.push(combination));
+        let mut combinations: Vec<Combination> = Vec::new();
+        let strokes = self.tally(hand, |new| {
+            // A line can make two patterns, but cancels only once.
+            let same = |old: &Combination| (old.slots, old.cancelled) == (new.slots, new.cancelled);
+            if new.bonus != 0 || !combinations.iter().any(same) {
+                combinations.push(new);
+            }
+        });
         let zero = combinations.iter().fold(Slots::NONE, |all, one| all | one.cancelled);
         let count = |slot| if zero.contains(slot) { 0 } else { self.value(hand.at(slot)) };
         Breakdown { strokes, counts: self.slots().iter().map(count).collect(), combinations }

@@ -1,10 +1,9 @@
 //! Rules as people write them, before any check. `docs/rules-file.md` is the reference.
 
-use serde::Deserialize;
+use super::words::fold;
 
 /// A whole game, unchecked.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Spec {
     /// The short name, such as `play-nine`.
@@ -35,9 +34,16 @@ pub struct Spec {
     pub patterns: Vec<Pattern>,
 }
 
+impl Spec {
+    /// The place in `cards` of the kind that has this folded name or alias.
+    pub(super) fn kind_called(&self, folded: &str) -> Option<usize> {
+        let answers = |name: &String| fold(name) == folded;
+        self.cards.iter().position(|kind| answers(&kind.name) || kind.aliases.iter().any(answers))
+    }
+}
+
 /// How many seats a game takes.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SeatRange {
     /// The fewest.
@@ -53,8 +59,7 @@ impl Default for SeatRange {
 }
 
 /// The shape of a grid.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct GridShape {
     /// The number of rows.
@@ -64,8 +69,7 @@ pub struct GridShape {
 }
 
 /// One kind of card.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct CardKind {
     /// How events and typed hands write it.
@@ -75,13 +79,11 @@ pub struct CardKind {
     /// The copies in one pack.
     pub count: u32,
     /// Other names that a typed hand may use.
-    #[serde(default)]
     pub aliases: Vec<String>,
 }
 
 /// How many packs make the deck.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct DeckRule {
     /// The packs at the smallest table.
@@ -97,8 +99,7 @@ impl Default for DeckRule {
 }
 
 /// Which cards a seat opens with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TeeOffChoice {
     /// Any that it likes.
@@ -111,8 +112,7 @@ pub enum TeeOffChoice {
 }
 
 /// The opening cards.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TeeOffRule {
     /// Which cards.
@@ -130,8 +130,7 @@ impl Default for TeeOffRule {
 }
 
 /// What follows when a seat discards the card that it drew.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AfterDiscard {
     /// The turn is over.
@@ -146,8 +145,7 @@ pub enum AfterDiscard {
 }
 
 /// What a turn may do, besides taking the pile's card or drawing and swapping.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TurnRule {
     /// What follows a discard.
@@ -159,8 +157,7 @@ pub struct TurnRule {
 }
 
 /// How the first dealer is found.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FirstDealer {
     /// Whoever picks the card of lowest value.
@@ -171,8 +168,7 @@ pub enum FirstDealer {
 }
 
 /// Who takes a hole's first turn. Ties go to the first such seat left of the dealer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Starter {
     /// The seat left of the dealer.
@@ -187,8 +183,7 @@ pub enum Starter {
 }
 
 /// Who deals and who starts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct StartRule {
     /// The dealer of the first hole.
@@ -200,8 +195,7 @@ pub struct StartRule {
 }
 
 /// How a hole ends.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HoleRule {
     /// A seat goes out when it has no face-down card.
@@ -224,8 +218,7 @@ impl Default for HoleRule {
 }
 
 /// What it costs to go out without the lowest score.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Penalty {
     /// A score above 0 is doubled.
@@ -237,8 +230,7 @@ pub struct Penalty {
 }
 
 /// How a match ends: at whichever of these comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct MatchRule {
     /// After this many holes.
@@ -258,8 +250,7 @@ impl Default for MatchRule {
 }
 
 /// A family of slot groups.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shape {
     /// Each whole column.
@@ -273,8 +264,7 @@ pub enum Shape {
 }
 
 /// What a group's cards must have in common.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Likeness {
     /// They are all of one kind.
@@ -285,8 +275,7 @@ pub enum Likeness {
 }
 
 /// An arrangement of cards that changes the score.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Pattern {
     /// Its name in explanations.

@@ -1,0 +1,98 @@
+//! `backnine score`.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+
+use anyhow::Context;
+
+use super::game_arg;
+use crate::rules::{Rules, decode, limits};
+
+/// The most bytes of UTF-16 input, which unlike any other is read whole.
+const UTF16_INPUT: u64 = 64 << 20;
+
+/// Score a hand
+///
+/// Write the top row first. Spaces or commas part the cards, and / | or ; parts the rows. A slot
+/// that has left the grid is _.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backnine score --game play-nine '7 7 3 12 / 7 7 3 0'
+  backnine score --game skyjo --explain '_ 1 2 3 / _ 4 5 6 / _ -2 0 12'
+  backnine score --game our-rules.toml < hands.txt")]
+pub(super) struct Args {
+    /// A game's name, or the path of a rules file
+    #[arg(long)]
+    game: String,
+    /// Say which cards cancelled and which bonus applied
+    #[arg(long)]
+    explain: bool,
+    /// The hand. Without one, each line of standard input is a hand
+    #[arg(allow_hyphen_values = true, value_parser = not_a_flag)]
+    hand: Option<String>,
+    /// The rest of a hand that was typed without quotes.
+    #[arg(hide = true, allow_negative_numbers = true)]
+    rest: Vec<String>,
+}
+
+/// A hand may start with a minus sign, so a misspelt flag would pass for one.
+fn not_a_flag(hand: &str) -> Result<String, &'static str> {
+    if hand.starts_with("--") { Err("there is no such flag") } else { Ok(hand.into()) }
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let rules = game_arg::load(&args.game)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    match args.hand.filter(|hand| hand != "-") {
+        Some(hand) => {
+            let hand = format!("{hand} {}", args.rest.join(" "));
+            out.write_all(score(&rules, &hand, args.explain)?.as_bytes())?;
+        }
+        None => score_lines(&rules, args.explain, &mut out)?,
+    }
+    Ok(out.flush()?)
+}
+
+fn score(rules: &Rules, hand: &str, explain: bool) -> anyhow::Result<String> {
+    let hand = rules.parse_hand(hand)?;
+    Ok(if explain { rules.explain(&hand) } else { format!("{}\n", rules.strokes(&hand)) })
+}
+
+/// Stops at the first line that is no hand, so that no score ever stands beside the wrong one.
+fn score_lines(rules: &Rules, explain: bool, out: &mut impl Write) -> anyhow::Result<()> {
+    let (mut input, mut line, mut scored) = (input()?, Vec::new(), false);
+    for number in 1.. {
+        // A program that sends one hand at a time waits for its score.
+        if input.buffer().is_empty() {
+            out.flush()?;
+        }
+        line.clear();
+        if input.by_ref().take(limits::HAND as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        let hand = decode(&line);
+        // A spreadsheet's empty row is nothing but separators.
+        if hand.chars().all(|c| c.is_whitespace() || ",;|\"\u{feff}".contains(c)) {
+            continue;
+        }
+        let text = score(rules, &hand, explain).with_context(|| format!("line {number}"))?;
+        let gap = if explain && scored { "\n" } else { "" };
+        write!(out, "{gap}{text}")?;
+        scored = true;
+    }
+    Ok(())
+}
+
+/// Standard input, in an encoding whose lines end at the byte `\n`.
+fn input() -> anyhow::Result<BufReader<Box<dyn Read>>> {
+    let mut stdin = io::stdin().lock();
+    if !matches!(stdin.fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        return Ok(BufReader::new(Box::new(stdin)));
+    }
+    let mut bytes = Vec::new();
+    let size = stdin.take(UTF16_INPUT + 1).read_to_end(&mut bytes)?;
+    anyhow::ensure!(
+        size as u64 <= UTF16_INPUT,
+        "UTF-16 input has at most 64 MiB; save it as UTF-8"
+    );
+    Ok(BufReader::new(Box::new(io::Cursor::new(decode(&bytes)))))
+}
