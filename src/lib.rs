@@ -22,5 +22,8 @@ mod wire;
 mod log;
 
 #[cfg(feature = "server")]
+mod env;
+
+#[cfg(feature = "server")]
 #[doc(hidden)]
 pub mod cli;
