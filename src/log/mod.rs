@@ -1,11 +1,24 @@
 //! The log file. A log stands alone: it needs no server, no database and no rules file.
 
+mod derive;
+mod fork;
+mod mismatch;
+mod read;
+mod redeal;
+mod replay;
 mod setup;
+mod verify;
 mod write;
 
+pub(crate) use derive::Cause;
+pub(crate) use fork::{ForkError, fork};
+pub(crate) use mismatch::Mismatch;
+pub(crate) use read::{LogFile, ReadError};
+pub(crate) use replay::{Replay, Step};
 pub(crate) use setup::{MAX_NONCE, Setup, header};
+pub(crate) use verify::Verdict;
 
-use crate::proto;
+use crate::proto::{self, event::Kind};
 
 /// The version of the log format that this release writes, and the newest that it reads.
 pub(crate) const FORMAT: u32 = 1;
@@ -19,8 +32,39 @@ pub(crate) struct Log {
 
 impl Log {
     /// Adds an event, with the next number and no time.
-    pub fn push(&mut self, kind: proto::event::Kind) {
+    pub fn push(&mut self, kind: Kind) {
         let seq = self.events.len() as u32 + 1;
         self.events.push(proto::Event { seq, kind: Some(kind), ..Default::default() });
+    }
+
+    /// The number of events that come from another match.
+    pub fn inherited(&self) -> u32 {
+        self.header.fork.as_ref().map_or(0, |fork| fork.seq)
+    }
+
+    /// The players, under the names that they joined with. A fork's inherited joins name nobody.
+    pub fn players(&self) -> Vec<proto::Player> {
+        let mut players = self.header.players.clone();
+        for event in self.events.iter().skip(self.inherited() as usize) {
+            let Some(Kind::Joined(joined)) = &event.kind else { break };
+            let player = joined.seat.and_then(|seat| players.get_mut(seat as usize));
+            if let Some(player) = player.filter(|_| !joined.name.is_empty()) {
+                player.name.clone_from(&joined.name);
+            }
+        }
+        players
+    }
+
+    /// The number of joins before any other event.
+    fn joins(&self) -> usize {
+        self.events.iter().take_while(|event| matches!(event.kind, Some(Kind::Joined(_)))).count()
+    }
+}
+
+/// As much of a file's text as belongs in a message.
+fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(160) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
     }
 }

@@ -1,0 +1,203 @@
+//! Reading a log file as people and their tools leave it. Nothing here judges the events.
+
+use std::io::{self, ErrorKind, Read};
+
+use flate2::read::MultiGzDecoder;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{FORMAT, Log};
+
+/// The largest log file, in bytes, before and after gunzip.
+pub(crate) const MAX_BYTES: usize = 256 << 20;
+/// The most events in a log file.
+pub(crate) const MAX_EVENTS: usize = 2_000_000;
+/// No event's line is shorter, so a smaller limit on bytes is also one on events.
+const SHORTEST_LINE: usize = 24;
+
+/// A log, and where in its file each part was.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct LogFile {
+    pub log: Log,
+    /// The line, from 1, on which the header starts, and then each event.
+    lines: Vec<u32>,
+    /// The line at which the file stops short, if it does. The log holds all before it.
+    pub cut_off: Option<u32>,
+}
+
+/// Why a file is not a log.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("the gzip data is damaged: {0}")]
+    Gzip(io::Error),
+    #[error("the log is larger than the limit of {} MiB", .0 >> 20)]
+    TooLarge(usize),
+    #[error("the log has more events than the limit of {0}")]
+    TooLong(usize),
+    #[error("the file is empty, so it is not a log")]
+    Empty,
+    #[error("line {line} is not a log's header, which is a JSON object with \"format\": {cause}")]
+    NoHeader { line: u32, cause: String },
+    #[error("this is log format {0}, and this Backnine reads format {FORMAT}; upgrade it")]
+    Newer(f64),
+    #[error("line {line} is not {what}: {cause}")]
+    Line { line: u32, what: &'static str, cause: String },
+}
+
+impl Log {
+    /// Reads JSON Lines, pretty-printed JSON or a JSON array; plain or gzipped; UTF-8 or UTF-16.
+    pub fn read(input: impl Read) -> Result<LogFile, ReadError> {
+        Log::read_at_most(input, MAX_BYTES)
+    }
+
+    /// Like [`Log::read`], with a lower limit on the size.
+    pub fn read_at_most(input: impl Read, limit: usize) -> Result<LogFile, ReadError> {
+        let (text, whole) = unpack(input, limit)?;
+        let mut values = Values::new(&text);
+        if !values.skip_gap() {
+            return Err(ReadError::Empty);
+        }
+        check_format(values.clone())?;
+        let line = values.line;
+        let header = values.take().map_err(|error| values.unreadable("a log's header", &error))?;
+        let log = Log { header, events: Vec::new() };
+        let mut file = LogFile { log, lines: vec![line], cut_off: None };
+        let max_events = MAX_EVENTS.min(limit / SHORTEST_LINE);
+        while values.skip_gap() {
+            if file.log.events.len() == max_events {
+                return Err(ReadError::TooLong(max_events));
+            }
+            let line = values.line;
+            match values.take() {
+                Ok(event) => file.log.events.push(event),
+                Err(error) if error.is_eof() => return Ok(LogFile { cut_off: Some(line), ..file }),
+                Err(error) => return Err(values.unreadable("an event", &error)),
+            }
+            file.lines.push(line);
+        }
+        Ok(LogFile { cut_off: (!whole).then_some(values.line + 1), ..file })
+    }
+}
+
+impl LogFile {
+    /// The line of the event at this place, from 1, or of the header for 0.
+    pub fn line(&self, place: u32) -> u32 {
+        self.lines.get(place as usize).copied().unwrap_or(place + 1)
+    }
+
+    /// What to tell whoever uses a file that stops short.
+    pub fn warning(&self) -> Option<String> {
+        let (line, events) = (self.cut_off?, self.log.events.len());
+        Some(format!("the log is cut off at line {line}, after event {events}"))
+    }
+}
+
+/// A log that never was a file has the lines that it would be written on.
+impl From<Log> for LogFile {
+    fn from(log: Log) -> LogFile {
+        LogFile { log, lines: Vec::new(), cut_off: None }
+    }
+}
+
+/// The file's text in UTF-8, and whether any gzip around it was whole.
+fn unpack(input: impl Read, limit: usize) -> Result<(Vec<u8>, bool), ReadError> {
+    let (mut bytes, mut whole) = (Vec::new(), true);
+    input.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() <= limit && bytes.starts_with(&[0x1f, 0x8b]) {
+        let packed = std::mem::take(&mut bytes);
+        match MultiGzDecoder::new(&packed[..]).take(limit as u64 + 1).read_to_end(&mut bytes) {
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof && !bytes.is_empty() => {
+                whole = false;
+            }
+            Err(error) => return Err(ReadError::Gzip(error)),
+        }
+    }
+    if bytes.len() > limit {
+        return Err(ReadError::TooLarge(limit));
+    }
+    // Windows PowerShell writes redirected output as UTF-16.
+    let unit = match bytes[..] {
+        [0xff, 0xfe, ..] | [b'{', 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, b'{', ..] => u16::from_be_bytes,
+        _ => return Ok((bytes, whole)),
+    };
+    let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+    Ok((String::from_utf16_lossy(&units).into_bytes(), whole))
+}
+
+/// Looks at the format alone, since a newer one may have changed anything else.
+fn check_format(mut values: Values<'_>) -> Result<(), ReadError> {
+    #[derive(Deserialize)]
+    #[serde(expecting = "an object")]
+    struct Versioned {
+        format: Option<Value>,
+    }
+    let line = values.line;
+    let no_header = |cause| ReadError::NoHeader { line, cause };
+    let format = values.take::<Versioned>().map_err(|error| no_header(cause(&error)))?.format;
+    let format = format.ok_or_else(|| no_header("it has none".into()))?;
+    match format.as_f64().or_else(|| format.as_str()?.parse().ok()) {
+        Some(number) if number > FORMAT.into() => Err(ReadError::Newer(number)),
+        Some(number) if number >= 1.0 => Ok(()),
+        _ => Err(no_header("its format is not a number from 1".into())),
+    }
+}
+
+/// JSON values, one after another.
+#[derive(Clone)]
+struct Values<'a> {
+    rest: &'a [u8],
+    /// The line on which `rest` starts.
+    line: u32,
+    /// They are the items of one array, as `jq --slurp` writes them.
+    in_array: bool,
+}
+
+impl<'a> Values<'a> {
+    fn new(text: &'a [u8]) -> Values<'a> {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        // A crash can leave NULs at the end of a file, and DOS tools a Ctrl-Z.
+        let last =
+            text.iter().rposition(|byte| !byte.is_ascii_whitespace() && !b"\0\x1a".contains(byte));
+        let rest = &text[..last.map_or(0, |last| last + 1)];
+        Values { rest, line: 1, in_array: rest.trim_ascii_start().starts_with(b"[") }
+    }
+
+    /// Goes to the next value, and says whether there is one.
+    fn skip_gap(&mut self) -> bool {
+        let in_gap =
+            |byte: &&u8| byte.is_ascii_whitespace() || (self.in_array && b"[,]".contains(byte));
+        self.pass(self.rest.iter().take_while(in_gap).count());
+        !self.rest.is_empty()
+    }
+
+    fn take<T: DeserializeOwned>(&mut self) -> serde_json::Result<T> {
+        let mut stream = serde_json::Deserializer::from_slice(self.rest).into_iter();
+        let value = stream.next().unwrap_or_else(|| serde_json::from_slice(b""))?;
+        self.pass(stream.byte_offset());
+        Ok(value)
+    }
+
+    fn pass(&mut self, bytes: usize) {
+        let (passed, rest) = self.rest.split_at(bytes);
+        self.line += passed.iter().filter(|&&byte| byte == b'\n').count() as u32;
+        self.rest = rest;
+    }
+
+    fn unreadable(&self, what: &'static str, error: &serde_json::Error) -> ReadError {
+        ReadError::Line { line: self.line, what, cause: cause(error) }
+    }
+}
+
+/// The parser's words, without its position, which counts from the start of the value.
+fn cause(error: &serde_json::Error) -> String {
+    if error.is_eof() {
+        return "it is cut off".into();
+    }
+    let text = error.to_string();
+    super::excerpt(text.rsplit_once(" at line ").map_or(&text, |(cause, _)| cause))
+}

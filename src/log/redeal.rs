@@ -1,0 +1,158 @@
+//! Rewriting a log so that the cards that one seat has not seen lie elsewhere.
+//!
+//! Every card in play has a place in one deal or reshuffle. The places that the seat saw keep their
+//! cards. The others' cards are sorted, so that their old order counts for nothing, and shuffled
+//! among those places. The same moves are then made again.
+
+use super::derive::{Recorded, derive};
+use super::{ForkError, Log, Replay, Setup};
+use crate::game::{Chance, Event, Seed, Shuffle};
+use crate::proto::{self, event::Kind};
+use crate::rules::{Card, Counts, Rules, Seat, Slot, limits};
+use crate::wire;
+
+pub(super) fn redeal(log: &Log, seat: Seat, seed: &Seed) -> Result<Log, ForkError> {
+    let mut header = log.header.clone();
+    (header.seed, header.commitment) = (seed.0.to_vec(), seed.commitment().to_vec());
+    let dealer = log.header.practice.as_ref().and_then(|practice| practice.dealer);
+    header.practice = Some(proto::Practice { dealer, ..Default::default() });
+    let setup = Setup::new(&header)?;
+    let (rules, mut chance) = (setup.game.rules().clone(), setup.chance(&log.events));
+
+    let (mut replay, mut sight) = (Replay::new(log)?, Sight::new(seat, &rules));
+    while let Some(step) = replay.step()? {
+        step.event.iter().for_each(|event| sight.follow(event));
+    }
+    let mut decks = sight.decks.into_iter().map(|deck| deck.mixed(&rules, &mut chance));
+
+    let (mut game, mut events) = (setup.game, log.events.clone());
+    for record in &mut events {
+        match &mut record.kind {
+            Some(Kind::Joined(_)) => continue,
+            Some(
+                Kind::Dealt(proto::Dealt { cards, .. })
+                | Kind::Reshuffled(proto::Reshuffled { cards }),
+            ) => *cards = decks.next().unwrap_or_default(),
+            _ => {}
+        }
+        let (event, _) = derive(&game, true, record, &mut Recorded::new(&rules, record))?;
+        game.apply(&event);
+        record.kind = Some(wire::event_to_proto(&rules, seed, &event));
+        // Another seat's note may name the cards that it held.
+        if wire::mover(record) != Some(seat.into()) {
+            record.remarks = None;
+        }
+    }
+    Ok(Log { header, events })
+}
+
+/// A deal or a reshuffle, and which of its places the seat has seen.
+struct Deck {
+    shuffle: Shuffle,
+    cards: Vec<Card>,
+    seen: Vec<bool>,
+}
+
+impl Deck {
+    fn mixed(self, rules: &Rules, chance: &mut impl Chance) -> Vec<String> {
+        let places = || self.cards.iter().copied().zip(self.seen.iter().copied());
+        let unseen: Counts = places().filter(|&(_, seen)| !seen).map(|(card, _)| card).collect();
+        let mut unseen: Vec<Card> = unseen.cards().collect();
+        chance.shuffle(self.shuffle, &mut unseen);
+        let cards =
+            places().filter_map(|(card, seen)| if seen { Some(card) } else { unseen.pop() });
+        cards.map(|card| rules.card_name(card).to_owned()).collect()
+    }
+}
+
+/// A deck's index, and a place in it.
+type Origin = (usize, usize);
+
+/// Follows where each card that is not on the pile came from.
+struct Sight<'a> {
+    seat: Seat,
+    rules: &'a Rules,
+    decks: Vec<Deck>,
+    grids: [[Origin; limits::SLOTS]; limits::SEATS],
+    held: Origin,
+    /// The place of the stock's top card in the latest deck.
+    top: usize,
+}
+
+impl<'a> Sight<'a> {
+    fn new(seat: Seat, rules: &'a Rules) -> Sight<'a> {
+        let grids = [[(0, 0); limits::SLOTS]; limits::SEATS];
+        Sight { seat, rules, decks: Vec::new(), grids, held: (0, 0), top: 0 }
+    }
+
+    fn follow(&mut self, event: &Event) {
+        match *event {
+            Event::Dealt(ref deal) => {
+                self.add(Shuffle::Hole { hole: deal.hole, number: 0 }, &deal.cards);
+                for seat in deal.seats.iter() {
+                    for slot in 0..self.rules.grid_size() {
+                        self.grids[seat.index()][slot] = self.next();
+                    }
+                }
+                let pile = self.next();
+                self.see(pile);
+            }
+            Event::Reshuffled(ref cards) => {
+                if let Some(Shuffle::Hole { hole, number }) = self.decks.last().map(|it| it.shuffle)
+                {
+                    self.add(Shuffle::Hole { hole, number: number + 1 }, cards);
+                }
+            }
+            Event::Looked { seat, slot, .. } if seat == self.seat => self.show(seat, slot),
+            // The card that a seat takes from the pile was seen on its way there.
+            Event::Flipped { seat, slot, .. }
+            | Event::Revealed { seat, slot, .. }
+            | Event::Took { seat, slot, .. } => self.show(seat, slot),
+            Event::Drew { seat, .. } => {
+                self.held = self.next();
+                if seat == self.seat {
+                    self.see(self.held);
+                }
+            }
+            Event::Swapped { seat, slot, .. } => {
+                self.show(seat, slot);
+                self.grids[seat.index()][slot.index()] = self.held;
+                if !self.rules.spec().turn.swap_face_down {
+                    self.see(self.held);
+                }
+            }
+            Event::Discarded { seat, flipped, .. } => {
+                self.see(self.held);
+                flipped.into_iter().for_each(|(slot, _)| self.show(seat, slot));
+            }
+            Event::Left { discarded: Some(_), .. } => self.see(self.held),
+            Event::Picked(_)
+            | Event::Looked { .. }
+            | Event::Started { .. }
+            | Event::Knocked { .. }
+            | Event::Cleared { .. }
+            | Event::WentOut { .. }
+            | Event::HoleScored(_)
+            | Event::Left { .. }
+            | Event::MatchEnded(_) => {}
+        }
+    }
+
+    fn add(&mut self, shuffle: Shuffle, cards: &[Card]) {
+        self.decks.push(Deck { shuffle, cards: cards.to_vec(), seen: vec![false; cards.len()] });
+        self.top = 0;
+    }
+
+    fn next(&mut self) -> Origin {
+        self.top += 1;
+        (self.decks.len() - 1, self.top - 1)
+    }
+
+    fn show(&mut self, seat: Seat, slot: Slot) {
+        self.see(self.grids[seat.index()][slot.index()]);
+    }
+
+    fn see(&mut self, (deck, place): Origin) {
+        self.decks[deck].seen[place] = true;
+    }
+}
