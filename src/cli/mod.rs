@@ -3,6 +3,7 @@
 mod completions;
 mod game_arg;
 mod games;
+mod log_arg;
 mod score;
 
 use std::io::ErrorKind;

@@ -7,6 +7,8 @@ mod read;
 mod redeal;
 mod replay;
 mod setup;
+#[cfg(test)]
+mod tests;
 mod verify;
 mod write;
 

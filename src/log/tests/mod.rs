@@ -1,0 +1,4 @@
+mod forking;
+mod reading;
+mod sample;
+mod verifying;
