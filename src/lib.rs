@@ -25,5 +25,8 @@ mod log;
 mod env;
 
 #[cfg(feature = "server")]
+mod arena;
+
+#[cfg(feature = "server")]
 #[doc(hidden)]
 pub mod cli;

@@ -1,8 +1,10 @@
 //! The command line, one file per command. Results go to stdout, progress and errors to stderr.
 
+mod arena;
 mod completions;
 mod game_arg;
 mod games;
+mod interrupt;
 mod log_arg;
 mod score;
 
@@ -25,6 +27,7 @@ struct Cli {
 enum Command {
     Games(games::Args),
     Score(score::Args),
+    Arena(arena::Args),
     Completions(completions::Args),
 }
 
@@ -33,6 +36,7 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Games(args) => games::run(args),
         Command::Score(args) => score::run(args),
+        Command::Arena(args) => arena::run(args),
         Command::Completions(args) => completions::run(args),
     };
     match result {

@@ -1,0 +1,203 @@
+//! Plays built-in bots against each other in this process.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use super::plan::{Deal, Plan};
+use super::played::{Played, PlayedDeal};
+use super::tally::Tally;
+use crate::bots::{Bot, BotName, Random};
+use crate::game::{Dice, Event, Game, Move, Seeded, Viewer};
+use crate::log::{self, Log};
+use crate::rules::Seat;
+use crate::wire;
+
+/// How long a thread plays before it hands its deals over.
+const STINT: Duration = Duration::from_millis(10);
+/// The longest that [`Local::run`] leaves its caller without word.
+const PULSE: Duration = Duration::from_millis(50);
+/// Reading the clock takes longer than a quick bot does, so only one deal in so many is timed.
+const TIMED_DEALS: u32 = 509;
+
+/// A plan whose bots are all built in.
+pub(crate) struct Local {
+    plan: Arc<Plan>,
+    players: Vec<Player>,
+    all_quick: bool,
+}
+
+enum Player {
+    /// Called directly, since a call through a pointer would cost more than its choice does.
+    Random,
+    Other(Arc<dyn Bot>),
+}
+
+impl Player {
+    #[inline(always)]
+    fn choose(&self, game: &Game, seat: Seat, bot_seed: u64) -> Move {
+        let view = game.view(Viewer::Seat(seat));
+        let mut dice = Dice::for_decision(bot_seed, game.decision_id(seat));
+        match self {
+            Player::Random => Random.choose(&view, &mut dice),
+            Player::Other(bot) => bot.choose(&view, &mut dice),
+        }
+    }
+}
+
+impl Local {
+    /// None if some bot is not built in.
+    pub fn new(plan: Arc<Plan>) -> Option<Local> {
+        let names: Vec<_> =
+            plan.bots.iter().map(|bot| bot.built_in.as_ref()).collect::<Option<_>>()?;
+        let player = |name: &&BotName| match name {
+            BotName::Random => Player::Random,
+            _ => Player::Other(name.build(plan.rules(), plan.seats())),
+        };
+        let players = names.iter().map(player).collect();
+        let all_quick = names.iter().all(|name| name.is_quick());
+        Some(Local { plan, players, all_quick })
+    }
+
+    /// Plays on threads of its own. `watch` is called often, and after the last deal; it may
+    /// stop the arena.
+    pub fn run(
+        self,
+        threads: usize,
+        mut watch: impl FnMut(&mut Tally) -> ControlFlow<()>,
+    ) -> io::Result<Tally> {
+        let mut tally = Tally::new(self.plan.clone());
+        let threads = threads.clamp(1, self.plan.deals() as usize);
+        let (sender, stints) = mpsc::sync_channel(threads);
+        let (local, next) = (Arc::new(self), Arc::new(AtomicU64::new(0)));
+        // The threads are not joined, so that a slow bot cannot hold up Ctrl-C. Each ends when it
+        // finds that nobody takes its deals.
+        let failed = Arc::new(AtomicBool::new(false));
+        for _ in 0..threads {
+            let (local, next, sender) = (local.clone(), next.clone(), sender.clone());
+            let alarm = PanicAlarm(failed.clone());
+            thread::Builder::new().name("arena".into()).spawn(move || {
+                let _alarm = alarm;
+                local.work(&next, &sender);
+            })?;
+        }
+        while !tally.is_over() {
+            if failed.load(Ordering::Relaxed) {
+                return Err(io::Error::other("a built-in bot failed"));
+            }
+            stints.recv_timeout(PULSE).into_iter().flatten().for_each(|deal| tally.add(deal));
+            if watch(&mut tally).is_break() {
+                break;
+            }
+        }
+        Ok(tally)
+    }
+
+    fn work(&self, next: &AtomicU64, sender: &mpsc::SyncSender<Vec<PlayedDeal>>) {
+        let mut count = 1;
+        while let Ok(first) = u32::try_from(next.fetch_add(count.into(), Ordering::Relaxed))
+            && first < self.plan.deals()
+        {
+            let played;
+            (played, count) = self.stint(first..first.saturating_add(count));
+            if sender.send(played).is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Plays those of these deals that the plan has, and says how many to play next time.
+    pub(super) fn stint(&self, deals: Range<u32>) -> (Vec<PlayedDeal>, u32) {
+        let (began, count) = (Instant::now(), deals.len() as u32);
+        let deals = deals.start..deals.end.min(self.plan.deals());
+        let played = deals.map(|number| self.play_deal(number)).collect();
+        (played, if began.elapsed() < STINT { count.saturating_mul(2) } else { count.div_ceil(2) })
+    }
+
+    fn play_deal(&self, number: u32) -> PlayedDeal {
+        let (plan, deal) = (&self.plan, self.plan.deal(number));
+        // Every table's first deal is timed, so that every bot is.
+        let timed = !self.all_quick
+            || number.is_multiple_of(TIMED_DEALS)
+            || plan.first_match(&deal) <= plan.round();
+        let chance = Seeded::without_nonces(&deal.seed, plan.seats());
+        let bot_seed = deal.seed.for_bots();
+        let play = |rotation| {
+            let players: Vec<_> = deal.seating(rotation).map(|bot| &self.players[bot]).collect();
+            if timed || plan.logs || plan.remove_luck {
+                self.play_watched(&deal, rotation, &players, chance.clone(), bot_seed)
+            } else {
+                self.play_bare(&players, chance.clone(), bot_seed)
+            }
+        };
+        PlayedDeal { matches: (0..deal.rotations).map(play).collect(), deal }
+    }
+
+    /// The loop that the engine's speed is measured by.
+    fn play_bare(&self, players: &[&Player], mut chance: Seeded, bot_seed: u64) -> Played {
+        let (mut game, mut played) = (self.plan.game.clone(), Played::new(players.len()));
+        game.advance(&mut chance, drop);
+        while let Some(seat) = game.deciding().first() {
+            let mv = players[seat.index()].choose(&game, seat, bot_seed);
+            played.seats[seat.index()].decisions += 1;
+            let event = game.decide(seat, mv, &mut chance).expect("a built-in bot's move is legal");
+            game.apply(&event);
+            game.advance(&mut chance, |event| played.note(&event));
+        }
+        played
+    }
+
+    /// The same match, with its decisions timed, and its log and luck kept if the plan says so.
+    fn play_watched(
+        &self,
+        deal: &Deal,
+        rotation: usize,
+        players: &[&Player],
+        mut chance: Seeded,
+        bot_seed: u64,
+    ) -> Played {
+        let plan = &self.plan;
+        let (mut game, mut played) = (plan.game.clone(), Played::new(players.len()));
+        let mut log = plan.logs.then(|| {
+            let id = format!("arena-{}", plan.first_match(deal) + rotation as u32);
+            let header = log::header(id, plan.rules(), plan.players(deal, rotation), &deal.seed);
+            Log { header, events: Vec::new() }
+        });
+        let mut next = |game: &Game, played: &mut Played| -> Option<Event> {
+            let Some(seat) = game.deciding().first() else { return game.due(&mut chance) };
+            let began = Instant::now();
+            let mv = players[seat.index()].choose(game, seat, bot_seed);
+            let result = &mut played.seats[seat.index()];
+            result.seconds += began.elapsed().as_secs_f64();
+            result.timed += 1;
+            result.decisions += 1;
+            Some(game.decide(seat, mv, &mut chance).expect("a built-in bot's move is legal"))
+        };
+        while let Some(event) = next(&game, &mut played) {
+            played.note(&event);
+            game.apply(&event);
+            if let Some(log) = &mut log {
+                log.push(wire::event_to_proto(plan.rules(), &deal.seed, &event));
+            }
+        }
+        played.log = log.as_ref().map(file);
+        played
+    }
+}
+
+pub(super) fn file(log: &Log) -> Vec<u8> {
+    let mut file = Vec::new();
+    log.write(&mut file).expect("a log can be written to memory");
+    file
+}
+
+/// Raises its flag if its thread panics, so that nobody waits for that thread's deals.
+struct PanicAlarm(Arc<AtomicBool>);
+
+impl Drop for PanicAlarm {
+    fn drop(&mut self) {
+        self.0.fetch_or(thread::panicking(), Ordering::Relaxed);
+    }
+}

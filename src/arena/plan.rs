@@ -1,0 +1,187 @@
+//! What an arena will play: which bots meet each deal, in which seats, from which seed.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use crate::bots::BotName;
+use crate::game::{Dice, Game, Seed};
+use crate::proto;
+use crate::rules::Rules;
+use crate::wire::Malformed;
+
+/// The most bots in an arena.
+const MAX_BOTS: usize = 32;
+/// The most tables in a round robin.
+const MAX_TABLES: usize = 10_000;
+
+/// A bot that takes part.
+#[derive(Clone, Debug)]
+pub(crate) struct Entrant {
+    pub name: String,
+    /// None for a connected bot.
+    pub built_in: Option<BotName>,
+}
+
+/// A checked arena.
+pub(crate) struct Plan {
+    /// A match before its first event.
+    pub(super) game: Game,
+    pub(super) bots: Vec<Entrant>,
+    pub(super) matches: u32,
+    pub(super) seed: u64,
+    pub(super) until_significant: bool,
+    pub(super) remove_luck: bool,
+    pub(super) logs: bool,
+    /// The matches that share a deal.
+    pub(super) rotations: u32,
+    /// Every choice of bots that fills the seats.
+    tables: Vec<Vec<usize>>,
+}
+
+/// One deal, and who plays it.
+#[derive(Clone, Debug)]
+pub(super) struct Deal {
+    pub number: u32,
+    pub seed: Seed,
+    /// The bot in each seat, in the first rotation.
+    pub table: Vec<usize>,
+    /// Only the last deal can have fewer than [`Plan::rotations`].
+    pub rotations: usize,
+}
+
+impl Deal {
+    /// The bot in each seat. Each rotation moves every bot one seat to the left.
+    pub fn seating(&self, rotation: usize) -> impl Iterator<Item = usize> + '_ {
+        let seats = self.table.len();
+        (0..seats).map(move |seat| self.table[(seat + seats - rotation) % seats])
+    }
+
+    /// The seat of the bot that sat at `place` in the first rotation.
+    pub fn seat(&self, place: usize, rotation: usize) -> usize {
+        (place + rotation) % self.table.len()
+    }
+}
+
+impl Plan {
+    /// `rules`, `bots` and `seed` stand for those fields of the request.
+    pub fn new(
+        rules: Arc<Rules>,
+        bots: Vec<Entrant>,
+        seed: u64,
+        request: &proto::RunArenaRequest,
+    ) -> Result<Plan, Malformed> {
+        let count = bots.len();
+        if !(2..=MAX_BOTS).contains(&count) {
+            return Err(Malformed(format!("an arena takes 2 to {MAX_BOTS} bots, not {count}")));
+        }
+        if request.matches == 0 {
+            return Err(Malformed("an arena needs at least one match".into()));
+        }
+        let rules = match request.holes {
+            Some(holes) => Arc::new(rules.with_holes(holes).map_err(malformed)?),
+            None => rules,
+        };
+        let seats = match request.seats as usize {
+            0 if count > *rules.seat_counts().end() => *rules.seat_counts().start(),
+            0 => count,
+            seats => seats,
+        };
+        let game = Game::new(rules, seats).map_err(malformed)?;
+        if seats > count {
+            return Err(Malformed(format!(
+                "{count} bots cannot fill {seats} seats; name a bot again for each seat that it takes"
+            )));
+        }
+        let quick = bots.iter().all(|bot| bot.built_in.as_ref().is_some_and(|bot| bot.is_quick()));
+        Ok(Plan {
+            game,
+            tables: tables(count, seats)?,
+            bots,
+            matches: request.matches,
+            seed,
+            until_significant: request.until_significant,
+            remove_luck: request.remove_luck.unwrap_or(!quick),
+            logs: request.logs,
+            rotations: if request.fresh_deals { 1 } else { seats as u32 },
+        })
+    }
+
+    pub fn rules(&self) -> &Arc<Rules> {
+        self.game.rules()
+    }
+
+    pub(super) fn seats(&self) -> usize {
+        self.game.seats().len()
+    }
+
+    /// The number of deals.
+    pub(super) fn deals(&self) -> u32 {
+        self.matches.div_ceil(self.rotations)
+    }
+
+    /// The matches that it takes for every table to play once.
+    pub(super) fn round(&self) -> u32 {
+        self.tables.len() as u32 * self.rotations
+    }
+
+    pub(super) fn is_round_robin(&self) -> bool {
+        self.tables.len() > 1
+    }
+
+    /// The number, from 1, of a deal's first match.
+    pub(super) fn first_match(&self, deal: &Deal) -> u32 {
+        deal.number * self.rotations + 1
+    }
+
+    pub(super) fn deal(&self, number: u32) -> Deal {
+        // A hash, so that the seed in one match's log tells nothing of another deal.
+        let hash = Sha256::new_with_prefix("backnine arena")
+            .chain_update(self.seed.to_le_bytes())
+            .chain_update(number.to_le_bytes());
+        let seed = Seed(hash.finalize().into());
+        let mut table = self.tables[number as usize % self.tables.len()].clone();
+        // Rotation alone would leave each bot the same neighbours, and a weak one is a gift to
+        // the seat on its left. The first match seats the bots as they were named.
+        if number > 0 {
+            Dice::new(!seed.for_bots()).mix(&mut table);
+        }
+        let rotations = self.rotations.min(self.matches - number * self.rotations) as usize;
+        Deal { number, seed, table, rotations }
+    }
+
+    /// The players of one match, as a log names them.
+    pub(super) fn players(&self, deal: &Deal, rotation: usize) -> Vec<proto::Player> {
+        let player = |bot: usize| proto::Player {
+            kind: proto::PlayerKind::Bot.into(),
+            name: self.bots[bot].name.clone(),
+            awaited: false,
+        };
+        deal.seating(rotation).map(player).collect()
+    }
+}
+
+fn malformed(error: impl ToString) -> Malformed {
+    Malformed(error.to_string())
+}
+
+/// Every choice of `seats` among `bots`, in a fixed order that favours no bot early on.
+fn tables(bots: usize, seats: usize) -> Result<Vec<Vec<usize>>, Malformed> {
+    let count = (0..seats).fold(1u64, |count, k| count * (bots - k) as u64 / (k + 1) as u64);
+    if count > MAX_TABLES as u64 {
+        return Err(Malformed(format!(
+            "{bots} bots at tables of {seats} make {count} tables, and the most is {MAX_TABLES}; \
+             use fewer bots or fewer seats"
+        )));
+    }
+    let mut tables = vec![Vec::new()];
+    for seat in 0..seats {
+        let longer = |table: Vec<usize>| {
+            let next = table.last().map_or(0, |last| last + 1);
+            (next..=bots - (seats - seat)).map(move |bot| [&table[..], &[bot]].concat())
+        };
+        tables = tables.into_iter().flat_map(longer).collect();
+    }
+    Dice::new(0).mix(&mut tables[1..]);
+    Ok(tables)
+}
