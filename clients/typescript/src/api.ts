@@ -2,7 +2,7 @@
 // "backnine/proto/<file>".
 
 export type { Client, Game, MatchOptions } from "./client.js";
-export { BacknineError, type Reason } from "./errors.js";
+export { BacknineError, hasReason, type Reason } from "./errors.js";
 export type { Bot } from "./gen/backnine/v1/bot_service_pb.js";
 export type { HoleScored, MatchEnded, SeenEvent } from "./gen/backnine/v1/event_pb.js";
 export { EndReason, LeaveReason } from "./gen/backnine/v1/event_pb.js";

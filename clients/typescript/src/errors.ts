@@ -20,8 +20,9 @@ export class BacknineError extends Error {
   }
 }
 
-export function isTransient(error: BacknineError): boolean {
-  return error.reason === "UNAVAILABLE" || error.reason === "RATE_LIMITED";
+/** Whether something thrown is a failed call with one of these reasons. */
+export function hasReason(error: unknown, ...reasons: Reason[]): boolean {
+  return error instanceof BacknineError && reasons.includes(error.reason);
 }
 
 export function toBacknineError(thrown: unknown, server: string): BacknineError {

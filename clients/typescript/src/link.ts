@@ -2,7 +2,7 @@
 // of these by itself.
 
 import { type CallOptions, Code, type Transport } from "@connectrpc/connect";
-import { BacknineError, isTransient, toBacknineError } from "./errors.js";
+import { BacknineError, hasReason, toBacknineError } from "./errors.js";
 
 export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 const FIRST_PAUSE_MS = 100;
@@ -92,7 +92,7 @@ export class Link {
       }
       if (failures === 0) giveUpAt = performance.now() + retryMs;
       const left = giveUpAt - performance.now();
-      if (!isTransient(error) || left <= 0) throw error;
+      if (!hasReason(error, "UNAVAILABLE", "RATE_LIMITED") || left <= 0) throw error;
       onRetry?.(error);
       const ceiling = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures++);
       await pause(Math.min(left, ceiling * (0.5 + Math.random() / 2)), signal);

@@ -1,7 +1,7 @@
 // One match, as the holder of one token may see and play it.
 
 import { type CallOptions, createClient, type Client as Stub } from "@connectrpc/connect";
-import { BacknineError } from "./errors.js";
+import { hasReason } from "./errors.js";
 import {
   type GetHintResponse,
   type GetViewResponse,
@@ -43,7 +43,9 @@ export interface Seat {
   seat: number;
   /** Keep it to come back with `client.table(matchId, token)`. */
   token: string;
-  /** The nonce that was sent, to check the deals against later. */
+  /** The server's commitment, read before the nonce was sent; absent if it would not show it. */
+  commitment: Uint8Array | undefined;
+  /** The nonce that was sent. With the commitment, it lets the deals be checked later. */
   nonce: Uint8Array;
   table: Table;
 }
@@ -68,11 +70,15 @@ export class Table {
 
   /** Takes an open seat; or, with a reserved seat's token, checks that seat in. */
   async join({ name, seat, nonce = newNonce(), signal }: JoinOptions = {}): Promise<Seat> {
+    const before = await this.view({ signal }).catch((error) => {
+      // An id alone may be enough to join a match, yet not to look at it.
+      if (!hasReason(error, "BAD_CREDENTIALS", "NOT_ALLOWED")) throw error;
+    });
     const request = { matchId: this.matchId, requestId: newSecret(), name, seat, nonce };
     const joined = await this.#call((call) => this.#stub.joinMatch(request, call), signal);
     const token = joined.seatToken;
     const table = new Table(this.#link, this.matchId, token);
-    return { seat: joined.seat ?? 0, token, nonce, table };
+    return { seat: joined.seat ?? 0, token, commitment: before?.match?.commitment, nonce, table };
   }
 
   /** Gets the match, the table, the scorecard and any pending decision. */
@@ -123,10 +129,7 @@ export class Table {
     try {
       return await this.#call((call) => this.#stub.submitMove(request, call), signal);
     } catch (error) {
-      const reason = error instanceof BacknineError && error.reason;
-      if (reason === "ILLEGAL_MOVE" || reason === "INVALID_MOVE") {
-        this.#refusedDecision = decisionId;
-      }
+      if (hasReason(error, "ILLEGAL_MOVE", "INVALID_MOVE")) this.#refusedDecision = decisionId;
       throw error;
     }
   }
@@ -156,8 +159,7 @@ export class Table {
       }, signal);
     } catch (error) {
       // The try whose answer was lost may be the one that deleted it.
-      const gone = error instanceof BacknineError && error.reason === "MATCH_NOT_FOUND";
-      if (!gone || tries === 1) throw error;
+      if (!hasReason(error, "MATCH_NOT_FOUND") || tries === 1) throw error;
     }
   }
 

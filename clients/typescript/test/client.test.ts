@@ -159,6 +159,7 @@ test("joining adds a fresh random nonce", async () => {
     seats.map(({ nonce }) => [...nonce]),
   );
   assert.equal(nonces[0].length, 32);
+  assert.deepEqual([...(seats[0].commitment ?? [])], [...tickets.commitment]);
   assert.notDeepEqual(nonces[0], nonces[1]);
 });
 

@@ -1,0 +1,73 @@
+// Choosing who sits where, for a new match or a fork, and going to its table.
+
+import { type Player, players, type Tickets } from "backnine";
+import type { JSX } from "preact";
+import { useLoad } from "./calls.js";
+import { go } from "./route.js";
+import { saveMatch } from "./saved.js";
+import { client } from "./server.js";
+
+/** A bot's name, or this, which no bot can be called. */
+export const FRIEND = "a friend";
+
+const BUILT_IN: Record<string, string> = {
+  random: "beginner",
+  greedy: "casual",
+  search: "strong",
+  expert: "strongest",
+};
+
+export interface Opponent {
+  name: string;
+  label: string;
+}
+
+/** Who can be seated in a game: a friend, the built-in bots by strength, then connected bots. */
+export function useOpponents(game: string): Opponent[] {
+  const { value: connected = [] } = useLoad(async (signal) => {
+    const names: string[] = [];
+    for await (const bot of client().bots({ signal })) {
+      const plays = bot.games.length === 0 || bot.games.includes(game);
+      if (plays && bot.connected && !Object.hasOwn(BUILT_IN, bot.name)) names.push(bot.name);
+    }
+    return names;
+  }, game);
+  return [
+    { name: FRIEND, label: "A friend, by link" },
+    ...Object.entries(BUILT_IN).map(([name, level]) => ({ name, label: `${name} (${level} bot)` })),
+    ...connected.map((name) => ({ name, label: `${name} (connected bot)` })),
+  ];
+}
+
+interface Props {
+  label: string;
+  opponents: Opponent[];
+  value: string;
+  onChange: (name: string) => void;
+}
+
+export function OpponentField({ label, opponents, value, onChange }: Props): JSX.Element {
+  return (
+    <label>
+      {label}
+      <select value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+        {opponents.map(({ name, label }) => (
+          <option key={name} value={name}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function playerOf(opponent: string): Player {
+  return opponent === FRIEND ? players.reserved() : players.bot(opponent);
+}
+
+export function sitDown(tickets: Tickets, seat: number, title: string): void {
+  const { matchId, hostToken, spectatorToken } = tickets;
+  const seatTokens = Object.fromEntries([...tickets.seatTokens.entries()].filter(([, t]) => t));
+  saveMatch(matchId, { title, seat, seatTokens, hostToken, spectatorToken });
+  go({ page: "match", matchId, seat, token: seatTokens[seat] });
+}

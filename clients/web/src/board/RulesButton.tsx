@@ -1,0 +1,31 @@
+// Opens the server's rules sheet for a game.
+
+import type { Rules } from "backnine";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { useLoad } from "../app/calls.js";
+import { Dialog } from "../app/Dialog.js";
+import { Problem } from "../app/Page.js";
+import { client } from "../app/server.js";
+
+export function RulesButton({ rules, label }: { rules: Rules; label: string }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button type="button" class="link" onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {open && <Sheet rules={rules} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function Sheet({ rules, onClose }: { rules: Rules; onClose: () => void }): JSX.Element {
+  const { value, error } = useLoad((signal) => client("").rules(rules, { signal }));
+  return (
+    <Dialog title="How to play" onClose={onClose}>
+      <Problem error={error} />
+      <pre>{value?.sheet}</pre>
+    </Dialog>
+  );
+}

@@ -1,0 +1,111 @@
+// Shows an event as movement. The board is already drawn as it is afterwards, so a copy of each
+// card that moved flies in from where it was.
+
+import type { SeenEvent, View } from "backnine";
+import { slotSpot } from "./Spot.js";
+
+const FLIGHT_MS = 380;
+
+export function touchedBy({ kind }: SeenEvent): string[] {
+  switch (kind.case) {
+    case "took":
+    case "swapped":
+    case "flipped":
+    case "looked":
+      return [slotSpot(kind.value.seat, kind.value.slot)];
+    case "discarded": {
+      const { seat, flippedSlot } = kind.value;
+      return flippedSlot === undefined ? [] : [slotSpot(seat, flippedSlot)];
+    }
+    default:
+      return [];
+  }
+}
+
+function flightsOf({ kind }: SeenEvent): [from: string, to: string][] {
+  switch (kind.case) {
+    case "drew":
+      return [["stock", "held"]];
+    case "took":
+    case "swapped": {
+      const slot = slotSpot(kind.value.seat, kind.value.slot);
+      return [
+        [kind.case === "took" ? "pile" : "held", slot],
+        [slot, "pile"],
+      ];
+    }
+    case "discarded":
+      return [["held", "pile"]];
+    case "cleared":
+      return kind.value.slots.map((slot) => [slotSpot(kind.value.seat, slot), "pile"]);
+    case "reshuffled":
+      return [["pile", "stock"]];
+    default:
+      return [];
+  }
+}
+
+export function animate(
+  board: Element,
+  event: SeenEvent,
+  before: View | undefined,
+  after: View,
+): void {
+  const spot = (name: string): Element | null => board.querySelector(`[data-spot="${name}"]`);
+  const touched = touchedBy(event).map(spot)[0];
+  if (touched) scrollTo(touched);
+  if (document.hidden || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+
+  if (before?.hole !== after.hole) {
+    if (after.grids.every(({ turns }) => turns === 0)) deal(board);
+    return;
+  }
+  const flights = event.seq === before.seq + 1 ? flightsOf(event) : [];
+  for (const [from, to] of flights) fly(spot(from), spot(to)?.lastElementChild);
+  for (const [seat, { slots }] of after.grids.entries()) {
+    for (const [slot, { faceUp }] of slots.entries()) {
+      const name = slotSpot(seat, slot);
+      const turned = faceUp && !before.grids[seat]?.slots[slot]?.faceUp;
+      if (!turned || flights.some(([, to]) => to === name)) continue;
+      spot(name)?.firstElementChild?.animate({ rotate: ["y 90deg", "y 0deg"] }, 260);
+    }
+  }
+}
+
+/** Brings a seat into a row that scrolls sideways, without moving the page. */
+function scrollTo(spot: Element): void {
+  const row = spot.closest(".seats");
+  const seat = spot.closest(".seat")?.getBoundingClientRect();
+  const shown = row?.getBoundingClientRect();
+  if (!row || !seat || !shown || seat.width > shown.width) return;
+  row.scrollLeft += Math.min(0, seat.left - shown.left) + Math.max(0, seat.right - shown.right);
+}
+
+function deal(board: Element): void {
+  for (const grid of board.querySelectorAll(".grid")) {
+    for (const [index, card] of [...grid.querySelectorAll(".card")].entries()) {
+      card.animate(
+        { opacity: [0, 1], scale: [0.6, 1] },
+        { duration: 220, delay: index * 25, fill: "backwards", easing: "ease-out" },
+      );
+    }
+  }
+}
+
+function fly(from: Element | null, card: Element | null | undefined): void {
+  if (!from || !card) return;
+  const start = from.getBoundingClientRect();
+  const end = card.getBoundingClientRect();
+  const copy = card.cloneNode(true) as HTMLElement;
+  copy.classList.add("flying");
+  copy.style.setProperty("--w", `${end.width}px`);
+  copy.style.left = `${end.left}px`;
+  copy.style.top = `${end.top}px`;
+  document.body.append(copy);
+  card.animate({ opacity: [0, 0] }, FLIGHT_MS);
+  const path = {
+    translate: [`${start.left - end.left}px ${start.top - end.top}px`, "0 0"],
+    scale: [start.width / end.width, 1],
+  };
+  copy.animate(path, { duration: FLIGHT_MS, easing: "ease-in-out" }).onfinish = () => copy.remove();
+}

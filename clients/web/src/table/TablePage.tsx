@@ -1,0 +1,53 @@
+// Opens a match with the right token, and follows it.
+
+import type { Match, Rules, Table } from "backnine";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { useLoad } from "../app/calls.js";
+import { Pending } from "../app/Page.js";
+import { type MatchRoute, rewrite } from "../app/route.js";
+import { savedMatch, saveMatch } from "../app/saved.js";
+import { client } from "../app/server.js";
+import { follow } from "./follow.js";
+import { LiveTable } from "./LiveTable.js";
+import { savedPace } from "./Menu.js";
+import { COMMENTARY_LENGTH, Playback } from "./playback.js";
+
+export interface Sitting {
+  table: Table;
+  match: Match;
+  rules: Rules;
+  playback: Playback;
+}
+
+export function TablePage({ route }: { route: MatchRoute }): JSX.Element {
+  const [, redraw] = useState({});
+  const { value: sitting, error } = useLoad<Sitting>(async (signal, report) => {
+    const { matchId } = route;
+    const saved = savedMatch(matchId);
+    const own = route.seat === undefined ? saved?.spectatorToken : saved?.seatTokens[route.seat];
+    const table = client().table(matchId, route.token ?? own);
+    const { match, view, scorecard } = await table.view({ signal });
+    const rules = match?.rules;
+    if (!match || !rules || !view) throw new Error("The server sent no table.");
+    keepToken(route, view.seat, rules.title || rules.name);
+
+    const scene = { players: match.players, view, scorecard, commentary: [] };
+    const playback = new Playback(rules, scene, () => redraw({}));
+    playback.pace = savedPace();
+    signal.addEventListener("abort", () => playback.stop());
+    report({ table, match, rules, playback });
+    const fromSeq = Math.max(0, view.seq - COMMENTARY_LENGTH);
+    await follow(table, fromSeq, signal, (update) => playback.push(update));
+    return undefined;
+  });
+  return sitting && !error ? <LiveTable {...sitting} /> : <Pending title="Match" error={error} />;
+}
+
+/** Moves a link's token into storage, so that copying the address bar gives nobody the seat. */
+function keepToken({ matchId, token }: MatchRoute, seat: number | undefined, title: string): void {
+  if (!token) return;
+  const tokens =
+    seat === undefined ? { spectatorToken: token } : { seat, seatTokens: { [seat]: token } };
+  if (saveMatch(matchId, { title, ...tokens })) rewrite({ page: "match", matchId, seat });
+}

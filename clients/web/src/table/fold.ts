@@ -1,0 +1,98 @@
+// Moves a view on by one event. The server sends the table only after a whole batch of events,
+// and people need to see each step. This knows no rules, and keeps only what the board draws.
+
+import { type Card, Phase, type Rules, type SeenEvent, type Slot, type View } from "backnine";
+
+export function fold(rules: Rules, before: View, { seq, kind }: SeenEvent): View {
+  const view: View = { ...structuredClone(before), seq };
+  const seat = (kind.value && "seat" in kind.value ? kind.value.seat : undefined) ?? 0;
+  const grid = view.grids[seat];
+  const card = (name: string): Card => ({
+    $typeName: "backnine.v1.Card",
+    name,
+    value: rules.cards.find((known) => known.name === name)?.value,
+  });
+  const lay = (slot: number | undefined, name: string | undefined, faceUp: boolean): void => {
+    const laid = { ...FACE_DOWN, card: name === undefined ? undefined : card(name), faceUp };
+    if (grid && slot !== undefined) grid.slots[slot] = laid;
+  };
+  const endTurn = (): void => {
+    if (grid) grid.turns++;
+    Object.assign(view, { phase: Phase.TURN, turn: seat, held: undefined });
+  };
+
+  switch (kind.case) {
+    case "dealt": {
+      const { hole, dealer, playoff, stockSize, pileCard, seats } = kind.value;
+      const length = (rules.grid?.rows ?? 0) * (rules.grid?.columns ?? 0);
+      for (const [index, dealt] of view.grids.entries()) {
+        dealt.slots = seats.includes(index) ? Array.from({ length }, () => ({ ...FACE_DOWN })) : [];
+        dealt.turns = 0;
+      }
+      const table = { hole, dealer, playoff, stockSize, pile: [card(pileCard)] };
+      return { ...view, ...table, phase: Phase.TEE_OFF, turn: undefined, wentOut: undefined };
+    }
+    case "looked":
+      lay(kind.value.slot, kind.value.card, false);
+      break;
+    case "flipped":
+      lay(kind.value.slot, kind.value.card, true);
+      if (view.phase !== Phase.TEE_OFF) endTurn();
+      break;
+    case "started":
+      return { ...view, phase: Phase.TURN, turn: seat };
+    case "reshuffled":
+      return { ...view, pile: view.pile.slice(-1), stockSize: kind.value.stockSize };
+    case "drew": {
+      const held = kind.value.card === undefined ? undefined : card(kind.value.card);
+      return { ...view, phase: Phase.HOLDING, turn: seat, held, stockSize: view.stockSize - 1 };
+    }
+    case "took":
+    case "swapped":
+      if (kind.case === "took") view.pile.pop();
+      lay(kind.value.slot, kind.value.card, !kind.value.faceDown);
+      view.pile.push(card(kind.value.replaced));
+      endTurn();
+      break;
+    case "discarded":
+      view.pile.push(card(kind.value.card));
+      lay(kind.value.flippedSlot, kind.value.flippedCard, true);
+      endTurn();
+      break;
+    case "knocked":
+      endTurn();
+      return { ...view, wentOut: seat };
+    case "wentOut":
+      return { ...view, wentOut: seat };
+    case "cleared":
+      for (const slot of kind.value.slots) {
+        if (grid) grid.slots[slot] = { ...FACE_DOWN, gone: true };
+        view.pile.push(card(kind.value.card));
+      }
+      break;
+    case "revealed":
+      lay(kind.value.slot, kind.value.card, true);
+      return { ...view, phase: Phase.SCORING };
+    case "holeScored":
+      for (const { seat: scored = 0, total } of kind.value.scores) {
+        Object.assign(view.grids[scored] ?? {}, { total });
+      }
+      return { ...view, phase: Phase.SCORING };
+    case "left":
+      if (grid) grid.left = true;
+      if (kind.value.discarded === undefined) break;
+      view.pile.push(card(kind.value.discarded));
+      return { ...view, phase: Phase.TURN, held: undefined };
+    case "matchEnded":
+      return { ...view, phase: Phase.ENDED };
+  }
+  return view;
+}
+
+const FACE_DOWN: Slot = {
+  $typeName: "backnine.v1.Slot",
+  faceUp: false,
+  gone: false,
+  pool: 0,
+  knownToOwner: false,
+};

@@ -1,0 +1,43 @@
+// Follows a match to its end. A browser gives a server only six connections over HTTP/1.1, for
+// all its tabs together, so a hidden tab lets go of its stream and looks in now and then.
+
+import type { Table } from "backnine";
+import type { WatchMatchResponse } from "backnine/proto/match_service";
+
+const HIDDEN_POLL_MS = 3000;
+
+export async function follow(
+  table: Table,
+  fromSeq: number,
+  signal: AbortSignal,
+  onUpdate: (update: WatchMatchResponse) => void,
+): Promise<void> {
+  let afterSeq = fromSeq;
+  for (;;) {
+    const stint = new AbortController();
+    const end = (): void => stint.abort();
+    signal.throwIfAborted();
+    signal.addEventListener("abort", end, { signal: stint.signal });
+    document.addEventListener("visibilitychange", end, { signal: stint.signal });
+    try {
+      for await (const update of table.watch({
+        afterSeq,
+        includeView: true,
+        signal: stint.signal,
+      })) {
+        afterSeq = update.seq;
+        onUpdate(update);
+        if (update.ended) return;
+        if (document.hidden && update.view) break;
+      }
+      await new Promise((resolve) => {
+        stint.signal.addEventListener("abort", resolve);
+        setTimeout(resolve, HIDDEN_POLL_MS);
+      });
+    } catch (error) {
+      if (!stint.signal.aborted) throw error;
+    } finally {
+      end();
+    }
+  }
+}

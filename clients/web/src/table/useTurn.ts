@@ -1,0 +1,47 @@
+// A player's half-made move, its hint, and sending the move.
+
+import { hasReason, type Move, type Table } from "backnine";
+import type { RatedMove } from "backnine/proto/move";
+import { useState } from "preact/hooks";
+import { type Offer, offerOf } from "./offer.js";
+import type { Playback } from "./playback.js";
+
+export interface Turn {
+  offer?: Offer;
+  /** Best first. */
+  hint?: RatedMove[];
+  error?: unknown;
+  play: (move: Move) => void;
+  askForHint: () => void;
+  disarm: () => void;
+}
+
+export function useTurn(table: Table, playback: Playback): Turn {
+  const { decision } = playback.scene;
+  // Each is tied to its decision, so nothing carries over to the next.
+  const [armedFor, setArmedFor] = useState<number>();
+  const [hint, setHint] = useState<{ decisionId: number; moves: RatedMove[] }>();
+  const [error, setError] = useState<unknown>();
+
+  const play = (move: Move): void => {
+    // A double click comes before the page is drawn again.
+    if (!decision || playback.scene.decision?.decisionId !== decision.decisionId) return;
+    setError(undefined);
+    playback.answer(decision);
+    table.move(decision, move, { brief: true }).catch((refusal) => {
+      // The clock or another tab moved first, and the watch is about to show it.
+      if (hasReason(refusal, "STALE_DECISION", "MATCH_OVER")) return;
+      setError(refusal);
+      playback.answer();
+    });
+  };
+  const arm = (armed: boolean): void => setArmedFor(armed ? decision?.decisionId : undefined);
+  return {
+    offer: decision && offerOf(decision, armedFor === decision.decisionId, { play, arm }),
+    hint: hint?.decisionId === decision?.decisionId ? hint?.moves : undefined,
+    error,
+    play,
+    askForHint: () => decision && table.hint().then(setHint, setError),
+    disarm: () => arm(false),
+  };
+}

@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { connect, players, type View } from "../../typescript/src/node.js";
+import { Server } from "../../typescript/test/server.js";
+import { fold } from "../src/table/fold.js";
+
+const server = await new Server().start();
+after(() => server.stop());
+
+function drawn({ seq, hole, dealer, wentOut, pile, stockSize, held, grids }: View) {
+  const seats = grids.map(({ slots, total, left }) => ({
+    total,
+    left,
+    slots: slots.map(({ card, faceUp, gone }) =>
+      gone ? "gone" : [card?.name, card?.value, faceUp],
+    ),
+  }));
+  return {
+    seq,
+    hole,
+    dealer,
+    wentOut,
+    stockSize,
+    seats,
+    held: held?.name,
+    pile: pile.map(({ name }) => name),
+  };
+}
+
+test("folding events draws the server's own table at every event of every game", async () => {
+  const client = connect({ server: server.url });
+  const kinds = new Set<string | undefined>();
+  for await (const rules of client.games()) {
+    const bots = ["random", "greedy", "random", "greedy", "random"].map(players.bot);
+    const tickets = await client.createMatch({
+      game: rules.name,
+      players: [players.reserved(), ...bots],
+      holes: 4,
+      practice: { seed: 2n },
+    });
+    const table = client.table(tickets.matchId, tickets.seatTokens[0]);
+    for await (const decision of table.decisions()) {
+      const { hole, held } = decision.view ?? {};
+      await (hole === 2 && held ? table.resign() : table.move(decision, decision.legalMoves[0]));
+    }
+    const [first, ...frames] = (await table.log.frames({ count: 1000, eyes: 0 })).frames;
+    let view = first.view as View;
+    for (const frame of frames) {
+      assert.ok(frame.event && frame.view);
+      view = fold(rules, view, frame.event);
+      assert.deepEqual(drawn(view), drawn(frame.view), `${rules.name}, ${frame.event.kind.case}`);
+      kinds.add(frame.event.kind.case);
+    }
+  }
+  for (const rare of ["looked", "knocked", "cleared", "reshuffled", "left"])
+    assert.ok(kinds.has(rare), rare);
+});
