@@ -6,7 +6,9 @@ mod game_arg;
 mod games;
 mod interrupt;
 mod log_arg;
+mod replay;
 mod score;
+mod screen;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -28,6 +30,7 @@ enum Command {
     Games(games::Args),
     Score(score::Args),
     Arena(arena::Args),
+    Replay(replay::Args),
     Completions(completions::Args),
 }
 
@@ -37,6 +40,7 @@ pub fn main() -> ExitCode {
         Command::Games(args) => games::run(args),
         Command::Score(args) => score::run(args),
         Command::Arena(args) => arena::run(args),
+        Command::Replay(args) => replay::run(args),
         Command::Completions(args) => completions::run(args),
     };
     match result {

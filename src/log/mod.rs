@@ -1,7 +1,9 @@
 //! The log file. A log stands alone: it needs no server, no database and no rules file.
 
+mod decisions;
 mod derive;
 mod fork;
+mod frame;
 mod mismatch;
 mod read;
 mod redeal;
@@ -12,6 +14,7 @@ mod tests;
 mod verify;
 mod write;
 
+pub(crate) use decisions::DecisionRow;
 pub(crate) use derive::Cause;
 pub(crate) use fork::{ForkError, fork};
 pub(crate) use mismatch::Mismatch;
@@ -55,6 +58,24 @@ impl Log {
             }
         }
         players
+    }
+
+    /// The event with the remarks on the move of event `seq`. For a reshuffle that is the draw.
+    pub fn remarked(&self, seq: u32) -> Option<&proto::Event> {
+        self.event(seq + u32::from(self.is_reshuffle(seq)))
+    }
+
+    /// The event at which the decision behind event `seq` was made: for a draw, any reshuffle.
+    pub fn decision_of(&self, seq: u32) -> u32 {
+        seq - u32::from(self.is_reshuffle(seq.saturating_sub(1)))
+    }
+
+    fn is_reshuffle(&self, seq: u32) -> bool {
+        self.event(seq).is_some_and(|event| matches!(event.kind, Some(Kind::Reshuffled(_))))
+    }
+
+    fn event(&self, seq: u32) -> Option<&proto::Event> {
+        self.events.get((seq as usize).checked_sub(1)?)
     }
 
     /// The number of joins before any other event.

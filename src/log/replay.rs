@@ -12,7 +12,7 @@ use crate::wire;
 /// A walk through a log, one event at a time.
 #[derive(Clone)]
 pub(crate) struct Replay<'a> {
-    log: &'a Log,
+    pub(super) log: &'a Log,
     seed: Seed,
     /// Where shuffles must come from; they are taken as recorded if this is absent.
     chance: Option<Seeded>,

@@ -1,0 +1,201 @@
+//! Stepping forward and back through a log, on the whole terminal.
+
+use std::io::{self, Write};
+
+use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
+use crossterm::terminal::{self, ClearType};
+use crossterm::{cursor, execute, queue};
+
+use super::Reel;
+use crate::cli::screen::{Line, Tone};
+use crate::game::Viewer;
+use crate::log::{Mismatch, Replay};
+use crate::proto::event::Kind;
+
+/// Going to any event replays at most this many.
+const STRIDE: u32 = 128;
+/// The most events listed before the present one.
+const HISTORY: u32 = 5;
+const KEYS: &str = "←→ event  [ ] hole  12⏎ event 12  3h hole 3  v eyes  ↑↓ scroll  q quit";
+
+/// The outer result is the terminal's, and the inner the log's.
+pub(super) fn run(
+    reel: &Reel<'_>,
+    viewer: Viewer,
+    at: Option<u32>,
+) -> io::Result<anyhow::Result<()>> {
+    let (mut stepper, wrong) = Stepper::new(reel, viewer);
+    stepper.go(at.or(stepper.deals.first().copied()).unwrap_or(0));
+    let _screen = WholeScreen::enter()?;
+    loop {
+        stepper.draw(wrong.as_ref())?;
+        if let Event::Key(key) = event::read()?
+            && key.kind != KeyEventKind::Release
+        {
+            let control = key.modifiers.contains(KeyModifiers::CONTROL);
+            match key.code {
+                KeyCode::Char('q') => break,
+                KeyCode::Char('c' | 'd') if control => break,
+                code => stepper.press(code),
+            }
+        }
+    }
+    Ok(wrong.map_or(Ok(()), |mismatch| Err(reel.wrong(mismatch))))
+}
+
+struct Stepper<'a> {
+    reel: &'a Reel<'a>,
+    /// The replay at every `STRIDE` events.
+    marks: Vec<Replay<'a>>,
+    /// The event that deals each hole.
+    deals: Vec<u32>,
+    /// The last event that can be shown.
+    last: u32,
+    seq: u32,
+    viewer: Viewer,
+    typed: Option<u32>,
+    scroll: usize,
+}
+
+impl<'a> Stepper<'a> {
+    /// A log that goes wrong is shown up to there.
+    fn new(reel: &'a Reel<'a>, viewer: Viewer) -> (Stepper<'a>, Option<Mismatch>) {
+        let (mut replay, mut marks, mut deals) = (reel.start.clone(), Vec::new(), Vec::new());
+        let wrong = loop {
+            if replay.seq() % STRIDE == 0 {
+                marks.push(replay.clone());
+            }
+            match replay.step() {
+                Ok(Some(step)) if matches!(step.record.kind, Some(Kind::Dealt(_))) => {
+                    deals.push(step.record.seq);
+                }
+                Ok(Some(_)) => {}
+                end => break end.err(),
+            }
+        };
+        let last = replay.seq();
+        (Stepper { reel, marks, deals, last, seq: 0, viewer, typed: None, scroll: 0 }, wrong)
+    }
+
+    fn go(&mut self, seq: u32) {
+        self.seq = seq.min(self.last);
+    }
+
+    fn press(&mut self, key: KeyCode) {
+        let (seq, deals) = (self.seq, self.deals.iter().copied());
+        match (key, self.typed.take()) {
+            (KeyCode::Char(digit @ '0'..='9'), typed) => {
+                let tens = typed.unwrap_or(0).saturating_mul(10);
+                self.typed = Some(tens.saturating_add(digit as u32 - '0' as u32));
+            }
+            (KeyCode::Backspace, Some(typed)) => self.typed = Some(typed / 10).filter(|&n| n > 0),
+            (KeyCode::Enter | KeyCode::Char('g'), Some(seq)) => self.go(seq),
+            (KeyCode::Char('h'), Some(hole)) => {
+                self.go(deals.take(hole.max(1) as usize).next_back().unwrap_or(0));
+            }
+            (KeyCode::Right | KeyCode::Enter | KeyCode::Char(' ' | 'l' | 'n'), count) => {
+                self.go(seq.saturating_add(count.unwrap_or(1)));
+            }
+            (KeyCode::Left | KeyCode::Backspace | KeyCode::Char('h' | 'p'), count) => {
+                self.go(seq.saturating_sub(count.unwrap_or(1)));
+            }
+            (KeyCode::PageDown | KeyCode::Char(']'), _) => {
+                self.go(deals.filter(|&deal| deal > seq).min().unwrap_or(u32::MAX));
+            }
+            (KeyCode::PageUp | KeyCode::Char('['), _) => {
+                self.go(deals.filter(|&deal| deal < seq).max().unwrap_or(0));
+            }
+            (KeyCode::Home | KeyCode::Char('g'), _) => self.go(0),
+            (KeyCode::End | KeyCode::Char('G'), _) => self.go(u32::MAX),
+            (KeyCode::Tab | KeyCode::Char('v'), seat) => self.change_eyes(seat),
+            (KeyCode::Down | KeyCode::Char('j'), _) => self.scroll += 1,
+            (KeyCode::Up | KeyCode::Char('k'), _) => self.scroll = self.scroll.saturating_sub(1),
+            _ => {}
+        }
+    }
+
+    /// To the seat that was typed; or else from everyone's through each seat's to all cards.
+    fn change_eyes(&mut self, typed: Option<u32>) {
+        let seat = |number| self.reel.start.game().seat(number).map(Viewer::Seat);
+        self.viewer = match (typed, self.viewer) {
+            (Some(number), viewer) => seat(number).unwrap_or(viewer),
+            (None, Viewer::Spectator) => seat(0).unwrap_or(Viewer::AllCards),
+            (None, Viewer::Seat(own)) => seat(u32::from(own) + 1).unwrap_or(Viewer::AllCards),
+            (None, Viewer::AllCards) => Viewer::Spectator,
+        };
+    }
+
+    /// The table and the latest events, with as many earlier ones as fit in this height.
+    fn body(&self, width: usize, height: usize) -> Vec<Line> {
+        let fit = |lines: Vec<Line>| lines.iter().flat_map(|line| line.wrapped(width)).collect();
+        let from = self.seq.saturating_sub(HISTORY + 1);
+        let mut replay = self.marks[(from / STRIDE) as usize].clone();
+        let mut stories: Vec<Vec<Line>> = Vec::new();
+        while replay.seq() < self.seq && matches!(replay.step(), Ok(Some(_))) {
+            if replay.seq() > from {
+                stories.push(fit(self.reel.story(&replay, self.viewer)));
+            }
+        }
+        let table: Vec<Line> = fit(self.reel.table(&replay, self.viewer));
+        let scorecard: Vec<Line> = fit(self.reel.scorecard(&replay));
+        let room = height.saturating_sub(table.len() + 1 + scorecard.len());
+        while stories.len() > 1 && stories.iter().map(Vec::len).sum::<usize>() > room {
+            stories.remove(0);
+        }
+        [table, vec![Line::default()], stories.concat(), scorecard].concat()
+    }
+
+    fn status(&self, wrong: Option<&Mismatch>) -> Line {
+        let eyes = match self.viewer {
+            Viewer::Spectator => "as everyone saw it".into(),
+            Viewer::Seat(seat) => format!("as {} saw it", self.reel.screen.name(seat.into())),
+            Viewer::AllCards => "with all cards".into(),
+        };
+        let line =
+            Line::toned(format!("Event {} of {}, {eyes}", self.seq, self.last), Tone::Strong);
+        match (self.typed, wrong, self.reel.file.cut_off) {
+            (Some(typed), ..) => line.add(format!("   {typed}_"), Tone::Notice),
+            (_, Some(_), _) => line.add("; the log is wrong after its last", Tone::Bad),
+            (.., Some(_)) => line.add("; the log is cut off", Tone::Bad),
+            _ => line,
+        }
+    }
+
+    fn draw(&mut self, wrong: Option<&Mismatch>) -> io::Result<()> {
+        let (_, rows) = terminal::size()?;
+        let (width, height) =
+            (self.reel.screen.width(), usize::from(rows).saturating_sub(2).max(1));
+        let mut body = self.body(width, height);
+        self.scroll = self.scroll.min(body.len().saturating_sub(height));
+        body.drain(..self.scroll);
+        body.resize(height, Line::default());
+        body.extend([self.status(wrong), Line::toned(KEYS, Tone::Faint)]);
+        let mut out = Vec::new();
+        for (row, line) in (0..).zip(&body) {
+            queue!(out, cursor::MoveTo(0, row), terminal::Clear(ClearType::UntilNewLine))?;
+            write!(out, "{}", self.reel.screen.paint(&line.wrapped(width)[0]))?;
+        }
+        io::stdout().write_all(&out)?;
+        io::stdout().flush()
+    }
+}
+
+/// Gives the terminal back as it was, however the stepper ends.
+struct WholeScreen;
+
+impl WholeScreen {
+    fn enter() -> io::Result<WholeScreen> {
+        terminal::enable_raw_mode()?;
+        let screen = WholeScreen;
+        execute!(io::stdout(), terminal::EnterAlternateScreen, cursor::Hide)?;
+        Ok(screen)
+    }
+}
+
+impl Drop for WholeScreen {
+    fn drop(&mut self) {
+        // There is nowhere to report that the terminal has gone.
+        execute!(io::stdout(), cursor::Show, terminal::LeaveAlternateScreen).ok();
+        terminal::disable_raw_mode().ok();
+    }
+}

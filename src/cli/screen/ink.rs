@@ -1,0 +1,101 @@
+//! Lines of text with colour. Text enters only through [`Line::add`], which disarms it.
+
+use crossterm::style::Stylize;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// What a piece of text means, which a terminal shows as a colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::cli) enum Tone {
+    Plain,
+    Strong,
+    Faint,
+    Good,
+    Bad,
+    Notice,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(in crate::cli) struct Line(Vec<(String, Tone)>);
+
+/// Text from outside, with line ends and all that could steer a terminal spelt out.
+pub(in crate::cli) fn one_line(text: &str) -> String {
+    crate::cli::plain(text).replace('\n', "\\n")
+}
+
+impl From<&str> for Line {
+    fn from(text: &str) -> Line {
+        Line::toned(text, Tone::Plain)
+    }
+}
+
+impl Line {
+    pub fn toned(text: impl AsRef<str>, tone: Tone) -> Line {
+        Line::default().add(text, tone)
+    }
+
+    pub fn add(mut self, text: impl AsRef<str>, tone: Tone) -> Line {
+        self.0.push((one_line(text.as_ref()), tone));
+        self
+    }
+
+    pub fn plain(self, text: impl AsRef<str>) -> Line {
+        self.add(text, Tone::Plain)
+    }
+
+    pub fn then(mut self, other: Line) -> Line {
+        self.0.extend(other.0);
+        self
+    }
+
+    /// The columns that it takes.
+    pub fn width(&self) -> usize {
+        self.0.iter().map(|(text, _)| text.width()).sum()
+    }
+
+    pub fn padded(self, width: usize) -> Line {
+        let spaces = width.saturating_sub(self.width());
+        self.plain(" ".repeat(spaces))
+    }
+
+    pub fn right_aligned(self, width: usize) -> Line {
+        Line::default().padded(width.saturating_sub(self.width())).then(self)
+    }
+
+    pub fn centred(self, width: usize) -> Line {
+        let left = width.saturating_sub(self.width()).div_ceil(2);
+        Line::default().padded(left).then(self).padded(width)
+    }
+
+    /// The line in pieces of at most this width.
+    pub fn wrapped(&self, width: usize) -> Vec<Line> {
+        let (mut lines, mut line, mut used) = (Vec::new(), Line::default(), 0);
+        for (text, tone) in &self.0 {
+            let mut piece = String::new();
+            for c in text.chars() {
+                let columns = c.width().unwrap_or(0);
+                if used > 0 && used + columns > width {
+                    line.0.push((std::mem::take(&mut piece), *tone));
+                    lines.push(std::mem::take(&mut line));
+                    used = 0;
+                }
+                piece.push(c);
+                used += columns;
+            }
+            line.0.push((piece, *tone));
+        }
+        lines.push(line);
+        lines
+    }
+
+    pub(super) fn paint(&self, colour: bool) -> String {
+        let piece = |(text, tone): &(String, Tone)| match if colour { *tone } else { Tone::Plain } {
+            Tone::Plain => text.clone(),
+            Tone::Strong => text.as_str().bold().to_string(),
+            Tone::Faint => text.as_str().dim().to_string(),
+            Tone::Good => text.as_str().green().bold().to_string(),
+            Tone::Bad => text.as_str().red().to_string(),
+            Tone::Notice => text.as_str().dark_yellow().to_string(),
+        };
+        self.0.iter().map(piece).collect::<String>().trim_end().into()
+    }
+}

@@ -1,0 +1,20 @@
+//! What a replay shows: an event and the table after it, through one viewer's eyes.
+
+use super::Replay;
+use crate::game::Viewer;
+use crate::proto;
+use crate::wire;
+
+impl Replay<'_> {
+    /// The last event taken. Whoever has the log may read every seat's remarks.
+    pub fn seen(&self, viewer: Viewer) -> Option<proto::SeenEvent> {
+        let record = self.log.event(self.seq())?;
+        let seen = wire::seen(self.game().rules(), record.clone(), viewer);
+        Some(proto::SeenEvent { remarks: record.remarks.clone(), ..seen })
+    }
+
+    pub fn frame(&self, viewer: Viewer) -> proto::Frame {
+        let view = wire::view(&self.game().view(viewer), self.seq());
+        proto::Frame { event: self.seen(viewer), view: Some(view) }
+    }
+}
