@@ -1,11 +1,19 @@
 //! Figures with 95% intervals, from independent samples.
 
+use std::collections::BTreeMap;
+
 use crate::proto;
 
 /// A ratio of sums, such as strokes over holes. Samples may differ in size.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Ratio {
-    samples: u32,
+    /// Tables take turns, so how much they differ from each other is no part of the error.
+    tables: BTreeMap<usize, Sums>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Sums {
+    samples: f64,
     top: f64,
     bottom: f64,
     top_top: f64,
@@ -13,34 +21,63 @@ pub(super) struct Ratio {
     bottom_bottom: f64,
 }
 
+impl Sums {
+    fn of(top: f64, bottom: f64) -> Sums {
+        let (top_top, top_bottom, bottom_bottom) = (top * top, top * bottom, bottom * bottom);
+        Sums { samples: 1.0, top, bottom, top_top, top_bottom, bottom_bottom }
+    }
+
+    fn and(self, other: &Sums) -> Sums {
+        Sums {
+            samples: self.samples + other.samples,
+            top: self.top + other.top,
+            bottom: self.bottom + other.bottom,
+            top_top: self.top_top + other.top_top,
+            top_bottom: self.top_bottom + other.top_bottom,
+            bottom_bottom: self.bottom_bottom + other.bottom_bottom,
+        }
+    }
+
+    /// The variance of the sum of `top - ratio * bottom`.
+    fn variance(&self, ratio: f64) -> f64 {
+        let squares =
+            self.top_top - 2.0 * ratio * self.top_bottom + ratio * ratio * self.bottom_bottom;
+        let spread = squares - (self.top - ratio * self.bottom).powi(2) / self.samples;
+        spread.max(0.0) * self.samples / (self.samples - 1.0)
+    }
+}
+
 impl Ratio {
-    pub fn add(&mut self, top: f64, bottom: f64) {
-        self.samples += 1;
-        self.top += top;
-        self.bottom += bottom;
-        self.top_top += top * top;
-        self.top_bottom += top * bottom;
-        self.bottom_bottom += bottom * bottom;
+    pub fn add(&mut self, table: usize, top: f64, bottom: f64) {
+        let sums = self.tables.entry(table).or_default();
+        *sums = sums.and(&Sums::of(top, bottom));
+    }
+
+    fn all(&self) -> Sums {
+        self.tables.values().fold(Sums::default(), Sums::and)
     }
 
     /// The interval is Student's, with the delta method's variance.
     pub fn estimate(&self) -> Option<proto::Estimate> {
-        (self.bottom > 0.0).then(|| {
-            let (value, samples) = (self.top / self.bottom, f64::from(self.samples));
-            let squares =
-                self.top_top - 2.0 * value * self.top_bottom + value * value * self.bottom_bottom;
-            let variance = squares.max(0.0) * samples / (samples - 1.0) / self.bottom.powi(2);
-            around(value, variance, self.samples)
-        })
+        let all = self.all();
+        let value = (all.bottom > 0.0).then(|| all.top / all.bottom)?;
+        // Until each table has a variance of its own, they count as one, which errs on the safe
+        // side.
+        let (variance, tables) = if self.tables.values().all(|table| table.samples > 1.0) {
+            (self.tables.values().map(|table| table.variance(value)).sum(), self.tables.len())
+        } else {
+            (all.variance(value), 1)
+        };
+        Some(around(value, variance / all.bottom.powi(2), all.samples as u32 - tables as u32))
     }
 
     /// For a ratio between 0 and 1. As in Agresti and Coull's interval, two samples of nothing
     /// but wins and two of nothing but losses keep it honest when nearly all samples agree.
     pub fn share(&self) -> Option<proto::Estimate> {
-        let value = self.estimate()?.value;
-        let (mut padded, size) = (*self, self.bottom / f64::from(self.samples));
+        let (value, all) = (self.estimate()?.value, self.all());
+        let (mut padded, size) = (self.clone(), all.bottom / all.samples);
         for top in [0.0, 0.0, size, size] {
-            padded.add(top, size);
+            padded.add(*self.tables.keys().next()?, top, size);
         }
         let padded = padded.estimate()?;
         Some(proto::Estimate {
@@ -51,9 +88,9 @@ impl Ratio {
     }
 }
 
-/// A figure whose variance was measured from this many samples.
-pub(super) fn around(value: f64, variance: f64, samples: u32) -> proto::Estimate {
-    let margin = (samples > 1).then(|| student(samples - 1) * variance.sqrt());
+/// A figure whose variance was measured with this many degrees of freedom.
+pub(super) fn around(value: f64, variance: f64, degrees: u32) -> proto::Estimate {
+    let margin = (degrees > 0).then(|| student(degrees) * variance.sqrt());
     proto::Estimate { value, low: margin.map(|m| value - m), high: margin.map(|m| value + m) }
 }
 
@@ -81,7 +118,7 @@ mod tests {
     fn equal_samples_give_the_textbook_interval_of_a_mean() {
         let mut ratio = Ratio::default();
         for top in [2.0, 4.0, 6.0, 8.0] {
-            ratio.add(top, 2.0);
+            ratio.add(0, top, 2.0);
         }
         let estimate = ratio.estimate().unwrap();
         assert_eq!(estimate.value, 2.5);
@@ -89,17 +126,25 @@ mod tests {
     }
 
     #[test]
+    fn the_gap_between_tables_is_no_part_of_the_error() {
+        let mut ratio = Ratio::default();
+        (0..10).for_each(|deal| ratio.add(deal % 2, (deal % 2 * 40) as f64, 1.0));
+        let exact = proto::Estimate { value: 20.0, low: Some(20.0), high: Some(20.0) };
+        assert_eq!(ratio.estimate(), Some(exact));
+    }
+
+    #[test]
     fn one_sample_has_no_interval() {
         let mut ratio = Ratio::default();
         assert_eq!(ratio.estimate(), None);
-        ratio.add(3.0, 2.0);
+        ratio.add(0, 3.0, 2.0);
         assert_eq!(ratio.estimate(), Some(proto::Estimate { value: 1.5, low: None, high: None }));
     }
 
     #[test]
     fn a_clean_sweep_still_leaves_doubt() {
         let mut wins = Ratio::default();
-        (0..20).for_each(|_| wins.add(2.0, 2.0));
+        (0..20).for_each(|_| wins.add(0, 2.0, 2.0));
         let share = wins.share().unwrap();
         assert_eq!((share.value, share.high), (1.0, Some(1.0)));
         assert!((0.75..0.85).contains(&share.low.unwrap()), "{share:?}");

@@ -44,8 +44,10 @@ pub(crate) struct Plan {
 pub(super) struct Deal {
     pub number: u32,
     pub seed: Seed,
+    /// The number of its choice of bots.
+    pub table: usize,
     /// The bot in each seat, in the first rotation.
-    pub table: Vec<usize>,
+    pub bots: Vec<usize>,
     /// Only the last deal can have fewer than [`Plan::rotations`].
     pub rotations: usize,
 }
@@ -53,13 +55,13 @@ pub(super) struct Deal {
 impl Deal {
     /// The bot in each seat. Each rotation moves every bot one seat to the left.
     pub fn seating(&self, rotation: usize) -> impl Iterator<Item = usize> + '_ {
-        let seats = self.table.len();
-        (0..seats).map(move |seat| self.table[(seat + seats - rotation) % seats])
+        let seats = self.bots.len();
+        (0..seats).map(move |seat| self.bots[(seat + seats - rotation) % seats])
     }
 
     /// The seat of the bot that sat at `place` in the first rotation.
     pub fn seat(&self, place: usize, rotation: usize) -> usize {
-        (place + rotation) % self.table.len()
+        (place + rotation) % self.bots.len()
     }
 }
 
@@ -140,14 +142,15 @@ impl Plan {
             .chain_update(self.seed.to_le_bytes())
             .chain_update(number.to_le_bytes());
         let seed = Seed(hash.finalize().into());
-        let mut table = self.tables[number as usize % self.tables.len()].clone();
+        let table = number as usize % self.tables.len();
+        let mut bots = self.tables[table].clone();
         // Rotation alone would leave each bot the same neighbours, and a weak one is a gift to
         // the seat on its left. The first match seats the bots as they were named.
         if number > 0 {
-            Dice::new(!seed.for_bots()).mix(&mut table);
+            Dice::new(!seed.for_bots()).mix(&mut bots);
         }
         let rotations = self.rotations.min(self.matches - number * self.rotations) as usize;
-        Deal { number, seed, table, rotations }
+        Deal { number, seed, table, bots, rotations }
     }
 
     /// The players of one match, as a log names them.

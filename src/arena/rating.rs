@@ -41,7 +41,7 @@ impl Ratings {
             let own = || fits.iter().map(|fit: &Vec<f64>| -> f64 { fit[bot] });
             let mean = own().sum::<f64>() / groups;
             let squares: f64 = own().map(|rating| (rating - mean).powi(2)).sum();
-            around(rating, squares * (groups - 1.0) / groups, fits.len() as u32)
+            around(rating, squares * (groups - 1.0) / groups, fits.len().saturating_sub(1) as u32)
         };
         self.fit(&all).into_iter().enumerate().map(estimate).collect()
     }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::estimate::Ratio;
 use super::plan::Plan;
-use super::played::{PlayedDeal, SeatResult};
+use super::played::{Played, PlayedDeal, SeatResult};
 use super::rating::Ratings;
 use super::sequential::Evidence;
 use crate::proto;
@@ -47,7 +47,7 @@ struct BotTally {
 }
 
 /// A difference in strokes a hole.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Difference {
     ratio: Ratio,
     evidence: Evidence,
@@ -80,6 +80,11 @@ impl Tally {
         self.deals == self.plan.deals() || self.proven.is_some()
     }
 
+    /// The deals counted.
+    pub(super) fn deals(&self) -> u32 {
+        self.deals
+    }
+
     pub fn matches(&self) -> u32 {
         self.matches
     }
@@ -105,15 +110,15 @@ impl Tally {
             let seat = move |rotation| deal.seat(place, rotation);
             matches.iter().enumerate().map(move |(rotation, played)| &played.seats[seat(rotation)])
         };
-        for (place, &bot) in deal.table.iter().enumerate() {
-            self.bots[bot].add(results(place));
+        for (place, &bot) in deal.bots.iter().enumerate() {
+            self.bots[bot].add(deal.table, results(place));
             if self.plan.bots[bot].built_in.is_none() && matches.len() > 1 {
-                self.bots[bot].compare_rotations(results(place));
+                self.bots[bot].compare_rotations(deal.table, results(place));
             }
-            for (other, &opponent) in deal.table.iter().enumerate().filter(|&(_, &o)| o > bot) {
+            for (other, &opponent) in deal.bots.iter().enumerate().filter(|&(_, &o)| o > bot) {
                 let meetings = results(place).zip(results(other));
                 let pair = self.pairs.entry((bot, opponent)).or_default();
-                pair.add_meetings(meetings.clone(), deal.table.len());
+                pair.add_meetings(deal.table, meetings.clone(), deal.bots.len());
                 if let Some(ratings) = &mut self.ratings {
                     for (own, other) in meetings {
                         let score = 0.5 + f64::from(other.rank.cmp(&own.rank) as i8) / 2.0;
@@ -132,9 +137,8 @@ impl Tally {
             });
         }
         let numbered = (self.plan.first_match(deal)..=u32::MAX).zip(played.matches);
-        let log = |(number, played): (u32, super::played::Played)| {
-            Some(proto::ArenaLog { number, file: played.log? })
-        };
+        let log =
+            |(number, played): (u32, Played)| Some(proto::ArenaLog { number, file: played.log? });
         self.logs.extend(numbered.filter_map(log));
     }
 
@@ -207,7 +211,7 @@ impl Tally {
 }
 
 impl BotTally {
-    fn add<'a>(&mut self, results: impl Iterator<Item = &'a SeatResult>) {
+    fn add<'a>(&mut self, table: usize, results: impl Iterator<Item = &'a SeatResult>) {
         let (mut matches, mut wins, mut holes, mut strokes, mut lead) = (0, 0.0, 0, 0, 0.0);
         for result in results {
             matches += 1;
@@ -224,29 +228,38 @@ impl BotTally {
             self.counts.forfeits += u32::from(result.forfeited);
         }
         self.counts.matches += matches;
-        self.wins.add(wins, matches.into());
-        self.strokes.add(strokes as f64, holes.into());
-        self.lead.add(lead, holes.into());
+        self.wins.add(table, wins, matches.into());
+        self.strokes.add(table, strokes as f64, holes.into());
+        self.lead.add(table, lead, holes.into());
     }
 
     /// Rotations are played one after another, so in the first there is nothing to remember. Luck
     /// stays in, since knowing the cards looks just like luck.
-    fn compare_rotations<'a>(&mut self, mut results: impl Iterator<Item = &'a SeatResult>) {
+    fn compare_rotations<'a>(
+        &mut self,
+        table: usize,
+        mut results: impl Iterator<Item = &'a SeatResult>,
+    ) {
         if let (Some(first), Some(last)) = (results.next(), results.last()) {
-            self.memory.add(last.lead - first.lead, f64::from(first.holes + last.holes) / 2.0);
+            self.memory.add(
+                table,
+                last.lead - first.lead,
+                f64::from(first.holes + last.holes) / 2.0,
+            );
         }
     }
 }
 
 impl Difference {
-    fn add(&mut self, strokes: f64, holes: f64) {
-        self.ratio.add(strokes, holes);
+    fn add(&mut self, table: usize, strokes: f64, holes: f64) {
+        self.ratio.add(table, strokes, holes);
         self.evidence.add(strokes);
     }
 
     /// Adds how far one bot was ahead of another, over the matches of one deal.
     fn add_meetings<'a>(
         &mut self,
+        table: usize,
         meetings: impl Iterator<Item = (&'a SeatResult, &'a SeatResult)>,
         seats: usize,
     ) {
@@ -259,6 +272,6 @@ impl Difference {
             holes += shared;
         }
         // Each lead is over the mean of the rest, which includes the other of the two.
-        self.add(leads * (seats - 1) as f64 / seats as f64, holes);
+        self.add(table, leads * (seats - 1) as f64 / seats as f64, holes);
     }
 }

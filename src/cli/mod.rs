@@ -1,11 +1,14 @@
 //! The command line, one file per command. Results go to stdout, progress and errors to stderr.
 
 mod arena;
+mod check_bot;
 mod completions;
 mod game_arg;
 mod games;
 mod interrupt;
+mod interview;
 mod log_arg;
+mod program;
 mod replay;
 mod score;
 mod screen;
@@ -31,6 +34,7 @@ enum Command {
     Score(score::Args),
     Arena(arena::Args),
     Replay(replay::Args),
+    CheckBot(check_bot::Args),
     Completions(completions::Args),
 }
 
@@ -41,6 +45,7 @@ pub fn main() -> ExitCode {
         Command::Score(args) => score::run(args),
         Command::Arena(args) => arena::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::CheckBot(args) => check_bot::run(args),
         Command::Completions(args) => completions::run(args),
     };
     match result {

@@ -1,0 +1,211 @@
+//! Bots that are named `cmd:COMMAND`: starting them, keeping what they print, and leaving nothing
+//! of them behind.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow, bail};
+use parking_lot::Mutex;
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+/// How much of a program's output is kept, from the end.
+const KEPT_BYTES: usize = 16 << 10;
+/// How long a program has to end by itself, once it is asked to.
+const GRACE: Duration = Duration::from_secs(2);
+/// Leads the program's process group, and kills the group when its input closes. That happens
+/// however this process ends, even by SIGKILL.
+const GUARD: &str = "trap '' TERM; read -r _; kill -s KILL 0";
+
+/// The command in a bot's name, if the name is of that kind.
+pub(super) fn command_of(name: &str) -> Option<String> {
+    let command = name.get(..4)?.eq_ignore_ascii_case("cmd:").then(|| name[4..].trim())?;
+    // The quotes of cmd:"python bot.py" are still there if no shell has read it.
+    Some(match shlex::split(command).as_deref() {
+        Some([word]) if command.starts_with(['"', '\'']) && !Path::new(word).exists() => {
+            word.clone()
+        }
+        _ => command.into(),
+    })
+}
+
+/// A secret that can serve as a bot's key on a server without API keys.
+pub(super) fn random_key() -> io::Result<String> {
+    let mut key = [0; 16];
+    getrandom::fill(&mut key)?;
+    Ok(hex::encode(key))
+}
+
+/// Reads `--connect-timeout`: a time such as `2m`, or a number of seconds.
+pub(super) fn patience(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+/// What a bot did, if it did nothing.
+pub(super) fn never_connected(patience: Duration) -> String {
+    format!("did not connect in {patience:?} (--connect-timeout allows longer)")
+}
+
+/// What a program finds in its environment.
+#[derive(Clone)]
+pub(super) struct Invitation {
+    pub server: String,
+    pub key: String,
+    pub name: String,
+}
+
+/// What becomes of a program's output. It never goes to stdout, which is for results.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Output {
+    /// Its end is kept, to be shown if the program fails.
+    Kept,
+    /// It is passed on to stderr.
+    Shown,
+    /// The program has the terminal, so that a debugger can run in it.
+    Attached,
+}
+
+/// A running program. Dropping it ends the program, and unless it is attached, all that it started.
+pub(super) struct Program {
+    command: String,
+    child: Child,
+    guard: Option<Child>,
+    kept: Arc<Mutex<VecDeque<u8>>>,
+    reader: Option<thread::JoinHandle<()>>,
+}
+
+impl Program {
+    /// Runs a command with `sh`.
+    pub fn start(
+        command: &str,
+        invitation: &Invitation,
+        output: Output,
+    ) -> anyhow::Result<Program> {
+        if command.is_empty() {
+            bail!("cmd: needs a command, as in cmd:\"python my_bot.py\"");
+        }
+        Program::spawn(command, invitation, output)
+            .with_context(|| format!("cannot start `{command}`"))
+    }
+
+    fn spawn(command: &str, invitation: &Invitation, output: Output) -> io::Result<Program> {
+        let mut shell = Command::new("/bin/sh");
+        shell.env("BACKNINE_SERVER", &invitation.server).env("BACKNINE_KEY", &invitation.key);
+        shell.env("BACKNINE_BOT_NAME", &invitation.name);
+        let (mut guard, mut reader, kept) = (None, None, Arc::default());
+        if output == Output::Attached {
+            // Only the foreground process group can read the terminal, so the program stays in
+            // ours. It replaces its shell, so that a signal reaches it.
+            let plain = !command.contains([';', '&', '|', '(', '\n']);
+            let script = if plain { format!("exec env {command}") } else { command.into() };
+            shell.args(["-c", &script]).stdout(io::stderr());
+        } else {
+            let mut leader = Command::new("/bin/sh");
+            leader.args(["-c", GUARD]).process_group(0).stdin(Stdio::piped());
+            let leader = leader.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+            let (pipe, writer) = io::pipe()?;
+            shell.args(["-c", command]).process_group(leader.id() as i32).stdin(Stdio::null());
+            shell.stdout(writer.try_clone()?).stderr(writer);
+            let kept = Arc::clone(&kept);
+            reader = Some(thread::Builder::new().spawn(move || read(pipe, output, &kept))?);
+            guard = Some(leader);
+        }
+        Ok(Program { command: command.into(), child: shell.spawn()?, guard, kept, reader })
+    }
+
+    /// Fails, with the program's last words, if it has ended.
+    pub fn check(&mut self) -> anyhow::Result<()> {
+        match self.child.try_wait()? {
+            Some(status) => Err(self.failure(&ended(status))),
+            None => Ok(()),
+        }
+    }
+
+    /// Ends the program, and says what it did and what it printed.
+    pub fn failure(&mut self, did: &str) -> anyhow::Error {
+        self.stop();
+        // Something that left the process group may hold the pipe open for ever.
+        wait_until(GRACE, || self.reader.as_ref().is_none_or(thread::JoinHandle::is_finished));
+        let mut kept = self.kept.lock();
+        let kept = String::from_utf8_lossy(kept.make_contiguous()).replace('\t', "    ");
+        let lines: String = kept.trim_end().lines().map(|line| format!("\n  {line}")).collect();
+        let heading = if lines.is_empty() { "" } else { ". Its last output:" };
+        anyhow!("`{}` {did}{heading}{lines}", self.command)
+    }
+
+    fn stop(&mut self) {
+        let running = matches!(self.child.try_wait(), Ok(None));
+        // A signal fails only if nobody is left to get it.
+        let _ = match &self.guard {
+            Some(guard) => kill_process_group(Pid::from_child(guard), Signal::TERM),
+            None if running => kill_process(Pid::from_child(&self.child), Signal::TERM),
+            None => Ok(()),
+        };
+        // The shell may end before the program that it started has. The pipe closes after both.
+        wait_until(GRACE, || {
+            !matches!(self.child.try_wait(), Ok(None))
+                && self.reader.as_ref().is_none_or(thread::JoinHandle::is_finished)
+        });
+        if let Some(mut guard) = self.guard.take() {
+            let _ = kill_process_group(Pid::from_child(&guard), Signal::KILL);
+            let _ = guard.wait();
+        }
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn ended(status: ExitStatus) -> String {
+    match status.code() {
+        Some(code) => format!("exited with code {code}"),
+        None => format!("was killed ({status})"),
+    }
+}
+
+fn wait_until(patience: Duration, mut done: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !done() && began.elapsed() < patience {
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn read(mut pipe: io::PipeReader, output: Output, kept: &Mutex<VecDeque<u8>>) {
+    let mut buffer = [0; 4096];
+    while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+        if output == Output::Shown {
+            // A closed stderr must not block the program.
+            let _ = io::stderr().write_all(&buffer[..length]);
+        } else {
+            let mut kept = kept.lock();
+            kept.extend(&buffer[..length]);
+            let excess = kept.len().saturating_sub(KEPT_BYTES);
+            kept.drain(..excess);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::command_of;
+
+    #[test]
+    fn a_command_reads_the_same_whether_or_not_a_shell_took_its_quotes() {
+        for name in ["cmd:python a.py", "cmd:\"python a.py\"", "CMD: 'python a.py' "] {
+            assert_eq!(command_of(name).as_deref(), Some("python a.py"), "{name}");
+        }
+        assert_eq!(command_of("cmd:'my python' a.py").as_deref(), Some("'my python' a.py"));
+        assert_eq!(command_of("greedy"), None);
+        assert_eq!(command_of("cmdé"), None);
+    }
+}
