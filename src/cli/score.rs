@@ -59,30 +59,42 @@ fn score(rules: &Rules, hand: &str, explain: bool) -> anyhow::Result<String> {
 
 /// Stops at the first line that is no hand, so that no score ever stands beside the wrong one.
 fn score_lines(rules: &Rules, explain: bool, out: &mut impl Write) -> anyhow::Result<()> {
-    let (mut input, mut line, mut scored) = (input()?, Vec::new(), false);
-    for number in 1.. {
+    let (mut line, mut number, mut previous, mut gap) = (Vec::new(), 1, 0, "");
+    let mut input = input()?;
+    loop {
         // A program that sends one hand at a time waits for its score.
         if input.buffer().is_empty() {
             out.flush()?;
         }
-        line.clear();
-        if input.by_ref().take(limits::HAND as u64 + 1).read_until(b'\n', &mut line)? == 0 {
-            break;
+        let next = input.by_ref().bytes().next().transpose()?;
+        match next {
+            Some(b'\n') if previous == b'\r' => {}
+            Some(byte) if byte != b'\n' && byte != b'\r' && line.len() <= limits::HAND => {
+                line.push(byte);
+            }
+            _ => {
+                let hand = decode(&line);
+                if !is_blank(&hand) {
+                    let text = score(rules, &hand, explain);
+                    write!(out, "{gap}{}", text.with_context(|| format!("line {number}"))?)?;
+                    gap = if explain { "\n" } else { "" };
+                }
+                line.clear();
+                number += 1;
+            }
         }
-        let hand = decode(&line);
-        // A spreadsheet's empty row is nothing but separators.
-        if hand.chars().all(|c| c.is_whitespace() || ",;|\"\u{feff}".contains(c)) {
-            continue;
-        }
-        let text = score(rules, &hand, explain).with_context(|| format!("line {number}"))?;
-        let gap = if explain && scored { "\n" } else { "" };
-        write!(out, "{gap}{text}")?;
-        scored = true;
+        let Some(byte) = next else { return Ok(()) };
+        previous = byte;
     }
-    Ok(())
 }
 
-/// Standard input, in an encoding whose lines end at the byte `\n`.
+/// A spreadsheet's empty row is nothing but separators.
+fn is_blank(line: &str) -> bool {
+    line.len() <= limits::HAND
+        && line.chars().all(|c| c.is_whitespace() || ",;|\"\u{feff}".contains(c))
+}
+
+/// Standard input, in an encoding whose line ends are single bytes.
 fn input() -> anyhow::Result<BufReader<Box<dyn Read>>> {
     let mut stdin = io::stdin().lock();
     if !matches!(stdin.fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {

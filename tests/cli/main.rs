@@ -1,0 +1,7 @@
+//! The command line, run as a user runs it. One binary, since each costs a link.
+#![cfg(feature = "server")]
+
+mod run;
+
+mod games;
+mod score;
