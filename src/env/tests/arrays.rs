@@ -1,0 +1,133 @@
+//! What observations and masks hold, and what they hide.
+
+use sha2::{Digest, Sha256};
+
+use super::trainer::{Trainer, field, reset, rules};
+use crate::bots::{Bot, Random};
+use crate::env::{arrays, layout};
+use crate::game::{Dice, Game, Seed, Seeded, View, Viewer};
+use crate::proto;
+use crate::rules::{Catalog, Seat};
+
+/// Values, counts and totals that do not fit a byte.
+const HUGE: &str = "[cards]\n0 = { value = -1000, count = 200 }\n1 = { value = 1000, count = 200 }";
+
+/// Visits every seat's view at every decision of two random holes of each game, at its smallest
+/// and its largest table.
+fn each_view(mut visit: impl FnMut(&View<'_>, &proto::Layout)) {
+    for rules in Catalog::built_in().iter().cloned().chain([rules(HUGE)]) {
+        let rules = std::sync::Arc::new(rules.with_holes(2).unwrap());
+        for seats in [*rules.seat_counts().start(), *rules.seat_counts().end()] {
+            let (mut dice, layout) = (Dice::new(seats as u64), layout(&rules, seats));
+            let mut game = Game::new(rules.clone(), seats).unwrap();
+            game.advance(&mut dice, drop);
+            loop {
+                game.seats().iter().for_each(|seat| visit(&game.view(Viewer::Seat(seat)), &layout));
+                let Some(seat) = game.deciding().first() else { break };
+                let mv = Random.choose(&game.view(Viewer::Seat(seat)), &mut dice);
+                game.play(seat, mv, &mut dice, drop).unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn the_arrays_do_not_change_when_the_hidden_cards_do() {
+    let (mut dice, mut others_differed) = (Dice::new(1), 0);
+    each_view(|view, _| {
+        let other = view.imagine(&mut dice);
+        assert_eq!(arrays(view), arrays(&other.view(view.viewer())));
+        let again = view.imagine(&mut dice);
+        let all = |game: &Game| arrays(&game.view(Viewer::AllCards));
+        others_differed += usize::from(all(&other) != all(&again));
+    });
+    assert!(others_differed > 1000, "the imagined games must differ for this to test anything");
+}
+
+#[test]
+fn a_masks_set_entries_are_the_legal_moves_in_order() {
+    each_view(|view, layout| {
+        let mask = arrays(view).1;
+        assert_eq!(mask.len(), layout.actions.len());
+        let set = layout.actions.iter().zip(mask).filter(|&(_, set)| set == 1).map(|(mv, _)| *mv);
+        assert!(set.eq(view.legal().iter().map(proto::Move::from)));
+    });
+}
+
+#[test]
+fn each_field_is_within_its_bounds_and_says_what_the_view_does() {
+    each_view(|view, layout| {
+        let observation = arrays(view).0;
+        assert_eq!(observation.len(), layout.observation_size as usize);
+        let read = |name: &str| field(layout, &observation, name);
+        for it in &layout.fields {
+            assert!(read(&it.name).iter().all(|entry| (it.low()..=it.high()).contains(entry)));
+        }
+
+        let (rules, count) = (view.rules(), view.seats().len());
+        let own = view.viewer().seat().unwrap();
+        let seats: Vec<_> =
+            (0..count).map(|step| Seat::new((own.index() + step) % count)).collect();
+        let names: Vec<_> = rules.cards().map(|it| rules.card_name(it)).chain(["?", "_"]).collect();
+        let cards = |name| read(name).iter().map(|&code| names[code as usize]).collect::<Vec<_>>();
+        let hands = seats.iter().flat_map(|&seat| view.hand(seat).to_vec());
+        assert_eq!(cards("grids"), hands.map(|card| rules.card_name(card)).collect::<Vec<_>>());
+        assert_eq!(cards("pile_top"), [rules.card_name(*view.pile().last().unwrap())]);
+        let hidden = if read("phase") == [2] { "?" } else { "_" };
+        assert_eq!(cards("held"), [view.held().map_or(hidden, |card| rules.card_name(card))]);
+
+        let unseen = view.unseen();
+        assert!(
+            read("unseen").into_iter().eq(rules.cards().map(|it| i32::from(unseen[it].min(127))))
+        );
+        assert_eq!(read("stock_size"), [view.stock_size().min(127) as i32]);
+        let seat = |name| seats.get(read(name)[0] as usize).copied();
+        assert_eq!(
+            (seat("turn"), seat("went_out"), seat("dealer")),
+            (view.turn(), view.went_out(), view.dealer())
+        );
+        let each = |value: &dyn Fn(Seat) -> i32| {
+            seats.iter().map(|&seat| value(seat).clamp(-127, 127)).collect::<Vec<_>>()
+        };
+        assert_eq!(read("strokes"), each(&|seat| rules.strokes(&view.hand(seat))));
+        assert_eq!(read("unknown"), each(&|seat| view.unknown_to_owner(seat).len() as i32));
+        assert_eq!(read("leads"), each(&|seat| view.total(seat) - view.total(own))[1..]);
+        assert_eq!(read("turns_left"), [100 - view.turns(own) as i32]);
+        assert_eq!(read("holes_left"), [2 - view.hole() as i32]);
+    });
+}
+
+#[test]
+fn a_private_look_shows_to_its_seat_and_the_others_learn_only_that_it_looked() {
+    let rules = rules("golf-4");
+    let top = "A 2 3 4 5 6 7 8 K".split(' ').map(|name| rules.card(name).unwrap()).collect();
+    let mut game = Game::with_dealer(rules.clone(), 2, 0).unwrap();
+    game.advance(&mut Seeded::without_nonces(&Seed([0; 32]), 2).stacked(vec![top]), drop);
+    let observation = arrays(&game.view(Viewer::Seat(Seat::new(1)))).0;
+    let read = |name| field(&layout(&rules, 2), &observation, name);
+    assert_eq!(read("grids"), [13, 13, 6, 7, 13, 13, 13, 13]);
+    assert_eq!(read("face_down"), [1, 1, 2, 2, 1, 1, 2, 2]);
+    assert_eq!(read("strokes"), [15, 0]);
+    assert_eq!((read("turn"), read("dealer")), (vec![0], vec![1]));
+}
+
+#[test]
+fn the_length_of_a_match_does_not_change_its_layout() {
+    for rules in Catalog::built_in().iter() {
+        assert_eq!(layout(rules, 2), layout(&rules.with_holes(1).unwrap(), 2));
+    }
+}
+
+/// If this fails, trained policies break: raise the layout's version along with the digest.
+#[test]
+fn version_1_always_gives_the_same_arrays_for_a_seed() {
+    let mut digest = Sha256::new();
+    for game in ["play-nine", "golf-4", "skyjo"] {
+        let mut trainer = Trainer::new(game, &reset("me greedy me", 2));
+        assert_eq!(trainer.layout.version, 1);
+        for _ in 0..300 {
+            digest.update(prost::Message::encode_to_vec(trainer.step()));
+        }
+    }
+    assert_eq!(hex::encode(&digest.finalize()[..8]), "4e66b32bcc60afc9");
+}

@@ -1,0 +1,4 @@
+mod arrays;
+mod episodes;
+mod refusals;
+mod trainer;
