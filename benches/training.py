@@ -1,0 +1,45 @@
+"""Decisions a second from Python over gRPC, with observations and masks, under random play.
+
+Every seat is the caller's, so each decision that counts crosses the socket both ways. It starts a
+private server ($BACKNINE_BIN; use a release build), needs the Python client with its `env` extra,
+and prints one JSON object.
+"""
+
+import argparse
+import json
+import statistics
+import time
+
+import numpy as np
+
+from backnine.env import BatchEnv
+
+
+def rate(env: BatchEnv, seconds: float) -> int:
+    random, batch = np.random.default_rng(0), env.batch
+    steps, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < seconds:
+        # The legal action with the highest lot. Sixteen bits make ties too rare to matter.
+        masks = batch.action_masks
+        lots = random.bit_generator.random_raw(masks.size // 4 + 1).view(np.uint16)[: masks.size]
+        batch = env.step(((lots.reshape(masks.shape) | 1) * masks).argmax(axis=1))
+        steps += 1
+    return round(steps * env.matches / elapsed)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--game", default="play-nine")
+    parser.add_argument("--matches", type=int, default=4096, help="matches in each message")
+    parser.add_argument("--seconds", type=float, default=1.5, help="timed seconds in each run")
+    parser.add_argument("--runs", type=int, default=3)
+    args = parser.parse_args()
+    with BatchEnv(args.game, [None, None], matches=args.matches, seed=0) as env:
+        rate(env, args.seconds / 5)
+        runs = [rate(env, args.seconds) for _ in range(args.runs)]
+    rates = {"median": statistics.median(runs), "runs": runs}
+    print(json.dumps({"game": args.game, "matches": args.matches, "decisions_per_second": rates}))
+
+
+if __name__ == "__main__":
+    main()

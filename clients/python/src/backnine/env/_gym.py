@@ -1,0 +1,173 @@
+"""Gymnasium environments: one seat against built-in bots, in one match or in many."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from backnine._sources import Game
+from backnine.env._batch import BatchEnv, EnvOptions, own_seats
+from backnine.env._single import RENDER_MODES, Single, checked_render_mode
+from backnine.errors import IllegalMoveError, InvalidMoveError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Observation: TypeAlias = NDArray[np.int8]
+Info: TypeAlias = dict[str, Any]
+
+# A policy that ignores the mask could otherwise repeat one illegal action for ever.
+_MAX_ILLEGAL = 100
+
+
+class GymEnv(gymnasium.Env[Observation, Any]):
+    """One match. `info["action_mask"]` and `action_masks()` give the legal actions.
+
+    Gymnasium lets a policy take any action, so an illegal one changes nothing, earns
+    `illegal_reward`, and is explained in `info["illegal"]`; 100 in a row truncate the episode.
+    With `illegal_reward=None` it raises.
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: Game = "play-nine",
+        players: Sequence[str | None] = (None, "greedy"),
+        *,
+        illegal_reward: float | None = -1.0,
+        render_mode: str | None = None,
+        **options: Unpack[EnvOptions],
+    ) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        self._seat = only_seat(players)
+        self._single = Single(BatchEnv(game, players, matches=1, observe_all=True, **options))
+        self._illegal_reward, self._illegal_streak = illegal_reward, 0
+        self.layout = self._single.env.layout
+        self.observation_space = self.layout.observation_space()
+        self.action_space = spaces.Discrete(len(self.layout.actions))
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        super().reset(seed=seed)
+        self._single.reset(seed)
+        self._illegal_streak = 0
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
+        try:
+            batch = self._single.step(action)
+        except (IllegalMoveError, InvalidMoveError) as error:
+            if self._illegal_reward is None:
+                raise
+            self._illegal_streak += 1
+            observation, info = self._observe()
+            stuck = self._illegal_streak >= _MAX_ILLEGAL
+            return observation, self._illegal_reward, False, stuck, info | {"illegal": str(error)}
+        self._illegal_streak = 0
+        observation, info = self._observe()
+        reward = float(batch.rewards[0, self._seat])
+        return observation, reward, bool(batch.terminated[0]), bool(batch.truncated[0]), info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, under the name that MaskablePPO looks for."""
+        return self._single.action_mask(self._seat).view(np.bool_)
+
+    def log(self) -> bytes:
+        """The log file of the episode's match, up to now."""
+        return self._single.log()
+
+    def render(self) -> Any:
+        return self._single.render(self.render_mode, self._seat)
+
+    def close(self) -> None:
+        self._single.env.close()
+
+    def _observe(self) -> tuple[Observation, Info]:
+        if self.render_mode == "human":
+            self.render()
+        mask = self._single.action_mask(self._seat)
+        return self._single.observation(self._seat), {"action_mask": mask}
+
+
+class GymVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
+    """Many matches on one stream. An episode that ends is reset in the same step, and
+    `info["final_obs"]` has its last observation. An illegal action raises, and changes nothing."""
+
+    metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": []}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: Game = "play-nine",
+        players: Sequence[str | None] = (None, "greedy"),
+        *,
+        num_envs: int = 1,
+        **options: Unpack[EnvOptions],
+    ) -> None:
+        self._seat = only_seat(players)
+        self._env = BatchEnv(game, players, matches=num_envs, **options)
+        self.num_envs = num_envs
+        self.layout = self._env.layout
+        self.single_observation_space = self.layout.observation_space()
+        self.single_action_space = spaces.Discrete(len(self.layout.actions))
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        if options and "reset_mask" in options:
+            raise ValueError("episodes reset by themselves; reset() restarts all of them")
+        super().reset(seed=seed)
+        self._env.reset(int(self.np_random.integers(1 << 63)) if seed is None else seed)
+        return self._observe()
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], Info]:
+        batch = self._env.step(actions)
+        observations, info = self._observe()
+        if (done := batch.done).any():
+            final = np.full(self.num_envs, None, object)
+            final[done] = np.fromiter(batch.final_observations[:, 0].copy(), object)
+            info |= {"final_obs": final, "_final_obs": done}
+            info |= {"final_info": {}, "_final_info": done.copy()}
+        rewards = batch.rewards[:, self._seat].copy()
+        return observations, rewards, batch.terminated.copy(), batch.truncated.copy(), info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions of every match."""
+        return self._env.batch.action_masks.copy()
+
+    def log(self, match: int = 0, *, running: bool = False) -> bytes:
+        """The log file of the last episode that ended at this index, or of the running one."""
+        return self._env.log(match, running=running)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._env.close()
+
+    def _observe(self) -> tuple[Observation, Info]:
+        # Copies, since wrappers and learners write to what they are given.
+        masks, everywhere = self.action_masks().view(np.int8), np.ones(self.num_envs, np.bool_)
+        return self._env.batch.observations.copy(), {
+            "action_mask": masks,
+            "_action_mask": everywhere,
+        }
+
+
+def only_seat(players: Sequence[str | None]) -> int:
+    seats = own_seats(players)
+    if len(seats) != 1:
+        raise ValueError(
+            f"this environment plays one seat, so one player is None, not {len(seats)}; "
+            "AECEnv and BatchEnv play several"
+        )
+    return seats[0]

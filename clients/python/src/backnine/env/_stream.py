@@ -1,0 +1,99 @@
+"""An environment's stream, and the private server behind it when there is no other."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import weakref
+
+import grpc
+
+from backnine import Client, PrivateServer, _retry, v1
+from backnine.errors import BacknineError
+from backnine.gen.blocking._connection import Duplex
+
+_CODES = {
+    "ILLEGAL_MOVE": grpc.StatusCode.FAILED_PRECONDITION,
+    "MATCH_RUNNING": grpc.StatusCode.FAILED_PRECONDITION,
+    "GAME_NOT_FOUND": grpc.StatusCode.NOT_FOUND,
+    "BOT_NOT_FOUND": grpc.StatusCode.NOT_FOUND,
+    "LIMIT_REACHED": grpc.StatusCode.RESOURCE_EXHAUSTED,
+    "INTERNAL": grpc.StatusCode.INTERNAL,
+}
+
+
+class Stream:
+    """One request and one answer at a time. The matches live only as long as the stream."""
+
+    def __init__(
+        self, server: str | None, key: str | None, ca_file: str | os.PathLike[str] | None
+    ) -> None:
+        with contextlib.ExitStack() as owned:
+            server = server or os.environ.get("BACKNINE_SERVER")
+            if not server:
+                server = owned.enter_context(PrivateServer()).address
+            self.client = owned.enter_context(Client(server, key=key, ca_file=ca_file))
+            self._call = owned.enter_context(contextlib.ExitStack())
+            # A script that never closes its environment must not leave a server running.
+            self.close = weakref.finalize(self, _close_in, os.getpid(), owned.pop_all())
+        self._duplex: Duplex[v1.RunEnvRequest, v1.RunEnvResponse] | None = None
+        self._waiting = False
+
+    def reset(self, reset: v1.EnvReset) -> v1.RunEnvResponse:
+        """A reset needs nothing from the old stream, so it alone can outlast an outage."""
+        connection = self.client.connection
+        backoff = connection.backoff()
+        while True:
+            try:
+                if self._duplex is None or self._waiting or connection.closed:
+                    self._hang_up()
+                    self._duplex = connection.open(v1.EnvServiceStub(connection.channel).RunEnv)
+                    self._call.callback(self._duplex.close)
+                self.send(v1.RunEnvRequest(reset=reset))
+                return self.receive()
+            except BacknineError as error:
+                connection.pause(backoff, error)
+
+    def send(self, request: v1.RunEnvRequest) -> None:
+        if not self.close.alive:
+            raise RuntimeError("the environment is closed")
+        if self._duplex is None:
+            raise RuntimeError("the stream broke, and its matches are gone; call reset()")
+        if self._waiting:
+            raise RuntimeError("the last step's answer was not read; call receive() or reset()")
+        self._waiting = True
+        self._duplex.send(request)
+
+    def receive(self) -> v1.RunEnvResponse:
+        if self._duplex is None or not self._waiting:
+            raise RuntimeError("no step is under way; call send() first")
+        try:
+            while (response := self._duplex.read()) and not response.HasField("kind"):
+                pass
+            if response is None:
+                raise _retry.dropped("the server ended the stream")
+        except BaseException:
+            # After an interrupt too: the answer may be half read.
+            self._hang_up()
+            raise
+        self._waiting = False
+        if response.HasField("refusal"):
+            raise _error(response.refusal)
+        return response
+
+    def _hang_up(self) -> None:
+        self._call.close()
+        self._duplex, self._waiting = None, False
+
+
+def _close_in(process: int, owned: contextlib.ExitStack) -> None:
+    # A forked worker inherits this, and must leave its parent's server alone.
+    if os.getpid() == process:
+        owned.close()
+
+
+def _error(refusal: v1.EnvRefusal) -> BacknineError:
+    known = refusal.reason in v1.ErrorReason.values()
+    reason = v1.ErrorReason.Name(refusal.reason).removeprefix("ERROR_REASON_") if known else ""
+    code = _CODES.get(reason, grpc.StatusCode.INVALID_ARGUMENT)
+    return BacknineError.from_status(code, reason, refusal.message)
