@@ -175,7 +175,22 @@ impl<'a> Values<'a> {
         !self.rest.is_empty()
     }
 
+    /// Proto JSON allows `null` for an absent field and `1.0` for 1. The generated readers do not,
+    /// so a value that they refuse gets a second, slower reading.
     fn take<T: DeserializeOwned>(&mut self) -> serde_json::Result<T> {
+        self.parse().or_else(|error| {
+            let mut again = self.clone();
+            let mut value = again.parse()?;
+            if !tidy(&mut value) {
+                return Err(error);
+            }
+            let parsed = serde_json::from_value(value)?;
+            *self = again;
+            Ok(parsed)
+        })
+    }
+
+    fn parse<T: DeserializeOwned>(&mut self) -> serde_json::Result<T> {
         let mut stream = serde_json::Deserializer::from_slice(self.rest).into_iter();
         let value = stream.next().unwrap_or_else(|| serde_json::from_slice(b""))?;
         self.pass(stream.byte_offset());
@@ -193,11 +208,32 @@ impl<'a> Values<'a> {
     }
 }
 
+/// Drops null fields and makes whole numbers integers. Says whether anything changed.
+fn tidy(value: &mut Value) -> bool {
+    match value {
+        Value::Object(fields) => {
+            let count = fields.len();
+            fields.retain(|_, field| !field.is_null());
+            let dropped = fields.len() < count;
+            fields.values_mut().fold(dropped, |changed, field| changed | tidy(field))
+        }
+        Value::Array(items) => items.iter_mut().fold(false, |changed, item| changed | tidy(item)),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 1e15);
+            whole.map(|whole| *value = (whole as i64).into()).is_some()
+        }
+        _ => false,
+    }
+}
+
 /// The parser's words, without its position, which counts from the start of the value.
 fn cause(error: &serde_json::Error) -> String {
     if error.is_eof() {
         return "it is cut off".into();
     }
     let text = error.to_string();
+    if text.contains("untagged enum Content") {
+        return "a field that takes a whole number has something else, or one out of range".into();
+    }
     super::excerpt(text.rsplit_once(" at line ").map_or(&text, |(cause, _)| cause))
 }

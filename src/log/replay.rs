@@ -55,7 +55,7 @@ impl<'a> Replay<'a> {
     /// Also checks that each shuffle follows from the seed.
     pub(super) fn seeded(log: &'a Log) -> Result<Replay<'a>, Mismatch> {
         let setup = Setup::new(&log.header).map_err(|error| {
-            Mismatch::header("a match that can be played", format!("that {error}"))
+            Mismatch::header("a match that can be played", format!("a fault: {error}"))
         })?;
         Ok(Replay {
             log,

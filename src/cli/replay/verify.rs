@@ -1,6 +1,6 @@
 //! `replay --verify`: any number of logs, on all cores.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
@@ -16,6 +16,8 @@ use crate::proto::VerifyLogResponse;
 const BATCH: usize = 256;
 
 pub(super) fn run(paths: &[PathBuf], json: bool) -> anyhow::Result<()> {
+    // A lone failure is also the error, which a terminal shows on the next line.
+    let told_twice = paths.len() == 1 && !json && io::stdout().is_terminal();
     let mut failed = Vec::new();
     let mut printed = Ok(());
     for batch in paths.chunks(BATCH) {
@@ -24,7 +26,9 @@ pub(super) fn run(paths: &[PathBuf], json: bool) -> anyhow::Result<()> {
             let line =
                 if json { as_json(path, passed, &report) } else { as_text(path, passed, &report) };
             // The exit code must cover every log, also when `head` has closed the pipe.
-            printed = printed.and_then(|()| writeln!(io::stdout(), "{line}"));
+            if passed || !told_twice {
+                printed = printed.and_then(|()| writeln!(io::stdout(), "{line}"));
+            }
             if !passed {
                 failed.push(format!("{}: {}", log_arg::name(path), one_line(&report.summary)));
             }

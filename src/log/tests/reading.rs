@@ -33,7 +33,7 @@ fn a_log_reads_the_same_however_it_was_saved() {
         format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect::<Vec<u8>>()
     };
     let (head, tail) = text.as_bytes().split_at(text.len() / 2);
-    let forms: [(&str, Vec<u8>); 13] = [
+    let forms: [(&str, Vec<u8>); 15] = [
         ("as written", text.clone().into()),
         ("BOM and CRLF", format!("\u{feff}{}", text.replace('\n', "\r\n")).into()),
         ("blank lines", format!("\n{}", text.replace('\n', " \n\n")).into()),
@@ -43,6 +43,8 @@ fn a_log_reads_the_same_however_it_was_saved() {
         ("one array", format!("{:#}", Value::from(values(&text))).into()),
         ("unknown fields", text.replace("{\"se", "{\"new\":[{}],\"se").into()),
         ("proto field names", text.replace("holeScored", "hole_scored").into()),
+        ("nulls", text.replace("{\"seq", "{\"timedOut\":null,\"seq").into()),
+        ("points", text.replace("\"seat\":1,", "\"seat\":1.0,").into()),
         ("gzip", gzip(text.as_bytes())),
         ("two gzip members", [gzip(head), gzip(tail)].concat()),
         ("UTF-16LE", utf16(u16::to_le_bytes)),
@@ -101,6 +103,7 @@ fn a_file_that_is_no_log_is_refused_with_its_line() {
     assert!(refusal(&text[..50]).ends_with("it is cut off"));
     let error = refusal(text.replace("{\"seq\":9,", "{\"seq\":9,,"));
     assert!(error.starts_with("line 10 is not an event: "), "{error}");
+    assert!(refusal(text.replace("{\"seq\":9,", "{\"seq\":9.5,")).contains("a whole number"));
 }
 
 #[test]
