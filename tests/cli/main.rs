@@ -4,4 +4,6 @@
 mod run;
 
 mod games;
+mod logs;
+mod replay;
 mod score;

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use super::Reel;
 use crate::bots::{Bot, BotName};
+use crate::cli::interview::Interview;
+use crate::cli::program;
 use crate::cli::screen::{Line, Tone};
 use crate::game::{Dice, Game, Move, Viewer};
 use crate::proto;
@@ -103,10 +105,14 @@ pub(super) fn diff(
 /// The bot that is asked.
 enum Asked {
     BuiltIn(Arc<dyn Bot>),
+    Program(Box<Interview>),
 }
 
 impl Asked {
     fn start(reel: &Reel<'_>, name: &str) -> anyhow::Result<Asked> {
+        if let Some(command) = program::command_of(name) {
+            return Ok(Asked::Program(Box::new(Interview::attached(command)?)));
+        }
         let game = reel.start.game();
         let name: BotName = name.parse().context("give a built-in bot, or cmd:COMMAND")?;
         let bot = name.build(game.rules(), game.seats().len());
@@ -130,6 +136,11 @@ impl Asked {
             Asked::BuiltIn(bot) => {
                 let mut dice = Dice::for_decision(reel.start.seed().for_bots(), decision_id);
                 (Ok(bot.choose(&game.view(Viewer::Seat(seat)), &mut dice)), String::new())
+            }
+            Asked::Program(interview) => {
+                let reply = interview.ask(&log.header, game, seat, &log.events[..seq as usize - 1]);
+                let reply = reply.with_context(|| format!("at event {seq}"))?;
+                (reply.mv, reply.note)
             }
         };
         let remarks = log.remarked(seq).and_then(|record| record.remarks.as_ref());
