@@ -22,6 +22,9 @@ mod wire;
 mod log;
 
 #[cfg(feature = "server")]
+mod review;
+
+#[cfg(feature = "server")]
 mod env;
 
 #[cfg(feature = "server")]

@@ -1,12 +1,30 @@
 //! The built-in players. A bot gets a view, never the state.
 
+mod analyst;
+mod endgame;
+mod expert;
+mod forecast;
 mod greedy;
+mod layout;
+mod lookahead;
+mod network;
+mod odds;
+mod position;
 mod random;
 mod roster;
+mod search;
+mod showdown;
+mod train;
+mod weights;
 
+pub use analyst::Analyst;
+pub use expert::Expert;
 pub use greedy::Greedy;
 pub use random::Random;
 pub use roster::{BotName, BotNameError};
+pub use search::Search;
+pub use train::Trainer;
+pub use weights::{Weights, WeightsError};
 
 use crate::game::{Dice, Move, View};
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Bot, Greedy, Random};
+use super::{Bot, Expert, Greedy, Random, Search};
 use crate::rules::Rules;
 
 /// A built-in bot, as a command line or a request names it.
@@ -15,6 +15,10 @@ pub enum BotName {
     Random,
     /// See [`Greedy`].
     Greedy,
+    /// See [`Search`]; with its budget.
+    Search(u32),
+    /// See [`Expert`].
+    Expert,
 }
 
 /// Why a name is not a built-in bot's.
@@ -31,14 +35,16 @@ pub enum BotNameError {
 
 impl BotName {
     /// Every built-in bot's name.
-    pub const ALL: &[&str] = &["random", "greedy"];
+    pub const ALL: &[&str] = &["random", "greedy", "search", "expert"];
 
     /// The bot, ready to play these rules at a table of this many seats. Cheap enough to call for
     /// each decision.
-    pub fn build(self, _rules: &Arc<Rules>, _seats: usize) -> Arc<dyn Bot> {
+    pub fn build(self, rules: &Arc<Rules>, seats: usize) -> Arc<dyn Bot> {
         match self {
             BotName::Random => Arc::new(Random),
             BotName::Greedy => Arc::new(Greedy),
+            BotName::Search(budget) => Arc::new(Search::new(rules, budget)),
+            BotName::Expert => Arc::new(Expert::new(rules, seats)),
         }
     }
 
@@ -52,9 +58,25 @@ impl FromStr for BotName {
     type Err = BotNameError;
 
     fn from_str(name: &str) -> Result<BotName, BotNameError> {
-        match name.to_ascii_lowercase().as_str() {
-            "random" => Ok(BotName::Random),
-            "greedy" => Ok(BotName::Greedy),
+        let (kind, setting) = name.split_once(':').map_or((name, None), |(a, b)| (a, Some(b)));
+        let refuse = |problem: &str| Err(BotNameError::Setting(format!("{name:?}: {problem}")));
+        match (kind.to_ascii_lowercase().as_str(), setting) {
+            ("random", None) => Ok(BotName::Random),
+            ("greedy", None) => Ok(BotName::Greedy),
+            ("search", None) => Ok(BotName::Search(Search::BUDGET)),
+            ("expert", None) => Ok(BotName::Expert),
+            ("search", Some(budget)) => match budget.parse() {
+                Ok(budget @ 1..=Search::MAX_BUDGET) => Ok(BotName::Search(budget)),
+                _ => refuse(&format!(
+                    "the budget is a count from 1 to {}, as in search:2000",
+                    Search::MAX_BUDGET
+                )),
+            },
+            ("expert", Some(_)) => refuse(
+                "only `backnine arena` reads weights by their path; elsewhere, put GAME.weights \
+                 beside GAME.toml and name plain expert",
+            ),
+            (kind @ ("random" | "greedy"), Some(_)) => refuse(&format!("{kind} takes no setting")),
             _ => Err(BotNameError::Unknown(name.into())),
         }
     }
@@ -62,9 +84,12 @@ impl FromStr for BotName {
 
 impl fmt::Display for BotName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            BotName::Random => "random",
-            BotName::Greedy => "greedy",
-        })
+        match self {
+            BotName::Random => f.pad("random"),
+            BotName::Greedy => f.pad("greedy"),
+            BotName::Search(Search::BUDGET) => f.pad("search"),
+            BotName::Search(budget) => f.pad(&format!("search:{budget}")),
+            BotName::Expert => f.pad("expert"),
+        }
     }
 }

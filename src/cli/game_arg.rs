@@ -14,9 +14,7 @@ pub(super) fn load(game: &str) -> anyhow::Result<Arc<Rules>> {
     let (built_in, path) = (Catalog::built_in(), Path::new(game));
     match built_in.find(game) {
         Ok(rules) => Ok(rules),
-        Err(_) if is_path(game) || path.is_file() => {
-            Ok(Arc::new(built_in.parse_file(path, fetch)?))
-        }
+        Err(_) if is_path(game) || path.is_file() => Ok(Arc::new(read(path)?)),
         Err(error) => Err(anyhow!("{error}\n(a game can also be the path of a rules file)")),
     }
 }
@@ -29,10 +27,17 @@ pub(super) fn catalog(dir: Option<&Path>) -> anyhow::Result<Catalog> {
         rules_files(dir).with_context(|| format!("cannot read the folder {}", dir.display()))?;
     for path in files {
         // Read against the built-in games alone, a file means the same here as after `--game`.
-        let rules = Catalog::built_in().parse_file(&path, fetch)?;
+        let rules = read(&path)?;
         catalog.insert(rules).with_context(|| path.display().to_string())?;
     }
     Ok(catalog)
+}
+
+/// Reads a rules file, and any weights that lie beside it.
+fn read(path: &Path) -> anyhow::Result<Rules> {
+    let rules = Catalog::built_in().parse_file(path, fetch)?;
+    super::weights_arg::register_beside(path, &rules);
+    Ok(rules)
 }
 
 fn rules_files(dir: &Path) -> io::Result<Vec<PathBuf>> {

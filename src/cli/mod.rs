@@ -10,8 +10,11 @@ mod interview;
 mod log_arg;
 mod program;
 mod replay;
+mod review;
 mod score;
 mod screen;
+mod train;
+mod weights_arg;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -34,6 +37,8 @@ enum Command {
     Score(score::Args),
     Arena(arena::Args),
     Replay(replay::Args),
+    Review(review::Args),
+    Train(train::Args),
     CheckBot(check_bot::Args),
     Completions(completions::Args),
 }
@@ -45,6 +50,8 @@ pub fn main() -> ExitCode {
         Command::Score(args) => score::run(args),
         Command::Arena(args) => arena::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Review(args) => review::run(args),
+        Command::Train(args) => train::run(args),
         Command::CheckBot(args) => check_bot::run(args),
         Command::Completions(args) => completions::run(args),
     };

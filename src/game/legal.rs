@@ -3,7 +3,7 @@
 use super::moves::Move;
 use super::state::{Game, Step};
 use crate::rules::spec::{AfterDiscard, TeeOffChoice};
-use crate::rules::{Seat, Slot, Slots};
+use crate::rules::{Seat, Slot, Slots, Spec};
 
 /// The moves that a seat may make now; none if it has no decision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +26,30 @@ pub struct Legal {
 }
 
 impl Legal {
+    /// The moves that begin a turn.
+    #[inline]
+    pub(crate) fn beginning(spec: &Spec, slots: Slots, face_down: Slots, none_out: bool) -> Legal {
+        Legal {
+            flip: if spec.turn.flip_only { face_down } else { Slots::NONE },
+            draw_stock: true,
+            take_discard: slots,
+            knock: spec.hole.knock && none_out,
+            ..Legal::default()
+        }
+    }
+
+    /// The moves that follow a draw.
+    #[inline]
+    pub(crate) fn holding(spec: &Spec, slots: Slots, face_down: Slots) -> Legal {
+        let (discard_and_flip, discard) = match spec.turn.after_discard {
+            AfterDiscard::Nothing => (Slots::NONE, true),
+            AfterDiscard::Flip => (face_down, face_down.is_empty()),
+            AfterDiscard::FlipOrSkipLast => (face_down, face_down.len() <= 1),
+            AfterDiscard::MayFlip => (face_down, true),
+        };
+        Legal { swap: slots, discard_and_flip, discard, ..Legal::default() }
+    }
+
     /// Whether a move is legal.
     #[inline]
     pub fn contains(&self, mv: Move) -> bool {
@@ -108,22 +132,10 @@ impl Game {
     pub fn legal(&self, seat: Seat) -> Legal {
         let (spec, grid, none) = (self.rules.spec(), self.grid(seat), Legal::default());
         match self.step {
-            Step::Turn if seat == self.turn => Legal {
-                flip: if spec.turn.flip_only { grid.face_down } else { Slots::NONE },
-                draw_stock: true,
-                take_discard: grid.slots,
-                knock: spec.hole.knock && self.went_out.is_none(),
-                ..none
-            },
-            Step::Holding if seat == self.turn => {
-                let (discard_and_flip, discard) = match spec.turn.after_discard {
-                    AfterDiscard::Nothing => (Slots::NONE, true),
-                    AfterDiscard::Flip => (grid.face_down, grid.face_down.is_empty()),
-                    AfterDiscard::FlipOrSkipLast => (grid.face_down, grid.face_down.len() <= 1),
-                    AfterDiscard::MayFlip => (grid.face_down, true),
-                };
-                Legal { swap: grid.slots, discard_and_flip, discard, ..none }
+            Step::Turn if seat == self.turn => {
+                Legal::beginning(spec, grid.slots, grid.face_down, self.went_out.is_none())
             }
+            Step::Holding if seat == self.turn => Legal::holding(spec, grid.slots, grid.face_down),
             Step::TeeOff if self.owed.contains(seat) => {
                 let flip = match (spec.tee_off.choose, (grid.slots - grid.unknown).first()) {
                     (TeeOffChoice::Column, Some(opened)) => {

@@ -1,0 +1,195 @@
+//! What the expert makes of a match: each move's cost, each card's luck, and who is likely to win.
+
+use std::sync::Arc;
+
+use super::expert::Expert;
+use super::layout::Layout;
+use super::lookahead::{Aim, Lookahead, unsettled};
+use super::odds::chance_above_zero;
+use super::position::{Change, Position};
+use super::showdown::Showdown;
+use crate::game::{Event, Game, Move, Phase, View, Viewer};
+use crate::rules::{Card, Counts, Rules, Seat, Seats, Slot, limits};
+
+/// A number for each seat, by its index.
+type PerSeat = [f64; limits::SEATS];
+
+/// Judges play by the expert's weights, or by the odds alone where it has none.
+///
+/// Its strokes are strokes of *lead*: the mean of the other seats' strokes, less a seat's own.
+#[derive(Clone, Debug)]
+pub struct Analyst {
+    expert: Expert,
+}
+
+impl Analyst {
+    /// The analyst for a table.
+    pub fn new(rules: &Arc<Rules>, seats: usize) -> Analyst {
+        Analyst { expert: Expert::new(rules, seats) }
+    }
+
+    /// The name of the bot whose judgement this is.
+    pub fn judge(&self) -> &'static str {
+        if self.expert.is_trained() { "expert" } else { "search" }
+    }
+
+    /// About how many times longer its work takes under these rules than under a built-in game's.
+    pub fn effort(&self) -> usize {
+        self.layout().turn_cost().div_ceil(200)
+    }
+
+    /// Each of the viewer's legal moves, best first, with the expected strokes that it gives up in
+    /// this hole. It rests on the view alone.
+    pub fn costs(&self, view: &View<'_>) -> Vec<(Move, f64)> {
+        let Some(seat) = view.viewer().seat().filter(|_| !view.legal().is_empty()) else {
+            return Vec::new();
+        };
+        let position = Position::new(self.layout(), view, seat);
+        let ranked = self.expert.ranked(view, &position, &Aim::default());
+        ranked.iter().map(|&(mv, worth)| (mv, f64::from(ranked[0].1 - worth))).collect()
+    }
+
+    /// The lead that an event's card gave each seat, by its index. `before` is the game just before
+    /// the event.
+    ///
+    /// A card is luck when the first seat sees it: its worth, less the mean worth of all the cards
+    /// that nobody had seen. So luck averages 0 whoever plays and however poor the judge, as long
+    /// as the shuffle is fair and no player sees hidden cards.
+    pub fn luck(&self, before: &Game, event: &Event) -> [f64; limits::SEATS] {
+        let view = before.view(Viewer::Spectator);
+        let unseen = |seat, slot| view.unknown_to_owner(seat).contains(slot);
+        match *event {
+            Event::Dealt(_) => self.luck_of_deal(before, event),
+            Event::Drew { seat, card } => {
+                let cards = Showdown::new(self.layout(), before).stock;
+                self.luck_of_turn(before, seat, &cards, card, |turn, card| turn.drawn(card).1)
+            }
+            Event::Revealed { seat, slot, card }
+                if unseen(seat, slot) && view.phase() == Phase::Scoring =>
+            {
+                self.luck_of_showdown(before, seat, slot, card)
+            }
+            Event::Looked { seat, slot, card }
+            | Event::Flipped { seat, slot, card }
+            | Event::Revealed { seat, slot, card }
+            | Event::Discarded { seat, flipped: Some((slot, card)), .. }
+                if unseen(seat, slot) =>
+            {
+                let (cards, top) =
+                    (Showdown::new(self.layout(), before).undealt, Change::of(event));
+                self.luck_of_turn(before, seat, &cards, card, |turn, card| {
+                    let top = top.and_then(|(_, top)| top).unwrap_or(turn.position.top);
+                    turn.row(Change::Reveal(slot, card))[top.index()]
+                })
+            }
+            Event::Took { seat, slot, card, replaced }
+            | Event::Swapped { seat, slot, card, replaced }
+                if unseen(seat, slot) =>
+            {
+                let cards = Showdown::new(self.layout(), before).undealt;
+                self.luck_of_turn(before, seat, &cards, replaced, |turn, top| {
+                    turn.row(Change::Lay(slot, card))[top.index()]
+                })
+            }
+            _ => [0.0; _],
+        }
+    }
+
+    /// Each seat's chance of winning the match, by its index, on what all the seats together know.
+    /// None unless a seat is about to begin a turn.
+    pub fn chances(&self, game: &Game) -> Option<[f64; limits::SEATS]> {
+        let seat = game.deciding().first().filter(|_| game.phase() == Phase::Turn)?;
+        let view = game.view(Viewer::Seat(seat));
+        let position = Position::new(self.layout(), &view, seat);
+        let lead = self.expert.glance(&position, |turn| turn.best(view.legal(), position.top).1);
+        let total = |seat| view.total(seat) as f32;
+        let edges = position.others.iter().zip(super::lookahead::edges(&position));
+        let others = edges.map(|(grid, edge)| (grid.seat, total(grid.seat) + lead + edge));
+        let finals: Vec<(Seat, f32)> = others.chain([(seat, total(seat))]).collect();
+        let this_hole =
+            unsettled(&position, &position.own) * if view.went_out().is_some() { 0.4 } else { 1.0 };
+        let variance = self.expert.hole_variance * (self.expert.holes_left(&view) + this_hole);
+        // The odds of each seat against the likeliest winner, scaled to add up to 1.
+        let best = finals.iter().map(|&(_, strokes)| strokes).fold(f32::MAX, f32::min);
+        let mut chances = [0.0; _];
+        for &(seat, strokes) in &finals {
+            let chance = f64::from(chance_above_zero(best - strokes, variance));
+            chances[seat.index()] = chance / (1.0 - chance);
+        }
+        let sum: f64 = chances.iter().sum();
+        Some(chances.map(|odds| odds / sum))
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.expert.search.layout
+    }
+
+    /// The luck of the card that starts the pile, which the dealer leaves to the next seat.
+    fn luck_of_deal(&self, before: &Game, event: &Event) -> PerSeat {
+        let mut game = before.clone();
+        game.apply(event);
+        let view = game.view(Viewer::Spectator);
+        let (Some(dealer), Some(&top)) = (view.dealer(), view.pile().last()) else {
+            return [0.0; _];
+        };
+        let deck: Counts = view.rules().deck(view.seats().len()).iter().copied().collect();
+        // The judge must not be told which card came, not even through the odds.
+        let mut position = Position::new(self.layout(), &game.view(Viewer::Seat(dealer)), dealer);
+        (position.draw, position.flip) = (self.layout().deck.clone(), self.layout().deck.clone());
+        let gift = self.expert.glance(&position, |turn| {
+            surprise(&deck, top, |card| turn.row(Change::Nothing)[card.index()])
+        });
+        shared(view.playing(), position.others[0].seat, -gift * position.others.len() as f64)
+    }
+
+    fn luck_of_turn(
+        &self,
+        game: &Game,
+        seat: Seat,
+        cards: &Counts,
+        came: Card,
+        worth: impl Fn(&mut Lookahead<'_>, Card) -> f32,
+    ) -> PerSeat {
+        let view = game.view(Viewer::Seat(seat));
+        let position = Position::new(self.layout(), &view, seat);
+        let luck =
+            self.expert.glance(&position, |turn| surprise(cards, came, |card| worth(turn, card)));
+        shared(view.playing(), seat, luck)
+    }
+
+    fn luck_of_showdown(&self, game: &Game, seat: Seat, slot: Slot, came: Card) -> PerSeat {
+        let showdown = Showdown::new(self.layout(), game);
+        let (mut luck, playing) = ([0.0; _], game.view(Viewer::Spectator).playing());
+        let Some(place) = playing.iter().position(|other| other == seat) else { return luck };
+        let mut strokes = vec![Vec::new(); self.layout().kinds];
+        for (card, _) in showdown.undealt.iter() {
+            strokes[card.index()] = showdown.strokes_with(place, slot, card);
+        }
+        for (place, seat) in playing.iter().enumerate() {
+            let saved = surprise(&showdown.undealt, came, |card| -strokes[card.index()][place]);
+            luck.iter_mut().zip(shared(playing, seat, saved)).for_each(|(sum, part)| *sum += part);
+        }
+        luck
+    }
+}
+
+/// The worth of the card that came, less the mean worth of those that could have.
+fn surprise(cards: &Counts, came: Card, mut worth: impl FnMut(Card) -> f32) -> f64 {
+    let (mut sum, mut actual) = (0.0, None);
+    for (card, count) in cards.iter() {
+        let worth = f64::from(worth(card));
+        sum += f64::from(count) * worth;
+        actual = if card == came { Some(worth) } else { actual };
+    }
+    actual.map_or(0.0, |actual| actual - sum / cards.total() as f64)
+}
+
+/// One seat's gain in lead, which the others lose evenly.
+fn shared(playing: Seats, seat: Seat, gain: f64) -> PerSeat {
+    let mut luck = [0.0; _];
+    playing
+        .iter()
+        .for_each(|other| luck[other.index()] = -gain / (playing.len() - 1).max(1) as f64);
+    luck[seat.index()] = gain;
+    luck
+}

@@ -1,0 +1,143 @@
+//! The strongest bot: a trained value function, a look at the reply, and an eye on the match.
+
+use std::sync::Arc;
+
+use super::Bot;
+use super::endgame::Stakes;
+use super::forecast::Forecast;
+use super::lookahead::{Aim, Deeper, Judge, Lookahead};
+use super::network::{Network, Reading};
+use super::position::{Grid, Position};
+use super::search::{Search, haste};
+use super::weights::Weights;
+use crate::game::{Dice, Move, View};
+use crate::rules::Rules;
+
+/// The most replies that it works out for one decision.
+const REPLIES: usize = 48;
+/// It plays for the match once no more than this many holes are to come.
+const CLOSING_HOLES: f32 = 1.5;
+
+/// Plays by trained [`Weights`], or as [`Search`] where it has none. `docs/bots.md` tells how.
+#[derive(Clone, Debug)]
+pub struct Expert {
+    pub(super) search: Search,
+    seats: usize,
+    network: Option<Arc<Network>>,
+    hole_strokes: f32,
+    pub(super) hole_variance: f32,
+}
+
+impl Expert {
+    /// The bot for a table, with the shipped or registered weights that fit it.
+    pub fn new(rules: &Arc<Rules>, seats: usize) -> Expert {
+        Expert::taught(rules, seats, Weights::find(rules, seats).as_deref())
+    }
+
+    /// The bot for a table, with these weights if they fit it.
+    pub fn with_weights(rules: &Arc<Rules>, seats: usize, weights: Arc<Weights>) -> Expert {
+        Expert::taught(rules, seats, Some(&weights))
+    }
+
+    fn taught(rules: &Arc<Rules>, seats: usize, weights: Option<&Weights>) -> Expert {
+        let search = Search::new(rules, Search::BUDGET);
+        let network = weights.and_then(|weights| weights.network(&search.layout, seats));
+        let (deck, size) = (&search.layout.deck, rules.grid_size() as f32);
+        let (hole_strokes, hole_variance) = match weights.filter(|_| network.is_some()) {
+            Some(weights) => (weights.hole_strokes, weights.hole_variance),
+            None => (deck.mean * size / 3.0, 1.3 * deck.variance * size),
+        };
+        Expert { search, seats, network, hole_strokes, hole_variance }
+    }
+
+    /// Whether it has weights, and so does not play as [`Search`].
+    pub fn is_trained(&self) -> bool {
+        self.network.is_some()
+    }
+
+    /// Lends out a lookahead of one turn, in strokes of lead.
+    pub(super) fn glance<T>(
+        &self,
+        position: &Position<'_>,
+        read: impl FnOnce(&mut Lookahead<'_>) -> T,
+    ) -> T {
+        let aim = Aim::default();
+        match &self.network {
+            Some(network) => {
+                read(&mut Lookahead::new(position, &Reading::new(network, position), &aim))
+            }
+            None => read(&mut Lookahead::new(position, &Forecast::new(position), &aim)),
+        }
+    }
+
+    /// Every legal move with its worth, best first.
+    pub(super) fn ranked(
+        &self,
+        view: &View<'_>,
+        position: &Position<'_>,
+        aim: &Aim,
+    ) -> Vec<(Move, f32)> {
+        let Some(network) = &self.network else { return self.search.ranked(view, position, aim) };
+        let (reading, reply) = (Reading::new(network, position), Reply { network, position });
+        // Only between two seats with open cards is one's loss just the other's gain.
+        let duel = position.others.len() == 1 && !position.layout.secrets;
+        let margin = 0.12 * position.layout.deck.variance.sqrt();
+        let deeper = duel.then_some(Deeper { judge: &reply, margin, entries: REPLIES });
+        let card = view.held().unwrap_or(position.top);
+        Lookahead::new(position, &reading, aim).ranked(view.legal(), card, deeper)
+    }
+
+    /// The holes likely to follow this one.
+    pub(super) fn holes_left(&self, view: &View<'_>) -> f32 {
+        let rule = view.rules().spec().r#match;
+        let mut left =
+            rule.holes.unwrap_or(u32::MAX).min(rule.max_holes).saturating_sub(view.hole()) as f32;
+        if let Some(target) = rule.target {
+            let highest = view.playing().iter().map(|seat| view.total(seat)).max().unwrap_or(0);
+            let pace = self.hole_strokes.max(1.0);
+            left = left.min(((target as f32 - highest as f32) / pace - 0.75).max(0.0));
+        }
+        if view.is_playoff() { 0.0 } else { left }
+    }
+}
+
+/// Weighs a grid by the other seat's best answer to it.
+struct Reply<'a> {
+    network: &'a Network,
+    position: &'a Position<'a>,
+}
+
+impl Judge for Reply<'_> {
+    fn weigh(&self, own: &Grid, row: &mut [f32]) {
+        let mut theirs = Position { own: self.position.others[0], ..self.position.clone() };
+        theirs.others[0] = *own;
+        let (reading, aim) = (Reading::new(self.network, &theirs), Aim::default());
+        Lookahead::new(&theirs, &reading, &aim).turn_worths(row);
+        row.iter_mut().for_each(|lead| *lead = -*lead);
+    }
+}
+
+impl Bot for Expert {
+    fn choose(&self, view: &View<'_>, dice: &mut Dice) -> Move {
+        let (Some(seat), true) = (view.viewer().seat(), self.is_trained()) else {
+            return self.search.choose(view, dice);
+        };
+        let position = Position::new(&self.search.layout, view, seat);
+        let holes_left = self.holes_left(view);
+        let margin = |other: &Grid| view.total(other.seat) as f32 - view.total(seat) as f32;
+        let stakes = (holes_left <= CLOSING_HOLES).then(|| Stakes {
+            margins: position.others.iter().map(margin).collect(),
+            hole_variance: self.hole_variance,
+            holes_left,
+        });
+        let aim = Aim { haste: haste(&position), stakes };
+        self.ranked(view, &position, &aim).first().map_or(Move::DrawStock, |&(mv, _)| mv)
+    }
+
+    fn notice(&self) -> Option<String> {
+        let (game, seats) = (self.search.layout.rules.name(), self.seats);
+        (!self.is_trained()).then(|| {
+            format!("expert has no weights that fit {game} at {seats} seats, so it plays as search; `backnine train` makes them")
+        })
+    }
+}

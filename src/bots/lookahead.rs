@@ -1,0 +1,282 @@
+//! One turn's moves, each weighed over every card that could come.
+//!
+//! Turning up a card and laying that same card leave the same grid, so one table, with an entry for
+//! each slot and card, serves the whole turn. An entry is a row: the seat's expected lead for each
+//! card that it may leave on the pile.
+
+use super::endgame::{Endgame, Stakes};
+use super::layout::cards_of;
+use super::odds::{PerCard, chance_above_zero};
+use super::position::{After, Change, Grid, Position, Stage};
+use crate::game::{Legal, Move};
+use crate::rules::{Card, Slot, Slots, limits};
+
+/// The strokes that a bot would give to turn a sure loss of the match into a sure win.
+const MATCH_WORTH: f32 = 100.0;
+
+/// Weighs the positions that a turn can lead to.
+pub(super) trait Judge {
+    /// Fills in the row for a grid with which the hole goes on.
+    fn weigh(&self, own: &Grid, row: &mut [f32]);
+
+    /// The lead that the endgame's sums miss, where the seat has gone out or another has.
+    fn unforeseen(&self, _out: bool) -> f32 {
+        0.0
+    }
+}
+
+/// What a bot wants besides a lead in this hole.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Aim {
+    /// The strokes that it gives for each step toward the end of a hole that drags on.
+    pub haste: f32,
+    pub stakes: Option<Stakes>,
+}
+
+pub(super) struct Lookahead<'a> {
+    pub position: &'a Position<'a>,
+    judge: &'a dyn Judge,
+    aim: &'a Aim,
+    endgame: Option<Endgame<'a>>,
+    twins: [Slot; limits::SLOTS],
+    /// Where each entry's row starts in `rows`; 0 until it is needed.
+    starts: Vec<u32>,
+    rows: Vec<f32>,
+}
+
+impl<'a> Lookahead<'a> {
+    pub fn new(position: &'a Position<'a>, judge: &'a dyn Judge, aim: &'a Aim) -> Lookahead<'a> {
+        let layout = position.layout;
+        let entries = layout.rules.grid_size() * (layout.kinds + 1);
+        let mut rows = Vec::with_capacity(entries * layout.kinds);
+        rows.push(0.0);
+        let (twins, starts) = (layout.twins(&position.own), vec![0; 2 * entries + 2]);
+        Lookahead { position, judge, aim, endgame: None, twins, starts, rows }
+    }
+
+    /// The number of entries worked out so far.
+    pub fn entries(&self) -> usize {
+        self.rows.len() / self.position.layout.kinds
+    }
+
+    /// The worth of a change for each card that may then top the pile.
+    #[inline]
+    pub fn row(&mut self, change: Change) -> &[f32] {
+        let layout = self.position.layout;
+        let entry = match change {
+            Change::Nothing => 0,
+            Change::Knock => 1,
+            Change::Lay(slot, card) => self.entry(slot, card.index(), false),
+            Change::Reveal(slot, card) => self.entry(slot, card.index(), layout.secrets),
+        };
+        if self.starts[entry] == 0 {
+            let row = self.weigh(&self.position.after(change));
+            self.keep(entry, &row);
+        }
+        &self.rows[self.starts[entry] as usize..][..layout.kinds]
+    }
+
+    /// The same for turning up a slot, whatever it holds.
+    fn flip_row(&mut self, slot: Slot) -> &[f32] {
+        let Position { layout, own, flip, .. } = self.position;
+        if !own.unknown.contains(slot) {
+            return self.row(Change::Reveal(slot, own.hand.at(slot)));
+        }
+        let entry = self.entry(slot, layout.kinds, false);
+        if self.starts[entry] == 0 {
+            let mut mean = [0.0; _];
+            for card in cards_of(flip.possible) {
+                let row = self.row(Change::Reveal(slot, card));
+                mean.iter_mut().zip(row).for_each(|(sum, worth)| *sum += flip.of(card) * worth);
+            }
+            self.keep(entry, &mean);
+        }
+        &self.rows[self.starts[entry] as usize..][..layout.kinds]
+    }
+
+    #[inline]
+    fn entry(&self, slot: Slot, card: usize, apart: bool) -> usize {
+        let twin = self.twins[slot.index()].index();
+        2 + 2 * (twin * (self.position.layout.kinds + 1) + card) + usize::from(apart)
+    }
+
+    fn keep(&mut self, entry: usize, row: &PerCard) {
+        self.starts[entry] = self.rows.len() as u32;
+        self.rows.extend_from_slice(&row[..self.position.layout.kinds]);
+    }
+
+    fn weigh(&mut self, after: &After) -> PerCard {
+        let position = self.position;
+        let (mut worths, mut wins) = ([0.0; _], [0.0; _]);
+        let row = &mut worths[..position.layout.kinds];
+        let stakes = self.aim.stakes.as_ref();
+        if after.closing {
+            let endgame = self.endgame.get_or_insert_with(|| Endgame::new(position));
+            endgame.weigh(after, row, stakes.map(|stakes| (stakes, &mut wins)));
+            let unforeseen = self.judge.unforeseen(after.out);
+            row.iter_mut().for_each(|lead| *lead += unforeseen);
+        } else {
+            self.judge.weigh(&after.grid, row);
+            if let Some(stakes) = stakes {
+                open_wins(position, &after.grid, stakes, row, &mut wins);
+            }
+        }
+        if stakes.is_some() || self.aim.haste > 0.0 {
+            let steps = if after.closing { 0 } else { after.grid.down.len() + 1 };
+            let delay = self.aim.haste * steps as f32;
+            row.iter_mut().zip(wins).for_each(|(worth, win)| *worth += MATCH_WORTH * win - delay);
+        }
+        if let Some(card) = after.cleared {
+            row.fill(row[card.index()]);
+        }
+        worths
+    }
+
+    /// The worth of a move. `card` is the one held, or else the pile's top.
+    pub fn worth(&mut self, mv: Move, card: Card) -> f32 {
+        let Position { own, flip, draw, .. } = self.position;
+        match mv {
+            Move::Flip(slot) | Move::DiscardAndFlip(slot) => self.flip_row(slot)[card.index()],
+            Move::TakeDiscard(slot) | Move::Swap(slot) => {
+                let (row, old) = (self.row(Change::Lay(slot, card)), own.hand.at(slot));
+                if old.is_real() { row[old.index()] } else { flip.average(row) }
+            }
+            Move::Discard => self.row(Change::Nothing)[card.index()],
+            Move::Knock => self.row(Change::Knock)[card.index()],
+            Move::DrawStock => {
+                cards_of(draw.possible).map(|card| draw.of(card) * self.drawn(card).1).sum()
+            }
+        }
+    }
+
+    /// The best move with a drawn card, and its worth.
+    pub fn drawn(&mut self, card: Card) -> (Move, f32) {
+        self.best(self.position.holding_moves(), card)
+    }
+
+    /// The first of the best of these moves, and its worth.
+    pub fn best(&mut self, legal: Legal, card: Card) -> (Move, f32) {
+        let mut best = (Move::DrawStock, f32::MIN);
+        self.distinct(legal).iter().for_each(|mv| {
+            let worth = self.worth(mv, card);
+            if worth > best.1 {
+                best = (mv, worth);
+            }
+        });
+        best
+    }
+
+    /// The worth of the turn to come, for each card that may top the pile when it begins.
+    pub fn turn_worths(&mut self, row: &mut [f32]) {
+        let drawing = self.worth(Move::DrawStock, self.position.top);
+        let others = Legal { draw_stock: false, ..self.position.turn_moves() };
+        for (top, worth) in self.position.layout.rules.cards().zip(row) {
+            *worth = drawing.max(self.best(others, top).1);
+        }
+    }
+
+    /// The moves, less those that only mirror an earlier one.
+    pub fn distinct(&self, legal: Legal) -> Legal {
+        let firsts = |slots: Slots| -> Slots {
+            let mirrors = |slot: Slot| {
+                let twin = self.twins[slot.index()];
+                twin != slot && slots.contains(twin)
+            };
+            slots.iter().filter(|&slot| !mirrors(slot)).collect()
+        };
+        Legal {
+            flip: firsts(legal.flip),
+            take_discard: firsts(legal.take_discard),
+            swap: firsts(legal.swap),
+            discard_and_flip: firsts(legal.discard_and_flip),
+            ..legal
+        }
+    }
+
+    /// Every legal move with its worth, best first.
+    ///
+    /// The moves within `margin` of the best are weighed again by a deeper judge, best first, for
+    /// as long as it has worked out fewer than `entries`. The rest keep their distance from those.
+    pub fn ranked(
+        &mut self,
+        legal: Legal,
+        card: Card,
+        deeper: Option<Deeper<'_>>,
+    ) -> Vec<(Move, f32)> {
+        let by_worth = |a: &(Move, f32), b: &(Move, f32)| b.1.total_cmp(&a.1);
+        let mut moves: Vec<_> = legal.iter().map(|mv| (mv, self.worth(mv, card))).collect();
+        moves.sort_by(by_worth);
+        let Some(deeper) = deeper.filter(|_| self.position.stage == Stage::Open) else {
+            return moves;
+        };
+        let Some(&(_, best)) = moves.first() else { return moves };
+        let close = moves.iter().take_while(|(_, worth)| best - worth < deeper.margin).count();
+        if moves[..close].iter().all(|&(_, worth)| worth == best) {
+            return moves;
+        }
+        let mut deep = Lookahead::new(self.position, deeper.judge, self.aim);
+        let mut again = Vec::new();
+        for &(mv, _) in &moves[..close] {
+            let draw = &self.position.draw;
+            // After a draw the deeper judge checks just the moves that this one would make.
+            let steps: Vec<(Move, Card, f32)> = match mv {
+                Move::DrawStock => cards_of(draw.possible)
+                    .map(|card| (self.drawn(card).0, card, draw.of(card)))
+                    .collect(),
+                _ => vec![(mv, card, 1.0)],
+            };
+            let worth = steps.into_iter().try_fold(0.0, |sum, (mv, card, chance)| {
+                (deep.entries() < deeper.entries).then(|| sum + chance * deep.worth(mv, card))
+            });
+            let Some(worth) = worth else { break };
+            again.push(worth);
+        }
+        let shift = again.iter().copied().reduce(f32::max).map_or(0.0, |deep| deep - best);
+        for (place, (_, worth)) in moves.iter_mut().enumerate() {
+            *worth = again.get(place).copied().unwrap_or(*worth + shift);
+        }
+        moves.sort_by(by_worth);
+        moves
+    }
+}
+
+/// A second opinion on close calls.
+#[derive(Clone, Copy)]
+pub(super) struct Deeper<'a> {
+    pub judge: &'a dyn Judge,
+    pub margin: f32,
+    pub entries: usize,
+}
+
+/// The chance of winning the match for each of a row of leads, while the hole goes on.
+fn open_wins(
+    position: &Position<'_>,
+    own: &Grid,
+    stakes: &Stakes,
+    row: &[f32],
+    wins: &mut PerCard,
+) {
+    let variance = stakes.hole_variance * (stakes.holes_left + unsettled(position, own));
+    wins.fill(1.0);
+    for (margin, edge) in stakes.margins.iter().zip(edges(position)) {
+        for (win, lead) in wins.iter_mut().zip(row) {
+            *win *= chance_above_zero(margin + edge + lead, variance);
+        }
+    }
+}
+
+/// The share of a hole's variance that is still to come.
+pub(super) fn unsettled(position: &Position<'_>, own: &Grid) -> f32 {
+    let grids = || position.others.iter().chain([own]);
+    let unknown: usize = grids().map(|grid| grid.unknown.len()).sum();
+    0.25 + 0.75 * unknown as f32 / (grids().count() * position.layout.rules.grid_size()) as f32
+}
+
+/// By how much each other seat is likely to end above the mean of them all.
+pub(super) fn edges(position: &Position<'_>) -> Vec<f32> {
+    let Position { layout, others, flip, .. } = position;
+    let lying: Vec<f32> = others.iter().map(|grid| layout.expected(grid, flip)).collect();
+    let mean = lying.iter().sum::<f32>() / lying.len() as f32;
+    // Later turns mend a bad grid more than a good one.
+    lying.iter().map(|strokes| 0.7 * (strokes - mean)).collect()
+}

@@ -1,0 +1,230 @@
+//! Teaching a network by self-play.
+//!
+//! A position's target is the worth of the seat's next turn, averaged over every card that could
+//! come, with the luck of the turns between taken out. Targets so quiet need few holes.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::layout::Layout;
+use super::lookahead::{Aim, Judge, Lookahead};
+use super::network::{Learner, Lesson, Network, Reading};
+use super::position::{Change, Position, Stage};
+use super::showdown::Showdown;
+use super::weights::Weights;
+use crate::game::{Dice, Game, Move, Phase, SetupError, Viewer};
+use crate::rules::{Rules, Seat, limits};
+
+/// The holes played between spells of study.
+const ROUND: u64 = 16;
+/// How many recent lessons are kept to study.
+const SHELF: usize = 1 << 14;
+const BATCH: usize = 256;
+/// How often a lesson is studied, on average.
+const REPEATS: usize = 2;
+const RATE: f32 = 2.5e-3;
+/// How much of a later turn's error is passed back to the turn before.
+const TRACE: f32 = 0.6;
+
+/// Makes [`Weights`] for some rules. The same arguments give the same weights, on any machine and
+/// any number of threads.
+pub struct Trainer {
+    layout: Layout,
+    seats: RangeInclusive<usize>,
+    dice: Dice,
+    learner: Learner,
+    shelf: Vec<Lesson>,
+    shelved: usize,
+    holes: u64,
+    played: u64,
+    /// Running means over recent holes.
+    squared_error: f32,
+    strokes: f32,
+    variance: f32,
+}
+
+/// One turn of self-play.
+struct Turn {
+    seat: Seat,
+    /// The seat's expected lead as the turn began, and as it ended.
+    before: f32,
+    after: f32,
+    /// What to learn, and the strokes that the network adds to.
+    lesson: Option<(Lesson, f32)>,
+}
+
+impl Trainer {
+    /// A trainer that will play this many holes, at every size of table or at just one.
+    pub fn new(
+        rules: &Arc<Rules>,
+        seats: Option<usize>,
+        holes: u64,
+        seed: u64,
+    ) -> Result<Trainer, SetupError> {
+        seats.map(|seats| Game::new(rules.clone(), seats)).transpose()?;
+        let (layout, mut dice) = (Layout::new(rules), Dice::new(seed));
+        Ok(Trainer {
+            seats: seats.map_or(rules.seat_counts(), |seats| seats..=seats),
+            learner: Learner::new(&layout, &mut dice),
+            layout,
+            dice,
+            shelf: Vec::new(),
+            shelved: 0,
+            holes,
+            played: 0,
+            squared_error: 0.0,
+            strokes: 0.0,
+            variance: 0.0,
+        })
+    }
+
+    /// Plays and learns from a few more holes. Gives the number played so far, or none once it has
+    /// played them all.
+    pub fn advance(&mut self) -> Option<u64> {
+        let round = ROUND.min(self.holes - self.played);
+        if round == 0 {
+            return None;
+        }
+        let tables: Vec<_> = (0..round).map(|_| (self.table_size(), self.dice.bits())).collect();
+        let play = |&(seats, seed): &_| {
+            play_hole(&self.layout, &self.learner.network, seats, Dice::new(seed))
+        };
+        let holes: Vec<_> = tables.par_iter().filter_map(play).collect();
+        let before = self.shelved;
+        for (lessons, strokes) in holes {
+            self.played += 1;
+            let weight = 1.0 / self.played.min(5000) as f32;
+            self.strokes += weight * (strokes[0] - self.strokes);
+            self.variance +=
+                weight * ((strokes[0] - strokes[1]) * (strokes[0] - strokes[1]) - self.variance);
+            for lesson in lessons {
+                match self.shelf.get_mut(self.shelved % SHELF) {
+                    Some(old) => *old = lesson,
+                    None => self.shelf.push(lesson),
+                }
+                self.shelved += 1;
+            }
+        }
+        let left = 1.0 - self.played as f32 / self.holes as f32;
+        for _ in 0..((self.shelved - before) * REPEATS).div_ceil(BATCH) {
+            for _ in 0..BATCH {
+                let error = self.learner.study(&self.shelf[self.dice.below(self.shelf.len())]);
+                self.squared_error += 1e-4 * (error * error - self.squared_error);
+            }
+            self.learner.step(RATE * (left * left.sqrt() + 0.005));
+        }
+        Some(self.played)
+    }
+
+    /// By how many strokes the network has lately missed its targets.
+    pub fn error(&self) -> f64 {
+        self.squared_error.sqrt().into()
+    }
+
+    /// The weights as they stand.
+    pub fn weights(&self) -> Weights {
+        let network = &self.learner.network;
+        Weights::new(
+            &self.layout.rules,
+            self.seats.clone(),
+            network.weights(),
+            self.strokes,
+            self.variance,
+        )
+    }
+
+    /// Two seats get most holes, and then the smaller tables.
+    fn table_size(&mut self) -> usize {
+        let (fewest, most) = (*self.seats.start(), *self.seats.end());
+        if fewest == most || self.dice.below(4) > 0 {
+            return fewest;
+        }
+        let sizes = if self.dice.below(2) == 0 { (most - fewest).min(2) } else { most - fewest };
+        fewest + 1 + self.dice.below(sizes)
+    }
+}
+
+/// Plays one hole. Gives its lessons, and each seat's strokes.
+fn play_hole(
+    layout: &Layout,
+    network: &Network,
+    seats: usize,
+    mut dice: Dice,
+) -> Option<(Vec<Lesson>, Vec<f32>)> {
+    let mut game = Game::with_dealer(layout.rules.clone(), seats, dice.below(seats) as u32).ok()?;
+    // Now and then one seat plays badly, so that the network also knows such grids.
+    let careless = dice.below(8 * seats);
+    let longest = seats * (20 + 3 * layout.rules.grid_size());
+    let mut turns: Vec<Turn> = Vec::new();
+    while game.phase() != Phase::Scoring && turns.len() < longest {
+        if let Some(event) = game.due(&mut dice) {
+            game.apply(&event);
+            continue;
+        }
+        let deciding = game.deciding();
+        let seat = deciding.iter().nth(dice.below(deciding.len()))?;
+        let whims = match game.phase() {
+            Phase::TeeOff => 0.2,
+            _ if seat.index() == careless => 0.25,
+            _ => 0.01,
+        };
+        turns.push(play_turn(layout, network, &mut game, seat, whims, &mut dice)?);
+    }
+    let strokes = Showdown::new(layout, &game).strokes();
+    let (sum, others) = (strokes.iter().sum::<f32>(), (seats - 1) as f32);
+    let mut targets = [0.0; limits::SEATS];
+    for (target, own) in targets.iter_mut().zip(&strokes) {
+        *target = (sum - own) / others - own;
+    }
+    let mut lessons = Vec::with_capacity(turns.len());
+    for turn in turns.into_iter().rev() {
+        let target = targets[turn.seat.index()];
+        lessons.extend(turn.lesson.map(|(mut lesson, base)| {
+            lesson.strokes = target - base;
+            lesson
+        }));
+        targets.iter_mut().for_each(|other| *other += (turn.after - turn.before) / others);
+        targets[turn.seat.index()] = turn.before + TRACE * (target - turn.after);
+    }
+    Some((lessons, strokes))
+}
+
+/// Plays a turn, in which each move is a random one with the chance `whims`.
+fn play_turn(
+    layout: &Layout,
+    network: &Network,
+    game: &mut Game,
+    seat: Seat,
+    whims: f64,
+    dice: &mut Dice,
+) -> Option<Turn> {
+    let position = Position::new(layout, &game.view(Viewer::Seat(seat)), seat);
+    let (reading, aim) = (Reading::new(network, &position), Aim::default());
+    let mut lookahead = Lookahead::new(&position, &reading, &aim);
+    let (mut best, before) = lookahead.best(game.legal(seat), position.top);
+    let (change, top) = loop {
+        let legal = game.legal(seat);
+        let mv = if dice.unit() < whims { legal.get(dice.below(legal.len()))? } else { best };
+        let event = game.decide(seat, mv, dice).ok()?;
+        game.apply(&event);
+        if mv != Move::DrawStock {
+            break Change::of(&event)?;
+        }
+        game.advance(dice, drop);
+        best = lookahead.drawn(game.view(Viewer::Seat(seat)).held()?).0;
+    };
+    let result = position.after(change);
+    let top = result.cleared.or(top).unwrap_or(position.top).index();
+    let after = lookahead.row(change)[top];
+    let lesson = if !result.closing {
+        Some(reading.lesson(&result.grid, Some(top), false))
+    } else if layout.secrets && position.stage != Stage::Last(None) {
+        let (lesson, _) = reading.lesson(&position.own, None, result.out);
+        Some((lesson, after - reading.unforeseen(result.out)))
+    } else {
+        None
+    };
+    Some(Turn { seat, before, after, lesson })
+}

@@ -1,0 +1,181 @@
+//! Trained weights: their file format, the rules that they fit, and those that `expert` can find.
+
+use std::ops::RangeInclusive;
+use std::sync::{Arc, LazyLock, OnceLock, PoisonError, RwLock};
+
+use sha2::{Digest, Sha256};
+
+use super::layout::Layout;
+use super::network::Network;
+use crate::rules::Rules;
+
+/// The format's version, which changes whenever the network's inputs do.
+const VERSION: u8 = 1;
+/// The magic, the version, a checksum, the rules' fingerprint, two seat counts and three floats.
+const HEADER: usize = 8 + 8 + 8 + 2 + 12;
+
+const SHIPPED: &[&[u8]] = &[include_bytes!("weights/play-nine.weights")];
+
+/// The newest last.
+static KNOWN: LazyLock<RwLock<Vec<Arc<Weights>>>> = LazyLock::new(|| {
+    let shipped = SHIPPED.iter().filter_map(|bytes| Weights::from_bytes(bytes).ok());
+    RwLock::new(shipped.map(Arc::new).collect())
+});
+
+/// What `expert` has learnt about one game. They fit any rules under which a hole is played and
+/// scored alike, whatever the game's name and however long the match.
+#[derive(Debug)]
+pub struct Weights {
+    fingerprint: [u8; 8],
+    seats: RangeInclusive<usize>,
+    /// A seat's mean strokes in a hole.
+    pub(super) hole_strokes: f32,
+    /// The variance of one seat's lead over another in a hole.
+    pub(super) hole_variance: f32,
+    /// What 1 in `steps` stands for.
+    step: f32,
+    steps: Vec<i16>,
+    network: OnceLock<Option<Arc<Network>>>,
+}
+
+/// Why bytes are not weights.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}; `backnine train` makes weights")]
+pub struct WeightsError(&'static str);
+
+impl Weights {
+    /// What every weights file starts with.
+    pub const MAGIC: &[u8] = b"B9WGHTS";
+    /// The size that no weights file exceeds.
+    pub const MAX_BYTES: usize = 2 << 20;
+
+    pub(super) fn new(
+        rules: &Rules,
+        seats: RangeInclusive<usize>,
+        weights: &[f32],
+        hole_strokes: f32,
+        hole_variance: f32,
+    ) -> Weights {
+        let largest =
+            weights.iter().fold(f32::MIN_POSITIVE, |largest, weight| weight.abs().max(largest));
+        let step = largest / f32::from(i16::MAX);
+        let steps = weights.iter().map(|weight| (weight / step).round() as i16).collect();
+        let (fingerprint, network) = (fingerprint(rules), OnceLock::new());
+        Weights { fingerprint, seats, hole_strokes, hole_variance, step, steps, network }
+    }
+
+    /// Reads a weights file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Weights, WeightsError> {
+        if !bytes.starts_with(Weights::MAGIC) || bytes.len() > Weights::MAX_BYTES {
+            return Err(WeightsError("this is not a weights file"));
+        }
+        let damaged = WeightsError("the weights file is damaged or cut short");
+        let (header, body) = bytes.split_first_chunk::<HEADER>().ok_or(damaged.clone())?;
+        if header[7] != VERSION {
+            return Err(WeightsError("the weights are for another version of Backnine"));
+        }
+        let float = |at: usize| f32::from_le_bytes(std::array::from_fn(|byte| header[at + byte]));
+        let [hole_strokes, hole_variance, step] = [26, 30, 34].map(float);
+        let sane =
+            hole_strokes.is_finite() && (0.0..1e12).contains(&hole_variance) && step.abs() < 1.0;
+        if header[8..16] != digest(&bytes[16..]) || !sane {
+            return Err(damaged);
+        }
+        Ok(Weights {
+            fingerprint: std::array::from_fn(|byte| header[16 + byte]),
+            seats: header[24].into()..=header[25].into(),
+            hole_strokes,
+            hole_variance,
+            step,
+            steps: body.as_chunks().0.iter().map(|&pair| i16::from_le_bytes(pair)).collect(),
+            network: OnceLock::new(),
+        })
+    }
+
+    /// The weights file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut body = self.fingerprint.to_vec();
+        body.extend([*self.seats.start() as u8, *self.seats.end() as u8]);
+        body.extend(
+            [self.hole_strokes, self.hole_variance, self.step].map(f32::to_le_bytes).as_flattened(),
+        );
+        body.extend(self.steps.iter().flat_map(|step| step.to_le_bytes()));
+        [Weights::MAGIC, &[VERSION], &digest(&body)[..], &body].concat()
+    }
+
+    /// Whether they were trained for these rules, at some size of table.
+    pub fn fit(&self, rules: &Rules) -> bool {
+        self.fingerprint == fingerprint(rules)
+    }
+
+    /// The sizes of table that they were trained for.
+    pub fn seats(&self) -> RangeInclusive<usize> {
+        self.seats.clone()
+    }
+
+    /// Lets every `expert`, hint and review in this process use them from now on, wherever they
+    /// fit, in preference to any that it had.
+    pub fn register(self) {
+        let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
+        known.retain(|old| (old.fingerprint, &old.seats) != (self.fingerprint, &self.seats));
+        known.push(Arc::new(self));
+    }
+
+    /// The shipped or registered weights for a table.
+    pub(super) fn find(rules: &Rules, seats: usize) -> Option<Arc<Weights>> {
+        let (known, wanted) =
+            (KNOWN.read().unwrap_or_else(PoisonError::into_inner), fingerprint(rules));
+        known.iter().rfind(|one| one.fingerprint == wanted && one.seats.contains(&seats)).cloned()
+    }
+
+    /// The network, if they fit this table.
+    pub(super) fn network(&self, layout: &Layout, seats: usize) -> Option<Arc<Network>> {
+        if !self.fit(&layout.rules) || !self.seats.contains(&seats) {
+            return None;
+        }
+        let unpack = || {
+            let mut network = Network::blank(layout);
+            for (weight, &steps) in network.weights_mut().iter_mut().zip(&self.steps) {
+                *weight = f32::from(steps) * self.step;
+            }
+            (network.weights().len() == self.steps.len()).then(|| Arc::new(network))
+        };
+        self.network.get_or_init(unpack).clone()
+    }
+}
+
+fn digest(bytes: &[u8]) -> [u8; 8] {
+    let hash = Sha256::digest(bytes);
+    std::array::from_fn(|byte| hash[byte])
+}
+
+/// A hash of all that bears on how to play a hole once it has begun.
+fn fingerprint(rules: &Rules) -> [u8; 8] {
+    let spec = rules.spec();
+    let (tee_off, turn, hole) = (spec.tee_off, spec.turn, spec.hole);
+    let mut numbers: Vec<i64> = Vec::with_capacity(128);
+    let mut list = |items: &mut dyn Iterator<Item = i64>| {
+        numbers.extend(items);
+        numbers.push(i64::MIN);
+    };
+    list(&mut spec.cards.iter().flat_map(|kind| [kind.value.into(), kind.count.into()]));
+    list(&mut spec.deck.extra_pack_at.iter().map(|&seats| seats.into()));
+    // A cap this high is as good as none.
+    let cap = hole.max_turns.min(50);
+    let sizes = [spec.deck.packs, spec.grid.rows, spec.grid.columns, hole.penalty.add, cap];
+    let choices = [tee_off.choose as u32, rules.tee_off_cards() as u32, turn.after_discard as u32];
+    list(&mut sizes.into_iter().chain(choices).map(i64::from));
+    let turns = [tee_off.private, turn.flip_only, turn.swap_face_down];
+    let ends =
+        [hole.all_face_up, hole.knock, hole.last_turn, hole.penalty.double, hole.penalty.on_tie];
+    list(&mut turns.into_iter().chain(ends).map(i64::from));
+    list(&mut rules.groups().flat_map(|(pattern, slots)| [pattern as i64, slots.bits().into()]));
+    for pattern in &spec.patterns {
+        let kept = pattern.never_cancel.iter().filter_map(|name| rules.card(name));
+        let kept = kept.fold(0, |bits, card| bits | 1 << card.index());
+        let effects = [pattern.cards as i64, pattern.cancel.into(), pattern.remove.into(), kept];
+        let bonuses = [&pattern.bonus].into_iter().chain(&pattern.set_bonus);
+        list(&mut effects.into_iter().chain(bonuses.map(|&bonus| bonus.into())));
+    }
+    digest(&numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>())
+}

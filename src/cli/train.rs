@@ -1,0 +1,102 @@
+//! `backnine train`.
+
+use std::io::{self, Read, Write};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, ensure};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use tempfile::NamedTempFile;
+
+use super::{game_arg, plain, weights_arg};
+use crate::bots::{Trainer, Weights};
+use crate::rules::Catalog;
+
+/// Teach expert a game by self-play, and write its weights
+///
+/// Every command that is given GAME.toml also reads the GAME.weights beside it, and so does `serve
+/// --games`. The same arguments give the same file on any machine.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backnine train --game our-rules.toml
+  backnine arena --game our-rules.toml --bots expert,search --matches 200
+
+  backnine train --game play-nine --seats 2 --deals 500000 --out mine.weights
+  backnine arena --game play-nine --bots expert:mine.weights,expert --matches 200")]
+pub(super) struct Args {
+    /// A game's name, or the path of a rules file
+    #[arg(long)]
+    game: String,
+    /// How many holes to play in all
+    #[arg(long, default_value_t = 50_000, value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
+    deals: u64,
+    /// Learn only this size of table [default: every size that the rules allow]
+    #[arg(long)]
+    seats: Option<usize>,
+    /// Fixes the first weights and the cards. No match or arena is ever dealt from it
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The most threads to use [default: one for each core]
+    #[arg(long)]
+    threads: Option<NonZero<u8>>,
+    /// Where to write the weights [default: beside the rules file, or NAME.weights]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let rules = game_arg::load(&args.game)?;
+    let mut trainer = Trainer::new(&rules, args.seats, args.deals, args.seed)?;
+    let path = args.out.unwrap_or_else(|| match Catalog::built_in().find(&args.game) {
+        Ok(_) => format!("{}.weights", rules.name()).into(),
+        Err(_) => weights_arg::beside(Path::new(&args.game)),
+    });
+    let cannot = || format!("cannot write {}", path.display());
+    // A bad path must not wait to show itself until the minutes are spent.
+    drop(draft(&path).with_context(cannot)?);
+
+    let template = "{bar:30} {human_pos}/{human_len} holes, {eta} left  {wide_msg}";
+    let bar = ProgressBar::new(args.deals)
+        .with_style(ProgressStyle::with_template(template)?)
+        .with_finish(ProgressFinish::AndClear);
+    let threads = args.threads.map_or(0, |threads| threads.get().into());
+    let start = Instant::now();
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
+        while let Some(played) = trainer.advance() {
+            bar.set_position(played);
+            bar.set_message(format!("error {:.2} strokes", trainer.error()));
+        }
+    });
+    drop(bar);
+
+    let bytes = trainer.weights().to_bytes();
+    Weights::from_bytes(&bytes).ok().context("the training did not settle; try another --seed")?;
+    let write = || -> anyhow::Result<()> {
+        let mut file = draft(&path)?;
+        file.write_all(&bytes)?;
+        file.persist(&path)?;
+        Ok(())
+    };
+    write().with_context(cannot)?;
+    let (deals, time, size) = (args.deals, HumanDuration(start.elapsed()), bytes.len() / 1000);
+    eprintln!("played {deals} holes of {} in {time}; the weights take {size} kB", rules.name());
+    Ok(writeln!(io::stdout(), "{}", plain(&path.display().to_string()))?)
+}
+
+/// A file that can take the place of this one, which must be absent, empty or weights.
+fn draft(path: &Path) -> anyhow::Result<NamedTempFile> {
+    if path.exists() {
+        ensure!(path.is_file(), "it is not a file; name one with --out");
+        let mut start = Vec::new();
+        std::fs::File::open(path)?.take(16).read_to_end(&mut start)?;
+        let replaceable = start.is_empty() || start.starts_with(Weights::MAGIC);
+        ensure!(replaceable, "it holds something other than weights; name another with --out");
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    // A server that runs as another user must be able to read it.
+    let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+    Ok(tempfile::Builder::new()
+        .permissions(permissions)
+        .tempfile_in(folder.unwrap_or(Path::new(".")))?)
+}

@@ -1,0 +1,129 @@
+//! A whole log, judged event by event.
+
+use crate::bots::Analyst;
+use crate::game::{Event, HoleScore, Viewer};
+use crate::log::{Log, Mismatch, Replay, Step};
+use crate::proto;
+use crate::rules::limits;
+
+/// The most mistakes that are listed.
+const MISTAKES: usize = 10;
+/// A smaller cost is within the judge's own error, and so is no mistake.
+const NOTICEABLE: f64 = 0.25;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReviewError {
+    #[error(transparent)]
+    Log(#[from] Mismatch),
+    #[error("there is no seat {seat}; the seats run from 0 to {last}")]
+    Seat { seat: u32, last: usize },
+    #[error(
+        "the log has {events} events, and a server reviews at most {most} under its rules; \
+         `backnine review` has no limit"
+    )]
+    TooLong { events: usize, most: usize },
+}
+
+/// Reviews a log, listing the decisions of one seat or of all. `most` is the most events that it
+/// may have under rules of ordinary size; larger rules allow fewer.
+pub(crate) fn review(
+    log: &Log,
+    seat: Option<u32>,
+    most: Option<usize>,
+) -> Result<proto::ReviewMatchResponse, ReviewError> {
+    let mut replay = Replay::new(log)?;
+    let (rules, seats) = (replay.game().rules(), replay.game().seats().len());
+    if let Some(seat) = seat.filter(|&seat| replay.game().seat(seat).is_none()) {
+        return Err(ReviewError::Seat { seat, last: seats - 1 });
+    }
+    let analyst = Analyst::new(rules, seats);
+    if let Some(most) =
+        most.map(|most| most / analyst.effort()).filter(|&most| log.events.len() > most)
+    {
+        return Err(ReviewError::TooLong { events: log.events.len(), most });
+    }
+    let named = |(seat, player): (u32, proto::Player)| proto::SeatReview {
+        seat: Some(seat),
+        name: player.name,
+        ..Default::default()
+    };
+    let review = proto::ReviewMatchResponse {
+        seats: (0..).zip(log.players()).map(named).collect(),
+        judge: analyst.judge().into(),
+        ..Default::default()
+    };
+    let mut judged = Judged { analyst, review, luck: [0.0; _] };
+    while let Some(step) = replay.step()? {
+        judged.decision(&step);
+        judged.outcome(&step);
+    }
+
+    let mut review = judged.review;
+    review.decisions.retain(|decision| seat.is_none() || decision.seat == seat);
+    review.mistakes =
+        review.decisions.iter().filter(|one| one.cost >= NOTICEABLE).copied().collect();
+    review.mistakes.sort_by(|a, b| b.cost.total_cmp(&a.cost));
+    review.mistakes.truncate(MISTAKES);
+    review.seats.iter_mut().for_each(|seat| seat.skill = seat.lead - seat.luck);
+    Ok(review)
+}
+
+struct Judged {
+    analyst: Analyst,
+    review: proto::ReviewMatchResponse,
+    /// Each seat's luck in this hole. Like its strokes, it counts once the hole is scored.
+    luck: [f64; limits::SEATS],
+}
+
+impl Judged {
+    fn decision(&mut self, step: &Step<'_, '_>) {
+        let Some((seat, played)) = step.mv() else { return };
+        let view = step.before.view(Viewer::Seat(seat));
+        let costs = self.analyst.costs(&view);
+        let Some(&(_, cost)) = costs.iter().find(|(mv, _)| *mv == played) else { return };
+        let best = if cost == 0.0 { played } else { costs[0].0 };
+        self.review.decisions.push(proto::DecisionReview {
+            seq: step.record.seq,
+            seat: Some(seat.into()),
+            hole: view.hole(),
+            played: Some(played.into()),
+            best: Some(best.into()),
+            cost,
+        });
+        let total = &mut self.review.seats[seat.index()];
+        total.cost += cost;
+        total.decisions += 1;
+    }
+
+    fn outcome(&mut self, step: &Step<'_, '_>) {
+        let Some(event) = &step.event else { return };
+        let luck = self.analyst.luck(step.before, event);
+        self.luck.iter_mut().zip(luck).for_each(|(sum, luck)| *sum += luck);
+        let seats = step.after.seats();
+        let chances = match event {
+            Event::HoleScored(hole) => return self.scored(hole),
+            Event::MatchEnded(end) if !end.winners.is_empty() => {
+                let share = |seat| f64::from(end.winners.contains(seat)) / end.winners.len() as f64;
+                Some(seats.iter().map(share).collect())
+            }
+            _ => self.analyst.chances(step.after).map(|chances| chances[..seats.len()].into()),
+        };
+        let seq = step.record.seq;
+        self.review.win_chances.extend(chances.map(|chances| proto::WinChances { seq, chances }));
+    }
+
+    fn scored(&mut self, hole: &HoleScore) {
+        let luck = std::mem::take(&mut self.luck);
+        if hole.playoff {
+            return;
+        }
+        let sum: f64 = hole.scores.iter().map(|score| f64::from(score.strokes)).sum();
+        let others = (hole.scores.len() - 1).max(1) as f64;
+        for score in &hole.scores {
+            let (total, own) =
+                (&mut self.review.seats[score.seat.index()], f64::from(score.strokes));
+            total.lead += (sum - own) / others - own;
+            total.luck += luck[score.seat.index()];
+        }
+    }
+}
