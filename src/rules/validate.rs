@@ -132,12 +132,12 @@ fn deck(spec: &Spec) -> Checked {
         if size < needed {
             let problem =
                 format!("{size} cards are too few for {seats} seats, which need {needed}");
-            let remedy = if seats > spec.seats.min {
-                format!("set seats.max = {}, or add {seats} to deck.extra_pack_at", seats - 1)
-            } else {
-                "raise deck.packs, add cards, or shrink the grid".into()
-            };
-            return refuse("deck", format!("{problem}; {remedy}"));
+            if seats == spec.seats.min {
+                let remedy = "raise deck.packs, add cards, or shrink the grid";
+                return refuse("deck", format!("{problem}; {remedy}"));
+            }
+            let remedy = format!("set it to {}, or add {seats} to deck.extra_pack_at", seats - 1);
+            return refuse("seats.max", format!("{problem}; {remedy}"));
         }
     }
     Ok(())

@@ -1,0 +1,136 @@
+//! Any rules that pass validation can be played to the end, and keep their secrets.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use backnine::bots::{Bot, Greedy};
+use backnine::game::{Dice, Event, Game, Viewer};
+use backnine::rules::{Catalog, Rules, limits};
+
+use crate::random_play::play_checked;
+use crate::secrecy::check_twins;
+
+fn one<T: Copy>(dice: &mut Dice, choices: &[T]) -> T {
+    choices[dice.below(choices.len())]
+}
+
+/// A rules file with every option set at random. Few kinds of card make patterns common, and a
+/// deck of the least size makes reshuffles so.
+fn any_rules(dice: &mut Dice) -> String {
+    let flag = |dice: &mut Dice| dice.below(2) == 0;
+    let (rows, columns) = (one(dice, &[1, 2, 2, 2, 3, 3, 4]), one(dice, &[1, 2, 2, 3, 3, 4, 8]));
+    let (slots, seats) = (rows * columns, one(dice, &[2, 2, 3, 3, 4, 5, 7, 16]));
+    let mut text =
+        format!("seats.max = {seats}\ngrid = {{ rows = {rows}, columns = {columns} }}\n");
+    macro_rules! line {
+        ($($part:tt)+) => { writeln!(text, $($part)+).unwrap() };
+    }
+    let (kinds, size) =
+        (one(dice, &[1, 2, 3, 5, 13]), slots * seats + one(dice, &[1, 2, 2, 3, 20]));
+    for kind in 0..kinds {
+        let (value, count) = (one(dice, &[-1000, -2, -1, 0, 1, 2, 5, 1000]), (size + kind) / kinds);
+        line!("cards.c{kind} = {{ value = {value}, count = {} }}", count.max(1));
+    }
+    line!("deck.extra_pack_at = {}", one(dice, &["[]", "[]", "[3]"]));
+    match one(dice, &["any", "any", "column", "bottom-row"]) {
+        "any" => line!("tee_off.cards = {}", dice.below(slots + 1)),
+        choice => line!("tee_off.choose = '{choice}'"),
+    }
+    line!("tee_off.private = {}", dice.below(4) == 0);
+    line!(
+        "turn.after_discard = '{}'",
+        one(dice, &["nothing", "flip", "flip-or-skip-last", "may-flip"])
+    );
+    line!("start.dealer = '{}'", one(dice, &["lowest-pick", "last-seat"]));
+    for key in ["first_hole", "later_holes"] {
+        let starters =
+            ["left-of-dealer", "left-of-dealer", "went-out", "highest-tee-off", "lowest-tee-off"];
+        line!("start.{key} = '{}'", one(dice, &starters));
+    }
+    let flags = "turn.flip_only turn.swap_face_down hole.knock hole.last_turn hole.penalty.double \
+        hole.penalty.on_tie match.playoff";
+    for key in flags.split(' ') {
+        line!("{key} = {}", flag(dice));
+    }
+    line!("hole.all_face_up = {}\nhole.penalty.add = {}", dice.below(4) > 0, one(dice, &[0, 7]));
+    line!("hole.max_turns = {}\nmatch.max_holes = 3", one(dice, &[1, 3, 15]));
+    line!("match.{}", one(dice, &["holes = 1", "holes = 2", "target = 10"]));
+    for pattern in 0..dice.below(4) {
+        let group = format!("groups = [[{}, {}]]", dice.below(slots), dice.below(slots + 1));
+        let shapes = ["['column']", "['row']", "['row', 'column']", "['diagonal']", "['block']"];
+        let shapes = format!("shapes = {}", one(dice, &shapes));
+        let effects = [
+            "remove = true",
+            "remove = true",
+            "cancel = true, never_cancel = ['c0']",
+            "cancel = true, cards = 'minus', bonus = 1000",
+            "set_bonus = [0, -10, -1000]",
+        ];
+        line!(
+            "patterns.p{pattern} = {{ {}, {} }}",
+            one(dice, &[&shapes, &shapes, &group]),
+            one(dice, &effects)
+        );
+    }
+    text
+}
+
+fn greedy_finishes(rules: &Arc<Rules>, seats: usize, dice: &mut Dice) {
+    let mut game = Game::new(rules.clone(), seats).unwrap();
+    game.advance(dice, |_| {});
+    while let Some(seat) = game.deciding().first() {
+        let mv = Greedy.choose(&game.view(Viewer::Seat(seat)), dice);
+        game.play(seat, mv, dice, |_| {}).unwrap();
+    }
+    assert!(game.is_over());
+}
+
+#[test]
+fn any_rules_that_pass_validation_can_be_played_to_the_end() {
+    let (mut played, mut cleared, mut reshuffled, mut playoffs) = (0, 0, 0, 0);
+    for seed in 0..1200 {
+        let mut dice = Dice::new(seed);
+        let text = any_rules(&mut dice);
+        let Ok(rules) = Catalog::built_in().parse(&text).map(Arc::new) else { continue };
+        println!("\n{text}");
+        let seats = one(&mut dice, &[2, *rules.seat_counts().end(), *rules.seat_counts().end()]);
+        assert!(rules.sheet().lines().all(|line| line.chars().count() <= 80));
+        for event in play_checked(&rules, seats, seed, seed % 3 == 0) {
+            cleared += usize::from(matches!(event, Event::Cleared { .. }));
+            reshuffled += usize::from(matches!(event, Event::Reshuffled(_)));
+            playoffs += usize::from(matches!(event, Event::Dealt(deal) if deal.playoff));
+        }
+        check_twins(&rules, seats, seed);
+        greedy_finishes(&rules, 2, &mut dice);
+        played += 1;
+    }
+    assert!(
+        played > 300 && cleared > 100 && reshuffled > 100 && playoffs > 10,
+        "{played} {cleared} {reshuffled} {playoffs}"
+    );
+}
+
+#[test]
+fn rules_at_every_limit_can_be_played() {
+    for (seats, rows, columns) in [(limits::SEATS, 3, 5), (7, 4, 8)] {
+        let mut text = format!(
+            "seats.max = {seats}\ngrid = {{ rows = {rows}, columns = {columns} }}\nmatch.holes = 1\n\
+             hole = {{ max_turns = 30, penalty = {{ double = true, add = 1000 }} }}\n"
+        );
+        for kind in 0..limits::KINDS {
+            let (value, count) =
+                (limits::VALUE - kind as i32, (limits::DECK + kind) / limits::KINDS);
+            writeln!(text, "cards.c{kind} = {{ value = {value}, count = {count} }}").unwrap();
+        }
+        let pairs = (0..15).flat_map(|a| (0..a).map(move |b| [a, b])).take(limits::GROUPS);
+        let pairs = Vec::from_iter(pairs);
+        for pattern in 0..limits::PATTERNS {
+            let effect =
+                if pattern == 0 { "remove = true" } else { "bonus = 1000, set_bonus = [1000]" };
+            writeln!(text, "patterns.p{pattern} = {{ groups = {pairs:?}, {effect} }}").unwrap();
+        }
+        let rules = Arc::new(Catalog::built_in().parse(&text).unwrap());
+        assert_eq!(rules.deck(seats).len(), limits::DECK);
+        play_checked(&rules, seats, 1, false);
+    }
+}

@@ -1,0 +1,26 @@
+//! The engine and its rules, through the library's public interface. Needs no server feature.
+
+mod library;
+mod table;
+mod telling;
+
+mod allocation;
+mod dealing;
+mod extends;
+mod fuzz;
+mod generated;
+mod going_out;
+mod golden;
+mod hands;
+mod imagining;
+mod leaving;
+mod manual;
+mod match_end;
+mod mistakes;
+mod random_play;
+mod secrecy;
+mod shuffles;
+mod skyjo;
+mod turns;
+mod typed_hands;
+mod yardstick;
