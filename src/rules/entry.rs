@@ -24,8 +24,8 @@ pub(super) fn document(source: &str) -> Read<DeValue<'_>> {
     let table = DeTable::parse(source).map_err(|error| {
         let line = error.span().map(|span| line_at(source, span.start));
         let text = line.and_then(|line| source.lines().nth(line - 1)).unwrap_or_default().trim();
-        let hint = if text.contains(['“', '”', '‘', '’', '−', '–', '\u{a0}']) {
-            "; use plain quotes, minus signs and spaces, not a word processor's"
+        let hint = if text.contains(['“', '”', '‘', '’', '−', '–']) {
+            "; use plain quotes and minus signs, not a word processor's"
         } else {
             ""
         };

@@ -49,6 +49,8 @@ pub(super) fn parse(
 ) -> Result<Rules, RulesError> {
     check_size(text.len())?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    // Text that is copied from a web page has no-break spaces, which TOML does not allow.
+    let text = text.replace('\u{a0}', " ");
     let value = document(&text)?;
     let top = Entry::top(&text, &value);
     let mut spec = match overlay::extends(&top)? {

@@ -18,9 +18,10 @@ fn ends_row(c: char) -> bool {
     matches!(c, '/' | '|' | ';' | '\n' | '\r')
 }
 
-/// Whether a character stands between cards, and so is in no card's name.
+/// Whether a character stands between cards, and so is in no card's name. Round brackets do not:
+/// a spreadsheet's `(5)` may mean −5, and must not pass for 5.
 pub(super) fn is_separator(c: char) -> bool {
-    ends_row(c) || c.is_whitespace() || ",\"'“”‘’[]()\u{feff}\u{200b}".contains(c)
+    ends_row(c) || c.is_whitespace() || ",\"'“”‘’[]\u{feff}\u{200b}".contains(c)
 }
 
 impl Rules {

@@ -174,7 +174,7 @@ impl Rules {
         };
         let beaten = if penalty.on_tie { "the same as you or less" } else { "less than you" };
         rules.extend(
-            cost.map(|cost| format!("If you went out and anyone scores {beaten}, {cost}.")),
+            cost.map(|cost| format!("If you went out and anyone else scores {beaten}, {cost}.")),
         );
         [paragraph(&["Add up the strokes of your cards.".into()]), bullets(&rules)].concat()
     }

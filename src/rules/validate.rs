@@ -102,7 +102,7 @@ fn cards(spec: &Spec) -> Checked {
         for name in std::iter::once(&kind.name).chain(&kind.aliases) {
             text(&field, name, limits::WORD)?;
             if matches!(name.as_str(), "" | "_" | "?") || name.chars().any(is_separator) {
-                let rule = "a name is one word, not _ or ?, with no quote, bracket or , / | ;";
+                let rule = "a name is one word, not _ or ?, with no quote or , / | ; [ ]";
                 return refuse(field, format!("nobody could type \"{name}\" in a hand: {rule}"));
             }
             if let Some(owner) = owners.insert(fold(name), &kind.name) {

@@ -137,7 +137,8 @@ fn a_file_reads_the_same_however_it_was_saved() {
         .replace("golf", "GOLF")
         .replace("[turn]\nafter_discard", "[Turn]\nAfter-Discard")
         .replace("may-flip", "MAY_FLIP");
-    let saved: [Vec<u8>; 6] = [
+    let saved: [Vec<u8>; 7] = [
+        text.replace(' ', "\u{a0}").into(),
         windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         windows.into(),

@@ -52,6 +52,11 @@ fn an_unknown_card_is_refused_with_the_known_ones() {
 }
 
 #[test]
+fn an_accountants_minus_does_not_pass_for_a_plus() {
+    refused("play-nine", "(5),1,2,3,(5),1,2,3", "no card \"(5)\"");
+}
+
+#[test]
 fn a_card_is_named_by_its_face_and_never_by_its_value() {
     refused("rook-golf", "-5 1 2 / 3 4 5 / 6 7 8", "no card \"-5\"");
 }
