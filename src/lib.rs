@@ -31,5 +31,14 @@ mod env;
 mod arena;
 
 #[cfg(feature = "server")]
+mod store;
+
+#[cfg(feature = "server")]
+mod host;
+
+#[cfg(feature = "server")]
+mod grpc;
+
+#[cfg(feature = "server")]
 #[doc(hidden)]
 pub mod cli;

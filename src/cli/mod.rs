@@ -1,18 +1,23 @@
 //! The command line, one file per command. Results go to stdout, progress and errors to stderr.
 
 mod arena;
+mod backup;
 mod check_bot;
 mod completions;
 mod game_arg;
 mod games;
 mod interrupt;
 mod interview;
+mod keys;
 mod log_arg;
 mod program;
+mod remote;
 mod replay;
 mod review;
 mod score;
 mod screen;
+mod serve;
+mod store_arg;
 mod train;
 mod weights_arg;
 
@@ -33,6 +38,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Serve(Box<serve::Args>),
     Games(games::Args),
     Score(score::Args),
     Arena(arena::Args),
@@ -40,6 +46,8 @@ enum Command {
     Review(review::Args),
     Train(train::Args),
     CheckBot(check_bot::Args),
+    Keys(keys::Args),
+    Backup(backup::Args),
     Completions(completions::Args),
 }
 
@@ -53,6 +61,9 @@ pub fn main() -> ExitCode {
         Command::Review(args) => review::run(args),
         Command::Train(args) => train::run(args),
         Command::CheckBot(args) => check_bot::run(args),
+        Command::Serve(args) => serve::run(*args),
+        Command::Keys(args) => keys::run(args),
+        Command::Backup(args) => backup::run(args),
         Command::Completions(args) => completions::run(args),
     };
     match result {

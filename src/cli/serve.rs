@@ -1,0 +1,172 @@
+//! `backnine serve`.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use tracing_subscriber::EnvFilter;
+
+use super::store_arg::StoreArg;
+use crate::grpc::{Identity, Limits, Options, Server};
+use crate::host::Config;
+
+/// Run the server: gRPC, gRPC-Web, reflection, health, metrics and the web table, on one port
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backnine serve
+  backnine serve --listen 127.0.0.1:0 --store memory --games my-games/
+  backnine serve --listen 0.0.0.0:443 --store postgres://db/golf --tls-cert cert.pem --tls-key key.pem")]
+pub(super) struct Args {
+    /// The address to listen on; port 0 picks a free one
+    #[arg(long, env = "BACKNINE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
+    listen: String,
+    #[command(flatten)]
+    store: StoreArg,
+    /// Also serve each rules file in this folder
+    #[arg(long, env = "BACKNINE_GAMES", value_name = "DIR")]
+    games: Option<PathBuf>,
+    /// Serve this folder's pages in place of the built-in web table
+    #[arg(long, env = "BACKNINE_WEB", value_name = "DIR")]
+    web: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Access")]
+    access: Access,
+    #[command(flatten, next_help_heading = "Limits")]
+    bounds: Bounds,
+    /// On SIGTERM, report unhealthy but keep serving for this long, so that a load balancer notices
+    #[arg(long, env = "BACKNINE_DRAIN", value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration, help_heading = "Operation")]
+    drain: Duration,
+    /// What to log: error, warn, info, debug or trace, or a filter such as info,backnine=debug
+    #[arg(
+        long,
+        env = "BACKNINE_LOG",
+        value_name = "FILTER",
+        default_value = "info",
+        help_heading = "Operation"
+    )]
+    log: String,
+    /// Log one JSON object a line
+    #[arg(long, env = "BACKNINE_LOG_JSON", value_parser = clap::builder::BoolishValueParser::new(), help_heading = "Operation")]
+    log_json: bool,
+}
+
+#[derive(clap::Args)]
+struct Access {
+    /// Ask nobody for an API key, on any address
+    #[arg(long, env = "BACKNINE_OPEN", value_parser = clap::builder::BoolishValueParser::new())]
+    open: bool,
+    /// Serve TLS with this certificate chain (PEM)
+    #[arg(long, env = "BACKNINE_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key (PEM)
+    #[arg(long, env = "BACKNINE_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Let pages of these origins call the server, such as http://localhost:5173
+    #[arg(long, env = "BACKNINE_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',')]
+    allow_origin: Vec<String>,
+    /// Answer browsers under these names, besides localhost and IP addresses; not needed with API keys
+    #[arg(long, env = "BACKNINE_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
+    allow_host: Vec<String>,
+}
+
+#[derive(clap::Args)]
+struct Bounds {
+    /// The most unfinished matches
+    #[arg(long, env = "BACKNINE_MAX_MATCHES", value_name = "N", default_value_t = Config::default().max_matches)]
+    max_matches: u32,
+    /// The most unfinished matches of one key
+    #[arg(long, env = "BACKNINE_MAX_MATCHES_PER_KEY", value_name = "N", default_value_t = Config::default().max_matches_per_key)]
+    max_matches_per_key: u32,
+    /// The most watches and bot streams at once
+    #[arg(long, env = "BACKNINE_MAX_STREAMS", value_name = "N", default_value_t = Limits::default().streams)]
+    max_streams: u32,
+    /// The most arenas, environments, hints and calls on logs at once
+    #[arg(long, env = "BACKNINE_MAX_JOBS", value_name = "N", default_value_t = Limits::default().jobs)]
+    max_jobs: u32,
+    #[arg(long, env = "BACKNINE_MAX_RATE", value_name = "N", value_parser = clap::value_parser!(u32).range(1..),
+        help = format!("The most requests a second from one key or address [default: {}, or no limit on loopback]", Server::PUBLIC_RATE))]
+    max_rate: Option<u32>,
+    /// End a new match once nothing has happened in it for this long
+    #[arg(long, env = "BACKNINE_ABANDON_AFTER", value_name = "TIME", default_value_t = Config::default().abandon_after.into())]
+    abandon_after: humantime::Duration,
+    /// Delete finished matches at this age, such as 90d [default: keep them]
+    #[arg(long, env = "BACKNINE_PRUNE_AFTER", value_name = "TIME")]
+    prune_after: Option<humantime::Duration>,
+    /// Let a match leave memory once nobody has used it for this long; it comes back from the store
+    #[arg(long, env = "BACKNINE_IDLE_AFTER", value_name = "TIME", default_value_t = Config::default().idle_after.into())]
+    idle_after: humantime::Duration,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    start_logging(&args.log, args.log_json)?;
+    allow_many_connections();
+    let Args { listen, store, games, web, access, bounds, drain, .. } = args;
+    let config = Config {
+        catalog: super::game_arg::catalog(games.as_deref())?,
+        open: access.open,
+        max_matches: bounds.max_matches,
+        max_matches_per_key: bounds.max_matches_per_key,
+        abandon_after: bounds.abandon_after.into(),
+        prune_after: bounds.prune_after.map(Into::into),
+        idle_after: bounds.idle_after.into(),
+    };
+    let options = Options {
+        listen,
+        store: store.store,
+        config,
+        limits: Limits {
+            rate: bounds.max_rate,
+            streams: bounds.max_streams,
+            jobs: bounds.max_jobs,
+        },
+        tls: access
+            .tls_cert
+            .zip(access.tls_key)
+            .map(|(certificate, key)| Identity { certificate, key }),
+        allow_hosts: access.allow_host,
+        allow_origins: access.allow_origin,
+        web,
+    };
+    let interrupted = super::interrupt::watch()?;
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let server = Server::start(options).await?;
+        // Whoever started the server may have stopped reading, which is no reason to stop.
+        let _ = writeln!(std::io::stdout(), "listening on {}", server.url);
+        tracing::info!(url = server.url, api_keys = server.host.asks_for_keys(), "serving");
+        interrupted.cancelled().await;
+        tracing::info!("stopping");
+        server.drain().await;
+        tokio::time::sleep(drain).await;
+        server.stop().await;
+        Ok(())
+    })
+}
+
+fn start_logging(filter: &str, json: bool) -> anyhow::Result<()> {
+    // These libraries log whole frames and rows, and so tokens and hidden cards.
+    let filter = format!(
+        "{filter},h2=warn,hyper=warn,hyper_util=warn,tonic=warn,tonic_web=warn,tokio_postgres=warn,rustls=warn"
+    );
+    let filter = EnvFilter::try_new(filter).context("--log")?;
+    let logger = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false);
+    if json {
+        logger.json().flatten_event(true).init();
+    } else {
+        logger.with_ansi(std::io::stderr().is_terminal()).with_target(false).init();
+    }
+    std::panic::set_hook(Box::new(|panic| tracing::error!(%panic, "a task panicked")));
+    Ok(())
+}
+
+/// The usual soft limit of 1,024 open files is far below what a server can handle.
+fn allow_many_connections() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let maximum = getrlimit(Resource::Nofile).maximum;
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum.or(Some(1 << 20)), maximum });
+    }
+}

@@ -1,0 +1,50 @@
+//! Pages of lists, as AIP-158 has them.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+
+use crate::host::{Error, Result};
+
+const DEFAULT_SIZE: u32 = 50;
+const MAX_SIZE: u32 = 500;
+
+/// A request for one page. Its token holds a cursor, and the list and filters that it is for.
+pub(super) struct Page {
+    scope: String,
+    size: u32,
+    pub cursor: Option<String>,
+}
+
+impl Page {
+    pub fn new(scope: String, size: u32, token: &str) -> Result<Page> {
+        let read = || {
+            let text = String::from_utf8(URL_SAFE_NO_PAD.decode(token).ok()?).ok()?;
+            Some(
+                text.strip_prefix(&scope)?
+                    .strip_prefix('\n')
+                    .filter(|cursor| !cursor.contains('\0'))?
+                    .to_owned(),
+            )
+        };
+        let cursor = if token.is_empty() { None } else { Some(read().ok_or_else(Page::foreign)?) };
+        Ok(Page { scope, size: if size == 0 { DEFAULT_SIZE } else { size.min(MAX_SIZE) }, cursor })
+    }
+
+    pub fn foreign() -> Error {
+        Error::invalid("page_token is not from this list with these filters")
+    }
+
+    /// How many items to fetch: one more than a page, which is where the next page starts.
+    pub fn limit(&self) -> u32 {
+        self.size + 1
+    }
+
+    /// Cuts fetched items down to a page, and gives the next page's token.
+    pub fn cut<T>(&self, items: &mut Vec<T>, cursor: impl Fn(&T) -> String) -> String {
+        let token = items
+            .get(self.size as usize)
+            .map(|next| URL_SAFE_NO_PAD.encode(format!("{}\n{}", self.scope, cursor(next))));
+        items.truncate(self.size as usize);
+        token.unwrap_or_default()
+    }
+}

@@ -1,0 +1,75 @@
+//! Why the host refuses or fails. `error.proto` lists the reasons.
+
+use crate::game::Refusal;
+use crate::proto::ErrorReason;
+use crate::rules::RulesError;
+use crate::store::StoreError;
+use crate::wire::Malformed;
+
+/// A reason for programs and a message for people. Both go to the caller, so neither may depend
+/// on a hidden card.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct Error {
+    pub reason: ErrorReason,
+    pub message: String,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub fn new(reason: ErrorReason, message: impl Into<String>) -> Error {
+        Error { reason, message: message.into() }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Error {
+        Error::new(ErrorReason::InvalidRequest, message)
+    }
+
+    pub fn stopping() -> Error {
+        Error::new(ErrorReason::Unavailable, "the server is stopping; try again")
+    }
+
+    pub(super) fn reused_request() -> Error {
+        Error::new(
+            ErrorReason::RequestIdReused,
+            "this request_id was used for a different request; use a new one",
+        )
+    }
+
+    pub(super) fn match_over() -> Error {
+        Error::new(ErrorReason::MatchOver, "the match is over")
+    }
+
+    /// The panic's own words go to the server's log, not to the caller.
+    pub(super) fn panicked() -> Error {
+        Error::new(ErrorReason::Internal, "a fault in the server; its log has the details")
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Error {
+        Error::new(ErrorReason::Unavailable, format!("the store is unavailable: {error}"))
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Error {
+        match refusal {
+            Refusal::Never(message) => Error::new(ErrorReason::InvalidMove, message),
+            Refusal::NotNow(message) => Error::new(ErrorReason::IllegalMove, message),
+        }
+    }
+}
+
+impl From<Malformed> for Error {
+    fn from(error: Malformed) -> Error {
+        Error::invalid(error.0)
+    }
+}
+
+impl From<RulesError> for Error {
+    fn from(error: RulesError) -> Error {
+        Error::new(ErrorReason::InvalidRules, error.to_string())
+    }
+}

@@ -1,0 +1,121 @@
+//! What a server counts, in Prometheus's terms.
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+
+pub(crate) struct Metrics {
+    pub matches_created: Counter,
+    pub matches_ended: Counter,
+    pub matches_damaged: Counter,
+    pub matches_live: Gauge,
+    pub matches_in_memory: Gauge,
+    pub moves: Counter,
+    pub moves_refused: Counter,
+    pub timeouts: Counter,
+    pub move_seconds: Histogram,
+    pub commit_sizes: Histogram,
+    pub store_errors: Counter,
+    pub streams: Gauge,
+    pub bots_connected: Gauge,
+    pub requests_limited: Counter,
+    registry: Registry,
+}
+
+impl Metrics {
+    pub fn new() -> Metrics {
+        fn add<M: prometheus_client::registry::Metric + Clone>(
+            registry: &mut Registry,
+            name: &str,
+            help: &str,
+            metric: M,
+        ) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("backnine");
+        let all = &mut registry;
+        let seconds = Histogram::new(exponential_buckets(0.000_125, 2.0, 16));
+        Metrics {
+            matches_created: add(
+                all,
+                "matches_created",
+                "Matches created here",
+                Counter::default(),
+            ),
+            matches_ended: add(all, "matches_ended", "Matches ended here", Counter::default()),
+            matches_damaged: add(
+                all,
+                "matches_damaged",
+                "Stored matches found damaged",
+                Counter::default(),
+            ),
+            matches_live: add(
+                all,
+                "matches_live",
+                "Unfinished matches, on all servers",
+                Gauge::default(),
+            ),
+            matches_in_memory: add(
+                all,
+                "matches_in_memory",
+                "Matches in this server's memory",
+                Gauge::default(),
+            ),
+            moves: add(
+                all,
+                "moves",
+                "Moves committed, built-in bots' included",
+                Counter::default(),
+            ),
+            moves_refused: add(
+                all,
+                "moves_refused",
+                "Moves that the rules refused",
+                Counter::default(),
+            ),
+            timeouts: add(all, "timeouts", "Decisions whose time ran out", Counter::default()),
+            move_seconds: add(
+                all,
+                "move_seconds",
+                "From a move's arrival to its being durable",
+                seconds,
+            ),
+            commit_sizes: add(
+                all,
+                "commit_size",
+                "Writes in one transaction",
+                crate::store::commit_sizes(),
+            ),
+            store_errors: add(
+                all,
+                "store_errors",
+                "Writes and beats that the store failed",
+                Counter::default(),
+            ),
+            streams: add(all, "streams", "Open streams and long calls", Gauge::default()),
+            bots_connected: add(
+                all,
+                "bots_connected",
+                "Remote bots connected here",
+                Gauge::default(),
+            ),
+            requests_limited: add(
+                all,
+                "requests_limited",
+                "Requests refused for their rate",
+                Counter::default(),
+            ),
+            registry,
+        }
+    }
+
+    /// The OpenMetrics text form.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
+}

@@ -1,0 +1,100 @@
+//! What the store holds of a match: one charter, and a record for each commit. These messages and
+//! their framing are part of the store's format.
+
+use prost::Message;
+use sha2::{Digest as _, Sha256};
+
+use crate::proto;
+use crate::wire::Malformed;
+
+/// All that never changes about a match. Tokens and keys are here only as hashes.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Charter {
+    #[prost(message, required, tag = "1")]
+    pub header: proto::LogHeader,
+    #[prost(bool, tag = "2")]
+    pub listed: bool,
+    #[prost(bool, tag = "3")]
+    pub await_nonces: bool,
+    /// An arena's match. Others share its seed, so no caller may read it, even once it is over.
+    #[prost(bool, tag = "4")]
+    pub sealed: bool,
+    #[prost(bytes, tag = "5")]
+    pub owner: Vec<u8>,
+    /// The fingerprint of the request that made it.
+    #[prost(fixed64, tag = "6")]
+    pub request: u64,
+    #[prost(bytes, tag = "7")]
+    pub host_token: Vec<u8>,
+    #[prost(bytes, tag = "8")]
+    pub spectator_token: Vec<u8>,
+    /// For each seat: a reserved seat's token, a remote bot's key, or nothing.
+    #[prost(bytes, repeated, tag = "9")]
+    pub seat_secrets: Vec<Vec<u8>>,
+    /// The service time of its creation.
+    #[prost(int64, tag = "10")]
+    pub at: i64,
+    /// How long it may lie abandoned, in milliseconds.
+    #[prost(int64, tag = "11")]
+    pub patience: i64,
+}
+
+/// One or more events that were committed together.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Record {
+    #[prost(message, repeated, tag = "1")]
+    pub events: Vec<proto::Event>,
+    /// The service time.
+    #[prost(int64, tag = "2")]
+    pub at: i64,
+    /// The request that asked for the first event, if it may be repeated.
+    #[prost(message, optional, tag = "3")]
+    pub request: Option<Request>,
+    /// The hash of the token that a join gave out.
+    #[prost(bytes, tag = "4")]
+    pub token: Vec<u8>,
+}
+
+/// Fingerprints of a request's id, and of what it asked.
+#[derive(Clone, Copy, PartialEq, Eq, Message)]
+pub(super) struct Request {
+    #[prost(fixed64, tag = "1")]
+    pub id: u64,
+    #[prost(fixed64, tag = "2")]
+    pub content: u64,
+}
+
+pub(super) fn fingerprint(parts: &[&[u8]]) -> u64 {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.len() as u32).to_le_bytes());
+        hash.update(part);
+    }
+    hash.finalize()[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+/// Appends a message as its length, its bytes and their CRC-32.
+pub(super) fn frame(message: &impl Message, out: &mut Vec<u8>) {
+    let length = message.encoded_len();
+    out.reserve(length + 8);
+    prost::encoding::encode_varint(length as u64, out);
+    message.encode_raw(out);
+    out.extend(checksum(&out[out.len() - length..]));
+}
+
+/// Takes one framed message off the front.
+pub(super) fn unframe<M: Message + Default>(bytes: &mut &[u8]) -> Result<M, Malformed> {
+    let cut = || Malformed("a record is cut short".into());
+    let length = prost::decode_length_delimiter(&mut *bytes).map_err(|_| cut())?;
+    let body = bytes.split_off(..length).ok_or_else(cut)?;
+    if bytes.split_off(..4).ok_or_else(cut)? != checksum(body) {
+        return Err(Malformed("a record fails its checksum".into()));
+    }
+    M::decode(body).map_err(|error| Malformed(error.to_string()))
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    crc.sum().to_le_bytes()
+}

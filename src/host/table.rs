@@ -1,0 +1,314 @@
+//! One match in memory, and how it gets there from the store.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use prost::Message;
+use tokio::sync::Notify;
+
+use super::history::History;
+use super::position::{Occupant, Position};
+use super::record::{Charter, Record, unframe};
+use super::{Error, Host, Result};
+use crate::game::Seed;
+use crate::log::Setup;
+use crate::proto::{self, ErrorReason, MatchState, event::Kind};
+use crate::rules::{Rules, Seat};
+use crate::store::{Digest, MatchId, Summary};
+use crate::wire::{self, Malformed};
+
+pub(super) struct Table {
+    pub id: MatchId,
+    pub seed: Seed,
+    pub listed: bool,
+    pub sealed: bool,
+    pub ephemeral: bool,
+    pub owner: Option<Digest>,
+    pub host_token: Option<Digest>,
+    pub spectator_token: Option<Digest>,
+    /// Whoever holds this is the only one changing the match. It is taken in order of asking.
+    pub mailbox: tokio::sync::Mutex<()>,
+    /// What has been committed. It is never held across a wait.
+    pub state: Mutex<State>,
+    pub changed: Notify,
+    /// The charter, encoded and without its rules, since it is seldom read.
+    charter: Box<[u8]>,
+}
+
+pub(super) struct State {
+    pub position: Position,
+    pub history: History,
+    /// The refused moves of pending decisions. They reach the log with the move that follows.
+    pub refused: Vec<(u32, proto::Remarks)>,
+    /// The store may have more than this does.
+    pub in_doubt: bool,
+    /// A slow bot is thinking.
+    pub thinking: bool,
+    /// The earliest service time for which a timer is set.
+    pub alarm: Option<i64>,
+    /// The service time of its last use.
+    pub used: i64,
+}
+
+impl Table {
+    pub fn new(
+        id: MatchId,
+        mut charter: Charter,
+        rules: Arc<Rules>,
+        ephemeral: bool,
+    ) -> std::result::Result<Table, Malformed> {
+        let setup = Setup::with_rules(&charter.header, rules)?;
+        charter.header.rules = None;
+        let seed = setup.seed;
+        let (position, history) = (Position::new(&charter, setup), History::default());
+        let state = State {
+            position,
+            history,
+            refused: Vec::new(),
+            in_doubt: false,
+            thinking: false,
+            alarm: None,
+            used: charter.at,
+        };
+        Ok(Table {
+            id,
+            seed,
+            listed: charter.listed,
+            sealed: charter.sealed,
+            ephemeral,
+            owner: Digest::from_slice(&charter.owner),
+            host_token: Digest::from_slice(&charter.host_token),
+            spectator_token: Digest::from_slice(&charter.spectator_token),
+            mailbox: tokio::sync::Mutex::new(()),
+            state: Mutex::new(state),
+            changed: Notify::new(),
+            charter: charter.encode_to_vec().into(),
+        })
+    }
+
+    /// The charter, without its rules.
+    pub fn charter(&self) -> Charter {
+        // These bytes are this process's own encoding.
+        Charter::decode(&*self.charter).unwrap_or_default()
+    }
+
+    pub fn is_practice(&self) -> bool {
+        self.charter().header.practice.is_some()
+    }
+
+    /// Takes in stored records, passing over those that it has. Says whether any was new. If one
+    /// is damaged, those before it stay.
+    pub fn absorb(
+        &self,
+        state: &mut State,
+        mut bytes: &[u8],
+    ) -> std::result::Result<bool, Malformed> {
+        let seq = state.position.seq;
+        while !bytes.is_empty() {
+            let start = bytes;
+            let record: Record = unframe(&mut bytes)?;
+            if record.events.last().is_some_and(|last| last.seq > state.position.seq) {
+                let mut position = state.position.clone();
+                let unfit = |_| {
+                    Malformed(format!(
+                        "what follows event {} cannot happen there",
+                        state.position.seq
+                    ))
+                };
+                catch_unwind(AssertUnwindSafe(|| position.fold(&record))).map_err(unfit)??;
+                self.install(state, position, &record, &start[..start.len() - bytes.len()]);
+            }
+        }
+        Ok(state.position.seq > seq)
+    }
+
+    /// Makes a committed record, and the position after it, the match's state.
+    pub fn install(&self, state: &mut State, position: Position, record: &Record, framed: &[u8]) {
+        let is_pending = |id| {
+            position.game.seat_of_decision(id).and_then(|seat| position.decision_id(seat))
+                == Some(id)
+        };
+        state.refused.retain(|&(id, _)| is_pending(id));
+        state.position = position;
+        state.history.push(record, framed);
+        if matches!(record.events[0].kind, Some(Kind::Joined(_))) {
+            state.position.chance = self.start(state).map_or_else(
+                |_| state.position.chance.clone(),
+                |(_, setup)| setup.chance(state.history.events(0)),
+            );
+        }
+    }
+
+    /// The position just after an earlier record.
+    pub fn position_at(&self, state: &State, seq: u32) -> Result<Position> {
+        let (charter, setup) = self.start(state)?;
+        let mut position = Position::new(&charter, setup);
+        let mut records = state.history.records(0);
+        while position.seq < seq
+            && let Some(record) = records.next()
+        {
+            position.fold(&record)?;
+        }
+        Ok(position)
+    }
+
+    fn start(&self, state: &State) -> std::result::Result<(Charter, Setup), Malformed> {
+        let charter = self.charter();
+        let setup = Setup::with_rules(&charter.header, state.position.game.rules().clone())?;
+        Ok((charter, setup))
+    }
+
+    /// The match as a list shows it. `last` is its last event.
+    pub fn describe(&self, position: &Position, last: Option<&proto::Event>) -> proto::Match {
+        let (header, spec) = (self.charter().header, position.game.rules().spec());
+        let player = |(seat, player): (Seat, &proto::Player)| proto::Player {
+            kind: player.kind,
+            name: position.player(seat).name.to_string(),
+            awaited: position.state() == MatchState::Waiting && position.awaited.contains(seat),
+        };
+        let (winners, totals) = match last.and_then(|event| event.kind.as_ref()) {
+            Some(Kind::MatchEnded(end)) => (end.winners.clone(), end.totals.clone()),
+            _ => Default::default(),
+        };
+        proto::Match {
+            match_id: header.match_id,
+            rules: Some(proto::Rules {
+                name: spec.name.clone(),
+                title: spec.title.clone(),
+                ..Default::default()
+            }),
+            players: position.game.seats().iter().zip(&header.players).map(player).collect(),
+            state: position.state().into(),
+            practice: header.practice.is_some(),
+            listed: self.listed,
+            ephemeral: self.ephemeral,
+            clock: header.clock,
+            commitment: header.commitment,
+            create_time: header.create_time,
+            winners,
+            totals,
+        }
+    }
+
+    pub fn summary(&self, position: &Position, last: Option<&proto::Event>) -> Summary {
+        Summary { state: position.state(), encoded: self.describe(position, last).encode_to_vec() }
+    }
+}
+
+impl State {
+    /// What a seat has tried in vain for its pending decision.
+    pub fn remarks(&self, seat: Seat) -> proto::Remarks {
+        let id = self.position.game.decision_id(seat);
+        self.refused
+            .iter()
+            .find(|refused| refused.0 == id)
+            .map(|refused| refused.1.clone())
+            .unwrap_or_default()
+    }
+
+    pub fn remote_bots(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.position
+            .players
+            .iter()
+            .filter(|player| player.occupant == Occupant::Remote)
+            .map(|player| &player.name)
+    }
+}
+
+pub(super) fn parse_id(text: &str) -> Result<MatchId> {
+    match text.parse() {
+        Ok(id) => Ok(id),
+        Err(_) if text.is_empty() => Err(Error::invalid("match_id is missing")),
+        Err(_) => Err(Error::new(
+            ErrorReason::MatchNotFound,
+            "there is no such match; an id has 32 hex digits",
+        )),
+    }
+}
+
+impl Host {
+    /// A match from memory, or else from the store. On a shared store it may be a little behind.
+    pub(super) async fn table(&self, id: MatchId) -> Result<Arc<Table>> {
+        if let Some(table) = self.resident(id) {
+            return Ok(table);
+        }
+        let missing = || Error::new(ErrorReason::MatchNotFound, format!("there is no match {id}"));
+        let stored = self.store.load(id, 0).await?.ok_or_else(missing)?;
+        let table = self
+            .rebuild(id, &stored.charter, &stored.records)
+            .map_err(|error| self.damaged(id, &error))?;
+        table.state.lock().used = self.time.now();
+        Ok(self.tables.write().entry(id).or_insert_with(|| Arc::new(table)).clone())
+    }
+
+    /// A match with every move that has been acknowledged, by any server.
+    pub(super) async fn current_table(&self, id: &str) -> Result<Arc<Table>> {
+        let table = self.table(parse_id(id)?).await?;
+        if self.may_lag(&table) || table.state.lock().in_doubt {
+            let _turn = table.mailbox.lock().await;
+            self.catch_up(&table).await?;
+        }
+        table.state.lock().used = self.time.now();
+        Ok(table)
+    }
+
+    pub(super) fn resident(&self, id: MatchId) -> Option<Arc<Table>> {
+        self.tables.read().get(&id).cloned()
+    }
+
+    pub(super) fn may_lag(&self, table: &Table) -> bool {
+        self.store.is_shared() && !table.ephemeral
+    }
+
+    fn rebuild(
+        &self,
+        id: MatchId,
+        mut charter: &[u8],
+        records: &[u8],
+    ) -> std::result::Result<Table, Malformed> {
+        let charter: Charter = unframe(&mut charter)?;
+        let message = charter.header.rules.clone().unwrap_or_default();
+        let rules =
+            self.shared_rules(&message, || wire::rules_from_proto(message.clone()).map(Arc::new));
+        let table =
+            Table::new(id, charter, rules.map_err(|error| Malformed(error.to_string()))?, false)?;
+        table.absorb(&mut table.state.lock(), records)?;
+        Ok(table)
+    }
+
+    /// The rules that other matches in memory already use for this message, or else new ones.
+    pub(super) fn shared_rules<E>(
+        &self,
+        message: &proto::Rules,
+        make: impl FnOnce() -> std::result::Result<Arc<Rules>, E>,
+    ) -> std::result::Result<Arc<Rules>, E> {
+        let key = Digest::of(message.encode_to_vec());
+        if let Some(rules) = self.rules.lock().get(&key).and_then(std::sync::Weak::upgrade) {
+            return Ok(rules);
+        }
+        make().inspect(|rules| drop(self.rules.lock().insert(key, Arc::downgrade(rules))))
+    }
+
+    pub(super) fn damaged(&self, id: MatchId, error: &Malformed) -> Error {
+        self.metrics.matches_damaged.inc();
+        tracing::error!(match_id = %id, %error, "a stored match is damaged");
+        Error::new(
+            ErrorReason::MatchDamaged,
+            format!("match {id} is damaged in the store: {error}"),
+        )
+    }
+}
+
+/// A stored match's whole log, read with no server and no credentials.
+pub(super) fn stored_log(
+    mut charter: &[u8],
+    mut records: &[u8],
+) -> std::result::Result<crate::log::Log, Malformed> {
+    let mut log =
+        crate::log::Log { header: unframe::<Charter>(&mut charter)?.header, events: Vec::new() };
+    while !records.is_empty() {
+        log.events.extend(unframe::<Record>(&mut records)?.events);
+    }
+    Ok(log)
+}

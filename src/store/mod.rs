@@ -1,0 +1,154 @@
+//! Where matches are kept. A store holds bytes that only the host can read, and promises two
+//! things: what it acknowledges is durable, and of two appends after the same event one fails.
+
+mod id;
+mod postgres;
+mod rows;
+mod sqlite;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use tokio::sync::mpsc;
+
+pub(crate) use id::{Digest, MatchId, random};
+pub(crate) use rows::{Append, BotRow, Filter, KeyRow, NewMatch, Notice, Stored, Summary};
+
+use rows::Write;
+
+/// The version of the schema that this release writes, and the newest that it reads.
+const FORMAT: i32 = 1;
+
+/// A gap between beats that is longer than this is downtime.
+pub(crate) const LAPSE_MS: i64 = 3000;
+
+/// The most writes that share one transaction.
+const MAX_BATCH: usize = 4096;
+
+/// The store could not do it. A write may or may not have happened.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct StoreError(pub String);
+
+pub(crate) type Result<T> = std::result::Result<T, StoreError>;
+
+/// Times are *service time*: milliseconds on a clock that runs only while some server does.
+#[async_trait]
+pub(crate) trait Store: Send + Sync {
+    /// Whether other servers may write to it too.
+    fn is_shared(&self) -> bool;
+
+    /// The secret from which match ids and tokens are derived.
+    fn secret(&self) -> [u8; 32];
+
+    /// Adds a match; false if its id is taken.
+    async fn create(&self, new: NewMatch) -> Result<bool>;
+
+    /// Adds to a match; false if it is gone, or its last event is not the expected one.
+    async fn append(&self, append: Append) -> Result<bool>;
+
+    /// A match, with at least its records that hold events after this one.
+    async fn load(&self, id: MatchId, after_seq: u32) -> Result<Option<Stored>>;
+
+    /// The last event of each of these matches that exists.
+    async fn last_seqs(&self, ids: Vec<MatchId>) -> Result<Vec<(MatchId, u32)>>;
+
+    /// Summaries, newest first, each with its match's number.
+    async fn list(&self, filter: Filter) -> Result<Vec<(i64, Vec<u8>)>>;
+
+    /// The number of unfinished matches of each owner.
+    async fn count_live(&self) -> Result<Vec<(Option<Digest>, u32)>>;
+
+    async fn delete(&self, id: MatchId) -> Result<()>;
+
+    /// Deletes some of the matches that ended before this wall time, and says which.
+    async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>>;
+
+    /// Some matches whose work was due by `due_by`. Nobody is given them again before `until`.
+    async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>>;
+
+    /// Says that this server runs, and gives the service time. The time since the last beat of
+    /// any server is downtime if it is a lapse, or if this one `resumed` after being away.
+    async fn beat(&self, resumed: bool) -> Result<i64>;
+
+    /// Registers a bot's new stream; false if the name has another owner.
+    async fn claim_bot(&self, bot: BotRow) -> Result<bool>;
+
+    /// Marks these (name, stream) pairs as seen at this time, and gives those that are current.
+    async fn touch_bots(
+        &self,
+        streams: Vec<(String, i64)>,
+        seen: i64,
+    ) -> Result<Vec<(String, i64)>>;
+
+    /// Bots in order of name, starting at this one.
+    async fn bots(&self, from: String, limit: u32) -> Result<Vec<BotRow>>;
+
+    /// The unfinished matches in which a bot has a seat.
+    async fn seatings(&self, bot: String) -> Result<Vec<MatchId>>;
+
+    /// Adds an API key; false if its name is taken.
+    async fn add_key(&self, key: KeyRow) -> Result<bool>;
+
+    /// Revokes an API key; false if there is none of that name.
+    async fn revoke_key(&self, name: String) -> Result<bool>;
+
+    /// Every API key, in order of name.
+    async fn keys(&self) -> Result<Vec<KeyRow>>;
+
+    /// Writes a consistent copy to a new file.
+    async fn backup(&self, to: &Path) -> Result<()>;
+
+    /// What other servers do, as far as it is heard. Notices can be lost.
+    fn listen(&self) -> Option<mpsc::Receiver<Notice>>;
+
+    /// Finishes what is under way. Nothing is lost if it is never called.
+    async fn close(&self);
+}
+
+/// What a store is opened for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// To run its matches. Only one server may, unless the store is shared.
+    Serve,
+    /// To change its keys, perhaps beside a server. The store is made if it is missing.
+    Administer,
+    /// The same, or to read it; but it must exist.
+    Existing,
+}
+
+/// Counts the writes in each transaction.
+pub(crate) fn commit_sizes() -> Histogram {
+    Histogram::new(exponential_buckets(1.0, 2.0, 13))
+}
+
+/// Opens `memory`, a `postgres://` URL, or the path of an SQLite file.
+pub(crate) async fn open(
+    address: &str,
+    purpose: Purpose,
+    commit_sizes: Histogram,
+) -> Result<Arc<dyn Store>> {
+    if address.starts_with("postgres://") || address.starts_with("postgresql://") {
+        return Ok(Arc::new(postgres::Postgres::open(address, purpose, commit_sizes).await?));
+    }
+    if let Some((scheme, _)) = address.split_once("://") {
+        return Err(StoreError(format!(
+            "there is no {scheme}:// store; give a file's path, postgres://… or memory"
+        )));
+    }
+    let path = (address != "memory").then(|| Path::new(address));
+    Ok(Arc::new(sqlite::Sqlite::open(path, purpose, commit_sizes)?))
+}
+
+fn check_format(found: i32) -> Result<()> {
+    if found > FORMAT {
+        return Err(StoreError(format!(
+            "it has store format {found}, and this Backnine reads format {FORMAT}; upgrade Backnine"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,294 @@
+//! The PostgreSQL store, which any number of servers can share.
+
+mod commit;
+mod connect;
+mod notices;
+
+use std::error::Error;
+use std::path::Path;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use deadpool_postgres::{Object, Pool};
+use prometheus_client::metrics::histogram::Histogram;
+use tokio::sync::{mpsc, oneshot};
+use tokio_postgres::Row;
+use tokio_postgres::types::ToSql;
+
+use self::connect::Connector;
+use super::{
+    Append, BotRow, Digest, Filter, KeyRow, LAPSE_MS, MatchId, NewMatch, Notice, Purpose, Result,
+    Store, StoreError, Stored, Write,
+};
+
+/// A database that takes longer than this is unavailable.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+type Values<'a> = &'a [&'a (dyn ToSql + Sync)];
+
+pub(super) struct Postgres {
+    connector: Connector,
+    pool: Pool,
+    /// Unbounded, since each match has at most one write under way.
+    writes: mpsc::UnboundedSender<commit::Job>,
+    secret: [u8; 32],
+}
+
+impl From<tokio_postgres::Error> for StoreError {
+    /// Leaves out the server's detail, which can quote a row, and so a hidden card.
+    fn from(error: tokio_postgres::Error) -> StoreError {
+        StoreError(match (error.as_db_error(), error.source()) {
+            (Some(refusal), _) => format!("PostgreSQL: {}", refusal.message()),
+            (None, Some(cause)) => format!("PostgreSQL: {error}: {cause}"),
+            (None, None) => format!("PostgreSQL: {error}"),
+        })
+    }
+}
+
+impl From<deadpool_postgres::PoolError> for StoreError {
+    fn from(error: deadpool_postgres::PoolError) -> StoreError {
+        match error {
+            deadpool_postgres::PoolError::Backend(error) => error.into(),
+            other => StoreError(format!("PostgreSQL: {other}")),
+        }
+    }
+}
+
+impl Postgres {
+    pub async fn open(url: &str, purpose: Purpose, commit_sizes: Histogram) -> Result<Postgres> {
+        let connector = Connector::new(url)?;
+        let pool = connector.pool()?;
+        let secret = connect::prepare(&pool, purpose).await?;
+        let (writes, queue) = mpsc::unbounded_channel();
+        tokio::spawn(commit::work(pool.clone(), queue, commit_sizes));
+        Ok(Postgres { connector, pool, writes, secret })
+    }
+
+    async fn write(&self, write: Write) -> Result<bool> {
+        let (reply, answer) = oneshot::channel();
+        let _ = self.writes.send((write, reply));
+        answer.await.unwrap_or_else(|_| Err(StoreError("the store is closed".into())))
+    }
+
+    async fn rows<T>(
+        &self,
+        sql: &str,
+        values: Values<'_>,
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let client = self.pool.get().await?;
+        let query = async { Ok(client.query(&client.prepare_cached(sql).await?, values).await?) };
+        let rows = tokio::time::timeout(PATIENCE, query).await;
+        settle(client, rows)?.iter().map(read).collect()
+    }
+
+    /// Whether a statement that returns the rows that it changes changed any.
+    async fn changes(&self, sql: &str, values: Values<'_>) -> Result<bool> {
+        Ok(!self.rows(sql, values, |_| Ok(())).await?.is_empty())
+    }
+
+    /// Deletes the matches that a condition picks, with their records.
+    async fn delete_where(&self, condition: &str, values: Values<'_>) -> Result<Vec<MatchId>> {
+        let sql = format!(
+            "WITH gone AS (DELETE FROM backnine.matches WHERE {condition} RETURNING id),
+             records AS (DELETE FROM backnine.records WHERE id IN (TABLE gone)) TABLE gone"
+        );
+        self.rows(&sql, values, match_id).await
+    }
+}
+
+/// A connection that ran out of time may still be in the middle of its work, so it is dropped.
+fn settle<T>(
+    client: Object,
+    outcome: std::result::Result<Result<T>, tokio::time::error::Elapsed>,
+) -> Result<T> {
+    outcome.unwrap_or_else(|_| {
+        drop(Object::take(client));
+        Err(StoreError(format!("PostgreSQL did not answer in {} seconds", PATIENCE.as_secs())))
+    })
+}
+
+fn bytes<const N: usize>(row: &Row, column: usize) -> Result<[u8; N]> {
+    let value: &[u8] = row.try_get(column)?;
+    value
+        .try_into()
+        .map_err(|_| StoreError(format!("a stored value has {} bytes, not {N}", value.len())))
+}
+
+fn match_id(row: &Row) -> Result<MatchId> {
+    bytes(row, 0).map(MatchId)
+}
+
+fn pair<A, B>(row: &Row) -> Result<(A, B)>
+where
+    A: tokio_postgres::types::FromSqlOwned,
+    B: tokio_postgres::types::FromSqlOwned,
+{
+    Ok((row.try_get(0)?, row.try_get(1)?))
+}
+
+#[async_trait]
+impl Store for Postgres {
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn secret(&self) -> [u8; 32] {
+        self.secret
+    }
+
+    async fn create(&self, new: NewMatch) -> Result<bool> {
+        self.write(Write::Create(Box::new(new))).await
+    }
+
+    async fn append(&self, append: Append) -> Result<bool> {
+        self.write(Write::Append(append)).await
+    }
+
+    async fn load(&self, id: MatchId, after_seq: u32) -> Result<Option<Stored>> {
+        let sql = "SELECT charter, coalesce((SELECT string_agg(data, '' ORDER BY seq) FROM backnine.records
+                   WHERE id = $1 AND seq > $2), '') FROM backnine.matches WHERE id = $1";
+        let mut rows = self.rows(sql, &[&&id.0[..], &i64::from(after_seq)], pair).await?;
+        Ok(rows.pop().map(|(charter, records)| Stored { charter, records }))
+    }
+
+    async fn last_seqs(&self, ids: Vec<MatchId>) -> Result<Vec<(MatchId, u32)>> {
+        let ids: Vec<_> = ids.iter().map(|id| &id.0[..]).collect();
+        let read = |row: &Row| Ok((match_id(row)?, row.try_get::<_, i64>(1)? as u32));
+        self.rows("SELECT id, seq FROM backnine.heads WHERE id = ANY($1)", &[&ids], read).await
+    }
+
+    async fn list(&self, filter: Filter) -> Result<Vec<(i64, Vec<u8>)>> {
+        let state = filter.state_sql();
+        let page = |whose| {
+            format!(
+                "(SELECT number, summary FROM backnine.matches WHERE {whose} AND {state}
+                 AND number < $2 AND ($3::text IS NULL OR game = $3) ORDER BY number DESC LIMIT $4)"
+            )
+        };
+        let sql = format!(
+            "{} UNION {} ORDER BY number DESC LIMIT $4",
+            page("listed"),
+            page("owner = $1")
+        );
+        let owner = filter.owner.as_ref().map(|owner| &owner.0[..]);
+        self.rows(&sql, &[&owner, &filter.before, &filter.game, &i64::from(filter.limit)], pair)
+            .await
+    }
+
+    async fn count_live(&self) -> Result<Vec<(Option<Digest>, u32)>> {
+        let sql = "SELECT owner, count(*) FROM backnine.matches WHERE ended IS NULL GROUP BY owner";
+        let read = |row: &Row| {
+            let (owner, count): (Option<Vec<u8>>, i64) = pair(row)?;
+            Ok((owner.as_deref().and_then(Digest::from_slice), count as u32))
+        };
+        self.rows(sql, &[], read).await
+    }
+
+    async fn delete(&self, id: MatchId) -> Result<()> {
+        self.delete_where("id = $1", &[&&id.0[..]]).await.map(drop)
+    }
+
+    async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>> {
+        let old = "id = ANY(ARRAY(SELECT id FROM backnine.matches WHERE ended < $1 LIMIT $2 FOR UPDATE SKIP LOCKED))";
+        self.delete_where(old, &[&ended_before_ms, &i64::from(limit)]).await
+    }
+
+    async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>> {
+        let sql = "UPDATE backnine.heads SET due = $1 WHERE id = ANY(ARRAY(
+                   SELECT id FROM backnine.heads WHERE due <= $2 ORDER BY due LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED)) RETURNING id";
+        self.rows(sql, &[&until, &due_by, &i64::from(limit)], match_id).await
+    }
+
+    async fn beat(&self, resumed: bool) -> Result<i64> {
+        // A beat that waited for another's lock can be the earlier of the two, hence `greatest`.
+        let sql = "UPDATE backnine.service
+                   SET time = time + CASE WHEN NOT $1 AND now - beat BETWEEN 0 AND $2 THEN now - beat ELSE 0 END,
+                       beat = CASE WHEN beat - now > $2 THEN now ELSE greatest(beat, now) END
+                   FROM (SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now) clock RETURNING time";
+        let times = self.rows(sql, &[&resumed, &LAPSE_MS], |row| Ok(row.try_get(0)?)).await?;
+        times.first().copied().ok_or_else(|| StoreError("the table `service` is empty".into()))
+    }
+
+    async fn claim_bot(&self, bot: BotRow) -> Result<bool> {
+        let sql = "INSERT INTO backnine.bots VALUES ($1, $2, $3, $4, $5) ON CONFLICT (name)
+                   DO UPDATE SET games = $3, stream = $4, seen = $5 WHERE bots.owner = $2 RETURNING 1";
+        self.changes(sql, &[&bot.name, &&bot.owner.0[..], &bot.games, &bot.stream, &bot.seen]).await
+    }
+
+    async fn touch_bots(
+        &self,
+        streams: Vec<(String, i64)>,
+        seen: i64,
+    ) -> Result<Vec<(String, i64)>> {
+        let sql = "UPDATE backnine.bots SET seen = $1
+                   WHERE (name, stream) IN (SELECT * FROM unnest($2::text[], $3::bigint[])) RETURNING name, stream";
+        let (names, streams): (Vec<_>, Vec<_>) = streams.into_iter().unzip();
+        self.rows(sql, &[&seen, &names, &streams], pair).await
+    }
+
+    async fn bots(&self, from: String, limit: u32) -> Result<Vec<BotRow>> {
+        let sql = "SELECT name, games, owner, stream, seen FROM backnine.bots WHERE name >= $1 ORDER BY name LIMIT $2";
+        let read = |row: &Row| {
+            let (name, games) = pair(row)?;
+            Ok(BotRow {
+                name,
+                games,
+                owner: Digest(bytes(row, 2)?),
+                stream: row.try_get(3)?,
+                seen: row.try_get(4)?,
+            })
+        };
+        self.rows(sql, &[&from, &i64::from(limit)], read).await
+    }
+
+    async fn seatings(&self, bot: String) -> Result<Vec<MatchId>> {
+        self.rows("SELECT id FROM backnine.seatings WHERE bot = $1", &[&bot], match_id).await
+    }
+
+    async fn add_key(&self, key: KeyRow) -> Result<bool> {
+        let sql = "INSERT INTO backnine.keys VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO NOTHING RETURNING 1";
+        self.changes(sql, &[&key.name, &&key.digest.0[..], &key.created_ms, &key.revoked]).await
+    }
+
+    async fn revoke_key(&self, name: String) -> Result<bool> {
+        self.changes(
+            "UPDATE backnine.keys SET revoked = TRUE WHERE name = $1 RETURNING 1",
+            &[&name],
+        )
+        .await
+    }
+
+    async fn keys(&self) -> Result<Vec<KeyRow>> {
+        let read = |row: &Row| {
+            let (name, created_ms) = pair(row)?;
+            Ok(KeyRow {
+                name,
+                created_ms,
+                digest: Digest(bytes(row, 2)?),
+                revoked: row.try_get(3)?,
+            })
+        };
+        self.rows(
+            "SELECT name, created, digest, revoked FROM backnine.keys ORDER BY name",
+            &[],
+            read,
+        )
+        .await
+    }
+
+    async fn backup(&self, _: &Path) -> Result<()> {
+        Err(StoreError(
+            "PostgreSQL has its own tool, which is safe while serving: pg_dump --schema backnine"
+                .into(),
+        ))
+    }
+
+    fn listen(&self) -> Option<mpsc::Receiver<Notice>> {
+        Some(notices::listen(self.connector.clone()))
+    }
+
+    async fn close(&self) {
+        self.pool.close();
+    }
+}

@@ -1,0 +1,119 @@
+//! What goes into a store, and what comes out.
+
+use super::id::{Digest, MatchId};
+use crate::proto::MatchState;
+
+#[derive(Clone, Debug)]
+pub(crate) struct NewMatch {
+    pub id: MatchId,
+    /// All that never changes about it.
+    pub charter: Vec<u8>,
+    pub owner: Option<Digest>,
+    pub listed: bool,
+    pub game: String,
+    /// The remote bots that have seats in it, each once.
+    pub bots: Vec<String>,
+    /// The number of its last event; 0 if it has no records yet.
+    pub seq: u32,
+    pub records: Vec<u8>,
+    pub due: Option<i64>,
+    pub summary: Summary,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Append {
+    pub id: MatchId,
+    /// The number of the match's last event, before and after.
+    pub expected_seq: u32,
+    pub seq: u32,
+    pub records: Vec<u8>,
+    /// When a server must next act on it unasked.
+    pub due: Option<i64>,
+    /// Given only when it changes.
+    pub summary: Option<Summary>,
+}
+
+/// A write that waits for the next commit.
+pub(super) enum Write {
+    Create(Box<NewMatch>),
+    Append(Append),
+}
+
+impl Write {
+    pub fn id(&self) -> MatchId {
+        match self {
+            Write::Create(new) => new.id,
+            Write::Append(append) => append.id,
+        }
+    }
+}
+
+/// A match as a list shows it.
+#[derive(Clone, Debug)]
+pub(crate) struct Summary {
+    pub state: MatchState,
+    pub encoded: Vec<u8>,
+}
+
+impl Summary {
+    /// The wall time from which the age of a match that ends now is counted.
+    pub(super) fn ended_ms(&self) -> Option<i64> {
+        (self.state == MatchState::Ended).then(|| crate::proto::Timestamp::now().millis())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Stored {
+    pub charter: Vec<u8>,
+    /// The records, joined in order.
+    pub records: Vec<u8>,
+}
+
+/// Which matches to list: the listed ones and the owner's.
+#[derive(Clone, Debug)]
+pub(crate) struct Filter {
+    pub owner: Option<Digest>,
+    pub state: Option<MatchState>,
+    pub game: Option<String>,
+    pub before: i64,
+    pub limit: u32,
+}
+
+impl Filter {
+    /// The state as SQL. It is a literal, so that the planner can use the index of live matches.
+    pub(super) fn state_sql(&self) -> String {
+        match self.state {
+            Some(MatchState::Ended) => "ended IS NOT NULL".into(),
+            Some(state) => format!("ended IS NULL AND state = {}", i32::from(state)),
+            None => "TRUE".into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct BotRow {
+    pub name: String,
+    pub owner: Digest,
+    pub games: Vec<String>,
+    /// A random number for its newest stream.
+    pub stream: i64,
+    /// The service time at which that stream was last known to live.
+    pub seen: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct KeyRow {
+    pub name: String,
+    pub digest: Digest,
+    pub created_ms: i64,
+    pub revoked: bool,
+}
+
+/// Something that a server on the same store did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Notice {
+    /// A match now has this last event.
+    Appended(MatchId, u32),
+    /// A new match has a seat for this bot.
+    Seated(MatchId, String),
+}
