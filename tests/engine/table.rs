@@ -108,7 +108,7 @@ impl Table {
     pub fn play_out(&mut self) -> String {
         self.tee_off();
         let from = self.events.len();
-        loop {
+        for _ in 0..2000 {
             self.idle(1);
             let mut events = self.events[from..].iter();
             if let Some(index) = events.position(|event| matches!(event, Event::HoleScored(_))) {
@@ -116,6 +116,7 @@ impl Table {
                 return self.news();
             }
         }
+        panic!("the hole never ends")
     }
 
     #[track_caller]
