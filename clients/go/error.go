@@ -3,6 +3,7 @@
 package backnine
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -79,7 +80,7 @@ func AsError(err error) *Error {
 		return failure
 	}
 	found := status.Convert(err)
-	failure := &Error{Code: found.Code(), Message: found.Message()}
+	failure := &Error{Code: found.Code(), Message: cmp.Or(found.Message(), "the call failed")}
 	for _, detail := range found.Details() {
 		if info, ok := detail.(*errdetails.ErrorInfo); ok && info.Domain == "backnine" {
 			failure.Reason = Reason(pb.ErrorReason_value[reasonPrefix+info.Reason])

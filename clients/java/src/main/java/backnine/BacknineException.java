@@ -73,8 +73,11 @@ public class BacknineException extends RuntimeException {
       return text + " (" + reason.name().substring(PREFIX.length()) + ")";
     }
     // grpc-java says only "io exception", and keeps what happened in the cause.
-    String cause = status.getCause() == null ? "" : ": " + status.getCause().getMessage();
-    return text + cause + " (" + status.getCode() + ")";
+    Throwable cause = status.getCause();
+    while (cause != null && cause.getCause() != null) {
+      cause = cause.getCause();
+    }
+    return text + (cause == null ? "" : ": " + cause) + " (" + status.getCode() + ")";
   }
 
   /** The rules refuse the move. The decision is still open. */
