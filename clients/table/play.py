@@ -20,6 +20,7 @@ from backnine import v1
 
 CLIENTS = Path(__file__).resolve().parents[1]
 LANGUAGES = ["python", "typescript", "go", "java"]
+EXAMPLES = {"typescript": "match", "go": "seat", "java": "seat"}
 HOLES, RESTART_HOLE, PATIENCE_SECONDS = 9, 5, 300
 
 
@@ -33,7 +34,7 @@ def guest(seat: int, match: backnine.HostedMatch, server: str, folder: str) -> I
     """Runs a language's example in a seat. If it fails or hangs, the match is aborted."""
     language = LANGUAGES[seat]
     process = subprocess.Popen(
-        [CLIENTS / language / "example", "seat"],
+        [CLIENTS / language / "example", EXAMPLES[language]],
         cwd=folder,
         env=os.environ
         | {

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from players import AGAINST_GREEDY, anything, played
+from players import AGAINST_GREEDY, anything, played, running
 
 import backnine
 from backnine import fairness, moves, v1
@@ -61,20 +61,17 @@ def test_every_game_s_deals_are_proven_fair_at_its_smallest_and_largest_table(cl
             assert report.shuffles >= 2
 
 
-def test_reshuffles_are_checked(client):
+def test_reshuffles_are_checked(server, client):
     def stall(decision):
         wanted = [moves.draw_stock(), moves.swap(0), moves.flip(0), moves.flip(1)]
         return next(move for move in wanted if move in decision.legal_moves)
 
     # Neither seat goes out, so the stock runs dry twice before the turn cap.
-    match = client.create_match("play-nine", [backnine.reserved()] * 2, holes=1)
-    seats = [match.join(0), match.join(1)]
-    while (view := match.view()).match.state != v1.MATCH_STATE_ENDED:
-        for seat in seats:
-            if (now := seat.view()).HasField("decision"):
-                seat.move(now.decision, stall(now.decision))
+    with running(server.address, stall, "staller"):
+        match = client.create_match("play-nine", [backnine.bot("staller")] * 2, holes=1)
+        match.result()
     lines = [json.loads(line) for line in match.log.read().splitlines()]
-    receipt = fairness.Receipt(view.match.commitment)
+    receipt = fairness.Receipt(match.tickets.commitment)
     assert sum("reshuffled" in line for line in lines) == 2
     assert fairness.check(as_file(lines), receipt).shuffles >= 4
     first(lines, "reshuffled")["cards"].sort()
