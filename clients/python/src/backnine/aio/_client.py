@@ -105,8 +105,8 @@ class Client:
     ) -> Seat:
         """With a seat's token, takes that seat or comes back to it; otherwise takes an open one.
 
-        A seat that the match awaits adds a random nonce to the deals. Pass the `commitment`
-        from the host if you may not watch the match yet.
+        A seat that the match awaits adds a random nonce to the deals. The deals are checked
+        against `commitment`, if the host gave you one, or else against the one shown now.
         """
         return await join(self.match(match_id, token), name, seat, commitment)
 

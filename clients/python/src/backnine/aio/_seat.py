@@ -123,11 +123,6 @@ async def join(match: Match, name: str, seat: int | None, commitment: bytes | No
     # send a nonce.
     try:
         now = await match.view()
-    except (BadCredentialsError, NotAllowedError):
-        # An open seat needs only the match's id, even where watching needs a token.
-        if match.token:
-            raise
-    else:
         kept.commitment = commitment or now.match.commitment
         kept.rules = MessageToDict(now.match.rules)
         if match.token and now.view.HasField("seat"):
@@ -138,6 +133,10 @@ async def join(match: Match, name: str, seat: int | None, commitment: bytes | No
             seat_token = match.token
         if now.view.seq:
             kept.nonces = await _nonces_so_far(match)
+    except (BadCredentialsError, NotAllowedError):
+        # An open seat needs only the match's id, even where watching needs a token.
+        if match.token:
+            raise
     request = v1.JoinMatchRequest(
         match_id=match.match_id,
         request_id=secrets.token_urlsafe(24),

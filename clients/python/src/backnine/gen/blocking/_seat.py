@@ -125,11 +125,6 @@ def join(match: Match, name: str, seat: int | None, commitment: bytes | None) ->
     # send a nonce.
     try:
         now = match.view()
-    except (BadCredentialsError, NotAllowedError):
-        # An open seat needs only the match's id, even where watching needs a token.
-        if match.token:
-            raise
-    else:
         kept.commitment = commitment or now.match.commitment
         kept.rules = MessageToDict(now.match.rules)
         if match.token and now.view.HasField("seat"):
@@ -140,6 +135,10 @@ def join(match: Match, name: str, seat: int | None, commitment: bytes | None) ->
             seat_token = match.token
         if now.view.seq:
             kept.nonces = _nonces_so_far(match)
+    except (BadCredentialsError, NotAllowedError):
+        # An open seat needs only the match's id, even where watching needs a token.
+        if match.token:
+            raise
     request = v1.JoinMatchRequest(
         match_id=match.match_id,
         request_id=secrets.token_urlsafe(24),
