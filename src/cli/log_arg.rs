@@ -1,12 +1,12 @@
 //! A `LOG` on the command line: a path, or `-` for stdin.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
-use crate::log::{Log, LogFile, ReadError};
+use crate::log::{Log, LogFile, MAX_SENT, ReadError};
 
 /// Reads a log, and warns if it is cut off.
 pub(super) fn read(path: &Path) -> anyhow::Result<LogFile> {
@@ -18,7 +18,21 @@ pub(super) fn read(path: &Path) -> anyhow::Result<LogFile> {
 }
 
 pub(super) fn read_quietly(path: &Path) -> Result<LogFile, ReadError> {
-    if path == "-" { Log::read(io::stdin().lock()) } else { Log::read(File::open(path)?) }
+    Log::read(open(path)?)
+}
+
+/// A log's file as it is, for a server to read.
+pub(super) fn bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = open(path).and_then(|file| file.take(MAX_SENT as u64 + 1).read_to_end(&mut bytes));
+    if read.with_context(|| name(path))? > MAX_SENT {
+        bail!("{}: {}", name(path), ReadError::TooLarge(MAX_SENT));
+    }
+    Ok(bytes)
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
 /// What messages call it.

@@ -4,12 +4,16 @@ mod arena;
 mod backup;
 mod check_bot;
 mod completions;
+mod export;
+mod fork;
 mod game_arg;
 mod games;
+mod import;
 mod interrupt;
 mod interview;
 mod keys;
 mod log_arg;
+mod play;
 mod program;
 mod remote;
 mod replay;
@@ -17,7 +21,9 @@ mod review;
 mod score;
 mod screen;
 mod serve;
+mod server_arg;
 mod store_arg;
+mod tickets;
 mod train;
 mod weights_arg;
 
@@ -39,11 +45,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(Box<serve::Args>),
+    Play(Box<play::Args>),
     Games(games::Args),
     Score(score::Args),
     Arena(arena::Args),
     Replay(replay::Args),
     Review(review::Args),
+    Export(export::Args),
+    Import(import::Args),
+    Fork(fork::Args),
     Train(train::Args),
     CheckBot(check_bot::Args),
     Keys(keys::Args),
@@ -59,6 +69,10 @@ pub fn main() -> ExitCode {
         Command::Arena(args) => arena::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Review(args) => review::run(args),
+        Command::Play(args) => play::run(*args),
+        Command::Export(args) => export::run(args),
+        Command::Import(args) => import::run(args),
+        Command::Fork(args) => fork::run(args),
         Command::Train(args) => train::run(args),
         Command::CheckBot(args) => check_bot::run(args),
         Command::Serve(args) => serve::run(*args),
@@ -75,6 +89,11 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Exits as clap does, for bad usage that its own rules cannot express.
+fn misuse(message: &str) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }
 
 fn is_broken_pipe(error: &anyhow::Error) -> bool {

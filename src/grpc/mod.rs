@@ -10,6 +10,7 @@ mod matches;
 mod origin;
 mod pages;
 mod paging;
+mod replay;
 mod router;
 mod server;
 mod status;

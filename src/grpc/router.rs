@@ -68,6 +68,10 @@ impl Router {
                 SMALL_MESSAGE
             ))
             .add_service(service!(proto::bot_service_server::BotServiceServer<Api>, LARGE_MESSAGE))
+            .add_service(service!(
+                proto::replay_service_server::ReplayServiceServer<Api>,
+                LARGE_MESSAGE
+            ))
             .prepare();
         let origins =
             Origins { hosts: options.allow_hosts.clone(), origins: options.allow_origins.clone() };

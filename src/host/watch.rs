@@ -89,8 +89,10 @@ impl Host {
         before: i64,
         limit: u32,
     ) -> Result<Vec<(i64, Option<proto::Match>)>> {
-        let rows =
-            self.store.list(Filter { owner: caller.key(), state, game, before, limit }).await?;
+        let rows = self
+            .store
+            .list(Filter { owner: caller.key(), unlisted: false, state, game, before, limit })
+            .await?;
         // A damaged summary must not take the rest of the page with it.
         Ok(rows
             .into_iter()

@@ -1,6 +1,7 @@
 //! Logs as one table of decisions, in CSV. `docs/log-format.md` describes the columns.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 
 use serde::Serialize;
 
@@ -46,6 +47,40 @@ pub(crate) struct DecisionRow {
     final_total: Option<i32>,
     rank: Option<u32>,
     won: Option<bool>,
+}
+
+/// Writes the rows of any number of logs under one line of headings.
+pub(crate) struct DecisionTable<W: Write> {
+    writer: csv::Writer<W>,
+    is_empty: bool,
+}
+
+impl<W: Write> DecisionTable<W> {
+    pub fn new(out: W) -> DecisionTable<W> {
+        DecisionTable { writer: csv::Writer::from_writer(out), is_empty: true }
+    }
+
+    pub fn add(&mut self, rows: &[DecisionRow]) -> io::Result<()> {
+        self.is_empty &= rows.is_empty();
+        rows.iter().try_for_each(|row| self.writer.serialize(row)).map_err(|error| {
+            match error.kind() {
+                csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+                _ => error.into(),
+            }
+        })
+    }
+
+    /// A table with no rows still gets its headings, which the writer takes from a first row.
+    pub fn finish(mut self) -> io::Result<()> {
+        if self.is_empty {
+            let mut sample = DecisionTable::new(Vec::new());
+            sample.add(&[DecisionRow::default()])?;
+            sample.writer.flush()?;
+            self.writer
+                .write_record(csv::Reader::from_reader(&sample.writer.get_ref()[..]).headers()?)?;
+        }
+        self.writer.flush()
+    }
 }
 
 impl Log {
@@ -145,14 +180,7 @@ fn known(game: &Game, seat: Seat, mv: Move) -> DecisionRow {
 
 /// The brackets keep a spreadsheet from reading a hand that starts with a minus as a formula.
 fn hand(view: &View<'_>, seat: Seat) -> String {
-    let (rules, mut text) = (view.rules(), String::from("["));
-    for (at, &card) in view.hand(seat).iter().enumerate() {
-        if at > 0 {
-            text += if at % rules.spec().grid.columns as usize == 0 { " / " } else { " " };
-        }
-        text += rules.card_name(card);
-    }
-    text + "]"
+    format!("[{}]", view.rules().write_hand(&view.hand(seat)))
 }
 
 /// Users' text, such that no spreadsheet runs it and no terminal obeys it.

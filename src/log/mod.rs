@@ -14,11 +14,11 @@ mod tests;
 mod verify;
 mod write;
 
-pub(crate) use decisions::DecisionRow;
+pub(crate) use decisions::DecisionTable;
 pub(crate) use derive::Cause;
 pub(crate) use fork::{ForkError, fork};
 pub(crate) use mismatch::Mismatch;
-pub(crate) use read::{LogFile, ReadError};
+pub(crate) use read::{LogFile, MAX_SENT, ReadError};
 pub(crate) use replay::{Replay, Step};
 pub(crate) use setup::{MAX_NONCE, Setup, header};
 pub(crate) use verify::Verdict;

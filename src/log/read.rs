@@ -10,9 +10,11 @@ use serde_json::Value;
 use super::{FORMAT, Log};
 
 /// The largest log file, in bytes, before and after gunzip.
-pub(crate) const MAX_BYTES: usize = 256 << 20;
+const MAX_BYTES: usize = 256 << 20;
+/// The same for one that is sent to a server. Gzip makes no room for more than a message holds.
+pub(crate) const MAX_SENT: usize = 16 << 20;
 /// The most events in a log file.
-pub(crate) const MAX_EVENTS: usize = 2_000_000;
+const MAX_EVENTS: usize = 2_000_000;
 /// No event's line is shorter, so a smaller limit on bytes is also one on events.
 const SHORTEST_LINE: usize = 24;
 

@@ -73,6 +73,8 @@ pub(crate) struct Stored {
 #[derive(Clone, Debug)]
 pub(crate) struct Filter {
     pub owner: Option<Digest>,
+    /// Also everyone's unlisted matches, for whoever can open the store itself.
+    pub unlisted: bool,
     pub state: Option<MatchState>,
     pub game: Option<String>,
     pub before: i64,
@@ -80,6 +82,11 @@ pub(crate) struct Filter {
 }
 
 impl Filter {
+    /// The matches that are wanted whoever owns them, as SQL.
+    pub(super) fn shown_sql(&self) -> &'static str {
+        if self.unlisted { "TRUE" } else { "listed" }
+    }
+
     /// The state as SQL. It is a literal, so that the planner can use the index of live matches.
     pub(super) fn state_sql(&self) -> String {
         match self.state {

@@ -9,7 +9,6 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, ensure};
-use clap::CommandFactory;
 
 use super::log_arg;
 use super::screen::Screen;
@@ -69,10 +68,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     if args.verify {
         return verify::run(&log_arg::expand(&args.logs)?, args.json);
     }
-    let [path] = &args.logs[..] else {
-        let message = "only --verify takes more than one log";
-        super::Cli::command().error(clap::error::ErrorKind::TooManyValues, message).exit()
-    };
+    let [path] = &args.logs[..] else { super::misuse("only --verify takes more than one log") };
     let file = log_arg::read(path)?;
     let reel = Reel::new(&file, log_arg::name(path))?;
     let seat = args.seat.map(|seat| wire::seat_from_proto(reel.start.game(), Some(seat)));

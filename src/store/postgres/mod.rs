@@ -168,7 +168,7 @@ impl Store for Postgres {
         };
         let sql = format!(
             "{} UNION {} ORDER BY number DESC LIMIT $4",
-            page("listed"),
+            page(filter.shown_sql()),
             page("owner = $1")
         );
         let owner = filter.owner.as_ref().map(|owner| &owner.0[..]);

@@ -158,7 +158,7 @@ impl Store for Sqlite {
         };
         let sql = format!(
             "{} UNION {} ORDER BY number DESC LIMIT ?4",
-            page("listed"),
+            page(filter.shown_sql()),
             page("owner = ?1")
         );
         let values = (filter.owner.map(|owner| owner.0), filter.before, filter.game, filter.limit);

@@ -1,0 +1,77 @@
+//! `backnine fork`.
+
+use std::path::{Path, PathBuf};
+
+use super::server_arg::{Link, ServerArg, request_id};
+use super::{log_arg, remote, tickets};
+use crate::proto::{self, PlayerKind, log_source::Source};
+
+/// Start a practice match on a server from an event of a log
+///
+/// To play on yourself with no server, use `backnine play --from`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backnine fork match.jsonl --at 56 --players reserved,greedy
+  backnine fork match.jsonl --at 56 --players my-bot,expert --redeal-for 0 --seed 1")]
+pub(super) struct Args {
+    /// A log, or - for stdin
+    log: PathBuf,
+    /// The last event to keep
+    #[arg(long, value_name = "N")]
+    at: u32,
+    /// For each seat: reserved (prints its token), open (for whoever joins), or a bot's name
+    #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
+    players: Vec<String>,
+    /// Deal again all that this seat had not seen, and every later hole
+    #[arg(long, value_name = "SEAT")]
+    redeal_for: Option<u32>,
+    /// Fix the new cards
+    #[arg(long, requires = "redeal_for")]
+    seed: Option<u64>,
+    /// Let anyone find and watch it
+    #[arg(long)]
+    listed: bool,
+    #[command(flatten)]
+    server: ServerArg,
+    /// Print the Tickets as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    let request = proto::ForkMatchRequest {
+        players: args.players.iter().map(|word| player(word.trim())).collect(),
+        redeal_for: args.redeal_for,
+        seed: args.seed,
+        listed: args.listed,
+        ..request(&args.log, args.at)?
+    };
+    let runtime = tokio::runtime::Runtime::new()?;
+    let tickets =
+        runtime.block_on(async { send(&args.server.connect().await?, &request).await })?;
+    let origin = format!("event {} of {}", args.at, log_arg::name(&args.log));
+    Ok(tickets::print(&tickets, &origin, args.json)?)
+}
+
+/// A request with no players yet.
+pub(super) fn request(log: &Path, seq: u32) -> anyhow::Result<proto::ForkMatchRequest> {
+    let log = Some(proto::LogSource { source: Some(Source::File(log_arg::bytes(log)?)) });
+    Ok(proto::ForkMatchRequest { request_id: request_id(), log, seq, ..Default::default() })
+}
+
+pub(super) async fn send(
+    link: &Link,
+    request: &proto::ForkMatchRequest,
+) -> anyhow::Result<proto::Tickets> {
+    let forked = link.call(async || link.replays().fork_match(request.clone()).await).await;
+    Ok(forked.map_err(remote::failure)?.into_inner().tickets.unwrap_or_default())
+}
+
+pub(super) fn player(word: &str) -> proto::Player {
+    let (kind, name) = match &*word.to_lowercase() {
+        "reserved" => (PlayerKind::Reserved, ""),
+        "open" => (PlayerKind::Open, ""),
+        _ => (PlayerKind::Bot, word),
+    };
+    proto::Player { kind: kind.into(), name: name.into(), ..Default::default() }
+}

@@ -1,0 +1,126 @@
+//! `backnine play`. With no `--server` it starts a private one, so both ways are the same game.
+
+mod entry;
+mod seating;
+mod session;
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use self::session::{Ending, Session};
+use super::server_arg::{Link, ServerArg};
+use super::{plain, remote};
+use crate::grpc::{Options, Server};
+use crate::proto;
+
+/// Play in the terminal: alone against bots, or on a server
+///
+/// Type help for the moves. A match played alone is a practice match, and gives hints.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  backnine play --game skyjo --bots expert,greedy --log match.jsonl
+  backnine play --server 127.0.0.1:50051 --bots open
+  backnine play --server 127.0.0.1:50051 --match MATCH
+  backnine play --from match.jsonl --at 56 --seat 1")]
+pub(super) struct Args {
+    /// A game's name, or the path of a rules file
+    #[arg(long, default_value = "play-nine", conflicts_with_all = ["match_id", "from"])]
+    game: String,
+    /// The other players: bots by name; on a server also open, or reserved [default: greedy]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "match_id")]
+    bots: Vec<String>,
+    /// Play this many holes
+    #[arg(long, value_name = "N", conflicts_with_all = ["match_id", "from"])]
+    holes: Option<u32>,
+    /// Your name at the table [default: $USER]
+    #[arg(long)]
+    name: Option<String>,
+    /// Your seat [default: 0; with --match, the first that is open]
+    #[arg(long, value_name = "N")]
+    seat: Option<u32>,
+    /// Fix the cards, which makes it a practice match
+    #[arg(long, conflicts_with = "match_id")]
+    seed: Option<u64>,
+    /// Make it a practice match on a server too
+    #[arg(long, conflicts_with = "match_id")]
+    practice: bool,
+    /// Write the match's log to this file
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// Play on from event --at of this log
+    #[arg(long, value_name = "LOG", requires = "at", conflicts_with = "match_id")]
+    from: Option<PathBuf>,
+    /// The last event of --from to keep
+    #[arg(long, value_name = "N", requires = "from")]
+    at: Option<u32>,
+    /// With --from, deal again all that this seat had not seen
+    #[arg(long, value_name = "SEAT", requires = "from")]
+    redeal_for: Option<u32>,
+    #[command(flatten)]
+    server: ServerArg,
+    /// Take a seat in this match on the server
+    #[arg(long = "match", value_name = "MATCH")]
+    match_id: Option<String>,
+    /// With --match, your seat's token; without one you take an open seat
+    #[arg(long, env = "BACKNINE_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+}
+
+impl Args {
+    fn is_alone(&self) -> bool {
+        self.server.server.is_none() && self.match_id.is_none()
+    }
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<()> {
+    if args.from.as_ref().is_some_and(|path| path == "-") {
+        super::misuse("--from needs a file, since your moves come from stdin");
+    }
+    if args.from.is_some() && args.seed.is_some() && args.redeal_for.is_none() {
+        super::misuse("with --from, --seed needs --redeal-for; otherwise no card is new");
+    }
+    tokio::runtime::Runtime::new()?.block_on(async {
+        if !args.is_alone() {
+            return play(&args, &args.server.connect().await?).await;
+        }
+        let server = Server::start(Options::default()).await?;
+        let outcome =
+            play(&args, &Link::open(&server.url, None, args.server.patience).await?).await;
+        server.stop().await;
+        outcome
+    })
+}
+
+async fn play(args: &Args, link: &Link) -> anyhow::Result<()> {
+    // A path that cannot be written must show now, and an old log must outlive a failed start.
+    let open = |path| File::options().append(true).create(true).open(path);
+    let named = || args.log.iter().map(|path| path.display().to_string()).collect::<String>();
+    let log = args.log.as_ref().map(open).transpose().with_context(named)?;
+
+    let place = seating::take(args, link).await?;
+    let seated = link.with_token(Some(&place.token))?;
+    let (id, token, address) = (&place.match_id, &place.token, args.server.address());
+    let way_back = plain(&format!("backnine play --server {address} --match {id} --token {token}"));
+    if !args.is_alone() {
+        eprintln!("To come back to this seat:\n  {way_back}");
+    }
+    let ending = Session::start(seated.clone(), id).await?.play().await?;
+    if ending == Ending::Resigned && args.is_alone() {
+        let (host, request) = (link.with_token(place.host_token.as_deref())?, id.clone());
+        let request = proto::AbortMatchRequest { match_id: request };
+        host.matches().abort_match(request).await.map_err(remote::failure)?;
+    }
+    if ending == Ending::Quit && !args.is_alone() {
+        eprintln!("The match goes on. To come back:\n  {way_back}");
+    }
+    let Some(mut log) = log else { return Ok(()) };
+    let file = seated.with_token(place.host_token.as_deref())?.export(id).await;
+    let file = file.with_context(|| format!("no log for {}", named()))?;
+    if log.metadata()?.is_file() {
+        log.set_len(0).with_context(named)?;
+    }
+    log.write_all(&file).with_context(named)
+}

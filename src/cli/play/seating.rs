@@ -1,0 +1,126 @@
+//! Getting a seat: in a new match, in a fork, or in a match that someone else made.
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
+use super::Args;
+use crate::bots::BotName;
+use crate::cli::server_arg::{Link, request_id};
+use crate::cli::{fork, game_arg, log_arg, plain, remote};
+use crate::proto::{self, PlayerKind, rules_source::Source};
+use crate::rules::is_path;
+use crate::store::random;
+use crate::wire;
+
+const DEFAULT_BOT: &str = "greedy";
+
+pub(super) struct Place {
+    pub match_id: String,
+    pub token: String,
+    /// For a match of our own making.
+    pub host_token: Option<String>,
+}
+
+pub(super) async fn take(args: &Args, link: &Link) -> anyhow::Result<Place> {
+    if let Some(match_id) = &args.match_id {
+        let token = join(args, &link.with_token(args.token.as_deref())?, match_id).await?;
+        return Ok(Place { match_id: match_id.clone(), token, host_token: None });
+    }
+    let (tickets, players) = match args.from.as_deref().zip(args.at) {
+        Some((log, seq)) => play_on(args, link, log, seq).await?,
+        None => create(args, link).await?,
+    };
+    let (own, match_id) = (args.seat.unwrap_or(0) as usize, tickets.match_id);
+    let command = format!("backnine play --server {} --match {match_id}", args.server.address());
+    for (seat, (player, token)) in players.iter().zip(&tickets.seat_tokens).enumerate() {
+        let flags = match player.kind() {
+            PlayerKind::Open => format!("--seat {seat}"),
+            PlayerKind::Reserved if seat != own => format!("--token {token}"),
+            _ => continue,
+        };
+        eprintln!("To take seat {seat}:\n  {}", plain(&format!("{command} {flags}")));
+    }
+    let token = tickets.seat_tokens.get(own).context("the server gave no token")?.clone();
+    Ok(Place { match_id, token, host_token: Some(tickets.host_token) })
+}
+
+/// Gives the seat's token. To a seat that has checked in before, this does nothing.
+async fn join(args: &Args, link: &Link, match_id: &str) -> anyhow::Result<String> {
+    let keeps_name = args.name.is_none() && args.token.is_some();
+    let request = proto::JoinMatchRequest {
+        match_id: match_id.into(),
+        request_id: request_id(),
+        name: if keeps_name { String::new() } else { name(args) },
+        seat: args.seat,
+        nonce: random::<16>().into(),
+    };
+    let joined = link.call(async || link.matches().join_match(request.clone()).await).await;
+    Ok(joined.map_err(remote::failure)?.into_inner().seat_token)
+}
+
+type Made = (proto::Tickets, Vec<proto::Player>);
+
+async fn create(args: &Args, link: &Link) -> anyhow::Result<Made> {
+    let (source, seats) =
+        if args.is_alone() || is_path(&args.game) || Path::new(&args.game).is_file() {
+            let rules = game_arg::load(&args.game)?;
+            (Source::Rules(wire::rules_to_proto(&rules)), *rules.seat_counts().start())
+        } else {
+            // A server may have games of its own.
+            (Source::Game(args.game.clone()), 2)
+        };
+    let practice = args.is_alone() || args.practice || args.seed.is_some();
+    let request = proto::CreateMatchRequest {
+        request_id: request_id(),
+        rules: Some(proto::RulesSource { source: Some(source) }),
+        players: players(args, seats)?,
+        holes: args.holes,
+        practice: practice.then(|| proto::Practice { seed: args.seed, ..Default::default() }),
+        ..Default::default()
+    };
+    let created = link.call(async || link.matches().create_match(request.clone()).await).await;
+    let tickets = created.map_err(remote::failure)?.into_inner().tickets;
+    Ok((tickets.unwrap_or_default(), request.players))
+}
+
+async fn play_on(args: &Args, link: &Link, log: &Path, seq: u32) -> anyhow::Result<Made> {
+    let old = log_arg::read(log)?.log.header.players;
+    let mut players = players(args, old.len())?;
+    let (seats, bots) = (old.len(), old.len().saturating_sub(1));
+    ensure!(players.len() == seats, "the log has {seats} seats, so --bots must name {bots}");
+    for (player, old) in players.iter_mut().zip(old) {
+        if args.bots.is_empty()
+            && player.kind() == PlayerKind::Bot
+            && old.name.parse::<BotName>().is_ok()
+        {
+            player.name = old.name;
+        }
+    }
+    let (redeal_for, seed) = (args.redeal_for, args.seed);
+    let request = proto::ForkMatchRequest { players, redeal_for, seed, ..fork::request(log, seq)? };
+    Ok((fork::send(link, &request).await?, request.players))
+}
+
+/// With no `--bots`, the default bot fills a table of this many seats.
+fn players(args: &Args, seats: usize) -> anyhow::Result<Vec<proto::Player>> {
+    let named = args.bots.iter().map(|word| word.trim()).filter(|word| !word.is_empty());
+    let mut others: Vec<&str> = named.collect();
+    if others.is_empty() {
+        others = vec![DEFAULT_BOT; seats.saturating_sub(1)];
+    }
+    if args.is_alone() {
+        let only = "without --server, --bots takes only built-in bots";
+        others.iter().try_for_each(|name| name.parse::<BotName>().map(drop)).context(only)?;
+    }
+    let (seat, last) = (args.seat.unwrap_or(0) as usize, others.len());
+    ensure!(seat <= last, "there is no seat {seat}; the seats run from 0 to {last}");
+    let mut players: Vec<_> = others.into_iter().map(fork::player).collect();
+    players.insert(seat, proto::Player { name: name(args), ..fork::player("reserved") });
+    Ok(players)
+}
+
+fn name(args: &Args) -> String {
+    let user = || std::env::var("USER").ok().filter(|user| !user.is_empty());
+    args.name.clone().or_else(user).unwrap_or_else(|| "player".into())
+}
