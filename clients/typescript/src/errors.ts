@@ -34,7 +34,8 @@ export function toBacknineError(thrown: unknown, server: string): BacknineError 
     return new BacknineError("UNAVAILABLE", Code.Unavailable, message, { cause: thrown });
   }
   const known = reason !== null && isReason(reason) ? reason : "UNSPECIFIED";
-  return new BacknineError(known, error.code, error.rawMessage, { cause: thrown });
+  const message = error.rawMessage || `${server} answered with the status ${Code[error.code]}`;
+  return new BacknineError(known, error.code, message, { cause: thrown });
 }
 
 function isReason(word: string): word is Reason {

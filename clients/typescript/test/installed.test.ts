@@ -22,7 +22,7 @@ before(async () => {
   writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));
   const packages = [`./backnine-${version}.tgz`, "@types/node@20"];
-  execFileSync("npm", ["install", "--no-audit", "--no-fund", ...packages], { cwd });
+  execFileSync("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", ...packages], { cwd });
   cpSync("examples", cwd, { recursive: true });
   const flags = ["--strict", "--module", "nodenext", "--types", "node", "match.ts", "bot.ts"];
   execFileSync(resolve("node_modules/.bin/tsc"), flags, { cwd, stdio: "inherit" });

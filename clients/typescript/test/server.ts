@@ -1,6 +1,6 @@
 // A real server on a scratch store, which a test can kill and start again on the same port.
 
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,10 +14,17 @@ export class Server {
   readonly store = join(this.folder, "test.db");
   url = "http://127.0.0.1:0";
   private child?: ChildProcess;
+  private flags: string[] = [];
 
-  constructor(private readonly flags: string[] = []) {}
+  /** From then on the server asks for keys. */
+  createKey() {
+    const command = ["keys", "create", "tester", "--store", this.store];
+    return execFileSync(binary, command, { encoding: "utf8", stdio: "pipe" }).trim();
+  }
 
-  async start() {
+  /** Flags are kept for the next start. */
+  async start(...more: string[]) {
+    this.flags.push(...more);
     const flags = ["--listen", new URL(this.url).host, "--store", this.store, ...this.flags];
     const child = spawn(binary, ["serve", ...flags], { stdio: ["ignore", "pipe", "pipe"] });
     this.child = child;

@@ -27,8 +27,8 @@ function findChromium() {
   return path;
 }
 
-export async function openSite() {
-  const server = await new Server(["--web", resolve("dist")]).start();
+export async function openSite(server = new Server()) {
+  await server.start("--web", resolve("dist"));
   const browser = await chromium.launch({
     executablePath: findChromium(),
     args: ["--disable-gpu", "--disable-quic"],

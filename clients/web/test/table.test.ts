@@ -64,7 +64,7 @@ test("the scorecard says how a hole was scored", async () => {
   await page.getByRole("button", { name: "How hole 1 was scored" }).click();
   const hand = page.getByRole("dialog").getByRole("listitem").filter({ hasText: "Ada" });
   assert.equal(await hand.locator(".strokes").textContent(), "2");
-  assert.match((await hand.locator(".sum").textContent()) ?? "", /^Cards 12 .*−10/);
+  assert.match((await hand.locator(".sum").textContent()) ?? "", /^Cards count 12\n.*−10/s);
   assert.equal(await hand.locator(".cancelled").count(), 6);
   await audit(page);
 });
@@ -72,7 +72,7 @@ test("the scorecard says how a hole was scored", async () => {
 test("a friend takes a seat by its link, and neither browser sees the other's drawn card", async () => {
   const host = await site.visit();
   await host.getByLabel("Your name").fill("Ada");
-  await host.getByLabel("Opponent 1", { exact: true }).selectOption("a friend");
+  await host.getByRole("combobox", { name: "Opponent 1" }).selectOption("a friend");
   await host.getByLabel("Holes").selectOption("1");
   await host.getByRole("button", { name: "Start match" }).click();
   const friend = await site.visit(await host.getByLabel("Link for Player 2").inputValue(), PHONE);
@@ -203,17 +203,27 @@ test("golf-4 and skyjo are played on a phone with no scrolling", async () => {
   }
 });
 
-test("house rules with sixteen seats of thirty-two slots fit a phone's width", async () => {
-  const toml = `extends = "play-nine"\nname = "huge"\n[seats]\nmax = 16\n[grid]\nrows = 4\ncolumns = 8\n[deck]\npacks = 6`;
-  const bots = Array.from({ length: 15 }, () => players.bot("greedy"));
-  const tickets = await site.create({
-    game: { toml },
-    players: [players.reserved("Ada"), ...bots],
-  });
-  const page = await site.visit(seatLink(tickets), PHONE);
-  await page.locator(".own .legal").last().click();
-  assert.equal(await page.locator(".seat .spot").count(), 16 * 32);
-  await audit(page);
+test("the most seats and the widest grid both fit a phone's width", async () => {
+  for (const [seats, rows, columns] of [
+    [16, 2, 4],
+    [2, 2, 16],
+  ]) {
+    const toml = `extends = "play-nine"
+      name = "huge"
+      seats.max = ${seats}
+      grid = { rows = ${rows}, columns = ${columns} }
+      deck.packs = 2`;
+    const bots = Array.from({ length: seats - 1 }, () => players.bot("greedy"));
+    const tickets = await site.create({
+      game: { toml },
+      players: [players.reserved("Ada"), ...bots],
+    });
+    const page = await site.visit(seatLink(tickets), PHONE);
+    await page.locator(".own .legal").last().click();
+    await page.locator(".own .face").waitFor();
+    assert.equal(await page.locator(".seat .spot").count(), seats * rows * columns);
+    await audit(page);
+  }
 });
 
 test("house rules are checked as they are typed, and can be played", async () => {
@@ -232,4 +242,38 @@ test("a link with a wrong token says so", async () => {
   const { matchId } = await site.create();
   const page = await site.visit(`#/match/${matchId}?token=wrong`);
   assert.match((await page.getByRole("alert").textContent()) ?? "", /token/);
+});
+
+test("a visitor takes an open seat, sees its clock, and resigns", async () => {
+  const { matchId } = await site.create({
+    players: [players.bot("greedy"), players.open()],
+    clock: { decisionMs: 600_000 },
+  });
+  const page = await site.visit(`#/match/${matchId}`);
+  await page.getByLabel("Your name").fill("Cy");
+  await page.getByRole("button", { name: "Take your seat" }).click();
+  assert.match((await page.getByRole("timer").textContent()) ?? "", /^[56]\d\d s left$/);
+  page.on("dialog", (question) => question.accept());
+  await page.getByRole("button", { name: "Menu" }).click();
+  await page.getByRole("button", { name: "Resign" }).click();
+  await page.getByRole("heading", { name: /greedy\W+won by walkover/ }).waitFor();
+});
+
+test("hidden tabs let go of their connections, and still say whose move it is", async () => {
+  const seats = Array.from({ length: 8 }, () => players.reserved());
+  const tickets = await site.create({ game: "golf-6", players: seats, awaitNonces: true });
+  const first = await site.visit();
+  await first.context().addInitScript(`Object.defineProperty(document, "hidden", { value: true })`);
+  const tabs = [];
+  for (const seat of seats.keys()) {
+    const tab = await first.context().newPage();
+    await tab.goto(new URL(seatLink(tickets, seat), first.url()).href);
+    await tab.getByText("On the first tee").waitFor();
+    tabs.push(tab);
+  }
+  for (const token of tickets.seatTokens) await site.client.table(tickets.matchId, token).join();
+  for (const tab of tabs) {
+    await tab.getByText("Tee off: pick").waitFor();
+    while (!(await tab.title()).startsWith("Your move")) await tab.waitForTimeout(50);
+  }
 });

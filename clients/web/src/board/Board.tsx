@@ -23,9 +23,11 @@ export function Board({ rules, view, cast, event, targets, hinted, children }: P
   const board = useRef<HTMLDivElement>(null);
   const before = useRef<View>();
   useLayoutEffect(() => {
-    if (board.current && event) animate(board.current, event, before.current, view);
+    if (board.current && event && before.current?.seq !== view.seq) {
+      animate(board.current, event, before.current, view);
+    }
     before.current = view;
-  }, [view.seq]);
+  });
 
   const seats = cast.names.map((_, index) => (index + (cast.me ?? 0)) % cast.names.length);
   const near = cast.me === undefined ? Math.floor(seats.length / 2) : 1;

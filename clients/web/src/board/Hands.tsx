@@ -62,16 +62,16 @@ function Hand(props: { rules: Rules; columns: number; score: SeatScore }): JSX.E
 
 function arithmetic({ hand, penalty }: SeatScore): string {
   const { cards = [], counts = [], combinations = [] } = hand ?? {};
-  const parts = [`Cards ${figure(counts.reduce((sum, count) => sum + count, 0))}`];
+  const parts = [`Cards count ${figure(counts.reduce((sum, count) => sum + count, 0))}`];
   for (const { pattern, slots, cancelled, bonus, removed } of combinations) {
     const names = [...new Set(slots.map((slot) => figure(cards[slot])))].join(" ");
     const effects = [
       removed && "cleared",
-      cancelled.length > 0 && "cancels",
+      cancelled.length > 0 && "cancelled",
       bonus && signed(bonus),
     ];
-    parts.push(`${pattern} (${names}) ${effects.filter(Boolean).join(", ")}`.trim());
+    parts.push(`${pattern} of ${names}: ${effects.filter(Boolean).join(", ") || "no change"}`);
   }
-  if (penalty) parts.push(`out without the lowest score ${signed(penalty)}`);
-  return parts.join(" · ");
+  if (penalty) parts.push(`out without the lowest score: ${signed(penalty)}`);
+  return parts.join("\n");
 }

@@ -7,6 +7,17 @@ import { PlayingCard, tellCard } from "./PlayingCard.js";
 import { type Marks, Spot, slotSpot } from "./Spot.js";
 import { type Cast, figure, place } from "./words.js";
 
+const COLOURS = [
+  "#2f7de1",
+  "#e8692c",
+  "#a557d6",
+  "#d9a400",
+  "#12a594",
+  "#e0509a",
+  "#7a8794",
+  "#74a80f",
+];
+
 interface Props extends Marks {
   rules: Rules;
   view: View;
@@ -70,9 +81,9 @@ export function SeatName({ cast, seat = 0 }: { cast: Cast; seat?: number }): JSX
   );
 }
 
-/** Steps of the golden angle keep any number of neighbours apart. */
 export function seatColour(seat: number): string {
-  return `hsl(${Math.round(215 + seat * 137.5) % 360} 72% ${seat < 8 ? 50 : 35}%)`;
+  const colour = COLOURS[seat % COLOURS.length];
+  return seat < COLOURS.length ? `${colour}` : `color-mix(in srgb, ${colour} 55%, black)`;
 }
 
 function tellSlot({ card, faceUp, gone }: Slot): string {

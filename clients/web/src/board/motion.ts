@@ -1,7 +1,7 @@
 // Shows an event as movement. The board is already drawn as it is afterwards, so a copy of each
 // card that moved flies in from where it was.
 
-import type { SeenEvent, View } from "backnine";
+import { Phase, type SeenEvent, type View } from "backnine";
 import { slotSpot } from "./Spot.js";
 
 const FLIGHT_MS = 380;
@@ -22,7 +22,7 @@ export function touchedBy({ kind }: SeenEvent): string[] {
   }
 }
 
-function flightsOf({ kind }: SeenEvent): [from: string, to: string][] {
+function flightsOf({ kind }: SeenEvent, before: View): [from: string, to: string][] {
   switch (kind.case) {
     case "drew":
       return [["stock", "held"]];
@@ -35,7 +35,7 @@ function flightsOf({ kind }: SeenEvent): [from: string, to: string][] {
       ];
     }
     case "discarded":
-      return [["held", "pile"]];
+      return before.phase === Phase.HOLDING ? [["held", "pile"]] : [];
     case "cleared":
       return kind.value.slots.map((slot) => [slotSpot(kind.value.seat, slot), "pile"]);
     case "reshuffled":
@@ -60,7 +60,7 @@ export function animate(
     if (after.grids.every(({ turns }) => turns === 0)) deal(board);
     return;
   }
-  const flights = event.seq === before.seq + 1 ? flightsOf(event) : [];
+  const flights = event.seq === before.seq + 1 ? flightsOf(event, before) : [];
   for (const [from, to] of flights) fly(spot(from), spot(to)?.lastElementChild);
   for (const [seat, { slots }] of after.grids.entries()) {
     for (const [slot, { faceUp }] of slots.entries()) {

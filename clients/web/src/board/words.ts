@@ -71,10 +71,16 @@ export function tellEvent(event: SeenEvent, cast: Cast): string {
   return `${happening(event, cast)}${event.timedOut ? " (out of time)" : ""}.`;
 }
 
-function happening({ kind }: SeenEvent, cast: Cast): string {
+/** The one seat that an event is about, if there is one. */
+export function seatOf({ kind }: SeenEvent): number | undefined {
+  return kind.value && "seat" in kind.value ? kind.value.seat : undefined;
+}
+
+function happening(event: SeenEvent, cast: Cast): string {
+  const { kind } = event;
   const the = (card?: string): string => (card === undefined ? "a card" : `the ${figure(card)}`);
   const at = (slot = 0): string => place(slot, cast.columns);
-  const player = who(cast, kind.value && "seat" in kind.value ? kind.value.seat : 0);
+  const player = who(cast, seatOf(event));
   switch (kind.case) {
     case "joined":
       return `${player} sat down`;
@@ -104,7 +110,7 @@ function happening({ kind }: SeenEvent, cast: Cast): string {
     case "swapped": {
       const { card, slot, replaced } = kind.value;
       const did = kind.case === "took" ? `took ${the(card)} into` : `put ${the(card)} in`;
-      return `${player} ${did} ${at(slot)}, and threw ${the(replaced)}`;
+      return `${player} ${did} ${at(slot)}, replacing ${the(replaced)}`;
     }
     case "discarded": {
       const { card, flippedCard, flippedSlot } = kind.value;

@@ -7,7 +7,8 @@ import { Page } from "../app/Page.js";
 import { Board } from "../board/Board.js";
 import { RulesButton } from "../board/RulesButton.js";
 import { Scorecard } from "../board/Scorecard.js";
-import { type Cast, namesOf, tellEvent } from "../board/words.js";
+import { seatColour } from "../board/SeatGrid.js";
+import { type Cast, namesOf, seatOf, tellEvent } from "../board/words.js";
 import { Menu } from "./Menu.js";
 import { spotsOf } from "./offer.js";
 import { Prompt } from "./Prompt.js";
@@ -43,7 +44,8 @@ export function LiveTable(sitting: Sitting): JSX.Element {
     if (view.phase === Phase.WAITING) return <WaitingRoom {...sitting} cast={cast} />;
     return (
       <Board
-        {...{ rules, view, cast }}
+        {...{ rules, cast }}
+        view={turn.view}
         event={scene.commentary.at(-1)}
         targets={view.seat === undefined ? undefined : targets}
         hinted={best && spotsOf(best, view.seat)}
@@ -94,9 +96,14 @@ function Commentary({ events, cast }: { events: SeenEvent[]; cast: Cast }): JSX.
       <h2>Commentary</h2>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <div ref={log} role="log" aria-label="Commentary" tabIndex={0}>
-        {events.map((event) => (
-          <p key={event.seq}>{tellEvent(event, cast)}</p>
-        ))}
+        {events.map((event) => {
+          const seat = seatOf(event);
+          return (
+            <p key={event.seq} style={seat === undefined ? {} : { "--seat": seatColour(seat) }}>
+              {tellEvent(event, cast)}
+            </p>
+          );
+        })}
       </div>
     </section>
   );

@@ -23,17 +23,18 @@ export function savedPace(): number {
   return PACES.get(preference("pace")) ?? 1;
 }
 
-export function Menu({ table, match, playback, cast }: Sitting & { cast: Cast }): JSX.Element {
+export function Menu({
+  table,
+  match,
+  playback,
+  arrived,
+  cast,
+}: Sitting & { cast: Cast }): JSX.Element {
   const { matchId } = table;
-  const { view, ending, players } = playback.scene;
+  const { view, ending } = playback.scene;
   const { hostToken, spectatorToken, seatTokens = {} } = savedMatch(matchId) ?? {};
   // A fork starts without waiting for anyone, so its links are needed at once.
-  const uninvited = Object.keys(seatTokens).some(
-    (seat) => !players[Number(seat)]?.name && Number(seat) !== cast.me,
-  );
-  const [open, setOpen] = useState(
-    () => match.practice && uninvited && !players.some((p) => p.awaited) && !ending,
-  );
+  const [open, setOpen] = useState(arrived && view.hole > 0 && Object.keys(seatTokens).length > 1);
   const ends = useAction();
   const end = (question: string, call: () => Promise<void>): void =>
     ends.run(async () => {

@@ -18,6 +18,8 @@ export interface Sitting {
   match: Match;
   rules: Rules;
   playback: Playback;
+  /** The page was opened by a link with a token, and not by a reload. */
+  arrived: boolean;
 }
 
 export function TablePage({ route }: { route: MatchRoute }): JSX.Element {
@@ -36,7 +38,7 @@ export function TablePage({ route }: { route: MatchRoute }): JSX.Element {
     const playback = new Playback(rules, scene, () => redraw({}));
     playback.pace = savedPace();
     signal.addEventListener("abort", () => playback.stop());
-    report({ table, match, rules, playback });
+    report({ table, match, rules, playback, arrived: route.token !== undefined });
     const fromSeq = Math.max(0, view.seq - COMMENTARY_LENGTH);
     await follow(table, fromSeq, signal, (update) => playback.push(update));
     return undefined;

@@ -2,10 +2,12 @@
 // and people need to see each step. This knows no rules, and keeps only what the board draws.
 
 import { type Card, Phase, type Rules, type SeenEvent, type Slot, type View } from "backnine";
+import { seatOf } from "../board/words.js";
 
-export function fold(rules: Rules, before: View, { seq, kind }: SeenEvent): View {
+export function fold(rules: Rules, before: View, event: SeenEvent): View {
+  const { seq, kind } = event;
   const view: View = { ...structuredClone(before), seq };
-  const seat = (kind.value && "seat" in kind.value ? kind.value.seat : undefined) ?? 0;
+  const seat = seatOf(event) ?? 0;
   const grid = view.grids[seat];
   const card = (name: string): Card => ({
     $typeName: "backnine.v1.Card",

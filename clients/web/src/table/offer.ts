@@ -52,7 +52,7 @@ export function offerOf(decision: Decision, pileArmed: boolean, { play, arm }: H
       return offer(`Discarding the ${held}: pick a card to turn up.`);
     }
     onSlots(all("swap"), `Swap in the ${held}`);
-    return offer(`Swap the ${held} for one of your cards, or put it on the pile.`);
+    return offer(`Swap the ${held} for a card, or put it on the pile.`);
   }
 
   const top = figure(view?.pile.at(-1)?.name);

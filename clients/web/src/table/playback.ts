@@ -12,6 +12,7 @@ import {
   type View,
 } from "backnine";
 import type { WatchMatchResponse } from "backnine/proto/match_service";
+import { seatOf } from "../board/words.js";
 import { fold } from "./fold.js";
 
 export const COMMENTARY_LENGTH = 40;
@@ -144,10 +145,11 @@ export class Playback {
     this.change({ view, decision: open, deadline });
   }
 
-  private waitBefore({ kind }: SeenEvent): number {
+  private waitBefore(event: SeenEvent): number {
+    const { kind } = event;
     const { view } = this.scene;
     if (document.hidden || !kind.case || view.phase === Phase.TEE_OFF) return 0;
-    const own = "seat" in kind.value && kind.value.seat === view.seat;
+    const own = view.seat !== undefined && seatOf(event) === view.seat;
     if (own && !["cleared", "wentOut", "revealed"].includes(kind.case)) return 0;
     const wait = (WAIT_BEFORE_MS[kind.case] ?? 0) * this.pace;
     return Math.min(wait, this.spareMs() / this.queue.length);

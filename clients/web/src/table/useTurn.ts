@@ -1,6 +1,6 @@
 // A player's half-made move, its hint, and sending the move.
 
-import { hasReason, type Move, type Table } from "backnine";
+import { hasReason, type Move, Phase, type Table, type View } from "backnine";
 import type { RatedMove } from "backnine/proto/move";
 import { useState } from "preact/hooks";
 import { type Offer, offerOf } from "./offer.js";
@@ -8,6 +8,8 @@ import type { Playback } from "./playback.js";
 
 export interface Turn {
   offer?: Offer;
+  /** The table with the half-made move on it: a card that is being discarded lies on the pile. */
+  view: View;
   /** Best first. */
   hint?: RatedMove[];
   error?: unknown;
@@ -17,9 +19,9 @@ export interface Turn {
 }
 
 export function useTurn(table: Table, playback: Playback): Turn {
-  const { decision } = playback.scene;
-  // Each is tied to its decision, so nothing carries over to the next.
-  const [armedFor, setArmedFor] = useState<number>();
+  const { decision, view } = playback.scene;
+  // Each is tied to its moment, so nothing carries over to the next.
+  const [armedAt, setArmedAt] = useState<number>();
   const [hint, setHint] = useState<{ decisionId: number; moves: RatedMove[] }>();
   const [error, setError] = useState<unknown>();
 
@@ -35,9 +37,14 @@ export function useTurn(table: Table, playback: Playback): Turn {
       playback.answer();
     });
   };
-  const arm = (armed: boolean): void => setArmedFor(armed ? decision?.decisionId : undefined);
+  const arm = (armed: boolean): void => setArmedAt(armed ? view.seq : undefined);
+  const pileArmed = armedAt === view.seq;
   return {
-    offer: decision && offerOf(decision, armedFor === decision.decisionId, { play, arm }),
+    offer: decision && offerOf(decision, pileArmed, { play, arm }),
+    view:
+      pileArmed && view.held
+        ? { ...view, phase: Phase.TURN, pile: [...view.pile, view.held] }
+        : view,
     hint: hint?.decisionId === decision?.decisionId ? hint?.moves : undefined,
     error,
     play,

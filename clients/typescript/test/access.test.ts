@@ -1,0 +1,30 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { connect, players } from "backnine";
+import { Server } from "./server.js";
+
+const server = new Server();
+const [cert, certKey] = ["cert.pem", "key.pem"].map((name) => join(server.folder, name));
+const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1
+  -subj /CN=test -addext subjectAltName=IP:127.0.0.1`.split(/\s+/);
+execFileSync("openssl", [...request, "-out", cert, "-keyout", certKey], { stdio: "pipe" });
+const ca = readFileSync(cert, "utf8");
+const key = server.createKey();
+before(() => server.start("--tls-cert", cert, "--tls-key", certKey));
+after(() => server.stop());
+
+test("over TLS a key creates a match, and a seat's token alone plays it", async () => {
+  const match = { game: "skyjo", players: [players.reserved(), players.bot("greedy")] };
+  const guest = connect({ server: server.url, ca });
+  await assert.rejects(guest.createMatch(match), { reason: "BAD_CREDENTIALS" });
+  const { matchId, seatTokens } = await connect({ server: server.url, ca, key }).createMatch(match);
+  assert.equal((await guest.table(matchId, seatTokens[0]).view()).decision?.seat, 0);
+});
+
+test("a certificate that is not trusted fails without a retry", async () => {
+  const client = connect({ server: server.url, onRetry: () => assert.fail("retried") });
+  await assert.rejects(client.rules("skyjo"), /self.signed certificate/);
+});
