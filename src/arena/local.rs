@@ -1,13 +1,13 @@
 //! Plays built-in bots against each other in this process.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use super::plan::{Deal, Plan};
-use super::played::{Played, PlayedDeal};
+use super::plan::{Deal, Entrant, Kind, Plan};
+use super::played::{self, Played, PlayedDeal};
 use super::tally::Tally;
 use crate::bots::{Bot, BotName, Random};
 use crate::game::{Dice, Event, Game, Move, Seeded, Viewer};
@@ -50,14 +50,12 @@ impl Player {
 impl Local {
     /// None if some bot is not built in.
     pub fn new(plan: Arc<Plan>) -> Option<Local> {
-        let names: Vec<_> =
-            plan.bots.iter().map(|bot| bot.built_in.as_ref()).collect::<Option<_>>()?;
-        let player = |name: &&BotName| match name {
-            BotName::Random => Player::Random,
-            _ => Player::Other(name.build(plan.rules(), plan.seats())),
+        let player = |bot: &Entrant| match bot.kind {
+            Kind::BuiltIn(BotName::Random) => Some(Player::Random),
+            _ => bot.build(&plan).map(Player::Other),
         };
-        let players = names.iter().map(player).collect();
-        let all_quick = names.iter().all(|name| name.is_quick());
+        let players = plan.bots.iter().map(player).collect::<Option<_>>()?;
+        let all_quick = plan.bots.iter().all(Entrant::is_quick);
         Some(Local { plan, players, all_quick })
     }
 
@@ -101,17 +99,17 @@ impl Local {
             && first < self.plan.deals()
         {
             let played;
-            (played, count) = self.stint(first..first.saturating_add(count));
+            (played, count) = self.stint(first, count);
             if sender.send(played).is_err() {
                 return;
             }
         }
     }
 
-    /// Plays those of these deals that the plan has, and says how many to play next time.
-    pub(super) fn stint(&self, deals: Range<u32>) -> (Vec<PlayedDeal>, u32) {
-        let (began, count) = (Instant::now(), deals.len() as u32);
-        let deals = deals.start..deals.end.min(self.plan.deals());
+    /// Plays `count` deals, or as many as are left, and says how many to play next time.
+    pub(super) fn stint(&self, first: u32, count: u32) -> (Vec<PlayedDeal>, u32) {
+        let began = Instant::now();
+        let deals = first..first.saturating_add(count).min(self.plan.deals());
         let played = deals.map(|number| self.play_deal(number)).collect();
         (played, if began.elapsed() < STINT { count.saturating_mul(2) } else { count.div_ceil(2) })
     }
@@ -126,7 +124,7 @@ impl Local {
         let bot_seed = deal.seed.for_bots();
         let play = |rotation| {
             let players: Vec<_> = deal.seating(rotation).map(|bot| &self.players[bot]).collect();
-            if timed || plan.logs || plan.remove_luck {
+            if timed || plan.logs || plan.luck.is_some() {
                 self.play_watched(&deal, rotation, &players, chance.clone(), bot_seed)
             } else {
                 self.play_bare(&players, chance.clone(), bot_seed)
@@ -176,21 +174,15 @@ impl Local {
             Some(game.decide(seat, mv, &mut chance).expect("a built-in bot's move is legal"))
         };
         while let Some(event) = next(&game, &mut played) {
-            played.note(&event);
+            played.note_with_luck(plan, &game, &event);
             game.apply(&event);
             if let Some(log) = &mut log {
                 log.push(wire::event_to_proto(plan.rules(), &deal.seed, &event));
             }
         }
-        played.log = log.as_ref().map(file);
+        played.log = log.as_ref().map(played::file);
         played
     }
-}
-
-pub(super) fn file(log: &Log) -> Vec<u8> {
-    let mut file = Vec::new();
-    log.write(&mut file).expect("a log can be written to memory");
-    file
 }
 
 /// Raises its flag if its thread panics, so that nobody waits for that thread's deals.

@@ -4,23 +4,59 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::bots::BotName;
+use super::pace::MAX_CONCURRENCY;
+use crate::bots::{Bot, BotName};
 use crate::game::{Dice, Game, Seed};
 use crate::proto;
+use crate::review::Luck;
 use crate::rules::Rules;
 use crate::wire::Malformed;
 
 /// The most bots in an arena.
-const MAX_BOTS: usize = 32;
+pub(crate) const MAX_BOTS: usize = 32;
 /// The most tables in a round robin.
 const MAX_TABLES: usize = 10_000;
 
+/// The time that a connected bot has for a decision, unless the request says otherwise.
+const DECISION_MS: u32 = 5000;
+
 /// A bot that takes part.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Entrant {
     pub name: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone)]
+pub(crate) enum Kind {
+    BuiltIn(BotName),
+    /// A bot that the caller has built for this table. No server can seat it.
+    Ready(Arc<dyn Bot>),
+    Connected,
+}
+
+impl Entrant {
+    pub(super) fn is_quick(&self) -> bool {
+        matches!(self.kind, Kind::BuiltIn(name) if name.is_quick())
+    }
+
     /// None for a connected bot.
-    pub built_in: Option<BotName>,
+    pub(super) fn build(&self, plan: &Plan) -> Option<Arc<dyn Bot>> {
+        match &self.kind {
+            Kind::BuiltIn(name) => Some(name.build(plan.rules(), plan.seats())),
+            Kind::Ready(bot) => Some(bot.clone()),
+            Kind::Connected => None,
+        }
+    }
+}
+
+/// The seats at each table, for this many bots. `asked` is 0 if nobody said.
+pub(crate) fn seat_count(rules: &Rules, bots: usize, asked: u32) -> usize {
+    match asked {
+        0 if bots > *rules.seat_counts().end() => *rules.seat_counts().start(),
+        0 => bots,
+        seats => seats as usize,
+    }
 }
 
 /// A checked arena.
@@ -31,7 +67,10 @@ pub(crate) struct Plan {
     pub(super) matches: u32,
     pub(super) seed: u64,
     pub(super) until_significant: bool,
-    pub(super) remove_luck: bool,
+    /// Present if luck is to be taken out of the leads.
+    pub(super) luck: Option<Luck>,
+    pub(super) clock: proto::Clock,
+    pub(super) concurrency: Option<u32>,
     pub(super) logs: bool,
     /// The matches that share a deal.
     pub(super) rotations: u32,
@@ -84,26 +123,31 @@ impl Plan {
             Some(holes) => Arc::new(rules.with_holes(holes).map_err(malformed)?),
             None => rules,
         };
-        let seats = match request.seats as usize {
-            0 if count > *rules.seat_counts().end() => *rules.seat_counts().start(),
-            0 => count,
-            seats => seats,
-        };
+        let seats = seat_count(&rules, count, request.seats);
         let game = Game::new(rules, seats).map_err(malformed)?;
         if seats > count {
             return Err(Malformed(format!(
                 "{count} bots cannot fill {seats} seats; name a bot again for each seat that it takes"
             )));
         }
-        let quick = bots.iter().all(|bot| bot.built_in.as_ref().is_some_and(|bot| bot.is_quick()));
+        if request.concurrency > MAX_CONCURRENCY {
+            return Err(Malformed(format!("concurrency is at most {MAX_CONCURRENCY}")));
+        }
+        let mut clock = request.clock.unwrap_or_default();
+        if (clock.decision_ms, clock.bank_ms) == (0, 0) {
+            clock.decision_ms = DECISION_MS;
+        }
+        let remove_luck = request.remove_luck.unwrap_or(!bots.iter().all(Entrant::is_quick));
         Ok(Plan {
+            luck: remove_luck.then(|| Luck::new(game.rules(), seats)),
             game,
             tables: tables(count, seats)?,
             bots,
             matches: request.matches,
             seed,
             until_significant: request.until_significant,
-            remove_luck: request.remove_luck.unwrap_or(!quick),
+            clock,
+            concurrency: Some(request.concurrency).filter(|&matches| matches > 0),
             logs: request.logs,
             rotations: if request.fresh_deals { 1 } else { seats as u32 },
         })

@@ -1,7 +1,9 @@
 //! What the statistics need to know of a match that was played.
 
-use super::plan::Deal;
-use crate::game::{Event, HoleScore, Standings};
+use super::plan::{Deal, Plan};
+use crate::game::{Event, Game, HoleScore, Standings};
+use crate::log::{Log, Replay};
+use crate::wire::{self, Malformed};
 
 /// A deal, with the match of each rotation.
 pub(super) struct PlayedDeal {
@@ -43,6 +45,46 @@ impl Played {
         Played { seats: vec![SeatResult::default(); seats], log: None }
     }
 
+    /// Reads a match that a server played.
+    pub fn from_log(plan: &Plan, log: &Log) -> Result<Played, Malformed> {
+        let damaged = |error| Malformed(format!("a match's log does not replay: {error}"));
+        let (mut played, mut replay) =
+            (Played::new(plan.seats()), Replay::new(log).map_err(damaged)?);
+        while let Some(step) = replay.step().map_err(damaged)? {
+            let Some(event) = &step.event else { continue };
+            played.note_with_luck(plan, step.before, event);
+            let Some(seat) = wire::mover(step.record) else { continue };
+            let result = &mut played.seats[seat as usize];
+            // A forfeit stands in for a move, and nobody in an arena resigns.
+            let timed_out = step.record.timed_out || matches!(event, Event::Left { .. });
+            // Only a tee-off with nothing to choose gives a seat's event without a decision.
+            let automatic = step.mv().is_none() && matches!(event, Event::Looked { .. });
+            result.decisions += u32::from(!automatic);
+            result.timeouts += u32::from(timed_out);
+            if let Some(remarks) = &step.record.remarks {
+                result.illegal_moves += remarks.refused_count;
+                result.timed += 1;
+                result.seconds += f64::from(remarks.elapsed_ms) / 1000.0;
+            }
+        }
+        played.log = plan.logs.then(|| file(log));
+        Ok(played)
+    }
+
+    /// `before` is the game that the event is about to change.
+    pub fn note_with_luck(&mut self, plan: &Plan, before: &Game, event: &Event) {
+        self.note(event);
+        let playoff = match event {
+            Event::Dealt(deal) => deal.playoff,
+            _ => before.view(crate::game::Viewer::Spectator).is_playoff(),
+        };
+        if let Some(luck) = plan.luck.as_ref().filter(|_| !playoff) {
+            for (result, luck) in self.seats.iter_mut().zip(luck.of(before, event)) {
+                result.luck += luck;
+            }
+        }
+    }
+
     #[inline]
     pub fn note(&mut self, event: &Event) {
         match event {
@@ -73,4 +115,10 @@ impl Played {
             self.seats[winner.index()].win = 1.0 / standings.winners.len() as f64;
         }
     }
+}
+
+pub(super) fn file(log: &Log) -> Vec<u8> {
+    let mut file = Vec::new();
+    log.write(&mut file).expect("a log can be written to memory");
+    file
 }

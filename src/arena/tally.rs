@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::estimate::Ratio;
-use super::plan::Plan;
+use super::plan::{Kind, Plan};
 use super::played::{Played, PlayedDeal, SeatResult};
 use super::rating::Ratings;
 use super::sequential::Evidence;
@@ -56,8 +56,8 @@ struct Difference {
 impl Tally {
     pub fn new(plan: Arc<Plan>) -> Tally {
         let mut notices = Vec::new();
-        for bot in plan.bots.iter().filter_map(|bot| bot.built_in.as_ref()) {
-            let notice = bot.build(plan.rules(), plan.seats()).notice();
+        for bot in plan.bots.iter().filter_map(|bot| bot.build(&plan)) {
+            let notice = bot.notice();
             notices.extend(notice.filter(|notice| !notices.contains(notice)));
         }
         Tally {
@@ -112,7 +112,7 @@ impl Tally {
         };
         for (place, &bot) in deal.bots.iter().enumerate() {
             self.bots[bot].add(deal.table, results(place));
-            if self.plan.bots[bot].built_in.is_none() && matches.len() > 1 {
+            if matches!(self.plan.bots[bot].kind, Kind::Connected) && matches.len() > 1 {
                 self.bots[bot].compare_rotations(deal.table, results(place));
             }
             for (other, &opponent) in deal.bots.iter().enumerate().filter(|&(_, &o)| o > bot) {
@@ -199,7 +199,7 @@ impl Tally {
             bots: self.bots.iter().enumerate().map(bot).collect(),
             pairs: self.pairs.iter().map(pair).collect(),
             best: best.map(|bot| bot as u32),
-            luck_removed: self.plan.remove_luck,
+            luck_removed: self.plan.luck.is_some(),
             notices,
         }
     }

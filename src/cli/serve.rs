@@ -109,6 +109,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         abandon_after: bounds.abandon_after.into(),
         prune_after: bounds.prune_after.map(Into::into),
         idle_after: bounds.idle_after.into(),
+        gives_way: true,
     };
     let options = Options {
         listen,

@@ -3,6 +3,7 @@
 //! A connection is accepted in `server`; `router` sends each of its requests through the `gate` to
 //! a service or to the `pages`; and `status` turns what fails into a status.
 
+mod arena;
 mod bots;
 mod games;
 mod gate;

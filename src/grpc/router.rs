@@ -72,6 +72,10 @@ impl Router {
                 proto::replay_service_server::ReplayServiceServer<Api>,
                 LARGE_MESSAGE
             ))
+            .add_service(service!(
+                proto::arena_service_server::ArenaServiceServer<Api>,
+                SMALL_MESSAGE
+            ))
             .prepare();
         let origins =
             Origins { hosts: options.allow_hosts.clone(), origins: options.allow_origins.clone() };

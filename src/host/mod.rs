@@ -59,6 +59,8 @@ pub(crate) struct Config {
     pub prune_after: Option<Duration>,
     /// A match that nobody uses for this long leaves memory.
     pub idle_after: Duration,
+    /// Bots and heavy work run at a low priority. A server that exists for one arena needs none.
+    pub gives_way: bool,
 }
 
 impl Default for Config {
@@ -71,6 +73,7 @@ impl Default for Config {
             abandon_after: Duration::from_secs(7 * 24 * 3600),
             prune_after: None,
             idle_after: Duration::from_secs(30),
+            gives_way: true,
         }
     }
 }
@@ -107,7 +110,7 @@ impl Host {
             links: RwLock::default(),
             rules: Mutex::default(),
             live: Mutex::default(),
-            workers: workers::Workers::new()?,
+            workers: workers::Workers::new(config.gives_way)?,
             stopping: AtomicBool::new(false),
             store,
             config,

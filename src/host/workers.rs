@@ -15,8 +15,9 @@ pub(super) struct Workers {
 }
 
 impl Workers {
-    pub fn new() -> Result<Workers> {
-        Ok(Workers { thinkers: pool("bot", 8)?, heavy: pool("heavy", 19)? })
+    pub fn new(gives_way: bool) -> Result<Workers> {
+        let (thinkers, heavy) = if gives_way { (8, 19) } else { (0, 0) };
+        Ok(Workers { thinkers: pool("bot", thinkers)?, heavy: pool("heavy", heavy)? })
     }
 
     pub async fn think<T: Send + 'static>(

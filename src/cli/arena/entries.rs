@@ -1,10 +1,71 @@
 //! Reading `--bots`.
 
-use crate::arena::Entrant;
+use std::path::Path;
+use std::sync::Arc;
 
-pub(super) fn parse(lists: &[String]) -> anyhow::Result<Vec<Entrant>> {
-    let entrant = |name: &str| Ok(Entrant { name: name.into(), built_in: Some(name.parse()?) });
-    lists.iter().flat_map(|list| split(list)).map(entrant).collect()
+use anyhow::{Result, bail, ensure};
+
+use crate::arena::{Entrant, Kind};
+use crate::bots::{BotName, BotNameError, Expert};
+use crate::cli::{program, weights_arg};
+use crate::rules::Rules;
+
+/// One name of `--bots`.
+pub(super) struct Entry {
+    /// As it was typed.
+    pub given: String,
+    /// As a server knows it, unless it is a program.
+    pub name: String,
+    pub command: Option<String>,
+    /// The path in `expert:PATH`.
+    weights: Option<String>,
+}
+
+pub(super) fn parse(lists: &[String]) -> Vec<Entry> {
+    let entry = |given: &str| {
+        let expert = given.split_once(':').filter(|(kind, _)| kind.eq_ignore_ascii_case("expert"));
+        Entry {
+            given: given.into(),
+            name: if expert.is_some() { "expert" } else { given }.into(),
+            command: program::command_of(given),
+            weights: expert.map(|(_, path)| path.into()),
+        }
+    };
+    lists.iter().flat_map(|list| split(list)).map(entry).collect()
+}
+
+impl Entry {
+    /// For an arena with no `--server`.
+    pub fn entrant(&self, rules: &Arc<Rules>, seats: usize) -> Result<Entrant> {
+        let kind = match (&self.weights, self.name.parse()) {
+            _ if self.command.is_some() => Kind::Connected,
+            (Some(path), _) => {
+                let weights = Arc::new(weights_arg::fitting(Path::new(path), rules, seats)?);
+                Kind::Ready(Arc::new(Expert::with_weights(rules, seats, weights)))
+            }
+            (None, Ok(name)) => Kind::BuiltIn(name),
+            (None, Err(error @ BotNameError::Unknown(_))) => bail!(
+                "{error}\n(a program is named as cmd:\"python my_bot.py\", and a connected bot \
+                 needs --server)"
+            ),
+            (None, Err(error)) => bail!(error),
+        };
+        Ok(Entrant { name: self.given.clone(), kind })
+    }
+}
+
+/// A server seats bots by name alone, so `expert:PATH` can only take the place of `expert`, and
+/// only on a private one.
+pub(super) fn lend_weights(entries: &[Entry], private: bool) -> Result<()> {
+    let Some(path) = entries.iter().find_map(|entry| entry.weights.as_ref()) else { return Ok(()) };
+    ensure!(private, "a server cannot read {path}; leave --server out, or name plain expert");
+    let mut experts = entries.iter().filter(|entry| entry.name.parse() == Ok(BotName::Expert));
+    ensure!(
+        experts.all(|entry| entry.weights.as_ref() == Some(path)),
+        "in an arena with a cmd: bot, every expert must have the same weights"
+    );
+    weights_arg::read(Path::new(path))?.register();
+    Ok(())
 }
 
 /// Splits at commas, apart from those that a command has in quotes or after a backslash.

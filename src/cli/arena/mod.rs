@@ -3,6 +3,7 @@
 mod entries;
 mod json;
 mod progress;
+mod served;
 mod table;
 
 use std::io::Write;
@@ -10,14 +11,20 @@ use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::bail;
 use clap::value_parser;
+use tokio_util::sync::CancellationToken;
 
+use self::entries::Entry;
 use self::progress::Progress;
-use super::{game_arg, interrupt, plain};
-use crate::arena::{Local, Plan};
-use crate::proto;
+use self::served::Served;
+use super::{game_arg, interrupt, plain, program};
+use crate::arena::{Local, Plan, seat_count};
+use crate::proto::{self, rules_source::Source};
+use crate::rules::{Rules, is_path};
+use crate::wire;
 
 /// Play bots against each other, and tell which is better
 ///
@@ -67,7 +74,31 @@ pub(super) struct Args {
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
+    /// Run the arena on this server, among the bots connected to it
+    #[arg(long, value_name = "ADDR", help_heading = REMOTE)]
+    server: Option<String>,
+    /// The key for that server
+    #[arg(long, env = "BACKNINE_KEY", hide_env_values = true, help_heading = REMOTE)]
+    key: Option<String>,
+    /// The time for each decision [default: 5000]
+    #[arg(long, value_name = "MS", value_parser = value_parser!(u32).range(1..), help_heading = REMOTE)]
+    decision_ms: Option<u32>,
+    /// The time that each seat has on top, for a whole match
+    #[arg(long, value_name = "MS", default_value_t = 0, help_heading = REMOTE)]
+    bank_ms: u32,
+    /// The matches to play at once [default: as many as the bots keep up with]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = REMOTE)]
+    concurrency: Option<u32>,
+    /// How long a program has to connect
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = program::patience)]
+    #[arg(help_heading = REMOTE)]
+    connect_timeout: Duration,
+    /// Show what programs print as they print it, not just when one fails
+    #[arg(long, help_heading = REMOTE)]
+    show_output: bool,
 }
+
+const REMOTE: &str = "Programs and connected bots";
 
 /// Why an arena stopped.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -76,32 +107,62 @@ enum Stop {
     Finished,
     Significant,
     Interrupted,
+    Failed,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let rules = game_arg::load(&args.game)?;
-    let entries = entries::parse(&args.bots)?;
-    let request = args.request();
-    // Below 2^53, so that every reader of the JSON gets it right.
-    let seed = args.seed.map_or_else(|| getrandom::u64().map(|bits| bits >> 11), Ok)?;
-    let plan = Arc::new(Plan::new(rules, entries, seed, &request)?);
-    let interrupt = interrupt::watch()?;
-    let mut progress = Progress::new(&request, args.logs.clone())?;
-
-    let local = Local::new(plan).context("a bot is not built in")?;
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    let mut written = Ok(());
-    let tally = local.run(args.threads.map_or(cores, usize::from), |tally| {
-        written = progress.write_logs(tally.take_logs());
-        progress.show(tally.matches(), || tally.report());
-        if written.is_err() || interrupt.is_cancelled() {
-            return ControlFlow::Break(());
+    let (entries, mut request) = (entries::parse(&args.bots), args.request());
+    let mut local = None;
+    let source = match game_arg::load(&args.game) {
+        Ok(rules) if args.server.is_none() => {
+            // Below 2^53, so that every reader of the JSON gets it right.
+            let seed = args.seed.map_or_else(|| getrandom::u64().map(|bits| bits >> 11), Ok)?;
+            request.seed = Some(seed);
+            local = Local::new(Arc::new(plan(&rules, &entries, seed, &request)?));
+            Source::Rules(wire::rules_to_proto(&rules))
         }
-        ControlFlow::Continue(())
-    })?;
-    written?;
-    drop(progress);
-    args.print(&tally.last_report(), !tally.is_over())
+        Ok(rules) => Source::Rules(wire::rules_to_proto(&rules)),
+        // The server may have games of its own.
+        Err(_) if args.server.is_some() && !is_path(&args.game) => Source::Game(args.game.clone()),
+        Err(error) => return Err(error),
+    };
+    request.rules = Some(proto::RulesSource { source: Some(source) });
+    if local.is_none() {
+        entries::lend_weights(&entries, args.server.is_none())?;
+    }
+    let (interrupt, progress) = (interrupt::watch()?, Progress::new(&request, args.logs.clone())?);
+    if let Some(local) = local {
+        return args.run_here(local, progress, &interrupt);
+    }
+    let seed = request.seed;
+    let mut served = Served { args: &args, entries: &entries, progress, interrupt, report: None };
+    let stop = served.run(request);
+    drop(served.progress);
+    match served.report.filter(|report| report.matches > 0 || stop.is_ok()) {
+        Some(report) => {
+            let report = proto::ArenaReport { seed: report.seed.or(seed), ..report };
+            args.print(&report, *stop.as_ref().unwrap_or(&Stop::Failed))?;
+            stop.map(drop)
+        }
+        None => stop.and_then(|_| bail!("stopped before the arena began")),
+    }
+}
+
+/// Also checks the request, before any program is started for it.
+fn plan(
+    rules: &Arc<Rules>,
+    entries: &[Entry],
+    seed: u64,
+    request: &proto::RunArenaRequest,
+) -> anyhow::Result<Plan> {
+    let seats = seat_count(rules, entries.len(), request.seats);
+    let played = match request.holes {
+        Some(holes) => Arc::new(rules.with_holes(holes)?),
+        None => rules.clone(),
+    };
+    let bots =
+        entries.iter().map(|entry| entry.entrant(&played, seats)).collect::<Result<_, _>>()?;
+    Ok(Plan::new(rules.clone(), bots, seed, request)?)
 }
 
 impl Args {
@@ -116,16 +177,45 @@ impl Args {
             until_significant: self.until_significant,
             fresh_deals: self.fresh_deals,
             remove_luck: self.remove_luck,
+            clock: Some(proto::Clock {
+                decision_ms: self.decision_ms.unwrap_or(0),
+                bank_ms: self.bank_ms,
+                max_timeouts: None,
+            }),
+            concurrency: self.concurrency.unwrap_or(0),
             logs: self.logs.is_some(),
             ..Default::default()
         }
     }
 
-    fn print(&self, report: &proto::ArenaReport, interrupted: bool) -> anyhow::Result<()> {
-        let stop = match report.best {
-            _ if interrupted => Stop::Interrupted,
-            Some(_) if self.until_significant => Stop::Significant,
-            _ => Stop::Finished,
+    fn run_here(
+        &self,
+        local: Local,
+        mut progress: Progress,
+        interrupt: &CancellationToken,
+    ) -> anyhow::Result<()> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let mut written = Ok(());
+        let tally = local.run(self.threads.map_or(cores, usize::from), |tally| {
+            written = progress.write_logs(tally.take_logs());
+            progress.show(tally.matches(), || tally.report());
+            if written.is_err() || interrupt.is_cancelled() {
+                return ControlFlow::Break(());
+            }
+            ControlFlow::Continue(())
+        })?;
+        written?;
+        drop(progress);
+        self.print(
+            &tally.last_report(),
+            if tally.is_over() { Stop::Finished } else { Stop::Interrupted },
+        )
+    }
+
+    fn print(&self, report: &proto::ArenaReport, stop: Stop) -> anyhow::Result<()> {
+        let stop = match stop {
+            Stop::Finished if self.until_significant && report.best.is_some() => Stop::Significant,
+            stop => stop,
         };
         for warning in table::warnings(report) {
             eprintln!("note: {}", plain(&warning));

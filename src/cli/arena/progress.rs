@@ -59,6 +59,10 @@ impl Progress {
         }
     }
 
+    pub fn say(&self, message: String) {
+        self.bar.set_message(message);
+    }
+
     pub fn write_logs(&self, logs: Vec<proto::ArenaLog>) -> anyhow::Result<()> {
         let Some(dir) = &self.logs else { return Ok(()) };
         logs.into_iter().try_for_each(|log| {

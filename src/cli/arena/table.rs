@@ -34,7 +34,7 @@ fn heading(report: &ArenaReport, stop: Stop) -> String {
     let why = match stop {
         Stop::Finished => "",
         Stop::Significant => "\nStopped as soon as the sequential test could tell.",
-        Stop::Interrupted => "\nStopped early: these are the results so far.",
+        Stop::Interrupted | Stop::Failed => "\nStopped early: these are the results so far.",
     };
     format!(
         "{}, {} seats: {} on {}{seed}\n{} in {:.2} s{why}",
@@ -57,13 +57,14 @@ fn row(bot: &ArenaBot) -> Vec<String> {
         format!("{value:.1}% ({low:.1} to {high:.1})")
     };
     let time = Duration::try_from_secs_f64(bot.ms_per_decision / 1000.0).unwrap_or_default();
+    let decimals = usize::from(time >= Duration::from_micros(1));
     vec![
         bot.name.clone(),
         figure(bot.rating, 0),
         bot.win_rate.map_or("-".into(), wins),
         figure(bot.strokes_per_hole, 2),
         lead(bot.lead),
-        format!("{time:.*?}", usize::from(time >= Duration::from_micros(1))),
+        if time.is_zero() { "-".into() } else { format!("{time:.decimals$?}") },
         HumanCount(bot.timeouts).to_string(),
         HumanCount(bot.illegal_moves).to_string(),
     ]

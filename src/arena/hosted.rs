@@ -1,0 +1,151 @@
+//! Runs an arena on a server, where bots may be remote, and reports on it as it goes.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use super::local::Local;
+use super::pace::{MAX_CONCURRENCY, Pace, Stalled};
+use super::plan::Plan;
+use super::played::{Played, PlayedDeal};
+use super::tally::Tally;
+use crate::game::Seed;
+use crate::log::Log;
+use crate::proto;
+use crate::rules::Rules;
+use crate::wire::Malformed;
+
+const UPDATE: Duration = Duration::from_millis(250);
+/// The most deals that are begun and not yet counted, so that one slow deal bounds the memory.
+const MAX_AHEAD: u32 = 2 * MAX_CONCURRENCY;
+/// An update takes no more logs once it holds this many bytes of them.
+const LOG_BYTES: usize = 1 << 20;
+
+/// What an arena needs of a server.
+pub(crate) trait Venue: Send + Sync + 'static {
+    type Error: From<Stalled> + From<Malformed> + Send;
+
+    /// Plays a match, and tells no bot its seed. Dropping the future aborts it.
+    fn play(
+        &self,
+        rules: Arc<Rules>,
+        bots: Vec<String>,
+        seed: Seed,
+        clock: proto::Clock,
+    ) -> impl Future<Output = Result<Log, Self::Error>> + Send;
+
+    /// Does work that keeps a core busy.
+    fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> impl Future<Output = Result<T, Self::Error>> + Send;
+}
+
+struct Hosted<V> {
+    plan: Arc<Plan>,
+    venue: V,
+    /// Present if every bot is built in.
+    local: Option<Arc<Local>>,
+    pace: Mutex<Pace>,
+}
+
+/// Deals that were played, and how many to take on at a time from now on.
+type Stint = (Vec<PlayedDeal>, u32);
+
+/// Sends updates until the arena is over, or nobody takes them. Dropping the future stops it.
+pub(crate) async fn host<V: Venue>(
+    plan: Arc<Plan>,
+    venue: V,
+    updates: &mpsc::Sender<Result<proto::RunArenaResponse, V::Error>>,
+) -> Result<(), V::Error> {
+    let (local, pace) = (Local::new(plan.clone()).map(Arc::new), Mutex::new(Pace::new(&plan)));
+    let hosted = Arc::new(Hosted { plan: plan.clone(), venue, local, pace });
+    let (mut tally, mut stints) = (Tally::new(plan.clone()), JoinSet::new());
+    let (mut next, mut count) = (0, 1);
+    let mut ticks = tokio::time::interval(UPDATE);
+    ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    while !tally.is_over() {
+        let (at_once, ahead) = (hosted.at_once(), MAX_AHEAD.saturating_mul(count));
+        while stints.len() < at_once && next < plan.deals() && next - tally.deals() < ahead {
+            stints.spawn(hosted.clone().stint(next, count));
+            next = next.saturating_add(count);
+        }
+        tokio::select! {
+            biased;
+            _ = ticks.tick() => {
+                let report = tally.report();
+                send(updates, report, tally.take_logs(), false).await;
+            }
+            Some(stint) = stints.join_next() => {
+                let stint = stint.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+                let played;
+                (played, count) = stint?;
+                played.into_iter().for_each(|deal| tally.add(deal));
+            }
+            () = updates.closed() => return Ok(()),
+        }
+    }
+    // The seed gives away the cards of any match that still runs.
+    stints.shutdown().await;
+    send(updates, tally.last_report(), tally.take_logs(), true).await;
+    Ok(())
+}
+
+/// Splits the logs among as many updates as they need.
+async fn send<E>(
+    updates: &mpsc::Sender<Result<proto::RunArenaResponse, E>>,
+    report: proto::ArenaReport,
+    logs: Vec<proto::ArenaLog>,
+    ended: bool,
+) {
+    let (mut some, mut bytes) = (Vec::new(), 0);
+    for log in logs {
+        if bytes >= LOG_BYTES {
+            let report = Some(proto::ArenaReport { seed: None, ..report.clone() });
+            let logs = std::mem::take(&mut some);
+            let _ = updates.send(Ok(proto::RunArenaResponse { report, logs, ended: false })).await;
+            bytes = 0;
+        }
+        bytes += log.file.len();
+        some.push(log);
+    }
+    // A caller that has gone is noticed by the arena's loop.
+    let _ =
+        updates.send(Ok(proto::RunArenaResponse { report: Some(report), logs: some, ended })).await;
+}
+
+impl<V: Venue> Hosted<V> {
+    fn at_once(&self) -> usize {
+        match self.local {
+            Some(_) => std::thread::available_parallelism().map_or(1, NonZero::get),
+            None => self.pace.lock().concurrency() as usize,
+        }
+    }
+
+    async fn stint(self: Arc<Self>, first: u32, count: u32) -> Result<Stint, V::Error> {
+        match self.local.clone() {
+            Some(local) => self.venue.work(move || local.stint(first, count)).await,
+            None => Ok((vec![self.play_deal(first).await?], 1)),
+        }
+    }
+
+    /// One rotation after another, so that the first is played with nothing to remember.
+    async fn play_deal(&self, number: u32) -> Result<PlayedDeal, V::Error> {
+        let (deal, mut matches) = (self.plan.deal(number), Vec::new());
+        for rotation in 0..deal.rotations {
+            let (plan, bots) = (self.plan.clone(), deal.seating(rotation).collect::<Vec<_>>());
+            let names = bots.iter().map(|&bot| plan.bots[bot].name.clone()).collect();
+            let (began, crowd) = (Instant::now(), self.pace.lock().concurrency());
+            let log = self.venue.play(plan.rules().clone(), names, deal.seed, plan.clock).await?;
+            let ended = Instant::now();
+            let played = self.venue.work(move || Played::from_log(&plan, &log)).await??;
+            self.pace.lock().learn(&self.plan, &bots, &played, began..ended, crowd)?;
+            matches.push(played);
+        }
+        Ok(PlayedDeal { deal, matches })
+    }
+}
