@@ -5,6 +5,7 @@
 
 mod arena;
 mod bots;
+mod env;
 mod games;
 mod gate;
 mod matches;

@@ -68,6 +68,7 @@ impl Router {
                 SMALL_MESSAGE
             ))
             .add_service(service!(proto::bot_service_server::BotServiceServer<Api>, LARGE_MESSAGE))
+            .add_service(service!(proto::env_service_server::EnvServiceServer<Api>, SMALL_MESSAGE))
             .add_service(service!(
                 proto::replay_service_server::ReplayServiceServer<Api>,
                 LARGE_MESSAGE

@@ -43,7 +43,7 @@ use crate::rules::{Catalog, Rules};
 use crate::store::{Digest, MatchId, Store};
 
 /// How often a stream with nothing to say shows that it lives.
-const HEARTBEAT: Duration = Duration::from_secs(15);
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(15);
 
 /// What an operator can set.
 #[derive(Clone, Debug)]
