@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use backnine::bots::{Bot, Greedy};
+use backnine::bots::{Bot, BotName, Greedy};
 use backnine::game::{Dice, Event, Game, Viewer};
 use backnine::rules::{Catalog, Rules, limits};
 
-use crate::random_play::play_checked;
+use crate::random_play::{any_move, play_checked};
 use crate::secrecy::check_twins;
 
 fn one<T: Copy>(dice: &mut Dice, choices: &[T]) -> T {
@@ -108,6 +108,32 @@ fn any_rules_that_pass_validation_can_be_played_to_the_end() {
         played > 300 && cleared > 100 && reshuffled > 100 && playoffs > 10,
         "{played} {cleared} {reshuffled} {playoffs}"
     );
+}
+
+#[test]
+fn every_bot_has_a_legal_move_under_any_rules() {
+    let mut asked = 0;
+    for seed in 0..400 {
+        let mut dice = Dice::new(seed);
+        let text = any_rules(&mut dice);
+        let Ok(rules) = Catalog::built_in().parse(&text).map(Arc::new) else { continue };
+        println!("\n{text}");
+        let seats = one(&mut dice, &[2, *rules.seat_counts().end()]);
+        let cheap = |name: &&str| name.replace("search", "search:8").parse::<BotName>().unwrap();
+        let bots = Vec::from_iter(BotName::ALL.iter().map(|name| cheap(name).build(&rules, seats)));
+        let mut game = Game::new(rules, seats).unwrap();
+        game.advance(&mut dice, |_| {});
+        while !game.is_over() {
+            let (seat, mv) = any_move(&game, &mut dice);
+            if dice.below(10 * seats) == 0 {
+                let view = game.view(Viewer::Seat(seat));
+                assert!(bots.iter().all(|bot| view.legal().contains(bot.choose(&view, &mut dice))));
+                asked += 1;
+            }
+            game.play(seat, mv, &mut dice, |_| {}).unwrap();
+        }
+    }
+    assert!(asked > 50);
 }
 
 #[test]
