@@ -17,8 +17,10 @@ impl GameService for Api {
     ) -> Reply<proto::ListGamesResponse> {
         let page =
             Page::new("games".into(), request.get_ref().page_size, &request.get_ref().page_token)?;
-        let from = page.cursor.as_deref().unwrap_or_default();
-        let games = self.host.config.catalog.iter().filter(|rules| rules.name() >= from);
+        // The catalog's order takes no notice of letter case.
+        let from = page.cursor.as_deref().unwrap_or_default().to_lowercase();
+        let games =
+            self.host.config.catalog.iter().filter(|rules| rules.name().to_lowercase() >= from);
         let mut games: Vec<_> =
             games.take(page.limit() as usize).map(|rules| wire::rules_to_proto(rules)).collect();
         let next_page_token = page.cut(&mut games, |rules| rules.name.clone());

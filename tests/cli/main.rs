@@ -7,3 +7,4 @@ mod games;
 mod logs;
 mod replay;
 mod score;
+mod served_games;
