@@ -83,6 +83,9 @@ struct Bounds {
     /// The most arenas, environments, hints and calls on logs at once
     #[arg(long, env = "BACKNINE_MAX_JOBS", value_name = "N", default_value_t = Limits::default().jobs)]
     max_jobs: u32,
+    /// Run bots, arenas and environments at normal priority, on a server with no live matches
+    #[arg(long, env = "BACKNINE_EQUAL_PRIORITY", value_parser = clap::builder::BoolishValueParser::new())]
+    equal_priority: bool,
     #[arg(long, env = "BACKNINE_MAX_RATE", value_name = "N", value_parser = clap::value_parser!(u32).range(1..),
         help = format!("The most requests a second from one key or address [default: {}, or no limit on loopback]", Server::PUBLIC_RATE))]
     max_rate: Option<u32>,
@@ -109,7 +112,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         abandon_after: bounds.abandon_after.into(),
         prune_after: bounds.prune_after.map(Into::into),
         idle_after: bounds.idle_after.into(),
-        gives_way: true,
+        gives_way: !bounds.equal_priority,
     };
     let options = Options {
         listen,

@@ -9,7 +9,7 @@ from backnine.env import BatchEnv
 random = np.random.default_rng(0)
 with BatchEnv("play-nine", [None, "greedy"], matches=1000, seed=1) as env:
     batch, leads = env.batch, []
-    for _ in range(200):
+    for _ in range(100):
         scores = random.random(batch.action_masks.shape)  # Your policy, on batch.observations.
         batch = env.step(np.where(batch.action_masks, scores, -1).argmax(axis=1))
         leads += batch.rewards[batch.done, 0].tolist()

@@ -60,25 +60,32 @@ def load_ppo(path: Path) -> Policy:
 def train_linear(game: str, steps: int, path: Path) -> None:
     """A linear actor and critic in plain numpy: weaker, but it learns in seconds."""
     random = np.random.default_rng(1)
-    with backnine.env.BatchEnv(
-        game, [None, "greedy"], matches=512, reward="strokes", seed=1
-    ) as env:
+    with backnine.env.BatchEnv(game, matches=128, reward="strokes", seed=1) as env:
         layout, batch = env.layout, env.batch
         actor = np.zeros((layout.feature_size, len(layout.actions)), np.float32)
         critic = np.zeros(layout.feature_size, np.float32)
-        features = layout.features(batch.observations)
+        mean_card = np.average(
+            [kind.value for kind in env.rules.cards],
+            weights=[kind.count for kind in env.rules.cards],
+        )
+
+        def worth(rows: NDArray[np.int8]) -> NDArray[Any]:
+            """The grid's likely score, which the critic only has to correct."""
+            known, unknown = (layout.field(rows, name)[:, 0] for name in ("strokes", "unknown"))
+            return np.asarray(layout.features(rows) @ critic - known - mean_card * unknown)
+
         for _ in range(steps // env.matches):
+            features, expected = layout.features(batch.observations), worth(batch.observations)
             scores = np.where(batch.action_masks, features @ actor, -np.inf)
             actions = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
             chances = np.exp(scores - scores.max(axis=1, keepdims=True))
             chances /= chances.sum(axis=1, keepdims=True)
 
             batch = env.step(actions)
-            before, features = features, layout.features(batch.observations)
-            surprise = batch.rewards[:, 0] + ~batch.done * (features @ critic) - before @ critic
+            surprise = batch.rewards[:, 0] + ~batch.done * worth(batch.observations) - expected
             taken = np.eye(len(layout.actions))[actions]
-            critic += 0.1 / env.matches * surprise @ before
-            actor += 0.5 / env.matches * before.T @ ((taken - chances) * surprise[:, None])
+            critic += 0.03 / env.matches * surprise @ features
+            actor += 0.1 / env.matches * features.T @ ((taken - chances) * surprise[:, None])
     path.write_bytes(pickle.dumps((layout, actor)))
 
 

@@ -45,7 +45,9 @@ def plays_cleanly(shell, command):
     assert (result["matches"], bot["timeouts"], bot["illegal_moves"]) == (2, 0, 0)
 
 
-@pytest.mark.parametrize("page", ["clients/python/README.md", "docs/write-a-bot.md"])
+@pytest.mark.parametrize(
+    "page", ["clients/python/README.md", "docs/write-a-bot.md", "docs/training.md"]
+)
 def test_python_in_the_docs_is_taken_from_an_example(page):
     examples = [path.read_text() for path in EXAMPLES.glob("*.py")]
     for block in blocks(page, "python"):

@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import pickle
+import re
 import socket
 import subprocess
 import sys
@@ -17,6 +18,8 @@ from training import pick
 import backnine
 from backnine import errors
 from backnine.env import BatchEnv, Layout, arrays, moves
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 @pytest.fixture
@@ -189,19 +192,28 @@ def test_a_remote_bot_is_given_the_very_arrays_that_training_gave(server, client
 
 
 def test_the_example_trains_a_policy_that_beats_random_in_an_arena(tmp_path):
-    example = Path(__file__).parents[1] / "examples/train.py"
+    example = EXAMPLES / "train.py"
     command = [
         sys.executable,
         example,
         "--learner",
         "linear",
         "--steps",
-        "100000",
+        "50000",
         "--matches",
-        "20",
+        "10",
     ]
     one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
     said = subprocess.check_output([*command, "--json"], cwd=tmp_path, env=one_thread, text=True)
-    random, greedy = (json.loads(line)["bots"] for line in said.splitlines())
+    random, greedy = (json.loads(it)["bots"] for it in re.findall(r"^{.*?^}", said, re.M | re.S))
     assert random[0]["win_rate_ci95"][0] > 0.5
     assert (greedy[0]["illegal_moves"], greedy[0]["timeouts"]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("step_matches.py", "holes: -4"), ("gym_and_zoo.py", "seat_2 leads by")]
+)
+def test_a_short_example_runs_with_no_server_given(tmp_path, name, words):
+    assert words in subprocess.check_output(
+        [sys.executable, EXAMPLES / name], cwd=tmp_path, text=True
+    )

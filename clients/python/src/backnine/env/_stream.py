@@ -31,7 +31,8 @@ class Stream:
         with contextlib.ExitStack() as owned:
             server = server or os.environ.get("BACKNINE_SERVER")
             if not server:
-                server = owned.enter_context(PrivateServer()).address
+                # At the usual low priority, a learner's busy threads would starve the steps.
+                server = owned.enter_context(PrivateServer(args=["--equal-priority"])).address
             self.client = owned.enter_context(Client(server, key=key, ca_file=ca_file))
             self._call = owned.enter_context(contextlib.ExitStack())
             # A script that never closes its environment must not leave a server running.
