@@ -10,7 +10,7 @@ mod redeal;
 mod replay;
 mod setup;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod verify;
 mod write;
 

@@ -3,8 +3,10 @@
 
 mod run;
 
+mod export;
 mod games;
 mod logs;
+mod play;
 mod replay;
 mod score;
 mod served_games;

@@ -107,7 +107,8 @@ async fn play(args: &Args, link: &Link) -> anyhow::Result<()> {
     if !args.is_alone() {
         eprintln!("To come back to this seat:\n  {way_back}");
     }
-    let ending = Session::start(seated.clone(), id).await?.play().await?;
+    let told = args.match_id.is_none().then(|| args.at.unwrap_or(0));
+    let ending = Session::start(seated.clone(), id).await?.play(told).await?;
     if ending == Ending::Resigned && args.is_alone() {
         let (host, request) = (link.with_token(place.host_token.as_deref())?, id.clone());
         let request = proto::AbortMatchRequest { match_id: request };

@@ -60,7 +60,8 @@ impl Session {
         })
     }
 
-    pub async fn play(mut self) -> anyhow::Result<Ending> {
+    /// Tells the events after `told`, or else only those that are still to come.
+    pub async fn play(mut self, told: Option<u32>) -> anyhow::Result<Ending> {
         let hints = if self.info.practice { ", or hint" } else { "" };
         let welcome =
             format!("You have seat {}. Type help for the moves{hints}.", self.view.seat());
@@ -69,7 +70,7 @@ impl Session {
         if self.info.state() == proto::MatchState::Waiting {
             self.say(&["Waiting for the other players.".into()])?;
         }
-        let updates = updates(self.link.clone(), self.info.match_id.clone(), self.view.seq);
+        let updates = updates(self.link.clone(), self.info.match_id.clone(), told.unwrap_or(self.view.seq));
         let (mut updates, mut typed) = (Box::pin(updates), typed_lines());
         let (mut interrupt, attended) =
             (Box::pin(tokio::signal::ctrl_c()), io::stdin().is_terminal());
@@ -120,6 +121,7 @@ impl Session {
 
     fn tell(&mut self, event: &proto::SeenEvent) -> io::Result<()> {
         if let Some(Kind::Joined(joined)) = &event.kind
+            && event.seq > self.view.seq
             && let Some(player) = self.info.players.get_mut(joined.seat() as usize)
         {
             player.name.clone_from(&joined.name);
@@ -128,6 +130,7 @@ impl Session {
         let untimed = proto::SeenEvent { remarks: None, ..event.clone() };
         self.say(&self.screen.story(&untimed, self.view.columns))?;
         if let Some(Kind::HoleScored(hole)) = &event.kind {
+            self.scorecard.retain(|earlier| earlier.hole < hole.hole);
             self.scorecard.push(hole.clone());
             self.say(&[self.screen.scorecard(&self.scorecard), vec![Line::default()]].concat())?;
         }

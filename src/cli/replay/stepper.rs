@@ -13,7 +13,7 @@ use crate::log::{Mismatch, Replay};
 use crate::proto::event::Kind;
 
 /// Going to any event replays at most this many.
-const STRIDE: u32 = 128;
+const STRIDE: u32 = 64;
 /// The most events listed before the present one.
 const HISTORY: u32 = 5;
 const KEYS: &str = "←→ event  [ ] hole  12⏎ event 12  3h hole 3  v eyes  ↑↓ scroll  q quit";
@@ -197,5 +197,56 @@ impl Drop for WholeScreen {
         // There is nowhere to report that the terminal has gone.
         execute!(io::stdout(), cursor::Show, terminal::LeaveAlternateScreen).ok();
         terminal::disable_raw_mode().ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::log::{LogFile, tests::sample};
+    use crate::rules::Seat;
+
+    fn typed(stepper: &mut Stepper<'_>, keys: &str) -> u32 {
+        let code = |key| if key == '\n' { KeyCode::Enter } else { KeyCode::Char(key) };
+        keys.chars().for_each(|key| stepper.press(code(key)));
+        stepper.seq
+    }
+
+    #[test]
+    fn keys_go_to_events_and_holes_and_stop_at_the_ends() {
+        let file = LogFile::from(sample::plain(1));
+        let reel = Reel::new(&file, "log".into()).unwrap();
+        let (mut stepper, _) = Stepper::new(&reel, Viewer::Spectator);
+        let (last, second) = (file.log.events.len() as u32, stepper.deals[1]);
+        let steps = [
+            ("p", 0),
+            ("12\n", 12),
+            ("  p", 13),
+            ("]", second),
+            ("]", last),
+            ("[", second),
+            ("g2h", second),
+            ("99999999999\n ", last),
+        ];
+        for (keys, seq) in steps {
+            assert_eq!(typed(&mut stepper, keys), seq, "{keys:?}");
+        }
+        typed(&mut stepper, "vv");
+        assert_eq!(stepper.viewer, Viewer::Seat(Seat::new(1)));
+    }
+
+    #[test]
+    fn going_back_shows_the_table_that_going_forward_did() {
+        let file = LogFile::from(sample::plain(1));
+        let reel = Reel::new(&file, "log".into()).unwrap();
+        let (mut stepper, _) = Stepper::new(&reel, Viewer::AllCards);
+        let text = |lines: Vec<Line>| lines.iter().map(|it| reel.screen.paint(it)).collect::<String>();
+        for seq in (0..=stepper.last).rev() {
+            let mut replay = reel.start.clone();
+            replay.run_to(seq).unwrap();
+            stepper.go(seq);
+            let table = text(reel.table(&replay, Viewer::AllCards));
+            assert!(text(stepper.body(500, 50)).starts_with(&table), "event {seq}");
+        }
     }
 }

@@ -1,4 +1,4 @@
 mod forking;
 mod reading;
-mod sample;
+pub(crate) mod sample;
 mod verifying;

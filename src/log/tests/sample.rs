@@ -19,7 +19,7 @@ pub(super) fn thin(game: &str, seats: usize) -> Arc<Rules> {
 }
 
 /// Two holes of Play Nine.
-pub(super) fn plain(seed: u64) -> Log {
+pub(crate) fn plain(seed: u64) -> Log {
     let rules = Catalog::built_in().get("play-nine").unwrap().with_holes(2).unwrap();
     played(&rules, 2, seed)
 }
