@@ -21,7 +21,8 @@ fn the_table_has_a_row_for_each_move_with_its_outcome() {
     assert_eq!((rows.len(), others.is_empty()), (moves.count(), false));
 
     let at = logs.find("swapped");
-    let (swapped, row) = (&lines[at]["swapped"], rows.iter().find(|it| it["seq"] == at.to_string()));
+    let (swapped, row) =
+        (&lines[at]["swapped"], rows.iter().find(|it| it["seq"] == at.to_string()));
     let (row, seat) = (row.unwrap(), swapped["seat"].as_u64().unwrap() as usize);
     assert_eq!((&*row["move"], &*row["slot"]), ("swap", &*swapped["slot"].to_string()));
     assert_eq!(swapped["card"], *row["held_card"]);

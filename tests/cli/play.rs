@@ -18,7 +18,8 @@ fn a_person_can_play_every_game_to_its_end() {
     // What is not legal is refused, and the next line is tried.
     let round: String = (0..12).map(|slot| format!("{slot}\r\nt {slot}\nk\n")).collect();
     for rules in backnine::rules::Catalog::built_in().iter() {
-        let flags = ["--game", rules.name(), "--bots", "greedy,random", "--holes", "1", "--seed", "1"];
+        let flags =
+            ["--game", rules.name(), "--bots", "greedy,random", "--holes", "1", "--seed", "1"];
         let (screen, log) = play(&flags, &round.repeat(10));
         assert_eq!(log.last().unwrap()["matchEnded"]["reason"], "END_REASON_COMPLETED");
         assert!(screen.contains("The match is over") && !screen.contains('\x1b'), "{screen}");

@@ -70,7 +70,8 @@ impl Session {
         if self.info.state() == proto::MatchState::Waiting {
             self.say(&["Waiting for the other players.".into()])?;
         }
-        let updates = updates(self.link.clone(), self.info.match_id.clone(), told.unwrap_or(self.view.seq));
+        let updates =
+            updates(self.link.clone(), self.info.match_id.clone(), told.unwrap_or(self.view.seq));
         let (mut updates, mut typed) = (Box::pin(updates), typed_lines());
         let (mut interrupt, attended) =
             (Box::pin(tokio::signal::ctrl_c()), io::stdin().is_terminal());

@@ -240,7 +240,8 @@ mod tests {
         let file = LogFile::from(sample::plain(1));
         let reel = Reel::new(&file, "log".into()).unwrap();
         let (mut stepper, _) = Stepper::new(&reel, Viewer::AllCards);
-        let text = |lines: Vec<Line>| lines.iter().map(|it| reel.screen.paint(it)).collect::<String>();
+        let text =
+            |lines: Vec<Line>| lines.iter().map(|it| reel.screen.paint(it)).collect::<String>();
         for seq in (0..=stepper.last).rev() {
             let mut replay = reel.start.clone();
             replay.run_to(seq).unwrap();
