@@ -72,7 +72,14 @@ impl ReplayService for Api {
     ) -> Reply<proto::ForkMatchResponse> {
         let proto::ForkMatchRequest { seq, redeal_for, seed: number, .. } = *request.get_ref();
         let seed = number.map_or_else(|| Seed(store::random()), Seed::from_number);
+        let players = request.get_ref().players.len();
         let fork = move |file: LogFile| {
+            let seats = file.log.header.players.len();
+            if players != seats {
+                let message =
+                    format!("the log has {seats} seats, so give {seats} players, not {players}");
+                return Err(Error::invalid(message));
+            }
             log::fork(&file.log, seq, redeal_for, seed).map_err(|error| match error {
                 ForkError::Log(mismatch) => wrong(&file, &mismatch),
                 ForkError::Request(message) => Error::invalid(message),
