@@ -96,6 +96,7 @@ impl Env {
         let step_share = |(number, matches): (usize, &mut [Episodes])| {
             work.check()?;
             let mut part = room_for(plan, matches.len());
+            matches.iter().for_each(Episodes::prefetch);
             for (index, episodes) in (number * share..).zip(matches) {
                 episodes.step(plan, work, actions.get(index).copied(), &mut part)?;
             }

@@ -68,6 +68,13 @@ impl Episodes {
         }
     }
 
+    /// Reads the memory that a step needs; see [`Game::prefetch`].
+    #[inline]
+    pub fn prefetch(&self) {
+        self.table.game.prefetch();
+        std::hint::black_box((self.ledger.earned[0], self.running.actions.last().copied()));
+    }
+
     /// Makes a legal action, plays on to the caller's next decision, and appends a row to each
     /// array. An episode in which the caller never decides goes by untold.
     pub fn step(

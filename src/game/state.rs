@@ -213,6 +213,14 @@ impl Game {
         self.seat(decision_id.checked_sub(1)? % limits::SEATS as u32)
     }
 
+    /// Reads the memory that a move needs. Done for many games in a row, the waits overlap.
+    #[cfg(feature = "server")]
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        let tops = [self.pile_len, self.stock_top].map(|at| self.rest[at % limits::DECK]);
+        std::hint::black_box((self.step, self.grid(self.turn).moves, self.cards[0], tops));
+    }
+
     #[inline]
     pub(super) fn grid(&self, seat: Seat) -> &Grid {
         &self.grids[seat.index()]

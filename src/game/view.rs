@@ -178,9 +178,10 @@ impl<'a> View<'a> {
     /// A seat's cards, with [`Card::UNKNOWN`] and [`Card::GONE`] where they belong.
     #[inline]
     pub fn hand(&self, seat: Seat) -> Hand {
-        self.unknown(seat)
-            .iter()
-            .fold(self.game.hand(seat), |hand, slot| hand.with(slot, Card::UNKNOWN))
+        // In place: a copy after each one-byte write stalls the processor.
+        let mut hand = self.game.hand(seat);
+        self.unknown(seat).iter().for_each(|slot| hand[slot.index()] = Card::UNKNOWN);
+        hand
     }
 
     /// The whole pile; the last card is on top.
