@@ -113,7 +113,9 @@ impl Feed {
 
     fn next_changed(&self) -> Option<Arc<Table>> {
         let mut inbox = self.link.inbox.lock();
-        inbox.changed.pop_front().inspect(|table| drop(inbox.queued.remove(&table.id)))
+        let table = inbox.changed.pop_front()?;
+        inbox.queued.remove(&table.id);
+        Some(table)
     }
 
     /// Takes back a decision whose answer was refused, so that it is sent again if it still stands.

@@ -111,7 +111,7 @@ impl Position {
             match (wire::event_from_proto(&self.game, event)?, &event.kind) {
                 (Some(event), _) => self.game.apply(&event),
                 (None, Some(Kind::Joined(joined))) => {
-                    drop(wire::seat_from_proto(&self.game, joined.seat)?)
+                    wire::seat_from_proto(&self.game, joined.seat)?;
                 }
                 (None, _) => {}
             }

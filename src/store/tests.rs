@@ -1,1 +1,244 @@
+//! One suite for every store: memory, an SQLite file, and PostgreSQL if `BACKNINE_TEST_POSTGRES`
+//! holds a server's URL.
 
+use futures_util::future::join_all;
+
+use super::*;
+use crate::proto::{MatchState, Timestamp};
+
+async fn every_store(test: impl AsyncFn(Arc<dyn Store>)) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut addresses = vec!["memory".into(), folder.path().join("test.db").display().to_string()];
+    if let Ok(url) = std::env::var("BACKNINE_TEST_POSTGRES") {
+        let (client, connection) =
+            tokio_postgres::connect(&url, tokio_postgres::NoTls).await.unwrap();
+        tokio::spawn(connection);
+        let name = format!("store_{}", MatchId(random()));
+        client.batch_execute(&format!("CREATE DATABASE {name}")).await.unwrap();
+        addresses.push(format!("{}/{name}", url.rsplit_once('/').unwrap().0));
+    }
+    for address in addresses {
+        println!("on {address}");
+        test(open(&address, Purpose::Serve, commit_sizes()).await.unwrap()).await;
+    }
+}
+
+fn id(number: u16) -> MatchId {
+    MatchId(u128::from(number).to_be_bytes())
+}
+
+fn summary(state: MatchState) -> Summary {
+    Summary { state, encoded: vec![state as u8] }
+}
+
+fn new(number: u16) -> NewMatch {
+    NewMatch {
+        id: id(number),
+        charter: b"charter".into(),
+        owner: None,
+        listed: true,
+        game: "golf".into(),
+        bots: vec!["mine".into()],
+        seq: 1,
+        records: b"a".into(),
+        due: None,
+        summary: summary(MatchState::Playing),
+    }
+}
+
+fn append(number: u16, expected_seq: u32, records: &str) -> Append {
+    Append {
+        id: id(number),
+        expected_seq,
+        seq: expected_seq + 1,
+        records: records.into(),
+        due: None,
+        summary: None,
+    }
+}
+
+fn last(number: u16, expected_seq: u32, records: &str) -> Append {
+    Append { summary: Some(summary(MatchState::Ended)), ..append(number, expected_seq, records) }
+}
+
+async fn records(store: &Arc<dyn Store>, number: u16, after_seq: u32) -> Option<String> {
+    let stored = store.load(id(number), after_seq).await.unwrap()?;
+    assert_eq!(stored.charter, b"charter");
+    Some(String::from_utf8(stored.records).unwrap())
+}
+
+#[tokio::test]
+async fn records_come_back_whole_and_in_order_before_and_after_the_end() {
+    every_store(async |store| {
+        assert!(store.create(new(1)).await.unwrap() && !store.create(new(1)).await.unwrap());
+        for (seq, text) in [(1, "b"), (2, "c")] {
+            assert!(store.append(append(1, seq, text)).await.unwrap());
+            assert_eq!(store.last_seqs(vec![id(1), id(2)]).await.unwrap(), [(id(1), seq + 1)]);
+        }
+        assert!(store.append(append(1, 3, "d")).await.unwrap());
+        assert_eq!(records(&store, 1, 0).await.unwrap(), "abcd");
+        assert_eq!(records(&store, 1, 2).await.unwrap(), "cd");
+        assert!(store.append(last(1, 4, "e")).await.unwrap());
+        assert_eq!(records(&store, 1, 0).await.unwrap(), "abcde");
+        assert!(records(&store, 1, 3).await.unwrap().ends_with("de"));
+        assert_eq!(records(&store, 1, 5).await.unwrap(), "");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn of_appends_after_the_same_event_exactly_one_is_taken() {
+    every_store(async |store| {
+        store.create(new(1)).await.unwrap();
+        let texts = ["0", "1", "2", "3", "4", "5"];
+        let taken = join_all(texts.map(|text| store.append(append(1, 1, text)))).await;
+        let taken: String = texts
+            .into_iter()
+            .zip(taken)
+            .filter(|(_, taken)| *taken.as_ref().unwrap())
+            .map(|(text, _)| text)
+            .collect();
+        assert_eq!((taken.len(), records(&store, 1, 0).await.unwrap()), (1, format!("a{taken}")));
+        assert!(
+            !store.append(append(1, 7, "gap")).await.unwrap()
+                && !store.append(append(2, 0, "none")).await.unwrap()
+        );
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn more_matches_than_the_journal_holds_keep_their_own_records() {
+    every_store(async |store| {
+        join_all((0..1100).map(|number| store.create(new(number)))).await;
+        for seq in 1..4 {
+            let taken = join_all(
+                (0..1100).map(|number| store.append(append(number, seq, &format!(" {number}")))),
+            )
+            .await;
+            assert!(taken.into_iter().all(Result::unwrap));
+        }
+        for number in (0..1100).step_by(99) {
+            assert_eq!(
+                records(&store, number, 0).await.unwrap(),
+                format!("a {number} {number} {number}")
+            );
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_deleted_match_leaves_nothing_for_a_new_one_with_its_id() {
+    every_store(async |store| {
+        store.create(new(1)).await.unwrap();
+        store.append(append(1, 1, "old")).await.unwrap();
+        store.delete(id(1)).await.unwrap();
+        assert_eq!(
+            (records(&store, 1, 0).await, store.seatings("mine".into()).await.unwrap()),
+            (None, vec![])
+        );
+        assert!(!store.append(append(1, 2, "late")).await.unwrap());
+        assert!(
+            store.create(new(1)).await.unwrap() && store.append(append(1, 1, "new")).await.unwrap()
+        );
+        assert_eq!(records(&store, 1, 0).await.unwrap(), "anew");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn due_work_is_claimed_once_for_each_lease_and_follows_the_last_append() {
+    every_store(async |store| {
+        for number in [1, 2] {
+            store.create(NewMatch { due: Some(10), ..new(number) }).await.unwrap();
+        }
+        store.append(Append { due: Some(500), ..append(2, 1, "b") }).await.unwrap();
+        for (due_by, claimed) in [(9, vec![]), (10, vec![id(1)]), (99, vec![]), (110, vec![id(1)])]
+        {
+            assert_eq!(store.claim_due(due_by, due_by + 100, 10).await.unwrap(), claimed);
+        }
+        store.append(last(1, 1, "b")).await.unwrap();
+        assert_eq!(store.claim_due(i64::MAX - 1, i64::MAX, 10).await.unwrap(), [id(2)]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_match_that_ends_is_no_longer_live_or_seated_and_can_be_pruned() {
+    every_store(async |store| {
+        let owner = Some(Digest::of("key"));
+        for number in [1, 2] {
+            store.create(NewMatch { owner, ..new(number) }).await.unwrap();
+        }
+        store.append(last(1, 1, "b")).await.unwrap();
+        assert_eq!(store.count_live().await.unwrap(), [(owner, 1)]);
+        assert_eq!(store.seatings("mine".into()).await.unwrap(), [id(2)]);
+        let now = Timestamp::now().millis();
+        assert_eq!(store.prune(now - 60_000, 10).await.unwrap(), []);
+        assert_eq!(store.prune(now + 60_000, 10).await.unwrap(), [id(1)]);
+        assert_eq!(records(&store, 1, 0).await, None);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn service_time_runs_between_beats_unless_the_server_was_away() {
+    every_store(async |store| {
+        let mut times = Vec::new();
+        for resumed in [true, true, false] {
+            times.push(store.beat(resumed).await.unwrap());
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+        assert!(times[0] == times[1] && times[1] < times[2], "{times:?}");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_bots_name_stays_with_its_first_key_and_its_newest_stream() {
+    every_store(async |store| {
+        let bot = |key: &str, stream| BotRow {
+            name: "mine".into(),
+            owner: Digest::of(key),
+            games: vec!["a".into(), "b".into()],
+            stream,
+            seen: 0,
+        };
+        for (key, stream, taken) in [("first", 1, true), ("first", 2, true), ("second", 3, false)] {
+            assert_eq!(store.claim_bot(bot(key, stream)).await.unwrap(), taken);
+        }
+        let current = store
+            .touch_bots([1, 2, 3].map(|stream| ("mine".into(), stream)).into(), 9)
+            .await
+            .unwrap();
+        assert_eq!(current, [("mine".into(), 2)]);
+        assert_eq!(
+            store.bots("m".into(), 9).await.unwrap(),
+            [BotRow { seen: 9, ..bot("first", 2) }]
+        );
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_revoked_key_stays_on_record_and_keeps_its_name() {
+    every_store(async |store| {
+        let key = |secret| KeyRow {
+            name: "app'; --".into(),
+            digest: Digest::of(secret),
+            created_ms: 5,
+            revoked: false,
+        };
+        assert!(
+            store.add_key(key("a")).await.unwrap()
+                && store.revoke_key(key("a").name).await.unwrap()
+        );
+        assert!(
+            !store.add_key(key("b")).await.unwrap()
+                && !store.revoke_key("other".into()).await.unwrap()
+        );
+        assert_eq!(store.keys().await.unwrap(), [KeyRow { revoked: true, ..key("a") }]);
+    })
+    .await;
+}

@@ -1,0 +1,17 @@
+//! A real server, over a real socket. One binary, since each costs a link.
+//!
+//! Each test has a store of its own: an SQLite file, or a new database if
+//! `BACKNINE_TEST_POSTGRES` holds the URL of a PostgreSQL server.
+#![cfg(feature = "server")]
+
+mod calls;
+mod rig;
+
+mod clocks;
+mod durability;
+mod games;
+mod leaks;
+mod matches;
+mod remote_bots;
+mod retries;
+mod watching;
