@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pytest
 
 import backnine
@@ -34,3 +35,10 @@ def durable(tmp_path):
     """A server that a test may kill."""
     with backnine.PrivateServer(tmp_path / "matches.db") as server:
         yield server
+
+
+@pytest.fixture
+def pick():
+    """A seeded policy: a random legal action for each mask."""
+    random = np.random.default_rng(0)
+    return lambda masks: (masks * (1 + random.random(masks.shape))).argmax(axis=-1)

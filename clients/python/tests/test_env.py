@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from training import pick
 
 import backnine
 from backnine import errors
@@ -28,7 +27,7 @@ def env(server):
         yield env
 
 
-def test_the_arrays_are_views_of_the_servers_bytes_in_their_own_shapes(env):
+def test_the_arrays_are_views_of_the_servers_bytes_in_their_own_shapes(pick, env):
     batch = env.step(pick(env.batch.action_masks))
     assert batch.observations.shape == (64, env.layout.observation_size)
     assert batch.action_masks.shape == (64, len(env.layout.actions))
@@ -44,7 +43,7 @@ def test_a_drawn_seed_is_told_and_repeats_the_run(env):
     assert np.array_equal(env.reset(seed).observations, first)
 
 
-def test_an_episode_keeps_its_last_observation_and_gives_a_log_that_verifies(env, client):
+def test_an_episode_keeps_its_last_observation_and_gives_a_log_that_verifies(pick, env, client):
     while not (batch := env.step(pick(env.batch.action_masks))).done.any():
         pass
     index = batch.done.argmax()
@@ -65,7 +64,7 @@ def test_an_episode_keeps_its_last_observation_and_gives_a_log_that_verifies(env
         (-256, errors.InvalidMoveError),
     ],
 )
-def test_an_illegal_action_names_its_match_and_changes_nothing(env, action, error):
+def test_an_illegal_action_names_its_match_and_changes_nothing(pick, env, action, error):
     actions = pick(env.batch.action_masks)
     with pytest.raises(error, match=f"match 9: action {action} "):
         env.step(np.where(np.arange(64) == 9, action, actions))
@@ -98,7 +97,7 @@ def test_a_bad_argument_says_what_would_work(server, arguments, error, words):
         BatchEnv(server=server.address, **arguments)
 
 
-def test_steps_and_answers_take_turns(env):
+def test_steps_and_answers_take_turns(pick, env):
     with pytest.raises(RuntimeError, match="call send"):
         env.receive()
     first = env.batch.observations
@@ -111,7 +110,7 @@ def test_steps_and_answers_take_turns(env):
         env.step(pick(env.batch.action_masks))
 
 
-def test_after_a_restart_a_step_fails_and_a_reset_works():
+def test_after_a_restart_a_step_fails_and_a_reset_works(pick):
     with backnine.PrivateServer() as server, BatchEnv(seed=1, server=server.address) as env:
         first = env.batch
         server.kill()
@@ -126,7 +125,10 @@ def test_after_a_restart_a_step_fails_and_a_reset_works():
 def test_with_no_address_a_private_server_lives_as_long_as_the_environment(monkeypatch):
     servers, start = [], backnine.PrivateServer.start
     monkeypatch.setattr(backnine.PrivateServer, "start", lambda it: servers.append(it) or start(it))
-    env = BatchEnv()
+    env = BatchEnv(seed=1)
+    first = env.batch.observations
+    servers[0].kill()
+    assert np.array_equal(env.reset(1).observations, first)
     address = ("127.0.0.1", int(servers[0].address.rpartition(":")[2]))
     socket.create_connection(address).close()
     del env
@@ -145,7 +147,7 @@ def test_house_rules_have_a_layout_of_their_own_with_or_without_matches(server, 
             Layout.of(client, rules).features(env.batch.observations)
 
 
-def test_features_are_bounded_and_tell_observations_apart(env):
+def test_features_are_bounded_and_tell_observations_apart(pick, env):
     for _ in range(10):
         rows = env.step(pick(env.batch.action_masks)).observations
     features = env.layout.features(rows)
@@ -157,8 +159,10 @@ def test_features_are_bounded_and_tell_observations_apart(env):
     assert np.array_equal(features[:, -16:-8], own == env.layout.field(rows, "pile_top")[:, None])
 
 
-def test_a_remote_bot_is_given_the_very_arrays_that_training_gave(server, client):
-    with BatchEnv(players=["greedy", None], holes=2, episode="match", server=server.address) as env:
+def test_a_remote_bot_is_given_the_very_arrays_that_training_gave(pick, server, client):
+    with BatchEnv(
+        players=["greedy", None], holes=2, episode="match", seed=1, server=server.address
+    ) as env:
         trained = []
         while not env.batch.done[0]:
             batch = env.batch
@@ -199,9 +203,9 @@ def test_the_example_trains_a_policy_that_beats_random_in_an_arena(tmp_path):
         "--learner",
         "linear",
         "--steps",
-        "50000",
+        "150000",
         "--matches",
-        "10",
+        "20",
     ]
     one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
     said = subprocess.check_output([*command, "--json"], cwd=tmp_path, env=one_thread, text=True)

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
-from training import pick
 
 from backnine import errors
 from backnine.env import AECEnv, GymEnv, GymVectorEnv
@@ -50,7 +49,7 @@ def test_gymnasium_passes_every_game(game):
         check_env(env.unwrapped)
 
 
-def test_an_agent_sees_no_card_that_another_holds_and_all_are_paid_at_the_end():
+def test_an_agent_sees_no_card_that_another_holds_and_all_are_paid_at_the_end(pick):
     env = AECEnv("golf-6", [None, None, None])
     env.reset(seed=3)
     unknown, paid, held = env.layout.fields["held"].high - 1, {}, 0
@@ -73,7 +72,7 @@ def test_an_agent_sees_no_card_that_another_holds_and_all_are_paid_at_the_end():
     assert any(paid.values())
 
 
-def test_a_single_episode_ends_on_its_last_observation_and_a_reset_goes_on(capped, client):
+def test_a_single_episode_ends_on_its_last_observation_and_a_reset_goes_on(pick, capped, client):
     with GymEnv(capped, ["random", None], reward="strokes", render_mode="ansi") as env:
         env.reset(seed=1)
         assert env.render().startswith("you: ? ? ? ? / ? ? ? ?\nleft +1: ")
@@ -100,7 +99,7 @@ def test_in_gymnasium_an_illegal_action_costs_a_point_and_cannot_go_on_for_ever(
         env.step(8)
 
 
-def test_the_vector_environment_plays_as_single_ones_do_and_suits_the_stock_wrappers():
+def test_the_vector_environment_plays_as_single_ones_do_and_suits_the_stock_wrappers(pick):
     envs = gymnasium.make_vec("backnine/Golf-v1", num_envs=8)
     envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(envs)
     with GymEnv() as single:
@@ -154,7 +153,7 @@ def sb3(monkeypatch):
     return importlib.import_module("backnine.env.sb3")
 
 
-def test_stable_baselines_gets_masks_last_observations_and_truncations(sb3, capped):
+def test_stable_baselines_gets_masks_last_observations_and_truncations(pick, sb3, capped):
     envs = sb3.VecEnv(GymVectorEnv(capped, num_envs=4, reward="strokes"))
     envs.seed(1)
     first = envs.reset()

@@ -30,9 +30,11 @@ class Stream:
     ) -> None:
         with contextlib.ExitStack() as owned:
             server = server or os.environ.get("BACKNINE_SERVER")
+            self._private: PrivateServer | None = None
             if not server:
                 # At the usual low priority, a learner's busy threads would starve the steps.
-                server = owned.enter_context(PrivateServer(args=["--equal-priority"])).address
+                self._private = owned.enter_context(PrivateServer(args=["--equal-priority"]))
+                server = self._private.address
             self.client = owned.enter_context(Client(server, key=key, ca_file=ca_file))
             self._call = owned.enter_context(contextlib.ExitStack())
             # A script that never closes its environment must not leave a server running.
@@ -43,7 +45,7 @@ class Stream:
     def reset(self, reset: v1.EnvReset) -> v1.RunEnvResponse:
         """A reset needs nothing from the old stream, so it alone can outlast an outage."""
         connection = self.client.connection
-        backoff = connection.backoff()
+        backoff, restarted = connection.backoff(), False
         while True:
             try:
                 if self._duplex is None or self._waiting or connection.closed:
@@ -54,6 +56,11 @@ class Stream:
                 return self.receive()
             except BacknineError as error:
                 connection.pause(backoff, error)
+            if self._private and not restarted:
+                # Ctrl-C, or a notebook's interrupt, also stops the server.
+                self._private.stop()
+                self._private.start()
+                restarted = True
 
     def send(self, request: v1.RunEnvRequest) -> None:
         if not self.close.alive:
