@@ -15,7 +15,6 @@ mod verify;
 mod write;
 
 pub(crate) use decisions::DecisionTable;
-pub(crate) use derive::Cause;
 pub(crate) use fork::{ForkError, fork};
 pub(crate) use mismatch::Mismatch;
 pub(crate) use read::{LogFile, MAX_SENT, ReadError};

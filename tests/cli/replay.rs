@@ -122,8 +122,8 @@ fn an_event_or_seat_that_is_not_there_is_refused() {
 
 #[test]
 fn a_bot_never_differs_from_its_own_log() {
-    let logs = Logs::new("golf-6", "greedy,random");
-    for (bot, seat) in [("greedy", 0), ("random", 1)] {
+    let logs = Logs::new("golf-6", "greedy,random,search:20");
+    for (bot, seat) in [("greedy", 0), ("random", 1), ("search:20", 2)] {
         let diff = replay_json(&logs.first(), &format!("--diff {bot} --exit-code"));
         assert_eq!((&diff["seats"], &diff["differences"]), (&json!([seat]), &json!([])));
         assert!(diff["decisions"].as_u64().unwrap() > 10);

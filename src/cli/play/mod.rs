@@ -118,7 +118,12 @@ async fn play(args: &Args, link: &Link) -> anyhow::Result<()> {
         eprintln!("The match goes on. To come back:\n  {way_back}");
     }
     let Some(mut log) = log else { return Ok(()) };
-    let file = seated.with_token(place.host_token.as_deref())?.export(id).await;
+    let reader = seated.with_token(place.host_token.as_deref())?;
+    // The session took over Ctrl-C for good, so it must still be heard here.
+    let file = tokio::select! {
+        file = reader.export(id) => file,
+        _ = tokio::signal::ctrl_c() => Err(anyhow::anyhow!("interrupted")),
+    };
     let file = file.with_context(|| format!("no log for {}", named()))?;
     if log.metadata()?.is_file() {
         log.set_len(0).with_context(named)?;

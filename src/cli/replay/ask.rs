@@ -1,16 +1,17 @@
 //! `replay --ask` and `--diff`: a log's decisions, put to a bot again.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use serde_json::{Value, json};
 
 use super::Reel;
-use crate::bots::{Bot, BotName};
+use crate::bots::{Bot, BotName, Expert};
 use crate::cli::interview::Interview;
-use crate::cli::program;
 use crate::cli::screen::{Line, Tone};
+use crate::cli::{program, weights_arg};
 use crate::game::{Dice, Game, Move, Viewer};
 use crate::proto;
 use crate::rules::{Seat, Seats};
@@ -62,9 +63,7 @@ pub(super) fn diff(
     json: bool,
 ) -> anyhow::Result<usize> {
     let (log, all) = (&reel.file.log, reel.start.game().seats());
-    let players = log.players();
-    let named: Seats =
-        all.iter().filter(|it| players[it.index()].name.eq_ignore_ascii_case(bot)).collect();
+    let named = own_seats(&log.players(), all, bot);
     let seats = seat.map_or(if named.is_empty() { all } else { named }, Seats::only);
     // A fork's first moves were made by the players of another match.
     let skipped = if seat.is_none() && !named.is_empty() { log.inherited() } else { 0 };
@@ -102,6 +101,18 @@ pub(super) fn diff(
     Ok(count)
 }
 
+/// The seats with the bot's name. A program has no name here, so it gets those of no built-in bot.
+fn own_seats(players: &[proto::Player], all: Seats, bot: &str) -> Seats {
+    let whose = |is_own: &dyn Fn(&str) -> bool| -> Seats {
+        all.iter().filter(|seat| is_own(&players[seat.index()].name)).collect()
+    };
+    let named = whose(&|name| name.eq_ignore_ascii_case(bot));
+    if named.is_empty() && program::command_of(bot).is_some() {
+        return whose(&|name| name.parse::<BotName>().is_err());
+    }
+    named
+}
+
 /// The bot that is asked.
 enum Asked {
     BuiltIn(Arc<dyn Bot>),
@@ -114,8 +125,17 @@ impl Asked {
             return Ok(Asked::Program(Box::new(Interview::attached(command)?)));
         }
         let game = reel.start.game();
-        let name: BotName = name.parse().context("give a built-in bot, or cmd:COMMAND")?;
-        let bot = name.build(game.rules(), game.seats().len());
+        let (rules, seats) = (game.rules(), game.seats().len());
+        let bot: Arc<dyn Bot> = match name.split_once(':') {
+            Some((kind, path)) if kind.eq_ignore_ascii_case("expert") => {
+                let weights = Arc::new(weights_arg::fitting(Path::new(path), rules, seats)?);
+                Arc::new(Expert::with_weights(rules, seats, weights))
+            }
+            _ => {
+                let name: BotName = name.parse().context("give a built-in bot, or cmd:COMMAND")?;
+                name.build(rules, seats)
+            }
+        };
         if let Some(notice) = bot.notice() {
             eprintln!("note: {notice}");
         }

@@ -52,8 +52,8 @@ pub(super) struct Args {
     /// Put the decision of event --at, or else the next, to a built-in bot or cmd:COMMAND
     #[arg(long, value_name = "BOT", requires = "at")]
     ask: Option<String>,
-    /// List the decisions at which a bot now differs from the log: in the seats that have its
-    /// name, or else in all
+    /// List the decisions at which a bot now differs from the log: in the seats that it played,
+    /// or else in all
     #[arg(long, value_name = "BOT", conflicts_with = "at")]
     diff: Option<String>,
     /// Exit 1 if --diff finds a difference
