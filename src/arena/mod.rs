@@ -14,6 +14,9 @@ mod rating;
 mod sequential;
 mod tally;
 
+#[cfg(test)]
+mod tests;
+
 pub(crate) use hosted::{Venue, host};
 pub(crate) use local::Local;
 pub(crate) use pace::Stalled;

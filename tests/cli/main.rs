@@ -2,8 +2,11 @@
 #![cfg(feature = "server")]
 
 mod run;
+mod stand_in;
 
 mod export;
+mod arena;
+mod check_bot;
 mod games;
 mod logs;
 mod play;

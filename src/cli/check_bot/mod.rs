@@ -138,7 +138,7 @@ impl Args {
     fn verdict(&self, check: Check, fault: Option<Fault>) -> anyhow::Result<Verdict> {
         let mut log = None;
         if let (Some(dir), Some(fault)) = (&self.logs, &fault) {
-            let failed = &check.scenes[fault.scene].log;
+            let failed = check.scenes[fault.scene].aborted().log;
             let path = dir.join(format!("{}.jsonl", failed.header.match_id));
             std::fs::create_dir_all(dir)
                 .and_then(|()| failed.write(std::io::BufWriter::new(std::fs::File::create(&path)?)))

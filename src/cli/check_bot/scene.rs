@@ -107,6 +107,13 @@ impl Scene {
         Scene { moves_left: moves, ..self }
     }
 
+    /// The match as it would be if it were aborted now.
+    pub fn aborted(&self) -> Scene {
+        let mut scene = self.clone().cut_short(0);
+        scene.run_on();
+        scene
+    }
+
     pub fn question(&self, seat: Seat) -> Question<'_> {
         Question { header: &self.log.header, game: &self.game, seat, events: &self.log.events }
     }

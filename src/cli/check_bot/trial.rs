@@ -54,11 +54,7 @@ impl Trial<'_> {
     pub fn run(mut self, twist: Twist) -> Result<(), Fault> {
         let result = self.play(twist);
         if result.as_ref().is_err_and(|fault| !fault.fatal) {
-            let abort = |scene: &Scene| {
-                let mut scene = scene.clone().cut_short(0);
-                scene.run_on();
-                scene.take_outcomes()
-            };
+            let abort = |scene: &Scene| scene.aborted().take_outcomes();
             let outcomes = self.scenes.iter().flat_map(abort).collect();
             self.bot.send(proto::PlayResponse { outcomes, ..Default::default() });
         }
