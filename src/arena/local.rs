@@ -8,6 +8,7 @@ use std::{io, thread};
 
 use super::plan::{Deal, Entrant, Kind, Plan};
 use super::played::{self, Played, PlayedDeal};
+use super::shuffles::Shuffles;
 use super::tally::Tally;
 use crate::bots::{Bot, BotName, Random};
 use crate::game::{Dice, Event, Game, Move, Seeded, Viewer};
@@ -120,29 +121,29 @@ impl Local {
         let timed = !self.all_quick
             || number.is_multiple_of(TIMED_DEALS)
             || plan.first_match(&deal) <= plan.round();
-        let chance = Seeded::without_nonces(&deal.seed, plan.seats());
+        let mut chance = Shuffles::new(Seeded::without_nonces(&deal.seed, plan.seats()));
         let bot_seed = deal.seed.for_bots();
         let play = |rotation| {
             let players: Vec<_> = deal.seating(rotation).map(|bot| &self.players[bot]).collect();
             if timed || plan.logs || plan.luck.is_some() {
-                self.play_watched(&deal, rotation, &players, chance.clone(), bot_seed)
+                self.play_watched(&deal, rotation, &players, chance.rewind(), bot_seed)
             } else {
-                self.play_bare(&players, chance.clone(), bot_seed)
+                self.play_bare(&players, chance.rewind(), bot_seed)
             }
         };
         PlayedDeal { matches: (0..deal.rotations).map(play).collect(), deal }
     }
 
     /// The loop that the engine's speed is measured by.
-    fn play_bare(&self, players: &[&Player], mut chance: Seeded, bot_seed: u64) -> Played {
+    fn play_bare(&self, players: &[&Player], chance: &mut Shuffles, bot_seed: u64) -> Played {
         let (mut game, mut played) = (self.plan.game.clone(), Played::new(players.len()));
-        game.advance(&mut chance, drop);
+        game.advance(chance, drop);
         while let Some(seat) = game.deciding().first() {
             let mv = players[seat.index()].choose(&game, seat, bot_seed);
             played.seats[seat.index()].decisions += 1;
-            let event = game.decide(seat, mv, &mut chance).expect("a built-in bot's move is legal");
+            let event = game.decide(seat, mv, chance).expect("a built-in bot's move is legal");
             game.apply(&event);
-            game.advance(&mut chance, |event| played.note(&event));
+            game.advance(chance, |event| played.note(&event));
         }
         played
     }
@@ -153,7 +154,7 @@ impl Local {
         deal: &Deal,
         rotation: usize,
         players: &[&Player],
-        mut chance: Seeded,
+        chance: &mut Shuffles,
         bot_seed: u64,
     ) -> Played {
         let plan = &self.plan;
@@ -164,14 +165,14 @@ impl Local {
             Log { header, events: Vec::new() }
         });
         let mut next = |game: &Game, played: &mut Played| -> Option<Event> {
-            let Some(seat) = game.deciding().first() else { return game.due(&mut chance) };
+            let Some(seat) = game.deciding().first() else { return game.due(chance) };
             let began = Instant::now();
             let mv = players[seat.index()].choose(game, seat, bot_seed);
             let result = &mut played.seats[seat.index()];
             result.seconds += began.elapsed().as_secs_f64();
             result.timed += 1;
             result.decisions += 1;
-            Some(game.decide(seat, mv, &mut chance).expect("a built-in bot's move is legal"))
+            Some(game.decide(seat, mv, chance).expect("a built-in bot's move is legal"))
         };
         while let Some(event) = next(&game, &mut played) {
             played.note_with_luck(plan, &game, &event);

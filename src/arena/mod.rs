@@ -12,6 +12,7 @@ mod plan;
 mod played;
 mod rating;
 mod sequential;
+mod shuffles;
 mod tally;
 
 #[cfg(test)]

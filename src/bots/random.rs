@@ -8,7 +8,7 @@ use crate::game::{Dice, Move, View};
 pub struct Random;
 
 impl Bot for Random {
-    #[inline]
+    #[inline(always)]
     fn choose(&self, view: &View<'_>, dice: &mut Dice) -> Move {
         let legal = view.legal();
         legal.get(dice.below(legal.len())).unwrap_or(Move::DrawStock)

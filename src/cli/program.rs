@@ -51,6 +51,11 @@ pub(super) fn never_connected(patience: Duration) -> String {
     format!("did not connect in {patience:?} (--connect-timeout allows longer)")
 }
 
+/// What a program did, if it kept a name of its own.
+pub(super) fn misnamed(name: &str) -> String {
+    format!("connected as {name:?}, and must take its name from BACKNINE_BOT_NAME")
+}
+
 /// What a program finds in its environment.
 #[derive(Clone)]
 pub(super) struct Invitation {

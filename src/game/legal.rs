@@ -51,7 +51,7 @@ impl Legal {
     }
 
     /// Whether a move is legal.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, mv: Move) -> bool {
         match mv {
             Move::Flip(slot) => self.flip.contains(slot),
@@ -65,7 +65,7 @@ impl Legal {
     }
 
     /// The number of legal moves.
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         // A seat either holds a card or does not, so these pairs never overlap.
         (self.flip | self.swap).len()
@@ -92,7 +92,7 @@ impl Legal {
     }
 
     /// The move at this place in [`Legal::iter`].
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, mut index: usize) -> Option<Move> {
         let one = |legal: bool| Slots::below(legal.into());
         let mut within = |slots: Slots| match index.checked_sub(slots.len()) {
@@ -128,7 +128,7 @@ fn nth(slots: Slots, index: usize) -> Slot {
 
 impl Game {
     /// The moves that a seat may make now.
-    #[inline]
+    #[inline(always)]
     pub fn legal(&self, seat: Seat) -> Legal {
         let (spec, grid, none) = (self.rules.spec(), self.grid(seat), Legal::default());
         match self.step {

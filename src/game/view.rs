@@ -64,9 +64,12 @@ impl<'a> View<'a> {
     }
 
     /// The viewer's legal moves; none unless it is a seat with a decision.
-    #[inline]
+    #[inline(always)]
     pub fn legal(&self) -> Legal {
-        self.viewer.seat().map_or_else(Legal::default, |seat| self.game.legal(seat))
+        match self.viewer {
+            Viewer::Seat(seat) => self.game.legal(seat),
+            Viewer::Spectator | Viewer::AllCards => Legal::default(),
+        }
     }
 
     /// The stage of the hole.

@@ -36,6 +36,7 @@ use parking_lot::{Mutex, RwLock};
 pub(crate) use access::{Caller, new_key};
 pub(crate) use error::{Error, Result};
 pub(crate) use metrics::Metrics;
+pub(crate) use remote::check_hello;
 pub(crate) use watch::read_log;
 
 use self::remote::Link;

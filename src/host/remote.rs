@@ -313,7 +313,7 @@ fn own_seat(link: &Link, position: &Position, seat: Option<Seat>) -> Result<Seat
     seat.filter(|&seat| link.plays(position, seat)).ok_or_else(foreign)
 }
 
-fn check_hello(hello: &proto::Hello) -> Result<()> {
+pub(crate) fn check_hello(hello: &proto::Hello) -> Result<()> {
     let is_word = |word: &str| {
         (1..=64).contains(&word.len())
             && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))

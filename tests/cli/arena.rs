@@ -44,7 +44,8 @@ fn the_json_has_the_promised_keys_and_exactly_the_matches_asked_for() {
 
 #[test]
 fn a_seed_fixes_the_results_whatever_the_threads_and_whether_or_not_logs_are_kept() {
-    let (dir, args) = (tempfile::tempdir().unwrap(), "--bots greedy,random --matches 41 --holes 2");
+    let (dir, args) =
+        (tempfile::tempdir().unwrap(), "--game golf-4 --bots greedy,random --matches 41 --holes 2");
     let first = results(args);
     let again = format!("{args} --seed {}", first["seed"]);
     assert_eq!(results(&format!("{again} --threads 1")), first);
@@ -140,6 +141,8 @@ fn a_program_that_fails_is_reported_with_its_output() {
     let absent = StandIn::start("arena --bots BOT,greedy --connect-timeout 3").finish();
     absent.fails(1, "did not connect in 3s");
     absent.fails(1, "last words");
+    let vain = StandIn::start(WITH_PROGRAM).renamed("champ").play(&[], sensible, 0).finish();
+    vain.fails(1, "must take its name from BACKNINE_BOT_NAME");
     let choosy = StandIn::start(WITH_PROGRAM).play(&["skyjo"], sensible, 0).finish();
     choosy.fails(1, "does not play play-nine; it plays skyjo");
 }

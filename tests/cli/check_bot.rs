@@ -61,6 +61,8 @@ fn a_bot_may_dial_in_and_is_failed_for_silence() {
 #[test]
 fn a_bot_that_cannot_be_checked_is_told_why() {
     StandIn::start(CHECK).play(&["play9"], sensible, 0).finish().fails(1, "no built-in game");
+    let vain = StandIn::start(CHECK).renamed("champ").play(&[], sensible, 0).finish();
+    vain.fails(1, "must take its name from BACKNINE_BOT_NAME");
     backnine(&["check-bot", "cmd:echo oops >&2; exit 2"]).fails(1, "oops");
     backnine(&["check-bot", "python bot.py"]).fails(1, "cmd:\"python bot.py\"");
 }

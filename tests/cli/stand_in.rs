@@ -82,6 +82,12 @@ impl StandIn {
         StandIn { command, orphan, program, environment }
     }
 
+    /// Has the bot ignore the name that it was given.
+    pub fn renamed(mut self, name: &str) -> StandIn {
+        self.environment[2] = name.into();
+        self
+    }
+
     /// Plays, on a thread that ends with the server.
     pub fn play(self, games: &[&str], choose: Choose, redials: usize) -> StandIn {
         let [server, key, name] = [0, 1, 2].map(|index| self.environment[index].clone());

@@ -94,8 +94,17 @@ impl Served<'_> {
         while !programs.is_empty() {
             let connected = connected(line).await?;
             programs.iter_mut().try_for_each(|(_, program)| program.check())?;
-            match programs.iter_mut().find(|(name, _)| !connected.contains(name)) {
+            let is_stranger = |bot: &&String| programs.iter().all(|(name, _)| name != *bot);
+            let stranger =
+                connected.iter().find(is_stranger).filter(|_| self.args.server.is_none());
+            let mut absent = programs.iter_mut().filter(|(name, _)| !connected.contains(name));
+            let (first, alone) = (absent.next(), absent.next().is_none());
+            match first {
                 None => break,
+                // Nobody but the programs knows of a private server.
+                Some((_, program)) if let (Some(name), true) = (stranger, alone) => {
+                    return Err(program.failure(&program::misnamed(name)));
+                }
                 Some((_, program)) if began.elapsed() >= patience => {
                     return Err(program.failure(&program::never_connected(patience)));
                 }
@@ -154,7 +163,9 @@ async fn connected(line: &Line) -> Result<HashSet<String>> {
     let mut request = proto::ListBotsRequest { page_size: 500, page_token: String::new() };
     loop {
         let page = bots.list_bots(request.clone()).await.map_err(remote::failure)?.into_inner();
-        names.extend(page.bots.into_iter().filter(|bot| bot.connected).map(|bot| bot.name));
+        names.extend(
+            page.bots.into_iter().filter(|bot| bot.connected && !bot.built_in).map(|bot| bot.name),
+        );
         if page.next_page_token.is_empty() {
             return Ok(names);
         }

@@ -12,8 +12,10 @@ use self::service::{Call, Listener, Traffic};
 use super::program::{self, Invitation, Output, Program};
 use crate::game::{Game, Move, Viewer};
 use crate::rules::Seat;
-use crate::{env, proto, wire};
+use crate::{env, host, proto, wire};
 
+/// What a program is told to call itself.
+const NAME: &str = "cmd";
 /// How often the program is checked for life.
 const PULSE: Duration = Duration::from_millis(25);
 /// The most events that come with a decision, as on a server.
@@ -68,7 +70,7 @@ impl Interview {
     pub fn start(command: &str, output: Output) -> anyhow::Result<Interview> {
         let mut interview = Interview::listen((Ipv4Addr::LOCALHOST, 0).into())?;
         let server = format!("http://{}", interview.address());
-        let invitation = Invitation { server, key: program::random_key()?, name: "cmd".into() };
+        let invitation = Invitation { server, key: program::random_key()?, name: NAME.into() };
         interview.program = Some(Program::start(command, &invitation, output)?);
         interview.key = Some(invitation.key);
         Ok(interview)
@@ -221,6 +223,10 @@ impl Interview {
             }
             _ => {}
         }
+        if self.key.is_some() && hello.name != NAME {
+            return Err(self.failure(&program::misnamed(&hello.name)));
+        }
+        host::check_hello(&hello).context("a server would refuse this hello")?;
         (self.hello, self.call) = (hello, Some(call));
         self.seated.clear();
         self.send(proto::PlayResponse { welcome: true, ..Default::default() });
