@@ -58,6 +58,17 @@ fn a_seed_fixes_the_results_whatever_the_threads_and_whether_or_not_logs_are_kep
 }
 
 #[test]
+fn every_rotations_shuffles_follow_from_its_seed_through_reshuffles() {
+    let dir = tempfile::tempdir().unwrap();
+    let bots = ["greedy"; 7].join(",");
+    let args = format!("--game skyjo --bots {bots},random --matches 4 --holes 2 --seed 1");
+    arena(&format!("{args} --logs {}", dir.path().display())).success();
+    let log = std::fs::read_to_string(dir.path().join("match-0004.jsonl")).unwrap();
+    assert!(log.contains("reshuffled"));
+    backnine(&["replay", "--verify", dir.path().to_str().unwrap()]).success();
+}
+
+#[test]
 fn more_bots_than_seats_play_a_round_robin_with_ratings() {
     let args = "--bots random,greedy,random --seats 2 --matches 60 --holes 1 --seed 1";
     let report = results(args);

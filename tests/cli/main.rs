@@ -4,9 +4,9 @@
 mod run;
 mod stand_in;
 
-mod export;
 mod arena;
 mod check_bot;
+mod export;
 mod games;
 mod logs;
 mod play;

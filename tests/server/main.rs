@@ -7,6 +7,7 @@
 mod calls;
 mod rig;
 
+mod arena;
 mod clocks;
 mod durability;
 mod games;
