@@ -14,5 +14,7 @@ mod games;
 mod leaks;
 mod matches;
 mod remote_bots;
+mod replays;
 mod retries;
+mod terminal;
 mod watching;
