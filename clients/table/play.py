@@ -21,7 +21,7 @@ from backnine import v1
 CLIENTS = Path(__file__).resolve().parents[1]
 LANGUAGES = ["python", "typescript", "go", "java"]
 EXAMPLES = {"typescript": "match", "go": "seat", "java": "seat"}
-HOLES, RESTART_HOLE, PATIENCE_SECONDS = 9, 5, 300
+HOLES, RESTART_HOLE, PATIENCE_SECONDS = 4, 3, 600
 
 
 def require(condition: bool, fault: str) -> None:

@@ -14,6 +14,9 @@ from players import AGAINST_GREEDY
 ROOT = Path(__file__).parents[3]
 EXAMPLES = ROOT / "clients/python/examples"
 
+# Later than the commands' own limit, which ends their children too.
+pytestmark = pytest.mark.timeout(600)
+
 
 def blocks(page, language):
     found = re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(), re.M | re.S)
@@ -32,7 +35,7 @@ def shell(tmp_path):
 
     def run(script, **variables):
         environment = os.environ | {"PATH": path} | variables
-        command = ["bash", "-euc", script]
+        command = ["timeout", "500", "bash", "-euc", script]
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
 
     return run
@@ -58,6 +61,11 @@ def test_python_in_the_docs_is_taken_from_an_example(page):
 def test_an_example_bot_plays_in_an_arena(shell, tmp_path, name):
     shutil.copy(EXAMPLES / name, tmp_path)
     plays_cleanly(shell, f"python {name}")
+
+
+def test_the_example_bot_passes_check_bot(shell, tmp_path):
+    shutil.copy(EXAMPLES / "bot.py", tmp_path / "my_bot.py")
+    assert "checks passed" in shell("backnine check-bot 'cmd:python my_bot.py'")
 
 
 def test_the_seat_example_plays_a_seat(shell, server, client):
