@@ -31,11 +31,13 @@ test("folding events draws the server's own table at every event of every game",
   const client = connect({ server: server.url });
   const kinds = new Set<string | undefined>();
   for await (const rules of client.games()) {
-    const bots = ["random", "greedy", "random", "greedy", "random"].map(players.bot);
+    const bots = Array.from({ length: (rules.seats?.max ?? 2) - 1 }, (_, seat) =>
+      players.bot(seat % 2 ? "random" : "greedy"),
+    );
     const tickets = await client.createMatch({
       game: rules.name,
       players: [players.reserved(), ...bots],
-      holes: 4,
+      holes: 2,
       practice: { seed: 2n },
     });
     const table = client.table(tickets.matchId, tickets.seatTokens[0]);

@@ -238,6 +238,16 @@ test("house rules are checked as they are typed, and can be played", async () =>
   assert.equal((await ownCards(page)).length, 10);
 });
 
+test("the rules sheet keeps every word of the server's", async () => {
+  const { sheet } = await site.client.rules("play-nine");
+  const page = await site.visit("", PHONE);
+  await page.getByRole("button", { name: "How to play" }).click();
+  await page.getByRole("heading", { name: "Cards" }).waitFor();
+  const words = (text: string) => text.trim().split(/\s+/);
+  assert.deepEqual(words(await page.locator(".sheet").innerText()), words(sheet));
+  await audit(page);
+});
+
 test("a link with a wrong token says so", async () => {
   const { matchId } = await site.create();
   const page = await site.visit(`#/match/${matchId}?token=wrong`);

@@ -25,7 +25,17 @@ function Sheet({ rules, onClose }: { rules: Rules; onClose: () => void }): JSX.E
   return (
     <Dialog title="How to play" onClose={onClose}>
       <Problem error={error} />
-      <pre>{value?.sheet}</pre>
+      <div class="sheet stack">{value && reflow(value.sheet)}</div>
     </Dialog>
   );
+}
+
+/** Undoes a terminal's layout: headings at the margin, prose and lists indented, tables more so. */
+function reflow(sheet: string): JSX.Element[] {
+  const blocks = sheet.match(/^ {2}- .*(\n {4}.*)*|(^ {4}.*\n?)+|(^ {2}[^ -].*\n?)+|^.+/gm) ?? [];
+  return blocks.map((block, index) => {
+    if (block.startsWith("    ")) return <pre key={index}>{block.trimEnd()}</pre>;
+    const heading = !block.startsWith(" ") && (index === 0 || sheet.includes(`\n\n${block}\n`));
+    return heading ? <h3 key={index}>{block}</h3> : <p key={index}>{block}</p>;
+  });
 }

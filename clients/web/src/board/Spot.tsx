@@ -1,5 +1,6 @@
 // A place where a card lies: a picture for a watcher, and a button for whoever plays.
 
+import { type Move, slotOf } from "backnine";
 import type { ComponentChildren, JSX } from "preact";
 
 /** What a player can do with a spot now. */
@@ -16,6 +17,21 @@ export type Targets = Map<string, Target>;
 
 export function slotSpot(seat = 0, slot = 0): string {
   return `${seat}:${slot}`;
+}
+
+/** The spots to click for a move. */
+export function spotsOf(move: Move, seat: number | undefined): string[] {
+  const slot = slotOf(move);
+  const spots = slot === undefined ? [] : [slotSpot(seat, slot)];
+  switch (move.kind.case) {
+    case "drawStock":
+      return ["stock"];
+    case "takeDiscard":
+    case "discardAndFlip":
+      return ["pile", ...spots];
+    default:
+      return spots;
+  }
 }
 
 export interface Marks {

@@ -1,26 +1,25 @@
 // What the log and the review say of the current event: its note, its refusals, its cost.
 
-import type { ReviewMatchResponse } from "backnine/proto/replay_service";
+import type { DecisionReview } from "backnine/proto/replay_service";
 import type { JSX } from "preact";
 import { type Cast, tellEvent, tellMove } from "../board/words.js";
 import type { Film } from "./film.js";
 
 /** A cost that rounds to nothing. */
-const NO_COST = 0.05;
+export const NO_COST = 0.05;
 
 interface Props {
   film: Film;
   at: number;
   cast: Cast;
-  review: ReviewMatchResponse | undefined;
+  judged: DecisionReview | undefined;
   onSeek: (seq: number) => void;
 }
 
-export function Moment({ film, at, cast, review, onSeek }: Props): JSX.Element | null {
+export function Moment({ film, at, cast, judged, onSeek }: Props): JSX.Element | null {
   const event = film.frames[at - 1]?.event;
   if (!event) return null;
   const { note, refused = [], refusedCount = 0, elapsedMs } = event.remarks ?? {};
-  const judged = review?.decisions.find(({ seq }) => seq === at);
   const nextNote = film.frames.find(
     ({ event: { seq, remarks, timedOut } }) =>
       seq > at && (remarks?.note || remarks?.refusedCount || timedOut),
@@ -46,11 +45,18 @@ export function Moment({ film, at, cast, review, onSeek }: Props): JSX.Element |
             Cost {judged.cost.toFixed(1)} strokes. Best: {tellMove(judged.best, cast.columns)}.
           </p>
         ))}
-      {nextNote && (
-        <button type="button" class="link" onClick={() => onSeek(nextNote.event.seq)}>
-          Next note
-        </button>
-      )}
+      <div class="actions">
+        {judged && (
+          <button type="button" class="link" onClick={() => onSeek(at - 1)}>
+            Just before this move
+          </button>
+        )}
+        {nextNote && (
+          <button type="button" class="link" onClick={() => onSeek(nextNote.event.seq)}>
+            Next note
+          </button>
+        )}
+      </div>
     </section>
   );
 }

@@ -10,10 +10,11 @@ import { type ReplayRoute, rewrite } from "../app/route.js";
 import { Board } from "../board/Board.js";
 import { RulesButton } from "../board/RulesButton.js";
 import { Scorecard } from "../board/Scorecard.js";
+import { spotsOf } from "../board/Spot.js";
 import { namesOf, tellEvent } from "../board/words.js";
 import { ForkButton } from "./ForkButton.js";
 import { type Film, loadFilm } from "./film.js";
-import { Moment } from "./Moment.js";
+import { Moment, NO_COST } from "./Moment.js";
 import { Review } from "./Review.js";
 import { ShareButton } from "./ShareButton.js";
 import { fileSource, matchSource, type Source } from "./source.js";
@@ -73,6 +74,8 @@ function Replay({ route, source }: { route: ReplayRoute; source: Source }): JSX.
   const holes = frames
     .slice(0, at)
     .flatMap(({ event: { kind } }) => (kind.case === "holeScored" ? [kind.value] : []));
+  const judged = review.value?.decisions.find(({ seq }) => seq === at);
+  const better = judged && judged.cost >= NO_COST ? judged.best : undefined;
   const onKey = (key: string): boolean => {
     const to = stepFor(key, film, at);
     if (to !== undefined) setWanted(to);
@@ -94,7 +97,7 @@ function Replay({ route, source }: { route: ReplayRoute; source: Source }): JSX.
     >
       <div class="stage">
         <div class="green">
-          <Board {...{ rules, view, cast, event }}>
+          <Board {...{ rules, view, cast, event }} hinted={better && spotsOf(better, judged?.seat)}>
             <div class="prompt">
               <p role="status">{tellEvent(event, cast)}</p>
             </div>
@@ -109,7 +112,7 @@ function Replay({ route, source }: { route: ReplayRoute; source: Source }): JSX.
         {verdict.value && (
           <p class={verdict.value.valid ? "verdict" : "problem"}>{verdict.value.summary}</p>
         )}
-        <Moment {...{ film, at, cast }} review={review.value} onSeek={setWanted} />
+        <Moment {...{ film, at, cast, judged }} onSeek={setWanted} />
         <Review {...{ film, at, cast }} review={review} onSeek={setWanted} />
         <Scorecard rules={rules} cast={cast} holes={holes} />
       </div>

@@ -8,6 +8,7 @@ import { Problem } from "../app/Page.js";
 import { SeatName } from "../board/SeatGrid.js";
 import { type Cast, signed, tellMove } from "../board/words.js";
 import type { Film } from "./film.js";
+import { NO_COST } from "./Moment.js";
 import { WinPlot } from "./WinPlot.js";
 
 const MISTAKES_SHOWN = 5;
@@ -73,7 +74,7 @@ function LuckAndSkill({ review, cast, at }: Judged & { at: number }): JSX.Elemen
 function Mistakes({ review, cast, onSeek }: Judged & Pick<Props, "onSeek">): JSX.Element {
   const [only, setOnly] = useState(-1);
   const worst = review.decisions
-    .filter(({ seat, cost }) => cost > 0 && (only < 0 || seat === only))
+    .filter(({ seat, cost }) => cost >= NO_COST && (only < 0 || seat === only))
     .sort((a, b) => b.cost - a.cost)
     .slice(0, MISTAKES_SHOWN);
   return (

@@ -87,6 +87,7 @@ export function Timeline({ film, at, cast, eyes, onSeek, onEyes, children }: Pro
       </div>
       <div class="actions">
         <select
+          class="eyes"
           aria-label="Eyes"
           onChange={(event) => onEyes(choices[event.currentTarget.selectedIndex]?.[0] ?? "all")}
         >

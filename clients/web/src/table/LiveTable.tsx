@@ -8,9 +8,9 @@ import { Board } from "../board/Board.js";
 import { RulesButton } from "../board/RulesButton.js";
 import { Scorecard } from "../board/Scorecard.js";
 import { seatColour } from "../board/SeatGrid.js";
+import { spotsOf } from "../board/Spot.js";
 import { type Cast, namesOf, seatOf, tellEvent } from "../board/words.js";
 import { Menu } from "./Menu.js";
-import { spotsOf } from "./offer.js";
 import { Prompt } from "./Prompt.js";
 import { HoleResult, MatchResult } from "./Results.js";
 import type { Sitting } from "./TablePage.js";
@@ -82,7 +82,8 @@ export function LiveTable(sitting: Sitting): JSX.Element {
       <div class="green">{stage()}</div>
       <div class="side">
         <Scorecard rules={rules} cast={cast} holes={scene.scorecard} />
-        <Commentary events={scene.commentary} cast={cast} />
+        {/* A log that is born with its history is not read aloud from the top. */}
+        {scene.commentary.length > 0 && <Commentary events={scene.commentary} cast={cast} />}
       </div>
     </Page>
   );

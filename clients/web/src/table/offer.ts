@@ -75,18 +75,3 @@ export function offerOf(decision: Decision, pileArmed: boolean, { play, arm }: H
   const turn = view?.wentOut === undefined ? "Your turn" : "Your last turn";
   return offer(`${turn}: ${list.format(ways.filter((way) => way !== undefined))}.`);
 }
-
-/** The spots to click for a move. */
-export function spotsOf(move: Move, seat: number | undefined): string[] {
-  const slot = slotOf(move);
-  const spots = slot === undefined ? [] : [slotSpot(seat, slot)];
-  switch (move.kind.case) {
-    case "drawStock":
-      return ["stock"];
-    case "takeDiscard":
-    case "discardAndFlip":
-      return ["pile", ...spots];
-    default:
-      return spots;
-  }
-}
