@@ -95,7 +95,7 @@ impl Analyst {
         }
     }
 
-    /// Each seat's chance of winning the match, by its index, on what all the seats together know.
+    /// Each seat's chance of winning the match, by its index, on what the seat to play knows.
     /// None unless a seat is about to begin a turn.
     pub fn chances(&self, game: &Game) -> Option<[f64; limits::SEATS]> {
         let seat = game.deciding().first().filter(|_| game.phase() == Phase::Turn)?;

@@ -12,7 +12,7 @@ use crate::game::{Legal, Move};
 use crate::rules::{Card, Slot, Slots, limits};
 
 /// The strokes that a bot would give to turn a sure loss of the match into a sure win.
-const MATCH_WORTH: f32 = 100.0;
+const MATCH_WORTH: f32 = 300.0;
 
 /// Weighs the positions that a turn can lead to.
 pub(super) trait Judge {

@@ -14,6 +14,8 @@ mod random;
 mod roster;
 mod search;
 mod showdown;
+#[cfg(test)]
+mod tests;
 mod train;
 mod weights;
 

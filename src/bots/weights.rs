@@ -14,7 +14,15 @@ const VERSION: u8 = 1;
 /// The magic, the version, a checksum, the rules' fingerprint, two seat counts and three floats.
 const HEADER: usize = 8 + 8 + 8 + 2 + 12;
 
-const SHIPPED: &[&[u8]] = &[include_bytes!("weights/play-nine.weights")];
+const SHIPPED: &[&[u8]] = &[
+    include_bytes!("weights/golf-4.weights"),
+    include_bytes!("weights/golf-6.weights"),
+    include_bytes!("weights/golf-8.weights"),
+    include_bytes!("weights/golf-9.weights"),
+    include_bytes!("weights/play-nine.weights"),
+    include_bytes!("weights/rook-golf.weights"),
+    include_bytes!("weights/skyjo.weights"),
+];
 
 /// The newest last.
 static KNOWN: LazyLock<RwLock<Vec<Arc<Weights>>>> = LazyLock::new(|| {

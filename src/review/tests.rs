@@ -1,1 +1,104 @@
+use std::sync::Arc;
 
+use super::{ReviewError, hint, review};
+use crate::bots::BotName;
+use crate::game::{Dice, Seed, Viewer};
+use crate::log::{Log, Replay, Setup, header};
+use crate::proto::{self, event::Kind};
+use crate::rules::Catalog;
+use crate::wire;
+
+fn played(game: &str, holes: u32, names: &[&str], seed: u64) -> Log {
+    let rules = Arc::new(Catalog::built_in().get(game).unwrap().with_holes(holes).unwrap());
+    let bot = |name: &&str| name.parse::<BotName>().unwrap().build(&rules, names.len());
+    let bots: Vec<_> = names.iter().map(bot).collect();
+    let players = vec![proto::Player::default(); names.len()];
+    let header = header("m".into(), &rules, players, &Seed::from_number(seed));
+    let setup = Setup::new(&header).unwrap();
+    let (mut game, mut chance, mut dice) = (setup.game.clone(), setup.chance(&[]), Dice::new(seed));
+    let mut log = Log { header, events: Vec::new() };
+    let mut keep = |event| log.push(wire::event_to_proto(&rules, &setup.seed, &event));
+    game.advance(&mut chance, &mut keep);
+    while let Some(seat) = game.deciding().first() {
+        let mv = bots[seat.index()].choose(&game.view(Viewer::Seat(seat)), &mut dice);
+        game.play(seat, mv, &mut chance, &mut keep).unwrap();
+    }
+    log
+}
+
+#[test]
+fn a_few_matches_rank_random_below_greedy_below_expert() {
+    for seed in 0..3 {
+        let log = played("play-nine", 4, &["random", "greedy", "expert"], seed);
+        let seats = review(&log, None, None).unwrap().seats;
+        assert!(seats.is_sorted_by(|a, b| a.cost > b.cost), "{seats:?}");
+        assert!(seats.is_sorted_by(|a, b| a.skill < b.skill), "{seats:?}");
+    }
+}
+
+#[test]
+fn luck_averages_zero_while_the_lead_does_not() {
+    let first = |seed| {
+        review(&played("golf-4", 9, &["greedy", "random"], seed), None, None)
+            .unwrap()
+            .seats
+            .remove(0)
+    };
+    let seats: Vec<_> = (0..40).map(first).collect();
+    let spread = seats.iter().map(|seat| seat.luck * seat.luck).sum::<f64>().sqrt();
+    assert!(seats.iter().map(|seat| seat.luck).sum::<f64>().abs() < 3.0 * spread);
+    assert!(seats.iter().map(|seat| seat.lead).sum::<f64>() > 3.0 * spread);
+}
+
+#[test]
+fn a_review_adds_up_to_the_match() {
+    let log = played("play-nine", 3, &["greedy", "random"], 1);
+    let Some(Kind::MatchEnded(end)) = &log.events.last().unwrap().kind else { panic!() };
+    let all = review(&log, None, None).unwrap();
+    assert_eq!(all.seats[0].lead, f64::from(end.totals[1] - end.totals[0]));
+    for seat in &all.seats {
+        let own = review(&log, seat.seat, None).unwrap();
+        assert_eq!((&own.seats, own.decisions.len() as u32), (&all.seats, seat.decisions));
+        assert_eq!(own.decisions.iter().map(|decision| decision.cost).sum::<f64>(), seat.cost);
+        assert!(own.mistakes.iter().all(|mistake| mistake.seat == seat.seat));
+    }
+    let worst = all.decisions.iter().map(|decision| decision.cost).fold(0.0, f64::max);
+    assert_eq!((all.mistakes.len(), all.mistakes[0].cost), (10, worst));
+    assert!(all.mistakes.is_sorted_by(|a, b| a.cost >= b.cost));
+
+    let chances: Vec<_> = all.win_chances.iter().map(|point| &point.chances[..]).collect();
+    assert!(chances.iter().all(|point| (point.iter().sum::<f64>() - 1.0).abs() < 1e-9));
+    assert!((chances[0][0] - 0.5).abs() < 0.2 && chances[chances.len() - 2][0] > 0.95);
+    assert_eq!(chances[chances.len() - 1], [1.0, 0.0]);
+}
+
+#[test]
+fn a_decision_is_judged_the_same_whatever_came_after_it() {
+    let mut log = played("golf-4", 2, &["greedy", "random"], 2);
+    let whole = review(&log, None, None).unwrap();
+    let last = whole.decisions[4];
+    log.events.truncate(last.seq as usize);
+    let part = review(&log, None, None).unwrap();
+    assert_eq!(part.decisions, whole.decisions[..5]);
+    assert_eq!((part.seats[0].lead, part.seats[0].luck), (0.0, 0.0));
+
+    let mut replay = Replay::new(&log).unwrap();
+    replay.run_to(last.seq - 1).unwrap();
+    let seat = Viewer::Seat(replay.game().seat(last.seat()).unwrap());
+    let other = replay.game().view(seat).imagine(&mut Dice::new(1));
+    assert!(
+        hint(&other.view(seat))
+            .iter()
+            .any(|&(mv, cost)| (Some(mv.into()), cost) == (last.played, last.cost))
+    );
+    assert!(hint(&other.view(Viewer::Spectator)).is_empty());
+}
+
+#[test]
+fn a_missing_seat_a_long_log_and_a_wrong_one_are_refused() {
+    let mut log = played("golf-4", 1, &["greedy", "greedy"], 3);
+    assert!(matches!(review(&log, Some(2), None), Err(ReviewError::Seat { last: 1, .. })));
+    assert!(matches!(review(&log, None, Some(5)), Err(ReviewError::TooLong { most: 5, .. })));
+    log.events.remove(4);
+    assert!(matches!(review(&log, None, None), Err(ReviewError::Log(_))));
+}

@@ -1,0 +1,151 @@
+//! The thinking bots at the table.
+
+use super::*;
+use crate::bots::{Analyst, BotNameError, Expert, Search};
+use crate::game::LeaveReason;
+use crate::rules::Seat;
+
+/// Rules at the corners of what a file may say, each with a size of table.
+fn odd_rules() -> Vec<(Arc<Rules>, usize)> {
+    let texts = [
+        ("extends = 'play-nine'\nhole.max_turns = 1", 2),
+        ("extends = 'play-nine'\ntee_off.cards = 0\nhole.max_turns = 3", 3),
+        ("extends = 'golf-6'\ntee_off.private = true\nturn.after_discard = 'may-flip'", 3),
+        ("extends = 'golf-6'\nhole = { knock = true, penalty = { add = 10, double = true } }", 2),
+        ("extends = 'golf-4'\nturn.flip_only = true\nhole.last_turn = false", 8),
+        ("extends = 'golf-9'\ngrid = { rows = 2, columns = 1 }\ntee_off.cards = 1", 2),
+        (
+            "grid = { rows = 2, columns = 2 }\nmatch.holes = 1\nseats = { min = 2, max = 2 }\n\
+          cards = { a = { value = 0, count = 6 }, b = { value = 0, count = 6 } }\n\
+          patterns.gone = { shapes = ['row', 'column'], remove = true }",
+            2,
+        ),
+        (
+            "grid = { rows = 1, columns = 3 }\nmatch.holes = 1\nseats = { min = 2, max = 16 }\n\
+          cards = { a = { value = -1000, count = 26 }, b = { value = 1000, count = 26 } }\n\
+          patterns.all = { shapes = ['row'], cards = 'minus', bonus = -1000 }",
+            16,
+        ),
+    ];
+    texts.into_iter().map(|(text, seats)| (house(text), seats)).collect()
+}
+
+#[test]
+fn a_move_does_not_change_when_the_unseen_cards_do() {
+    let tables =
+        Catalog::built_in().iter().flat_map(|rules| [(rules.clone(), 2), (rules.clone(), 3)]);
+    for (rules, seats) in tables {
+        let thinkers = bots(&rules, &["expert", "search:400", "expert"][..seats]);
+        let (mut dice, mut changed) = (Dice::new(1), 0);
+        hole(&rules, &thinkers, 7, |game, event| {
+            let Some((seat, mv)) = event.as_move().filter(|_| !game.deciding().is_empty()) else {
+                return;
+            };
+            let other = game.view(Viewer::Seat(seat)).imagine(&mut dice);
+            changed += usize::from(
+                other.view(Viewer::AllCards).hand(seat) != game.view(Viewer::AllCards).hand(seat),
+            );
+            let again = thinkers[seat.index()].choose(&other.view(Viewer::Seat(seat)), &mut dice);
+            assert_eq!(again, mv, "{}", rules.name());
+        });
+        assert!(changed > 0);
+    }
+}
+
+#[test]
+fn any_rules_give_legal_moves_and_finite_figures() {
+    for (rules, seats) in odd_rules() {
+        let names: Vec<_> =
+            ["search:300", "random", "expert"].into_iter().cycle().take(seats).collect();
+        let analyst = Analyst::new(&rules, seats);
+        for seed in 0..3 {
+            hole(&rules, &bots(&rules, &names), seed, |game, event| {
+                let (luck, chances) = (analyst.luck(game, event), analyst.chances(game));
+                assert!(
+                    luck.iter().chain(chances.iter().flatten()).all(|figure| figure.is_finite())
+                );
+                let Some(seat) = game.deciding().first() else { return };
+                let costs = analyst.costs(&game.view(Viewer::Seat(seat)));
+                assert_eq!(costs.len(), game.legal(seat).len());
+                assert!(costs.iter().all(|(_, cost)| (0.0..1e6).contains(cost)), "{costs:?}");
+            });
+        }
+    }
+}
+
+#[test]
+fn search_plays_the_largest_grid_with_the_most_kinds_of_card() {
+    let cards: String =
+        (0..60).map(|at| format!("c{at} = {{ value = {}, count = 8 }}\n", at - 20)).collect();
+    let rules = house(&format!(
+        "grid = {{ rows = 4, columns = 8 }}\nmatch.holes = 1\nhole.max_turns = 2\n[cards]\n{cards}\
+         [patterns.same]\nshapes = ['row', 'column', 'block']\ncancel = true"
+    ));
+    let score = hole(&rules, &bots(&rules, &["search", "random"]), 1, |_, _| {});
+    assert!(score.capped);
+}
+
+#[test]
+fn the_bots_play_on_when_a_seat_has_left() {
+    let rules = game("play-nine");
+    let (mut game, mut dice) = (Game::new(rules.clone(), 3).unwrap(), Dice::new(3));
+    game.advance(&mut dice, drop);
+    game.apply(&game.decide_leave(Seat::new(1), LeaveReason::Resigned).unwrap());
+    let thinkers = bots(&rules, &["expert", "random", "search"]);
+    while game.view(Viewer::Spectator).hole() == 1 {
+        let seat = game.deciding().first().unwrap();
+        let mv = thinkers[seat.index()].choose(&game.view(Viewer::Seat(seat)), &mut dice);
+        game.play(seat, mv, &mut dice, drop).unwrap();
+    }
+}
+
+#[test]
+fn search_and_expert_beat_greedy_at_every_game() {
+    for rules in Catalog::built_in().iter() {
+        let analyst = Analyst::new(rules, 2);
+        // Four cards leave little room for skill, and take little time.
+        let holes = if rules.grid_size() == 4 { 300 } else { 30 };
+        for name in ["search:1", "expert"] {
+            let play = |seed| {
+                let mut luck = 0.0;
+                let watch = |game: &Game, event: &Event| luck += analyst.luck(game, event)[0];
+                lead(&hole(rules, &bots(rules, &[name, "greedy"]), seed, watch)) - luck
+            };
+            let (mean, error) = estimate(&(0..holes).map(play).collect::<Vec<_>>());
+            assert!(mean > 2.0 * error, "{name} at {}: {mean} ± {error}", rules.name());
+        }
+    }
+}
+
+#[test]
+fn two_bots_do_not_wait_each_other_out_even_where_going_out_is_ruinous() {
+    let rules = house("extends = 'golf-4'\nhole.penalty = { add = 60, on_tie = true }");
+    for seed in 0..10 {
+        assert!(!hole(&rules, &bots(&rules, &["search:1", "search:1"]), seed, |_, _| {}).capped);
+    }
+}
+
+#[test]
+fn without_weights_expert_says_so_and_plays_as_search() {
+    let rules = house("extends = 'golf-6'\ntee_off.cards = 1");
+    assert!(Expert::new(&rules, 2).notice().unwrap().contains("plays as search"));
+    let play = |name| hole(&rules, &bots(&rules, &[name, "greedy"]), 5, |_, _| {});
+    assert_eq!(play("expert"), play("search"));
+    assert_eq!(Expert::new(&game("golf-6"), 2).notice(), None);
+}
+
+#[test]
+fn a_name_reads_back_as_it_is_written() {
+    for name in BotName::ALL.iter().copied().chain(["search:2000"]) {
+        assert_eq!(name.to_uppercase().parse::<BotName>().unwrap().to_string(), name);
+    }
+}
+
+#[test]
+fn a_bad_setting_is_refused_and_no_name_holds_a_path() {
+    let too_many = format!("search:{}", Search::MAX_BUDGET + 1);
+    for name in ["search:0", "search:", "search:-1", &too_many, "greedy:2", "expert:my.weights"] {
+        assert!(matches!(name.parse::<BotName>(), Err(BotNameError::Setting(_))), "{name}");
+    }
+    assert!(matches!("searcher".parse::<BotName>(), Err(BotNameError::Unknown(_))));
+}
