@@ -113,7 +113,7 @@ impl BotService for Relay {
 }
 
 async fn relay(call: Call, mut requests: Streaming<PlayRequest>, to: mpsc::SyncSender<Traffic>) {
-    let pass = |traffic| tokio::task::block_in_place(|| to.send(traffic)).is_ok();
+    let pass = |traffic| tokio::task::block_in_place(|| to.send(traffic).is_ok());
     let (id, mut call) = (call.id, Some(call));
     while let Ok(Some(request)) = requests.message().await {
         let traffic = match call.take() {
