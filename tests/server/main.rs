@@ -10,6 +10,7 @@ mod rig;
 mod arena;
 mod clocks;
 mod durability;
+mod environments;
 mod games;
 mod leaks;
 mod matches;

@@ -152,7 +152,9 @@ class GymVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         return self._env.log(match, running=running)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._env.close()
+        # Older Gymnasiums also close an environment whose constructor failed.
+        if hasattr(self, "_env"):
+            self._env.close()
 
     def _observe(self) -> tuple[Observation, Info]:
         # Copies, since wrappers and learners write to what they are given.
