@@ -68,6 +68,17 @@ def test_the_example_bot_passes_check_bot(shell, tmp_path):
     assert "checks passed" in shell("backnine check-bot 'cmd:python my_bot.py'")
 
 
+def test_replay_gets_a_bot_s_own_moves_and_notes_from_it_again(shell, tmp_path):
+    shutil.copy(EXAMPLES / "bot.py", tmp_path)
+    bot = "'cmd:python bot.py'"
+    shell(f"backnine arena --game play-nine --bots {bot},{bot} --matches 2 --holes 1 --logs logs")
+    replay = f"backnine replay logs/{min(os.listdir(tmp_path / 'logs'))} --json"
+    diff = json.loads(shell(f"{replay} --diff {bot}"))
+    assert diff["decisions"] > 0
+    assert diff["differences"] == []
+    assert "saves" in json.loads(shell(f"{replay} --at 20 --ask {bot}"))["answer_note"]
+
+
 def test_the_seat_example_plays_a_seat(shell, server, client):
     match = client.create_match("play-nine", AGAINST_GREEDY, holes=1, await_nonces=True)
     said = shell(

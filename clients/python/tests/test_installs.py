@@ -33,7 +33,8 @@ def test_the_wheel_works_with_the_oldest_dependencies_that_it_allows(tmp_path, s
     run(*UV, "build", "--python", sys.executable, "--out-dir", tmp_path / "dist", PROJECT)
     run(*UV, "venv", "--python", sys.executable, tmp_path / "venv")
     (wheel,) = tmp_path.glob("dist/*.whl")
-    run(*UV, "pip", "install", "--python", tmp_path / "venv", "--resolution", "lowest", wheel)
+    oldest = ["--resolution", "lowest-direct", "--requirements", PROJECT / "pyproject.toml"]
+    run(*UV, "pip", "install", "--python", tmp_path / "venv", *oldest, wheel)
     plays_a_match(tmp_path, server)
 
 
