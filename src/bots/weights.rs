@@ -14,12 +14,14 @@ const VERSION: u8 = 1;
 /// The magic, the version, a checksum, the rules' fingerprint, two seat counts and three floats.
 const HEADER: usize = 8 + 8 + 8 + 2 + 12;
 
+/// Where two fit a table, the later one serves.
 const SHIPPED: &[&[u8]] = &[
     include_bytes!("weights/golf-4.weights"),
     include_bytes!("weights/golf-6.weights"),
     include_bytes!("weights/golf-8.weights"),
     include_bytes!("weights/golf-9.weights"),
     include_bytes!("weights/play-nine.weights"),
+    include_bytes!("weights/play-nine-2.weights"),
     include_bytes!("weights/rook-golf.weights"),
     include_bytes!("weights/skyjo.weights"),
 ];
