@@ -7,7 +7,7 @@ import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { after, before, test } from "node:test";
 import { connect, players } from "backnine";
-import { Server } from "./server.js";
+import { binary, Server } from "./server.js";
 
 const server = new Server();
 const cwd = server.folder;
@@ -22,7 +22,9 @@ before(async () => {
   writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));
   const packages = [`./backnine-${version}.tgz`, "@types/node@20"];
-  execFileSync("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", ...packages], { cwd });
+  execFileSync("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", ...packages], {
+    cwd,
+  });
   cpSync("examples", cwd, { recursive: true });
   const flags = ["--strict", "--module", "nodenext", "--types", "node", "match.ts", "bot.ts"];
   execFileSync(resolve("node_modules/.bin/tsc"), flags, { cwd, stdio: "inherit" });
@@ -47,6 +49,23 @@ test("the bot example beats the match example, which plays the seat that it is g
   const env = { ...inApp().env, BACKNINE_MATCH: matchId, BACKNINE_TOKEN: seatTokens[1] };
   assert.match(execFileSync("./example", ["match"], { env }).toString(), /guest: /);
   assert.deepEqual((await client.table(matchId, seatTokens[1]).view()).match?.winners, [0]);
+});
+
+test("the bot example passes check-bot, and plays an arena", () => {
+  const bot = "cmd:node bot.js";
+  execFileSync(binary, ["check-bot", bot], { cwd, stdio: "pipe" });
+  const arena = [
+    "arena",
+    "--game",
+    "play-nine",
+    "--bots",
+    `${bot},random`,
+    "--matches",
+    "4",
+    "--json",
+  ];
+  const { bots } = JSON.parse(execFileSync(binary, arena, { cwd, stdio: "pipe" }).toString());
+  assert.deepEqual([bots[0].win_rate, bots[0].illegal_moves], [1, 0]);
 });
 
 test("the README shows the examples as they are", () => {

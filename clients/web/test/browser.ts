@@ -42,7 +42,8 @@ export async function openSite(server = new Server()) {
 
     /** A new visitor, who shares no storage with any other. */
     async visit(address = "", options: BrowserContextOptions & { pace?: string } = {}) {
-      const context = await browser.newContext({ ...DESKTOP, ...options });
+      const reducedMotion = options.pace ? "no-preference" : "reduce";
+      const context = await browser.newContext({ ...DESKTOP, reducedMotion, ...options });
       context.setDefaultTimeout(60_000);
       await context.addInitScript(
         `localStorage.setItem("backnine.pace", "${options.pace ?? "Instant"}")`,

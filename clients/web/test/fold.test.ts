@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { connect, players, type View } from "../../typescript/src/node.js";
+import { connect, players, type Rules, type View } from "../../typescript/src/node.js";
 import { Server } from "../../typescript/test/server.js";
 import { fold } from "../src/table/fold.js";
 
@@ -30,14 +30,17 @@ function drawn({ seq, hole, dealer, wentOut, pile, stockSize, held, grids }: Vie
 test("folding events draws the server's own table at every event of every game", async () => {
   const client = connect({ server: server.url });
   const kinds = new Set<string | undefined>();
-  for await (const rules of client.games()) {
-    const bots = Array.from({ length: (rules.seats?.max ?? 2) - 1 }, (_, seat) =>
+  const toml = 'extends = "play-nine"\nname = "short-stock"\ngrid = { rows = 2, columns = 8 }';
+  const games = [(await client.rules({ toml })).rules as Rules];
+  for await (const rules of client.games()) games.push(rules);
+  for (const rules of games) {
+    const bots = Array.from({ length: 5 }, (_, seat) =>
       players.bot(seat % 2 ? "random" : "greedy"),
     );
     const tickets = await client.createMatch({
-      game: rules.name,
+      game: rules,
       players: [players.reserved(), ...bots],
-      holes: 2,
+      holes: 4,
       practice: { seed: 2n },
     });
     const table = client.table(tickets.matchId, tickets.seatTokens[0]);

@@ -8,7 +8,7 @@ try {
   const tickets = await site.create({
     players: [players.reserved("Ada"), ...["greedy", "search", "expert"].map(players.bot)],
     holes: 9,
-    practice: { seed: 9n },
+    practice: { seed: 1n },
   });
   const table = site.client.table(tickets.matchId, tickets.seatTokens[0]);
   for await (const decision of table.decisions()) {

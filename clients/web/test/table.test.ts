@@ -242,7 +242,7 @@ test("the rules sheet keeps every word of the server's", async () => {
   const { sheet } = await site.client.rules("play-nine");
   const page = await site.visit("", PHONE);
   await page.getByRole("button", { name: "How to play" }).click();
-  await page.getByRole("heading", { name: "Cards" }).waitFor();
+  await page.getByRole("heading", { name: "Cards", exact: true }).waitFor();
   const words = (text: string) => text.trim().split(/\s+/);
   assert.deepEqual(words(await page.locator(".sheet").innerText()), words(sheet));
   await audit(page);
@@ -286,4 +286,17 @@ test("hidden tabs let go of their connections, and still say whose move it is", 
     await tab.getByText("Tee off: pick").waitFor();
     while (!(await tab.title()).startsWith("Your move")) await tab.waitForTimeout(50);
   }
+});
+
+test("with a clock running, a hole's result makes way for the next hole by itself", async () => {
+  const tickets = await site.create({ holes: 2, clock: { decisionMs: 600_000 } });
+  const page = await site.visit(seatLink(tickets));
+  await page.getByText("Tee off: pick").waitFor();
+  const table = site.client.table(tickets.matchId, tickets.seatTokens[0]);
+  for await (const decision of table.decisions()) {
+    if (decision.view?.hole === 2) break;
+    await table.move(decision, decision.legalMoves[0]);
+  }
+  await page.getByText("Hole 2 of 2").waitFor();
+  await page.getByText("Tee off: pick").waitFor();
 });

@@ -27,6 +27,11 @@ export function Board({ rules, view, cast, event, targets, hinted, children }: P
       animate(board.current, event, before.current, view);
     }
     before.current = view;
+    // A keyboard can scroll only what it can focus.
+    for (const seats of board.current?.querySelectorAll<HTMLElement>(".far, .even") ?? []) {
+      if (seats.scrollWidth > seats.clientWidth) seats.tabIndex = 0;
+      else seats.removeAttribute("tabindex");
+    }
   });
 
   const seats = cast.names.map((_, index) => (index + (cast.me ?? 0)) % cast.names.length);

@@ -69,7 +69,7 @@ export function LiveTable(sitting: Sitting): JSX.Element {
     <Page
       title={rules.title || rules.name}
       subtitle={facts.filter(Boolean).join(" · ")}
-      alert={scene.decision && "Your move"}
+      alert={scene.decision ? "Your move" : result && "Hole over"}
       class="course"
       onKey={onKey}
       actions={

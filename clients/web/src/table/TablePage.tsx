@@ -1,6 +1,6 @@
 // Opens a match with the right token, and follows it.
 
-import type { Match, Rules, Table } from "backnine";
+import { hasReason, type Match, Phase, type Rules, type Table } from "backnine";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useLoad } from "../app/calls.js";
@@ -40,7 +40,11 @@ export function TablePage({ route }: { route: MatchRoute }): JSX.Element {
     signal.addEventListener("abort", () => playback.stop());
     report({ table, match, rules, playback, arrived: route.token !== undefined });
     const fromSeq = Math.max(0, view.seq - COMMENTARY_LENGTH);
-    await follow(table, fromSeq, signal, (update) => playback.push(update));
+    await follow(table, fromSeq, signal, (update) => playback.push(update)).catch((refusal) => {
+      // An unlisted match shows its open seats to whoever has its id, but lets them watch nothing.
+      const outside = view.phase === Phase.WAITING && !route.token && !own;
+      if (!outside || !hasReason(refusal, "BAD_CREDENTIALS", "NOT_ALLOWED")) throw refusal;
+    });
     return undefined;
   });
   return sitting && !error ? <LiveTable {...sitting} /> : <Pending title="Match" error={error} />;
