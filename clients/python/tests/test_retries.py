@@ -13,7 +13,9 @@ from players import AGAINST_GREEDY
 import backnine
 import backnine.aio
 from backnine import _retry, _transport, errors, moves, v1
+from backnine.aio import _bot as aio_bot
 from backnine.aio import _transport as aio_transport
+from backnine.gen.blocking import _bot as blocking_bot
 
 Code = grpc.StatusCode
 HANG = object()
@@ -163,6 +165,29 @@ def test_a_bot_s_nonce_is_one_for_each_commitment(scripted):
             invite(b"two", (Code.ABORTED, "STREAM_REPLACED")),
         )
     assert nonces[0] == nonces[1] != nonces[2]
+
+
+def test_a_bot_merges_small_batches_up_to_half_its_seats_and_still_sees_the_end(
+    scripted, monkeypatch
+):
+    for module in (blocking_bot, aio_bot):
+        monkeypatch.setattr(module, "_GAP_SECONDS", 30)
+        monkeypatch.setattr(module, "_TOP_UP_SECONDS", 30)
+    batches = []
+
+    def choose(decisions):
+        batches.append("".join(decision.match_id for decision in decisions))
+        return [moves.knock()] * len(decisions)
+
+    seatings = [v1.Seating(match_id=match_id, seat=0) for match_id in "abcdef"]
+    script = [
+        v1.PlayResponse(welcome=True, seatings=seatings),
+        *(v1.PlayResponse(decisions=[v1.BotDecision(match_id=match_id)]) for match_id in "abcd"),
+        (Code.ABORTED, "STREAM_REPLACED"),
+    ]
+    with pytest.raises(errors.StreamReplacedError):
+        scripted(lambda client: client.run_batch_bot(choose, "bot"), script)
+    assert batches == ["abc", "d"]
 
 
 def test_a_slow_bot_s_answers_leave_one_by_one():

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 import grpc
 
 from backnine import _retry
+from backnine.errors import BacknineError
 
 __all__ = ["Outbox", "Reader", "Returned", "each", "resolve", "sleep"]
 
@@ -65,6 +66,7 @@ class Reader(Generic[T]):
         self._call = call
         self._reading_since: float | None = None
         self._silent = False
+        self._ahead: queue.SimpleQueue[T | BacknineError | None] | None = None
         self._closed = threading.Event()
         threading.Thread(target=self._watch, name="backnine-silence", daemon=True).start()
 
@@ -77,11 +79,40 @@ class Reader(Generic[T]):
 
     def read(self) -> T | None:
         """The next response, or None at the end."""
+        response = self._next() if self._ahead is None else self._ahead.get()
+        if isinstance(response, BacknineError):
+            raise response
+        return response
+
+    def poll(self, seconds: float) -> T | None:
+        """The next response, if it comes that soon. A failure or the end is left for `read`.
+
+        From now on a thread reads ahead, so this is for streams that wait for answers.
+        """
+        if self._ahead is None:
+            self._ahead = queue.SimpleQueue()
+            threading.Thread(target=self._read_ahead, args=[self._ahead], daemon=True).start()
+        try:
+            response = self._ahead.get(timeout=seconds)
+        except queue.Empty:
+            return None
+        if response is None or isinstance(response, BacknineError):
+            self._ahead.put(response)
+            return None
+        return response
+
+    def _read_ahead(self, ahead: queue.SimpleQueue[T | BacknineError | None]) -> None:
+        while True:
+            ahead.put(response := self._next())
+            if response is None or isinstance(response, BacknineError):
+                return
+
+    def _next(self) -> T | BacknineError | None:
         self._reading_since = time.monotonic()
         try:
             response: T | None = next(self._call, None)
         except grpc.RpcError as failure:
-            raise (_retry.silence() if self._silent else _retry.translate(failure)) from None
+            return _retry.silence() if self._silent else _retry.translate(failure)
         finally:
             self._reading_since = None
         return response

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import secrets
+import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from contextlib import aclosing, closing
 from typing import TypeAlias, TypedDict
@@ -19,6 +20,7 @@ from backnine.aio._transport import Returned, each, resolve
 from backnine.errors import BacknineError
 
 _log = logging.getLogger("backnine")
+_GAP_SECONDS, _TOP_UP_SECONDS = 0.0005, 0.005
 
 Choose: TypeAlias = Callable[[Decision], Returned[Answer]]
 ChooseBatch: TypeAlias = Callable[[Sequence[Decision]], Returned[Iterable[Answer]]]
@@ -130,11 +132,22 @@ class Bot:
                     stream.send(v1.PlayRequest(hello=self._hello))
                     while (response := await stream.read()) is not None:
                         backoff.reset()
+                        await self._top_up(stream, response)
                         yield stream, response
                 raise _retry.dropped("the server ended the stream")
             except BacknineError as error:
                 if not connection.closed:
                     await connection.pause(backoff, error)
+
+    async def _top_up(self, stream: _Stream, response: v1.PlayResponse) -> None:
+        # A message costs as much as dozens of decisions, and small answers beget small batches,
+        # so those close behind are merged. At half the seats, both ends have work.
+        enough = min(len(self._rules), self._hello.max_decisions or 256) // 2
+        until = time.monotonic() + _TOP_UP_SECONDS
+        while 0 < len(response.decisions) < enough and time.monotonic() < until:
+            if (more := await stream.poll(_GAP_SECONDS)) is None:
+                return
+            response.MergeFrom(more)
 
     async def _accept(self, stream: _Stream, seating: v1.Seating) -> None:
         # A repeated invitation gets the same nonce, so the server cannot ask until it likes one;

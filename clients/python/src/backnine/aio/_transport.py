@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import grpc
 
 from backnine import _retry
+from backnine.errors import BacknineError
 
 __all__ = ["Outbox", "Reader", "Returned", "each", "resolve", "sleep"]
 
@@ -69,23 +70,41 @@ class Reader(Generic[T]):
 
     def __init__(self, call: Any) -> None:
         self._call = call
+        self._reading: asyncio.Future[T | BacknineError | None] | None = None
 
     async def read(self) -> T | None:
         """The next response, or None at the end."""
-        # A task of its own, since gRPC raises CancelledError both when the caller is cancelled
-        # and when the channel is closed, and only the first may pass.
-        reading = asyncio.ensure_future(self._call.read())
+        reading = await self._wait(_retry.SILENCE_SECONDS)
+        if not reading.done():
+            raise _retry.silence()
+        self._reading = None
+        if isinstance(response := reading.result(), BacknineError):
+            raise response
+        return response
+
+    async def poll(self, seconds: float) -> T | None:
+        """The next response, if it comes that soon. A failure or the end is left for `read`."""
+        reading = await self._wait(seconds)
+        response = reading.result() if reading.done() else None
+        if response is None or isinstance(response, BacknineError):
+            return None
+        self._reading = None
+        return response
+
+    async def _wait(self, seconds: float) -> asyncio.Future[T | BacknineError | None]:
+        reading = self._reading = self._reading or asyncio.ensure_future(self._next())
+        await asyncio.wait([reading], timeout=seconds)
+        return reading
+
+    async def _next(self) -> T | BacknineError | None:
         try:
-            await asyncio.wait([reading], timeout=_retry.SILENCE_SECONDS)
-            if not reading.done():
-                raise _retry.silence()
-            if reading.cancelled():
-                raise _retry.dropped("the stream was cancelled")
-            response: T = reading.result()
+            response: T = await self._call.read()
         except grpc.RpcError as failure:
-            raise _retry.translate(failure) from None
-        finally:
-            reading.cancel()
+            return _retry.translate(failure)
+        except asyncio.CancelledError:
+            # So gRPC says that the channel was closed. This task is not the caller's, whose
+            # own cancellation therefore passes.
+            return _retry.dropped("the stream was cancelled")
         return None if response is grpc.aio.EOF else response
 
     def close(self) -> None:
