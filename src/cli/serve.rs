@@ -133,6 +133,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     };
     let interrupted = super::interrupt::watch()?;
     tokio::runtime::Runtime::new()?.block_on(async {
+        // A limit on file size is then a full disk like any other, and no longer fatal.
+        #[cfg(unix)]
+        let _caught = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
         let server = Server::start(options).await?;
         // Whoever started the server may have stopped reading, which is no reason to stop.
         let _ = writeln!(std::io::stdout(), "listening on {}", server.url);

@@ -3,7 +3,7 @@
 use crate::game::Refusal;
 use crate::proto::ErrorReason;
 use crate::rules::RulesError;
-use crate::store::StoreError;
+use crate::store::{MatchId, StoreError};
 use crate::wire::Malformed;
 
 /// A reason for programs and a message for people. Both go to the caller, so neither may depend
@@ -39,6 +39,10 @@ impl Error {
 
     pub(super) fn match_over() -> Error {
         Error::new(ErrorReason::MatchOver, "the match is over")
+    }
+
+    pub(super) fn deleted(id: MatchId) -> Error {
+        Error::new(ErrorReason::MatchNotFound, format!("match {id} was deleted"))
     }
 
     /// The panic's own words go to the server's log, not to the caller.

@@ -138,7 +138,7 @@ impl Feed {
     /// Tells the bot of its new seats and outcomes in a match, and queues its new decisions.
     fn look_at(&mut self, table: &Arc<Table>, batch: &mut Batch) {
         let state = table.state.lock();
-        let (position, over) = (&state.position, state.position.game.is_over());
+        let (position, over) = (&state.position, state.position.game.is_over() || state.deleted);
         for seat in position.game.seats().iter().filter(|&seat| self.link.plays(position, seat)) {
             let key = (table.id, seat);
             let told = match self.seats.entry(key) {
@@ -164,7 +164,7 @@ impl Feed {
                 .outcomes(told.outcomes_to)
                 .for_each(|kind| batch.outcome(table, seat, kind));
             told.outcomes_to = position.seq;
-            let pending = position.decision_id(seat);
+            let pending = position.decision_id(seat).filter(|_| !over);
             if told.open && pending != Some(told.decision_id) {
                 told.open = false;
                 self.room += 1;

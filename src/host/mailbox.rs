@@ -110,10 +110,10 @@ impl Host {
         let seq = table.state.lock().position.seq;
         let Some(stored) = self.store.load(table.id, seq).await? else {
             self.tables.write().remove(&table.id);
-            return Err(Error::new(
-                ErrorReason::MatchNotFound,
-                format!("match {} was deleted", table.id),
-            ));
+            let mut state = table.state.lock();
+            state.deleted = true;
+            self.publish(table, state);
+            return Err(Error::deleted(table.id));
         };
         let mut state = table.state.lock();
         let news = table

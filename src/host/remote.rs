@@ -135,14 +135,15 @@ impl Host {
         {
             link.poke(table);
         }
-        self.find_seats(&link).await?;
+        self.find_seats(&link, true).await?;
         Ok((link, feed))
     }
 
-    /// Shows a stream each stored match in which its bot has a seat.
-    pub(super) async fn find_seats(&self, link: &Link) -> Result<()> {
+    /// Shows a stream each stored match in which its bot has a seat. At `first` nobody here
+    /// need have been following them, so what is in memory may be old.
+    pub(super) async fn find_seats(&self, link: &Link, first: bool) -> Result<()> {
         for id in self.store.seatings(link.bot.name.clone()).await? {
-            match self.table(id).await {
+            match if first { self.caught_up(id).await } else { self.table(id).await } {
                 Ok(table) => link.poke(&table),
                 Err(error) if error.reason == ErrorReason::Unavailable => return Err(error),
                 Err(_) => {}

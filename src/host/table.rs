@@ -43,6 +43,8 @@ pub(super) struct State {
     pub refused: Vec<(u32, proto::Remarks)>,
     /// The store may have more than this does.
     pub in_doubt: bool,
+    /// Another server has deleted it, perhaps before this one had read its end.
+    pub deleted: bool,
     /// A slow bot is thinking.
     pub thinking: bool,
     /// The earliest service time for which a timer is set.
@@ -67,6 +69,7 @@ impl Table {
             history,
             refused: Vec::new(),
             in_doubt: false,
+            deleted: false,
             thinking: false,
             alarm: None,
             used: charter.at,
@@ -244,7 +247,11 @@ impl Host {
 
     /// A match with every move that has been acknowledged, by any server.
     pub(super) async fn current_table(&self, id: &str) -> Result<Arc<Table>> {
-        let table = self.table(parse_id(id)?).await?;
+        self.caught_up(parse_id(id)?).await
+    }
+
+    pub(super) async fn caught_up(&self, id: MatchId) -> Result<Arc<Table>> {
+        let table = self.table(id).await?;
         if self.may_lag(&table) || table.state.lock().in_doubt {
             let _turn = table.mailbox.lock().await;
             self.catch_up(&table).await?;

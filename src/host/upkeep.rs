@@ -145,7 +145,7 @@ impl Host {
             self.store.touch_bots(streams, self.time.now()).await?.into_iter().collect();
         for link in links {
             if current.get(&link.bot.name) == Some(&link.bot.stream) {
-                self.find_seats(&link).await?;
+                self.find_seats(&link, false).await?;
             } else {
                 link.replaced();
             }
@@ -162,7 +162,10 @@ impl Host {
                 else {
                     return;
                 };
-                tokio::spawn(async move { host.table(id).await.map(|table| link.poke(&table)) });
+                // Notices that come while it loads are passed over, so it catches up afterwards.
+                tokio::spawn(
+                    async move { host.caught_up(id).await.map(|table| link.poke(&table)) },
+                );
             }
         }
     }
@@ -190,11 +193,10 @@ impl Host {
         let ids: Vec<_> =
             self.tables.read().values().filter(followed).map(|table| table.id).collect();
         for ids in ids.chunks(STRIDE as usize) {
-            self.store
-                .last_seqs(ids.to_vec())
-                .await?
-                .into_iter()
-                .for_each(|(id, seq)| self.follow(id, seq));
+            let seqs: HashMap<_, _> =
+                self.store.last_seqs(ids.to_vec()).await?.into_iter().collect();
+            // Catching up with a match that is gone tells its followers so.
+            ids.iter().for_each(|&id| self.follow(id, seqs.get(&id).copied().unwrap_or(u32::MAX)));
         }
         Ok(())
     }

@@ -160,6 +160,9 @@ impl Watch {
                 if speak || state.position.seq > self.seq {
                     return Ok(self.update(&state));
                 }
+                if state.deleted {
+                    return Err(Error::deleted(table.id));
+                }
             }
             tokio::select! {
                 biased;

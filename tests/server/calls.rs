@@ -197,6 +197,19 @@ impl Server {
         events
     }
 
+    /// A match's log file, from the server.
+    pub async fn export(&self, bearer: &str, id: &str) -> String {
+        let request = by(bearer, proto::ExportLogRequest { match_id: id.into() });
+        let mut replays =
+            proto::replay_service_client::ReplayServiceClient::new(self.channel.clone());
+        let (mut pieces, mut file) =
+            (replays.export_log(request).await.unwrap().into_inner(), Vec::new());
+        while let Some(piece) = pieces.message().await.unwrap() {
+            file.extend(piece.data);
+        }
+        String::from_utf8(file).unwrap()
+    }
+
     /// The events of a match's log, from `export`.
     pub fn log(&self, id: &str) -> Vec<proto::Event> {
         let exported = crate::rig::backnine(&["export", id, "--store", &self.store]);

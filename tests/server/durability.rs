@@ -4,7 +4,7 @@ use backnine::proto::{self, EndReason};
 use tonic::Code;
 
 use crate::calls::*;
-use crate::rig::{Server, backnine, eventually};
+use crate::rig::{Server, backnine, eventually, refusal_to_serve};
 
 #[tokio::test]
 async fn a_nine_hole_match_goes_on_from_each_acknowledged_move_after_kill_9() {
@@ -113,12 +113,6 @@ async fn neither_the_logs_nor_the_store_hold_a_token_and_the_logs_no_card() {
     ] {
         assert!(!logs.contains(secret) && !store.contains(secret));
     }
-}
-
-fn refusal_to_serve(store: &str) -> String {
-    let output = backnine(&["serve", "--listen", "127.0.0.1:0", "--store", store]);
-    assert_eq!((output.status.code(), &output.stdout[..]), (Some(1), &[][..]));
-    String::from_utf8(output.stderr).unwrap()
 }
 
 #[tokio::test]

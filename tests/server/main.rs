@@ -4,13 +4,16 @@
 //! `BACKNINE_TEST_POSTGRES` holds the URL of a PostgreSQL server.
 #![cfg(feature = "server")]
 
+mod bot;
 mod calls;
 mod rig;
+mod storm;
 
 mod arena;
 mod clocks;
 mod durability;
 mod environments;
+mod faults;
 mod games;
 mod leaks;
 mod matches;

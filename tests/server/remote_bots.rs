@@ -4,85 +4,22 @@ use std::collections::HashMap;
 
 use backnine::proto::bot_service_client::BotServiceClient;
 use backnine::proto::{self, ErrorReason, outcome};
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::UnboundedReceiverStream;
-use tonic::{Code, Status, Streaming};
+use tonic::Code;
 
+pub use crate::bot::{Bot, hello};
 use crate::calls::*;
 use crate::rig::{Server, eventually, fresh_id};
 
-pub struct Bot {
-    requests: mpsc::UnboundedSender<proto::PlayRequest>,
-    responses: Streaming<proto::PlayResponse>,
-}
-
-pub fn hello(name: &str) -> proto::Hello {
-    proto::Hello { name: name.into(), ..Default::default() }
-}
-
-impl Bot {
-    pub async fn connect(server: &Server, key: &str, hello: proto::Hello) -> Result<Bot, Status> {
-        let (requests, queue) = mpsc::unbounded_channel();
-        let call = BotServiceClient::new(server.channel.clone())
-            .play(by(key, UnboundedReceiverStream::new(queue)))
-            .await?;
-        // The hello follows the response's headers, so these must not wait for it.
-        requests.send(proto::PlayRequest { hello: Some(hello), ..Default::default() }).unwrap();
-        Ok(Bot { requests, responses: call.into_inner() })
-    }
-
-    pub async fn welcomed(server: &Server, key: &str, hello: proto::Hello) -> Result<Bot, Status> {
-        let mut bot = Bot::connect(server, key, hello).await?;
-        assert!(bot.next().await?.welcome);
-        Ok(bot)
-    }
-
-    pub async fn next(&mut self) -> Result<proto::PlayResponse, Status> {
-        Ok(self.responses.message().await?.unwrap())
-    }
-
-    /// Reads until a message has a decision.
-    pub async fn decision(&mut self) -> proto::BotDecision {
-        loop {
-            if let Some(decision) = self.next().await.unwrap().decisions.pop() {
-                return decision;
-            }
-        }
-    }
-
-    async fn refusal(&mut self) -> proto::PlayResponse {
-        loop {
-            let message = self.next().await.unwrap();
-            if !message.refusals.is_empty() {
-                return message;
-            }
-        }
-    }
-
-    pub fn answer(&self, asked: &proto::BotDecision, mv: proto::Move) {
-        let decision_id = asked.decision.as_ref().unwrap().decision_id;
-        let answer = proto::Answer {
-            match_id: asked.match_id.clone(),
-            decision_id,
-            r#move: Some(mv),
-            note: String::new(),
-        };
-        self.requests
-            .send(proto::PlayRequest { answers: vec![answer], ..Default::default() })
-            .unwrap();
-    }
-}
-
 #[tokio::test]
 async fn one_stream_plays_many_matches_in_any_order_within_its_limit_and_hears_all_of_each() {
-    let server = Server::start().await;
-    let mut bot =
-        Bot::welcomed(&server, &fresh_id(), proto::Hello { max_decisions: 3, ..hello("mine") })
-            .await
-            .unwrap();
+    let (server, key) = (Server::start().await, fresh_id());
+    drop(Bot::welcomed(&server, &key, hello("mine")).await.unwrap());
     for names in [["mine", "greedy"], ["random", "mine"], ["mine", "mine"]].repeat(2) {
         server.create(proto::CreateMatchRequest { holes: Some(2), ..order(&names) }).await;
     }
+    // It comes back to more decisions than it takes at once.
+    let hello = proto::Hello { max_decisions: 3, ..hello("mine") };
+    let mut bot = Bot::connect(&server, &key, hello).await.unwrap();
     // For each seat: the last event that it was sent, and the holes that it heard of.
     let (mut seats, mut ended, mut most) = (HashMap::new(), 0, 0);
     while ended < 8 {

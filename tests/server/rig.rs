@@ -15,7 +15,7 @@ pub struct Server {
     pub channel: Channel,
     pub folder: TempDir,
     flags: Vec<String>,
-    process: Child,
+    pub process: Child,
 }
 
 pub fn command(args: &[&str]) -> Command {
@@ -26,6 +26,13 @@ pub fn command(args: &[&str]) -> Command {
 
 pub fn backnine(args: &[&str]) -> Output {
     command(args).output().unwrap()
+}
+
+/// What a server says of a store that it will not serve.
+pub fn refusal_to_serve(store: &str) -> String {
+    let output = backnine(&["serve", "--listen", "127.0.0.1:0", "--store", store]);
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(1), &[][..]));
+    String::from_utf8(output.stderr).unwrap()
 }
 
 /// A random id, for a request or a made-up key.
@@ -46,7 +53,7 @@ pub async fn eventually<T>(what: &str, mut poll: impl AsyncFnMut() -> Option<T>)
     panic!("a minute passed without {what}");
 }
 
-async fn new_database(url: &str) -> String {
+pub async fn new_database(url: &str) -> String {
     let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
     tokio::spawn(connection);
     let name = format!("test_{}", fresh_id());
@@ -127,6 +134,12 @@ impl Server {
         socket.read_to_end(&mut response).unwrap();
         let response = String::from_utf8_lossy(&response).into_owned();
         (response[9..12].parse().unwrap(), response)
+    }
+
+    /// Waits for `/healthz` to give this status.
+    pub async fn health_turns(&self, status: u16) {
+        eventually("health turning", async || (self.get("/healthz").0 == status).then_some(()))
+            .await;
     }
 
     pub fn metric(&self, name: &str) -> f64 {

@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 
 use deadpool_postgres::{Pool, Transaction};
+use futures_util::future::try_join_all;
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{PATIENCE, bytes, notices, settle};
-use crate::store::{Append, MAX_BATCH, MatchId, NewMatch, Notice, Result, Summary, Write};
+use crate::store::{
+    Append, MAX_BATCH, MatchId, NewMatch, Notice, Result, StoreError, Summary, Write,
+};
 
 pub(super) type Job = (Write, oneshot::Sender<Result<bool>>);
 
@@ -87,30 +90,32 @@ async fn create(transaction: &Transaction<'_>, creates: &[&NewMatch]) -> Result<
         record AS (INSERT INTO backnine.records SELECT id, $9, $11 FROM new WHERE $9 > 0),
         seating AS (INSERT INTO backnine.seatings SELECT id, unnest($12::text[]) FROM new WHERE ended IS NULL)
         SELECT id FROM new";
-    let mut accepted = HashSet::new();
+    let insert = &transaction.prepare_cached(sql).await?;
+    // They are sent in order, none waiting for the answer to the one before.
+    let mut sent = Vec::new();
     for new in creates {
-        let (owner, summary) = (new.owner.as_ref().map(|owner| &owner.0[..]), &new.summary);
-        let (state, ended, seq) =
-            (i32::from(summary.state), summary.ended_ms(), i64::from(new.seq));
-        let values: super::Values<'_> = &[
-            &&new.id.0[..],
-            &owner,
-            &new.listed,
-            &new.game,
-            &state,
-            &ended,
-            &summary.encoded,
-            &new.charter,
-            &seq,
-            &new.due,
-            &new.records,
-            &new.bots,
-        ];
-        if transaction.query_opt(&transaction.prepare_cached(sql).await?, values).await?.is_some() {
-            accepted.insert(new.id);
-        }
+        sent.push(async move {
+            let (owner, summary) = (new.owner.as_ref().map(|owner| &owner.0[..]), &new.summary);
+            let (state, ended, seq) =
+                (i32::from(summary.state), summary.ended_ms(), i64::from(new.seq));
+            let values: super::Values<'_> = &[
+                &&new.id.0[..],
+                &owner,
+                &new.listed,
+                &new.game,
+                &state,
+                &ended,
+                &summary.encoded,
+                &new.charter,
+                &seq,
+                &new.due,
+                &new.records,
+                &new.bots,
+            ];
+            Ok::<_, StoreError>(transaction.query_opt(insert, values).await?.map(|_| new.id))
+        });
     }
-    Ok(accepted)
+    Ok(try_join_all(sent).await?.into_iter().flatten().collect())
 }
 
 async fn append(transaction: &Transaction<'_>, appends: &[&Append]) -> Result<Vec<MatchId>> {

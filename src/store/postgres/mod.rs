@@ -24,11 +24,16 @@ use super::{
 /// A database that takes longer than this is unavailable.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// The connections for everything but commits and beats.
+const CONNECTIONS: usize = 8;
+
 type Values<'a> = &'a [&'a (dyn ToSql + Sync)];
 
 pub(super) struct Postgres {
     connector: Connector,
     pool: Pool,
+    /// A connection each for commits and beats, which must not queue behind a flood of reads.
+    vital: Pool,
     /// Unbounded, since each match has at most one write under way.
     writes: mpsc::UnboundedSender<commit::Job>,
     secret: [u8; 32],
@@ -57,11 +62,11 @@ impl From<deadpool_postgres::PoolError> for StoreError {
 impl Postgres {
     pub async fn open(url: &str, purpose: Purpose, commit_sizes: Histogram) -> Result<Postgres> {
         let connector = Connector::new(url)?;
-        let pool = connector.pool()?;
+        let (pool, vital) = (connector.pool(CONNECTIONS)?, connector.pool(2)?);
         let secret = connect::prepare(&pool, purpose).await?;
         let (writes, queue) = mpsc::unbounded_channel();
-        tokio::spawn(commit::work(pool.clone(), queue, commit_sizes));
-        Ok(Postgres { connector, pool, writes, secret })
+        tokio::spawn(commit::work(vital.clone(), queue, commit_sizes));
+        Ok(Postgres { connector, pool, vital, writes, secret })
     }
 
     async fn write(&self, write: Write) -> Result<bool> {
@@ -76,10 +81,7 @@ impl Postgres {
         values: Values<'_>,
         read: impl Fn(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let client = self.pool.get().await?;
-        let query = async { Ok(client.query(&client.prepare_cached(sql).await?, values).await?) };
-        let rows = tokio::time::timeout(PATIENCE, query).await;
-        settle(client, rows)?.iter().map(read).collect()
+        query(&self.pool, sql, values).await?.iter().map(read).collect()
     }
 
     /// Whether a statement that returns the rows that it changes changed any.
@@ -95,6 +97,13 @@ impl Postgres {
         );
         self.rows(&sql, values, match_id).await
     }
+}
+
+async fn query(pool: &Pool, sql: &str, values: Values<'_>) -> Result<Vec<Row>> {
+    let client = pool.get().await?;
+    let rows = async { Ok(client.query(&client.prepare_cached(sql).await?, values).await?) };
+    let rows = tokio::time::timeout(PATIENCE, rows).await;
+    settle(client, rows)
 }
 
 /// A connection that ran out of time may still be in the middle of its work, so it is dropped.
@@ -206,8 +215,8 @@ impl Store for Postgres {
                    SET time = time + CASE WHEN NOT $1 AND now - beat BETWEEN 0 AND $2 THEN now - beat ELSE 0 END,
                        beat = CASE WHEN beat - now > $2 THEN now ELSE greatest(beat, now) END
                    FROM (SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now) clock RETURNING time";
-        let times = self.rows(sql, &[&resumed, &LAPSE_MS], |row| Ok(row.try_get(0)?)).await?;
-        times.first().copied().ok_or_else(|| StoreError("the table `service` is empty".into()))
+        let row = query(&self.vital, sql, &[&resumed, &LAPSE_MS]).await?.pop();
+        Ok(row.ok_or_else(|| StoreError("the table `service` is empty".into()))?.try_get(0)?)
     }
 
     async fn claim_bot(&self, bot: BotRow) -> Result<bool> {
@@ -290,5 +299,6 @@ impl Store for Postgres {
 
     async fn close(&self) {
         self.pool.close();
+        self.vital.close();
     }
 }

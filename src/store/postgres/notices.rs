@@ -4,10 +4,12 @@ use std::future::poll_fn;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
+use tokio::time::timeout;
 use tokio_postgres::AsyncMessage;
 
+use super::PATIENCE;
 use super::connect::Connector;
-use crate::store::{Notice, Result};
+use crate::store::{Notice, Result, StoreError};
 
 /// PostgreSQL refuses a payload of 8,000 bytes or more.
 const MAX_PAYLOAD: usize = 7900;
@@ -59,7 +61,9 @@ pub(super) fn listen(connector: Connector) -> mpsc::Receiver<Notice> {
 
 /// It always reads, since a listener that does not holds up the database's queue of notices.
 async fn relay(connector: &Connector, sender: &mpsc::Sender<Notice>) -> Result<()> {
-    let (client, mut connection) = connector.config.connect(connector.tls.clone()).await?;
+    // The driver's own time limit does not cover the greeting.
+    let connecting = timeout(PATIENCE, connector.config.connect(connector.tls.clone())).await;
+    let (client, mut connection) = connecting.map_err(|error| StoreError(error.to_string()))??;
     let messages = async {
         while let Some(message) = poll_fn(|context| connection.poll_message(context)).await {
             if let AsyncMessage::Notification(notification) = message? {

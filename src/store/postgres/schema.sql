@@ -1,5 +1,3 @@
-CREATE SCHEMA IF NOT EXISTS backnine;
-
 CREATE TABLE backnine.service (
     format integer NOT NULL,
     secret bytea NOT NULL,

@@ -61,9 +61,11 @@ fn prepare(mut connection: Connection, purpose: Purpose) -> Result<Connection> {
     if fresh && purpose == Purpose::Existing {
         return Err(StoreError("it is not a Backnine store".into()));
     }
-    // In WAL mode only FULL syncs at every commit; on macOS only `fullfsync` reaches the disk.
+    // In WAL mode nothing below FULL syncs at every commit. EXTRA is the same there, and also
+    // durable where SQLite silently keeps its old journal mode because WAL cannot be had. On
+    // macOS only `fullfsync` reaches the disk.
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;
          PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384;",
     )?;
     if fresh {
@@ -91,5 +93,21 @@ fn is_fresh(connection: &Connection) -> Result<bool> {
         (APPLICATION_ID, _) => check_format(format).map(|()| false),
         (0, 0) => Ok(true),
         _ => Err(StoreError("it is another program's database, not a Backnine store".into())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_connection_to_a_file_syncs_its_log_at_each_commit() {
+        let folder = tempfile::tempdir().unwrap();
+        for purpose in [Purpose::Serve, Purpose::Existing] {
+            let (connection, _) = open(Some(&folder.path().join("test.db")), purpose).unwrap();
+            let sql = "SELECT * FROM pragma_journal_mode, pragma_synchronous";
+            let modes: (String, u8) = connection.query_row(sql, [], |row| row.try_into()).unwrap();
+            assert_eq!(modes, ("wal".into(), 3));
+        }
     }
 }

@@ -293,10 +293,13 @@ impl Store for Sqlite {
             }
             // VACUUM INTO reads one snapshot, where the backup API starts again at every write.
             let copy = || {
-                database
-                    .connection
-                    .execute("VACUUM INTO ?", [to.canonicalize()?.to_string_lossy()])?;
-                Ok(std::fs::File::options().write(true).open(&to)?.sync_all()?)
+                let to = to.canonicalize()?;
+                database.connection.execute("VACUUM INTO ?", [to.to_string_lossy()])?;
+                std::fs::File::options().write(true).open(&to)?.sync_all()?;
+                // The new file's name is not durable until its folder is.
+                #[cfg(unix)]
+                std::fs::File::open(to.with_file_name("."))?.sync_all()?;
+                Ok(())
             };
             copy().inspect_err(|_| drop(std::fs::remove_file(&to))).map_err(failed)
         })
