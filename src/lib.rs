@@ -2,6 +2,12 @@
 //!
 //! [`rules`] says what a game is, [`game`] plays it, and [`bots`] holds the built-in players.
 //! These three are synchronous, do no I/O, and are all that is built without the `server` feature.
+//!
+//! This embeds the engine, and plays a bot of your own against a built-in one:
+//!
+//! ```
+#![doc = include_str!("../examples/embed.rs")]
+//! ```
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
 

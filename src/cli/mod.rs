@@ -2,6 +2,7 @@
 
 mod arena;
 mod backup;
+mod bench;
 mod check_bot;
 mod completions;
 mod export;
@@ -56,6 +57,7 @@ enum Command {
     Fork(fork::Args),
     Train(train::Args),
     CheckBot(check_bot::Args),
+    Bench(bench::Args),
     Keys(keys::Args),
     Backup(backup::Args),
     Completions(completions::Args),
@@ -76,6 +78,7 @@ pub fn main() -> ExitCode {
         Command::Train(args) => train::run(args),
         Command::CheckBot(args) => check_bot::run(args),
         Command::Serve(args) => serve::run(*args),
+        Command::Bench(args) => bench::run(args),
         Command::Keys(args) => keys::run(args),
         Command::Backup(args) => backup::run(args),
         Command::Completions(args) => completions::run(args),

@@ -25,6 +25,7 @@ impl Identity {
         ensure!(!chain.is_empty(), unreadable(&self.certificate, "certificate"));
         let key = PrivateKeyDer::from_pem_file(&self.key)
             .with_context(|| unreadable(&self.key, "private key"))?;
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is light to build")]
         let mut config = rustls::ServerConfig::builder()
             .with_no_client_auth()
             .with_single_cert(chain, key)

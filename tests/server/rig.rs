@@ -94,10 +94,14 @@ impl Server {
         (self.process, self.address, self.channel) = spawn(&self.store, &self.flags, &self.folder);
     }
 
-    /// Sends SIGTERM, and says whether the server then stopped cleanly.
-    pub async fn terminate(&mut self) -> bool {
+    pub fn signal_to_stop(&self) {
         use rustix::process::{Pid, Signal, kill_process};
         kill_process(Pid::from_child(&self.process), Signal::TERM).unwrap();
+    }
+
+    /// Sends SIGTERM, and says whether the server then stopped cleanly.
+    pub async fn terminate(&mut self) -> bool {
+        self.signal_to_stop();
         eventually("the server stopping", async || self.process.try_wait().unwrap()).await.success()
     }
 

@@ -1,0 +1,86 @@
+//! The load of a remote bot that plays both seats of every match, on one stream.
+//!
+//! Answers are not acknowledged, so a move counts once the stream shows its effect: a decision in
+//! its match with a later view. Its latency runs from the answer to then.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+
+use super::meter::Meter;
+use super::subject::{Subject, order};
+use super::tables::any_move;
+use crate::cli::remote;
+use crate::cli::server_arg::request_id;
+use crate::game::Dice;
+use crate::proto::bot_service_client::BotServiceClient;
+use crate::proto::match_service_client::MatchServiceClient;
+use crate::proto::{self, outcome::Kind};
+
+pub(super) async fn run(subject: &Subject, meter: &Meter, matches: u32, holes: u32) -> Result<()> {
+    let (key, name) = (request_id(), format!("bench-{}", request_id()));
+    let (requests, queue) = mpsc::unbounded_channel();
+    let hello = proto::Hello { name: name.clone(), max_decisions: 4096, ..Default::default() };
+    requests.send(proto::PlayRequest { hello: Some(hello), ..Default::default() })?;
+    let mut bot = BotServiceClient::new(remote::line(&subject.channel, Some(&key))?);
+    let mut stream = bot.play(UnboundedReceiverStream::new(queue)).await?.into_inner();
+
+    let (mut dice, mut creations) = (Dice::new(0), JoinSet::new());
+    // For each match, when each seat's unconfirmed answer was sent.
+    let mut answered = HashMap::<String, [Option<Instant>; 2]>::new();
+    loop {
+        let message = stream.message().await?.context("the bot's stream ended")?;
+        if let Some(refusal) = message.refusals.first() {
+            bail!("an answer was refused: {}", refusal.message);
+        }
+        let (now, mut answers) = (Instant::now(), Vec::with_capacity(message.decisions.len()));
+        let confirm = |sent: &mut Option<Instant>| {
+            sent.take().into_iter().for_each(|sent| meter.moved(now - sent))
+        };
+        for proto::BotDecision { match_id, decision, events, .. } in message.decisions {
+            let decision = decision.unwrap_or_default();
+            let (seats, seat) =
+                (answered.entry(match_id.clone()).or_default(), decision.seat() as usize % 2);
+            meter.saw(events.len());
+            confirm(&mut seats[seat]);
+            // At tee-off the other seat's answer may still be on its way.
+            if decision.view.as_ref().is_some_and(|view| view.phase() != proto::Phase::TeeOff) {
+                confirm(&mut seats[1 - seat]);
+            }
+            seats[seat] = Some(now);
+            answers.push(proto::Answer {
+                match_id,
+                decision_id: decision.decision_id,
+                r#move: any_move(&decision, &mut dice),
+                note: String::new(),
+            });
+        }
+        if !answers.is_empty() {
+            requests.send(proto::PlayRequest { answers, ..Default::default() })?;
+        }
+
+        let mut wanted = if message.welcome { matches } else { 0 };
+        for outcome in message
+            .outcomes
+            .iter()
+            .filter(|outcome| matches!(outcome.kind, Some(Kind::MatchEnded(_))))
+        {
+            if let Some(mut seats) = answered.remove(&outcome.match_id) {
+                seats.iter_mut().for_each(confirm);
+                wanted += 1;
+            }
+        }
+        for _ in 0..wanted {
+            let (mut client, request) =
+                (MatchServiceClient::new(subject.channel.clone()), order([&name; 2], holes));
+            creations.spawn(async move { client.create_match(request).await });
+        }
+        while let Some(created) = creations.try_join_next() {
+            created??;
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Counts a load's moves, and turns them into figures.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::subject::Subject;
+
+const WARM_UP: Duration = Duration::from_secs(1);
+
+/// Memory is sampled this many times, to show whether it grows.
+const SAMPLES: u32 = 10;
+
+/// The latencies kept, at most; past that, an even sample of them.
+const MAX_LATENCIES: usize = 1 << 22;
+
+#[derive(Clone, Default)]
+pub(super) struct Meter(Arc<Mutex<Tally>>);
+
+#[derive(Default)]
+struct Tally {
+    moves: u64,
+    /// Events that reached a watcher.
+    events: u64,
+    latencies: Vec<Duration>,
+    /// One latency in two to this power is kept.
+    thinning: u32,
+}
+
+impl Meter {
+    pub fn moved(&self, latency: Duration) {
+        let tally = &mut *self.0.lock();
+        tally.moves += 1;
+        if tally.moves.trailing_zeros() >= tally.thinning {
+            tally.latencies.push(latency);
+        }
+        if tally.latencies.len() == MAX_LATENCIES {
+            tally.latencies = tally.latencies.iter().step_by(2).copied().collect();
+            tally.thinning += 1;
+        }
+    }
+
+    pub fn saw(&self, events: usize) {
+        self.0.lock().events += events as u64;
+    }
+
+    /// Runs a load, which ends only if it fails, and measures it for this long.
+    pub async fn measure(
+        &self,
+        subject: &Subject,
+        time: Duration,
+        load: impl Future<Output = Result<()>>,
+    ) -> Result<Value> {
+        tokio::select! {
+            end = load => Err(end.err().unwrap_or_else(|| anyhow::anyhow!("the load stopped early"))),
+            figures = self.figures(subject, time) => figures,
+        }
+    }
+
+    async fn figures(&self, subject: &Subject, time: Duration) -> Result<Value> {
+        sleep(WARM_UP).await;
+        *self.0.lock() = Tally::default();
+        let (began, cpu_before, mut memory) = (Instant::now(), subject.cpu_seconds(), Vec::new());
+        for _ in 0..SAMPLES {
+            sleep(time / SAMPLES).await;
+            memory.push(
+                subject.resident_bytes().map(|bytes| (bytes / f64::from(1 << 20)).round() as u64),
+            );
+        }
+        let (seconds, cpu) = (
+            began.elapsed().as_secs_f64(),
+            subject.cpu_seconds().zip(cpu_before).map(|(now, before)| now - before),
+        );
+        let Tally { moves, events, mut latencies, .. } = std::mem::take(&mut *self.0.lock());
+        anyhow::ensure!(moves > 0, "no move was made in {seconds:.0} s; measure for longer");
+        latencies.sort_unstable();
+        let percentile = |percent: usize| {
+            rounded(latencies[latencies.len() * percent / 100].as_secs_f64() * 1e3)
+        };
+        Ok(json!({
+            "moves_per_second": (moves as f64 / seconds).round() as u64,
+            "p50_ms": percentile(50),
+            "p99_ms": percentile(99),
+            "server_cpu_us_per_move": cpu.map(|cpu| rounded(cpu * 1e6 / moves as f64)),
+            "server_cpu_us_per_event": cpu.map(|cpu| rounded(cpu * 1e6 / events as f64)),
+            "server_cores": cpu.map(|cpu| rounded(cpu / seconds)),
+            "rss_mib": memory,
+        }))
+    }
+}
+
+pub(super) fn rounded(figure: f64) -> Value {
+    json!((figure * 1000.0).round() / 1000.0)
+}

@@ -1,0 +1,49 @@
+//! The layout shows the design: a module imports only from those above it in `lib.rs`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const ORDER: [&str; 13] = [
+    "rules", "game", "bots", "proto", "wire", "log", "review", "env", "arena", "store", "host",
+    "grpc", "cli",
+];
+
+fn sources(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let files = paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
+}
+
+/// The modules that follow `crate::`, alone or in braces.
+fn imports(code: &str) -> Vec<&str> {
+    let first_word =
+        |text| str::split(text, |c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
+    let paths = code.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
+        Some(group) => group.split(';').next().unwrap().split(',').map(str::trim).collect(),
+        None => vec![rest],
+    });
+    paths.map(first_word).collect()
+}
+
+#[test]
+fn a_module_imports_only_from_those_above_it() {
+    assert_eq!(
+        imports("use crate::{store, wire};\nlet a = crate::host::b();"),
+        ["store", "wire", "host"]
+    );
+    let library = fs::read_to_string("src/lib.rs").unwrap();
+    let declared = library
+        .lines()
+        .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'));
+    assert_eq!(declared.collect::<Vec<_>>(), ORDER);
+    for (place, module) in ORDER.iter().enumerate() {
+        for path in sources(&Path::new("src").join(module)) {
+            let code = fs::read_to_string(&path).unwrap();
+            let below: Vec<_> = imports(&code)
+                .into_iter()
+                .filter(|import| ORDER[place + 1..].contains(import))
+                .collect();
+            assert!(below.is_empty(), "{} imports {below:?}", path.display());
+        }
+    }
+}
