@@ -35,7 +35,7 @@ async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
     let outcome = detached(async move { doomed.commit(&table, change).await }).await;
     assert_eq!(outcome.unwrap_err().reason, ErrorReason::Internal);
     assert_eq!(
-        host.heavy(|| panic!("on purpose")).await.map(|()| ()).unwrap_err().reason,
+        host.heavy(|| panic!("on purpose")).await.unwrap_err().reason,
         ErrorReason::Internal
     );
 

@@ -78,8 +78,8 @@ async fn call(server: &Server, rpc: &str, bearer: &str, id: &str, file: &[u8]) -
         answers.into_inner().message().await.map(drop)
     }
     macro_rules! send {
-        ($request:ident { $($fields:tt)* }) => {
-            send(server, rpc, bearer, proto::$request { $($fields)* ..Default::default() }).await
+        ($request:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {
+            send(server, rpc, bearer, proto::$request { $($field $(: $value)?,)* ..Default::default() }).await
         };
     }
     let (rules, log) =
