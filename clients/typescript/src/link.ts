@@ -35,6 +35,8 @@ export interface Cancel {
 interface Caller extends Cancel {
   /** The bearer; the API key if absent. */
   token?: string;
+  /** The server may think for long, and asking again would only add to its work. */
+  slow?: boolean;
 }
 
 export class Link {
@@ -61,7 +63,7 @@ export class Link {
   /** Yields a stream's messages, opening it again whenever it breaks or ends, until left. */
   async *stream<T>(
     open: (options: CallOptions) => AsyncIterable<T>,
-    { token, signal }: Caller = {},
+    { token, signal, slow }: Caller = {},
   ): AsyncGenerator<T, never> {
     const { server, key, retryMs = 60_000, onRetry } = this.options;
     const headers = bearer(token || key);
@@ -76,7 +78,7 @@ export class Link {
       try {
         const messages = open({ headers, signal: attempt.signal })[Symbol.asyncIterator]();
         for (;;) {
-          const next = await this.unlessSilent(messages.next());
+          const next = await (slow ? messages.next() : this.unlessSilent(messages.next()));
           signal?.throwIfAborted();
           if (next.done) break;
           failures = 0;

@@ -68,7 +68,7 @@ export class Log {
   /** Judges each decision, or each of one seat's, on what its seat knew then. */
   review({ seat, signal }: { seat?: number } & Cancel = {}): Promise<ReviewMatchResponse> {
     const request = { log: this.#log, seat };
-    const caller = { token: this.#token, signal };
+    const caller = { token: this.#token, signal, slow: true };
     return this.#link.call((call) => this.#stub.reviewMatch(request, call), caller);
   }
 

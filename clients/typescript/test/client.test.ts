@@ -205,6 +205,14 @@ test("an exported log verifies, replays, forks and imports", async () => {
   assert.equal((await client.table(copy.matchId, copy.spectatorToken).log.verify()).complete, true);
 });
 
+test("a review is not asked for again while the server thinks", async () => {
+  const { tickets, table } = await sit(connect({ server: server.url }));
+  await playOut(table);
+  const hasty = connect({ server: server.url, silenceMs: 0, retryMs: 0 });
+  const { seats } = await hasty.table(tickets.matchId, tickets.hostToken).log.review();
+  assert.equal(seats.length, 2);
+});
+
 test("an address or a key that cannot work is refused at once", async () => {
   assert.throws(() => connect({ server: "ftp://127.0.0.1" }), /write host:port/);
   assert.throws(() => connect({ server: "127.0.0.1:port" }), /write host:port/);

@@ -10,6 +10,9 @@ import {
   slotOf,
 } from "backnine";
 
+/** A move that costs less than this is told as costing nothing. */
+export const NO_COST = 0.05;
+
 /** What sentences need to know of a table. */
 export interface Cast {
   names: string[];

@@ -2,11 +2,8 @@
 
 import type { DecisionReview } from "backnine/proto/replay_service";
 import type { JSX } from "preact";
-import { type Cast, tellEvent, tellMove } from "../board/words.js";
+import { type Cast, NO_COST, tellEvent, tellMove } from "../board/words.js";
 import type { Film } from "./film.js";
-
-/** A cost that rounds to nothing. */
-export const NO_COST = 0.05;
 
 interface Props {
   film: Film;

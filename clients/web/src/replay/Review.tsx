@@ -6,9 +6,8 @@ import { useState } from "preact/hooks";
 import type { Loaded } from "../app/calls.js";
 import { Problem } from "../app/Page.js";
 import { SeatName } from "../board/SeatGrid.js";
-import { type Cast, signed, tellMove } from "../board/words.js";
+import { type Cast, NO_COST, signed, tellMove } from "../board/words.js";
 import type { Film } from "./film.js";
-import { NO_COST } from "./Moment.js";
 import { WinPlot } from "./WinPlot.js";
 
 const MISTAKES_SHOWN = 5;

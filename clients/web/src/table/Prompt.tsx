@@ -4,7 +4,7 @@ import { Phase, type View } from "backnine";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Problem } from "../app/Page.js";
-import { type Cast, tellMove, who } from "../board/words.js";
+import { type Cast, NO_COST, tellMove, who } from "../board/words.js";
 import type { Scene } from "./playback.js";
 import type { Turn } from "./useTurn.js";
 
@@ -20,7 +20,8 @@ interface Props {
 
 export function Prompt({ scene, cast, turn, hints, skip }: Props): JSX.Element {
   const { offer, hint = [] } = turn;
-  const [best, second] = hint;
+  const [best] = hint;
+  const worse = hint.find(({ cost }) => cost >= NO_COST);
   return (
     <div class="prompt">
       <p role="status" class={offer ? "mine" : undefined}>
@@ -46,7 +47,7 @@ export function Prompt({ scene, cast, turn, hints, skip }: Props): JSX.Element {
       </div>
       <p class="hint" aria-live="polite">
         {best && `Best: ${tellMove(best.move, cast.columns)}.`}
-        {second && ` The next best costs ${second.cost.toFixed(1)} strokes.`}
+        {worse && ` Worse moves cost ${worse.cost.toFixed(1)} strokes or more.`}
       </p>
       <Problem error={turn.error} />
     </div>
