@@ -64,7 +64,10 @@ def main() -> None:
     args = parser.parse_args()
     rounds: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for _ in range(args.rounds):
-        for name, ours, theirs in (*against_openspiel(args.peers), *against_boardgame_io(args.peers)):
+        for name, ours, theirs in (
+            *against_openspiel(args.peers),
+            *against_boardgame_io(args.peers),
+        ):
             rounds[name].append((ours, theirs))
     print(f"{'':54}{'Backnine':>16}{'peer':>16}{'ratio':>8}")
     for name, pairs in rounds.items():
