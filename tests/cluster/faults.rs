@@ -23,12 +23,17 @@ async fn a_storm_of_kills_loses_nothing() {
 async fn a_dead_nodes_bots_and_clocks_are_seen_to_by_another_with_nobody_asking() {
     let [mut doomed, other] = nodes().await;
     let clock = Some(proto::Clock { decision_ms: 2000, bank_ms: 0, max_timeouts: Some(0) });
-    let timed = proto::CreateMatchRequest { clock, ..order(&["reserved", "greedy"]) };
-    let bots = proto::CreateMatchRequest { holes: Some(9), ..order(&["search:2", "greedy"]) };
+    let listed = |names: &[&str]| proto::CreateMatchRequest { listed: true, ..order(names) };
+    let timed = proto::CreateMatchRequest { clock, ..listed(&["reserved", "greedy"]) };
+    let bots = proto::CreateMatchRequest { holes: Some(9), ..listed(&["search:2", "greedy"]) };
     let (timed, bots) = tokio::join!(doomed.create(timed), doomed.create(bots));
     doomed.kill();
+    // A list comes from the store, and wakes no match.
+    let ended =
+        proto::ListMatchesRequest { state: proto::MatchState::Ended.into(), ..Default::default() };
     eventually("both matches ending", async || {
-        (other.metric("matches_ended_total") == 2.0).then_some(())
+        let page = other.matches().list_matches(ended.clone()).await.unwrap().into_inner();
+        (page.matches.len() == 2).then_some(())
     })
     .await;
     for (tickets, timeouts) in [(timed, 1), (bots, 0)] {
