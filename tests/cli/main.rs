@@ -11,5 +11,7 @@ mod games;
 mod logs;
 mod play;
 mod replay;
+mod review;
 mod score;
 mod served_games;
+mod train;
