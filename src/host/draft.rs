@@ -19,7 +19,8 @@ const MAX_BOT_MOVES: u32 = 64;
 const MAX_QUICK_GROUPS: usize = 64;
 
 pub(super) struct Draft {
-    pub position: Position,
+    /// Boxed, so that waiting for a commit and then installing it copy nothing.
+    pub position: Box<Position>,
     pub record: Record,
     pub moves: u32,
     seed: Seed,
@@ -27,7 +28,7 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn new(position: Position, seed: Seed, now: i64) -> Draft {
+    pub fn new(position: Box<Position>, seed: Seed, now: i64) -> Draft {
         Draft {
             position,
             record: Record { at: now, ..Record::default() },

@@ -249,7 +249,7 @@ fn draft_submit(
     }
     draft.record.request = Some(asked);
     draft_move(state, draft, seat, request.decision_id, request.r#move.as_ref(), &request.note)?;
-    Ok(answer(&draft.record, (!request.brief).then_some(&draft.position)))
+    Ok(answer(&draft.record, (!request.brief).then_some(&*draft.position)))
 }
 
 /// Freshness, then the rules.

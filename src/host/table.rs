@@ -37,7 +37,7 @@ pub(super) struct Table {
 }
 
 pub(super) struct State {
-    pub position: Position,
+    pub position: Box<Position>,
     pub history: History,
     /// The refused moves of pending decisions. They reach the log with the move that follows.
     pub refused: Vec<(u32, proto::Remarks)>,
@@ -63,7 +63,7 @@ impl Table {
         let setup = Setup::with_rules(&charter.header, rules)?;
         charter.header.rules = None;
         let seed = setup.seed;
-        let (position, history) = (Position::new(&charter, setup), History::default());
+        let (position, history) = (Box::new(Position::new(&charter, setup)), History::default());
         let state = State {
             position,
             history,
@@ -127,7 +127,13 @@ impl Table {
     }
 
     /// Makes a committed record, and the position after it, the match's state.
-    pub fn install(&self, state: &mut State, position: Position, record: &Record, framed: &[u8]) {
+    pub fn install(
+        &self,
+        state: &mut State,
+        position: Box<Position>,
+        record: &Record,
+        framed: &[u8],
+    ) {
         let is_pending = |id| {
             position.game.seat_of_decision(id).and_then(|seat| position.decision_id(seat))
                 == Some(id)

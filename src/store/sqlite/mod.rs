@@ -19,6 +19,11 @@ use super::{
 };
 use crate::proto::Timestamp;
 
+/// After a commit of this many writes, the next waits this long for more. A sync costs as much CPU
+/// as several moves, so under load fewer are faster; a lone match never waits.
+const CROWD: usize = 4;
+const GATHER: std::time::Duration = std::time::Duration::from_micros(150);
+
 pub(super) struct Sqlite {
     /// Unbounded, since each match has at most one write under way, and each caller one query.
     jobs: Sender<Job>,
@@ -78,8 +83,12 @@ fn work(
     commit_sizes: &Histogram,
 ) -> Option<oneshot::Sender<()>> {
     let (mut writes, mut replies, mut closer) = (Vec::new(), Vec::new(), None);
+    let mut crowded = false;
     while closer.is_none() {
         let first = queue.recv().ok()?;
+        if crowded {
+            std::thread::sleep(GATHER);
+        }
         for job in std::iter::once(first).chain(queue.try_iter()).take(MAX_BATCH) {
             match job {
                 Job::Write(write, reply) => {
@@ -90,6 +99,7 @@ fn work(
                 Job::Close(reply) => closer = Some(reply),
             }
         }
+        crowded = writes.len() >= CROWD;
         if !writes.is_empty() {
             commit_sizes.observe(writes.len() as f64);
             let outcome = database.commit(writes.drain(..));
