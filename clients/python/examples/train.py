@@ -105,6 +105,7 @@ def play(game: str, policy: Policy) -> None:
 def arena(game: str, rival: str, flags: list[str]) -> None:
     me = shlex.join([sys.executable, __file__, *sys.argv[1:], "--play"])
     command = [os.environ.get("BACKNINE_BIN", "backnine"), "arena", "--game", game, "--seed", "1"]
+    command += ["--connect-timeout", "2m"]  # PyTorch can take a while to load.
     subprocess.run([*command, "--bots", f"cmd:{me},{rival}", *flags], check=True)
 
 
@@ -117,7 +118,7 @@ def main() -> None:
     parser.add_argument("--learner", choices=learners, default="ppo")
     parser.add_argument("--game", default="play-nine")
     parser.add_argument("--steps", type=int, help="decisions to learn from")
-    parser.add_argument("--matches", type=int, default=1000, help="matches in each arena")
+    parser.add_argument("--matches", type=int, default=400, help="matches in each arena")
     parser.add_argument("--json", action="store_true", help="print the arenas' results as JSON")
     parser.add_argument("--play", action="store_true", help="only run the saved policy as a bot")
     args = parser.parse_args()
