@@ -61,7 +61,8 @@ impl Host {
         self.every(BEAT, |host| async move { host.take_up_due().await });
         self.every(BEAT, |host| async move { host.check_links().await });
         self.every(BEAT * 5, |host| async move { host.clear_out().await });
-        self.every(BEAT * 15, |host| async move { host.count_live().await });
+        // They have just been counted, and a count can miss a match that is made while it runs.
+        self.every_after(BEAT * 15, BEAT * 15, |host| async move { host.count_live().await });
         if let Some(mut notices) = self.store.listen() {
             self.every(BEAT, |host| async move { host.poll().await });
             let host = Arc::downgrade(self);
@@ -73,15 +74,25 @@ impl Host {
         }
     }
 
-    /// Each round has a task of its own, so that a slow one cannot hold up the beat, and one that
-    /// panics is tried again.
     fn every<F: Future<Output = Result<()>> + Send + 'static>(
         self: &Arc<Self>,
         period: Duration,
         round: fn(Arc<Host>) -> F,
     ) {
+        self.every_after(Duration::ZERO, period, round);
+    }
+
+    /// Each round has a task of its own, so that a slow one cannot hold up the beat, and one that
+    /// panics is tried again.
+    fn every_after<F: Future<Output = Result<()>> + Send + 'static>(
+        self: &Arc<Self>,
+        delay: Duration,
+        period: Duration,
+        round: fn(Arc<Host>) -> F,
+    ) {
         let host = Arc::downgrade(self);
         tokio::spawn(async move {
+            tokio::time::sleep(delay).await;
             while let Some(host) = host.upgrade().filter(|host| !host.is_stopping()) {
                 if let Err(error) = super::mailbox::detached(round(host)).await {
                     tracing::debug!(%error, "a round of upkeep failed");
