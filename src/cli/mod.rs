@@ -107,11 +107,5 @@ fn is_broken_pipe(error: &anyhow::Error) -> bool {
 
 /// Text from outside, with everything but line ends that could steer a terminal spelt out.
 fn plain(text: &str) -> String {
-    let steers = |c: char| {
-        (c.is_control() && c != '\n')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars()
-        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
+    text.split('\n').map(crate::rules::printable).collect::<Vec<_>>().join("\n")
 }

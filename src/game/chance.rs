@@ -11,6 +11,7 @@ use crate::rules::{Card, Counts};
 
 /// A shuffle's place in a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Shuffle {
     /// A round of the pick for dealer.
     Pick {

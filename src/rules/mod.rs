@@ -30,3 +30,5 @@ pub use hand::HandError;
 pub use place::{Seat, Seats, Slot, Slots};
 pub use score::{Breakdown, Combination};
 pub use spec::Spec;
+#[cfg(feature = "server")]
+pub(crate) use words::printable;

@@ -13,7 +13,7 @@ pub(super) fn is_control(c: char) -> bool {
 }
 
 /// Outside text with its control characters escaped.
-pub(super) fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.chars()
         .map(|c| if is_control(c) { c.escape_default().collect() } else { c.to_string() })
         .collect()

@@ -19,7 +19,7 @@ pub(in crate::cli) struct Line(Vec<(String, Tone)>);
 
 /// Text from outside, with line ends and all that could steer a terminal spelt out.
 pub(in crate::cli) fn one_line(text: &str) -> String {
-    crate::cli::plain(text).replace('\n', "\\n")
+    crate::rules::printable(text)
 }
 
 impl From<&str> for Line {
