@@ -59,6 +59,11 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let (files, ids): (Vec<_>, Vec<_>) = args.matches.iter().partition(is_file);
     let files = log_arg::expand(&files.into_iter().map(PathBuf::from).collect::<Vec<_>>())?;
     let ids: Vec<String> = ids.into_iter().cloned().collect();
+    if let Some(name) =
+        ids.iter().find(|id| args.decisions && id.parse::<crate::store::MatchId>().is_err())
+    {
+        anyhow::bail!("{name:?} is neither a file nor a match's id, which has 32 hex digits");
+    }
 
     let mut sink = match args.dir {
         Some(dir) => Sink::Folder(dir),

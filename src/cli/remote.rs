@@ -55,7 +55,8 @@ pub(super) fn line(channel: &Channel, secret: Option<&str>) -> Result<Line> {
     ))
 }
 
-/// A failed call, in the server's own words.
+/// A failed call, in the server's own words, but with the flag in place of the header.
 pub(super) fn failure(status: Status) -> anyhow::Error {
-    anyhow!("{}", status.message())
+    let message = status.message().replace("as `authorization: Bearer TOKEN`", "given as --token");
+    anyhow!("{}", message.replace("as `authorization: Bearer KEY`", "given as --key"))
 }

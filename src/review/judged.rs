@@ -54,7 +54,10 @@ pub(crate) fn review(
     };
     let mut judged = Judged { analyst, review, luck: [0.0; _] };
     while let Some(step) = replay.step()? {
-        judged.decision(&step);
+        // A fork's first moves were made by the players of another match.
+        if step.record.seq > log.inherited() {
+            judged.decision(&step);
+        }
         judged.outcome(&step);
     }
 

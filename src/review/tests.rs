@@ -102,3 +102,15 @@ fn a_missing_seat_a_long_log_and_a_wrong_one_are_refused() {
     log.events.remove(4);
     assert!(matches!(review(&log, None, None), Err(ReviewError::Log(_))));
 }
+
+#[test]
+fn a_forks_players_answer_only_for_their_own_moves() {
+    let mut log = played("play-nine", 1, &["random", "random"], 1);
+    log.header.fork = Some(proto::ForkOrigin { seq: 20, ..Default::default() });
+    let review = review(&log, None, None).unwrap();
+    assert!(review.decisions[0].seq > 20);
+    assert_eq!(
+        review.seats.iter().map(|seat| seat.decisions).sum::<u32>(),
+        review.decisions.len() as u32
+    );
+}

@@ -45,7 +45,7 @@ impl Entry {
             }
             (None, Ok(name)) => Kind::BuiltIn(name),
             (None, Err(error @ BotNameError::Unknown(_))) => bail!(
-                "{error}\n(a program is named as cmd:\"python my_bot.py\", and a connected bot \
+                "{error}\n(a program is named as cmd:\"python my_bot.py\", and a remote bot \
                  needs --server)"
             ),
             (None, Err(error)) => bail!(error),

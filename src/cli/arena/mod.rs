@@ -98,7 +98,7 @@ pub(super) struct Args {
     show_output: bool,
 }
 
-const REMOTE: &str = "Programs and connected bots";
+const REMOTE: &str = "Programs and remote bots";
 
 /// Why an arena stopped.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
