@@ -53,8 +53,9 @@ def against_boardgame_io(peers: Path) -> Figures:
             yield f"{name}, {key}", ours[key], theirs[key]
     ours, theirs = bench("single", "--seconds=2"), run(*load, "moves", "1", "2")
     yield "one match, p50_ms", ours["p50_ms"], theirs["p50_ms"]
-    ours, theirs = bench("memory"), run(*load, "idle", "5000")
-    yield "bytes a live match", ours["rss_bytes_per_match"], theirs["rss_bytes_per_match"]
+    key, theirs = "rss_bytes_per_match", run(*load, "idle", "5000")
+    yield "bytes a live match", bench("memory")[key], theirs[key]
+    yield "bytes a live match, all held in memory", bench("held")[key], theirs[key]
 
 
 def main() -> None:

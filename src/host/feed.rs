@@ -18,8 +18,9 @@ use crate::wire;
 
 const MAX_DECISION_EVENTS: u32 = 2048;
 
-/// A batch is sent once it weighs this much. A decision weighs 1, which is about a kilobyte.
-const MAX_WEIGHT: usize = 512;
+/// A batch is sent once it weighs this much, so that the bot works on one while the next is built.
+/// A decision weighs 1, which is about a kilobyte.
+const MAX_WEIGHT: usize = 128;
 
 pub(crate) struct Feed {
     host: Arc<Host>,

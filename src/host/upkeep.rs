@@ -23,6 +23,9 @@ const LEASE_MS: i64 = 5000;
 /// The most matches that one query of the store deals with.
 const STRIDE: u32 = 1024;
 
+/// With more matches than this in memory, idle ones leave it thirty times sooner.
+const CROWD: usize = 10_000;
+
 /// The unfinished matches, as last counted in the store and kept up here since.
 #[derive(Default)]
 pub(super) struct Census {
@@ -60,7 +63,7 @@ impl Host {
         self.every(BEAT, |host| async move { host.beat().await });
         self.every(BEAT, |host| async move { host.take_up_due().await });
         self.every(BEAT, |host| async move { host.check_links().await });
-        self.every(BEAT * 5, |host| async move { host.clear_out().await });
+        self.every(BEAT, |host| async move { host.clear_out().await });
         // They have just been counted, and a count can miss a match that is made while it runs.
         self.every_after(BEAT * 15, BEAT * 15, |host| async move { host.count_live().await });
         if let Some(mut notices) = self.store.listen() {
@@ -213,13 +216,14 @@ impl Host {
     }
 
     async fn clear_out(self: &Arc<Self>) -> Result<()> {
-        let (now, idle) = (self.time.now(), self.config.idle_after.as_millis() as i64);
         let tables: Vec<_> = self.tables.read().values().map(Arc::downgrade).collect();
+        let (now, idle) = (self.time.now(), self.config.idle_after.as_millis() as i64);
+        let crowded = tables.len() > CROWD;
         for tables in tables.chunks(STRIDE as usize) {
             tables
                 .iter()
                 .filter_map(std::sync::Weak::upgrade)
-                .for_each(|table| self.sweep(table, now, idle));
+                .for_each(|table| self.sweep(table, now, idle, crowded));
             tokio::task::yield_now().await;
         }
         self.rules.lock().retain(|_, rules| rules.strong_count() > 0);
@@ -239,18 +243,21 @@ impl Host {
     }
 
     /// Looks after one match in memory, and lets go of it if it is idle.
-    fn sweep(self: &Arc<Self>, table: Arc<Table>, now: i64, idle: i64) {
+    fn sweep(self: &Arc<Self>, table: Arc<Table>, now: i64, idle: i64, crowded: bool) {
         let state = table.state.lock();
         let (over, used) = (state.position.game.is_over(), state.used);
         // The store knows nothing of an ephemeral match, and may know more of one in doubt.
         let needs_tending = state.in_doubt
             || (table.ephemeral && state.position.due().is_some_and(|due| due <= now));
         drop(state);
+        let patience = match (table.ephemeral, crowded) {
+            (true, _) => idle.saturating_mul(10),
+            (false, false) => idle,
+            (false, true) => idle / 30,
+        };
         if needs_tending {
             self.spawn_tend(table);
-        } else if now - used >= if table.ephemeral { idle * 10 } else { idle }
-            && (over || !table.ephemeral)
-        {
+        } else if now - used >= patience && (over || !table.ephemeral) {
             let mut tables = self.tables.write();
             // Only the map and this function have it, and nobody can get it without the lock.
             if Arc::strong_count(&table) == 2

@@ -31,7 +31,7 @@ pub(super) struct Args {
     /// How long each timed part is measured, after a second of warming up
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     seconds: u64,
-    /// The matches at once [default: 64 served or busy, 512 for bots, 100000 for memory]
+    /// The matches at once [default: 64 served or busy, 512 for bots, 100000 for memory or held]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=200_000))]
     matches: Option<u32>,
     /// The holes in each match
@@ -64,8 +64,10 @@ enum Part {
     Bots,
     /// The same as served, while an arena, reviews and an environment take all the CPU they can
     Busy,
-    /// Many live matches, all held in memory
+    /// Many live matches that wait for their seats, and so may leave memory
     Memory,
+    /// The same, all held in memory
+    Held,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
@@ -100,7 +102,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 }
 
 async fn measure(part: Part, args: &Args) -> anyhow::Result<Value> {
-    let mut subject = Subject::start(args.store.as_deref(), part == Part::Memory).await?;
+    let mut subject = Subject::start(args.store.as_deref(), part == Part::Held).await?;
     if args.history > 0 {
         stock::fill(&subject, args.history, ["random"; 2], args.holes).await?;
         subject.restart().await?;
@@ -109,7 +111,7 @@ async fn measure(part: Part, args: &Args) -> anyhow::Result<Value> {
         Part::Single => 1,
         Part::Served | Part::Busy => args.matches.unwrap_or(64),
         Part::Bots => args.matches.unwrap_or(512),
-        Part::Memory => args.matches.unwrap_or(100_000),
+        Part::Memory | Part::Held => args.matches.unwrap_or(100_000),
     };
     let (meter, time) = (meter::Meter::default(), Duration::from_secs(args.seconds));
     let served = tables::Load {
@@ -133,7 +135,7 @@ async fn measure(part: Part, args: &Args) -> anyhow::Result<Value> {
             };
             meter.measure(&subject, time, both).await?
         }
-        Part::Memory => stock::memory(&subject, matches, args.holes).await?,
+        Part::Memory | Part::Held => stock::memory(&subject, matches, args.holes).await?,
     };
     figures["matches"] = json!(matches);
     figures["start_seconds"] = meter::rounded(subject.start_time.as_secs_f64());
