@@ -30,6 +30,9 @@ use crate::proto::{self, ErrorReason};
 const SMALL_MESSAGE: usize = 1 << 20;
 const LARGE_MESSAGE: usize = 16 << 20;
 
+/// Room for an answer to each decision that a bot may have open, each with a full note.
+const BOT_MESSAGE: usize = 5 << 20;
+
 pub(super) struct Router {
     api: Api,
     routes: Routes,
@@ -67,7 +70,7 @@ impl Router {
                 proto::match_service_server::MatchServiceServer<Api>,
                 SMALL_MESSAGE
             ))
-            .add_service(service!(proto::bot_service_server::BotServiceServer<Api>, LARGE_MESSAGE))
+            .add_service(service!(proto::bot_service_server::BotServiceServer<Api>, BOT_MESSAGE))
             .add_service(service!(proto::env_service_server::EnvServiceServer<Api>, SMALL_MESSAGE))
             .add_service(service!(
                 proto::replay_service_server::ReplayServiceServer<Api>,

@@ -94,6 +94,9 @@ pub(crate) struct Host {
     rules: Mutex<HashMap<Digest, Weak<Rules>>>,
     live: Mutex<upkeep::Census>,
     workers: workers::Workers,
+    /// Matches among quick bots always have a next move. Only a few are tended at once, so that
+    /// however many there are, a caller's move queues behind no more than that.
+    tending: tokio::sync::Semaphore,
     stopping: AtomicBool,
 }
 
@@ -112,6 +115,7 @@ impl Host {
             rules: Mutex::default(),
             live: Mutex::default(),
             workers: workers::Workers::new(config.gives_way)?,
+            tending: tokio::sync::Semaphore::new(32),
             stopping: AtomicBool::new(false),
             store,
             config,

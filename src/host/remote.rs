@@ -20,6 +20,7 @@ use crate::store::{BotRow, Digest, LAPSE_MS, MatchId, random};
 
 const DEFAULT_DECISIONS: u32 = 256;
 const MAX_DECISIONS: u32 = 4096;
+const MAX_UNDER_WAY: usize = 2 * MAX_DECISIONS as usize;
 const MAX_GAMES: usize = 256;
 
 /// After this many illegal answers to one decision, the server moves for the seat.
@@ -115,7 +116,7 @@ impl Host {
                 format!("the name {} belongs to another key; pick another name", bot.name),
             ));
         }
-        let room = Arc::new(Semaphore::new(2 * MAX_DECISIONS as usize));
+        let room = Arc::new(Semaphore::new(MAX_UNDER_WAY));
         let link = Arc::new(Link { bot, inbox: Mutex::default(), wake: Notify::new(), room });
         if let Some(old) = self.links.write().insert(link.bot.name.as_str().into(), link.clone()) {
             old.replaced();
@@ -165,6 +166,11 @@ impl Host {
 
     /// Takes a message from a bot. It waits only while the bot has too many answers under way.
     pub async fn hear(self: &Arc<Self>, link: &Arc<Link>, request: proto::PlayRequest) {
+        if request.answers.len().max(request.acceptances.len()) > MAX_UNDER_WAY {
+            let message =
+                format!("a message has at most {MAX_UNDER_WAY} answers, and as many acceptances");
+            return link.close(Err(Error::new(ErrorReason::LimitReached, message)));
+        }
         for acceptance in request.acceptances {
             let Ok(permit) = link.room.clone().acquire_owned().await else { return };
             let (host, link) = (self.clone(), link.clone());

@@ -49,7 +49,10 @@ impl Host {
 
     pub(super) fn spawn_tend(self: &Arc<Self>, table: Arc<Table>) {
         let host = self.clone();
-        tokio::spawn(async move { host.tend(&table).await });
+        tokio::spawn(async move {
+            let _place = host.tending.acquire().await;
+            host.tend(&table).await;
+        });
     }
 
     /// Starts a slow bot thinking, and sets a timer for the next deadline.

@@ -251,7 +251,8 @@ impl Host {
             || (table.ephemeral && state.position.due().is_some_and(|due| due <= now));
         drop(state);
         let patience = match (table.ephemeral, crowded) {
-            (true, _) => idle.saturating_mul(10),
+            (true, false) => idle.saturating_mul(10),
+            (true, true) => idle / 3,
             (false, false) => idle,
             (false, true) => idle / 30,
         };

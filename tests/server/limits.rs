@@ -3,6 +3,7 @@
 use backnine::proto::{self, replay_service_client::ReplayServiceClient};
 use tonic::Code;
 
+use crate::bot::{Bot, hello};
 use crate::calls::*;
 use crate::rig::{Server, eventually, fresh_id};
 
@@ -87,4 +88,13 @@ async fn one_keys_rate_is_limited_without_touching_anothers() {
     );
     eventually("the other key being served", async || list(&modest).await.ok()).await;
     eventually("the first being served again", async || list(&greedy).await.ok()).await;
+}
+
+#[tokio::test]
+async fn a_bots_message_with_more_answers_than_it_could_owe_ends_its_stream() {
+    let server = Server::start().await;
+    let mut bot = Bot::welcomed(&server, &fresh_id(), hello("mine")).await.unwrap();
+    let answers = vec![proto::Answer::default(); 8193];
+    bot.requests.send(proto::PlayRequest { answers, ..Default::default() }).unwrap();
+    assert_eq!(refusal(bot.next().await), exhausted("LIMIT_REACHED"));
 }
