@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use backnine::bots::{Bot, Greedy, Random};
-use backnine::game::{Chance, Dice, Game, Seed, Seeded, Shuffle, Viewer};
+use backnine::game::{Chance, Dice, Match, Seed, Seeded, Shuffle, Viewer};
 use backnine::rules::{Catalog, Hand, Seat};
 use divan::Bencher;
 use divan::counter::ItemsCount;
@@ -16,8 +16,8 @@ fn games() -> impl Iterator<Item = &'static str> {
     Catalog::built_in().iter().map(|rules| rules.name())
 }
 
-fn dealt(game: &str, number: u64) -> (Game, Seeded) {
-    let mut game = Game::new(Catalog::built_in().find(game).unwrap(), 2).unwrap();
+fn dealt(game: &str, number: u64) -> (Match, Seeded) {
+    let mut game = Match::new(Catalog::built_in().find(game).unwrap(), 2).unwrap();
     let mut chance = Seeded::without_nonces(&Seed::from_number(number), 2);
     game.advance(&mut chance, drop);
     (game, chance)

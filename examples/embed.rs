@@ -1,5 +1,5 @@
 use backnine::bots::{Bot, Greedy};
-use backnine::game::{Dice, Event, Game, Move, Seed, Seeded, View, Viewer};
+use backnine::game::{Dice, Event, Match, Move, Seed, Seeded, View, Viewer};
 use backnine::rules::Catalog;
 
 /// Plays like `greedy`, but never takes the pile's card.
@@ -16,7 +16,7 @@ impl Bot for Proud {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let bots: [&dyn Bot; 2] = [&Proud, &Greedy];
-    let mut game = Game::new(Catalog::built_in().find("play-nine")?, bots.len())?;
+    let mut game = Match::new(Catalog::built_in().find("play-nine")?, bots.len())?;
     let mut chance = Seeded::without_nonces(&Seed::from_number(7), bots.len());
     let (mut dice, mut events) = (Dice::new(7), Vec::new());
 

@@ -7,7 +7,7 @@ use std::error::Error;
 use std::sync::Arc;
 
 use backnine::bots::Analyst;
-use backnine::game::{Event, Game, Move, Phase, Seed, Seeded, View, Viewer};
+use backnine::game::{Event, Match, Move, Phase, Seed, Seeded, View, Viewer};
 use backnine::rules::{Card, Catalog, Rules, Seat, Slot};
 
 /// A seat's decision, with the expert's cost for each move, best first.
@@ -167,7 +167,7 @@ fn play(
     mut watch: impl FnMut(&Choice<'_>),
 ) -> Result<f64, Box<dyn Error>> {
     let analyst = Analyst::new(rules, 2);
-    let mut game = Game::with_dealer(rules.clone(), 2, number as u32 % 2)?;
+    let mut game = Match::with_dealer(rules.clone(), 2, number as u32 % 2)?;
     let (mut chance, mut luck) = (Seeded::without_nonces(&Seed::from_number(number), 2), 0.0);
     loop {
         let event = match game.deciding().first() {

@@ -10,6 +10,10 @@
 //! ```
 #![warn(missing_docs)]
 #![forbid(unsafe_code)]
+#![cfg_attr(
+    not(feature = "server"),
+    allow(unused, reason = "only the server uses some private parts")
+)]
 
 // A module imports only from those above it.
 pub mod rules;

@@ -11,7 +11,7 @@ use super::played::{self, Played, PlayedDeal};
 use super::shuffles::Shuffles;
 use super::tally::Tally;
 use crate::bots::{Bot, BotName, Random};
-use crate::game::{Dice, Event, Game, Move, Seeded, Viewer};
+use crate::game::{Dice, Event, Match, Move, Seeded, Viewer};
 use crate::log::{self, Log};
 use crate::rules::Seat;
 use crate::wire;
@@ -38,7 +38,7 @@ enum Player {
 
 impl Player {
     #[inline(always)]
-    fn choose(&self, game: &Game, seat: Seat, bot_seed: u64) -> Move {
+    fn choose(&self, game: &Match, seat: Seat, bot_seed: u64) -> Move {
         let view = game.view(Viewer::Seat(seat));
         let mut dice = Dice::for_decision(bot_seed, game.decision_id(seat));
         match self {
@@ -164,7 +164,7 @@ impl Local {
             let header = log::header(id, plan.rules(), plan.players(deal, rotation), &deal.seed);
             Log { header, events: Vec::new() }
         });
-        let mut next = |game: &Game, played: &mut Played| -> Option<Event> {
+        let mut next = |game: &Match, played: &mut Played| -> Option<Event> {
             let Some(seat) = game.deciding().first() else { return game.due(chance) };
             let began = Instant::now();
             let mv = players[seat.index()].choose(game, seat, bot_seed);

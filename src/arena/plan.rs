@@ -5,19 +5,18 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::pace::MAX_CONCURRENCY;
-use crate::bots::{Bot, BotName};
-use crate::game::{Dice, Game, Seed};
+use crate::bots::{Analyst, Bot, BotName};
+use crate::game::{Dice, Match, Seed};
 use crate::proto;
-use crate::review::Luck;
 use crate::rules::Rules;
-use crate::wire::Malformed;
+use crate::wire::{self, Malformed};
 
 /// The most bots in an arena.
 pub(crate) const MAX_BOTS: usize = 32;
 /// The most tables in a round robin.
 const MAX_TABLES: usize = 10_000;
 
-/// The time that a connected bot has for a decision, unless the request says otherwise.
+/// The time that a remote bot has for a decision, unless the request says otherwise.
 const DECISION_MS: u32 = 5000;
 
 /// A bot that takes part.
@@ -32,7 +31,7 @@ pub(crate) enum Kind {
     BuiltIn(BotName),
     /// A bot that the caller has built for this table. No server can seat it.
     Ready(Arc<dyn Bot>),
-    Connected,
+    Remote,
 }
 
 impl Entrant {
@@ -40,12 +39,12 @@ impl Entrant {
         matches!(self.kind, Kind::BuiltIn(name) if name.is_quick())
     }
 
-    /// None for a connected bot.
+    /// None for a remote bot.
     pub(super) fn build(&self, plan: &Plan) -> Option<Arc<dyn Bot>> {
         match &self.kind {
             Kind::BuiltIn(name) => Some(name.build(plan.rules(), plan.seats())),
             Kind::Ready(bot) => Some(bot.clone()),
-            Kind::Connected => None,
+            Kind::Remote => None,
         }
     }
 }
@@ -62,13 +61,13 @@ pub(crate) fn seat_count(rules: &Rules, bots: usize, asked: u32) -> usize {
 /// A checked arena.
 pub(crate) struct Plan {
     /// A match before its first event.
-    pub(super) game: Game,
+    pub(super) game: Match,
     pub(super) bots: Vec<Entrant>,
     pub(super) matches: u32,
     pub(super) seed: u64,
     pub(super) until_significant: bool,
     /// Present if luck is to be taken out of the leads.
-    pub(super) luck: Option<Luck>,
+    pub(super) luck: Option<Analyst>,
     pub(super) clock: proto::Clock,
     pub(super) concurrency: Option<u32>,
     pub(super) logs: bool,
@@ -124,7 +123,7 @@ impl Plan {
             None => rules,
         };
         let seats = seat_count(&rules, count, request.seats);
-        let game = Game::new(rules, seats).map_err(malformed)?;
+        let game = Match::new(rules, seats).map_err(malformed)?;
         if seats > count {
             return Err(Malformed(format!(
                 "{count} bots cannot fill {seats} seats; name a bot again for each seat that it takes"
@@ -139,7 +138,7 @@ impl Plan {
         }
         let remove_luck = request.remove_luck.unwrap_or(!bots.iter().all(Entrant::is_quick));
         Ok(Plan {
-            luck: remove_luck.then(|| Luck::new(game.rules(), seats)),
+            luck: remove_luck.then(|| Analyst::new(game.rules(), seats)),
             game,
             tables: tables(count, seats)?,
             bots,
@@ -199,11 +198,7 @@ impl Plan {
 
     /// The players of one match, as a log names them.
     pub(super) fn players(&self, deal: &Deal, rotation: usize) -> Vec<proto::Player> {
-        let player = |bot: usize| proto::Player {
-            kind: proto::PlayerKind::Bot.into(),
-            name: self.bots[bot].name.clone(),
-            awaited: false,
-        };
+        let player = |bot: usize| wire::player(proto::PlayerKind::Bot, &self.bots[bot].name);
         deal.seating(rotation).map(player).collect()
     }
 }

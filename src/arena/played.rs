@@ -1,7 +1,7 @@
 //! What the statistics need to know of a match that was played.
 
 use super::plan::{Deal, Plan};
-use crate::game::{Event, Game, HoleScore, Standings};
+use crate::game::{Event, HoleScore, Match, Standings};
 use crate::log::{Log, Replay};
 use crate::wire::{self, Malformed};
 
@@ -72,14 +72,14 @@ impl Played {
     }
 
     /// `before` is the game that the event is about to change.
-    pub fn note_with_luck(&mut self, plan: &Plan, before: &Game, event: &Event) {
+    pub fn note_with_luck(&mut self, plan: &Plan, before: &Match, event: &Event) {
         self.note(event);
         let playoff = match event {
             Event::Dealt(deal) => deal.playoff,
             _ => before.view(crate::game::Viewer::Spectator).is_playoff(),
         };
-        if let Some(luck) = plan.luck.as_ref().filter(|_| !playoff) {
-            for (result, luck) in self.seats.iter_mut().zip(luck.of(before, event)) {
+        if let Some(analyst) = plan.luck.as_ref().filter(|_| !playoff) {
+            for (result, luck) in self.seats.iter_mut().zip(analyst.luck(before, event)) {
                 result.luck += luck;
             }
         }

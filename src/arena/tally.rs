@@ -112,7 +112,7 @@ impl Tally {
         };
         for (place, &bot) in deal.bots.iter().enumerate() {
             self.bots[bot].add(deal.table, results(place));
-            if matches!(self.plan.bots[bot].kind, Kind::Connected) && matches.len() > 1 {
+            if matches!(self.plan.bots[bot].kind, Kind::Remote) && matches.len() > 1 {
                 self.bots[bot].compare_rotations(deal.table, results(place));
             }
             for (other, &opponent) in deal.bots.iter().enumerate().filter(|&(_, &o)| o > bot) {

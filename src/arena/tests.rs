@@ -12,7 +12,7 @@ use super::played::Played;
 use super::sequential::Evidence;
 use super::*;
 use crate::bots::Bot;
-use crate::game::{Dice, Game, Move, Seed, Seeded, View, Viewer};
+use crate::game::{Dice, Match, Move, Seed, Seeded, View, Viewer};
 use crate::log::{self, Log};
 use crate::proto::{self, ArenaReport, Estimate, RunArenaRequest};
 use crate::rules::{Catalog, Rules, Seat};
@@ -43,7 +43,7 @@ fn picky(limit: i32, salt: u64) -> Entrant {
 }
 
 fn named(name: &str) -> Entrant {
-    Entrant { name: name.into(), kind: name.parse().map_or(Kind::Connected, Kind::BuiltIn) }
+    Entrant { name: name.into(), kind: name.parse().map_or(Kind::Remote, Kind::BuiltIn) }
 }
 
 fn request(matches: u32) -> RunArenaRequest {
@@ -178,7 +178,7 @@ impl From<Malformed> for Failure {
     }
 }
 
-fn cheat(game: &Game, seat: Seat) -> Option<Move> {
+fn cheat(game: &Match, seat: Seat) -> Option<Move> {
     let view = game.view(Viewer::AllCards);
     let value = |slot| game.rules().value(view.hand(seat).at(slot));
     let (held, slots) = (game.rules().value(view.held()?), view.face_down(seat));
@@ -202,7 +202,7 @@ impl Venue for Casino {
         let mut log =
             Log { header: log::header("m".into(), &rules, players, &seed), events: vec![] };
         let mut record = |event| log.push(wire::event_to_proto(&rules, &seed, &event));
-        let mut game = Game::new(rules.clone(), bots.len()).unwrap();
+        let mut game = Match::new(rules.clone(), bots.len()).unwrap();
         let mut chance = Seeded::without_nonces(&seed, bots.len());
         game.advance(&mut chance, &mut record);
         while let Some(seat) = game.deciding().first() {
@@ -238,7 +238,7 @@ async fn a_bot_that_uses_its_memory_of_a_deal_is_noticed_and_fresh_deals_stop_it
     assert!(fresh.bots[0].memory_gain.is_none() && covers(fresh.bots[0].lead, 0.0), "{fresh:?}");
 }
 
-/// A match between a connected bot and `greedy`, with a hundred decisions by the first.
+/// A match between a remote bot and `greedy`, with a hundred decisions by the first.
 fn played(forfeited: bool) -> Played {
     let mut played = Played::new(2);
     (played.seats[0].decisions, played.seats[0].forfeited) = (100, forfeited);

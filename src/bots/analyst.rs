@@ -8,7 +8,7 @@ use super::lookahead::{Aim, Lookahead, unsettled};
 use super::odds::chance_above_zero;
 use super::position::{Change, Position};
 use super::showdown::Showdown;
-use crate::game::{Event, Game, Move, Phase, View, Viewer};
+use crate::game::{Event, Match, Move, Phase, View, Viewer};
 use crate::rules::{Card, Counts, Rules, Seat, Seats, Slot, limits};
 
 /// A number for each seat, by its index.
@@ -29,12 +29,12 @@ impl Analyst {
     }
 
     /// The name of the bot whose judgement this is.
-    pub fn judge(&self) -> &'static str {
+    pub(crate) fn judge(&self) -> &'static str {
         if self.expert.is_trained() { "expert" } else { "search" }
     }
 
     /// About how many times longer its work takes under these rules than under a built-in game's.
-    pub fn effort(&self) -> usize {
+    pub(crate) fn effort(&self) -> usize {
         self.layout().turn_cost().div_ceil(200)
     }
 
@@ -55,7 +55,7 @@ impl Analyst {
     /// A card is luck when the first seat sees it: its worth, less the mean worth of all the cards
     /// that nobody had seen. So luck averages 0 whoever plays and however poor the judge, as long
     /// as the shuffle is fair and no player sees hidden cards.
-    pub fn luck(&self, before: &Game, event: &Event) -> [f64; limits::SEATS] {
+    pub fn luck(&self, before: &Match, event: &Event) -> [f64; limits::SEATS] {
         let view = before.view(Viewer::Spectator);
         let unseen = |seat, slot| view.unknown_to_owner(seat).contains(slot);
         match *event {
@@ -97,7 +97,7 @@ impl Analyst {
 
     /// Each seat's chance of winning the match, by its index, on what the seat to play knows.
     /// None unless a seat is about to begin a turn.
-    pub fn chances(&self, game: &Game) -> Option<[f64; limits::SEATS]> {
+    pub(crate) fn chances(&self, game: &Match) -> Option<[f64; limits::SEATS]> {
         let seat = game.deciding().first().filter(|_| game.phase() == Phase::Turn)?;
         let view = game.view(Viewer::Seat(seat));
         let position = Position::new(self.layout(), &view, seat);
@@ -125,7 +125,7 @@ impl Analyst {
     }
 
     /// The luck of the card that starts the pile, which the dealer leaves to the next seat.
-    fn luck_of_deal(&self, before: &Game, event: &Event) -> PerSeat {
+    fn luck_of_deal(&self, before: &Match, event: &Event) -> PerSeat {
         let mut game = before.clone();
         game.apply(event);
         let view = game.view(Viewer::Spectator);
@@ -144,7 +144,7 @@ impl Analyst {
 
     fn luck_of_turn(
         &self,
-        game: &Game,
+        game: &Match,
         seat: Seat,
         cards: &Counts,
         came: Card,
@@ -157,7 +157,7 @@ impl Analyst {
         shared(view.playing(), seat, luck)
     }
 
-    fn luck_of_showdown(&self, game: &Game, seat: Seat, slot: Slot, came: Card) -> PerSeat {
+    fn luck_of_showdown(&self, game: &Match, seat: Seat, slot: Slot, came: Card) -> PerSeat {
         let showdown = Showdown::new(self.layout(), game);
         let (mut luck, playing) = ([0.0; _], game.view(Viewer::Spectator).playing());
         let Some(place) = playing.iter().position(|other| other == seat) else { return luck };

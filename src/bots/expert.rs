@@ -35,8 +35,8 @@ impl Expert {
     }
 
     /// The bot for a table, with these weights if they fit it.
-    pub fn with_weights(rules: &Arc<Rules>, seats: usize, weights: Arc<Weights>) -> Expert {
-        Expert::taught(rules, seats, Some(&weights))
+    pub fn with_weights(rules: &Arc<Rules>, seats: usize, weights: &Weights) -> Expert {
+        Expert::taught(rules, seats, Some(weights))
     }
 
     fn taught(rules: &Arc<Rules>, seats: usize, weights: Option<&Weights>) -> Expert {

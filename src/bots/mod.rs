@@ -25,7 +25,7 @@ pub use greedy::Greedy;
 pub use random::Random;
 pub use roster::{BotName, BotNameError};
 pub use search::Search;
-pub use train::Trainer;
+pub(crate) use train::Trainer;
 pub use weights::{Weights, WeightsError};
 
 use crate::game::{Dice, Move, View};

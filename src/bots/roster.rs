@@ -49,7 +49,7 @@ impl BotName {
     }
 
     /// Whether it decides in microseconds, and so needs no thread of its own.
-    pub fn is_quick(self) -> bool {
+    pub(crate) fn is_quick(self) -> bool {
         matches!(self, BotName::Random | BotName::Greedy)
     }
 }

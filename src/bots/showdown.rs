@@ -4,7 +4,7 @@ use super::endgame::settle;
 use super::layout::Layout;
 use super::odds::Odds;
 use super::position::Grid;
-use crate::game::{Game, Viewer};
+use crate::game::{Match, Viewer};
 use crate::rules::{Card, Counts, Slot};
 
 pub(super) struct Showdown<'a> {
@@ -19,7 +19,7 @@ pub(super) struct Showdown<'a> {
 }
 
 impl<'a> Showdown<'a> {
-    pub fn new(layout: &'a Layout, game: &Game) -> Showdown<'a> {
+    pub fn new(layout: &'a Layout, game: &Match) -> Showdown<'a> {
         let all = game.view(Viewer::AllCards);
         let (mut stock, mut undealt) = (all.unseen(), Counts::NONE);
         if all.stock_pool() == 0 {

@@ -14,7 +14,7 @@ use super::network::{Learner, Lesson, Network, Reading};
 use super::position::{Change, Position, Stage};
 use super::showdown::Showdown;
 use super::weights::Weights;
-use crate::game::{Dice, Game, Move, Phase, SetupError, Viewer};
+use crate::game::{Dice, Match, Move, Phase, SetupError, Viewer};
 use crate::rules::{Rules, Seat, limits};
 
 /// The holes played between spells of study.
@@ -30,7 +30,7 @@ const TRACE: f32 = 0.6;
 
 /// Makes [`Weights`] for some rules. The same arguments give the same weights, on any machine and
 /// any number of threads.
-pub struct Trainer {
+pub(crate) struct Trainer {
     layout: Layout,
     seats: RangeInclusive<usize>,
     dice: Dice,
@@ -63,7 +63,7 @@ impl Trainer {
         holes: u64,
         seed: u64,
     ) -> Result<Trainer, SetupError> {
-        seats.map(|seats| Game::new(rules.clone(), seats)).transpose()?;
+        seats.map(|seats| Match::new(rules.clone(), seats)).transpose()?;
         let (layout, mut dice) = (Layout::new(rules), Dice::new(seed));
         Ok(Trainer {
             seats: seats.map_or(rules.seat_counts(), |seats| seats..=seats),
@@ -153,7 +153,8 @@ fn play_hole(
     seats: usize,
     mut dice: Dice,
 ) -> Option<(Vec<Lesson>, Vec<f32>)> {
-    let mut game = Game::with_dealer(layout.rules.clone(), seats, dice.below(seats) as u32).ok()?;
+    let mut game =
+        Match::with_dealer(layout.rules.clone(), seats, dice.below(seats) as u32).ok()?;
     // Now and then one seat plays badly, so that the network also knows such grids.
     let careless = dice.below(8 * seats);
     let longest = seats * (20 + 3 * layout.rules.grid_size());
@@ -195,7 +196,7 @@ fn play_hole(
 fn play_turn(
     layout: &Layout,
     network: &Network,
-    game: &mut Game,
+    game: &mut Match,
     seat: Seat,
     whims: f64,
     dice: &mut Dice,

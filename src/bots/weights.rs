@@ -55,9 +55,9 @@ pub struct WeightsError(&'static str);
 
 impl Weights {
     /// What every weights file starts with.
-    pub const MAGIC: &[u8] = b"B9WGHTS";
+    pub(crate) const MAGIC: &[u8] = b"B9WGHTS";
     /// The size that no weights file exceeds.
-    pub const MAX_BYTES: usize = 2 << 20;
+    pub(crate) const MAX_BYTES: usize = 2 << 20;
 
     pub(super) fn new(
         rules: &Rules,
@@ -103,7 +103,7 @@ impl Weights {
     }
 
     /// The weights file.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut body = self.fingerprint.to_vec();
         body.extend([*self.seats.start() as u8, *self.seats.end() as u8]);
         body.extend(

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, ensure};
 use prost::Message;
 
-use super::server_arg::{Link, ServerArg};
-use super::{log_arg, remote, store_arg};
+use super::link::Link;
+use super::server_arg::ServerArg;
+use super::{link, log_arg, store_arg};
 use crate::host::read_log;
 use crate::log::{DecisionTable, Log, LogFile};
 use crate::proto::{self, MatchState};
@@ -130,7 +131,7 @@ async fn listed(link: &Link) -> anyhow::Result<Vec<String>> {
     let mut request = proto::ListMatchesRequest { page_size: PAGE, state, ..Default::default() };
     loop {
         let page = link.call(async || link.matches().list_matches(request.clone()).await).await;
-        let page = page.map_err(remote::failure)?.into_inner();
+        let page = page.map_err(link::failure)?.into_inner();
         ids.extend(page.matches.into_iter().map(|found| found.match_id));
         if page.next_page_token.is_empty() {
             return Ok(ids);

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::server_arg::{Link, ServerArg, request_id};
-use super::{log_arg, remote, tickets};
+use super::link::Link;
+use super::server_arg::ServerArg;
+use super::{link, log_arg, tickets};
 use crate::proto::{self, PlayerKind, log_source::Source};
+use crate::store::random_id;
+use crate::wire;
 
 /// Start a practice match on a server from an event of a log
 ///
@@ -56,7 +59,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 /// A request with no players yet.
 pub(super) fn request(log: &Path, seq: u32) -> anyhow::Result<proto::ForkMatchRequest> {
     let log = Some(proto::LogSource { source: Some(Source::File(log_arg::bytes(log)?)) });
-    Ok(proto::ForkMatchRequest { request_id: request_id(), log, seq, ..Default::default() })
+    Ok(proto::ForkMatchRequest { request_id: random_id(), log, seq, ..Default::default() })
 }
 
 pub(super) async fn send(
@@ -64,14 +67,13 @@ pub(super) async fn send(
     request: &proto::ForkMatchRequest,
 ) -> anyhow::Result<proto::Tickets> {
     let forked = link.call(async || link.replays().fork_match(request.clone()).await).await;
-    Ok(forked.map_err(remote::failure)?.into_inner().tickets.unwrap_or_default())
+    Ok(forked.map_err(link::failure)?.into_inner().tickets.unwrap_or_default())
 }
 
 pub(super) fn player(word: &str) -> proto::Player {
-    let (kind, name) = match &*word.to_lowercase() {
-        "reserved" => (PlayerKind::Reserved, ""),
-        "open" => (PlayerKind::Open, ""),
-        _ => (PlayerKind::Bot, word),
-    };
-    proto::Player { kind: kind.into(), name: name.into(), ..Default::default() }
+    match &*word.to_lowercase() {
+        "reserved" => wire::player(PlayerKind::Reserved, ""),
+        "open" => wire::player(PlayerKind::Open, ""),
+        _ => wire::player(PlayerKind::Bot, word),
+    }
 }

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use super::server_arg::{ServerArg, request_id};
-use super::{log_arg, remote, tickets};
+use super::server_arg::ServerArg;
+use super::{link, log_arg, tickets};
 use crate::proto;
+use crate::store::random_id;
 
 /// Store finished matches on a server, each under a new id
 #[derive(clap::Args)]
@@ -30,10 +31,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     tokio::runtime::Runtime::new()?.block_on(async {
         let link = args.server.connect().await?;
         for path in paths {
-            let (request_id, file) = (request_id(), log_arg::bytes(&path)?);
+            let (request_id, file) = (random_id(), log_arg::bytes(&path)?);
             let request = proto::ImportLogRequest { request_id, file, listed: args.listed };
             let stored = link.call(async || link.replays().import_log(request.clone()).await).await;
-            let stored = stored.map_err(remote::failure).with_context(|| log_arg::name(&path))?;
+            let stored = stored.map_err(link::failure).with_context(|| log_arg::name(&path))?;
             let mut tickets = stored.into_inner().tickets.unwrap_or_default();
             // Nobody plays a match that is over.
             tickets.seat_tokens.clear();

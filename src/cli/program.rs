@@ -34,13 +34,6 @@ pub(super) fn command_of(name: &str) -> Option<String> {
     })
 }
 
-/// A secret that can serve as a bot's key on a server without API keys.
-pub(super) fn random_key() -> io::Result<String> {
-    let mut key = [0; 16];
-    getrandom::fill(&mut key)?;
-    Ok(hex::encode(key))
-}
-
 /// Reads `--connect-timeout`: a time such as `2m`, or a number of seconds.
 pub(super) fn patience(text: &str) -> Result<Duration, humantime::DurationError> {
     text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))

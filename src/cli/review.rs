@@ -83,7 +83,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 fn results(screen: &Screen, seats: &[proto::SeatReview]) -> Vec<Line> {
     let name = |seat: &proto::SeatReview| Line::from(&*screen.name(seat.seat()));
     let width = seats.iter().map(|seat| name(seat).width()).max().unwrap_or(0);
-    let header = format!("{:width$}     lead =   luck +  skill   given up   decisions", "");
+    let header = format!("{:width$}     lead =   luck +  skill       cost   decisions", "");
     let row = |seat: &proto::SeatReview| {
         let proto::SeatReview { lead, luck, skill, cost, decisions, .. } = seat;
         let figures = format!("{lead:+9.1}{luck:+9.1}{skill:+9.1}{cost:11.1}{decisions:12}");

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::EnvFilter;
 
 use super::store_arg::StoreArg;
@@ -134,7 +135,6 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let interrupted = super::interrupt::watch()?;
     tokio::runtime::Runtime::new()?.block_on(async {
         // A limit on file size is then a full disk like any other, and no longer fatal.
-        #[cfg(unix)]
         let _caught = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
         let server = Server::start(options).await?;
         // Whoever started the server may have stopped reading, which is no reason to stop.
@@ -170,10 +170,6 @@ fn start_logging(filter: &str, json: bool) -> anyhow::Result<()> {
 
 /// The usual soft limit of 1,024 open files is far below what a server can handle.
 fn allow_many_connections() {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum.or(Some(1 << 20)), maximum });
-    }
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum.or(Some(1 << 20)), maximum });
 }

@@ -22,7 +22,7 @@ use crate::rules::Catalog;
   backnine train --game our-rules.toml
   backnine arena --game our-rules.toml --bots expert,search --matches 200
 
-  backnine train --game play-nine --seats 2 --deals 500000 --out mine.weights
+  backnine train --game play-nine --seats 2 --holes 500000 --out mine.weights
   backnine arena --game play-nine --bots expert:mine.weights,expert --matches 200")]
 pub(super) struct Args {
     /// A game's name, or the path of a rules file
@@ -30,7 +30,7 @@ pub(super) struct Args {
     game: String,
     /// How many holes to play in all
     #[arg(long, default_value_t = 50_000, value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
-    deals: u64,
+    holes: u64,
     /// Learn only this size of table [default: every size that the rules allow]
     #[arg(long)]
     seats: Option<usize>,
@@ -47,7 +47,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let rules = game_arg::load(&args.game)?;
-    let mut trainer = Trainer::new(&rules, args.seats, args.deals, args.seed)?;
+    let mut trainer = Trainer::new(&rules, args.seats, args.holes, args.seed)?;
     let path = args.out.unwrap_or_else(|| match Catalog::built_in().find(&args.game) {
         Ok(_) => format!("{}.weights", rules.name()).into(),
         Err(_) => weights_arg::beside(Path::new(&args.game)),
@@ -57,7 +57,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     drop(draft(&path).with_context(cannot)?);
 
     let template = "{bar:30} {human_pos}/{human_len} holes, {eta} left  {wide_msg}";
-    let bar = ProgressBar::new(args.deals)
+    let bar = ProgressBar::new(args.holes)
         .with_style(ProgressStyle::with_template(template)?)
         .with_finish(ProgressFinish::AndClear);
     let threads = args.threads.map_or(0, |threads| threads.get().into());
@@ -79,8 +79,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         Ok(())
     };
     write().with_context(cannot)?;
-    let (deals, time, size) = (args.deals, HumanDuration(start.elapsed()), bytes.len() / 1000);
-    eprintln!("played {deals} holes of {} in {time}; the weights take {size} kB", rules.name());
+    let (holes, time, size) = (args.holes, HumanDuration(start.elapsed()), bytes.len() / 1000);
+    eprintln!("played {holes} holes of {} in {time}; the weights take {size} kB", rules.name());
     Ok(writeln!(io::stdout(), "{}", plain(&path.display().to_string()))?)
 }
 

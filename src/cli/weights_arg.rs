@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 
-use crate::bots::Weights;
+use crate::bots::{Bot, Expert, Weights};
 use crate::rules::Rules;
 
 pub(super) fn read(path: &Path) -> anyhow::Result<Weights> {
@@ -24,6 +25,19 @@ pub(super) fn fitting(path: &Path, rules: &Rules, seats: usize) -> anyhow::Resul
     ensure!(weights.fit(rules), "{path} was trained for other rules than {}", rules.name());
     ensure!(weights.seats().contains(&seats), "{path} was not trained for {seats} seats");
     Ok(weights)
+}
+
+/// The path in a bot's name, if that is `expert:PATH`.
+pub(super) fn path_of(bot: &str) -> Option<&str> {
+    bot.split_once(':')
+        .filter(|(kind, _)| kind.eq_ignore_ascii_case("expert"))
+        .map(|(_, path)| path)
+}
+
+/// The expert that plays this table by the weights in a file.
+pub(super) fn expert(path: &str, rules: &Arc<Rules>, seats: usize) -> anyhow::Result<Arc<dyn Bot>> {
+    let weights = fitting(Path::new(path), rules, seats)?;
+    Ok(Arc::new(Expert::with_weights(rules, seats, &weights)))
 }
 
 /// Where the weights for a rules file lie.

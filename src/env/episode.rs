@@ -6,7 +6,7 @@ use super::Refusal;
 use super::plan::Plan;
 use super::table::Table;
 use super::work::Work;
-use crate::game::{EndReason, Event, Game, HoleScore, Viewer};
+use crate::game::{EndReason, Event, HoleScore, Match, Viewer};
 use crate::proto::{EnvBatch, RewardKind};
 use crate::rules::{Seat, Seats, limits};
 
@@ -68,7 +68,7 @@ impl Episodes {
         }
     }
 
-    /// Reads the memory that a step needs; see [`Game::prefetch`].
+    /// Reads the memory that a step needs; see [`Match::prefetch`].
     #[inline]
     pub fn prefetch(&self) {
         self.table.game.prefetch();
@@ -148,7 +148,7 @@ impl Episodes {
     }
 }
 
-fn observe_callers(plan: &Plan, game: &Game, out: &mut Vec<u8>) {
+fn observe_callers(plan: &Plan, game: &Match, out: &mut Vec<u8>) {
     plan.callers.iter().for_each(|seat| plan.observer.observe(&game.view(Viewer::Seat(seat)), out));
 }
 

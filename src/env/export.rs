@@ -5,7 +5,7 @@ use super::episode::Episodes;
 use super::plan::{MAX_ANSWER, Plan};
 use super::table::Table;
 use super::work::Work;
-use crate::game::{Event, Game, Seed};
+use crate::game::{Event, Match, Seed};
 use crate::log::{self, Log};
 use crate::proto::{self, ErrorReason};
 use crate::wire;
@@ -41,7 +41,7 @@ pub(super) fn export(
     let moves = record.actions.iter().map(|&action| Some(plan.moves[usize::from(action)]));
     for mv in [None].into_iter().chain(moves) {
         work.check()?;
-        table.play(plan, work, mv, |_: &Game, event: &Event| {
+        table.play(plan, work, mv, |_: &Match, event: &Event| {
             past_the_end |= matches!(event, Event::Dealt(deal) if deal.hole > last_hole);
             if !past_the_end && log.events.len() <= MAX_EVENTS {
                 log.push(wire::event_to_proto(rules, &seed, event));

@@ -7,9 +7,10 @@ use super::action::Actions;
 use super::layout::layout;
 use super::observation::Observer;
 use crate::bots::{Bot, BotName, BotNameError};
-use crate::game::{Dice, Game, Move};
+use crate::game::{Dice, Match, Move};
 use crate::proto::{self, EpisodeKind, ErrorReason, PlayerKind, RewardKind};
 use crate::rules::{Rules, Seat, Seats};
+use crate::wire;
 
 /// The most matches in one environment.
 const MAX_MATCHES: usize = 65_536;
@@ -23,7 +24,7 @@ pub(crate) struct Plan {
     pub(super) matches: usize,
     pub(super) seed: u64,
     /// A match before its first event.
-    pub(super) unplayed: Game,
+    pub(super) unplayed: Match,
     pub(super) players: Vec<proto::Player>,
     /// The caller's seats.
     pub(super) callers: Seats,
@@ -51,7 +52,7 @@ impl Plan {
             rules = Arc::new(rules.with_holes(holes).map_err(Refusal::invalid)?);
         }
         let seats = reset.players.len();
-        let unplayed = Game::new(rules.clone(), seats).map_err(Refusal::invalid)?;
+        let unplayed = Match::new(rules.clone(), seats).map_err(Refusal::invalid)?;
         let names =
             reset.players.iter().enumerate().map(bot_name).collect::<Result<Vec<_>, _>>()?;
         let callers: Seats = (0..seats).filter(|&i| names[i].is_none()).map(Seat::new).collect();
@@ -98,7 +99,7 @@ impl Plan {
 
     pub fn info(&self) -> proto::EnvInfo {
         proto::EnvInfo {
-            rules: Some(crate::wire::rules_to_proto(self.unplayed.rules())),
+            rules: Some(wire::rules_to_proto(self.unplayed.rules())),
             layout: Some(self.layout.clone()),
             seed: Some(self.seed),
         }
@@ -131,11 +132,10 @@ fn bot_name((seat, player): (usize, &proto::Player)) -> Result<Option<BotName>, 
 }
 
 fn player(bot: Option<BotName>) -> proto::Player {
-    let (kind, name) = match bot {
-        Some(name) => (PlayerKind::Bot, name.to_string()),
-        None => (PlayerKind::Reserved, "agent".into()),
-    };
-    proto::Player { kind: kind.into(), name, ..Default::default() }
+    match bot {
+        Some(name) => wire::player(PlayerKind::Bot, name.to_string()),
+        None => wire::player(PlayerKind::Reserved, "agent"),
+    }
 }
 
 /// `row` is a match's bytes in the fullest answer, where every episode ends at once.

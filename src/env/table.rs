@@ -3,7 +3,7 @@
 use super::Refusal;
 use super::plan::Plan;
 use super::work::Work;
-use crate::game::{Dice, Event, Game, Move, Seed, Seeded, Viewer};
+use crate::game::{Dice, Event, Match, Move, Seed, Seeded, Viewer};
 use crate::proto::ErrorReason;
 use crate::rules::Seat;
 
@@ -12,7 +12,7 @@ const EVENTS_PER_CHECK: u32 = 64;
 
 /// A practice match. Its seed and the caller's actions fix all of it.
 pub(super) struct Table {
-    pub game: Game,
+    pub game: Match,
     chance: Seeded,
     bot_seed: u64,
 }
@@ -46,7 +46,7 @@ impl Table {
         plan: &Plan,
         work: &Work,
         mv: Option<Move>,
-        mut watch: impl FnMut(&Game, &Event),
+        mut watch: impl FnMut(&Match, &Event),
     ) -> Result<(), Refusal> {
         let mut next = self.seat().zip(mv);
         let mut events = 0_u32;

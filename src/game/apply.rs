@@ -1,7 +1,7 @@
-//! The only code that changes a game: each event's effect, and the step that follows it.
+//! The only code that changes a match: each event's effect, and the step that follows it.
 
 use super::event::{Deal, EndReason, Event, HoleScore, Pick};
-use super::state::{Game, Grid, Step};
+use super::state::{Grid, Match, Step};
 use crate::rules::spec::TeeOffChoice;
 use crate::rules::{Card, Seat, Seats, Slot, Slots, limits};
 
@@ -9,7 +9,7 @@ use crate::rules::{Card, Seat, Seats, Slot, Slots, limits};
 /// cannot hold up a match.
 const MAX_PICKS: u32 = 32;
 
-impl Game {
+impl Match {
     /// Makes an event happen. The event must be one that this state gave, now or when a log was
     /// written; any other may panic.
     #[inline(always)]

@@ -4,10 +4,10 @@ use super::chance::{Chance, Shuffle};
 use super::event::{EndReason, Event, LeaveReason};
 use super::moves::Move;
 use super::refusal::Refusal;
-use super::state::{Game, Step};
+use super::state::{Match, Step};
 use crate::rules::{Counts, Seat};
 
-impl Game {
+impl Match {
     /// Makes a move and all that follows from it, and hands over each event once it is applied.
     /// A refused move changes nothing.
     #[inline]

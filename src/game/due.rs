@@ -2,11 +2,11 @@
 
 use super::chance::{Chance, Shuffle};
 use super::event::{Deal, EndReason, Event, HoleScore, Pick, SeatScore, Standings};
-use super::state::{Game, Step};
+use super::state::{Match, Step};
 use crate::rules::spec::Starter;
 use crate::rules::{Card, Seat, Seats};
 
-impl Game {
+impl Match {
     /// The event that must come next; none if a seat must decide, or the match is over.
     #[inline]
     pub fn due(&self, chance: &mut impl Chance) -> Option<Event> {

@@ -1,7 +1,7 @@
 //! The legal moves of a decision. The list is the legality check: nothing else is.
 
 use super::moves::Move;
-use super::state::{Game, Step};
+use super::state::{Match, Step};
 use crate::rules::spec::{AfterDiscard, TeeOffChoice};
 use crate::rules::{Seat, Slot, Slots, Spec};
 
@@ -126,7 +126,7 @@ fn nth(slots: Slots, index: usize) -> Slot {
     Slot::new((0..index).fold(bits, |bits, _| bits & (bits - 1)).trailing_zeros() as usize)
 }
 
-impl Game {
+impl Match {
     /// The moves that a seat may make now.
     #[inline(always)]
     pub fn legal(&self, seat: Seat) -> Legal {

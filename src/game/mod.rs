@@ -1,8 +1,8 @@
 //! The engine.
 //!
-//! [`Game::decide`] turns a move into an event, or refuses it. [`Game::due`] gives the event that
+//! [`Match::decide`] turns a move into an event, or refuses it. [`Match::due`] gives the event that
 //! must follow with nobody deciding: a deal, a cleared column, a score. Neither changes anything.
-//! [`Game::apply`] cannot fail, and is the only thing that does. [`Game::play`] is those three in
+//! [`Match::apply`] cannot fail, and is the only thing that does. [`Match::play`] is those three in
 //! a loop. Whatever a player may know comes through a [`View`].
 
 mod apply;
@@ -23,5 +23,5 @@ pub use event::{Deal, EndReason, Event, HoleScore, LeaveReason, Pick, SeatScore,
 pub use legal::Legal;
 pub use moves::Move;
 pub use refusal::Refusal;
-pub use state::{Game, Phase, SetupError};
+pub use state::{Match, Phase, SetupError};
 pub use view::{View, Viewer};

@@ -1,7 +1,7 @@
 //! Why a move is refused, in words. A refusal is built from public facts alone.
 
 use super::moves::Move;
-use super::state::{Game, Step};
+use super::state::{Match, Step};
 use crate::rules::Seat;
 use crate::rules::spec::{AfterDiscard, TeeOffChoice};
 
@@ -17,8 +17,8 @@ pub enum Refusal {
     NotNow(String),
 }
 
-impl Game {
-    /// Explains a move that [`Game::legal`] does not list.
+impl Match {
+    /// Explains a move that [`Match::legal`] does not list.
     #[cold]
     pub(super) fn refusal(&self, seat: Seat, mv: Move) -> Refusal {
         self.never_legal(mv).map_or_else(|| Refusal::NotNow(self.not_now(seat, mv)), Refusal::Never)

@@ -9,7 +9,7 @@ use crate::rules::{Card, Hand, Rules, Seat, Seats, Slot, Slots, limits};
 
 /// A match, with nothing hidden. Players get a [`View`](super::View) of it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Game {
+pub struct Match {
     pub(super) rules: Arc<Rules>,
     pub(super) step: Step,
     pub(super) seats: Seats,
@@ -107,9 +107,9 @@ pub enum Phase {
 #[error("{0}")]
 pub struct SetupError(String);
 
-impl Game {
-    /// A match in which nothing has happened. [`Game::advance`] deals the first hole.
-    pub fn new(rules: Arc<Rules>, seats: usize) -> Result<Game, SetupError> {
+impl Match {
+    /// A match in which nothing has happened. [`Match::advance`] deals the first hole.
+    pub fn new(rules: Arc<Rules>, seats: usize) -> Result<Match, SetupError> {
         let counts = rules.seat_counts();
         if !counts.contains(&seats) {
             let (name, min, max) = (rules.name(), counts.start(), counts.end());
@@ -117,7 +117,7 @@ impl Game {
         }
         let all = Seats::below(seats);
         let picks = rules.spec().start.dealer == FirstDealer::LowestPick;
-        Ok(Game {
+        Ok(Match {
             rules,
             step: if picks { Step::Pick } else { Step::Deal },
             seats: all,
@@ -143,12 +143,12 @@ impl Game {
         })
     }
 
-    /// Like [`Game::new`], with the first dealer chosen.
-    pub fn with_dealer(rules: Arc<Rules>, seats: usize, dealer: u32) -> Result<Game, SetupError> {
-        let game = Game::new(rules, seats)?;
+    /// Like [`Match::new`], with the first dealer chosen.
+    pub fn with_dealer(rules: Arc<Rules>, seats: usize, dealer: u32) -> Result<Match, SetupError> {
+        let game = Match::new(rules, seats)?;
         let missing =
             || SetupError(format!("seat {dealer} cannot deal; the seats are {}", game.seats));
-        Ok(Game { dealer: game.seat(dealer).ok_or_else(missing)?, step: Step::Deal, ..game })
+        Ok(Match { dealer: game.seat(dealer).ok_or_else(missing)?, step: Step::Deal, ..game })
     }
 
     /// The rules.
@@ -209,12 +209,11 @@ impl Game {
     }
 
     /// The seat that a decision id belongs to.
-    pub fn seat_of_decision(&self, decision_id: u32) -> Option<Seat> {
+    pub(crate) fn seat_of_decision(&self, decision_id: u32) -> Option<Seat> {
         self.seat(decision_id.checked_sub(1)? % limits::SEATS as u32)
     }
 
     /// Reads the memory that a move needs. Done for many games in a row, the waits overlap.
-    #[cfg(feature = "server")]
     #[inline]
     pub(crate) fn prefetch(&self) {
         let tops = [self.pile_len, self.stock_top].map(|at| self.rest[at % limits::DECK]);

@@ -1,13 +1,13 @@
-//! The one filter on a game's state: what a viewer may know, and nothing else.
+//! The one filter on a match's state: what a viewer may know, and nothing else.
 
 use std::sync::Arc;
 
 use super::dice::Dice;
 use super::legal::Legal;
-use super::state::{Game, Phase, Step};
+use super::state::{Match, Phase, Step};
 use crate::rules::{Card, Counts, Hand, Rules, Seat, Seats, Slot, Slots};
 
-/// Whose eyes.
+/// Who looks at a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Viewer {
     /// Someone who sees public cards only.
@@ -35,15 +35,15 @@ impl Viewer {
     }
 }
 
-/// A game as one viewer may know it, with everything that the viewer may remember.
+/// A match as one viewer may know it, with everything that the viewer may remember.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    game: &'a Game,
+    game: &'a Match,
     viewer: Viewer,
 }
 
-impl Game {
-    /// The game through a viewer's eyes.
+impl Match {
+    /// The match as a viewer may know it.
     #[inline]
     pub fn view(&self, viewer: Viewer) -> View<'_> {
         View { game: self, viewer }
@@ -57,7 +57,7 @@ impl<'a> View<'a> {
         &self.game.rules
     }
 
-    /// Whose eyes these are.
+    /// Who is looking.
     #[inline]
     pub fn viewer(&self) -> Viewer {
         self.viewer
@@ -243,9 +243,9 @@ impl<'a> View<'a> {
         counts
     }
 
-    /// A whole game that fits this view, each such game being equally likely. Where the unseen
+    /// A whole match that fits this view, each such match being equally likely. Where the unseen
     /// cards really lie has no influence on it.
-    pub fn imagine(&self, dice: &mut Dice) -> Game {
+    pub fn imagine(&self, dice: &mut Dice) -> Match {
         let mut game = self.game.clone();
         game.rest[game.pile_len..game.stock_top].fill(Card::GONE);
         game.held = self.held().unwrap_or(Card::UNKNOWN);

@@ -73,7 +73,7 @@ async fn plan(
                     let message = format!("{name} is not connected now");
                     return Err(Error::new(ErrorReason::BotNotFound, message));
                 }
-                Kind::Connected
+                Kind::Remote
             }
             Err(error) => return Err(Error::invalid(error.to_string())),
         };

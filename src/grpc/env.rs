@@ -13,8 +13,9 @@ use super::gate::{Admitted, Load, Permit};
 use super::status::oversized;
 use super::{Api, Replies, Reply, admitted, caller};
 use crate::env::{self, Env, Plan, Refusal, Work};
-use crate::game::Game;
-use crate::host::{self, Error, HEARTBEAT};
+use crate::game::Match;
+use crate::host::limits::HEARTBEAT;
+use crate::host::{self, Error};
 use crate::proto::env_service_server::EnvService;
 use crate::proto::run_env_request::Kind;
 use crate::proto::run_env_response::Kind as Answer;
@@ -70,7 +71,7 @@ impl EnvService for Api {
             0 => *rules.seat_counts().start(),
             seats => seats as usize,
         };
-        Game::new(rules.clone(), seats).map_err(|error| Error::invalid(error.to_string()))?;
+        Match::new(rules.clone(), seats).map_err(|error| Error::invalid(error.to_string()))?;
         Ok(Response::new(proto::GetLayoutResponse { layout: Some(env::layout(&rules, seats)) }))
     }
 }

@@ -6,9 +6,10 @@ use tonic::{Request, Response};
 use super::gate::Load;
 use super::{Api, Replies, Reply, caller};
 use crate::game::{Seed, Viewer};
+use crate::host::limits::NAME;
 use crate::host::{Error, Result};
 use crate::log::{self, ForkError, Log, LogFile, Mismatch, Replay, Verdict};
-use crate::proto::get_frames_request::Eyes;
+use crate::proto::get_frames_request::Viewer as Asked;
 use crate::proto::log_source::Source;
 use crate::proto::replay_service_server::ReplayService;
 use crate::proto::{self, ErrorReason, event::Kind};
@@ -17,7 +18,6 @@ use crate::{store, wire};
 
 const MAX_FRAMES: u32 = 1000;
 const MAX_REVIEWED_EVENTS: usize = 20_000;
-const MAX_NAME: usize = 64;
 
 #[tonic::async_trait]
 impl ReplayService for Api {
@@ -138,10 +138,10 @@ impl Api {
 fn frames(file: &LogFile, asked: &proto::GetFramesRequest) -> Result<proto::GetFramesResponse> {
     let (log, wrong) = (&file.log, |mismatch| wrong(file, &mismatch));
     let mut replay = Replay::new(log).map_err(wrong)?;
-    let viewer = match asked.eyes {
-        Some(Eyes::Seat(seat)) => Viewer::Seat(wire::seat_from_proto(replay.game(), Some(seat))?),
-        Some(Eyes::AllCards(true)) => Viewer::AllCards,
-        Some(Eyes::AllCards(false)) | None => Viewer::Spectator,
+    let viewer = match asked.viewer {
+        Some(Asked::Seat(seat)) => Viewer::Seat(wire::seat_from_proto(replay.game(), Some(seat))?),
+        Some(Asked::AllCards(true)) => Viewer::AllCards,
+        Some(Asked::AllCards(false)) | None => Viewer::Spectator,
     };
     replay.run_to(asked.from_seq.saturating_sub(1)).map_err(wrong)?;
     let (mut frames, count) = (Vec::new(), asked.count.clamp(1, MAX_FRAMES) as usize);
@@ -174,7 +174,7 @@ fn importable(file: LogFile) -> Result<Log> {
     // Others see these names in lists, where they must be what `Player.name` promises.
     for name in log.header.players.iter_mut().map(|player| &mut player.name).chain(joined) {
         *name = name.replace(char::is_control, " ");
-        name.truncate(name.floor_char_boundary(MAX_NAME));
+        name.truncate(name.floor_char_boundary(NAME));
     }
     Ok(log)
 }

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
+use super::limits::SHORTEST_KEY;
 use super::position::{Occupant, Position};
 use super::table::Table;
 use super::{Error, Host, Result};
@@ -17,9 +18,6 @@ use crate::store::{Digest, KeyRow, random};
 
 const TOKEN_PREFIX: &str = "bnt_";
 const KEY_PREFIX: &str = "bnk_";
-
-/// The shortest key that a caller may make up, on a server that asks for none.
-const MIN_OWN_KEY: usize = 16;
 
 /// What a request's `authorization` header shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,9 +103,9 @@ impl Host {
                 "this is not one of the server's API keys, or it was revoked",
             ));
         }
-        if bearer.len() < MIN_OWN_KEY {
+        if bearer.len() < SHORTEST_KEY {
             let message = format!(
-                "this is no match's token, and too short for a key, which has {MIN_OWN_KEY} characters or more"
+                "this is no match's token, and too short for a key, which has {SHORTEST_KEY} characters or more"
             );
             return Err(Error::new(ErrorReason::BadCredentials, message));
         }

@@ -8,6 +8,7 @@ use prost::Message;
 
 use super::access::check_secret_request_id;
 use super::draft::Draft;
+use super::limits::NAME;
 use super::mailbox::detached;
 use super::record::{Charter, Record, fingerprint, frame};
 use super::table::Table;
@@ -20,7 +21,6 @@ use crate::rules::Rules;
 use crate::store::{Digest, MatchId, NewMatch, random};
 use crate::wire;
 
-const MAX_NAME: usize = 64;
 const MAX_CLOCK_MS: u32 = 7 * 24 * 3600 * 1000;
 
 /// An ephemeral match cannot leave memory, so it is given up on sooner.
@@ -250,7 +250,7 @@ impl Host {
 
     async fn charter(&self, id: MatchId, asker: &Asker, order: Order) -> Result<Charter> {
         let mut header = order.log.header;
-        crate::game::Game::new(order.rules.clone(), header.players.len())
+        crate::game::Match::new(order.rules.clone(), header.players.len())
             .map_err(|error| Error::invalid(error.to_string()))?;
         header.match_id = id.to_string();
         if !order.finished {
@@ -360,11 +360,8 @@ fn rules_of(log: &Log) -> Result<Arc<Rules>> {
 }
 
 pub(super) fn check_name(name: &str) -> Result<()> {
-    if name.len() > MAX_NAME {
-        return Err(Error::invalid(format!(
-            "a name has at most {MAX_NAME} bytes, not {}",
-            name.len()
-        )));
+    if name.len() > NAME {
+        return Err(Error::invalid(format!("a name has at most {NAME} bytes, not {}", name.len())));
     }
     if name.contains(char::is_control) {
         return Err(Error::invalid(format!("the name {name:?} has a control character")));

@@ -7,7 +7,7 @@ use super::position::Position;
 use super::record::Record;
 use super::{Error, Result};
 use crate::bots::{Bot, BotName, Greedy};
-use crate::game::{Dice, EndReason, Event, Game, LeaveReason, Move, Seed, Viewer};
+use crate::game::{Dice, EndReason, Event, LeaveReason, Match, Move, Seed, Viewer};
 use crate::proto::{self, Timestamp, event::Kind};
 use crate::rules::{Rules, Seat};
 use crate::wire;
@@ -150,7 +150,7 @@ fn is_quick(bot: &BotName, rules: &Rules) -> bool {
 }
 
 /// A bot's move. One that panics or breaks the rules costs its seat a good move, and no more.
-pub(super) fn choose(bot: &dyn Bot, game: &Game, seat: Seat, seed: &Seed) -> Move {
+pub(super) fn choose(bot: &dyn Bot, game: &Match, seat: Seat, seed: &Seed) -> Move {
     let mut dice = Dice::for_decision(seed.for_bots(), game.decision_id(seat));
     let chosen =
         catch_unwind(AssertUnwindSafe(|| bot.choose(&game.view(Viewer::Seat(seat)), &mut dice)));

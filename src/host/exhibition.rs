@@ -13,7 +13,8 @@ use crate::game::{EndReason, Seed};
 use crate::log::{self, Log};
 use crate::proto::{self, PlayerKind};
 use crate::rules::Rules;
-use crate::store::random;
+use crate::store::random_id;
+use crate::wire;
 
 /// Ends and removes its match when dropped.
 struct Exhibition {
@@ -31,11 +32,7 @@ impl Host {
         seed: Seed,
         clock: Option<proto::Clock>,
     ) -> Result<Log> {
-        let player = |name: &String| proto::Player {
-            kind: PlayerKind::Bot.into(),
-            name: name.clone(),
-            awaited: false,
-        };
+        let player = |name: &String| wire::player(PlayerKind::Bot, name);
         let header = proto::LogHeader {
             clock,
             ..log::header(String::new(), &rules, bots.iter().map(player).collect(), &seed)
@@ -50,7 +47,7 @@ impl Host {
             sealed: true,
             ..Order::new(rules, Log { header, events: Vec::new() })
         };
-        let asker = Asker { owner: None, request_id: hex::encode(random::<16>()), fingerprint: 0 };
+        let asker = Asker { owner: None, request_id: random_id(), fingerprint: 0 };
         let host = self.clone();
         let exhibition = detached(async move {
             let table = host.open(&asker, order).await?.ok_or_else(Error::reused_request)?;

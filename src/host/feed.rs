@@ -7,16 +7,15 @@ use std::sync::Arc;
 
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
+use super::limits::{DECISION_EVENTS, HEARTBEAT};
 use super::remote::Link;
 use super::table::{State, Table};
-use super::{HEARTBEAT, Host, Result};
+use super::{Host, Result};
 use crate::game::Viewer;
 use crate::proto::{self, MatchState, event::Kind, outcome};
 use crate::rules::Seat;
 use crate::store::MatchId;
 use crate::wire;
-
-const MAX_DECISION_EVENTS: u32 = 2048;
 
 /// A batch is sent once it weighs this much, so that the bot works on one while the next is built.
 /// A decision weighs 1, which is about a kilobyte.
@@ -190,7 +189,7 @@ impl Feed {
         }
         (told.events_to, told.open) = (position.seq, true);
         self.room -= 1;
-        let from = told.events_from.max(position.seq.saturating_sub(MAX_DECISION_EVENTS));
+        let from = told.events_from.max(position.seq.saturating_sub(DECISION_EVENTS));
         let events: Vec<_> = state
             .history
             .events(from)

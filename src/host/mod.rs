@@ -5,18 +5,25 @@
 //! cursor. `tend` is what the server does unasked: bots' turns, timeouts and expiry.
 
 mod access;
+mod census;
+mod cluster;
 mod create;
 mod draft;
 mod error;
 mod exhibition;
 mod feed;
 mod history;
+pub(crate) mod limits;
+mod load;
 mod mailbox;
 mod metrics;
 mod play;
 mod position;
+mod read;
 mod record;
 mod remote;
+mod roster;
+mod sweep;
 mod table;
 mod tend;
 #[cfg(test)]
@@ -36,15 +43,12 @@ use parking_lot::{Mutex, RwLock};
 pub(crate) use access::{Caller, new_key};
 pub(crate) use error::{Error, Result};
 pub(crate) use metrics::Metrics;
-pub(crate) use remote::check_hello;
-pub(crate) use watch::read_log;
+pub(crate) use read::read_log;
+pub(crate) use roster::check_hello;
 
 use self::remote::Link;
 use crate::rules::{Catalog, Rules};
 use crate::store::{Digest, MatchId, Store};
-
-/// How often a stream with nothing to say shows that it lives.
-pub(crate) const HEARTBEAT: Duration = Duration::from_secs(15);
 
 /// What an operator can set.
 #[derive(Clone, Debug)]
@@ -92,7 +96,7 @@ pub(crate) struct Host {
     links: RwLock<HashMap<Arc<str>, Arc<Link>>>,
     /// Lets matches with the same rules share them.
     rules: Mutex<HashMap<Digest, Weak<Rules>>>,
-    live: Mutex<upkeep::Census>,
+    live: Mutex<census::Census>,
     workers: workers::Workers,
     /// Matches among quick bots always have a next move. Only a few are tended at once, so that
     /// however many there are, a caller's move queues behind no more than that.

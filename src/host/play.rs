@@ -8,10 +8,12 @@ use prost::Message;
 use super::access::{Role, check_secret_request_id};
 use super::create::check_name;
 use super::draft::Draft;
+use super::limits::NOTE;
+use super::load::parse_id;
 use super::mailbox::detached;
 use super::position::{Occupant, Position};
 use super::record::{Record, Request, fingerprint};
-use super::table::{State, Table, parse_id};
+use super::table::{State, Table};
 use super::{Caller, Error, Host, Result};
 use crate::game::{EndReason, LeaveReason, Viewer};
 use crate::log::MAX_NONCE;
@@ -20,7 +22,6 @@ use crate::rules::Seat;
 use crate::store::Digest;
 use crate::wire;
 
-const MAX_NOTE: usize = 1024;
 const MAX_REQUEST_ID: usize = 128;
 
 /// The most refused moves that the log keeps for one decision.
@@ -280,8 +281,8 @@ pub(super) fn draft_move(
         }
     }
     let invalid = |message| Error::new(ErrorReason::InvalidMove, message);
-    if note.len() > MAX_NOTE {
-        return Err(invalid(format!("a note has at most {MAX_NOTE} bytes, not {}", note.len())));
+    if note.len() > NOTE {
+        return Err(invalid(format!("a note has at most {NOTE} bytes, not {}", note.len())));
     }
     let mv = wire::move_from_proto(position.game.rules(), mv).map_err(|error| invalid(error.0))?;
     draft.play(seat, mv, proto::Remarks { note: note.into(), ..state.remarks(seat) })?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::record::{Charter, Record};
 use crate::bots::BotName;
-use crate::game::{Game, Seeded};
+use crate::game::{Match, Seeded};
 use crate::log::Setup;
 use crate::proto::{self, MatchState, PlayerKind, Timestamp, event::Kind};
 use crate::rules::{Seat, Seats};
@@ -16,7 +16,7 @@ const DEFAULT_MAX_TIMEOUTS: u32 = 3;
 
 #[derive(Clone)]
 pub(super) struct Position {
-    pub game: Game,
+    pub game: Match,
     pub chance: Seeded,
     pub seq: u32,
     pub players: Box<[Player]>,

@@ -1,4 +1,4 @@
-//! Remote bots: their names, and what comes in on their streams. `feed` is what goes out.
+//! What comes in on a remote bot's stream. `feed` is what goes out.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
@@ -9,19 +9,18 @@ use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 
 use super::draft::Draft;
 use super::feed::Feed;
+use super::limits::{DECISIONS, USUAL_DECISIONS};
+use super::load::parse_id;
 use super::play::{draft_move, take_seat};
 use super::position::{Occupant, Position};
-use super::table::{State, Table, parse_id};
+use super::roster::check_hello;
+use super::table::{State, Table};
 use super::{Error, Host, Result};
-use crate::bots::{BotName, BotNameError};
 use crate::proto::{self, ErrorReason, MatchState};
-use crate::rules::{Rules, Seat};
-use crate::store::{BotRow, Digest, LAPSE_MS, MatchId, random};
+use crate::rules::Seat;
+use crate::store::{BotRow, Digest, MatchId, random};
 
-const DEFAULT_DECISIONS: u32 = 256;
-const MAX_DECISIONS: u32 = 4096;
-const MAX_UNDER_WAY: usize = 2 * MAX_DECISIONS as usize;
-const MAX_GAMES: usize = 256;
+const MAX_UNDER_WAY: usize = 2 * DECISIONS as usize;
 
 /// After this many illegal answers to one decision, the server moves for the seat.
 const MAX_ILLEGAL: u32 = 3;
@@ -121,8 +120,7 @@ impl Host {
         if let Some(old) = self.links.write().insert(link.bot.name.as_str().into(), link.clone()) {
             old.replaced();
         }
-        let at_once =
-            if hello.max_decisions == 0 { DEFAULT_DECISIONS } else { hello.max_decisions };
+        let at_once = if hello.max_decisions == 0 { USUAL_DECISIONS } else { hello.max_decisions };
         let feed = Feed::new(self.clone(), link.clone(), at_once as usize, hello.observations);
         if self.is_stopping() {
             return Err(Error::stopping());
@@ -247,67 +245,6 @@ impl Host {
         }
         outcome
     }
-
-    /// A remote bot that has connected at some time, and plays this game.
-    pub async fn remote_bot(&self, name: &str, rules: &Rules) -> Result<BotRow> {
-        let here = self.links.read().get(name).map(|link| link.bot.clone());
-        let bot = match here {
-            Some(bot) => Some(bot),
-            None => self
-                .store
-                .bots(name.replace('\0', ""), 1)
-                .await?
-                .pop()
-                .filter(|bot| bot.name == name),
-        };
-        let missing = |message| Error::new(ErrorReason::BotNotFound, message);
-        match bot {
-            None => Err(missing(format!(
-                "no bot called {name:?} has connected; the built-in ones are {}",
-                BotName::ALL.join(", ")
-            ))),
-            Some(bot)
-                if bot.games.is_empty() || bot.games.iter().any(|game| game == rules.name()) =>
-            {
-                Ok(bot)
-            }
-            Some(bot) => Err(missing(format!(
-                "{name} does not play {}; it plays {}",
-                rules.name(),
-                bot.games.join(", ")
-            ))),
-        }
-    }
-
-    /// Whether a remote bot has a stream, on this server or another.
-    pub fn is_connected(&self, bot: &BotRow) -> bool {
-        self.links.read().contains_key(bot.name.as_str())
-            || (self.store.is_shared() && bot.seen >= self.time.now() - LAPSE_MS)
-    }
-
-    /// Built-in and remote bots in order of name, starting at this one.
-    pub async fn bots(&self, from: &str, limit: u32) -> Result<Vec<proto::Bot>> {
-        let built_in = BotName::ALL.iter().filter(|&&name| name >= from);
-        let mut bots: Vec<_> = built_in
-            .map(|&name| proto::Bot {
-                name: name.into(),
-                games: Vec::new(),
-                built_in: true,
-                connected: true,
-            })
-            .collect();
-        for bot in self.store.bots(from.into(), limit).await? {
-            bots.push(proto::Bot {
-                connected: self.is_connected(&bot),
-                name: bot.name,
-                games: bot.games,
-                built_in: false,
-            });
-        }
-        bots.sort_by(|a, b| a.name.cmp(&b.name));
-        bots.truncate(limit as usize);
-        Ok(bots)
-    }
 }
 
 fn own_seat(link: &Link, position: &Position, seat: Option<Seat>) -> Result<Seat> {
@@ -318,39 +255,4 @@ fn own_seat(link: &Link, position: &Position, seat: Option<Seat>) -> Result<Seat
         )
     };
     seat.filter(|&seat| link.plays(position, seat)).ok_or_else(foreign)
-}
-
-pub(crate) fn check_hello(hello: &proto::Hello) -> Result<()> {
-    let is_word = |word: &str| {
-        (1..=64).contains(&word.len())
-            && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-    };
-    if !is_word(&hello.name) {
-        return Err(Error::invalid(
-            "a bot's name has 1 to 64 letters, digits, \"-\", \"_\" and \".\"",
-        ));
-    }
-    if !matches!(hello.name.parse::<BotName>(), Err(BotNameError::Unknown(_))) {
-        return Err(Error::new(
-            ErrorReason::BotNameTaken,
-            format!("{} is a built-in bot; pick another name", hello.name),
-        ));
-    }
-    if hello.games.len() > MAX_GAMES
-        || !hello
-            .games
-            .iter()
-            .all(|game| !game.is_empty() && super::create::check_name(game).is_ok())
-    {
-        return Err(Error::invalid(format!(
-            "games holds at most {MAX_GAMES} names, such as \"play-nine\""
-        )));
-    }
-    if hello.max_decisions > MAX_DECISIONS {
-        return Err(Error::invalid(format!(
-            "max_decisions is at most {MAX_DECISIONS}, not {}",
-            hello.max_decisions
-        )));
-    }
-    Ok(())
 }

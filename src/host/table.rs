@@ -1,4 +1,4 @@
-//! One match in memory, and how it gets there from the store.
+//! One match in memory.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -7,16 +7,16 @@ use parking_lot::Mutex;
 use prost::Message;
 use tokio::sync::Notify;
 
+use super::Result;
 use super::history::History;
 use super::position::{Occupant, Position};
 use super::record::{Charter, Record, unframe};
-use super::{Error, Host, Result};
 use crate::game::Seed;
 use crate::log::Setup;
-use crate::proto::{self, ErrorReason, MatchState, event::Kind};
+use crate::proto::{self, MatchState, event::Kind};
 use crate::rules::{Rules, Seat};
 use crate::store::{Digest, MatchId, Summary};
-use crate::wire::{self, Malformed};
+use crate::wire::Malformed;
 
 pub(super) struct Table {
     pub id: MatchId,
@@ -223,105 +223,4 @@ impl State {
             .filter(|player| player.occupant == Occupant::Remote)
             .map(|player| &player.name)
     }
-}
-
-pub(super) fn parse_id(text: &str) -> Result<MatchId> {
-    match text.parse() {
-        Ok(id) => Ok(id),
-        Err(_) if text.is_empty() => Err(Error::invalid("match_id is missing")),
-        Err(_) => Err(Error::new(
-            ErrorReason::MatchNotFound,
-            "there is no such match; an id has 32 hex digits",
-        )),
-    }
-}
-
-impl Host {
-    /// A match from memory, or else from the store. On a shared store it may be a little behind.
-    pub(super) async fn table(&self, id: MatchId) -> Result<Arc<Table>> {
-        if let Some(table) = self.resident(id) {
-            return Ok(table);
-        }
-        let missing = || Error::new(ErrorReason::MatchNotFound, format!("there is no match {id}"));
-        let stored = self.store.load(id, 0).await?.ok_or_else(missing)?;
-        let table = self
-            .rebuild(id, &stored.charter, &stored.records)
-            .map_err(|error| self.damaged(id, &error))?;
-        table.state.lock().used = self.time.now();
-        Ok(self.tables.write().entry(id).or_insert_with(|| Arc::new(table)).clone())
-    }
-
-    /// A match with every move that has been acknowledged, by any server.
-    pub(super) async fn current_table(&self, id: &str) -> Result<Arc<Table>> {
-        self.caught_up(parse_id(id)?).await
-    }
-
-    pub(super) async fn caught_up(&self, id: MatchId) -> Result<Arc<Table>> {
-        let table = self.table(id).await?;
-        if self.may_lag(&table) || table.state.lock().in_doubt {
-            let _turn = table.mailbox.lock().await;
-            self.catch_up(&table).await?;
-        }
-        table.state.lock().used = self.time.now();
-        Ok(table)
-    }
-
-    pub(super) fn resident(&self, id: MatchId) -> Option<Arc<Table>> {
-        self.tables.read().get(&id).cloned()
-    }
-
-    pub(super) fn may_lag(&self, table: &Table) -> bool {
-        self.store.is_shared() && !table.ephemeral
-    }
-
-    fn rebuild(
-        &self,
-        id: MatchId,
-        mut charter: &[u8],
-        records: &[u8],
-    ) -> std::result::Result<Table, Malformed> {
-        let charter: Charter = unframe(&mut charter)?;
-        let message = charter.header.rules.clone().unwrap_or_default();
-        let rules =
-            self.shared_rules(&message, || wire::rules_from_proto(message.clone()).map(Arc::new));
-        let table =
-            Table::new(id, charter, rules.map_err(|error| Malformed(error.to_string()))?, false)?;
-        table.absorb(&mut table.state.lock(), records)?;
-        Ok(table)
-    }
-
-    /// The rules that other matches in memory already use for this message, or else new ones.
-    pub(super) fn shared_rules<E>(
-        &self,
-        message: &proto::Rules,
-        make: impl FnOnce() -> std::result::Result<Arc<Rules>, E>,
-    ) -> std::result::Result<Arc<Rules>, E> {
-        let key = Digest::of(message.encode_to_vec());
-        if let Some(rules) = self.rules.lock().get(&key).and_then(std::sync::Weak::upgrade) {
-            return Ok(rules);
-        }
-        make().inspect(|rules| drop(self.rules.lock().insert(key, Arc::downgrade(rules))))
-    }
-
-    pub(super) fn damaged(&self, id: MatchId, error: &Malformed) -> Error {
-        self.metrics.matches_damaged.inc();
-        tracing::error!(match_id = %id, %error, "a stored match is damaged");
-        Error::new(
-            ErrorReason::MatchDamaged,
-            format!("match {id} is damaged in the store: {error}"),
-        )
-    }
-}
-
-/// A stored match's whole log, read with no server and no credentials.
-pub(super) fn stored_log(
-    mut charter: &[u8],
-    mut records: &[u8],
-) -> std::result::Result<crate::log::Log, Malformed> {
-    let mut log =
-        crate::log::Log { header: unframe::<Charter>(&mut charter)?.header, events: Vec::new() };
-    while !records.is_empty() {
-        log.events.extend(unframe::<Record>(&mut records)?.events);
-    }
-    Ok(log)
 }

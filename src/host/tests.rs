@@ -6,7 +6,7 @@ use super::draft::{Draft, choose};
 use super::mailbox::detached;
 use super::table::State;
 use super::*;
-use crate::game::{Dice, Game, Move, Seed, View};
+use crate::game::{Dice, Match, Move, Seed, View};
 use crate::proto::{self, ErrorReason, PlayerKind};
 use crate::rules::{Seat, Slot};
 use crate::store::{self, Purpose};
@@ -59,7 +59,7 @@ fn a_bot_that_panics_or_cheats_is_given_a_legal_move() {
             self.0.expect("on purpose")
         }
     }
-    let mut game = Game::new(Catalog::built_in().get("play-nine").unwrap(), 2).unwrap();
+    let mut game = Match::new(Catalog::built_in().get("play-nine").unwrap(), 2).unwrap();
     game.advance(&mut Dice::new(0), drop);
     for bot in [Broken(None), Broken(Some(Move::Knock))] {
         assert_eq!(

@@ -1,5 +1,5 @@
-//! The host's rounds: the beat that keeps service time, picking up work that is due, hearing from
-//! other servers, counting live matches, and letting go of idle and old ones.
+//! The rounds that the host makes each second: the beat that keeps service time, picking up work
+//! that is due, and setting off `census`, `cluster` and `sweep`.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,10 +7,9 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
-use super::table::Table;
 use super::{Error, Host, Result};
-use crate::proto::{ErrorReason, Timestamp};
-use crate::store::{Digest, MatchId, Notice, StoreError};
+use crate::proto::ErrorReason;
+use crate::store::StoreError;
 
 pub(super) const BEAT: Duration = Duration::from_secs(1);
 
@@ -21,42 +20,7 @@ const GRACE_MS: i64 = 1000;
 const LEASE_MS: i64 = 5000;
 
 /// The most matches that one query of the store deals with.
-const STRIDE: u32 = 1024;
-
-/// With more matches than this in memory, idle ones leave it thirty times sooner.
-const CROWD: usize = 10_000;
-
-/// The unfinished matches, as last counted in the store and kept up here since.
-#[derive(Default)]
-pub(super) struct Census {
-    total: u32,
-    by_owner: HashMap<Option<Digest>, u32>,
-}
-
-impl Census {
-    fn add(&mut self, owner: Option<Digest>, count: i32) {
-        self.total = self.total.saturating_add_signed(count);
-        let owned = self.by_owner.entry(owner).or_default();
-        *owned = owned.saturating_add_signed(count);
-    }
-}
-
-/// A place among the live matches. It is given back when dropped, unless it is kept.
-pub(super) struct Place<'a>(Option<(&'a Host, Option<Digest>)>);
-
-impl Place<'_> {
-    pub fn keep(mut self) {
-        self.0 = None;
-    }
-}
-
-impl Drop for Place<'_> {
-    fn drop(&mut self) {
-        if let Some((host, owner)) = self.0 {
-            host.live.lock().add(owner, -1);
-        }
-    }
-}
+pub(super) const STRIDE: u32 = 1024;
 
 impl Host {
     pub(super) fn start_upkeep(self: &Arc<Self>) {
@@ -166,152 +130,4 @@ impl Host {
         }
         Ok(())
     }
-
-    fn heed(self: &Arc<Self>, notice: Notice) {
-        match notice {
-            Notice::Appended(id, seq) => self.follow(id, seq),
-            Notice::Seated(id, bot) => {
-                let (host, Some(link)) =
-                    (self.clone(), self.links.read().get(bot.as_str()).cloned())
-                else {
-                    return;
-                };
-                // Notices that come while it loads are passed over, so it catches up afterwards.
-                tokio::spawn(
-                    async move { host.caught_up(id).await.map(|table| link.poke(&table)) },
-                );
-            }
-        }
-    }
-
-    /// Catches up with a match that somebody here is following, if it is behind this event.
-    /// Anyone else who wants the match asks the store first.
-    fn follow(self: &Arc<Self>, id: MatchId, seq: u32) {
-        let is_behind = move |table: &Table| table.state.lock().position.seq < seq;
-        let Some(table) = self.tables.read().get(&id).filter(|table| is_followed(table)).cloned()
-        else {
-            return;
-        };
-        if is_behind(&table) {
-            let host = self.clone();
-            tokio::spawn(async move {
-                let _turn = table.mailbox.lock().await;
-                if is_behind(&table) { host.catch_up(&table).await } else { Ok(false) }
-            });
-        }
-    }
-
-    /// Makes up for lost notices.
-    async fn poll(self: &Arc<Self>) -> Result<()> {
-        let followed = |table: &&Arc<Table>| is_followed(table) && !table.ephemeral;
-        let ids: Vec<_> =
-            self.tables.read().values().filter(followed).map(|table| table.id).collect();
-        for ids in ids.chunks(STRIDE as usize) {
-            let seqs: HashMap<_, _> =
-                self.store.last_seqs(ids.to_vec()).await?.into_iter().collect();
-            // Catching up with a match that is gone tells its followers so.
-            ids.iter().for_each(|&id| self.follow(id, seqs.get(&id).copied().unwrap_or(u32::MAX)));
-        }
-        Ok(())
-    }
-
-    async fn clear_out(self: &Arc<Self>) -> Result<()> {
-        let tables: Vec<_> = self.tables.read().values().map(Arc::downgrade).collect();
-        let (now, idle) = (self.time.now(), self.config.idle_after.as_millis() as i64);
-        let crowded = tables.len() > CROWD;
-        for tables in tables.chunks(STRIDE as usize) {
-            tables
-                .iter()
-                .filter_map(std::sync::Weak::upgrade)
-                .for_each(|table| self.sweep(table, now, idle, crowded));
-            tokio::task::yield_now().await;
-        }
-        self.rules.lock().retain(|_, rules| rules.strong_count() > 0);
-        let Some(age) = self.config.prune_after else { return Ok(()) };
-        let before = Timestamp::now()
-            .millis()
-            .saturating_sub(i64::try_from(age.as_millis()).unwrap_or(i64::MAX));
-        // In small steps, so that moves are committed between them.
-        while let pruned = self.store.prune(before, 64).await?
-            && !pruned.is_empty()
-        {
-            let mut tables = self.tables.write();
-            pruned.iter().for_each(|id| drop(tables.remove(id)));
-            tracing::debug!(matches = pruned.len(), "pruned");
-        }
-        Ok(())
-    }
-
-    /// Looks after one match in memory, and lets go of it if it is idle.
-    fn sweep(self: &Arc<Self>, table: Arc<Table>, now: i64, idle: i64, crowded: bool) {
-        let state = table.state.lock();
-        let (over, used) = (state.position.game.is_over(), state.used);
-        // The store knows nothing of an ephemeral match, and may know more of one in doubt.
-        let needs_tending = state.in_doubt
-            || (table.ephemeral && state.position.due().is_some_and(|due| due <= now));
-        drop(state);
-        let patience = match (table.ephemeral, crowded) {
-            (true, false) => idle.saturating_mul(10),
-            (true, true) => idle / 3,
-            (false, false) => idle,
-            (false, true) => idle / 30,
-        };
-        if needs_tending {
-            self.spawn_tend(table);
-        } else if now - used >= patience && (over || !table.ephemeral) {
-            let mut tables = self.tables.write();
-            // Only the map and this function have it, and nobody can get it without the lock.
-            if Arc::strong_count(&table) == 2
-                && tables.get(&table.id).is_some_and(|held| Arc::ptr_eq(held, &table))
-            {
-                tables.remove(&table.id);
-            }
-        }
-    }
-
-    pub(super) async fn count_live(&self) -> Result<()> {
-        let mut census = Census::default();
-        for (owner, count) in self.store.count_live().await? {
-            census.add(owner, count as i32);
-        }
-        let ephemeral: Vec<_> =
-            self.tables.read().values().filter(|table| table.ephemeral).cloned().collect();
-        for table in ephemeral.iter().filter(|table| !table.state.lock().position.game.is_over()) {
-            census.add(table.owner, 1);
-        }
-        *self.live.lock() = census;
-        Ok(())
-    }
-
-    pub(super) fn reserve_place(&self, owner: Option<Digest>) -> Result<Place<'_>> {
-        let (mut live, config) = (self.live.lock(), &self.config);
-        let full = |message| Err(Error::new(ErrorReason::LimitReached, message));
-        if live.total >= config.max_matches {
-            return full(format!(
-                "the server has its limit of {} live matches; try again later",
-                config.max_matches
-            ));
-        }
-        if owner.is_some()
-            && live.by_owner.get(&owner).copied().unwrap_or(0) >= config.max_matches_per_key
-        {
-            return full(format!(
-                "this key has its limit of {} live matches; finish or abort some",
-                config.max_matches_per_key
-            ));
-        }
-        live.add(owner, 1);
-        Ok(Place(Some((self, owner))))
-    }
-
-    pub(super) fn count_ended(&self, table: &Table) {
-        self.live.lock().add(table.owner, -1);
-        self.metrics.matches_ended.inc();
-        tracing::debug!(match_id = %table.id, "match ended");
-    }
-}
-
-/// Whether anything but the host's map holds the match: a watcher, a bot's stream, or a call.
-fn is_followed(table: &Arc<Table>) -> bool {
-    Arc::strong_count(table) > 1
 }

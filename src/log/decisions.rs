@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{Log, Mismatch, Replay};
-use crate::game::{Event, Game, Move, Phase, View, Viewer};
+use crate::game::{Event, Match, Move, Phase, View, Viewer};
 use crate::proto::Timestamp;
 use crate::rules::{Card, Seat};
 
@@ -134,7 +134,7 @@ impl Log {
 }
 
 /// The columns that come from the seat's own view.
-fn known(game: &Game, seat: Seat, mv: Move) -> DecisionRow {
+fn known(game: &Match, seat: Seat, mv: Move) -> DecisionRow {
     let (rules, view) = (game.rules(), game.view(Viewer::Seat(seat)));
     let (pile, held) = (view.pile().last().copied(), view.held());
     let name = |card: Card| inert(rules.card_name(card));

@@ -1,7 +1,7 @@
 //! From what a log says was asked, to the event that the rules give for it.
 
 use super::mismatch::{Mismatch, describe};
-use crate::game::{Chance, EndReason, Event, Game, Move, Shuffle};
+use crate::game::{Chance, EndReason, Event, Match, Move, Shuffle};
 use crate::proto::{self, event::Kind};
 use crate::rules::{Card, Counts, Rules, Seat};
 use crate::wire;
@@ -20,7 +20,7 @@ pub(crate) enum Cause {
 /// The event that is due, or else the one that the record's move, resignation or stop gives. Only
 /// who acted, and how, is read from the record; its cards are not.
 pub(super) fn derive(
-    game: &Game,
+    game: &Match,
     begun: bool,
     record: &proto::Event,
     chance: &mut impl Chance,
@@ -50,7 +50,7 @@ pub(super) fn derive(
 }
 
 fn asked(
-    game: &Game,
+    game: &Match,
     record: &proto::Event,
     chance: &mut impl Chance,
 ) -> Result<(Event, Cause), String> {

@@ -4,7 +4,7 @@
 use super::derive::{Cause, Recorded, derive};
 use super::mismatch::{Mismatch, describe};
 use super::{Log, MAX_NONCE, Setup};
-use crate::game::{Event, Game, Move, Seed, Seeded};
+use crate::game::{Event, Match, Move, Seed, Seeded};
 use crate::proto::{self, event::Kind};
 use crate::rules::{Seat, Seats};
 use crate::wire;
@@ -16,8 +16,8 @@ pub(crate) struct Replay<'a> {
     seed: Seed,
     /// Where shuffles must come from; they are taken as recorded if this is absent.
     chance: Option<Seeded>,
-    before: Game,
-    game: Game,
+    before: Match,
+    game: Match,
     seq: u32,
     /// Some card has been picked or dealt.
     begun: bool,
@@ -32,8 +32,8 @@ pub(crate) struct Step<'a, 'g> {
     /// The same for the engine; absent for a join, and for a kind that this release does not know.
     pub event: Option<Event>,
     pub cause: Cause,
-    pub before: &'g Game,
-    pub after: &'g Game,
+    pub before: &'g Match,
+    pub after: &'g Match,
 }
 
 impl Step<'_, '_> {
@@ -70,7 +70,7 @@ impl<'a> Replay<'a> {
     }
 
     /// The game after the events so far.
-    pub fn game(&self) -> &Game {
+    pub fn game(&self) -> &Match {
         &self.game
     }
 

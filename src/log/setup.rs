@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::FORMAT;
-use crate::game::{Game, Seed, Seeded};
+use crate::game::{Match, Seed, Seeded};
 use crate::proto::{self, event::Kind};
 use crate::rules::{Card, Counts, Rules};
 use crate::wire::{self, Malformed};
@@ -32,7 +32,7 @@ pub(crate) fn header(
 /// A checked header.
 pub(crate) struct Setup {
     /// The game before its first event.
-    pub game: Game,
+    pub game: Match,
     pub seed: Seed,
     stacked: Vec<Vec<Card>>,
 }
@@ -61,8 +61,8 @@ impl Setup {
         );
         let (seats, practice) = (header.players.len(), header.practice.as_ref());
         let game = match practice.and_then(|practice| practice.dealer) {
-            Some(dealer) => Game::with_dealer(rules, seats, dealer),
-            None => Game::new(rules, seats),
+            Some(dealer) => Match::with_dealer(rules, seats, dealer),
+            None => Match::new(rules, seats),
         };
         let game = game.map_err(|error| Malformed(error.to_string()))?;
         let decks = practice.map_or(&[][..], |practice| &practice.decks);
@@ -94,7 +94,7 @@ impl Setup {
     }
 }
 
-fn stacked(game: &Game, top: &proto::StackedDeck) -> Result<Vec<Card>, Malformed> {
+fn stacked(game: &Match, top: &proto::StackedDeck) -> Result<Vec<Card>, Malformed> {
     let rules = game.rules();
     let mut left: Counts = rules.deck(game.seats().len()).iter().copied().collect();
     let (held, cards) = (left, wire::cards_from_names(rules, &top.cards)?);

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::{Log, LogFile, Mismatch, Replay};
-use crate::game::Game;
+use crate::game::Match;
 use crate::proto;
 
 /// How a log came out of its check.
@@ -21,7 +21,7 @@ pub(crate) enum Verdict {
 
 impl Log {
     /// Gives the game after the last event, if all are right.
-    pub fn verify(&self) -> Result<Game, Mismatch> {
+    pub fn verify(&self) -> Result<Match, Mismatch> {
         let mut replay = Replay::seeded(self)?;
         let hash = replay.seed().commitment();
         if self.header.commitment != hash {

@@ -9,12 +9,12 @@ use super::words::{counted, list};
 impl Rules {
     /// A hand's cards beside what each counts, then a line for each pattern, then the strokes.
     pub fn explain(&self, hand: &Hand) -> String {
-        let breakdown = self.breakdown(hand);
+        let score = self.score(hand);
         let names: Vec<String> = hand.iter().map(|&card| self.card_name(card).into()).collect();
         let count = |(card, count): (&Card, &i32)| {
             if card.is_real() { count.to_string() } else { self.card_name(*card).into() }
         };
-        let counts: Vec<String> = hand.iter().zip(&breakdown.counts).map(count).collect();
+        let counts: Vec<String> = hand.iter().zip(&score.counts).map(count).collect();
         let (names, counts) = (self.rows(&names), self.rows(&counts));
         let width = names[0].chars().count().max("cards".len());
 
@@ -23,10 +23,10 @@ impl Rules {
             names.iter().zip(&counts).map(|(names, counts)| format!("{names:width$}    {counts}")),
         );
         lines.push(String::new());
-        lines.extend(breakdown.combinations.iter().map(|one| self.tell(hand, one)));
-        let cards: i32 = breakdown.counts.iter().sum();
-        let strokes = counted(breakdown.strokes, "stroke");
-        lines.push(match breakdown.strokes - cards {
+        lines.extend(score.combinations.iter().map(|one| self.tell(hand, one)));
+        let cards: i32 = score.counts.iter().sum();
+        let strokes = counted(score.strokes, "stroke");
+        lines.push(match score.strokes - cards {
             0 => strokes,
             bonus => format!("{strokes}: {cards} for the cards, and {bonus:+} in bonuses"),
         });

@@ -24,11 +24,9 @@ pub use card::{Card, Counts, Hand};
 pub use catalog::Catalog;
 pub use checked::Rules;
 pub use error::RulesError;
-#[cfg(feature = "server")]
 pub(crate) use file::{decode, is_path};
 pub use hand::HandError;
 pub use place::{Seat, Seats, Slot, Slots};
-pub use score::{Breakdown, Combination};
+pub use score::{Combination, HandScore};
 pub use spec::Spec;
-#[cfg(feature = "server")]
 pub(crate) use words::printable;

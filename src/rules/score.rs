@@ -11,7 +11,7 @@ use super::place::Slots;
 /// A hand's strokes, and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Breakdown {
+pub struct HandScore {
     /// The sum of `counts` and of the bonuses.
     pub strokes: i32,
     /// What each slot counts, after cancelling.
@@ -43,7 +43,7 @@ impl Rules {
     }
 
     /// A hand's strokes, with the patterns that applied.
-    pub fn breakdown(&self, hand: &Hand) -> Breakdown {
+    pub fn score(&self, hand: &Hand) -> HandScore {
         let mut combinations: Vec<Combination> = Vec::new();
         let strokes = self.tally(hand, |new| {
             // A line can make two patterns, but cancels only once.
@@ -54,7 +54,7 @@ impl Rules {
         });
         let zero = combinations.iter().fold(Slots::NONE, |all, one| all | one.cancelled);
         let count = |slot| if zero.contains(slot) { 0 } else { self.value(hand.at(slot)) };
-        Breakdown { strokes, counts: self.slots().iter().map(count).collect(), combinations }
+        HandScore { strokes, counts: self.slots().iter().map(count).collect(), combinations }
     }
 
     /// The strokes added to the score of the seat that went out, given the others' lowest.

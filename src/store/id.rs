@@ -47,3 +47,8 @@ pub(crate) fn random<const N: usize>() -> [u8; N] {
     getrandom::fill(&mut bytes).expect("the operating system has no randomness to give");
     bytes
 }
+
+/// 128 random bits as text: enough for a request id from which tokens come, or for a made-up key.
+pub(crate) fn random_id() -> String {
+    hex::encode(random::<16>())
+}

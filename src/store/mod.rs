@@ -15,7 +15,7 @@ use async_trait::async_trait;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tokio::sync::mpsc;
 
-pub(crate) use id::{Digest, MatchId, random};
+pub(crate) use id::{Digest, MatchId, random, random_id};
 pub(crate) use rows::{Append, BotRow, Filter, KeyRow, NewMatch, Notice, Stored, Summary};
 
 use rows::Write;

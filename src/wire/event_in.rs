@@ -3,7 +3,7 @@
 use super::moves::slot_from_proto;
 use super::{Malformed, required};
 use crate::game::{
-    Deal, EndReason, Event, Game, HoleScore, LeaveReason, Pick, SeatScore, Standings,
+    Deal, EndReason, Event, HoleScore, LeaveReason, Match, Pick, SeatScore, Standings,
 };
 use crate::proto::{self, event::Kind};
 use crate::rules::{Card, Hand, Rules, Seat, Seats};
@@ -11,7 +11,7 @@ use crate::rules::{Card, Hand, Rules, Seat, Seats};
 /// Checks that each seat, slot and card exists, not that the event could happen now. Gives `None`
 /// for an event that is no concern of the engine's.
 pub(crate) fn event_from_proto(
-    game: &Game,
+    game: &Match,
     event: &proto::Event,
 ) -> Result<Option<Event>, Malformed> {
     let rules = &**game.rules();
@@ -95,7 +95,7 @@ pub(crate) fn event_from_proto(
     }))
 }
 
-fn hole_score(game: &Game, hole: &proto::HoleScored) -> Result<HoleScore, Malformed> {
+fn hole_score(game: &Match, hole: &proto::HoleScored) -> Result<HoleScore, Malformed> {
     let rules = game.rules();
     let score = |score: &proto::SeatScore| {
         let names = &required(score.hand.as_ref(), "the hand")?.cards;
@@ -130,14 +130,14 @@ fn hole_score(game: &Game, hole: &proto::HoleScored) -> Result<HoleScore, Malfor
     })
 }
 
-pub(crate) fn seat_from_proto(game: &Game, seat: Option<u32>) -> Result<Seat, Malformed> {
+pub(crate) fn seat_from_proto(game: &Match, seat: Option<u32>) -> Result<Seat, Malformed> {
     let seat = required(seat, "the seat")?;
     game.seat(seat).ok_or_else(|| {
         Malformed(format!("there is no seat {seat}; the seats are {}", game.seats()))
     })
 }
 
-fn seats(game: &Game, numbers: &[u32]) -> Result<Seats, Malformed> {
+fn seats(game: &Match, numbers: &[u32]) -> Result<Seats, Malformed> {
     numbers.iter().map(|&seat| seat_from_proto(game, Some(seat))).collect()
 }
 

@@ -109,8 +109,8 @@ fn hole_scored(rules: &Rules, hole: &HoleScore) -> proto::HoleScored {
 }
 
 pub(crate) fn hand_score(rules: &Rules, hand: &Hand) -> proto::HandScore {
-    let breakdown = rules.breakdown(hand);
-    let combinations = breakdown.combinations.iter().map(|combination| proto::Combination {
+    let score = rules.score(hand);
+    let combinations = score.combinations.iter().map(|combination| proto::Combination {
         pattern: rules.spec().patterns[combination.pattern].name.clone(),
         slots: numbers(combination.slots.iter()),
         cancelled: numbers(combination.cancelled.iter()),
@@ -118,10 +118,10 @@ pub(crate) fn hand_score(rules: &Rules, hand: &Hand) -> proto::HandScore {
         removed: combination.removed,
     });
     proto::HandScore {
-        strokes: Some(breakdown.strokes),
+        strokes: Some(score.strokes),
         cards: names(rules, hand),
         combinations: combinations.collect(),
-        counts: breakdown.counts,
+        counts: score.counts,
     }
 }
 

@@ -3,6 +3,7 @@
 mod event_in;
 mod event_out;
 mod moves;
+mod players;
 mod rules;
 mod seen;
 mod view;
@@ -10,6 +11,7 @@ mod view;
 pub(crate) use event_in::{cards_from_names, event_from_proto, seat_from_proto};
 pub(crate) use event_out::{event_to_proto, hand_score};
 pub(crate) use moves::move_from_proto;
+pub(crate) use players::player;
 pub(crate) use rules::{rules_from_proto, rules_to_proto};
 pub(crate) use seen::{mover, seen};
 pub(crate) use view::{decision, view};

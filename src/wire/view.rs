@@ -1,6 +1,6 @@
 //! Views and decisions, as messages. They are built from a [`View`] alone.
 
-use crate::game::{Game, Phase, View, Viewer};
+use crate::game::{Match, Phase, View, Viewer};
 use crate::proto;
 use crate::rules::{Card, Rules, Seat};
 
@@ -40,7 +40,7 @@ pub(crate) fn view(view: &View<'_>, seq: u32) -> proto::View {
 }
 
 /// A seat's pending decision, with no deadline.
-pub(crate) fn decision(game: &Game, seat: Seat, seq: u32) -> Option<proto::Decision> {
+pub(crate) fn decision(game: &Match, seat: Seat, seq: u32) -> Option<proto::Decision> {
     game.deciding().contains(seat).then(|| {
         let legal = game.legal(seat);
         let mut legal_moves = Vec::with_capacity(legal.len());

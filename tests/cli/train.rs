@@ -15,7 +15,7 @@ fn trained() -> (Logs, String, String) {
     let logs = Logs::new(draft.to_str().unwrap(), "greedy,greedy");
     let (rules, weights) = (logs.path("house.toml"), logs.path("house.weights"));
     fs::write(&rules, HOUSE).unwrap();
-    assert_eq!(backnine(&["train", "--game", &rules, "--deals", "20"]).success().trim(), weights);
+    assert_eq!(backnine(&["train", "--game", &rules, "--holes", "20"]).success().trim(), weights);
     (logs, rules, weights)
 }
 
@@ -57,7 +57,7 @@ fn a_review_judges_by_the_weights_that_it_is_given() {
 fn train_refuses_at_once_what_it_could_not_finish() {
     let (logs, rules, _) = trained();
     let train = |more: &[&str]| {
-        backnine(&[&["train", "--game", &rules, "--deals", "999999999"], more].concat())
+        backnine(&[&["train", "--game", &rules, "--holes", "999999999"], more].concat())
     };
     train(&["--out", &rules]).fails(1, "something other than weights");
     assert_eq!(fs::read_to_string(&rules).unwrap(), HOUSE);

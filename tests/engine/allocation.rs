@@ -1,6 +1,6 @@
 //! The move path allocates nothing.
 
-use backnine::game::{Dice, Event, Game};
+use backnine::game::{Dice, Event, Match};
 
 use crate::library::every_game;
 use crate::random_play::any_move;
@@ -8,7 +8,7 @@ use crate::random_play::any_move;
 #[test]
 fn only_deals_reshuffles_and_scores_allocate() {
     for rules in every_game() {
-        let mut game = Game::new(rules.clone(), *rules.seat_counts().end()).unwrap();
+        let mut game = Match::new(rules.clone(), *rules.seat_counts().end()).unwrap();
         let (mut dice, mut plain_moves) = (Dice::new(5), 0);
         let dealing = allocation_counter::measure(|| game.advance(&mut dice, |_| {}));
         assert!(dealing.count_total > 0, "the counter sees nothing");

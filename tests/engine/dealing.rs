@@ -1,6 +1,6 @@
 //! From the pick for dealer to a hole's first turn.
 
-use backnine::game::{Chance, Game, Shuffle, Viewer};
+use backnine::game::{Chance, Match, Shuffle, Viewer};
 use backnine::rules::{Card, Seat};
 
 use crate::library::rules;
@@ -25,7 +25,7 @@ fn picked(game: &str, rounds: &[&str]) -> String {
     let rules = rules(game);
     let cards = |round: &&str| round.split(' ').map(|name| rules.card(name).unwrap()).collect();
     let (mut picks, mut told) = (Picks(rounds.iter().map(cards).collect()), Vec::new());
-    Game::new(rules.clone(), 3)
+    Match::new(rules.clone(), 3)
         .unwrap()
         .advance(&mut picks, |event| told.push(tell(&rules, &event)));
     told.join("; ")
@@ -63,8 +63,8 @@ fn the_last_seat_can_deal_without_a_pick() {
 
 #[test]
 fn a_table_of_the_wrong_size_is_refused() {
-    says(Game::new(rules("play-nine"), 7).unwrap_err(), "play-nine takes 2 to 6 seats, not 7");
-    says(Game::with_dealer(rules("play-nine"), 2, 2).unwrap_err(), "seat 2 cannot deal");
+    says(Match::new(rules("play-nine"), 7).unwrap_err(), "play-nine takes 2 to 6 seats, not 7");
+    says(Match::with_dealer(rules("play-nine"), 2, 2).unwrap_err(), "seat 2 cannot deal");
 }
 
 #[test]

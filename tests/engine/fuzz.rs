@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use backnine::game::{Dice, Game};
+use backnine::game::{Dice, Match};
 use backnine::rules::spec::Shape;
 use backnine::rules::{Catalog, Rules, Spec};
 use proptest::prelude::*;
@@ -24,7 +24,7 @@ fn is_refused_or_deals(read: Result<Rules, impl ToString>) {
         Ok(rules) => {
             assert!(!rules.sheet().contains(|c: char| c.is_control() && c != '\n'));
             let seats = *rules.seat_counts().end();
-            let mut game = Game::new(rules.into(), seats).unwrap();
+            let mut game = Match::new(rules.into(), seats).unwrap();
             game.advance(&mut Dice::new(0), |_| {});
             assert!(!game.deciding().is_empty());
         }

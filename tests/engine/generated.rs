@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use backnine::bots::{Bot, BotName, Greedy};
-use backnine::game::{Dice, Event, Game, Viewer};
+use backnine::game::{Dice, Event, Match, Viewer};
 use backnine::rules::{Catalog, Rules, limits};
 
 use crate::random_play::{any_move, play_checked};
@@ -76,7 +76,7 @@ fn any_rules(dice: &mut Dice) -> String {
 }
 
 fn greedy_finishes(rules: &Arc<Rules>, seats: usize, dice: &mut Dice) {
-    let mut game = Game::new(rules.clone(), seats).unwrap();
+    let mut game = Match::new(rules.clone(), seats).unwrap();
     game.advance(dice, |_| {});
     while let Some(seat) = game.deciding().first() {
         let mv = Greedy.choose(&game.view(Viewer::Seat(seat)), dice);
@@ -121,7 +121,7 @@ fn every_bot_has_a_legal_move_under_any_rules() {
         let seats = one(&mut dice, &[2, *rules.seat_counts().end()]);
         let cheap = |name: &&str| name.replace("search", "search:8").parse::<BotName>().unwrap();
         let bots = Vec::from_iter(BotName::ALL.iter().map(|name| cheap(name).build(&rules, seats)));
-        let mut game = Game::new(rules, seats).unwrap();
+        let mut game = Match::new(rules, seats).unwrap();
         game.advance(&mut dice, |_| {});
         while !game.is_over() {
             let (seat, mv) = any_move(&game, &mut dice);

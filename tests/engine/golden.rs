@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use backnine::bots::{Bot, Greedy};
-use backnine::game::{Dice, Event, Game, Seed, Seeded, Viewer};
+use backnine::game::{Dice, Event, Match, Seed, Seeded, Viewer};
 use backnine::rules::Rules;
 
 use crate::library::every_game;
@@ -17,7 +17,7 @@ fn playthrough(rules: &Rules) -> String {
     let (rules, seats) = (Arc::new(rules.with_holes(2).unwrap()), *rules.seat_counts().start());
     let (mut chance, mut dice) =
         (Seeded::without_nonces(&Seed::from_number(9), seats), Dice::new(9));
-    let (mut game, mut text) = (Game::new(rules.clone(), seats).unwrap(), String::new());
+    let (mut game, mut text) = (Match::new(rules.clone(), seats).unwrap(), String::new());
     let mut write = |event: Event| {
         let gap = if matches!(event, Event::Dealt(_)) { "\n" } else { "" };
         writeln!(text, "{gap}{}", tell(&rules, &event)).unwrap();

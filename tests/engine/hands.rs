@@ -7,7 +7,7 @@ fn scores(game: &str, hand: &str, strokes: i32) {
     let rules = rules(game);
     let hand = rules.parse_hand(hand).unwrap();
     assert_eq!(rules.strokes(&hand), strokes);
-    let why = rules.breakdown(&hand);
+    let why = rules.score(&hand);
     let bonuses: i32 = why.combinations.iter().map(|combination| combination.bonus).sum();
     assert_eq!((why.strokes, why.counts.iter().sum::<i32>() + bonuses), (strokes, strokes));
 }

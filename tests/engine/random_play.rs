@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use backnine::game::{Dice, Event, Game, LeaveReason, Move, Viewer};
+use backnine::game::{Dice, Event, LeaveReason, Match, Move, Viewer};
 use backnine::rules::{Counts, Rules, Seat, Seats, limits};
 
 use crate::library::{every_game, thinned};
@@ -14,7 +14,7 @@ pub fn any_of(seats: Seats, dice: &mut Dice) -> Seat {
 }
 
 /// A random legal move. Drawing is favoured, or holes would end before the stock does.
-pub fn any_move(game: &Game, dice: &mut Dice) -> (Seat, Move) {
+pub fn any_move(game: &Match, dice: &mut Dice) -> (Seat, Move) {
     let seat = any_of(game.deciding(), dice);
     let legal = game.legal(seat);
     if legal.draw_stock && dice.below(3) > 0 {
@@ -28,7 +28,7 @@ pub fn play_checked(rules: &Arc<Rules>, seats: usize, seed: u64, leavers: bool) 
     // Only a test that fails shows this.
     println!("{} at {seats} seats, seed {seed}, leavers {leavers}", rules.name());
     let (mut dice, mut chance) = (Dice::new(seed), Dice::new(!seed));
-    let (mut game, mut events) = (Game::new(rules.clone(), seats).unwrap(), Vec::new());
+    let (mut game, mut events) = (Match::new(rules.clone(), seats).unwrap(), Vec::new());
     let deck: Counts = rules.deck(seats).iter().copied().collect();
     let (spec, mut decisions) = (rules.spec(), HashSet::new());
     let per_seat = 2 * (spec.hole.max_turns as usize + 1) + limits::SLOTS;
@@ -52,14 +52,14 @@ pub fn play_checked(rules: &Arc<Rules>, seats: usize, seed: u64, leavers: bool) 
         }
         assert_eq!(every_card(&game), deck, "a card was made or lost");
     }
-    let mut folded = Game::new(rules.clone(), seats).unwrap();
+    let mut folded = Match::new(rules.clone(), seats).unwrap();
     events.iter().for_each(|event| folded.apply(event));
     assert!(folded == game, "folding the events does not give the live state");
     scores_add_up(rules, seats, &events);
     events
 }
 
-fn every_card(game: &Game) -> Counts {
+fn every_card(game: &Match) -> Counts {
     let view = game.view(Viewer::AllCards);
     let mut cards = view.unseen();
     for seat in view.dealt().iter() {
@@ -69,7 +69,7 @@ fn every_card(game: &Game) -> Counts {
     cards
 }
 
-fn accepts_exactly_the_legal_moves(game: &Game, seat: Seat) {
+fn accepts_exactly_the_legal_moves(game: &Match, seat: Seat) {
     let legal = game.legal(seat);
     let listed: Vec<Move> = legal.iter().collect();
     assert_eq!(listed, Vec::from_iter((0..=legal.len()).filter_map(|index| legal.get(index))));
@@ -94,7 +94,7 @@ fn scores_add_up(rules: &Rules, seats: usize, events: &[Event]) {
         assert_eq!(hole.hole, holes, "each hole is scored once");
         for score in &hole.scores {
             assert_eq!(score.strokes, rules.strokes(&score.hand) + score.penalty);
-            assert!(rules.breakdown(&score.hand).combinations.iter().all(|one| !one.removed));
+            assert!(rules.score(&score.hand).combinations.iter().all(|one| !one.removed));
             assert_eq!(rules.parse_hand(&rules.write_hand(&score.hand)), Ok(score.hand));
             totals[score.seat.index()] += if hole.playoff { 0 } else { score.strokes };
         }

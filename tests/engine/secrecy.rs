@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use backnine::game::{Chance, Dice, Event, Game, Move, Shuffle, Viewer};
+use backnine::game::{Chance, Dice, Event, Match, Move, Shuffle, Viewer};
 use backnine::rules::{Card, Counts, Rules, Seat};
 
 use crate::library::{every_game, thinned};
@@ -87,7 +87,7 @@ impl Witness {
 
     /// Checks that a view hides each grid card exactly if it was never seen, and that a game
     /// imagined from it fills those slots only with unseen cards of the same shuffle.
-    fn agrees_with(&self, game: &Game, dice: &mut Dice) {
+    fn agrees_with(&self, game: &Match, dice: &mut Dice) {
         let (view, imagined) = (game.view(self.viewer), game.view(self.viewer).imagine(dice));
         let unseen = |number| {
             self.unseen_places(number).into_iter().map(move |place| self.shuffles[number][place])
@@ -124,7 +124,7 @@ impl Chance for Recorded {
 }
 
 /// All that a viewer can learn from a game: its view, and why any move is refused.
-fn all_shown(game: &Game, viewer: Viewer) -> String {
+fn all_shown(game: &Match, viewer: Viewer) -> String {
     let view = game.view(viewer);
     let pools =
         Vec::from_iter((0..view.pool_count()).map(|pool| Vec::from_iter(view.pool(pool).iter())));
@@ -148,11 +148,11 @@ fn all_shown(game: &Game, viewer: Viewer) -> String {
 
 /// Plays at most `length` moves of a first hole, short of its scoring.
 fn witnessed(
-    start: &Game,
+    start: &Match,
     viewer: Viewer,
     length: usize,
     dice: &mut Dice,
-) -> (Game, Witness, Vec<(Seat, Move)>) {
+) -> (Match, Witness, Vec<(Seat, Move)>) {
     let (mut game, mut events, mut moves) = (start.clone(), Vec::new(), Vec::new());
     game.advance(dice, |event| events.push(event));
     for _ in 0..length {
@@ -179,7 +179,7 @@ fn witnessed(
 /// Says whether the twin differed at all, and how many reshuffles there were.
 pub fn check_twins(rules: &Arc<Rules>, seats: usize, seed: u64) -> (bool, usize) {
     println!("{} at {seats} seats, seed {seed}", rules.name());
-    let (mut dice, start) = (Dice::new(seed), Game::with_dealer(rules.clone(), seats, 0).unwrap());
+    let (mut dice, start) = (Dice::new(seed), Match::with_dealer(rules.clone(), seats, 0).unwrap());
     let viewer = Some(dice.below(seats + 1)).filter(|&n| n < seats).map_or(Viewer::Spectator, seat);
     let (game, witness, moves) = witnessed(&start, viewer, dice.below(30 * seats), &mut dice);
     witness.agrees_with(&game, &mut dice);

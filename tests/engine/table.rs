@@ -1,14 +1,14 @@
 //! A match with a stacked deck, played in words: given these cards, when these moves, then those
 //! events.
 
-use backnine::game::{Event, Game, LeaveReason, Move, Phase, Refusal, Seed, Seeded, Viewer};
+use backnine::game::{Event, LeaveReason, Match, Move, Phase, Refusal, Seed, Seeded, Viewer};
 use backnine::rules::{Card, Seat, Slot};
 
 use crate::library::rules;
 use crate::telling::tell;
 
 pub struct Table {
-    pub game: Game,
+    pub game: Match,
     chance: Seeded,
     events: Vec<Event>,
     told: usize,
@@ -41,7 +41,7 @@ impl Table {
         };
         let tops: Vec<_> = holes.iter().map(top).collect();
         let chance = Seeded::without_nonces(&Seed::from_number(1), seats).stacked(tops.clone());
-        let game = Game::with_dealer(rules, seats, seats as u32 - 1).unwrap();
+        let game = Match::with_dealer(rules, seats, seats as u32 - 1).unwrap();
         let mut table = Table { game, chance, events: Vec::new(), told: 0 };
         table.game.advance(&mut table.chance, |event| table.events.push(event));
         let Event::Dealt(deal) = &table.events[0] else { panic!("nothing was dealt") };

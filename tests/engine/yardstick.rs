@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use backnine::bots::{Bot, Greedy};
-use backnine::game::{Dice, Event, Game, Viewer};
+use backnine::game::{Dice, Event, Match, Viewer};
 
 use crate::library::rules;
 
@@ -14,7 +14,7 @@ fn averages(game: &str, expected: f64) {
     let rules = Arc::new(rules(game).with_holes(1).unwrap());
     let (mut dice, mut means) = (Dice::new(1), Vec::new());
     for _ in 0..HOLES {
-        let mut game = Game::new(rules.clone(), 2).unwrap();
+        let mut game = Match::new(rules.clone(), 2).unwrap();
         game.advance(&mut dice, |_| {});
         while let Some(seat) = game.deciding().first() {
             let mv = Greedy.choose(&game.view(Viewer::Seat(seat)), &mut dice);

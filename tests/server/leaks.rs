@@ -1,7 +1,7 @@
 //! Two matches that differ only in cards that a viewer has not seen send that viewer the same
 //! bytes, errors included, apart from ids, times and commitments.
 
-use backnine::game::{Dice, Event, Game, Move, Seed, Seeded, Viewer};
+use backnine::game::{Dice, Event, Match, Move, Seed, Seeded, Viewer};
 use backnine::proto::{self, r#move::Kind};
 use backnine::rules::{Card, Catalog, Rules, Seat, Slot};
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ struct Script {
 /// saw from the rules as written, not from the engine's own filter.
 fn script(rules: &std::sync::Arc<Rules>, viewer: Option<Seat>, seed: u64) -> Script {
     let (mut game, mut dice) =
-        (Game::with_dealer(rules.clone(), SEATS, 0).unwrap(), Dice::new(seed));
+        (Match::with_dealer(rules.clone(), SEATS, 0).unwrap(), Dice::new(seed));
     let (mut chance, mut events, mut moves) =
         (Seeded::without_nonces(&Seed::from_number(seed), SEATS), Vec::new(), Vec::new());
     game.advance(&mut chance, |event| events.push(event));

@@ -1,6 +1,6 @@
 //! Logs on a server: export, import, verify, frames, forks and reviews.
 
-use backnine::proto::get_frames_request::Eyes;
+use backnine::proto::get_frames_request::Viewer;
 use backnine::proto::log_source::Source;
 use backnine::proto::replay_service_client::ReplayServiceClient;
 use backnine::proto::{self, seen_event::Kind};
@@ -150,20 +150,20 @@ async fn frames_are_what_a_seat_was_sent_while_it_played() {
     let (id, token) = (&tickets.match_id, &tickets.seat_tokens[0]);
     let view = server.decision(token, id).await.view.unwrap();
     let events = server.play_out(token, id).await;
-    let frames = async |from_seq, count, eyes| {
+    let frames = async |from_seq, count, viewer| {
         let request =
-            proto::GetFramesRequest { log: stored(id), from_seq, count, eyes: Some(eyes) };
+            proto::GetFramesRequest { log: stored(id), from_seq, count, viewer: Some(viewer) };
         server.replays().get_frames(by(token, request)).await.map(|got| got.into_inner().frames)
     };
-    let all = frames(0, 1000, Eyes::Seat(0)).await.unwrap();
+    let all = frames(0, 1000, Viewer::Seat(0)).await.unwrap();
     let kinds = all.iter().map(|frame| &frame.event.as_ref().unwrap().kind);
     assert!(kinds.eq(events.iter().map(|event| &event.kind)));
-    let one = frames(view.seq, 0, Eyes::Seat(0)).await.unwrap();
+    let one = frames(view.seq, 0, Viewer::Seat(0)).await.unwrap();
     assert_eq!((one.len(), one[0].view.as_ref()), (1, Some(&view)));
-    let open = frames(view.seq, 1, Eyes::AllCards(true)).await.unwrap().remove(0).view.unwrap();
+    let open = frames(view.seq, 1, Viewer::AllCards(true)).await.unwrap().remove(0).view.unwrap();
     assert!(open.grids.iter().flat_map(|grid| &grid.slots).all(|slot| slot.card.is_some()));
-    assert_eq!(frames(u32::MAX, 5, Eyes::Seat(0)).await.unwrap(), []);
-    assert_eq!(reason(frames(1, 1, Eyes::Seat(2)).await), "INVALID_REQUEST");
+    assert_eq!(frames(u32::MAX, 5, Viewer::Seat(0)).await.unwrap(), []);
+    assert_eq!(reason(frames(1, 1, Viewer::Seat(2)).await), "INVALID_REQUEST");
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ mod weighing;
 use std::sync::Arc;
 
 use super::{Bot, BotName};
-use crate::game::{Dice, Event, Game, HoleScore, Viewer};
+use crate::game::{Dice, Event, HoleScore, Match, Viewer};
 use crate::rules::{Catalog, Rules};
 
 fn game(name: &str) -> Arc<Rules> {
@@ -26,10 +26,10 @@ fn hole(
     rules: &Arc<Rules>,
     bots: &[Arc<dyn Bot>],
     seed: u64,
-    mut watch: impl FnMut(&Game, &Event),
+    mut watch: impl FnMut(&Match, &Event),
 ) -> HoleScore {
     let dealer = (seed % bots.len() as u64) as u32;
-    let mut game = Game::with_dealer(rules.clone(), bots.len(), dealer).unwrap();
+    let mut game = Match::with_dealer(rules.clone(), bots.len(), dealer).unwrap();
     let mut dice = Dice::new(seed);
     loop {
         let event = game.due(&mut dice).unwrap_or_else(|| {

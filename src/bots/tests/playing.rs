@@ -88,7 +88,7 @@ fn search_plays_the_largest_grid_with_the_most_kinds_of_card() {
 #[test]
 fn the_bots_play_on_when_a_seat_has_left() {
     let rules = game("play-nine");
-    let (mut game, mut dice) = (Game::new(rules.clone(), 3).unwrap(), Dice::new(3));
+    let (mut game, mut dice) = (Match::new(rules.clone(), 3).unwrap(), Dice::new(3));
     game.advance(&mut dice, drop);
     game.apply(&game.decide_leave(Seat::new(1), LeaveReason::Resigned).unwrap());
     let thinkers = bots(&rules, &["expert", "random", "search"]);
@@ -108,7 +108,7 @@ fn search_and_expert_beat_greedy_at_every_game() {
         for name in ["search:1", "expert"] {
             let play = |seed| {
                 let mut luck = 0.0;
-                let watch = |game: &Game, event: &Event| luck += analyst.luck(game, event)[0];
+                let watch = |game: &Match, event: &Event| luck += analyst.luck(game, event)[0];
                 lead(&hole(rules, &bots(rules, &[name, "greedy"]), seed, watch)) - luck
             };
             let (mean, error) = estimate(&(0..holes).map(play).collect::<Vec<_>>());

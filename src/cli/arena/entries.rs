@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 
 use crate::arena::{Entrant, Kind};
-use crate::bots::{BotName, BotNameError, Expert};
+use crate::bots::{BotName, BotNameError};
 use crate::cli::{program, weights_arg};
 use crate::rules::Rules;
 
@@ -23,12 +23,12 @@ pub(super) struct Entry {
 
 pub(super) fn parse(lists: &[String]) -> Vec<Entry> {
     let entry = |given: &str| {
-        let expert = given.split_once(':').filter(|(kind, _)| kind.eq_ignore_ascii_case("expert"));
+        let expert = weights_arg::path_of(given);
         Entry {
             given: given.into(),
             name: if expert.is_some() { "expert" } else { given }.into(),
             command: program::command_of(given),
-            weights: expert.map(|(_, path)| path.into()),
+            weights: expert.map(Into::into),
         }
     };
     lists.iter().flat_map(|list| split(list)).map(entry).collect()
@@ -38,11 +38,8 @@ impl Entry {
     /// For an arena with no `--server`.
     pub fn entrant(&self, rules: &Arc<Rules>, seats: usize) -> Result<Entrant> {
         let kind = match (&self.weights, self.name.parse()) {
-            _ if self.command.is_some() => Kind::Connected,
-            (Some(path), _) => {
-                let weights = Arc::new(weights_arg::fitting(Path::new(path), rules, seats)?);
-                Kind::Ready(Arc::new(Expert::with_weights(rules, seats, weights)))
-            }
+            _ if self.command.is_some() => Kind::Remote,
+            (Some(path), _) => Kind::Ready(weights_arg::expert(path, rules, seats)?),
             (None, Ok(name)) => Kind::BuiltIn(name),
             (None, Err(error @ BotNameError::Unknown(_))) => bail!(
                 "{error}\n(a program is named as cmd:\"python my_bot.py\", and a remote bot \

@@ -11,13 +11,14 @@ use tokio_util::sync::CancellationToken;
 use super::entries::Entry;
 use super::progress::Progress;
 use super::{Args, Stop};
+use crate::cli::link::{self, Line};
 use crate::cli::program::{self, Invitation, Output, Program};
-use crate::cli::remote::{self, Line};
 use crate::grpc::{Options, Server};
 use crate::host::Config;
 use crate::proto::arena_service_client::ArenaServiceClient;
 use crate::proto::bot_service_client::BotServiceClient;
 use crate::proto::{self, ArenaReport};
+use crate::store::random_id;
 
 /// How often programs are checked for life.
 const PULSE: Duration = Duration::from_millis(25);
@@ -65,18 +66,14 @@ impl Served<'_> {
                 (private.insert(server).url.clone(), None)
             }
         };
-        let key = key.filter(|key| !key.is_empty()).map_or_else(program::random_key, Ok)?;
-        let line = remote::line(&remote::connect(&server).await?, Some(&key))?;
+        let key = key.filter(|key| !key.is_empty()).unwrap_or_else(random_id);
+        let line = link::line(&link::connect(&server).await?, Some(&key))?;
         let output = if self.args.show_output { Output::Shown } else { Output::Kept };
         for (index, entry) in self.entries.iter().enumerate() {
             let mut name = entry.name.clone();
             if let Some(command) = &entry.command {
                 // On a shared server, another arena may be running the same command.
-                let tag = if private.is_some() {
-                    (index + 1).to_string()
-                } else {
-                    program::random_key()?
-                };
+                let tag = if private.is_some() { (index + 1).to_string() } else { random_id() };
                 name = format!("{}-{tag:.8}", short_name(command));
                 let invitation = Invitation { server: server.clone(), key: key.clone(), name };
                 programs
@@ -162,7 +159,7 @@ async fn connected(line: &Line) -> Result<HashSet<String>> {
     let (mut bots, mut names) = (BotServiceClient::new(line.clone()), HashSet::new());
     let mut request = proto::ListBotsRequest { page_size: 500, page_token: String::new() };
     loop {
-        let page = bots.list_bots(request.clone()).await.map_err(remote::failure)?.into_inner();
+        let page = bots.list_bots(request.clone()).await.map_err(link::failure)?.into_inner();
         names.extend(
             page.bots.into_iter().filter(|bot| bot.connected && !bot.built_in).map(|bot| bot.name),
         );

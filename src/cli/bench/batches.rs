@@ -14,19 +14,19 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use super::meter::Meter;
 use super::subject::{Subject, order};
 use super::tables::any_move;
-use crate::cli::remote;
-use crate::cli::server_arg::request_id;
+use crate::cli::link;
 use crate::game::Dice;
 use crate::proto::bot_service_client::BotServiceClient;
 use crate::proto::match_service_client::MatchServiceClient;
 use crate::proto::{self, outcome::Kind};
+use crate::store::random_id;
 
 pub(super) async fn run(subject: &Subject, meter: &Meter, matches: u32, holes: u32) -> Result<()> {
-    let (key, name) = (request_id(), format!("bench-{}", request_id()));
+    let (key, name) = (random_id(), format!("bench-{}", random_id()));
     let (requests, queue) = mpsc::unbounded_channel();
     let hello = proto::Hello { name: name.clone(), max_decisions: 4096, ..Default::default() };
     requests.send(proto::PlayRequest { hello: Some(hello), ..Default::default() })?;
-    let mut bot = BotServiceClient::new(remote::line(&subject.channel, Some(&key))?);
+    let mut bot = BotServiceClient::new(link::line(&subject.channel, Some(&key))?);
     let mut stream = bot.play(UnboundedReceiverStream::new(queue)).await?.into_inner();
 
     let (mut dice, mut creations) = (Dice::new(0), JoinSet::new());

@@ -9,9 +9,9 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tonic::transport::Channel;
 
-use crate::cli::remote;
-use crate::cli::server_arg::request_id;
+use crate::cli::link;
 use crate::proto::{self, PlayerKind};
+use crate::store::random_id;
 
 pub(super) struct Subject {
     process: Child,
@@ -36,7 +36,7 @@ impl Subject {
         let store =
             store.map_or_else(|| folder.path().join("bench.db").display().to_string(), Into::into);
         let (process, url, start_time) = spawn(&store, keeps_matches).await?;
-        let channel = remote::connect(&url).await?;
+        let channel = link::connect(&url).await?;
         Ok(Subject { process, url, store, keeps_matches, start_time, channel, _folder: folder })
     }
 
@@ -49,7 +49,7 @@ impl Subject {
 
     /// Another connection.
     pub async fn connect(&self) -> Result<Channel> {
-        remote::connect(&self.url).await
+        link::connect(&self.url).await
     }
 
     /// The CPU time of all its threads so far.
@@ -107,10 +107,10 @@ pub(super) fn play_nine() -> Option<proto::RulesSource> {
 pub(super) fn order(bots: [&str; 2], holes: u32) -> proto::CreateMatchRequest {
     let player = |name: &str| {
         let kind = if name.is_empty() { PlayerKind::Reserved } else { PlayerKind::Bot };
-        proto::Player { kind: kind.into(), name: name.into(), awaited: false }
+        crate::wire::player(kind, name)
     };
     proto::CreateMatchRequest {
-        request_id: request_id(),
+        request_id: random_id(),
         rules: play_nine(),
         players: bots.map(player).into(),
         holes: Some(holes),

@@ -9,7 +9,7 @@ use tonic::transport::Channel;
 
 use super::meter::Meter;
 use super::subject::{Subject, order};
-use crate::cli::remote::{self, Line};
+use crate::cli::link::{self, Line};
 use crate::game::Dice;
 use crate::proto::{self, match_service_client::MatchServiceClient};
 use crate::store::random;
@@ -51,7 +51,7 @@ impl Load {
                 tickets.seat_tokens.iter().chain(spectators).zip(seats.iter().cycle())
             {
                 viewers.spawn(follow(
-                    remote::line(channel, Some(token))?,
+                    link::line(channel, Some(token))?,
                     tickets.match_id.clone(),
                     meter.clone(),
                 ));

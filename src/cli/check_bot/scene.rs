@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::bots::{Bot, Greedy, Random};
 use crate::cli::interview::Question;
 use crate::game::{
-    Dice, EndReason, Event, Game, LeaveReason, Move, Phase, Seed, Seeded, View, Viewer,
+    Dice, EndReason, Event, LeaveReason, Match, Move, Phase, Seed, Seeded, View, Viewer,
 };
 use crate::log::{self, Log};
 use crate::proto::{self, event::Kind};
@@ -37,7 +37,7 @@ const RARE: [(&str, Moment); 7] = [
 #[derive(Clone)]
 pub(super) struct Scene {
     pub log: Log,
-    game: Game,
+    game: Match,
     seed: Seed,
     chance: Seeded,
     /// The bot's seats.
@@ -53,12 +53,9 @@ pub(super) struct Scene {
 impl Scene {
     /// A match, dealt and not yet begun. The game must take this many seats.
     pub fn new(rules: &Arc<Rules>, seats: usize, own: Seats, number: u64) -> Scene {
-        let game = Game::new(rules.clone(), seats).expect("the seat count is the game's own");
-        let player = |seat| proto::Player {
-            kind: proto::PlayerKind::Bot.into(),
-            name: if own.contains(seat) { "checked" } else { "greedy" }.into(),
-            awaited: false,
-        };
+        let game = Match::new(rules.clone(), seats).expect("the seat count is the game's own");
+        let name = |seat| if own.contains(seat) { "checked" } else { "greedy" };
+        let player = |seat| wire::player(proto::PlayerKind::Bot, name(seat));
         let (seed, players) = (Seed::from_number(number), game.seats().iter().map(player));
         let header = log::header(String::new(), rules, players.collect(), &seed);
         let mut scene = Scene {

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use super::scene::Scene;
 use crate::cli::interview::{Heard, Interview};
+use crate::host::limits::{NOTE, USUAL_DECISIONS};
 use crate::proto::{self, ErrorReason};
 use crate::rules::Seat;
 
 /// How long a bot has to dial in again, on top of the time for a decision.
 const REDIAL: Duration = Duration::from_secs(10);
-const MAX_NOTE: usize = 1024;
 
 /// Something that a server may do, apart from asking for moves.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,7 +68,7 @@ impl Trial<'_> {
             _ => {}
         }
         let most = match self.bot.hello().max_decisions {
-            0 => 256,
+            0 => USUAL_DECISIONS as usize,
             most => most as usize,
         };
         loop {
@@ -126,10 +126,10 @@ impl Trial<'_> {
                 let (scene, seat) = open.swap_remove(at);
                 since = Instant::now();
                 let reply = self.scenes[scene].question(seat).judge(&answer);
-                let long = || format!("the note has more than {MAX_NOTE} bytes");
+                let long = || format!("the note has more than {NOTE} bytes");
                 match reply
                     .mv
-                    .and_then(|mv| (reply.note.len() <= MAX_NOTE).then_some(mv).ok_or_else(long))
+                    .and_then(|mv| (reply.note.len() <= NOTE).then_some(mv).ok_or_else(long))
                 {
                     Ok(mv) => moves.push(((scene, seat), mv)),
                     Err(why) => {

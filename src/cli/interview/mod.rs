@@ -10,16 +10,16 @@ use anyhow::{Context, anyhow, bail};
 
 use self::service::{Call, Listener, Traffic};
 use super::program::{self, Invitation, Output, Program};
-use crate::game::{Game, Move, Viewer};
+use crate::game::{Match, Move, Viewer};
+use crate::host::limits::{DECISION_EVENTS, SHORTEST_KEY};
 use crate::rules::Seat;
+use crate::store::random_id;
 use crate::{env, host, proto, wire};
 
 /// What a program is told to call itself.
 const NAME: &str = "cmd";
 /// How often the program is checked for life.
 const PULSE: Duration = Duration::from_millis(25);
-/// The most events that come with a decision, as on a server.
-const MAX_EVENTS: usize = 2048;
 
 /// One bot, and the line to it.
 pub(super) struct Interview {
@@ -54,7 +54,7 @@ pub(super) struct Reply {
 #[derive(Clone, Copy)]
 pub(super) struct Question<'a> {
     pub header: &'a proto::LogHeader,
-    pub game: &'a Game,
+    pub game: &'a Match,
     pub seat: Seat,
     /// Every event so far.
     pub events: &'a [proto::Event],
@@ -70,7 +70,7 @@ impl Interview {
     pub fn start(command: &str, output: Output) -> anyhow::Result<Interview> {
         let mut interview = Interview::listen((Ipv4Addr::LOCALHOST, 0).into())?;
         let server = format!("http://{}", interview.address());
-        let invitation = Invitation { server, key: program::random_key()?, name: NAME.into() };
+        let invitation = Invitation { server, key: random_id(), name: NAME.into() };
         interview.program = Some(Program::start(command, &invitation, output)?);
         interview.key = Some(invitation.key);
         Ok(interview)
@@ -98,7 +98,7 @@ impl Interview {
     pub fn ask(
         &mut self,
         header: &proto::LogHeader,
-        game: &Game,
+        game: &Match,
         seat: Seat,
         events: &[proto::Event],
     ) -> anyhow::Result<Reply> {
@@ -158,7 +158,7 @@ impl Interview {
             |event: &proto::Event| wire::seen(game.rules(), event.clone(), Viewer::Seat(seat));
         let arrays = self.hello.observations.then(|| env::arrays(&game.view(Viewer::Seat(seat))));
         let (observation, action_mask) = arrays.unwrap_or_default();
-        let since = since.max(events.len().saturating_sub(MAX_EVENTS));
+        let since = since.max(events.len().saturating_sub(DECISION_EVENTS as usize));
         to.decisions.push(proto::BotDecision {
             match_id: header.match_id.clone(),
             decision: decision.map(|rest| proto::Decision { deadline, time_left_ms, ..rest }),
@@ -218,8 +218,10 @@ impl Interview {
             (Some(given), sent) if sent.as_ref() != Some(given) => {
                 bail!("the stream needs the header `authorization: Bearer $BACKNINE_KEY`")
             }
-            (None, sent) if sent.as_ref().is_none_or(|key| key.len() < 16) => {
-                bail!("the stream needs `authorization: Bearer KEY`, with 16 characters or more")
+            (None, sent) if sent.as_ref().is_none_or(|key| key.len() < SHORTEST_KEY) => {
+                bail!(
+                    "the stream needs `authorization: Bearer KEY`, with {SHORTEST_KEY} characters or more"
+                )
             }
             _ => {}
         }

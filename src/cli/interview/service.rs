@@ -5,7 +5,6 @@ use std::io;
 use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
@@ -16,10 +15,10 @@ use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status, Streaming};
 
+use crate::host::limits::HEARTBEAT;
 use crate::proto::bot_service_server::{BotService, BotServiceServer};
 use crate::proto::{ListBotsRequest, ListBotsResponse, PlayRequest, PlayResponse};
 
-const HEARTBEAT: Duration = Duration::from_secs(15);
 /// The most messages that wait to be read. A bot that sends more is held back.
 const BACKLOG: usize = 256;
 /// The latest connections are kept, so that they can be cut.

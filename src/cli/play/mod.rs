@@ -11,8 +11,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use self::session::{Ending, Session};
-use super::server_arg::{Link, ServerArg};
-use super::{plain, remote};
+use super::link::Link;
+use super::server_arg::ServerArg;
+use super::{link, plain};
 use crate::grpc::{Options, Server};
 use crate::proto;
 
@@ -112,7 +113,7 @@ async fn play(args: &Args, link: &Link) -> anyhow::Result<()> {
     if ending == Ending::Resigned && args.is_alone() {
         let (host, request) = (link.with_token(place.host_token.as_deref())?, id.clone());
         let request = proto::AbortMatchRequest { match_id: request };
-        host.matches().abort_match(request).await.map_err(remote::failure)?;
+        host.matches().abort_match(request).await.map_err(link::failure)?;
     }
     if ending == Ending::Quit && !args.is_alone() {
         eprintln!("The match goes on. To come back:\n  {way_back}");

@@ -6,11 +6,12 @@ use anyhow::{Context, ensure};
 
 use super::Args;
 use crate::bots::BotName;
-use crate::cli::server_arg::{Link, request_id};
-use crate::cli::{fork, game_arg, log_arg, plain, remote};
+use crate::cli::link::Link;
+use crate::cli::{fork, game_arg, link, log_arg, plain};
 use crate::proto::{self, PlayerKind, rules_source::Source};
 use crate::rules::is_path;
 use crate::store::random;
+use crate::store::random_id;
 use crate::wire;
 
 const DEFAULT_BOT: &str = "greedy";
@@ -50,13 +51,13 @@ async fn join(args: &Args, link: &Link, match_id: &str) -> anyhow::Result<String
     let keeps_name = args.name.is_none() && args.token.is_some();
     let request = proto::JoinMatchRequest {
         match_id: match_id.into(),
-        request_id: request_id(),
+        request_id: random_id(),
         name: if keeps_name { String::new() } else { name(args) },
         seat: args.seat,
         nonce: random::<16>().into(),
     };
     let joined = link.call(async || link.matches().join_match(request.clone()).await).await;
-    Ok(joined.map_err(remote::failure)?.into_inner().seat_token)
+    Ok(joined.map_err(link::failure)?.into_inner().seat_token)
 }
 
 type Made = (proto::Tickets, Vec<proto::Player>);
@@ -72,7 +73,7 @@ async fn create(args: &Args, link: &Link) -> anyhow::Result<Made> {
         };
     let practice = args.is_alone() || args.practice || args.seed.is_some();
     let request = proto::CreateMatchRequest {
-        request_id: request_id(),
+        request_id: random_id(),
         rules: Some(proto::RulesSource { source: Some(source) }),
         players: players(args, seats)?,
         holes: args.holes,
@@ -80,7 +81,7 @@ async fn create(args: &Args, link: &Link) -> anyhow::Result<Made> {
         ..Default::default()
     };
     let created = link.call(async || link.matches().create_match(request.clone()).await).await;
-    let tickets = created.map_err(remote::failure)?.into_inner().tickets;
+    let tickets = created.map_err(link::failure)?.into_inner().tickets;
     Ok((tickets.unwrap_or_default(), request.players))
 }
 
@@ -116,7 +117,7 @@ fn players(args: &Args, seats: usize) -> anyhow::Result<Vec<proto::Player>> {
     let (seat, last) = (args.seat.unwrap_or(0) as usize, others.len());
     ensure!(seat <= last, "there is no seat {seat}; the seats run from 0 to {last}");
     let mut players: Vec<_> = others.into_iter().map(fork::player).collect();
-    players.insert(seat, proto::Player { name: name(args), ..fork::player("reserved") });
+    players.insert(seat, wire::player(PlayerKind::Reserved, name(args)));
     Ok(players)
 }
 

@@ -9,10 +9,11 @@ use tokio::sync::mpsc;
 use tonic::{Code, Status, Streaming};
 
 use super::entry::{self, Entry};
-use crate::cli::remote::failure;
+use crate::cli::link::Link;
+use crate::cli::link::failure;
 use crate::cli::screen::{Line, Screen, Tone, move_words};
-use crate::cli::server_arg::{Link, request_id};
 use crate::proto::{self, seen_event::Kind};
+use crate::store::random_id;
 
 /// A server sends a heartbeat every 15 seconds, so a stream that is silent for this long is dead.
 const SILENCE: Duration = Duration::from_secs(45);
@@ -174,7 +175,7 @@ impl Session {
         };
         let request = proto::SubmitMoveRequest {
             match_id: self.info.match_id.clone(),
-            request_id: request_id(),
+            request_id: random_id(),
             decision_id,
             r#move: Some(mv),
             brief: true,

@@ -1,18 +1,17 @@
 //! `replay --ask` and `--diff`: a log's decisions, put to a bot again.
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use serde_json::{Value, json};
 
 use super::Reel;
-use crate::bots::{Bot, BotName, Expert};
+use crate::bots::{Bot, BotName};
 use crate::cli::interview::Interview;
 use crate::cli::screen::{Line, Tone};
 use crate::cli::{program, weights_arg};
-use crate::game::{Dice, Game, Move, Viewer};
+use crate::game::{Dice, Match, Move, Viewer};
 use crate::proto;
 use crate::rules::{Seat, Seats};
 
@@ -126,12 +125,9 @@ impl Asked {
         }
         let game = reel.start.game();
         let (rules, seats) = (game.rules(), game.seats().len());
-        let bot: Arc<dyn Bot> = match name.split_once(':') {
-            Some((kind, path)) if kind.eq_ignore_ascii_case("expert") => {
-                let weights = Arc::new(weights_arg::fitting(Path::new(path), rules, seats)?);
-                Arc::new(Expert::with_weights(rules, seats, weights))
-            }
-            _ => {
+        let bot = match weights_arg::path_of(name) {
+            Some(path) => weights_arg::expert(path, rules, seats)?,
+            None => {
                 let name: BotName = name.parse().context("give a built-in bot, or cmd:COMMAND")?;
                 name.build(rules, seats)
             }
@@ -146,7 +142,7 @@ impl Asked {
     fn answer(
         &mut self,
         reel: &Reel<'_>,
-        game: &Game,
+        game: &Match,
         seq: u32,
         seat: Seat,
         played: Option<Move>,
@@ -186,7 +182,7 @@ struct Answer {
 impl Answer {
     fn lines(&self, reel: &Reel<'_>, bot: &str) -> Vec<Line> {
         let Answer { seq, hole, seat, .. } = *self;
-        let name = reel.screen.name(seat.into());
+        let name = reel.screen_at(seq).name(seat.into());
         let bot = if bot.contains(' ') { "the bot" } else { bot };
         let played = self.played.map_or("has yet to move".into(), |mv| format!("played {mv}"));
         let line = Line::from(&*format!("Event {seq}, hole {hole}: {name} {played}; {bot} "));

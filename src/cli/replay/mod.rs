@@ -37,7 +37,7 @@ pub(super) struct Args {
     /// Show the table after event N
     #[arg(long, value_name = "N")]
     at: Option<u32>,
-    /// See through this seat's eyes; with --ask or --diff, take only its decisions
+    /// Show what this seat saw; with --ask or --diff, take only its decisions
     #[arg(long, value_name = "N")]
     seat: Option<u32>,
     /// Show face-down and drawn cards too
@@ -105,13 +105,22 @@ struct Reel<'a> {
     /// The replay before its first event.
     start: Replay<'a>,
     screen: Screen,
+    /// For the events that a fork inherits, whose players the log does not name.
+    nameless: Screen,
 }
 
 impl<'a> Reel<'a> {
     fn new(file: &'a LogFile, name: String) -> anyhow::Result<Reel<'a>> {
         let start = Replay::new(&file.log).map_err(|it| anyhow!("{name}: {}", file.locate(&it)))?;
         let screen = Screen::new(file.log.header.rules.as_ref(), &file.log.players());
-        Ok(Reel { file, name, start, screen })
+        let nobody = vec![Default::default(); file.log.header.players.len()];
+        let nameless = Screen::new(file.log.header.rules.as_ref(), &nobody);
+        Ok(Reel { file, name, start, screen, nameless })
+    }
+
+    /// The screen that names the players of this event.
+    fn screen_at(&self, seq: u32) -> &Screen {
+        if seq <= self.file.log.inherited() { &self.nameless } else { &self.screen }
     }
 
     fn wrong(&self, mismatch: Mismatch) -> anyhow::Error {

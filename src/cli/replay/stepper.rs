@@ -16,7 +16,7 @@ use crate::proto::event::Kind;
 const STRIDE: u32 = 64;
 /// The most events listed before the present one.
 const HISTORY: u32 = 5;
-const KEYS: &str = "←→ event  [ ] hole  12⏎ event 12  3h hole 3  v eyes  ↑↓ scroll  q quit";
+const KEYS: &str = "←→ event  [ ] hole  12⏎ event 12  3h hole 3  v viewer  ↑↓ scroll  q quit";
 
 /// The outer result is the terminal's, and the inner the log's.
 pub(super) fn run(
@@ -107,7 +107,7 @@ impl<'a> Stepper<'a> {
             }
             (KeyCode::Home | KeyCode::Char('g'), _) => self.go(0),
             (KeyCode::End | KeyCode::Char('G'), _) => self.go(u32::MAX),
-            (KeyCode::Tab | KeyCode::Char('v'), seat) => self.change_eyes(seat),
+            (KeyCode::Tab | KeyCode::Char('v'), seat) => self.change_viewer(seat),
             (KeyCode::Down | KeyCode::Char('j'), _) => self.scroll += 1,
             (KeyCode::Up | KeyCode::Char('k'), _) => self.scroll = self.scroll.saturating_sub(1),
             _ => {}
@@ -115,7 +115,7 @@ impl<'a> Stepper<'a> {
     }
 
     /// To the seat that was typed; or else from everyone's through each seat's to all cards.
-    fn change_eyes(&mut self, typed: Option<u32>) {
+    fn change_viewer(&mut self, typed: Option<u32>) {
         let seat = |number| self.reel.start.game().seat(number).map(Viewer::Seat);
         self.viewer = match (typed, self.viewer) {
             (Some(number), viewer) => seat(number).unwrap_or(viewer),
@@ -146,13 +146,13 @@ impl<'a> Stepper<'a> {
     }
 
     fn status(&self, wrong: Option<&Mismatch>) -> Line {
-        let eyes = match self.viewer {
+        let viewer = match self.viewer {
             Viewer::Spectator => "as everyone saw it".into(),
             Viewer::Seat(seat) => format!("as {} saw it", self.reel.screen.name(seat.into())),
             Viewer::AllCards => "with all cards".into(),
         };
         let line =
-            Line::toned(format!("Event {} of {}, {eyes}", self.seq, self.last), Tone::Strong);
+            Line::toned(format!("Event {} of {}, {viewer}", self.seq, self.last), Tone::Strong);
         match (self.typed, wrong, self.reel.file.cut_off) {
             (Some(typed), ..) => line.add(format!("   {typed}_"), Tone::Notice),
             (_, Some(_), _) => line.add("; the log is wrong after its last", Tone::Bad),

@@ -63,11 +63,19 @@ impl Reel<'_> {
     /// The last event that a replay took.
     pub(super) fn story(&self, replay: &Replay<'_>, viewer: Viewer) -> Vec<Line> {
         let columns = replay.game().rules().spec().grid.columns;
-        replay.seen(viewer).map(|event| self.screen.story(&event, columns)).unwrap_or_default()
+        let Some(event) = replay.seen(viewer) else { return Vec::new() };
+        let mut lines = self.screen_at(event.seq).story(&event, columns);
+        if event.seq == self.file.log.inherited() {
+            let words = "The fork begins here. Other players made the moves so far.";
+            lines.push(Line::toned(words, Tone::Notice));
+        }
+        lines
     }
 
     pub(super) fn table(&self, replay: &Replay<'_>, viewer: Viewer) -> Vec<Line> {
-        self.screen.table(&wire::view(&replay.game().view(viewer), replay.seq()))
+        let view = wire::view(&replay.game().view(viewer), replay.seq());
+        // It is the table at which the next event happens.
+        self.screen_at(replay.seq() + 1).table(&view)
     }
 
     pub(super) fn scorecard(&self, replay: &Replay<'_>) -> Vec<Line> {

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use crate::cli::log_arg;
-use crate::cli::screen::one_line;
 use crate::log::Verdict;
 use crate::proto::VerifyLogResponse;
+use crate::rules::printable;
 
 /// How many logs are checked before their results are printed.
 const BATCH: usize = 256;
@@ -30,7 +30,7 @@ pub(super) fn run(paths: &[PathBuf], json: bool) -> anyhow::Result<()> {
                 printed = printed.and_then(|()| writeln!(io::stdout(), "{line}"));
             }
             if !passed {
-                failed.push(format!("{}: {}", log_arg::name(path), one_line(&report.summary)));
+                failed.push(format!("{}: {}", log_arg::name(path), printable(&report.summary)));
             }
         }
     }
@@ -55,7 +55,7 @@ fn check(path: &Path) -> (bool, VerifyLogResponse) {
 
 fn as_text(path: &Path, passed: bool, report: &VerifyLogResponse) -> String {
     let word = if passed { "ok" } else { "FAILED" };
-    format!("{word} {}: {}", log_arg::name(path), one_line(&report.summary))
+    format!("{word} {}: {}", log_arg::name(path), printable(&report.summary))
 }
 
 /// Every key is there, which proto JSON would not do for `false` and 0.

@@ -3,6 +3,8 @@
 use crossterm::style::Stylize;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::rules::printable;
+
 /// What a piece of text means, which a terminal shows as a colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::cli) enum Tone {
@@ -17,11 +19,6 @@ pub(in crate::cli) enum Tone {
 #[derive(Clone, Debug, Default)]
 pub(in crate::cli) struct Line(Vec<(String, Tone)>);
 
-/// Text from outside, with line ends and all that could steer a terminal spelt out.
-pub(in crate::cli) fn one_line(text: &str) -> String {
-    crate::rules::printable(text)
-}
-
 impl From<&str> for Line {
     fn from(text: &str) -> Line {
         Line::toned(text, Tone::Plain)
@@ -34,7 +31,7 @@ impl Line {
     }
 
     pub fn add(mut self, text: impl AsRef<str>, tone: Tone) -> Line {
-        self.0.push((one_line(text.as_ref()), tone));
+        self.0.push((printable(text.as_ref()), tone));
         self
     }
 

@@ -8,10 +8,11 @@ mod table;
 
 use std::io::{self, IsTerminal};
 
-pub(super) use ink::{Line, Tone, one_line};
+pub(super) use ink::{Line, Tone};
 pub(super) use story::move_words;
 
 use crate::proto;
+use crate::rules::printable;
 
 /// The width in a pipe.
 const PIPE_WIDTH: usize = 80;
@@ -33,7 +34,7 @@ impl Screen {
         let unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
         let dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
         Screen {
-            title: one_line(title.map_or("", String::as_str)),
+            title: printable(title.map_or("", String::as_str)),
             names: names(players),
             card_width: cards.map(|kind| Line::from(&*kind.name).width()).max().unwrap_or(0),
             colour: io::stdout().is_terminal() && unset("NO_COLOR") && !dumb,
@@ -74,7 +75,7 @@ impl Screen {
 /// A name for each seat that no other seat has.
 fn names(players: &[proto::Player]) -> Vec<String> {
     let name = |(seat, player): (usize, &proto::Player)| {
-        let name = one_line(&player.name.chars().take(64).collect::<String>());
+        let name = printable(&player.name.chars().take(64).collect::<String>());
         if name.trim().is_empty() {
             format!("seat {seat}")
         } else if players.iter().filter(|other| other.name == player.name).count() > 1 {

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use super::trainer::{Trainer, field, reset, rules};
 use crate::bots::{Bot, Random};
 use crate::env::{arrays, layout};
-use crate::game::{Dice, Game, Seed, Seeded, View, Viewer};
+use crate::game::{Dice, Match, Seed, Seeded, View, Viewer};
 use crate::proto;
 use crate::rules::{Catalog, Seat};
 
@@ -19,7 +19,7 @@ fn each_view(mut visit: impl FnMut(&View<'_>, &proto::Layout)) {
         let rules = std::sync::Arc::new(rules.with_holes(2).unwrap());
         for seats in [*rules.seat_counts().start(), *rules.seat_counts().end()] {
             let (mut dice, layout) = (Dice::new(seats as u64), layout(&rules, seats));
-            let mut game = Game::new(rules.clone(), seats).unwrap();
+            let mut game = Match::new(rules.clone(), seats).unwrap();
             game.advance(&mut dice, drop);
             loop {
                 game.seats().iter().for_each(|seat| visit(&game.view(Viewer::Seat(seat)), &layout));
@@ -38,7 +38,7 @@ fn the_arrays_do_not_change_when_the_hidden_cards_do() {
         let other = view.imagine(&mut dice);
         assert_eq!(arrays(view), arrays(&other.view(view.viewer())));
         let again = view.imagine(&mut dice);
-        let all = |game: &Game| arrays(&game.view(Viewer::AllCards));
+        let all = |game: &Match| arrays(&game.view(Viewer::AllCards));
         others_differed += usize::from(all(&other) != all(&again));
     });
     assert!(others_differed > 1000, "the imagined games must differ for this to test anything");
@@ -101,7 +101,7 @@ fn each_field_is_within_its_bounds_and_says_what_the_view_does() {
 fn a_private_look_shows_to_its_seat_and_the_others_learn_only_that_it_looked() {
     let rules = rules("golf-4");
     let top = "A 2 3 4 5 6 7 8 K".split(' ').map(|name| rules.card(name).unwrap()).collect();
-    let mut game = Game::with_dealer(rules.clone(), 2, 0).unwrap();
+    let mut game = Match::with_dealer(rules.clone(), 2, 0).unwrap();
     game.advance(&mut Seeded::without_nonces(&Seed([0; 32]), 2).stacked(vec![top]), drop);
     let observation = arrays(&game.view(Viewer::Seat(Seat::new(1)))).0;
     let read = |name| field(&layout(&rules, 2), &observation, name);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::game::{Dice, Game, LeaveReason, Move, Seed};
+use crate::game::{Dice, LeaveReason, Match, Move, Seed};
 use crate::log::{Log, Setup, header};
 use crate::proto::{self, event::Kind};
 use crate::rules::{Catalog, Rules, Seat};
@@ -59,7 +59,7 @@ pub(super) fn finish(mut log: Log, seed: u64) -> Log {
 }
 
 /// Mostly draws, to use up the stock.
-fn choose(game: &Game, seat: Seat, dice: &mut Dice) -> Move {
+fn choose(game: &Match, seat: Seat, dice: &mut Dice) -> Move {
     let legal = game.legal(seat);
     if legal.draw_stock && dice.below(4) > 0 {
         return Move::DrawStock;

@@ -33,7 +33,6 @@ pub(super) fn open(path: Option<&Path>, purpose: Purpose) -> Result<(Connection,
 /// False if the file exists.
 pub(super) fn create_private(path: &Path) -> Result<bool> {
     let mut options = File::options();
-    #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     match options.write(true).create_new(true).open(path) {
         Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),

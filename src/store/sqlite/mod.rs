@@ -307,7 +307,6 @@ impl Store for Sqlite {
                 database.connection.execute("VACUUM INTO ?", [to.to_string_lossy()])?;
                 std::fs::File::options().write(true).open(&to)?.sync_all()?;
                 // The new file's name is not durable until its folder is.
-                #[cfg(unix)]
                 std::fs::File::open(to.with_file_name("."))?.sync_all()?;
                 Ok(())
             };
