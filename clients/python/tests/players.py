@@ -26,7 +26,7 @@ def played(client, game="play-nine", choose=None, **options):
 
 @contextlib.contextmanager
 def running(address, choose, name, *, batches=False, key=None, **options):
-    """A connected bot on a thread. Gives the future of its run."""
+    """A remote bot on a thread. Gives the future of its run."""
     ready = threading.Event()
     with ThreadPoolExecutor(1) as threads, backnine.Client(address, key=key) as client:
         run = client.run_batch_bot if batches else client.run_bot

@@ -48,7 +48,7 @@ def test_a_key_plays_lists_and_forks_over_tls(guarded):
     with backnine.Client(**guarded) as client:
         match, seat = played(client)
         assert match.match_id in {match.match_id for match in client.list_matches()}
-        assert client.fork_match(seat.log, 12, AGAINST_GREEDY).view().match.practice
+        assert seat.log.fork(12, AGAINST_GREEDY).view().match.practice
 
 
 def test_a_guest_needs_only_its_token(guarded):
@@ -58,6 +58,12 @@ def test_a_guest_needs_only_its_token(guarded):
         match = host.create_match("play-nine", AGAINST_GREEDY, holes=1, await_nonces=True)
         seat = guest.join(match.match_id, match.tickets.seat_tokens[0])
         assert seat.play(anything()).reason == v1.END_REASON_COMPLETED
+
+
+def test_a_guest_with_no_key_takes_an_open_seat_with_a_spectator_s_token(guarded):
+    with backnine.Client(**guarded) as host, backnine.Client(**guarded | {"key": None}) as guest:
+        match = host.create_match("play-nine", [backnine.bot("greedy"), backnine.open_seat()])
+        assert guest.join(match.match_id, match.tickets.spectator_token).number == 1
 
 
 def test_asyncio_takes_the_server_and_the_key_from_the_environment(guarded, monkeypatch):

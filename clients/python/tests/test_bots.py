@@ -30,7 +30,7 @@ def test_a_bot_gets_each_match_s_rules_and_outcome(server, client):
     assert run.result() is None
     assert kinds == ["hole_scored"] * 2 + ["match_ended"] * 2
     assert games == {match.match_id: game for game, match in matches.items()}
-    assert b'"because"' in matches["play-nine"].log.read()
+    assert b'"because"' in matches["play-nine"].log.export()
 
 
 def test_a_bot_can_hold_both_seats_of_a_match(server, client):
@@ -92,7 +92,7 @@ def test_an_invitation_is_answered_with_a_nonce_that_the_deals_use(server, clien
         match.result()
     receipt = receipts[match.match_id]
     assert len(receipt.nonces[0]) == 32
-    (caveat,) = fairness.check(match.log.read(), receipt).caveats
+    (caveat,) = fairness.check(match.log.export(), receipt).caveats
     assert "every event" in caveat
 
 

@@ -23,7 +23,7 @@ SPECIFICATION = Path(__file__).parents[3] / "docs/fairness.md"
 def honest(server):
     with backnine.Client(server.address) as client:
         match, seat = played(client, holes=2)
-        return [json.loads(line) for line in match.log.read().splitlines()], seat.receipt()
+        return [json.loads(line) for line in match.log.export().splitlines()], seat.receipt()
 
 
 def as_file(lines):
@@ -70,7 +70,7 @@ def test_reshuffles_are_checked(server, client):
     with running(server.address, stall, "staller"):
         match = client.create_match("play-nine", [backnine.bot("staller")] * 2, holes=1)
         match.result()
-    lines = [json.loads(line) for line in match.log.read().splitlines()]
+    lines = [json.loads(line) for line in match.log.export().splitlines()]
     receipt = fairness.Receipt(match.tickets.commitment)
     assert sum("reshuffled" in line for line in lines) == 2
     assert fairness.check(as_file(lines), receipt).shuffles >= 4

@@ -32,7 +32,7 @@ def test_a_refusal_raises_the_exception_of_its_reason(client):
         client.create_match("play-nine", [backnine.reserved(), backnine.bot("nobody")])
     match = client.create_match("play-nine", AGAINST_GREEDY)
     with pytest.raises(errors.MatchRunningError):
-        match.log.read()
+        match.log.export()
     with pytest.raises(errors.BadCredentialsError):
         client.match(match.match_id, "not-a-token").view()
 
@@ -80,7 +80,7 @@ def test_notes_reach_the_log_cut_to_the_limit_at_a_whole_character(client):
 def test_two_clients_play_each_other_through_open_seats(client):
     match = client.create_match("rook-golf", [backnine.open_seat()] * 2, holes=1)
     seats = [match.join(1, name="second"), client.join(match.match_id, name="first")]
-    assert [seat.seat for seat in seats] == [1, 0]
+    assert [seat.number for seat in seats] == [1, 0]
     with pytest.raises(errors.SeatTakenError):
         match.join(0)
     with ThreadPoolExecutor(2) as threads:
@@ -141,14 +141,14 @@ def test_a_log_is_verified_imported_and_stepped_through(client, tmp_path):
     assert [frame.event.seq for frame in log.frames(20, 2, seat=0)] == [20, 21]
     (frame,) = log.frames(20, 1, all_cards=True)
     assert all(slot.HasField("card") for slot in frame.view.grids[1].slots)
-    assert client.import_log(gzip.compress(log.read())).result() == match.result()
-    lines = log.read().splitlines(keepends=True)
+    assert client.import_log(gzip.compress(log.export())).result() == match.result()
+    lines = log.export().splitlines(keepends=True)
     assert not client.log(b"".join(lines[:20] + lines[21:])).verify().valid
 
 
 def test_a_fork_is_played_on_with_hints_and_reviewed(client):
     match, _ = played(client)
-    fork = client.fork_match(match.log, 12, AGAINST_GREEDY, redeal_for=0)
+    fork = match.log.fork(12, AGAINST_GREEDY, redeal_for=0)
     seat = fork.join(0)
     seat.play(lambda decision: seat.hint().moves[0].move)
     assert fork.log.verify().valid

@@ -35,7 +35,7 @@ def test_no_move_of_nine_holes_is_lost_or_doubled_by_kills(durable):
         assert len(restarts) == 3
         assert len(match.view().scorecard) == 9
         assert own_notes(match) == sent
-        verdict = client.log(match.log.read()).verify()
+        verdict = client.log(match.log.export()).verify()
         assert (verdict.valid, verdict.complete) == (True, True)
         assert seat.check_fairness().caveats == []
 

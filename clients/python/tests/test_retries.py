@@ -137,7 +137,7 @@ def test_heartbeats_are_not_updates(scripted):
 def test_a_broken_export_starts_over(scripted):
     first, second = v1.ExportLogResponse(data=b"a\n"), v1.ExportLogResponse(data=b"b\n")
     broken = [first, (Code.UNAVAILABLE, "")]
-    log, _ = scripted(lambda client: client.match("m").log.read(), broken, [first, second])
+    log, _ = scripted(lambda client: client.match("m").log.export(), broken, [first, second])
     assert log == b"a\nb\n"
 
 
@@ -188,6 +188,38 @@ def test_a_bot_merges_small_batches_up_to_half_its_seats_and_still_sees_the_end(
     with pytest.raises(errors.StreamReplacedError):
         scripted(lambda client: client.run_batch_bot(choose, "bot"), script)
     assert batches == ["abc", "d"]
+
+
+def test_a_slow_bot_is_spared_decisions_that_are_over_but_not_their_events(scripted, monkeypatch):
+    for module in (blocking_bot, aio_bot):
+        monkeypatch.setattr(module, "_SLOW_SECONDS", -1)
+        monkeypatch.setattr(module, "_TOP_UP_SECONDS", 30)
+    asked = []
+
+    def choose(decision):
+        asked.append((decision.match_id, [event.seq for event in decision.events]))
+        return moves.knock()
+
+    def ask(match_id, seq):
+        decision = v1.BotDecision(match_id=match_id, events=[v1.SeenEvent(seq=seq)])
+        return v1.PlayResponse(decisions=[decision])
+
+    script = [
+        v1.PlayResponse(welcome=True, seatings=[v1.Seating(match_id=name) for name in "abc"]),
+        *(ask("a", 1), ask("b", 1), ask("c", 1), ask("a", 2)),
+        v1.PlayResponse(outcomes=[v1.Outcome(match_id="b", match_ended=v1.MatchEnded())]),
+        (Code.ABORTED, "STREAM_REPLACED"),
+    ]
+    with pytest.raises(errors.StreamReplacedError):
+        scripted(lambda client: client.run_bot(choose, "bot"), script)
+    assert asked == [("c", [1]), ("a", [1, 2])]
+
+
+def test_the_time_left_runs_down_while_a_decision_waits():
+    message = v1.BotDecision(decision=v1.Decision(time_left_ms=10))
+    decision = backnine.Decision(message, v1.Rules())
+    _transport.sleep(0.02)
+    assert decision.time_left_ms == 0
 
 
 def test_a_slow_bot_s_answers_leave_one_by_one():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -17,9 +18,10 @@ class Decision:
     """One seat's pending choice, with all that the seat may know."""
 
     # Bots make one of these for each decision, so fields are read only when asked for.
-    __slots__ = ("_decision", "_message", "match_id", "rules")
+    __slots__ = ("_arrived", "_decision", "_message", "match_id", "rules")
 
     def __init__(self, message: v1.BotDecision, rules: v1.Rules) -> None:
+        self._arrived = time.monotonic()
         self._message = message
         self._decision = message.decision
         self.match_id: str = message.match_id
@@ -52,13 +54,15 @@ class Decision:
 
     @property
     def events(self) -> Sequence[v1.SeenEvent]:
-        """What happened since the seat last decided, starting with its own move."""
+        """What happened since the seat's previous decision."""
         return self._message.events
 
     @property
     def time_left_ms(self) -> int | None:
-        """The time that was left when the server sent this; None with no clock."""
-        return self._decision.time_left_ms if self._decision.HasField("time_left_ms") else None
+        """The time from now until the server moves for the seat; None with no clock."""
+        if not self._decision.HasField("time_left_ms"):
+            return None
+        return max(self._decision.time_left_ms - int(1000 * (time.monotonic() - self._arrived)), 0)
 
     @property
     def observation(self) -> bytes:

@@ -1,5 +1,7 @@
 """The three ways to fill a seat."""
 
+from collections.abc import Iterable
+
 from backnine import v1
 
 
@@ -14,5 +16,16 @@ def open_seat() -> v1.Player:
 
 
 def bot(name: str) -> v1.Player:
-    """A seat for a built-in or connected bot."""
+    """A seat for a built-in or remote bot."""
     return v1.Player(kind=v1.PLAYER_KIND_BOT, name=name)
+
+
+def checked(players: Iterable[v1.Player]) -> list[v1.Player]:
+    players = list(players)
+    for player in players:
+        if not isinstance(player, v1.Player):
+            raise TypeError(
+                f"{player!r} is not a player; "
+                "use backnine.reserved(name), backnine.open_seat() or backnine.bot(name)"
+            )
+    return players

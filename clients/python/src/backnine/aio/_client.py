@@ -8,8 +8,9 @@ from collections.abc import AsyncIterator, Iterable
 from typing import TYPE_CHECKING
 
 from backnine import v1
+from backnine._players import checked
 from backnine._sources import Game, LogFile, log_bytes, rules_source
-from backnine.aio._bot import Bot, BotOptions, Choose, ChooseBatch
+from backnine.aio._bot import BatchStrategy, Bot, BotOptions, Strategy
 from backnine.aio._connection import Connection
 from backnine.aio._log import Log
 from backnine.aio._match import Match
@@ -77,13 +78,13 @@ class Client:
     ) -> HostedMatch:
         """Creates a match, with a `reserved()`, `open_seat()` or `bot()` for each seat.
 
-        With `await_nonces` it starts only once reserved seats and connected bots have joined,
+        With `await_nonces` it starts only once reserved seats and remote bots have joined,
         so that each can prove the deals fair.
         """
         request = v1.CreateMatchRequest(
             request_id=secrets.token_urlsafe(24),
             rules=rules_source(game),
-            players=_checked(players),
+            players=checked(players),
             holes=holes,
             clock=clock,
             practice=practice,
@@ -134,73 +135,30 @@ class Client:
         stored = await self.connection.call(self.connection.replays.ImportLog, request, slow=True)
         return HostedMatch(self.connection, stored.tickets)
 
-    async def fork_match(
-        self,
-        log: Log,
-        seq: int,
-        players: Iterable[v1.Player],
-        *,
-        redeal_for: int | None = None,
-        seed: int | None = None,
-        clock: v1.Clock | None = None,
-        listed: bool = False,
-    ) -> HostedMatch:
-        """Starts a practice match from event `seq` of a log. With `redeal_for`, all that
-        that seat had not seen is dealt again."""
-        source = log.source
-        # One call has one bearer: the key must create, so the token fetches the log first.
-        if log.token and self.connection.key:
-            source = v1.LogSource(file=log_bytes(await log.read()))
-        request = v1.ForkMatchRequest(
-            request_id=secrets.token_urlsafe(24),
-            log=source,
-            seq=seq,
-            players=_checked(players),
-            redeal_for=redeal_for,
-            seed=seed,
-            clock=clock,
-            listed=listed,
-        )
-        token = self.connection.key or log.token
-        method = self.connection.replays.ForkMatch
-        forked = await self.connection.call(method, request, token=token, slow=True)
-        return HostedMatch(self.connection, forked.tickets)
-
     def list_bots(self) -> AsyncIterator[v1.Bot]:
         """The bots that can be seated."""
         method = self.connection.bots.ListBots
         return self.connection.pages(method, v1.ListBotsRequest(), lambda page: page.bots)
 
-    async def run_bot(self, choose: Choose, name: str, **options: Unpack[BotOptions]) -> None:
+    async def run_bot(self, choose: Strategy, name: str, **options: Unpack[BotOptions]) -> None:
         """Plays every seat given to `name`, until the client is closed. An exception in
         `choose` ends the run, and is raised here. `$BACKNINE_BOT_NAME` overrides the name."""
         await Bot(self.connection, name, options).run(choose)
 
     async def run_batch_bot(
-        self, choose: ChooseBatch, name: str, **options: Unpack[BotOptions]
+        self, choose: BatchStrategy, name: str, **options: Unpack[BotOptions]
     ) -> None:
         """Like `run_bot`, but `choose` takes a list of decisions, and answers each in order."""
         await Bot(self.connection, name, options).run_batches(choose)
 
 
-def _checked(players: Iterable[v1.Player]) -> list[v1.Player]:
-    players = list(players)
-    for player in players:
-        if not isinstance(player, v1.Player):
-            raise TypeError(
-                f"{player!r} is not a player; "
-                "use backnine.reserved(name), backnine.open_seat() or backnine.bot(name)"
-            )
-    return players
-
-
-async def run_bot(choose: Choose, name: str, **options: Unpack[BotOptions]) -> None:
+async def run_bot(choose: Strategy, name: str, **options: Unpack[BotOptions]) -> None:
     """`Client.run_bot`, on the server that the environment names."""
     async with Client() as client:
         await client.run_bot(choose, name, **options)
 
 
-async def run_batch_bot(choose: ChooseBatch, name: str, **options: Unpack[BotOptions]) -> None:
+async def run_batch_bot(choose: BatchStrategy, name: str, **options: Unpack[BotOptions]) -> None:
     """`Client.run_batch_bot`, on the server that the environment names."""
     async with Client() as client:
         await client.run_batch_bot(choose, name, **options)

@@ -23,9 +23,10 @@ from backnine.errors import BacknineError
 
 _log = logging.getLogger("backnine")
 _GAP_SECONDS, _TOP_UP_SECONDS = 0.0005, 0.005
+_SLOW_SECONDS, _MAX_MERGED = 0.25, 256
 
-Choose: TypeAlias = Callable[[Decision], Returned[Answer]]
-ChooseBatch: TypeAlias = Callable[[Sequence[Decision]], Returned[Iterable[Answer]]]
+Strategy: TypeAlias = Callable[[Decision], Returned[Answer]]
+BatchStrategy: TypeAlias = Callable[[Sequence[Decision]], Returned[Iterable[Answer]]]
 _Stream: TypeAlias = Duplex[v1.PlayRequest, v1.PlayResponse]
 
 
@@ -68,7 +69,7 @@ class Bot:
         self._rules: dict[tuple[str, int], v1.Rules] = {}
         self._nonces: dict[tuple[str, int], tuple[bytes, bytes]] = {}
 
-    def run(self, choose: Choose) -> None:
+    def run(self, choose: Strategy) -> None:
         def shown(decision: Decision) -> Returned[Answer]:
             try:
                 return choose(decision)
@@ -82,7 +83,7 @@ class Bot:
                     for answers in groups:
                         stream.send(_request(answers))
 
-    def run_batches(self, choose: ChooseBatch) -> None:
+    def run_batches(self, choose: BatchStrategy) -> None:
         with closing(self._batches()) as batches:
             for stream, decisions in batches:
                 answers = list(resolve(choose(decisions)))
@@ -132,10 +133,13 @@ class Bot:
             try:
                 with closing(connection.open(connection.bots.Play, token=key)) as stream:
                     stream.send(v1.PlayRequest(hello=self._hello))
+                    slow = False
                     while (response := stream.read()) is not None:
                         backoff.reset()
-                        self._top_up(stream, response)
+                        (_catch_up if slow else self._top_up)(stream, response)
+                        start = time.monotonic()
                         yield stream, response
+                        slow = time.monotonic() - start > _SLOW_SECONDS
                 raise _retry.dropped("the server ended the stream")
             except BacknineError as error:
                 if not connection.closed:
@@ -171,6 +175,29 @@ class Bot:
             "%s: the answer to decision %d of match %s was refused: %s",
             *(self._hello.name, refusal.decision_id, refusal.match_id, refusal.message),
         )
+
+
+def _catch_up(stream: _Stream, response: v1.PlayResponse) -> None:
+    """Merges in all that came while the bot thought, less the decisions that are no longer open."""
+    for _ in range(_MAX_MERGED):
+        if (more := stream.poll(_TOP_UP_SECONDS)) is None:
+            break
+        response.MergeFrom(more)
+    latest: dict[tuple[str, int], v1.BotDecision] = {}
+    for message in response.decisions:
+        place = message.match_id, message.decision.seat
+        # The clock has moved for the earlier one, and only its events matter now.
+        if (earlier := latest.pop(place, None)) is not None:
+            earlier.events.extend(message.events)
+            message.ClearField("events")
+            message.events.extend(earlier.events)
+        latest[place] = message
+    for outcome in response.outcomes:
+        if outcome.HasField("match_ended"):
+            latest.pop((outcome.match_id, outcome.seat), None)
+    still_open = v1.PlayResponse(decisions=latest.values())
+    response.ClearField("decisions")
+    response.MergeFrom(still_open)
 
 
 def _request(answers: Iterable[tuple[Decision, object]]) -> v1.PlayRequest:

@@ -29,13 +29,13 @@ _log = logging.getLogger("backnine")
 
 
 class Seat(Match):
-    """A match, seen from the seat numbered `seat`. Keep `token` to come back to it."""
+    """A match, seen from the seat with this `number`. Keep `token` to come back to it."""
 
     def __init__(
         self, connection: Connection, match_id: str, token: str, seat: int, kept: fairness.Receipt
     ) -> None:
         super().__init__(connection, match_id, token)
-        self.seat = seat
+        self.number = seat
         self._kept = kept
         self._seen: dict[int, v1.SeenEvent] = {}
         self._refused: int | None = None
@@ -56,13 +56,13 @@ class Seat(Match):
                     match_id=self.match_id, decision=update.decision, events=events
                 )
                 events = []
-                yield Decision(message, rules)
+                yield (decision := Decision(message, rules))
                 while self._refused == given:
                     self._refused = None
-                    yield Decision(message, rules)
+                    yield decision
 
-    def move(self, decision: Decision | v1.Decision, move: v1.Move, note: str = "") -> int:
-        """Makes a move, exactly once. Returns the number of the last event stored with it."""
+    def move(self, decision: Decision | v1.Decision, move: v1.Move, note: str = "") -> None:
+        """Makes a move, exactly once. It is durable when this returns."""
         move, note = split((move, note))
         request = v1.SubmitMoveRequest(
             match_id=self.match_id,
@@ -75,7 +75,7 @@ class Seat(Match):
         method = self._connection.matches.SubmitMove
         self._refused = None
         try:
-            return (self._connection.call(method, request, token=self.token)).seq
+            self._connection.call(method, request, token=self.token)
         except (IllegalMoveError, InvalidMoveError):
             self._refused = decision.decision_id
             raise
@@ -109,7 +109,7 @@ class Seat(Match):
 
     def check_fairness(self) -> fairness.Report:
         """Checks the finished match's deals here, not on the server. See docs/fairness.md."""
-        return fairness.check(self.log.read(), self.receipt())
+        return fairness.check(self.log.export(), self.receipt())
 
     def _saw(self, update: v1.WatchMatchResponse) -> None:
         for event in update.events:
@@ -146,7 +146,7 @@ def join(match: Match, name: str, seat: int | None, commitment: bytes | None) ->
         seat=None if seat_token else seat,
         nonce=secrets.token_bytes(32),
     )
-    joined = connection.call(connection.matches.JoinMatch, request, token=seat_token)
+    joined = connection.call(connection.matches.JoinMatch, request, token=match.token)
     kept.nonces[joined.seat] = request.nonce
     return Seat(connection, match.match_id, seat_token or joined.seat_token, joined.seat, kept)
 

@@ -42,7 +42,7 @@ class RunArenaRequest(_message.Message):
     """The matches to play, 1 to 1,000,000; with `until_significant`, the most."""
     seed: _builtins.int
     """Fixes every deal, and every built-in bot's choices; random if absent. Who
-    knows it knows every card, so the caller's key must own each connected bot.
+    knows it knows every card, so the caller's key must own each remote bot.
     """
     holes: _builtins.int
     """Plays this many holes a match, whatever the rules say."""
@@ -59,7 +59,7 @@ class RunArenaRequest(_message.Message):
     and costs time. If absent, it is done unless all bots are quick.
     """
     concurrency: _builtins.int
-    """The matches that connected bots play at once, at most 256. If 0, as many as
+    """The matches that remote bots play at once, at most 256. If 0, as many as
     they keep up with.
     """
     logs: _builtins.bool
@@ -74,7 +74,7 @@ class RunArenaRequest(_message.Message):
 
     @_builtins.property
     def clock(self) -> _match_pb2.Clock:
-        """Connected bots' time limits; 5 seconds a decision if absent or empty."""
+        """Remote bots' time limits; 5 seconds a decision if absent or empty."""
 
     def __init__(
         self,
@@ -281,7 +281,7 @@ class ArenaBot(_message.Message):
     decisions: _builtins.int
     """The decisions put to it."""
     ms_per_decision: _builtins.float
-    """Its mean time for one. A connected bot's includes the network, and the wait
+    """Its mean time for one. A remote bot's includes the network, and the wait
     behind its other matches.
     """
     timeouts: _builtins.int
@@ -310,7 +310,7 @@ class ArenaBot(_message.Message):
 
     @_builtins.property
     def memory_gain(self) -> Global___Estimate:
-        """For a connected bot: how much greater its lead was on deals that it had met
+        """For a remote bot: how much greater its lead was on deals that it had met
         before. It is 0 for a bot that does not remember them.
         """
 

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ArenaServiceStub(object):
-    """Tournaments among built-in and connected bots; see docs/arena.md.
+    """Tournaments among built-in and remote bots; see docs/arena.md.
     """
 
     def __init__(self, channel):
@@ -43,7 +43,7 @@ class ArenaServiceStub(object):
 
 
 class ArenaServiceServicer(object):
-    """Tournaments among built-in and connected bots; see docs/arena.md.
+    """Tournaments among built-in and remote bots; see docs/arena.md.
     """
 
     def RunArena(self, request, context):
@@ -72,7 +72,7 @@ def add_ArenaServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ArenaService(object):
-    """Tournaments among built-in and connected bots; see docs/arena.md.
+    """Tournaments among built-in and remote bots; see docs/arena.md.
     """
 
     @staticmethod

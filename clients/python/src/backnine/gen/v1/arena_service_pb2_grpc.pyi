@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ArenaServiceStub:
-    """Tournaments among built-in and connected bots; see docs/arena.md."""
+    """Tournaments among built-in and remote bots; see docs/arena.md."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -41,7 +41,7 @@ class ArenaServiceStub:
 
 @_typing.type_check_only
 class ArenaServiceAsyncStub(ArenaServiceStub):
-    """Tournaments among built-in and connected bots; see docs/arena.md."""
+    """Tournaments among built-in and remote bots; see docs/arena.md."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RunArena: _aio.UnaryStreamMultiCallable[_arena_service_pb2.RunArenaRequest, _arena_service_pb2.RunArenaResponse]  # type: ignore[assignment]
@@ -51,7 +51,7 @@ class ArenaServiceAsyncStub(ArenaServiceStub):
     """
 
 class ArenaServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Tournaments among built-in and connected bots; see docs/arena.md."""
+    """Tournaments among built-in and remote bots; see docs/arena.md."""
 
     @_abc_1.abstractmethod
     def RunArena(

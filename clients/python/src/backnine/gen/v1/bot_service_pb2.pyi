@@ -229,7 +229,9 @@ class Seating(_message.Message):
     seat: _builtins.int
     """The seat."""
     commitment: _builtins.bytes
-    """The SHA-256 of the server's seed."""
+    """The SHA-256 of the server's seed. Empty in an arena, whose matches share
+    their seeds.
+    """
     awaited: _builtins.bool
     """This is an invitation: the match waits for an `Acceptance`."""
     @_builtins.property
@@ -280,8 +282,9 @@ class BotDecision(_message.Message):
 
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_event_pb2.SeenEvent]:
-        """The events since the seat last decided, starting with its own last move; the
-        latest 2,048 if there are more.
+        """The events since the seat's previous decision was put to it, which include
+        its answer. On a new stream they start at its last move. If there are more
+        than 2,048, only the latest.
         """
 
     def __init__(
@@ -357,7 +360,7 @@ class Outcome(_message.Message):
 
     @_builtins.property
     def match_ended(self) -> _event_pb2.MatchEnded:
-        """The match."""
+        """The match. In an arena it has no seed."""
 
     def __init__(
         self,

@@ -103,8 +103,8 @@ class ForkOrigin(_message.Message):
     match_id: _builtins.str
     """The other match's id."""
     seq: _builtins.int
-    """Events up to this number are inherited. Their shuffles need not follow from
-    this log's seed.
+    """Events up to this number are inherited. Other players made their moves, and
+    their shuffles need not follow from this log's seed.
     """
     redealt_for: _builtins.int
     """The seat whose unseen cards were dealt again, if any."""

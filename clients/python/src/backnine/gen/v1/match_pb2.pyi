@@ -62,7 +62,7 @@ class _PlayerKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PlayerKind
     PLAYER_KIND_OPEN: _PlayerKind.ValueType  # 2
     """Whoever joins first."""
     PLAYER_KIND_BOT: _PlayerKind.ValueType  # 3
-    """A bot: built in, such as "greedy" or "search:2000", or connected through
+    """A bot: built in, such as "greedy" or "search:2000", or remote, through
     BotService.
     """
 
@@ -76,7 +76,7 @@ PLAYER_KIND_RESERVED: PlayerKind.ValueType  # 1
 PLAYER_KIND_OPEN: PlayerKind.ValueType  # 2
 """Whoever joins first."""
 PLAYER_KIND_BOT: PlayerKind.ValueType  # 3
-"""A bot: built in, such as "greedy" or "search:2000", or connected through
+"""A bot: built in, such as "greedy" or "search:2000", or remote, through
 BotService.
 """
 Global___PlayerKind: _TypeAlias = PlayerKind  # noqa: Y015

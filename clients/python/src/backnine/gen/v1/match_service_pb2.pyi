@@ -49,7 +49,7 @@ class CreateMatchRequest(_message.Message):
     ephemeral: _builtins.bool
     """Keeps it out of the store, so it ends with the server that runs it."""
     await_nonces: _builtins.bool
-    """Also waits for reserved seats and connected bots to join, so that each can
+    """Also waits for reserved seats and remote bots to join, so that each can
     add a nonce after seeing the commitment.
     """
     @_builtins.property

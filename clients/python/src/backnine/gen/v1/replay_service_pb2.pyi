@@ -263,7 +263,7 @@ class GetFramesRequest(_message.Message):
     count: _builtins.int
     """How many events: 1 if 0, and never more than 1,000."""
     seat: _builtins.int
-    """One seat's."""
+    """One seat."""
     all_cards: _builtins.bool
     """Every grid's cards and the held card are shown."""
     @_builtins.property
@@ -279,13 +279,13 @@ class GetFramesRequest(_message.Message):
         seat: _builtins.int = ...,
         all_cards: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["all_cards", b"all_cards", "eyes", b"eyes", "log", b"log", "seat", b"seat"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["all_cards", b"all_cards", "log", b"log", "seat", b"seat", "viewer", b"viewer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_cards", b"all_cards", "count", b"count", "eyes", b"eyes", "from_seq", b"from_seq", "log", b"log", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_cards", b"all_cards", "count", b"count", "from_seq", b"from_seq", "log", b"log", "seat", b"seat", "viewer", b"viewer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_eyes: _TypeAlias = _typing.Literal["seat", "all_cards"]  # noqa: Y015
-    _WhichOneofArgType_eyes: _TypeAlias = _typing.Literal["eyes", b"eyes"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_eyes) -> _WhichOneofReturnType_eyes | None: ...
+    _WhichOneofReturnType_viewer: _TypeAlias = _typing.Literal["seat", "all_cards"]  # noqa: Y015
+    _WhichOneofArgType_viewer: _TypeAlias = _typing.Literal["viewer", b"viewer"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_viewer) -> _WhichOneofReturnType_viewer | None: ...
 
 Global___GetFramesRequest: _TypeAlias = GetFramesRequest  # noqa: Y015
 
@@ -333,7 +333,7 @@ class Frame(_message.Message):
     VIEW_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def event(self) -> _event_pb2.SeenEvent:
-        """The event, through the chosen eyes, with its remarks whoever made them."""
+        """The event, as the chosen viewer saw it, with its remarks whoever made them."""
 
     @_builtins.property
     def view(self) -> _view_pb2.View:
