@@ -10,7 +10,7 @@ import {
 } from "./gen/backnine/v1/game_service_pb.js";
 import type {
   ClockSchema,
-  Match,
+  Match as ListedMatch,
   MatchState,
   Player,
   PracticeSchema,
@@ -20,9 +20,10 @@ import { MatchService } from "./gen/backnine/v1/match_service_pb.js";
 import { ReplayService } from "./gen/backnine/v1/replay_service_pb.js";
 import type { Rules, RulesSourceSchema } from "./gen/backnine/v1/rules_pb.js";
 import type { Cancel, Link } from "./link.js";
-import { Log, ticketsOf } from "./log.js";
+import { Log } from "./log.js";
+import { HostedMatch, Match } from "./match.js";
 import { newSecret } from "./random.js";
-import { Table } from "./table.js";
+import { join, type Seat } from "./seat.js";
 
 /** A game: the name of one that the server has, the text of a rules file, or whole rules. */
 export type Game = string | { toml: string } | Rules;
@@ -41,73 +42,94 @@ export interface MatchOptions extends Cancel {
   requestId?: string;
 }
 
+/** The fields of `JoinMatchRequest`. */
+export interface JoinOptions extends Cancel {
+  name?: string;
+  /** The open seat to take. Default: the first. */
+  seat?: number;
+  /** Mixed into every shuffle. Default: 32 random bytes. */
+  nonce?: Uint8Array;
+}
+
 export class Client {
   /** For calling any RPC directly, with Connect's `createClient`: no key, and no retries. */
   readonly transport: Transport;
-  readonly #link: Link;
+  /** @internal */
+  readonly link: Link;
 
   /** @internal */
   constructor(link: Link) {
-    this.#link = link;
+    this.link = link;
     this.transport = link.transport;
   }
 
-  /** Creates a match, and gives its id and tokens. */
-  async createMatch(options: MatchOptions): Promise<Tickets> {
+  /** Creates a match. It starts as soon as no seat is awaited. */
+  async createMatch(options: MatchOptions): Promise<HostedMatch> {
     const { game, signal, requestId = newSecret(), ...fields } = options;
     const request = { ...fields, requestId, rules: rulesSource(game) };
     const stub = createClient(MatchService, this.transport);
-    return ticketsOf(await this.#link.call((call) => stub.createMatch(request, call), { signal }));
+    return this.host(await this.link.call((call) => stub.createMatch(request, call), { signal }));
   }
 
   /** A match, as the holder of a seat's, the host's or a spectator's token. Makes no call. */
-  table(matchId: string, token?: string): Table {
-    return new Table(this.#link, matchId, token);
+  match(matchId: string, token?: string): Match {
+    return new Match(this, matchId, token);
+  }
+
+  /**
+   * With a seat's token, takes that seat or comes back to it; otherwise takes an open one. A seat
+   * that the match awaits adds a random nonce to the deals.
+   */
+  join(matchId: string, token?: string, options: JoinOptions = {}): Promise<Seat> {
+    return join(this, this.match(matchId, token), options);
   }
 
   /** A log file, plain or gzipped. Makes no call. */
   log(file: Uint8Array): Log {
-    return new Log(this.#link, { source: { case: "file", value: file } });
+    return new Log(this, { case: "file", value: file });
   }
 
   /** Stores a finished match from its log file, under a new id. */
-  async importLog(file: Uint8Array, options: { listed?: boolean } & Cancel = {}): Promise<Tickets> {
+  async importLog(
+    file: Uint8Array,
+    options: { listed?: boolean } & Cancel = {},
+  ): Promise<HostedMatch> {
     const request = { requestId: newSecret(), file, listed: options.listed };
     const stub = createClient(ReplayService, this.transport);
-    return ticketsOf(await this.#link.call((call) => stub.importLog(request, call), options));
+    return this.host(await this.link.call((call) => stub.importLog(request, call), options));
   }
 
   /** Gets a game's rules and rules sheet, or checks house rules. */
-  rules(game: Game, cancel?: Cancel): Promise<GetRulesResponse> {
+  getRules(game: Game, cancel?: Cancel): Promise<GetRulesResponse> {
     const stub = createClient(GameService, this.transport);
-    return this.#link.call((call) => stub.getRules({ rules: rulesSource(game) }, call), cancel);
+    return this.link.call((call) => stub.getRules({ rules: rulesSource(game) }, call), cancel);
   }
 
   /** Scores a hand such as "7 7 3 12 / 7 7 3 0", and says why. */
   scoreHand(game: Game, hand: string, cancel?: Cancel): Promise<ScoreHandResponse> {
     const request = { rules: rulesSource(game), hand };
     const stub = createClient(GameService, this.transport);
-    return this.#link.call((call) => stub.scoreHand(request, call), cancel);
+    return this.link.call((call) => stub.scoreHand(request, call), cancel);
   }
 
   /** Yields the server's games. */
-  async *games(cancel?: Cancel): AsyncGenerator<Rules, void> {
+  async *listGames(cancel?: Cancel): AsyncGenerator<Rules, void> {
     const stub = createClient(GameService, this.transport);
     const pages = this.#pages((pageToken, call) => stub.listGames({ pageToken }, call), cancel);
     for await (const page of pages) yield* page.games;
   }
 
   /** Yields the bots that can be seated. */
-  async *bots(cancel?: Cancel): AsyncGenerator<Bot, void> {
+  async *listBots(cancel?: Cancel): AsyncGenerator<Bot, void> {
     const stub = createClient(BotService, this.transport);
     const pages = this.#pages((pageToken, call) => stub.listBots({ pageToken }, call), cancel);
     for await (const page of pages) yield* page.bots;
   }
 
   /** Yields the listed matches and the key's own, newest first. */
-  async *matches(
+  async *listMatches(
     filter: { state?: MatchState; game?: string } & Cancel = {},
-  ): AsyncGenerator<Match, void> {
+  ): AsyncGenerator<ListedMatch, void> {
     const { state, game } = filter;
     const stub = createClient(MatchService, this.transport);
     const pages = this.#pages(
@@ -117,13 +139,19 @@ export class Client {
     for await (const page of pages) yield* page.matches;
   }
 
+  /** @internal */
+  host({ tickets }: { tickets?: Tickets }): HostedMatch {
+    if (!tickets) throw new Error("the server's answer has no tickets");
+    return new HostedMatch(this, tickets);
+  }
+
   async *#pages<Page extends { nextPageToken: string }>(
     get: (pageToken: string, call: CallOptions) => Promise<Page>,
     cancel?: Cancel,
   ): AsyncGenerator<Page, void> {
     let pageToken = "";
     do {
-      const page = await this.#link.call((call) => get(pageToken, call), cancel);
+      const page = await this.link.call((call) => get(pageToken, call), cancel);
       yield page;
       pageToken = page.nextPageToken;
     } while (pageToken);

@@ -20,7 +20,7 @@ export interface ConnectOptions {
   /** Node only: PEM certificates to trust in place of the usual ones. */
   ca?: string;
   /** How long to keep trying after a first failure. Default 60,000; 0 never retries. */
-  retryMs?: number;
+  retryForMs?: number;
   /** How long a call or a stream may be silent before it is tried again. Default 45,000. */
   silenceMs?: number;
   /** Called before each pause between tries. */
@@ -65,7 +65,7 @@ export class Link {
     open: (options: CallOptions) => AsyncIterable<T>,
     { token, signal, slow }: Caller = {},
   ): AsyncGenerator<T, never> {
-    const { server, key, retryMs = 60_000, onRetry } = this.options;
+    const { server, key, retryForMs = 60_000, onRetry } = this.options;
     const headers = bearer(token || key);
     let failures = 0;
     let giveUpAt = 0;
@@ -92,7 +92,7 @@ export class Link {
         cancel();
         signal?.removeEventListener("abort", cancel);
       }
-      if (failures === 0) giveUpAt = performance.now() + retryMs;
+      if (failures === 0) giveUpAt = performance.now() + retryForMs;
       const left = giveUpAt - performance.now();
       if (!hasReason(error, "UNAVAILABLE", "RATE_LIMITED") || left <= 0) throw error;
       onRetry?.(error);

@@ -16,9 +16,7 @@ export const moves = {
   discardAndFlip: (slot: number): Move => move({ case: "discardAndFlip", value: { slot } }),
   discard: (): Move => move({ case: "discard", value: {} }),
   knock: (): Move => move({ case: "knock", value: {} }),
+  /** The slot that a move names, if it names one. */
+  slot: ({ kind }: Move): number | undefined =>
+    kind.value && "slot" in kind.value ? kind.value.slot : undefined,
 };
-
-/** The slot that a move names, if it names one. */
-export function slotOf({ kind }: Move): number | undefined {
-  return kind.value && "slot" in kind.value ? kind.value.slot : undefined;
-}

@@ -9,6 +9,6 @@ export const players = {
   reserved: (name = ""): Player => create(PlayerSchema, { kind: PlayerKind.RESERVED, name }),
   /** Whoever joins first. */
   open: (): Player => create(PlayerSchema, { kind: PlayerKind.OPEN }),
-  /** A built-in or connected bot, such as "greedy". */
+  /** A built-in or remote bot, such as "greedy". */
   bot: (name: string): Player => create(PlayerSchema, { kind: PlayerKind.BOT, name }),
 };

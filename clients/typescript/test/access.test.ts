@@ -20,11 +20,20 @@ test("over TLS a key creates a match, and a seat's token alone plays it", async 
   const match = { game: "skyjo", players: [players.reserved(), players.bot("greedy")] };
   const guest = connect({ server: server.url, ca });
   await assert.rejects(guest.createMatch(match), { reason: "BAD_CREDENTIALS" });
-  const { matchId, seatTokens } = await connect({ server: server.url, ca, key }).createMatch(match);
-  assert.equal((await guest.table(matchId, seatTokens[0]).view()).decision?.seat, 0);
+  const { tickets } = await connect({ server: server.url, ca, key }).createMatch(match);
+  assert.equal((await guest.join(tickets.matchId, tickets.seatTokens[0])).number, 0);
+});
+
+test("a key forks a log that only a seat's token may read", async () => {
+  const client = connect({ server: server.url, ca, key });
+  const seats = [players.reserved(), players.bot("greedy")];
+  const seat = await (await client.createMatch({ game: "skyjo", players: seats })).join(0);
+  await seat.resign();
+  const fork = await seat.log.fork({ seq: 2, players: seats });
+  assert.equal((await fork.view()).match?.practice, true);
 });
 
 test("a certificate that is not trusted fails without a retry", async () => {
   const client = connect({ server: server.url, onRetry: () => assert.fail("retried") });
-  await assert.rejects(client.rules("skyjo"), /self.signed certificate/);
+  await assert.rejects(client.getRules("skyjo"), /self.signed certificate/);
 });

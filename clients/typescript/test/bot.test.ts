@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { connect, moves, players } from "backnine";
+import { connect, type Decision, moves, players } from "backnine";
 import { type BotOptions, runBot } from "backnine/bot";
 import { ErrorReason } from "backnine/proto/error";
 import { Server } from "./server.js";
@@ -16,12 +16,12 @@ after(() => server.stop());
 async function dialIn(options: Partial<BotOptions> & { name: string }) {
   const stop = new AbortController();
   let done!: Promise<void>;
-  await new Promise((onConnect, reject) => {
+  await new Promise<void>((onReady, reject) => {
     done = runBot({
       server: server.url,
       signal: stop.signal,
-      decide: ({ legalMoves }) => legalMoves[0],
-      onConnect,
+      choose: ({ legalMoves }) => legalMoves[0],
+      onReady,
       onOutcome: ({ kind }) => kind.case === "matchEnded" && stop.abort(),
       ...options,
     });
@@ -33,27 +33,26 @@ async function dialIn(options: Partial<BotOptions> & { name: string }) {
 async function seat(name: string, extra = {}) {
   const client = connect({ server: server.url });
   const bots = [players.bot(name), players.bot("greedy")];
-  const tickets = await client.createMatch({
+  return client.createMatch({
     game: "play-nine",
     players: bots,
     holes: 1,
     ...extra,
   });
-  return client.table(tickets.matchId, tickets.hostToken);
 }
 
 test("a bot answers its invitation, plays through a restart, and its notes are logged", async () => {
   let decisions = 0;
   const { done } = await dialIn({
     name: "steady",
-    async decide({ legalMoves, rules }) {
+    async choose({ legalMoves, rules }) {
       if (++decisions === 3) await server.kill().then(() => server.start());
       return { move: legalMoves[0], note: `${rules.name}${"é".repeat(2000)}` };
     },
   });
-  const table = await seat("steady", { awaitNonces: true });
+  const match = await seat("steady", { awaitNonces: true });
   await done;
-  const text = new TextDecoder().decode(await table.exportLog());
+  const text = new TextDecoder().decode(await match.log.export());
   const lines = text
     .trim()
     .split("\n")
@@ -66,19 +65,19 @@ test("a bot answers its invitation, plays through a restart, and its notes are l
   assert.equal(statSync(join(server.folder, "backnine", "key")).mode & 0o777, 0o600);
 });
 
-test("an exception in decide stops the bot, with its cause and its match", async () => {
+test("an exception in choose stops the bot, with its cause and its match", async () => {
   const cause = new RangeError("my own bug");
-  const { done } = await dialIn({ name: "buggy", decide: () => Promise.reject(cause) });
-  const table = await seat("buggy");
-  await assert.rejects(done, { cause, message: new RegExp(table.matchId) });
+  const { done } = await dialIn({ name: "buggy", choose: () => Promise.reject(cause) });
+  const match = await seat("buggy");
+  await assert.rejects(done, { cause, message: new RegExp(match.matchId) });
 });
 
 test("an answer that is no move stops the bot, and says what it was", async () => {
   for (const [name, answer, message] of [
-    ["forgetful", undefined, /must return a move.*undefined/],
+    ["forgetful", undefined, /one of legalMoves.*undefined/],
     ["negative", moves.flip(-1), /seat 0.*-1/],
   ] as const) {
-    const { done } = await dialIn({ name, decide: () => answer as never });
+    const { done } = await dialIn({ name, choose: () => answer as never });
     await seat(name);
     await assert.rejects(done, message);
   }
@@ -89,7 +88,7 @@ test("a refused move is reported, and the bot plays on", async () => {
   let decisions = 0;
   const { done } = await dialIn({
     name: "clumsy",
-    decide: ({ legalMoves }) => (decisions++ ? legalMoves[0] : moves.drawStock()),
+    choose: ({ legalMoves }) => (decisions++ ? legalMoves[0] : moves.drawStock()),
     onRefusal: ({ reason }) => reasons.push(reason),
   });
   await seat("clumsy");
@@ -106,4 +105,65 @@ test("a bot stops when its name is taken over, and another key cannot take it", 
   });
   second.stop.abort();
   await second.done;
+});
+
+function think(ms: number) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
+/** Seats a bot that is away, so that all of its first decisions come in one batch. */
+async function seatAbsent(name: string, extras: object[]) {
+  const { done, stop } = await dialIn({ name });
+  stop.abort();
+  await done;
+  const matches = [];
+  for (const extra of extras) matches.push(await seat(name, extra));
+  return matches;
+}
+
+test("a slow bot's first answers leave while it thinks about the rest of a batch", async () => {
+  const matches = await seatAbsent("slow", Array(20).fill({}));
+  const moved = Promise.any(
+    matches.map(async (match) => {
+      for await (const { kind } of match.events()) {
+        if (kind.case === "flipped" && kind.value.seat === 0) return;
+      }
+    }),
+  );
+  let thoughts = 0;
+  const { done, stop } = await dialIn({
+    name: "slow",
+    choose({ legalMoves }) {
+      thoughts++;
+      think(100);
+      return legalMoves[0];
+    },
+  });
+  await moved;
+  stop.abort();
+  await Promise.all([done, ...matches.map((match) => match.abort())]);
+  assert.ok(thoughts < matches.length, `the first move came after ${thoughts} thoughts`);
+});
+
+test("a slow bot is spared decisions that the clock has made, but not their events", async () => {
+  const clock = { decisionMs: 300, maxTimeouts: 1000 };
+  const matches = await seatAbsent("late", Array(10).fill({ clock, holes: 9 }));
+  const asked: Decision[] = [];
+  const { done, stop } = await dialIn({
+    name: "late",
+    choose(decision) {
+      if (asked.push(decision) === 20) stop.abort();
+      think(100);
+      return decision.legalMoves[0];
+    },
+  });
+  await done;
+  await Promise.all(matches.map((match) => match.abort()));
+  for (const { matchId } of matches) {
+    const own = asked.filter((decision) => decision.matchId === matchId);
+    const seqs = own.flatMap(({ events }) => events.map(({ seq }) => seq));
+    assert.ok(seqs.every((seq, at) => seq === seqs[0] + at));
+  }
+  const timeouts = ({ events }: Decision) => events.filter(({ timedOut }) => timedOut).length;
+  assert.ok(asked.some((decision) => timeouts(decision) > 1));
 });

@@ -33,7 +33,7 @@ after(() => server.stop());
 
 test("the match example plays a match of its own", () => {
   const output = execFileSync("node", ["match.js"], inApp()).toString();
-  assert.match(output, /^TypeScript: -?\d+ strokes\ngreedy: -?\d+ strokes\n$/);
+  assert.match(output, /^seat 0 of match \S+: totals \[-?\d+,-?\d+\], winners \[[01]/);
 });
 
 test("the bot example meets the match example, which plays the seat that it is given", async (t) => {
@@ -41,15 +41,16 @@ test("the bot example meets the match example, which plays the seat that it is g
   t.after(() => bot.kill());
   assert.match(String(await once(bot.stderr, "data")), /lowball is connected/);
   const client = connect({ server: server.url });
-  const { matchId, seatTokens } = await client.createMatch({
+  const match = await client.createMatch({
     game: "play-nine",
     players: [players.bot("lowball"), players.reserved("guest")],
     holes: 2,
     awaitNonces: true,
   });
+  const { matchId, seatTokens } = match.tickets;
   const env = { ...inApp().env, BACKNINE_MATCH: matchId, BACKNINE_TOKEN: seatTokens[1] };
-  assert.match(execFileSync("./example", ["match"], { env }).toString(), /guest: /);
-  assert.equal((await client.table(matchId, seatTokens[1]).view()).scorecard.length, 2);
+  assert.match(execFileSync("./example", ["match"], { env }).toString(), /^seat 1 /);
+  assert.equal((await match.view()).scorecard.length, 2);
 });
 
 test("the bot example passes check-bot, and plays an arena", () => {

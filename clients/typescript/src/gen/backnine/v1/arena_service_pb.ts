@@ -45,7 +45,7 @@ export type RunArenaRequest = Message<"backnine.v1.RunArenaRequest"> & {
 
   /**
    * Fixes every deal, and every built-in bot's choices; random if absent. Who
-   * knows it knows every card, so the caller's key must own each connected bot.
+   * knows it knows every card, so the caller's key must own each remote bot.
    *
    * @generated from field: optional uint64 seed = 4;
    */
@@ -89,14 +89,14 @@ export type RunArenaRequest = Message<"backnine.v1.RunArenaRequest"> & {
   removeLuck?: boolean | undefined;
 
   /**
-   * Connected bots' time limits; 5 seconds a decision if absent or empty.
+   * Remote bots' time limits; 5 seconds a decision if absent or empty.
    *
    * @generated from field: backnine.v1.Clock clock = 10;
    */
   clock?: Clock | undefined;
 
   /**
-   * The matches that connected bots play at once, at most 256. If 0, as many as
+   * The matches that remote bots play at once, at most 256. If 0, as many as
    * they keep up with.
    *
    * @generated from field: uint32 concurrency = 11;
@@ -329,7 +329,7 @@ export type ArenaBot = Message<"backnine.v1.ArenaBot"> & {
   rating?: Estimate | undefined;
 
   /**
-   * For a connected bot: how much greater its lead was on deals that it had met
+   * For a remote bot: how much greater its lead was on deals that it had met
    * before. It is 0 for a bot that does not remember them.
    *
    * @generated from field: backnine.v1.Estimate memory_gain = 7;
@@ -351,7 +351,7 @@ export type ArenaBot = Message<"backnine.v1.ArenaBot"> & {
   decisions: bigint;
 
   /**
-   * Its mean time for one. A connected bot's includes the network, and the wait
+   * Its mean time for one. A remote bot's includes the network, and the wait
    * behind its other matches.
    *
    * @generated from field: double ms_per_decision = 10;
@@ -465,7 +465,7 @@ export const EstimateSchema: GenMessage<Estimate> = /*@__PURE__*/
   messageDesc(file_backnine_v1_arena_service, 6);
 
 /**
- * Tournaments among built-in and connected bots; see docs/arena.md.
+ * Tournaments among built-in and remote bots; see docs/arena.md.
  *
  * @generated from service backnine.v1.ArenaService
  */

@@ -255,7 +255,8 @@ export type Seating = Message<"backnine.v1.Seating"> & {
   rules?: Rules | undefined;
 
   /**
-   * The SHA-256 of the server's seed.
+   * The SHA-256 of the server's seed. Empty in an arena, whose matches share
+   * their seeds.
    *
    * @generated from field: bytes commitment = 4;
    */
@@ -297,8 +298,9 @@ export type BotDecision = Message<"backnine.v1.BotDecision"> & {
   decision?: Decision | undefined;
 
   /**
-   * The events since the seat last decided, starting with its own last move; the
-   * latest 2,048 if there are more.
+   * The events since the seat's previous decision was put to it, which include
+   * its answer. On a new stream they start at its last move. If there are more
+   * than 2,048, only the latest.
    *
    * @generated from field: repeated backnine.v1.SeenEvent events = 3;
    */
@@ -405,7 +407,7 @@ export type Outcome = Message<"backnine.v1.Outcome"> & {
     case: "holeScored";
   } | {
     /**
-     * The match.
+     * The match. In an arena it has no seed.
      *
      * @generated from field: backnine.v1.MatchEnded match_ended = 4;
      */

@@ -116,8 +116,8 @@ export type ForkOrigin = Message<"backnine.v1.ForkOrigin"> & {
   matchId: string;
 
   /**
-   * Events up to this number are inherited. Their shuffles need not follow from
-   * this log's seed.
+   * Events up to this number are inherited. Other players made their moves, and
+   * their shuffles need not follow from this log's seed.
    *
    * @generated from field: uint32 seq = 2;
    */

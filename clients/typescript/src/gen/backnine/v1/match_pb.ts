@@ -360,7 +360,7 @@ export enum PlayerKind {
   OPEN = 2,
 
   /**
-   * A bot: built in, such as "greedy" or "search:2000", or connected through
+   * A bot: built in, such as "greedy" or "search:2000", or remote, through
    * BotService.
    *
    * @generated from enum value: PLAYER_KIND_BOT = 3;

@@ -86,7 +86,7 @@ export type CreateMatchRequest = Message<"backnine.v1.CreateMatchRequest"> & {
   ephemeral: boolean;
 
   /**
-   * Also waits for reserved seats and connected bots to join, so that each can
+   * Also waits for reserved seats and remote bots to join, so that each can
    * add a nonce after seeing the commitment.
    *
    * @generated from field: bool await_nonces = 9;

@@ -1,0 +1,132 @@
+// One match, as the holder of one token may see it.
+
+import { type CallOptions, createClient, type Client as Stub } from "@connectrpc/connect";
+import type { Client, JoinOptions } from "./client.js";
+import { hasReason } from "./errors.js";
+import type { MatchEnded, SeenEvent } from "./gen/backnine/v1/event_pb.js";
+import type { Tickets } from "./gen/backnine/v1/match_pb.js";
+import {
+  type GetViewResponse,
+  MatchService,
+  type WatchMatchResponse,
+} from "./gen/backnine/v1/match_service_pb.js";
+import type { Cancel } from "./link.js";
+import { Log } from "./log.js";
+import type { Seat } from "./seat.js";
+
+export interface WatchOptions extends Cancel {
+  /** The last event that the caller already has. Default 0. */
+  afterSeq?: number;
+  /** Adds the table to each update. */
+  includeView?: boolean;
+}
+
+/** A match and a token. The token decides what is seen, and what is allowed. */
+export class Match {
+  readonly matchId: string;
+  readonly token: string | undefined;
+  /** The match's log: there once it is over, and at any time for a practice match's host. */
+  readonly log: Log;
+  /** @internal */
+  protected readonly client: Client;
+  /** @internal */
+  readonly stub: Stub<typeof MatchService>;
+
+  /** @internal */
+  constructor(client: Client, matchId: string, token?: string) {
+    this.matchId = matchId;
+    this.token = token;
+    this.log = new Log(client, { case: "matchId", value: matchId }, token);
+    this.client = client;
+    this.stub = createClient(MatchService, client.transport);
+  }
+
+  /** Gets the match, its table, its scorecard and any pending decision. */
+  view({ signal }: Cancel = {}): Promise<GetViewResponse> {
+    return this.call((call) => this.stub.getView({ matchId: this.matchId }, call), signal);
+  }
+
+  /**
+   * Yields updates until the match ends: one on connecting, then one whenever events happen. Each
+   * event comes once and in order, across any number of reconnections. Leaving the loop closes
+   * the stream.
+   */
+  async *watch(options: WatchOptions = {}): AsyncGenerator<WatchMatchResponse, void> {
+    const { includeView, signal } = options;
+    let { afterSeq } = options;
+    let first = true;
+    const open = (call: CallOptions): AsyncIterable<WatchMatchResponse> => {
+      // An outage moves a decision's deadline, which only the next stream's first update tells.
+      first = true;
+      return this.stub.watchMatch({ matchId: this.matchId, afterSeq, includeView }, call);
+    };
+    for await (const update of this.client.link.stream(open, { token: this.token, signal })) {
+      const heartbeat = !first && update.events.length === 0 && !update.ended;
+      first = false;
+      afterSeq = update.seq;
+      if (!heartbeat) yield update;
+      if (update.ended) return;
+    }
+  }
+
+  /** Yields each event until the match ends. */
+  async *events(options: Omit<WatchOptions, "includeView"> = {}): AsyncGenerator<SeenEvent, void> {
+    for await (const { events } of this.watch(options)) yield* events;
+  }
+
+  /** Waits for the match to end, and says how it did. */
+  async result({ signal }: Cancel = {}): Promise<MatchEnded> {
+    const { view } = await this.view({ signal });
+    // One event back, as the last one may be the end.
+    const afterSeq = Math.max((view?.seq ?? 0) - 1, 0);
+    for await (const { kind } of this.events({ afterSeq, signal })) {
+      if (kind.case === "matchEnded") return kind.value;
+    }
+    throw new Error(`match ${this.matchId} ended with no result`);
+  }
+
+  /** Ends the match with no winner. For its host. */
+  async abort({ signal }: Cancel = {}): Promise<void> {
+    await this.call((call) => this.stub.abortMatch({ matchId: this.matchId }, call), signal);
+  }
+
+  /** Deletes a match that is over. For its host. */
+  async delete({ signal }: Cancel = {}): Promise<void> {
+    let tries = 0;
+    try {
+      await this.call((call) => {
+        tries++;
+        return this.stub.deleteMatch({ matchId: this.matchId }, call);
+      }, signal);
+    } catch (error) {
+      // The try whose answer was lost may be the one that deleted it.
+      if (!hasReason(error, "MATCH_NOT_FOUND") || tries === 1) throw error;
+    }
+  }
+
+  /** @internal */
+  call<T>(send: (call: CallOptions) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.client.link.call(send, { token: this.token, signal });
+  }
+}
+
+/** A match as its creator holds it. */
+export class HostedMatch extends Match {
+  /** The tokens to hand out. The server shows them only once. */
+  readonly tickets: Tickets;
+
+  /** @internal */
+  constructor(client: Client, tickets: Tickets) {
+    super(client, tickets.matchId, tickets.hostToken);
+    this.tickets = tickets;
+  }
+
+  /** Takes one of the match's reserved or open seats. */
+  async join(seat: number, options: Omit<JoinOptions, "seat"> = {}): Promise<Seat> {
+    const { seatTokens } = this.tickets;
+    if (seatTokens[seat] === undefined) {
+      throw new RangeError(`there is no seat ${seat}; seats: 0 to ${seatTokens.length - 1}`);
+    }
+    return this.client.join(this.matchId, seatTokens[seat] || this.token, { ...options, seat });
+  }
+}

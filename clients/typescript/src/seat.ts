@@ -1,0 +1,128 @@
+// One seat of a match: taking it, and playing it.
+
+import type { Client, JoinOptions } from "./client.js";
+import { Decision, type Strategy, split } from "./decision.js";
+import { hasReason } from "./errors.js";
+import type { MatchEnded, SeenEvent } from "./gen/backnine/v1/event_pb.js";
+import type { GetHintResponse, GetViewResponse } from "./gen/backnine/v1/match_service_pb.js";
+import type { Move } from "./gen/backnine/v1/move_pb.js";
+import type { Rules } from "./gen/backnine/v1/rules_pb.js";
+import type { Cancel } from "./link.js";
+import { Match } from "./match.js";
+import { newNonce, newSecret } from "./random.js";
+
+export interface MoveOptions extends Cancel {
+  /** For the log; it is cut to 1,024 bytes. */
+  note?: string;
+}
+
+/** A match as one of its players sees it. */
+export class Seat extends Match {
+  /** Keep it to come back with `client.join(matchId, token)`. */
+  declare readonly token: string;
+  /** The seat's place in the playing order, from 0. */
+  readonly number: number;
+  readonly rules: Rules;
+  /** The SHA-256 of the server's seed, read before the nonce was sent if it is shown that early. */
+  readonly commitment: Uint8Array;
+  /** The nonce that joining added to the deals; absent if the match did not await the seat. */
+  readonly nonce: Uint8Array | undefined;
+  #refusedDecision: number | undefined;
+
+  /** @internal */
+  constructor(
+    client: Client,
+    token: string,
+    seat: number,
+    now: GetViewResponse,
+    nonce?: Uint8Array,
+  ) {
+    if (!now.match?.rules) throw new Error("the server's answer has no match");
+    super(client, now.match.matchId, token);
+    this.number = seat;
+    this.rules = now.match.rules;
+    this.commitment = now.match.commitment;
+    this.nonce = nonce;
+  }
+
+  /** Yields each of the seat's decisions until the match ends; again if its move was illegal. */
+  async *decisions({ signal }: Cancel = {}): AsyncGenerator<Decision, void> {
+    const { matchId } = this;
+    const unseen: SeenEvent[] = [];
+    let last: number | undefined;
+    for await (const { events, decision } of this.watch({ signal })) {
+      unseen.push(...events);
+      if (!decision || decision.decisionId === last) continue;
+      last = decision.decisionId;
+      const asked = new Decision({ matchId, decision, events: unseen.splice(0) }, this.rules);
+      do {
+        this.#refusedDecision = undefined;
+        yield asked;
+      } while (this.#refusedDecision === last);
+    }
+  }
+
+  /** Answers a decision. The move is durable once this resolves, and is never made twice. */
+  async move(
+    { decisionId }: Pick<Decision, "decisionId">,
+    move: Move,
+    { note, signal }: MoveOptions = {},
+  ): Promise<void> {
+    const { matchId } = this;
+    const answer = split({ move, note });
+    const request = { matchId, requestId: newSecret(), decisionId, ...answer, brief: true };
+    this.#refusedDecision = undefined;
+    try {
+      await this.call((call) => this.stub.submitMove(request, call), signal);
+    } catch (error) {
+      if (hasReason(error, "ILLEGAL_MOVE", "INVALID_MOVE")) this.#refusedDecision = decisionId;
+      throw error;
+    }
+  }
+
+  /**
+   * Plays the seat to the end of the match, with the same function as a bot has. A move that
+   * comes too late gets a warning; an illegal one rejects.
+   */
+  async play(choose: Strategy, { signal }: Cancel = {}): Promise<MatchEnded> {
+    for await (const decision of this.decisions({ signal })) {
+      const { move, note } = split(await choose(decision));
+      await this.move(decision, move, { note, signal }).catch((error) => {
+        if (!hasReason(error, "STALE_DECISION", "MATCH_OVER")) throw error;
+        console.warn(`too late to move in match ${this.matchId}: ${error.message}`);
+      });
+    }
+    return this.result({ signal });
+  }
+
+  /** Ranks the moves of the seat's pending decision, in a practice match. */
+  hint({ signal }: Cancel = {}): Promise<GetHintResponse> {
+    return this.call((call) => this.stub.getHint({ matchId: this.matchId }, call), signal);
+  }
+
+  /** Takes the seat out of the match. */
+  async resign({ signal }: Cancel = {}): Promise<void> {
+    await this.call((call) => this.stub.resignMatch({ matchId: this.matchId }, call), signal);
+  }
+}
+
+/** @internal Takes the seat of the match's token, or else an open one. */
+export async function join(client: Client, match: Match, options: JoinOptions): Promise<Seat> {
+  const { name, seat, nonce = newNonce(), signal } = options;
+  const { matchId, token = "" } = match;
+  // The order is the proof: read the commitment, and only then send a nonce.
+  const before = await match.view({ signal }).catch((error) => {
+    // An id alone may be enough to join a match, yet not to look at it.
+    if (token || !hasReason(error, "BAD_CREDENTIALS", "NOT_ALLOWED")) throw error;
+  });
+  const own = before?.view?.seat;
+  if (before && own !== undefined) {
+    if ((seat ?? own) !== own) throw new RangeError(`the token is for seat ${own}, not ${seat}`);
+    if (!before.match?.players[own]?.awaited) return new Seat(client, token, own, before);
+  }
+  const request = { matchId, requestId: newSecret(), name, seat, nonce };
+  const joined = await match.call((call) => match.stub.joinMatch(request, call), signal);
+  const seatToken = own === undefined ? joined.seatToken : token;
+  const now = before ?? (await client.match(matchId, seatToken).view({ signal }));
+  return new Seat(client, seatToken, joined.seat ?? 0, now, nonce);
+}
