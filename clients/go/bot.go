@@ -11,13 +11,13 @@ import (
 	"backnine.example/backnine/gen/pb"
 )
 
-// Bot is a player that dials in, and can then be seated by name in any number
-// of matches. Only Name and Decide are needed.
-type Bot struct {
+// RemoteBot is a player that dials in, and can then be seated by name in any number
+// of matches. Only Name and Choose are needed.
+type RemoteBot struct {
 	// Name is what it is seated by. $BACKNINE_BOT_NAME overrides it.
 	Name string
-	// Decide picks its moves.
-	Decide Strategy
+	// Choose picks its moves.
+	Choose Strategy
 	// Games are the names of the games that it plays; any game if empty.
 	Games []string
 	// Workers is how many of its functions may run at once. With the default of
@@ -27,8 +27,8 @@ type Bot struct {
 	MaxDecisions uint32
 	// Observations adds to each decision the arrays that training uses.
 	Observations bool
-	// OnConnect is called whenever the server has accepted the bot.
-	OnConnect func()
+	// OnReady is called once the bot can be seated, and after each reconnection.
+	OnReady func()
 	// OnOutcome hears how each hole and match ended.
 	OnOutcome func(*pb.Outcome)
 	// OnRefusal hears of illegal and late answers, which are logged if it is nil.
@@ -41,7 +41,7 @@ type Bot struct {
 //
 // With no key configured, it makes one and keeps it in
 // $XDG_CONFIG_HOME/backnine/key, so that nobody else can take the name.
-func (b Bot) Run(ctx context.Context, config Config) error {
+func (b RemoteBot) Run(ctx context.Context, config Config) error {
 	client, err := Dial(config)
 	if err != nil {
 		return err
@@ -50,9 +50,9 @@ func (b Bot) Run(ctx context.Context, config Config) error {
 	return b.run(ctx, client)
 }
 
-func (b Bot) run(ctx context.Context, client *Client) error {
-	if b.Decide == nil {
-		return errors.New("backnine: the bot has no Decide function")
+func (b RemoteBot) run(ctx context.Context, client *Client) error {
+	if b.Choose == nil {
+		return errors.New("backnine: the bot has no Choose function")
 	}
 	b.Name = cmp.Or(os.Getenv("BACKNINE_BOT_NAME"), b.Name)
 	key := client.key

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"backnine.example/backnine/gen/pb"
 )
@@ -17,9 +18,9 @@ import (
 const botKey = "a key of sixteen characters or more"
 
 // connect runs a bot until the test ends, and gives what stopped it.
-func connect(ctx context.Context, t *testing.T, bot Bot, config Config) <-chan error {
+func connect(ctx context.Context, t *testing.T, bot RemoteBot, config Config) <-chan error {
 	connected, stopped := make(chan struct{}), make(chan error, 1)
-	bot.OnConnect = sync.OnceFunc(func() { close(connected) })
+	bot.OnReady = sync.OnceFunc(func() { close(connected) })
 	go func() { stopped <- bot.Run(ctx, config) }()
 	select {
 	case <-connected:
@@ -34,9 +35,9 @@ func TestABotAcceptsInvitationsAndHearsRulesRefusalsAndOutcomes(t *testing.T) {
 	config := Config{Server: serve(t).url, Key: botKey}
 	heard := make(chan string, 8)
 	asked := 0
-	connect(ctx, t, Bot{
+	connect(ctx, t, RemoteBot{
 		Name: "tester",
-		Decide: func(ctx context.Context, d *Decision) (*pb.Move, error) {
+		Choose: func(ctx context.Context, d *Decision) (*pb.Move, error) {
 			if asked++; asked == 1 {
 				return DrawStock(), nil
 			}
@@ -48,9 +49,9 @@ func TestABotAcceptsInvitationsAndHearsRulesRefusalsAndOutcomes(t *testing.T) {
 			heard <- map[bool]string{true: "hole", false: "match"}[outcome.GetHoleScored() != nil]
 		},
 	}, config)
-	request := oneHole(BotPlayer("tester"), BotPlayer("greedy"))
+	request := oneHole(Bot("tester"), Bot("greedy"))
 	request.AwaitNonces = true
-	match := must(dial(t, config).Create(ctx, request))
+	match := must(dial(t, config).CreateMatch(ctx, request))
 	must(match.Result(ctx))
 
 	if got := []string{<-heard, <-heard, <-heard}; !slices.Equal(got, []string{"ILLEGAL_MOVE", "hole", "match"}) {
@@ -70,7 +71,7 @@ func TestABotFinishesItsMatchesAfterTheServerIsKilled(t *testing.T) {
 	config := Config{Server: server.url, Key: botKey}
 	var asked atomic.Int32
 	midway, restarted := make(chan struct{}), make(chan struct{})
-	stopped := connect(ctx, t, Bot{Name: "tester", Workers: 4, Decide: func(ctx context.Context, d *Decision) (*pb.Move, error) {
+	stopped := connect(ctx, t, RemoteBot{Name: "tester", Workers: 4, Choose: func(ctx context.Context, d *Decision) (*pb.Move, error) {
 		if asked.Add(1) == 20 {
 			close(midway)
 			<-restarted
@@ -83,7 +84,7 @@ func TestABotFinishesItsMatchesAfterTheServerIsKilled(t *testing.T) {
 	client := dial(t, config)
 	var matches []*HostedMatch
 	for range 5 {
-		matches = append(matches, must(client.Create(ctx, oneHole(BotPlayer("tester"), BotPlayer("tester")))))
+		matches = append(matches, must(client.CreateMatch(ctx, oneHole(Bot("tester"), Bot("tester")))))
 	}
 	select {
 	case <-midway:
@@ -100,22 +101,52 @@ func TestABotFinishesItsMatchesAfterTheServerIsKilled(t *testing.T) {
 	}
 }
 
+func TestASlowBotIsSparedDecisionsThatTheClockHasMadeButNotTheirEvents(t *testing.T) {
+	ctx := begin(t)
+	config := Config{Server: serve(t).url, Key: botKey}
+	asked, proceed := make(chan *Decision), make(chan struct{})
+	connect(ctx, t, RemoteBot{Name: "tester", Choose: func(_ context.Context, d *Decision) (*pb.Move, error) {
+		select {
+		case asked <- d:
+		case <-ctx.Done():
+		}
+		<-proceed
+		return d.LegalMoves[0], nil
+	}}, config)
+	request := oneHole(Bot("tester"), Bot("greedy"))
+	request.Holes, request.Clock = new(uint32(99)), &pb.Clock{DecisionMs: 50, MaxTimeouts: new(uint32(1000))}
+	must(dial(t, config).CreateMatch(ctx, request))
+	first := <-asked
+	time.Sleep(time.Second)
+	close(proceed)
+	next := <-asked
+	timeouts := 0
+	for _, event := range next.Events {
+		if event.TimedOut {
+			timeouts++
+		}
+	}
+	if timeouts < 2 || len(next.Events) != int(next.View.Seq-first.View.Seq) {
+		t.Errorf("after event %d came %v", first.View.Seq, next.Events)
+	}
+}
+
 func TestAFaultInABotStopsItAndIsShown(t *testing.T) {
 	ctx := begin(t)
 	config := Config{Server: serve(t).url, Key: botKey}
 	client := dial(t, config)
 	for name, c := range map[string]struct {
-		bot  Bot
+		bot  RemoteBot
 		want string
 	}{
-		"panic":    {Bot{Decide: func(_ context.Context, d *Decision) (*pb.Move, error) { return d.LegalMoves[99], nil }}, "bot_test.go"},
-		"nothing":  {Bot{Decide: func(context.Context, *Decision) (*pb.Move, error) { return nil, nil }}, "no move"},
-		"error":    {Bot{Decide: func(context.Context, *Decision) (*pb.Move, error) { return nil, errStreamEnded }}, "ended the stream"},
-		"listener": {Bot{Decide: hurry, OnOutcome: func(*pb.Outcome) { panic("oops") }}, "oops"},
+		"panic":    {RemoteBot{Choose: func(_ context.Context, d *Decision) (*pb.Move, error) { return d.LegalMoves[99], nil }}, "bot_test.go"},
+		"nothing":  {RemoteBot{Choose: func(context.Context, *Decision) (*pb.Move, error) { return nil, nil }}, "no move"},
+		"error":    {RemoteBot{Choose: func(context.Context, *Decision) (*pb.Move, error) { return nil, errStreamEnded }}, "ended the stream"},
+		"listener": {RemoteBot{Choose: hurry, OnOutcome: func(*pb.Outcome) { panic("oops") }}, "oops"},
 	} {
 		c.bot.Name = name
 		stopped := connect(ctx, t, c.bot, config)
-		must(client.Create(ctx, oneHole(BotPlayer(name), BotPlayer("greedy"))))
+		must(client.CreateMatch(ctx, oneHole(Bot(name), Bot("greedy"))))
 		if err := <-stopped; !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -125,7 +156,7 @@ func TestAFaultInABotStopsItAndIsShown(t *testing.T) {
 func TestOnlyItsOwnKeyReplacesABot(t *testing.T) {
 	ctx := begin(t)
 	config := Config{Server: serve(t).url, Key: botKey}
-	bot := Bot{Name: "tester", Decide: hurry}
+	bot := RemoteBot{Name: "tester", Choose: hurry}
 	first := connect(ctx, t, bot, config)
 	if err := bot.Run(ctx, Config{Server: config.Server, Key: "another " + botKey}); !errors.Is(err, ErrBotNameTaken) {
 		t.Errorf("another key gave %v", err)

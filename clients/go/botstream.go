@@ -15,18 +15,14 @@ import (
 // The server has at most 4,096 decisions open; past this the reader waits.
 const queueLength = 8192
 
-type seatID struct {
-	match string
-	seat  uint32
-}
-
 type botStream struct {
-	bot    Bot
+	bot    RemoteBot
 	caller caller
 	// stop ends the bot for good.
 	stop context.CancelCauseFunc
 
 	rules   map[seatID]*pb.Rules
+	backlog backlog
 	tasks   chan func() error
 	replies chan *pb.PlayRequest
 }
@@ -40,6 +36,7 @@ func (s *botStream) play(ctx context.Context, o *outage) error {
 		return err
 	}
 	s.rules = map[seatID]*pb.Rules{}
+	s.backlog.bySeat = map[seatID]*Decision{}
 	s.tasks = make(chan func() error, queueLength)
 	s.replies = make(chan *pb.PlayRequest, queueLength)
 
@@ -66,8 +63,8 @@ func (s *botStream) play(ctx context.Context, o *outage) error {
 func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 	if message.Welcome {
 		s.caller.client.logger.Info("backnine: bot connected", "name", s.bot.Name, "server", s.caller.client.address)
-		if s.bot.OnConnect != nil {
-			s.tell(s.bot.OnConnect)
+		if s.bot.OnReady != nil {
+			s.tell(s.bot.OnReady)
 		}
 	}
 	for _, seating := range message.Seatings {
@@ -89,14 +86,17 @@ func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 		if asked.Decision == nil {
 			continue
 		}
-		rules := s.rules[seatID{asked.MatchId, asked.Decision.GetSeat()}]
-		decision := newDecision(asked.MatchId, rules, asked.Decision, asked.Events)
+		seat := seatID{asked.MatchId, asked.Decision.GetSeat()}
+		decision := newDecision(asked.MatchId, s.rules[seat], asked.Decision, asked.Events)
 		decision.Observation, decision.ActionMask = asked.Observation, asked.ActionMask
-		s.tasks <- func() error { return s.answer(ctx, decision) }
+		s.backlog.put(seat, decision)
+		s.tasks <- func() error { return s.answer(ctx, seat, decision) }
 	}
 	for _, outcome := range message.Outcomes {
 		if outcome.GetMatchEnded() != nil {
-			delete(s.rules, seatID{outcome.MatchId, outcome.GetSeat()})
+			seat := seatID{outcome.MatchId, outcome.GetSeat()}
+			delete(s.rules, seat)
+			s.backlog.drop(seat)
 		}
 		if s.bot.OnOutcome != nil {
 			s.tell(func() { s.bot.OnOutcome(outcome) })
@@ -124,11 +124,11 @@ func (s *botStream) work() {
 }
 
 // answer gives up quietly once the stream is gone: the next one asks again.
-func (s *botStream) answer(ctx context.Context, decision *Decision) error {
-	if ctx.Err() != nil {
+func (s *botStream) answer(ctx context.Context, seat seatID, decision *Decision) error {
+	if ctx.Err() != nil || !s.backlog.take(seat, decision) {
 		return nil
 	}
-	move, err := s.bot.Decide.ask(ctx, decision)
+	move, err := s.bot.Choose.ask(ctx, decision)
 	switch {
 	case err == nil:
 		answer := &pb.Answer{MatchId: decision.MatchID, DecisionId: decision.DecisionId, Move: move, Note: decision.note()}

@@ -45,7 +45,7 @@ func (c caller) authorize(ctx context.Context) (context.Context, error) {
 		return ctx, nil
 	}
 	if strings.ContainsFunc(c.bearer, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return nil, &Error{codes.Unauthenticated, ErrBadCredentials, "a key or token may hold only printable ASCII"}
+		return nil, newError(codes.Unauthenticated, ErrBadCredentials, "a key or token may hold only printable ASCII")
 	}
 	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.bearer), nil
 }

@@ -1,5 +1,5 @@
 // Package backnine plays Golf card games on a Backnine server. An app starts at
-// [Dial], and a bot at [Bot.Run]. Calls retry and streams resume by themselves.
+// [Dial], and a bot at [RemoteBot.Run]. Calls retry and streams resume by themselves.
 //
 // The messages are those of the protocol, in package [pb].
 package backnine

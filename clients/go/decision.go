@@ -9,11 +9,14 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"backnine.example/backnine/gen/pb"
 	"google.golang.org/protobuf/proto"
 )
+
+const maxNoteBytes = 1024
 
 // Decision is a seat's pending choice: its View, its LegalMoves and their setting.
 type Decision struct {
@@ -22,15 +25,17 @@ type Decision struct {
 	MatchID string
 	// Rules are the match's rules.
 	Rules *pb.Rules
-	// Events are what happened since the seat's decision before.
+	// Events are what happened since the seat's previous decision.
 	Events []*pb.SeenEvent
-	// Observation and ActionMask are set for a [Bot] that asks for Observations.
+	// Observation and ActionMask are set for a [RemoteBot] that asks for Observations.
 	Observation, ActionMask []byte
-	// Note is yours to set: up to 1,024 bytes that go in the log with the move.
+	// Note is yours to set: it goes in the log with the move, cut to 1,024 bytes.
 	Note string
 
 	// due is on this machine's clock, and zero in a match with no clock.
 	due time.Time
+	// refused says that its latest move was illegal.
+	refused atomic.Bool
 }
 
 func newDecision(matchID string, rules *pb.Rules, asked *pb.Decision, events []*pb.SeenEvent) *Decision {
@@ -50,8 +55,12 @@ func (d *Decision) Allows(move *pb.Move) bool {
 // Slots is the seat's own grid, row by row. A slot's Card is nil if unknown.
 func (d *Decision) Slots() []*pb.Slot { return d.View.Grids[d.GetSeat()].Slots }
 
-// note is safe to send: protobuf refuses a string that was cut inside a character.
-func (d *Decision) note() string { return strings.ToValidUTF8(d.Note, "?") }
+// note is safe to send. A long one is cut, rather than cost the move, and protobuf
+// refuses a string that was cut inside a character.
+func (d *Decision) note() string {
+	note := strings.ToValidUTF8(d.Note, "?")
+	return strings.ToValidUTF8(note[:min(len(note), maxNoteBytes)], "")
+}
 
 // Strategy picks a move. In a match with a clock, ctx ends a little before the
 // time does (a tenth, and at most 250 ms), so a search can run until then. To

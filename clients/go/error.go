@@ -58,6 +58,9 @@ type Error struct {
 	Reason Reason
 	// Message says what was wrong, for people.
 	Message string
+
+	// retried says that an earlier attempt failed too, and may have taken effect.
+	retried bool
 }
 
 func (e *Error) Error() string {
@@ -69,6 +72,15 @@ func (e *Error) Error() string {
 
 // Is matches the error's [Reason].
 func (e *Error) Is(target error) bool { return e.Reason != 0 && target == e.Reason }
+
+func newError(code codes.Code, reason Reason, message string) *Error {
+	return &Error{Code: code, Reason: reason, Message: message}
+}
+
+// denied says whether a call failed for want of the right token or key.
+func denied(err error) bool {
+	return errors.Is(err, ErrBadCredentials) || errors.Is(err, ErrNotAllowed)
+}
 
 // GRPCStatus makes status.Code(err) work.
 func (e *Error) GRPCStatus() *status.Status { return status.New(e.Code, e.Message) }

@@ -18,12 +18,12 @@ func HouseRules(toml string) *pb.RulesSource {
 	return &pb.RulesSource{Source: &pb.RulesSource_Toml{Toml: toml}}
 }
 
-// Rules checks a game's rules, and gives them whole, with a rules sheet.
-func (c *Client) Rules(ctx context.Context, game *pb.RulesSource) (*pb.GetRulesResponse, error) {
+// GetRules checks a game's rules, and gives them whole, with a rules sheet.
+func (c *Client) GetRules(ctx context.Context, game *pb.RulesSource) (*pb.GetRulesResponse, error) {
 	return c.games().GetRules(ctx, &pb.GetRulesRequest{Rules: game})
 }
 
-// Score scores a hand such as "7 7 3 12 / 7 7 3 0", and says why.
-func (c *Client) Score(ctx context.Context, game *pb.RulesSource, hand string) (*pb.ScoreHandResponse, error) {
+// ScoreHand scores a hand such as "7 7 3 12 / 7 7 3 0", and says why.
+func (c *Client) ScoreHand(ctx context.Context, game *pb.RulesSource, hand string) (*pb.ScoreHandResponse, error) {
 	return c.games().ScoreHand(ctx, &pb.ScoreHandRequest{Rules: game, Hand: hand})
 }

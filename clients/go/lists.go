@@ -10,24 +10,24 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Games yields the server's games.
-func (c *Client) Games(ctx context.Context) iter.Seq2[*pb.Rules, error] {
+// ListGames yields the server's games.
+func (c *Client) ListGames(ctx context.Context) iter.Seq2[*pb.Rules, error] {
 	return paged(func(token string) ([]*pb.Rules, string, error) {
 		page, err := c.games().ListGames(ctx, &pb.ListGamesRequest{PageToken: token})
 		return page.GetGames(), page.GetNextPageToken(), err
 	})
 }
 
-// Bots yields the bots that can be seated.
-func (c *Client) Bots(ctx context.Context) iter.Seq2[*pb.Bot, error] {
+// ListBots yields the bots that can be seated.
+func (c *Client) ListBots(ctx context.Context) iter.Seq2[*pb.Bot, error] {
 	return paged(func(token string) ([]*pb.Bot, string, error) {
 		page, err := pb.NewBotServiceClient(c.Conn()).ListBots(ctx, &pb.ListBotsRequest{PageToken: token})
 		return page.GetBots(), page.GetNextPageToken(), err
 	})
 }
 
-// Matches yields the listed matches and the key's own, newest first. The filter may be nil.
-func (c *Client) Matches(ctx context.Context, filter *pb.ListMatchesRequest) iter.Seq2[*pb.Match, error] {
+// ListMatches yields the listed matches and the key's own, newest first. The filter may be nil.
+func (c *Client) ListMatches(ctx context.Context, filter *pb.ListMatchesRequest) iter.Seq2[*pb.Match, error] {
 	return paged(func(token string) ([]*pb.Match, string, error) {
 		request := &pb.ListMatchesRequest{}
 		proto.Merge(request, filter)

@@ -14,23 +14,10 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Reserved is a player who gets a seat's token from the host.
-func Reserved(name string) *pb.Player {
-	return &pb.Player{Kind: pb.PlayerKind_PLAYER_KIND_RESERVED, Name: name}
-}
-
-// Open is a seat for whoever joins first.
-func Open() *pb.Player { return &pb.Player{Kind: pb.PlayerKind_PLAYER_KIND_OPEN} }
-
-// BotPlayer is a built-in bot, such as "greedy", or a connected one.
-func BotPlayer(name string) *pb.Player {
-	return &pb.Player{Kind: pb.PlayerKind_PLAYER_KIND_BOT, Name: name}
-}
-
 // Match is a match on the server, as one token or key may see it.
 type Match struct {
-	// ID is the match's id.
-	ID string
+	// MatchID is the match's id.
+	MatchID string
 
 	caller caller
 }
@@ -42,8 +29,8 @@ type HostedMatch struct {
 	Tickets *pb.Tickets
 }
 
-// Create starts a match. A request id is made up if the request has none.
-func (c *Client) Create(ctx context.Context, request *pb.CreateMatchRequest) (*HostedMatch, error) {
+// CreateMatch starts a match. A request id is made up if the request has none.
+func (c *Client) CreateMatch(ctx context.Context, request *pb.CreateMatchRequest) (*HostedMatch, error) {
 	sent := &pb.CreateMatchRequest{RequestId: newRequestID()}
 	proto.Merge(sent, request)
 	created, err := pb.NewMatchServiceClient(c.Conn()).CreateMatch(ctx, sent)
@@ -56,7 +43,7 @@ func (c *Client) Create(ctx context.Context, request *pb.CreateMatchRequest) (*H
 // Match refers to a match by any of its tokens. With "" the client's key is
 // used; a listed match needs neither.
 func (c *Client) Match(id, token string) *Match {
-	return &Match{ID: strings.TrimSpace(id), caller: caller{c, cmp.Or(strings.TrimSpace(token), c.key)}}
+	return &Match{MatchID: strings.TrimSpace(id), caller: caller{c, cmp.Or(strings.TrimSpace(token), c.key)}}
 }
 
 func (c *Client) host(tickets *pb.Tickets) *HostedMatch {
@@ -65,20 +52,20 @@ func (c *Client) host(tickets *pb.Tickets) *HostedMatch {
 
 // View gets the match, its table and its scorecard.
 func (m *Match) View(ctx context.Context) (*pb.GetViewResponse, error) {
-	return m.service().GetView(ctx, &pb.GetViewRequest{MatchId: m.ID})
+	return m.service().GetView(ctx, &pb.GetViewRequest{MatchId: m.MatchID})
 }
 
 // Abort ends the match with no winner. It is for the host.
 func (m *Match) Abort(ctx context.Context) error {
-	_, err := m.service().AbortMatch(ctx, &pb.AbortMatchRequest{MatchId: m.ID})
+	_, err := m.service().AbortMatch(ctx, &pb.AbortMatchRequest{MatchId: m.MatchID})
 	return err
 }
 
-// Delete removes a match that is over. It is for the host. A match that is
-// already gone is no error, since a retry cannot tell who removed it.
+// Delete removes a match that is over. It is for the host.
 func (m *Match) Delete(ctx context.Context) error {
-	_, err := m.service().DeleteMatch(ctx, &pb.DeleteMatchRequest{MatchId: m.ID})
-	if errors.Is(err, ErrMatchNotFound) {
+	_, err := m.service().DeleteMatch(ctx, &pb.DeleteMatchRequest{MatchId: m.MatchID})
+	// The attempt whose answer was lost may be the one that removed it.
+	if errors.Is(err, ErrMatchNotFound) && AsError(err).retried {
 		return nil
 	}
 	return err

@@ -19,16 +19,16 @@ import (
 func TestGamesAreListedExplainedAndScored(t *testing.T) {
 	ctx := begin(t)
 	client := dial(t, Config{Server: serve(t).url})
-	if !slices.ContainsFunc(collect(client.Games(ctx)), func(game *pb.Rules) bool { return game.Name == "skyjo" }) {
+	if !slices.ContainsFunc(collect(client.ListGames(ctx)), func(game *pb.Rules) bool { return game.Name == "skyjo" }) {
 		t.Error("skyjo is not listed")
 	}
-	if !slices.ContainsFunc(collect(client.Bots(ctx)), func(bot *pb.Bot) bool { return bot.Name == "greedy" }) {
+	if !slices.ContainsFunc(collect(client.ListBots(ctx)), func(bot *pb.Bot) bool { return bot.Name == "greedy" }) {
 		t.Error("greedy is not listed")
 	}
-	if got := must(client.Score(ctx, Game("play-nine"), "7 7 3 12 / 7 7 3 0")).Score.GetStrokes(); got != 2 {
+	if got := must(client.ScoreHand(ctx, Game("play-nine"), "7 7 3 12 / 7 7 3 0")).Score.GetStrokes(); got != 2 {
 		t.Errorf("strokes = %d", got)
 	}
-	house := must(client.Rules(ctx, HouseRules("extends = 'play-nine'\nname = 'ours'")))
+	house := must(client.GetRules(ctx, HouseRules("extends = 'play-nine'\nname = 'ours'")))
 	if house.Rules.Name != "ours" || house.Rules.Grid.Columns != 4 {
 		t.Errorf("rules = %v", house.Rules)
 	}
@@ -36,19 +36,24 @@ func TestGamesAreListedExplainedAndScored(t *testing.T) {
 
 func TestARefusalHasItsReasonCodeAndMessage(t *testing.T) {
 	ctx := begin(t)
-	_, err := dial(t, Config{Server: serve(t).url}).Rules(ctx, Game("chess"))
+	_, err := dial(t, Config{Server: serve(t).url}).GetRules(ctx, Game("chess"))
 	if !errors.Is(err, ErrGameNotFound) || errors.Is(err, ErrMatchNotFound) || status.Code(err) != codes.NotFound || !strings.Contains(err.Error(), "chess") {
 		t.Errorf("err = %v", err)
 	}
 }
 
-func TestAnIllegalMoveLeavesTheDecisionOpen(t *testing.T) {
+func TestADecisionComesAgainAfterAnIllegalMoveAndALongNoteIsCut(t *testing.T) {
 	ctx := begin(t)
-	match := must(dial(t, Config{Server: serve(t).url}).Create(ctx, oneHole(Reserved("a"), BotPlayer("greedy"))))
-	seat := must(match.Seat(ctx, 0))
+	match := must(dial(t, Config{Server: serve(t).url}).CreateMatch(ctx, oneHole(Reserved("a"), Bot("greedy"))))
+	seat := must(match.Join(ctx, 0))
+	refused := false
 	for decision, err := range seat.Decisions(ctx) {
-		if err := seat.Move(ctx, must(decision, err), DrawStock()); !errors.Is(err, ErrIllegalMove) {
-			t.Errorf("a draw at tee-off gave %v", err)
+		must(decision, err).Note = "x" + strings.Repeat("é", 600)
+		if !refused {
+			if refused = errors.Is(seat.Move(ctx, decision, DrawStock()), ErrIllegalMove); !refused {
+				t.Fatal("a draw at tee-off was not illegal")
+			}
+			continue
 		}
 		if err := seat.Move(ctx, decision, Flip(0)); err != nil {
 			t.Error(err)
@@ -64,28 +69,28 @@ func TestAnIllegalMoveLeavesTheDecisionOpen(t *testing.T) {
 func TestOpenAndAwaitedSeatsAddNonces(t *testing.T) {
 	ctx := begin(t)
 	client := dial(t, Config{Server: serve(t).url})
-	request := oneHole(Reserved("a"), Open(), Open())
+	request := oneHole(Reserved("a"), OpenSeat(), OpenSeat())
 	request.AwaitNonces = true
-	match := must(client.Create(ctx, request))
-	third := must(client.Match(match.ID, "").JoinSeat(ctx, "c", 2))
-	second := must(client.Match(match.ID, "").Join(ctx, "b"))
-	first := must(client.Seat(ctx, match.ID, match.Tickets.SeatTokens[0]+"\n"))
+	match := must(client.CreateMatch(ctx, request))
+	third := must(match.Join(ctx, 2))
+	second := must(client.Join(ctx, match.MatchID, "", &pb.JoinMatchRequest{Name: "b"}))
+	first := must(client.Join(ctx, match.MatchID, match.Tickets.SeatTokens[0]+"\n", nil))
 	for number, seat := range []*Seat{first, second, third} {
-		if seat.Number != number || !bytes.Equal(seat.Commitment, match.Tickets.Commitment) {
+		if seat.Number != number || len(seat.Nonce) != 32 || !bytes.Equal(seat.Commitment, match.Tickets.Commitment) {
 			t.Errorf("seat %d is %+v", number, seat)
 		}
 	}
 	if got := fmt.Sprint(nonces(ctx, match.Match)); got != "map[0:32 1:32 2:32]" {
 		t.Errorf("nonce lengths = %s", got)
 	}
-	if again := must(client.Seat(ctx, match.ID, second.Token)); again.Number != 1 {
+	if again := must(client.Join(ctx, match.MatchID, second.Token, nil)); again.Number != 1 || again.Nonce != nil {
 		t.Errorf("the token gave seat %d", again.Number)
 	}
-	if _, err := client.Seat(ctx, match.ID, match.Tickets.SpectatorToken); !errors.Is(err, ErrNotAllowed) {
+	if _, err := client.Join(ctx, match.MatchID, match.Tickets.SpectatorToken, nil); !errors.Is(err, ErrSeatTaken) {
 		t.Errorf("a spectator's token gave %v", err)
 	}
-	if _, err := match.Seat(ctx, 1); !errors.Is(err, ErrInvalidRequest) {
-		t.Errorf("an open seat's ticket gave %v", err)
+	if _, err := match.Join(ctx, 3); !errors.Is(err, ErrInvalidRequest) {
+		t.Errorf("a seat that is not there gave %v", err)
 	}
 }
 
@@ -93,12 +98,12 @@ func TestAMatchOutlivesAKilledServer(t *testing.T) {
 	ctx := begin(t)
 	server := serve(t)
 	client := dial(t, Config{Server: server.url})
-	match := must(client.Create(ctx, oneHole(Reserved("a"), BotPlayer("greedy"))))
+	match := must(client.CreateMatch(ctx, oneHole(Reserved("a"), Bot("greedy"))))
 	watched := make(chan []*pb.SeenEvent, 1)
-	go func() { watched <- collect(client.Match(match.ID, match.Tickets.SpectatorToken).Events(ctx)) }()
+	go func() { watched <- collect(client.Match(match.MatchID, match.Tickets.SpectatorToken).Events(ctx, 0)) }()
 
 	var said []string
-	result := must(must(match.Seat(ctx, 0)).Play(ctx, func(ctx context.Context, d *Decision) (*pb.Move, error) {
+	result := must(must(match.Join(ctx, 0)).Play(ctx, func(ctx context.Context, d *Decision) (*pb.Move, error) {
 		if len(said) == 3 {
 			server.kill()
 			time.AfterFunc(300*time.Millisecond, server.start)
@@ -128,10 +133,10 @@ func TestAMatchOutlivesAKilledServer(t *testing.T) {
 
 func TestAMoveThatTheClockBeatsDoesNotStopPlay(t *testing.T) {
 	ctx := begin(t)
-	request := oneHole(Reserved("a"), BotPlayer("greedy"))
+	request := oneHole(Reserved("a"), Bot("greedy"))
 	request.Clock = &pb.Clock{DecisionMs: 20, MaxTimeouts: new(uint32(2))}
-	match := must(dial(t, Config{Server: serve(t).url}).Create(ctx, request))
-	result := must(must(match.Seat(ctx, 0)).Play(ctx, func(timed context.Context, d *Decision) (*pb.Move, error) {
+	match := must(dial(t, Config{Server: serve(t).url}).CreateMatch(ctx, request))
+	result := must(must(match.Join(ctx, 0)).Play(ctx, func(timed context.Context, d *Decision) (*pb.Move, error) {
 		must(match.Result(ctx))
 		return hurry(timed, d)
 	}))
@@ -143,27 +148,39 @@ func TestAMoveThatTheClockBeatsDoesNotStopPlay(t *testing.T) {
 func TestALogIsExportedImportedReplayedReviewedAndForked(t *testing.T) {
 	ctx := begin(t)
 	client := dial(t, Config{Server: serve(t).url})
-	match := must(client.Create(ctx, oneHole(BotPlayer("greedy"), BotPlayer("greedy"))))
+	match := must(client.CreateMatch(ctx, oneHole(Bot("greedy"), Bot("greedy"))))
 	result := must(match.Result(ctx))
-	file := must(match.Export(ctx))
+	file := must(match.Log().Export(ctx))
 	log := client.Log(file)
 
-	if copied := must(must(client.Import(ctx, file, false)).Result(ctx)); !slices.Equal(copied.Totals, result.Totals) {
+	if copied := must(must(client.ImportLog(ctx, file, false)).Result(ctx)); !slices.Equal(copied.Totals, result.Totals) {
 		t.Errorf("the import ends %v, not %v", copied, result)
 	}
-	frames := collect(log.Frames(ctx, &pb.GetFramesRequest{FromSeq: 3, Count: 7}))
+	frames := collect(log.Frames(ctx, &pb.GetFramesRequest{FromSeq: 3}))
 	if lines := bytes.Count(file, []byte("\n")); len(frames) != lines-3 || frames[0].Event.Seq != 3 {
 		t.Errorf("%d frames from %d lines", len(frames), lines)
 	}
-	if review := must(log.Review(ctx)); len(review.Seats) != 2 || len(review.Decisions) == 0 {
+	if review := must(log.Review(ctx, nil)); len(review.Seats) != 2 || len(review.Decisions) == 0 {
 		t.Errorf("review = %v", review)
 	}
 	started := frames[slices.IndexFunc(frames, func(frame *pb.Frame) bool {
 		return frame.Event.GetStarted() != nil
 	})].Event
 	fork := must(log.Fork(ctx, &pb.ForkMatchRequest{Seq: started.Seq, Players: []*pb.Player{Reserved("a"), Reserved("b")}}))
-	if hint := must(must(fork.Seat(ctx, int(started.GetStarted().GetSeat()))).Hint(ctx)); len(hint) != 9 {
+	if hint := must(must(fork.Join(ctx, int(started.GetStarted().GetSeat()))).Hint(ctx)); len(hint.Moves) != 9 {
 		t.Errorf("hint = %v", hint)
+	}
+}
+
+func TestFramesGoOnPastOneAnswerAndStopAtTheirCount(t *testing.T) {
+	ctx := begin(t)
+	request := oneHole(slices.Repeat([]*pb.Player{Bot("greedy")}, 6)...)
+	request.Holes = new(uint32(12))
+	match := must(dial(t, Config{Server: serve(t).url}).CreateMatch(ctx, request))
+	must(match.Result(ctx))
+	frames := collect(match.Log().Frames(ctx, &pb.GetFramesRequest{FromSeq: 3, Count: 1001}))
+	if last := frames[len(frames)-1].Event.Seq; len(frames) != 1001 || last != 1003 {
+		t.Errorf("%d frames end at event %d", len(frames), last)
 	}
 }
 
@@ -172,11 +189,11 @@ func TestMatchesAreListedResignedAbortedAndDeleted(t *testing.T) {
 	client := dial(t, Config{Server: serve(t).url})
 	request := oneHole(Reserved("a"), Reserved("b"))
 	request.Listed = true
-	resigned, aborted := must(client.Create(ctx, request)), must(client.Create(ctx, request))
-	if listed := collect(client.Matches(ctx, &pb.ListMatchesRequest{PageSize: 1})); len(listed) != 2 {
+	resigned, aborted := must(client.CreateMatch(ctx, request)), must(client.CreateMatch(ctx, request))
+	if listed := collect(client.ListMatches(ctx, &pb.ListMatchesRequest{PageSize: 1})); len(listed) != 2 {
 		t.Errorf("listed = %v", listed)
 	}
-	if err := errors.Join(must(resigned.Seat(ctx, 0)).Resign(ctx), aborted.Abort(ctx)); err != nil {
+	if err := errors.Join(must(resigned.Join(ctx, 0)).Resign(ctx), aborted.Abort(ctx)); err != nil {
 		t.Fatal(err)
 	}
 	if result := must(resigned.Result(ctx)); !slices.Equal(result.Winners, []uint32{1}) {
@@ -186,10 +203,13 @@ func TestMatchesAreListedResignedAbortedAndDeleted(t *testing.T) {
 	if last := updates[len(updates)-1]; !last.Ended || last.View.GetPhase() != pb.Phase_PHASE_ENDED {
 		t.Errorf("after aborting: %v", last)
 	}
-	if err := errors.Join(aborted.Delete(ctx), aborted.Delete(ctx)); err != nil {
+	if err := aborted.Delete(ctx); err != nil {
 		t.Error(err)
 	}
-	if listed := collect(client.Matches(ctx, nil)); len(listed) != 1 || listed[0].MatchId != resigned.ID {
+	if err := aborted.Delete(ctx); !errors.Is(err, ErrMatchNotFound) {
+		t.Errorf("deleting what is not there gave %v", err)
+	}
+	if listed := collect(client.ListMatches(ctx, nil)); len(listed) != 1 || listed[0].MatchId != resigned.MatchID {
 		t.Errorf("listed = %v", listed)
 	}
 }

@@ -44,6 +44,7 @@ func (c *Client) retry(ctx context.Context, attempt func(*outage) error) error {
 			return context.DeadlineExceeded
 		}
 		if !failure.passing() || c.closed() {
+			failure.retried = !o.began.IsZero()
 			return failure
 		}
 		if o.began.IsZero() {
@@ -74,7 +75,7 @@ func (c *Client) giveUp(last *Error) *Error {
 		return last
 	}
 	message := fmt.Sprintf("gave up on the server at %s after %v: %s", c.address, max(c.retryFor, 0), last.Message)
-	return &Error{codes.Unavailable, ErrUnavailable, message}
+	return newError(codes.Unavailable, ErrUnavailable, message)
 }
 
 // passing says whether the same call may work later. A failure with no reason

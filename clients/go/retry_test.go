@@ -22,6 +22,7 @@ import (
 type scripted struct {
 	pb.UnimplementedMatchServiceServer
 	create func(*pb.CreateMatchRequest) (*pb.CreateMatchResponse, error)
+	delete func() error
 	watch  func(*pb.WatchMatchRequest, pb.MatchService_WatchMatchServer) error
 }
 
@@ -31,6 +32,10 @@ func (s scripted) CreateMatch(_ context.Context, request *pb.CreateMatchRequest)
 
 func (s scripted) WatchMatch(request *pb.WatchMatchRequest, stream pb.MatchService_WatchMatchServer) error {
 	return s.watch(request, stream)
+}
+
+func (s scripted) DeleteMatch(context.Context, *pb.DeleteMatchRequest) (*pb.DeleteMatchResponse, error) {
+	return nil, s.delete()
 }
 
 func (s scripted) dial(t *testing.T, retryFor time.Duration) *Client {
@@ -67,7 +72,7 @@ func TestAPassingFailureIsRetriedWithTheSameRequestID(t *testing.T) {
 		status.Error(codes.Canceled, "stream terminated by RST_STREAM with error code: CANCEL"),
 	} {
 		var ids []string
-		_, err := failingOnce(failure, &ids).dial(t, 0).Create(ctx, oneHole())
+		_, err := failingOnce(failure, &ids).dial(t, 0).CreateMatch(ctx, oneHole())
 		if err != nil || len(ids) != 2 || ids[0] != ids[1] || len(ids[0]) < 22 {
 			t.Errorf("after %v: err %v, ids %q", failure, err, ids)
 		}
@@ -82,16 +87,27 @@ func TestALastingFailureIsNotRetried(t *testing.T) {
 		refuse(codes.FailedPrecondition, "FROM_A_LATER_RELEASE"),
 	} {
 		var ids []string
-		_, err := failingOnce(failure, &ids).dial(t, 0).Create(ctx, oneHole())
+		_, err := failingOnce(failure, &ids).dial(t, 0).CreateMatch(ctx, oneHole())
 		if status.Code(err) != status.Code(failure) || len(ids) != 1 {
 			t.Errorf("after %v: err %v, ids %q", failure, err, ids)
 		}
 	}
 }
 
+func TestADeleteWhoseAnswerWasLostSucceeds(t *testing.T) {
+	ctx := begin(t)
+	failures := make(chan error, 2)
+	failures <- refuse(codes.Unavailable, "UNAVAILABLE")
+	failures <- refuse(codes.NotFound, "MATCH_NOT_FOUND")
+	client := scripted{delete: func() error { return <-failures }}.dial(t, 0)
+	if err := client.Match("m", "").Delete(ctx); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAMessageThatCannotBeSentIsNotRetried(t *testing.T) {
 	ctx := begin(t)
-	if _, err := (scripted{}).dial(t, time.Hour).Create(ctx, oneHole(Reserved("\xff"))); status.Code(err) != codes.Internal {
+	if _, err := (scripted{}).dial(t, time.Hour).CreateMatch(ctx, oneHole(Reserved("\xff"))); status.Code(err) != codes.Internal {
 		t.Errorf("err = %v", err)
 	}
 }
@@ -102,17 +118,17 @@ func TestRetriesEndWithTheirTimeTheContextOrTheClient(t *testing.T) {
 		return nil, refuse(codes.Unavailable, "UNAVAILABLE")
 	}}
 	client := down.dial(t, 200*time.Millisecond)
-	if _, err := client.Create(ctx, oneHole()); !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), client.address) {
+	if _, err := client.CreateMatch(ctx, oneHole()); !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), client.address) {
 		t.Errorf("out of time: %v", err)
 	}
 	client = down.dial(t, time.Hour)
 	brief, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 	defer cancel()
-	if _, err := client.Create(brief, oneHole()); err != context.DeadlineExceeded {
+	if _, err := client.CreateMatch(brief, oneHole()); err != context.DeadlineExceeded {
 		t.Errorf("past the deadline: %v", err)
 	}
 	time.AfterFunc(100*time.Millisecond, func() { client.Close() })
-	if _, err := client.Create(ctx, oneHole()); AsError(err).Code == codes.Unknown {
+	if _, err := client.CreateMatch(ctx, oneHole()); AsError(err).Code == codes.Unknown {
 		t.Errorf("closed: %v", err)
 	}
 }

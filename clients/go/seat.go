@@ -3,6 +3,7 @@
 package backnine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"backnine.example/backnine/gen/pb"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/proto"
 )
 
 // Seat is a match as one of its players sees it.
@@ -18,85 +20,75 @@ type Seat struct {
 	*Match
 	// Number is the seat's place in the playing order, from 0.
 	Number int
-	// Token gets the seat back through [Client.Seat]. It is a secret.
+	// Token gets the seat back through [Client.Join]. It is a secret.
 	Token string
 	// Rules are the match's rules.
 	Rules *pb.Rules
 	// Commitment is the SHA-256 of the server's seed, read before the seat sent
 	// its nonce wherever the server shows it that early.
 	Commitment []byte
+	// Nonce is what joining added to the deals; nil if the match did not await the seat.
+	Nonce []byte
 }
 
-// Seat takes the seat that a token belongs to. If the match is waiting for it,
-// the seat checks in with a random nonce.
-func (c *Client) Seat(ctx context.Context, matchID, token string) (*Seat, error) {
+// Join, with a seat's token, takes that seat or comes back to it. With any other
+// token, or "", it takes an open seat. A seat that the match awaits adds a random
+// nonce to the deals. The request may be nil, or may set Name, Seat and Nonce.
+func (c *Client) Join(ctx context.Context, matchID, token string, request *pb.JoinMatchRequest) (*Seat, error) {
 	match := c.Match(matchID, token)
+	sent := &pb.JoinMatchRequest{RequestId: newRequestID(), Nonce: newNonce()}
+	proto.Merge(sent, request)
+	sent.MatchId = match.MatchID
+	// The order is the proof: read the commitment, and only then send a nonce. An id
+	// alone may be enough to join a match, yet not to look at it.
 	now, err := match.View(ctx)
+	if err != nil && (token != "" || !denied(err)) {
+		return nil, err
+	}
+	if view := now.GetView(); view != nil && view.Seat != nil {
+		own, players := view.GetSeat(), now.GetMatch().GetPlayers()
+		if sent.Seat != nil && sent.GetSeat() != own {
+			return nil, newError(codes.InvalidArgument, ErrInvalidRequest, fmt.Sprintf("the token is for seat %d, not %d", own, sent.GetSeat()))
+		}
+		if int(own) >= len(players) || !players[own].Awaited {
+			return newSeat(match, own, now, nil), nil
+		}
+	}
+	joined, err := match.service().JoinMatch(ctx, sent)
 	if err != nil {
 		return nil, err
 	}
-	if now.GetView() == nil || now.View.Seat == nil {
-		return nil, &Error{codes.PermissionDenied, ErrNotAllowed, "the token is not a seat's; use one of the match's seat tokens"}
-	}
-	number := int(now.View.GetSeat())
-	if players := now.GetMatch().GetPlayers(); number < len(players) && players[number].Awaited {
-		if _, err := match.service().JoinMatch(ctx, match.joinRequest("", nil)); err != nil {
+	match = c.Match(matchID, cmp.Or(joined.SeatToken, token))
+	if now == nil {
+		if now, err = match.View(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return &Seat{
-		Match: match, Number: number, Token: match.caller.bearer,
-		Rules: now.GetMatch().GetRules(), Commitment: now.GetMatch().GetCommitment(),
-	}, nil
+	return newSeat(match, joined.GetSeat(), now, sent.Nonce), nil
 }
 
-// Seat takes one of the reserved seats.
-func (m *HostedMatch) Seat(ctx context.Context, number int) (*Seat, error) {
+// Join takes one of the match's reserved or open seats.
+func (m *HostedMatch) Join(ctx context.Context, seat int) (*Seat, error) {
 	tokens := m.Tickets.GetSeatTokens()
-	if number < 0 || number >= len(tokens) || tokens[number] == "" {
-		message := fmt.Sprintf("seat %d is not a reserved seat of this match; an open one is taken with Join", number)
-		return nil, &Error{codes.InvalidArgument, ErrInvalidRequest, message}
+	if seat < 0 || seat >= len(tokens) {
+		return nil, newError(codes.InvalidArgument, ErrInvalidRequest, fmt.Sprintf("there is no seat %d; seats: 0 to %d", seat, len(tokens)-1))
 	}
-	return m.caller.client.Seat(ctx, m.ID, tokens[number])
+	return m.caller.client.Join(ctx, m.MatchID, cmp.Or(tokens[seat], m.caller.bearer), &pb.JoinMatchRequest{Seat: index(seat)})
 }
 
-// Join takes the first open seat, and adds a random nonce to the deal.
-func (m *Match) Join(ctx context.Context, name string) (*Seat, error) {
-	return m.join(ctx, m.joinRequest(name, nil))
-}
-
-// JoinSeat is [Match.Join] for a chosen seat.
-func (m *Match) JoinSeat(ctx context.Context, name string, number int) (*Seat, error) {
-	return m.join(ctx, m.joinRequest(name, index(number)))
-}
-
-func (m *Match) join(ctx context.Context, request *pb.JoinMatchRequest) (*Seat, error) {
-	// A caller may be allowed to join a match that it may not yet see.
-	before, err := m.View(ctx)
-	if err != nil && !errors.Is(err, ErrBadCredentials) && !errors.Is(err, ErrNotAllowed) {
-		return nil, err
+func newSeat(match *Match, number uint32, now *pb.GetViewResponse, nonce []byte) *Seat {
+	return &Seat{
+		Match: match, Number: int(number), Token: match.caller.bearer,
+		Rules: now.GetMatch().GetRules(), Commitment: now.GetMatch().GetCommitment(), Nonce: nonce,
 	}
-	joined, err := m.service().JoinMatch(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	seat, err := m.caller.client.Seat(ctx, m.ID, joined.SeatToken)
-	if err == nil && before != nil {
-		seat.Commitment = before.GetMatch().GetCommitment()
-	}
-	return seat, err
 }
 
-func (m *Match) joinRequest(name string, seat *uint32) *pb.JoinMatchRequest {
-	return &pb.JoinMatchRequest{MatchId: m.ID, RequestId: newRequestID(), Name: name, Seat: seat, Nonce: newNonce()}
-}
-
-// Decisions yields each of the seat's decisions once, until the match ends.
-// Answer each with [Seat.Move].
+// Decisions yields each of the seat's decisions until the match ends. Answer each
+// with [Seat.Move]. One comes again only if its move was illegal, and the loop went on.
 func (s *Seat) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 	return func(yield func(*Decision, error) bool) {
 		var events []*pb.SeenEvent
-		var last *pb.Decision
+		var last *Decision
 		for update, err := range s.updates(ctx, 0, false) {
 			if err != nil {
 				yield(nil, err)
@@ -106,26 +98,28 @@ func (s *Seat) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 			if update.Decision == nil || last != nil && last.DecisionId == update.Decision.DecisionId {
 				continue
 			}
-			last = update.Decision
-			if !yield(newDecision(s.ID, s.Rules, last, events), nil) {
-				return
+			last, events = newDecision(s.MatchID, s.Rules, update.Decision, events), nil
+			for again := true; again; again = last.refused.Swap(false) {
+				if !yield(last, nil) {
+					return
+				}
 			}
-			events = nil
 		}
 	}
 }
 
 // Move answers a decision, with its Note. The move is durable once this returns.
-// After [ErrIllegalMove] the decision is still open.
+// After [ErrIllegalMove] or [ErrInvalidMove] the decision is still open.
 func (s *Seat) Move(ctx context.Context, decision *Decision, move *pb.Move) error {
 	_, err := s.service().SubmitMove(ctx, &pb.SubmitMoveRequest{
-		MatchId:    s.ID,
+		MatchId:    s.MatchID,
 		RequestId:  newRequestID(),
 		DecisionId: decision.DecisionId,
 		Move:       move,
 		Note:       decision.note(),
 		Brief:      true,
 	})
+	decision.refused.Store(errors.Is(err, ErrIllegalMove) || errors.Is(err, ErrInvalidMove))
 	return err
 }
 
@@ -141,7 +135,7 @@ func (s *Seat) Play(ctx context.Context, strategy Strategy) (*pb.MatchEnded, err
 			err = s.Move(ctx, decision, move)
 		}
 		if err == errOutOfTime || errors.Is(err, ErrStaleDecision) || errors.Is(err, ErrMatchOver) {
-			s.caller.client.logger.Warn("backnine: too late to move", "match", s.ID, "cause", err)
+			s.caller.client.logger.Warn("backnine: too late to move", "match", s.MatchID, "cause", err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -150,14 +144,13 @@ func (s *Seat) Play(ctx context.Context, strategy Strategy) (*pb.MatchEnded, err
 }
 
 // Hint ranks the moves of the pending decision, in a practice match.
-func (s *Seat) Hint(ctx context.Context) ([]*pb.RatedMove, error) {
-	hint, err := s.service().GetHint(ctx, &pb.GetHintRequest{MatchId: s.ID})
-	return hint.GetMoves(), err
+func (s *Seat) Hint(ctx context.Context) (*pb.GetHintResponse, error) {
+	return s.service().GetHint(ctx, &pb.GetHintRequest{MatchId: s.MatchID})
 }
 
 // Resign takes the seat out of the match.
 func (s *Seat) Resign(ctx context.Context) error {
-	_, err := s.service().ResignMatch(ctx, &pb.ResignMatchRequest{MatchId: s.ID})
+	_, err := s.service().ResignMatch(ctx, &pb.ResignMatchRequest{MatchId: s.MatchID})
 	return err
 }
 

@@ -126,7 +126,7 @@ func notes(ctx context.Context, match *Match) (all []string) {
 // nonces gives the length of each seat's nonce.
 func nonces(ctx context.Context, match *Match) map[uint32]int {
 	lengths := map[uint32]int{}
-	for event, err := range match.Events(ctx) {
+	for event, err := range match.Events(ctx, 0) {
 		if must(event, err).GetDealt() != nil {
 			break
 		}

@@ -26,10 +26,10 @@ func (m *Match) Watch(ctx context.Context, afterSeq uint32) iter.Seq2[*pb.WatchM
 	}
 }
 
-// Events yields every event of the match, from its first to its last.
-func (m *Match) Events(ctx context.Context) iter.Seq2[*pb.SeenEvent, error] {
+// Events yields the events after the given number (0 for all), until the match ends.
+func (m *Match) Events(ctx context.Context, afterSeq uint32) iter.Seq2[*pb.SeenEvent, error] {
 	return func(yield func(*pb.SeenEvent, error) bool) {
-		for update, err := range m.updates(ctx, 0, false) {
+		for update, err := range m.updates(ctx, afterSeq, false) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -60,7 +60,7 @@ func (m *Match) Result(ctx context.Context) (*pb.MatchEnded, error) {
 			}
 		}
 	}
-	return nil, &Error{codes.Internal, ErrInternal, "match " + m.ID + " ended with no result"}
+	return nil, newError(codes.Internal, ErrInternal, "match "+m.MatchID+" ended with no result")
 }
 
 // updates yields all that the server sends, heartbeats too.
@@ -70,7 +70,7 @@ func (m *Match) updates(ctx context.Context, afterSeq uint32, includeView bool) 
 		err := client.retry(ctx, func(o *outage) error {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
-			stream, err := m.service().WatchMatch(ctx, &pb.WatchMatchRequest{MatchId: m.ID, AfterSeq: cursor, IncludeView: includeView})
+			stream, err := m.service().WatchMatch(ctx, &pb.WatchMatchRequest{MatchId: m.MatchID, AfterSeq: cursor, IncludeView: includeView})
 			if err != nil {
 				return err
 			}

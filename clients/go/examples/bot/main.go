@@ -9,7 +9,7 @@ import (
 	"backnine.example/backnine/gen/pb"
 )
 
-func decide(_ context.Context, d *backnine.Decision) (*pb.Move, error) {
+func choose(_ context.Context, d *backnine.Decision) (*pb.Move, error) {
 	if d.Allows(backnine.DrawStock()) {
 		return backnine.DrawStock(), nil
 	}
@@ -23,6 +23,6 @@ func decide(_ context.Context, d *backnine.Decision) (*pb.Move, error) {
 }
 
 func main() {
-	bot := backnine.Bot{Name: "go-low", Decide: decide}
+	bot := backnine.RemoteBot{Name: "go-low", Choose: choose}
 	log.Fatal(bot.Run(context.Background(), backnine.Config{}))
 }

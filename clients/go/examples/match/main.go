@@ -36,21 +36,21 @@ func play(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("seat %d of match %s: totals %v, winners %v\n", seat.Number, seat.ID, result.Totals, result.Winners)
+	fmt.Printf("seat %d of match %s: totals %v, winners %v\n", seat.Number, seat.MatchID, result.Totals, result.Winners)
 	return nil
 }
 
 func sit(ctx context.Context, client *backnine.Client) (*backnine.Seat, error) {
 	if id := os.Getenv("BACKNINE_MATCH"); id != "" {
-		return client.Seat(ctx, id, os.Getenv("BACKNINE_TOKEN"))
+		return client.Join(ctx, id, os.Getenv("BACKNINE_TOKEN"), nil)
 	}
-	match, err := client.Create(ctx, &pb.CreateMatchRequest{
+	match, err := client.CreateMatch(ctx, &pb.CreateMatchRequest{
 		Rules:   backnine.Game("play-nine"),
-		Players: []*pb.Player{backnine.Reserved("go"), backnine.BotPlayer("greedy")},
+		Players: []*pb.Player{backnine.Reserved("go"), backnine.Bot("greedy")},
 		Holes:   new(uint32(3)),
 	})
 	if err != nil {
 		return nil, err
 	}
-	return match.Seat(ctx, 0)
+	return match.Join(ctx, 0)
 }

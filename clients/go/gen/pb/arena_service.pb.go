@@ -31,7 +31,7 @@ type RunArenaRequest struct {
 	// The matches to play, 1 to 1,000,000; with `until_significant`, the most.
 	Matches uint32 `protobuf:"varint,3,opt,name=matches,proto3" json:"matches,omitempty"`
 	// Fixes every deal, and every built-in bot's choices; random if absent. Who
-	// knows it knows every card, so the caller's key must own each connected bot.
+	// knows it knows every card, so the caller's key must own each remote bot.
 	Seed *uint64 `protobuf:"varint,4,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	// Plays this many holes a match, whatever the rules say.
 	Holes *uint32 `protobuf:"varint,5,opt,name=holes,proto3,oneof" json:"holes,omitempty"`
@@ -45,9 +45,9 @@ type RunArenaRequest struct {
 	// Takes the luck of the cards out of the leads, which narrows their intervals
 	// and costs time. If absent, it is done unless all bots are quick.
 	RemoveLuck *bool `protobuf:"varint,9,opt,name=remove_luck,json=removeLuck,proto3,oneof" json:"remove_luck,omitempty"`
-	// Connected bots' time limits; 5 seconds a decision if absent or empty.
+	// Remote bots' time limits; 5 seconds a decision if absent or empty.
 	Clock *Clock `protobuf:"bytes,10,opt,name=clock,proto3" json:"clock,omitempty"`
-	// The matches that connected bots play at once, at most 256. If 0, as many as
+	// The matches that remote bots play at once, at most 256. If 0, as many as
 	// they keep up with.
 	Concurrency uint32 `protobuf:"varint,11,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
 	// Sends each match's log, once every match with the same deal is over.
@@ -450,14 +450,14 @@ type ArenaBot struct {
 	Lead *Estimate `protobuf:"bytes,5,opt,name=lead,proto3" json:"lead,omitempty"`
 	// Its Elo rating, where the mean is 1,500. Only in a round robin.
 	Rating *Estimate `protobuf:"bytes,6,opt,name=rating,proto3" json:"rating,omitempty"`
-	// For a connected bot: how much greater its lead was on deals that it had met
+	// For a remote bot: how much greater its lead was on deals that it had met
 	// before. It is 0 for a bot that does not remember them.
 	MemoryGain *Estimate `protobuf:"bytes,7,opt,name=memory_gain,json=memoryGain,proto3" json:"memory_gain,omitempty"`
 	// That gain is too great to be chance, so these results cannot be trusted.
 	RemembersDeals bool `protobuf:"varint,8,opt,name=remembers_deals,json=remembersDeals,proto3" json:"remembers_deals,omitempty"`
 	// The decisions put to it.
 	Decisions uint64 `protobuf:"varint,9,opt,name=decisions,proto3" json:"decisions,omitempty"`
-	// Its mean time for one. A connected bot's includes the network, and the wait
+	// Its mean time for one. A remote bot's includes the network, and the wait
 	// behind its other matches.
 	MsPerDecision float64 `protobuf:"fixed64,10,opt,name=ms_per_decision,json=msPerDecision,proto3" json:"ms_per_decision,omitempty"`
 	// The decisions that the server made for it.

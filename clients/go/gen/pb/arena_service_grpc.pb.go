@@ -26,7 +26,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Tournaments among built-in and connected bots; see docs/arena.md.
+// Tournaments among built-in and remote bots; see docs/arena.md.
 type ArenaServiceClient interface {
 	// Plays an arena, and streams its results so far. Needs what creating a match
 	// needs. Nothing is stored, and cancelling the call stops the arena. It fails
@@ -65,7 +65,7 @@ type ArenaService_RunArenaClient = grpc.ServerStreamingClient[RunArenaResponse]
 // All implementations must embed UnimplementedArenaServiceServer
 // for forward compatibility.
 //
-// Tournaments among built-in and connected bots; see docs/arena.md.
+// Tournaments among built-in and remote bots; see docs/arena.md.
 type ArenaServiceServer interface {
 	// Plays an arena, and streams its results so far. Needs what creating a match
 	// needs. Nothing is stored, and cancelling the call stops the arena. It fails

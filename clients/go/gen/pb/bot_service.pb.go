@@ -388,7 +388,8 @@ type Seating struct {
 	Seat *uint32 `protobuf:"varint,2,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
 	// The match's rules.
 	Rules *Rules `protobuf:"bytes,3,opt,name=rules,proto3" json:"rules,omitempty"`
-	// The SHA-256 of the server's seed.
+	// The SHA-256 of the server's seed. Empty in an arena, whose matches share
+	// their seeds.
 	Commitment []byte `protobuf:"bytes,4,opt,name=commitment,proto3" json:"commitment,omitempty"`
 	// This is an invitation: the match waits for an `Acceptance`.
 	Awaited       bool `protobuf:"varint,5,opt,name=awaited,proto3" json:"awaited,omitempty"`
@@ -468,8 +469,9 @@ type BotDecision struct {
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
 	// The view, the legal moves and the deadline.
 	Decision *Decision `protobuf:"bytes,2,opt,name=decision,proto3" json:"decision,omitempty"`
-	// The events since the seat last decided, starting with its own last move; the
-	// latest 2,048 if there are more.
+	// The events since the seat's previous decision was put to it, which include
+	// its answer. On a new stream they start at its last move. If there are more
+	// than 2,048, only the latest.
 	Events []*SeenEvent `protobuf:"bytes,3,rep,name=events,proto3" json:"events,omitempty"`
 	// If asked for: the seat's observation, laid out as in EnvService.
 	Observation []byte `protobuf:"bytes,4,opt,name=observation,proto3" json:"observation,omitempty"`
@@ -716,7 +718,7 @@ type Outcome_HoleScored struct {
 }
 
 type Outcome_MatchEnded struct {
-	// The match.
+	// The match. In an arena it has no seed.
 	MatchEnded *MatchEnded `protobuf:"bytes,4,opt,name=match_ended,json=matchEnded,proto3,oneof"`
 }
 

@@ -154,8 +154,8 @@ type ForkOrigin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The other match's id.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// Events up to this number are inherited. Their shuffles need not follow from
-	// this log's seed.
+	// Events up to this number are inherited. Other players made their moves, and
+	// their shuffles need not follow from this log's seed.
 	Seq uint32 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
 	// The seat whose unseen cards were dealt again, if any.
 	RedealtFor    *uint32 `protobuf:"varint,3,opt,name=redealt_for,json=redealtFor,proto3,oneof" json:"redealt_for,omitempty"`

@@ -89,7 +89,7 @@ const (
 	PlayerKind_PLAYER_KIND_RESERVED PlayerKind = 1
 	// Whoever joins first.
 	PlayerKind_PLAYER_KIND_OPEN PlayerKind = 2
-	// A bot: built in, such as "greedy" or "search:2000", or connected through
+	// A bot: built in, such as "greedy" or "search:2000", or remote, through
 	// BotService.
 	PlayerKind_PLAYER_KIND_BOT PlayerKind = 3
 )

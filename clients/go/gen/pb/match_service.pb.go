@@ -41,7 +41,7 @@ type CreateMatchRequest struct {
 	Listed bool `protobuf:"varint,7,opt,name=listed,proto3" json:"listed,omitempty"`
 	// Keeps it out of the store, so it ends with the server that runs it.
 	Ephemeral bool `protobuf:"varint,8,opt,name=ephemeral,proto3" json:"ephemeral,omitempty"`
-	// Also waits for reserved seats and connected bots to join, so that each can
+	// Also waits for reserved seats and remote bots to join, so that each can
 	// add a nonce after seeing the commitment.
 	AwaitNonces   bool `protobuf:"varint,9,opt,name=await_nonces,json=awaitNonces,proto3" json:"await_nonces,omitempty"`
 	unknownFields protoimpl.UnknownFields

@@ -520,13 +520,13 @@ type GetFramesRequest struct {
 	FromSeq uint32 `protobuf:"varint,2,opt,name=from_seq,json=fromSeq,proto3" json:"from_seq,omitempty"`
 	// How many events: 1 if 0, and never more than 1,000.
 	Count uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
-	// Whose eyes; a spectator's if neither is set.
+	// Who looks; a spectator if neither is set.
 	//
-	// Types that are valid to be assigned to Eyes:
+	// Types that are valid to be assigned to Viewer:
 	//
 	//	*GetFramesRequest_Seat
 	//	*GetFramesRequest_AllCards
-	Eyes          isGetFramesRequest_Eyes `protobuf_oneof:"eyes"`
+	Viewer        isGetFramesRequest_Viewer `protobuf_oneof:"viewer"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -582,16 +582,16 @@ func (x *GetFramesRequest) GetCount() uint32 {
 	return 0
 }
 
-func (x *GetFramesRequest) GetEyes() isGetFramesRequest_Eyes {
+func (x *GetFramesRequest) GetViewer() isGetFramesRequest_Viewer {
 	if x != nil {
-		return x.Eyes
+		return x.Viewer
 	}
 	return nil
 }
 
 func (x *GetFramesRequest) GetSeat() uint32 {
 	if x != nil {
-		if x, ok := x.Eyes.(*GetFramesRequest_Seat); ok {
+		if x, ok := x.Viewer.(*GetFramesRequest_Seat); ok {
 			return x.Seat
 		}
 	}
@@ -600,19 +600,19 @@ func (x *GetFramesRequest) GetSeat() uint32 {
 
 func (x *GetFramesRequest) GetAllCards() bool {
 	if x != nil {
-		if x, ok := x.Eyes.(*GetFramesRequest_AllCards); ok {
+		if x, ok := x.Viewer.(*GetFramesRequest_AllCards); ok {
 			return x.AllCards
 		}
 	}
 	return false
 }
 
-type isGetFramesRequest_Eyes interface {
-	isGetFramesRequest_Eyes()
+type isGetFramesRequest_Viewer interface {
+	isGetFramesRequest_Viewer()
 }
 
 type GetFramesRequest_Seat struct {
-	// One seat's.
+	// One seat.
 	Seat uint32 `protobuf:"varint,4,opt,name=seat,proto3,oneof"`
 }
 
@@ -621,9 +621,9 @@ type GetFramesRequest_AllCards struct {
 	AllCards bool `protobuf:"varint,5,opt,name=all_cards,json=allCards,proto3,oneof"`
 }
 
-func (*GetFramesRequest_Seat) isGetFramesRequest_Eyes() {}
+func (*GetFramesRequest_Seat) isGetFramesRequest_Viewer() {}
 
-func (*GetFramesRequest_AllCards) isGetFramesRequest_Eyes() {}
+func (*GetFramesRequest_AllCards) isGetFramesRequest_Viewer() {}
 
 // A stretch of a log.
 type GetFramesResponse struct {
@@ -692,7 +692,7 @@ func (x *GetFramesResponse) GetLastSeq() uint32 {
 // One event, and the table after it.
 type Frame struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The event, through the chosen eyes, with its remarks whoever made them.
+	// The event, as the chosen viewer saw it, with its remarks whoever made them.
 	Event *SeenEvent `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
 	// The table after it.
 	View          *View `protobuf:"bytes,2,opt,name=view,proto3" json:"view,omitempty"`
@@ -1316,14 +1316,14 @@ const file_backnine_v1_replay_service_proto_rawDesc = "" +
 	"\x04line\x18\x01 \x01(\rR\x04line\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\rR\x03seq\x12\x1a\n" +
 	"\bexpected\x18\x03 \x01(\tR\bexpected\x12\x14\n" +
-	"\x05found\x18\x04 \x01(\tR\x05found\"\xaa\x01\n" +
+	"\x05found\x18\x04 \x01(\tR\x05found\"\xac\x01\n" +
 	"\x10GetFramesRequest\x12(\n" +
 	"\x03log\x18\x01 \x01(\v2\x16.backnine.v1.LogSourceR\x03log\x12\x19\n" +
 	"\bfrom_seq\x18\x02 \x01(\rR\afromSeq\x12\x14\n" +
 	"\x05count\x18\x03 \x01(\rR\x05count\x12\x14\n" +
 	"\x04seat\x18\x04 \x01(\rH\x00R\x04seat\x12\x1d\n" +
-	"\tall_cards\x18\x05 \x01(\bH\x00R\ballCardsB\x06\n" +
-	"\x04eyes\"\x8a\x01\n" +
+	"\tall_cards\x18\x05 \x01(\bH\x00R\ballCardsB\b\n" +
+	"\x06viewer\"\x8a\x01\n" +
 	"\x11GetFramesResponse\x12.\n" +
 	"\x06header\x18\x01 \x01(\v2\x16.backnine.v1.LogHeaderR\x06header\x12*\n" +
 	"\x06frames\x18\x02 \x03(\v2\x12.backnine.v1.FrameR\x06frames\x12\x19\n" +

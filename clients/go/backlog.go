@@ -1,0 +1,46 @@
+// The decisions that a bot has yet to start on.
+
+package backnine
+
+import "sync"
+
+type seatID struct {
+	match string
+	seat  uint32
+}
+
+// backlog holds at most one decision for each seat, so that a slow bot spends no
+// time on those that are over.
+type backlog struct {
+	lock   sync.Mutex
+	bySeat map[seatID]*Decision
+}
+
+// put adds a decision. If one still waits for its seat, the clock has moved for
+// that one, and only its events matter now.
+func (b *backlog) put(seat seatID, decision *Decision) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	if earlier := b.bySeat[seat]; earlier != nil {
+		decision.Events = append(earlier.Events, decision.Events...)
+	}
+	b.bySeat[seat] = decision
+}
+
+// take removes a decision, and says whether it is still worth answering.
+func (b *backlog) take(seat seatID, decision *Decision) bool {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	open := b.bySeat[seat] == decision
+	if open {
+		delete(b.bySeat, seat)
+	}
+	return open
+}
+
+// drop forgets a seat whose match has ended.
+func (b *backlog) drop(seat seatID) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	delete(b.bySeat, seat)
+}
