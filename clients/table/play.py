@@ -20,7 +20,6 @@ from backnine import v1
 
 CLIENTS = Path(__file__).resolve().parents[1]
 LANGUAGES = ["python", "typescript", "go", "java"]
-EXAMPLES = {"typescript": "match", "go": "seat", "java": "seat"}
 HOLES, RESTART_HOLE, PATIENCE_SECONDS = 4, 3, 600
 
 
@@ -34,7 +33,7 @@ def guest(seat: int, match: backnine.HostedMatch, server: str, folder: str) -> I
     """Runs a language's example in a seat. If it fails or hangs, the match is aborted."""
     language = LANGUAGES[seat]
     process = subprocess.Popen(
-        [CLIENTS / language / "example", EXAMPLES[language]],
+        [CLIENTS / language / "example", "match"],
         cwd=folder,
         env=os.environ
         | {
@@ -98,7 +97,7 @@ def main() -> None:
         nonces = {event.joined.seat for event in events if event.joined.nonce}
         require(len(nonces) == len(LANGUAGES), f"only seats {sorted(nonces)} added a nonce")
         require(not any(e.timed_out or e.HasField("left") for e in events), "a seat did not play")
-        verdict = client.log(match.log.read()).verify()
+        verdict = client.log(match.log.export()).verify()
         require(verdict.valid and verdict.complete, verdict.summary)
         report = seat.check_fairness()
         print(f"table: {verdict.summary}; {report.shuffles} shuffles follow from the seed")

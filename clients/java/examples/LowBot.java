@@ -5,7 +5,7 @@ import backnine.v1.Move;
 
 /** A bot that always draws, and puts low cards where it does not know what lies. */
 public class LowBot {
-  static Move decide(OpenDecision d) {
+  static Move choose(OpenDecision d) {
     if (d.allows(Moves.drawStock())) {
       return Moves.drawStock();
     }
@@ -20,6 +20,6 @@ public class LowBot {
   }
 
   public static void main(String[] args) {
-    new RemoteBot("java-low", LowBot::decide).run();
+    new RemoteBot("java-low", LowBot::choose).run();
   }
 }

@@ -4,6 +4,7 @@ import static backnine.Players.bot;
 import static backnine.Players.reserved;
 
 import backnine.Backnine;
+import backnine.Client;
 import backnine.Seat;
 import java.util.Random;
 
@@ -19,16 +20,16 @@ public class PlayMatch {
       var result = seat.play(d -> d.legalMoves().get(random.nextInt(d.legalMoves().size())));
       System.out.printf(
           "seat %d of match %s: totals %s, winners %s%n",
-          seat.number(), seat.id(), result.getTotalsList(), result.getWinnersList());
+          seat.number(), seat.matchId(), result.getTotalsList(), result.getWinnersList());
     }
   }
 
-  static Seat sit(Backnine client) {
+  static Seat sit(Client client) {
     String id = System.getenv().getOrDefault("BACKNINE_MATCH", "");
     if (!id.isEmpty()) {
-      return client.seat(id, System.getenv().getOrDefault("BACKNINE_TOKEN", ""));
+      return client.join(id, System.getenv().getOrDefault("BACKNINE_TOKEN", ""));
     }
     var match = newMatch(game("play-nine"), reserved("java"), bot("greedy")).setHoles(3);
-    return client.create(match).seat(0);
+    return client.createMatch(match).join(0);
   }
 }

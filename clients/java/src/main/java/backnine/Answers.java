@@ -29,7 +29,7 @@ final class Answers {
     batch.addAnswers(
         Answer.newBuilder()
             .setMatchId(decision.matchId())
-            .setDecisionId(decision.id())
+            .setDecisionId(decision.decisionId())
             .setMove(move)
             .setNote(decision.note()));
     if (--unanswered == 0) {
@@ -37,6 +37,11 @@ final class Answers {
     } else if (batch.getAnswersCount() == 1) {
       SOON.execute(this::flush);
     }
+  }
+
+  /** Stops expecting an answer to one decision. */
+  synchronized void skip() {
+    unanswered--;
   }
 
   private synchronized void flush() {

@@ -6,6 +6,7 @@ import java.lang.System.Logger.Level;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -31,7 +32,7 @@ final class BotStream {
     this.outage = new Outage(connection);
     this.pool =
         Executors.newFixedThreadPool(
-            bot.threads,
+            bot.workers,
             task -> {
               var thread = new Thread(task, "backnine-bot");
               thread.setDaemon(true);
@@ -66,10 +67,12 @@ final class BotStream {
       current = call;
       var answers = new Answers(call);
       var rules = new HashMap<SeatId, Rules>();
+      // At most one decision a seat, so that a slow bot spends no time on those that are over.
+      var backlog = new ConcurrentHashMap<SeatId, OpenDecision>();
       while (fault.get() == null) {
         PlayResponse message = call.readMore();
         outage.end();
-        read(message, call, answers, rules);
+        read(message, call, answers, rules, backlog);
       }
     } catch (RuntimeException failure) {
       if (fault.get() == null) {
@@ -83,11 +86,12 @@ final class BotStream {
       PlayResponse message,
       Call<PlayRequest, PlayResponse> call,
       Answers answers,
-      Map<SeatId, Rules> rules) {
+      Map<SeatId, Rules> rules,
+      Map<SeatId, OpenDecision> backlog) {
     if (message.getWelcome()) {
       Connection.LOG.log(
           Level.INFO, "bot " + bot.hello.getName() + " connected to " + connection.address);
-      submit(bot.onConnect);
+      submit(bot.onReady);
     }
     for (Seating seating : message.getSeatingsList()) {
       rules.put(new SeatId(seating.getMatchId(), seating.getSeat()), seating.getRules());
@@ -105,23 +109,35 @@ final class BotStream {
     }
     answers.expect(message.getDecisionsCount());
     for (BotDecision asked : message.getDecisionsList()) {
-      var decision =
-          new OpenDecision(
-              asked, rules.get(new SeatId(asked.getMatchId(), asked.getDecision().getSeat())));
+      var seat = new SeatId(asked.getMatchId(), asked.getDecision().getSeat());
+      OpenDecision earlier = backlog.remove(seat);
+      var decision = new OpenDecision(withEventsOf(earlier, asked), rules.get(seat));
+      backlog.put(seat, decision);
       submit(
           () -> {
-            // The next stream asks again.
-            if (!call.isClosed()) {
+            // If this stream is gone, the next one asks again.
+            if (!call.isClosed() && backlog.remove(seat, decision)) {
               answers.add(decision, decision.ask(bot.strategy));
+            } else {
+              answers.skip();
             }
           });
     }
     for (Outcome outcome : message.getOutcomesList()) {
       if (outcome.hasMatchEnded()) {
-        rules.remove(new SeatId(outcome.getMatchId(), outcome.getSeat()));
+        var seat = new SeatId(outcome.getMatchId(), outcome.getSeat());
+        rules.remove(seat);
+        backlog.remove(seat);
       }
       submit(() -> bot.onOutcome.accept(outcome));
     }
+  }
+
+  /** If an earlier decision still waited, the clock has moved for it; only its events matter. */
+  private static BotDecision withEventsOf(OpenDecision earlier, BotDecision asked) {
+    return earlier == null
+        ? asked
+        : BotDecision.newBuilder().addAllEvents(earlier.events()).mergeFrom(asked).build();
   }
 
   private void submit(Runnable task) {

@@ -1,12 +1,13 @@
 package backnine;
 
+import backnine.v1.JoinMatchRequest;
 import backnine.v1.Tickets;
 
 /** A match as its creator holds it. */
 public final class HostedMatch extends RemoteMatch {
   private final Tickets tickets;
 
-  HostedMatch(Backnine client, Tickets tickets) {
+  HostedMatch(Client client, Tickets tickets) {
     super(client, tickets.getMatchId(), tickets.getHostToken());
     this.tickets = tickets;
   }
@@ -16,16 +17,15 @@ public final class HostedMatch extends RemoteMatch {
     return tickets;
   }
 
-  /** Takes one of the reserved seats. */
-  public Seat seat(int number) {
-    if (number < 0
-        || number >= tickets.getSeatTokensCount()
-        || tickets.getSeatTokens(number).isEmpty()) {
+  /** Takes one of the match's reserved or open seats. */
+  public Seat join(int seat) {
+    int seats = tickets.getSeatTokensCount();
+    if (seat < 0 || seat >= seats) {
       throw new IllegalArgumentException(
-          "seat "
-              + number
-              + " is not a reserved seat of this match; an open one is taken with join");
+          "there is no seat " + seat + "; seats: 0 to " + (seats - 1));
     }
-    return client.seat(id(), tickets.getSeatTokens(number));
+    String token = tickets.getSeatTokens(seat);
+    return client.join(
+        matchId(), token.isEmpty() ? bearer : token, JoinMatchRequest.newBuilder().setSeat(seat));
   }
 }

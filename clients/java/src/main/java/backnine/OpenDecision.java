@@ -2,6 +2,10 @@ package backnine;
 
 import backnine.v1.*;
 import com.google.protobuf.ByteString;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CodingErrorAction;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -9,10 +13,15 @@ import java.util.Optional;
 
 /** A seat's pending choice: its view, its legal moves and their setting. */
 public final class OpenDecision {
+  private static final int MAX_NOTE_BYTES = 1024;
+
   private final BotDecision asked;
   private final Rules rules;
   private final long arrivedNanos = System.nanoTime();
   private String note = "";
+
+  /** Its latest move was illegal. */
+  volatile boolean refused;
 
   OpenDecision(BotDecision asked, Rules rules) {
     this.asked = asked;
@@ -20,7 +29,7 @@ public final class OpenDecision {
   }
 
   /** The decision's number, which no other in its match has. */
-  public int id() {
+  public int decisionId() {
     return asked.getDecision().getDecisionId();
   }
 
@@ -59,7 +68,7 @@ public final class OpenDecision {
     return legalMoves().contains(move);
   }
 
-  /** What happened since the seat's decision before. */
+  /** What happened since the seat's previous decision. */
   public List<SeenEvent> events() {
     return asked.getEventsList();
   }
@@ -84,9 +93,15 @@ public final class OpenDecision {
     return asked.getActionMask();
   }
 
-  /** Sets up to 1,024 bytes that go in the log with the move. */
+  /** Sets a note that goes in the log with the move. It is cut to 1,024 bytes. */
   public void note(String note) {
-    this.note = Objects.requireNonNull(note);
+    var kept = CharBuffer.wrap(note);
+    // The encoder stops before the first character that does not fit.
+    StandardCharsets.UTF_8
+        .newEncoder()
+        .onMalformedInput(CodingErrorAction.REPLACE)
+        .encode(kept, ByteBuffer.allocate(MAX_NOTE_BYTES), true);
+    this.note = note.substring(0, kept.position());
   }
 
   String note() {
@@ -95,6 +110,6 @@ public final class OpenDecision {
 
   Move ask(Strategy strategy) {
     return Objects.requireNonNull(
-        strategy.decide(this), "the strategy returned no move; return one of legalMoves()");
+        strategy.choose(this), "the strategy returned no move; return one of legalMoves()");
   }
 }

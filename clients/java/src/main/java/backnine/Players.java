@@ -17,7 +17,7 @@ public final class Players {
     return Player.newBuilder().setKind(PlayerKind.PLAYER_KIND_OPEN).build();
   }
 
-  /** A built-in bot, such as "greedy", or a connected one. */
+  /** A built-in bot, such as "greedy", or a remote one. */
   public static Player bot(String name) {
     return Player.newBuilder().setKind(PlayerKind.PLAYER_KIND_BOT).setName(name).build();
   }

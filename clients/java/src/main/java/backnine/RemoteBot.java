@@ -11,8 +11,8 @@ import java.util.function.Consumer;
 public final class RemoteBot {
   final Hello.Builder hello = Hello.newBuilder();
   final Strategy strategy;
-  int threads = 1;
-  Runnable onConnect = () -> {};
+  int workers = 1;
+  Runnable onReady = () -> {};
   Consumer<Outcome> onOutcome = outcome -> {};
   Consumer<Refusal> onRefusal =
       refusal ->
@@ -36,11 +36,11 @@ public final class RemoteBot {
    * Lets this many threads call the strategy and the listeners. With the default of one they are
    * called in the server's order, and need no locks.
    */
-  public RemoteBot threads(int count) {
+  public RemoteBot workers(int count) {
     if (count < 1) {
-      throw new IllegalArgumentException("a bot needs at least one thread, not " + count);
+      throw new IllegalArgumentException("a bot needs at least one worker, not " + count);
     }
-    threads = count;
+    workers = count;
     return this;
   }
 
@@ -56,9 +56,9 @@ public final class RemoteBot {
     return this;
   }
 
-  /** Is called whenever the server has accepted the bot. */
-  public RemoteBot onConnect(Runnable listener) {
-    onConnect = listener;
+  /** Is called once the bot can be seated, and after each reconnection. */
+  public RemoteBot onReady(Runnable listener) {
+    onReady = listener;
     return this;
   }
 
@@ -74,7 +74,7 @@ public final class RemoteBot {
     return this;
   }
 
-  /** Is {@link #run(Backnine)} on the server that the environment names. */
+  /** Is {@link #run(Client)} on the server that the environment names. */
   public void run() {
     try (var client = Backnine.connect()) {
       run(client);
@@ -89,7 +89,7 @@ public final class RemoteBot {
    * <p>If the client has no key, the bot makes one and keeps it in {@code
    * $XDG_CONFIG_HOME/backnine/key}, so that nobody else can take the name.
    */
-  public void run(Backnine client) {
+  public void run(Client client) {
     String key = client.key.isEmpty() ? Secrets.savedKey(Secrets.keyFile()) : client.key;
     new BotStream(this, client.connection, client.connection.as(key)).run();
   }

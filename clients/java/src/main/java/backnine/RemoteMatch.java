@@ -1,22 +1,21 @@
 package backnine;
 
 import backnine.v1.*;
-import com.google.protobuf.ByteString;
 import io.grpc.Channel;
 import io.grpc.Status;
-import java.io.ByteArrayOutputStream;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 
 /** A match on the server, as one token or key may see it. */
 public sealed class RemoteMatch permits HostedMatch, Seat {
-  final Backnine client;
+  final Client client;
   final String bearer;
   private final String id;
   private final Channel channel;
 
-  RemoteMatch(Backnine client, String id, String bearer) {
+  RemoteMatch(Client client, String id, String bearer) {
     this.client = client;
     this.id = id;
     this.bearer = bearer;
@@ -24,7 +23,7 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
   }
 
   /** The match's id. */
-  public String id() {
+  public String matchId() {
     return id;
   }
 
@@ -33,29 +32,14 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
     return call(service -> service.getView(GetViewRequest.newBuilder().setMatchId(id).build()));
   }
 
-  /** Takes the first open seat, and adds a random nonce to the deal. */
-  public Seat join(String name) {
-    return join(JoinMatchRequest.newBuilder().setName(name));
-  }
-
-  /** Takes a chosen open seat, and adds a random nonce to the deal. */
-  public Seat join(String name, int seat) {
-    return join(JoinMatchRequest.newBuilder().setName(name).setSeat(seat));
-  }
-
-  private Seat join(JoinMatchRequest.Builder request) {
-    ByteString commitment = null;
-    try {
-      commitment = view().getMatch().getCommitment();
-    } catch (BacknineException.Denied hidden) {
-      // A caller may be allowed to join a match that it may not yet see.
-    }
-    return Seat.take(client.match(id, checkIn(request)), commitment);
-  }
-
   /** Every event of the match, from its first to its last. */
   public Feed<SeenEvent> events() {
-    return updates(0, false).feed(WatchMatchResponse::getEventsList);
+    return events(0);
+  }
+
+  /** The events after a number, until the match ends. */
+  public Feed<SeenEvent> events(int afterSeq) {
+    return updates(afterSeq, false).feed(WatchMatchResponse::getEventsList);
   }
 
   /**
@@ -76,7 +60,7 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
   public MatchEnded result() {
     // One event back, as the last one may be the end.
     int afterSeq = Math.max(view().getView().getSeq() - 1, 0);
-    try (var events = updates(afterSeq, false).feed(WatchMatchResponse::getEventsList)) {
+    try (var events = events(afterSeq)) {
       for (SeenEvent event : events) {
         if (event.hasMatchEnded()) {
           return event.getMatchEnded();
@@ -93,12 +77,21 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
     call(service -> service.abortMatch(AbortMatchRequest.newBuilder().setMatchId(id).build()));
   }
 
-  /** Removes a match that is over. It is for the host. A match that is already gone is no error. */
+  /** Removes a match that is over. It is for the host. */
   public void delete() {
+    var request = DeleteMatchRequest.newBuilder().setMatchId(id).build();
+    var attempts = new AtomicInteger();
     try {
-      call(service -> service.deleteMatch(DeleteMatchRequest.newBuilder().setMatchId(id).build()));
+      call(
+          service -> {
+            attempts.incrementAndGet();
+            return service.deleteMatch(request);
+          });
     } catch (BacknineException.NotFound gone) {
-      // A retry cannot tell who removed it.
+      // The attempt whose answer was lost may be the one that removed it.
+      if (attempts.get() == 1) {
+        throw gone;
+      }
     }
   }
 
@@ -106,40 +99,13 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
    * Refers to the match's log. The server yields it once the match is over, or at any time to the
    * host of a practice match.
    */
-  public MatchLog log() {
-    return new MatchLog(client, channel, LogSource.newBuilder().setMatchId(id).build());
-  }
-
-  /** Gets the match's log file. */
-  public byte[] export() {
-    var request = ExportLogRequest.newBuilder().setMatchId(id).build();
-    return client.connection.retry(
-        () -> {
-          var file = new ByteArrayOutputStream();
-          try (var call =
-              new Call<>(
-                  channel,
-                  ReplayServiceGrpc.getExportLogMethod(),
-                  request,
-                  client.connection.deadAfter)) {
-            for (var piece = call.read(); piece != null; piece = call.read()) {
-              file.writeBytes(piece.getData().toByteArray());
-            }
-          }
-          return file.toByteArray();
-        });
+  public Log log() {
+    return new Log(client, bearer, LogSource.newBuilder().setMatchId(id).build());
   }
 
   /** The channel for generated stubs. Its calls carry this match's token, and are not retried. */
   public Channel channel() {
     return channel;
-  }
-
-  /** Joins, and gives the seat's token. */
-  String checkIn(JoinMatchRequest.Builder join) {
-    var request =
-        join.setMatchId(id).setRequestId(Secrets.fresh()).setNonce(Secrets.nonce()).build();
-    return call(service -> service.joinMatch(request)).getSeatToken();
   }
 
   Watch updates(int afterSeq, boolean includeView) {

@@ -2,43 +2,59 @@ package backnine;
 
 import backnine.v1.*;
 import com.google.protobuf.ByteString;
-import io.grpc.Status;
 import java.lang.System.Logger.Level;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 
 /** A match as one of its players sees it. */
 public final class Seat extends RemoteMatch {
   private final int number;
   private final Rules rules;
   private final ByteString commitment;
+  private final ByteString nonce;
 
-  private Seat(RemoteMatch match, int number, Rules rules, ByteString commitment) {
-    super(match.client, match.id(), match.bearer);
+  private Seat(RemoteMatch match, int number, GetViewResponse now, ByteString nonce) {
+    super(match.client, match.matchId(), match.bearer);
     this.number = number;
-    this.rules = rules;
-    this.commitment = commitment;
+    this.rules = now.getMatch().getRules();
+    this.commitment = now.getMatch().getCommitment();
+    this.nonce = nonce;
   }
 
-  /** The commitment is one that the caller read earlier, or else null. */
-  static Seat take(RemoteMatch match, ByteString commitment) {
-    GetViewResponse now = match.view();
-    if (!now.getView().hasSeat()) {
-      throw BacknineException.of(
-          Status.PERMISSION_DENIED.withDescription(
-              "the token is not a seat's; use one of the match's seat tokens"),
-          ErrorReason.ERROR_REASON_NOT_ALLOWED);
+  /** Takes the seat of the match's token, or else an open one. */
+  static Seat take(RemoteMatch match, JoinMatchRequest options) {
+    // The order is the proof: read the commitment, and only then send a nonce.
+    GetViewResponse now = null;
+    try {
+      now = match.view();
+    } catch (BacknineException.Denied hidden) {
+      // An id alone may be enough to join a match, yet not to look at it.
+      if (!match.bearer.equals(match.client.key)) {
+        throw hidden;
+      }
     }
-    int number = now.getView().getSeat();
-    if (now.getMatch().getPlayers(number).getAwaited()) {
-      match.checkIn(JoinMatchRequest.newBuilder());
+    boolean reserved = now != null && now.getView().hasSeat();
+    if (reserved) {
+      int own = now.getView().getSeat();
+      if (options.hasSeat() && options.getSeat() != own) {
+        throw new IllegalArgumentException(
+            "the token is for seat " + own + ", not " + options.getSeat());
+      }
+      if (!now.getMatch().getPlayers(own).getAwaited()) {
+        return new Seat(match, own, now, ByteString.EMPTY);
+      }
     }
+    var request =
+        JoinMatchRequest.newBuilder()
+            .setRequestId(Secrets.fresh())
+            .setNonce(Secrets.nonce())
+            .mergeFrom(options)
+            .setMatchId(match.matchId())
+            .build();
+    var joined = match.call(service -> service.joinMatch(request));
+    var seated = reserved ? match : match.client.match(match.matchId(), joined.getSeatToken());
     return new Seat(
-        match,
-        number,
-        now.getMatch().getRules(),
-        commitment == null ? now.getMatch().getCommitment() : commitment);
+        seated, joined.getSeat(), now == null ? seated.view() : now, request.getNonce());
   }
 
   /** The seat's place in the playing order, from 0. */
@@ -46,7 +62,7 @@ public final class Seat extends RemoteMatch {
     return number;
   }
 
-  /** The secret that gets the seat back through {@link Backnine#seat}. */
+  /** The secret that gets the seat back through {@link Client#join}. */
   public String token() {
     return bearer;
   }
@@ -64,27 +80,44 @@ public final class Seat extends RemoteMatch {
     return commitment;
   }
 
-  /** Each of the seat's decisions once, until the match ends. Answer each with {@link #move}. */
+  /** What joining added to the deals; empty if the match did not await the seat. */
+  public ByteString nonce() {
+    return nonce;
+  }
+
+  /**
+   * Each of the seat's decisions, until the match ends. Answer each with {@link #move}. One comes
+   * again only if its move was illegal, and the loop went on.
+   */
   public Feed<OpenDecision> decisions() {
-    var events = new ArrayList<SeenEvent>();
-    var lastId = new AtomicLong(Long.MIN_VALUE);
-    return updates(0, false)
-        .feed(
-            update -> {
-              events.addAll(update.getEventsList());
-              int id = update.getDecision().getDecisionId();
-              if (!update.hasDecision() || lastId.getAndSet(id) == id) {
-                return List.of();
-              }
-              var asked =
-                  BotDecision.newBuilder()
-                      .setMatchId(id())
-                      .setDecision(update.getDecision())
-                      .addAllEvents(events)
-                      .build();
-              events.clear();
-              return List.of(new OpenDecision(asked, rules));
-            });
+    Watch watch = updates(0, false);
+    var decisions =
+        new Supplier<List<OpenDecision>>() {
+          private final BotDecision.Builder asked = BotDecision.newBuilder().setMatchId(matchId());
+          private OpenDecision last;
+
+          @Override
+          public List<OpenDecision> get() {
+            if (last != null && last.refused) {
+              last.refused = false;
+              return List.of(last);
+            }
+            WatchMatchResponse update = watch.next();
+            if (update == null) {
+              return null;
+            }
+            asked.addAllEvents(update.getEventsList());
+            Decision pending = update.getDecision();
+            if (!update.hasDecision()
+                || last != null && last.decisionId() == pending.getDecisionId()) {
+              return List.of();
+            }
+            last = new OpenDecision(asked.setDecision(pending).build(), rules);
+            asked.clearEvents();
+            return List.of(last);
+          }
+        };
+    return new Feed<>(decisions, watch::close);
   }
 
   /**
@@ -95,14 +128,20 @@ public final class Seat extends RemoteMatch {
   public void move(OpenDecision decision, Move move) {
     var request =
         SubmitMoveRequest.newBuilder()
-            .setMatchId(id())
+            .setMatchId(matchId())
             .setRequestId(Secrets.fresh())
-            .setDecisionId(decision.id())
+            .setDecisionId(decision.decisionId())
             .setMove(move)
             .setNote(decision.note())
             .setBrief(true)
             .build();
-    call(service -> service.submitMove(request));
+    decision.refused = false;
+    try {
+      call(service -> service.submitMove(request));
+    } catch (BacknineException.IllegalMove illegal) {
+      decision.refused = true;
+      throw illegal;
+    }
   }
 
   /**
@@ -121,7 +160,8 @@ public final class Seat extends RemoteMatch {
             throw failure;
           }
           Connection.LOG.log(
-              Level.WARNING, "too late to move in match " + id() + ": " + failure.getMessage());
+              Level.WARNING,
+              "too late to move in match " + matchId() + ": " + failure.getMessage());
         }
       }
     }
@@ -129,13 +169,14 @@ public final class Seat extends RemoteMatch {
   }
 
   /** Ranks the moves of the pending decision, in a practice match. */
-  public List<RatedMove> hint() {
-    return call(service -> service.getHint(GetHintRequest.newBuilder().setMatchId(id()).build()))
-        .getMovesList();
+  public GetHintResponse hint() {
+    var request = GetHintRequest.newBuilder().setMatchId(matchId()).build();
+    return call(service -> service.getHint(request));
   }
 
   /** Takes the seat out of the match. */
   public void resign() {
-    call(service -> service.resignMatch(ResignMatchRequest.newBuilder().setMatchId(id()).build()));
+    var request = ResignMatchRequest.newBuilder().setMatchId(matchId()).build();
+    call(service -> service.resignMatch(request));
   }
 }

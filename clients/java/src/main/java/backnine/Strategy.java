@@ -6,5 +6,5 @@ import backnine.v1.Move;
 @FunctionalInterface
 public interface Strategy {
   /** Returns one of the decision's legal moves. */
-  Move decide(OpenDecision decision);
+  Move choose(OpenDecision decision);
 }

@@ -27,10 +27,15 @@ final class Watch {
   <T> Feed<T> feed(Function<WatchMatchResponse, List<T>> items) {
     return new Feed<>(
         () -> {
-          WatchMatchResponse update = over ? null : connection.retry(outage, this::read);
+          WatchMatchResponse update = next();
           return update == null ? null : items.apply(update);
         },
         this::close);
+  }
+
+  /** The next update, or null at the end. */
+  WatchMatchResponse next() {
+    return over ? null : connection.retry(outage, this::read);
   }
 
   private WatchMatchResponse read() {
@@ -70,7 +75,7 @@ final class Watch {
     return call;
   }
 
-  private synchronized void close() {
+  synchronized void close() {
     over = true;
     if (call != null) {
       call.close();

@@ -2,6 +2,7 @@ package backnine;
 
 import static org.junit.jupiter.api.Assertions.*;
 
+import backnine.v1.ForkMatchRequest;
 import backnine.v1.ListMatchesRequest;
 import backnine.v1.MatchServiceGrpc;
 import java.nio.file.Path;
@@ -35,7 +36,7 @@ class AccessTest {
             + " -out cert.pem -keyout key.pem");
     String key = run(Server.BINARY, "keys create test --store store.db");
     Path certificate = folder.resolve("cert.pem");
-    var request = Table.oneHole(Players.reserved("a"), Players.bot("greedy"));
+    var request = WithServer.oneHole(Players.reserved("a"), Players.bot("greedy"));
 
     try (var server =
             new Server(
@@ -45,17 +46,20 @@ class AccessTest {
                 "--tls-key",
                 folder.resolve("key.pem").toString());
         var wary = server.client().key(key).retryFor(Duration.ofHours(1)).connect();
-        var owner = server.client().trust(certificate).key(key).connect();
-        var garbled = server.client().trust(certificate).key("two\nlines").connect();
-        var guest = server.client().trust(certificate).connect()) {
-      var distrust = assertThrows(BacknineException.class, () -> wary.create(request));
+        var owner = server.client().caFile(certificate).key(key).connect();
+        var garbled = server.client().caFile(certificate).key("two\nlines").connect();
+        var guest = server.client().caFile(certificate).connect()) {
+      var distrust = assertThrows(BacknineException.class, () -> wary.createMatch(request));
       assertTrue(distrust.getMessage().contains("certifica"), distrust.getMessage());
-      assertThrows(BacknineException.Denied.class, () -> guest.create(request));
-      assertThrows(BacknineException.Denied.class, () -> garbled.create(request));
-      var match = owner.create(request);
-      guest.seat(match.id(), match.tickets().getSeatTokens(0)).play(Table::hurry);
+      assertThrows(BacknineException.Denied.class, () -> guest.createMatch(request));
+      assertThrows(BacknineException.Denied.class, () -> garbled.createMatch(request));
+      var match = owner.createMatch(request);
+      guest.join(match.matchId(), match.tickets().getSeatTokens(0)).play(WithServer::hurry);
       var stub = MatchServiceGrpc.newBlockingStub(owner.channel());
       assertEquals(1, stub.listMatches(ListMatchesRequest.getDefaultInstance()).getMatchesCount());
+      var log = owner.match(match.matchId(), match.tickets().getSpectatorToken()).log();
+      var fork = ForkMatchRequest.newBuilder().setSeq(12).addAllPlayers(request.getPlayersList());
+      assertTrue(log.fork(fork).view().getMatch().getPractice());
     }
   }
 }

@@ -3,8 +3,10 @@ package backnine;
 import static backnine.Players.bot;
 import static org.junit.jupiter.api.Assertions.*;
 
+import backnine.v1.Clock;
 import backnine.v1.EndReason;
 import backnine.v1.ErrorReason;
+import backnine.v1.SeenEvent;
 import io.grpc.Status;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -14,14 +16,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class BotTest extends Table {
+class BotTest extends WithServer {
   /** Runs a bot until the test ends, and gives what stopped it. */
   private CompletableFuture<Void> connect(RemoteBot bot) throws Exception {
     var connected = new CompletableFuture<Void>();
     CompletableFuture<Void> stopped =
         meanwhile(
             () -> {
-              bot.onConnect(() -> connected.complete(null)).run(client);
+              bot.onReady(() -> connected.complete(null)).run(client);
               return null;
             });
     CompletableFuture.anyOf(connected, stopped).get();
@@ -30,7 +32,7 @@ class BotTest extends Table {
 
   private Throwable faultOf(RemoteBot bot) throws Exception {
     var stopped = connect(bot);
-    client.create(oneHole(bot(bot.hello.getName()), bot("greedy")));
+    client.createMatch(oneHole(bot(bot.hello.getName()), bot("greedy")));
     return assertThrows(ExecutionException.class, stopped::get).getCause();
   }
 
@@ -47,7 +49,7 @@ class BotTest extends Table {
         new RemoteBot("tester", strategy)
             .onRefusal(refusal -> heard.add(refusal.getReason().name()))
             .onOutcome(outcome -> heard.add(outcome.getKindCase().name())));
-    var match = client.create(oneHole(bot("tester"), bot("greedy")).setAwaitNonces(true));
+    var match = client.createMatch(oneHole(bot("tester"), bot("greedy")).setAwaitNonces(true));
     match.result();
 
     assertEquals(
@@ -69,15 +71,36 @@ class BotTest extends Table {
           assertNotNull(decision.rules());
           return hurry(decision);
         };
-    connect(new RemoteBot("tester", strategy).threads(4));
+    connect(new RemoteBot("tester", strategy).workers(4));
     var matches =
-        Stream.generate(() -> client.create(oneHole(bot("tester"), bot("tester"))))
+        Stream.generate(() -> client.createMatch(oneHole(bot("tester"), bot("tester"))))
             .limit(5)
             .toList();
     for (var match : matches) {
       assertEquals(EndReason.END_REASON_COMPLETED, match.result().getReason());
     }
     assertTrue(asked.get() > 20);
+  }
+
+  @Test
+  void aSlowBotIsSparedDecisionsThatTheClockHasMadeButNotTheirEvents() throws Exception {
+    var asked = new LinkedBlockingQueue<OpenDecision>();
+    var proceed = new CompletableFuture<Void>();
+    Strategy strategy =
+        decision -> {
+          asked.add(decision);
+          proceed.join();
+          return hurry(decision);
+        };
+    connect(new RemoteBot("tester", strategy));
+    var clock = Clock.newBuilder().setDecisionMs(50).setMaxTimeouts(1000);
+    client.createMatch(oneHole(bot("tester"), bot("greedy")).setHoles(99).setClock(clock));
+    var first = asked.take();
+    Thread.sleep(1000);
+    proceed.complete(null);
+    var next = asked.take();
+    assertTrue(next.events().stream().filter(SeenEvent::getTimedOut).count() > 1);
+    assertEquals(next.view().getSeq() - first.view().getSeq(), next.events().size());
   }
 
   @Test
@@ -95,7 +118,7 @@ class BotTest extends Table {
     assertSame(
         error,
         faultOf(
-            new RemoteBot("listener", Table::hurry)
+            new RemoteBot("listener", WithServer::hurry)
                 .onOutcome(
                     outcome -> {
                       throw error;
@@ -106,15 +129,15 @@ class BotTest extends Table {
 
   @Test
   void onlyItsOwnKeyReplacesABot() throws Exception {
-    var first = connect(new RemoteBot("tester", Table::hurry));
+    var first = connect(new RemoteBot("tester", WithServer::hurry));
     try (var other = server.client().key("another key of sixteen characters").connect()) {
       var failure =
           assertThrows(
               BacknineException.Denied.class,
-              () -> new RemoteBot("tester", Table::hurry).run(other));
+              () -> new RemoteBot("tester", WithServer::hurry).run(other));
       assertEquals(ErrorReason.ERROR_REASON_BOT_NAME_TAKEN, failure.reason());
     }
-    var second = connect(new RemoteBot("tester", Table::hurry));
+    var second = connect(new RemoteBot("tester", WithServer::hurry));
     assertInstanceOf(
         BacknineException.StreamReplaced.class,
         assertThrows(ExecutionException.class, first::get).getCause());

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.*;
 import backnine.v1.*;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -14,31 +15,36 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class MatchTest extends Table {
+class MatchTest extends WithServer {
   @Test
   void gamesAreListedExplainedAndScored() {
-    assertTrue(client.games().stream().anyMatch(game -> game.getName().equals("skyjo")));
-    assertTrue(client.bots().stream().anyMatch(bot -> bot.getName().equals("greedy")));
-    assertEquals(2, client.score(game("play-nine"), "7 7 3 12 / 7 7 3 0").getScore().getStrokes());
+    assertTrue(client.listGames().stream().anyMatch(game -> game.getName().equals("skyjo")));
+    assertTrue(client.listBots().stream().anyMatch(bot -> bot.getName().equals("greedy")));
+    var score = client.scoreHand(game("play-nine"), "7 7 3 12 / 7 7 3 0").getScore();
+    assertEquals(2, score.getStrokes());
     var house =
-        client.rules(Backnine.houseRules("extends = 'play-nine'\nname = 'ours'")).getRules();
+        client.getRules(Backnine.houseRules("extends = 'play-nine'\nname = 'ours'")).getRules();
     assertEquals("ours 4", house.getName() + " " + house.getGrid().getColumns());
   }
 
   @Test
   void aRefusalHasItsClassReasonAndMessage() {
-    var failure = assertThrows(BacknineException.NotFound.class, () -> client.rules(game("chess")));
+    var failure =
+        assertThrows(BacknineException.NotFound.class, () -> client.getRules(game("chess")));
     assertEquals(ErrorReason.ERROR_REASON_GAME_NOT_FOUND, failure.reason());
     assertTrue(failure.getMessage().contains("chess"), failure.getMessage());
   }
 
   @Test
-  void anIllegalMoveLeavesTheDecisionOpen() {
-    var seat = client.create(oneHole(reserved("a"), bot("greedy"))).seat(0);
+  void aDecisionComesAgainAfterAnIllegalMoveAndALongNoteIsCut() {
+    var seat = client.createMatch(oneHole(reserved("a"), bot("greedy"))).join(0);
     try (var decisions = seat.decisions()) {
       var decision = decisions.iterator().next();
       assertThrows(
           BacknineException.IllegalMove.class, () -> seat.move(decision, Moves.drawStock()));
+      assertSame(decision, decisions.iterator().next());
+      decision.note("x" + "é".repeat(600));
+      assertEquals("x" + "é".repeat(511), decision.note());
       seat.move(decision, Moves.flip(0));
       assertThrows(BacknineException.StaleDecision.class, () -> seat.move(decision, Moves.flip(1)));
     }
@@ -46,30 +52,31 @@ class MatchTest extends Table {
 
   @Test
   void openAndAwaitedSeatsAddNonces() {
-    var match = client.create(oneHole(reserved("a"), open(), open()).setAwaitNonces(true));
+    var match = client.createMatch(oneHole(reserved("a"), open(), open()).setAwaitNonces(true));
     try (var guest = server.client().connect()) {
-      var third = guest.match(match.id()).join("c", 2);
-      var second = guest.match(match.id()).join("b");
-      var first = guest.seat(match.id(), match.tickets().getSeatTokens(0) + "\n");
+      var third = match.join(2);
+      var second = guest.join(match.matchId(), "", JoinMatchRequest.newBuilder().setName("b"));
+      var first = guest.join(match.matchId(), match.tickets().getSeatTokens(0) + "\n");
       assertEquals(List.of(0, 1, 2), List.of(first.number(), second.number(), third.number()));
       assertEquals(match.tickets().getCommitment(), second.commitment());
+      assertEquals(32, second.nonce().size());
       assertEquals(Map.of(0, 32, 1, 32, 2, 32), nonceLengths(match));
-      assertEquals(1, guest.seat(match.id(), second.token()).number());
+      assertEquals(1, guest.join(match.matchId(), second.token()).number());
       assertThrows(
-          BacknineException.Denied.class,
-          () -> guest.seat(match.id(), match.tickets().getSpectatorToken()));
-      assertThrows(IllegalArgumentException.class, () -> match.seat(1));
+          BacknineException.NotNow.class,
+          () -> guest.join(match.matchId(), match.tickets().getSpectatorToken()));
+      assertThrows(IllegalArgumentException.class, () -> match.join(3));
     }
   }
 
   @Test
   void aMatchOutlivesAKilledServer() throws Exception {
-    var match = client.create(oneHole(reserved("a"), bot("greedy")));
+    var match = client.createMatch(oneHole(reserved("a"), bot("greedy")));
     var watched = meanwhile(() -> match.events().stream().map(SeenEvent::getSeq).toList());
     var said = new ArrayList<String>();
     var result =
         match
-            .seat(0)
+            .join(0)
             .play(
                 decision -> {
                   if (said.size() == 3) {
@@ -93,10 +100,11 @@ class MatchTest extends Table {
   void aMoveThatTheClockBeatsDoesNotStopPlay() {
     var clock = Clock.newBuilder().setDecisionMs(20).setMaxTimeouts(2);
     var match =
-        client.create(oneHole(reserved("a"), bot("greedy")).setClock(clock).setAwaitNonces(true));
+        client.createMatch(
+            oneHole(reserved("a"), bot("greedy")).setClock(clock).setAwaitNonces(true));
     var result =
         match
-            .seat(0)
+            .join(0)
             .play(
                 decision -> {
                   assertTrue(decision.timeLeft().isPresent());
@@ -108,14 +116,14 @@ class MatchTest extends Table {
 
   @Test
   void aLogIsExportedImportedReplayedReviewedAndForked() {
-    var match = client.create(oneHole(bot("greedy"), bot("greedy")));
+    var match = client.createMatch(oneHole(bot("greedy"), bot("greedy")));
     var result = match.result();
-    byte[] file = match.export();
+    byte[] file = match.log().export();
     var log = client.log(file);
 
     assertEquals(result, client.importLog(file, false).result());
     var events =
-        log.frames(GetFramesRequest.newBuilder().setFromSeq(3).setCount(7)).stream()
+        log.frames(GetFramesRequest.newBuilder().setFromSeq(3)).stream()
             .map(Frame::getEvent)
             .toList();
     int lines = (int) new String(file, StandardCharsets.UTF_8).lines().count();
@@ -130,29 +138,41 @@ class MatchTest extends Table {
                 .setSeq(started.getSeq())
                 .addPlayers(reserved("a"))
                 .addPlayers(reserved("b")));
-    assertEquals(9, fork.seat(started.getStarted().getSeat()).hint().size());
+    assertEquals(9, fork.join(started.getStarted().getSeat()).hint().getMovesCount());
+  }
+
+  @Test
+  void framesGoOnPastOneAnswerAndStopAtTheirCount() {
+    var bots = Collections.nCopies(6, bot("greedy"));
+    var match = client.createMatch(oneHole().addAllPlayers(bots).setHoles(12));
+    match.result();
+    var frames = match.log().frames(GetFramesRequest.newBuilder().setFromSeq(3).setCount(1001));
+    assertEquals(
+        IntStream.rangeClosed(3, 1003).boxed().toList(),
+        frames.stream().map(frame -> frame.getEvent().getSeq()).toList());
   }
 
   @Test
   void matchesAreListedResignedAbortedAndDeleted() {
     var request = oneHole(reserved("a"), reserved("b")).setListed(true);
-    var resigned = client.create(request);
-    var aborted = client.create(request);
+    var resigned = client.createMatch(request);
+    var aborted = client.createMatch(request);
     assertEquals(
-        2, client.matches(ListMatchesRequest.newBuilder().setPageSize(1)).stream().count());
-    resigned.seat(0).resign();
+        2, client.listMatches(ListMatchesRequest.newBuilder().setPageSize(1)).stream().count());
+    resigned.join(0).resign();
     assertEquals(List.of(1), resigned.result().getWinnersList());
     aborted.abort();
     var last = aborted.watch(0).stream().reduce((before, after) -> after).orElseThrow();
     assertEquals(Phase.PHASE_ENDED, last.getView().getPhase());
     aborted.delete();
-    aborted.delete();
-    assertEquals(List.of(resigned.id()), client.matches().stream().map(Match::getMatchId).toList());
+    assertThrows(BacknineException.NotFound.class, aborted::delete);
+    assertEquals(
+        List.of(resigned.matchId()), client.listMatches().stream().map(Match::getMatchId).toList());
   }
 
   @Test
   void closingAFeedEndsAnotherThreadsLoop() throws Exception {
-    var updates = client.create(oneHole(open(), open())).watch(0);
+    var updates = client.createMatch(oneHole(open(), open())).watch(0);
     updates.iterator().next();
     var rest = meanwhile(() -> updates.stream().count());
     Thread.sleep(100);

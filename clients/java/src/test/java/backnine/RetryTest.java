@@ -1,5 +1,6 @@
 package backnine;
 
+import static backnine.WithServer.oneHole;
 import static org.junit.jupiter.api.Assertions.*;
 
 import backnine.v1.*;
@@ -42,6 +43,11 @@ class RetryTest extends MatchServiceGrpc.MatchServiceImplBase {
     var pastTheDefaultLimit = Tickets.newBuilder().setMatchId("m".repeat(5 << 20));
     reply.onNext(CreateMatchResponse.newBuilder().setTickets(pastTheDefaultLimit).build());
     reply.onCompleted();
+  }
+
+  @Override
+  public void deleteMatch(DeleteMatchRequest request, StreamObserver<DeleteMatchResponse> reply) {
+    reply.onError(failures.remove());
   }
 
   @Override
@@ -93,10 +99,19 @@ class RetryTest extends MatchServiceGrpc.MatchServiceImplBase {
     failures.add(Status.UNKNOWN.withDescription("channel closed").asException());
     failures.add(Status.INTERNAL.withDescription("RST_STREAM closed stream").asException());
     try (var client = client().connect()) {
-      client.create(Table.oneHole());
+      client.createMatch(oneHole());
     }
     assertEquals(5, requestIds.size());
     assertEquals(1, requestIds.stream().distinct().count());
+  }
+
+  @Test
+  void aDeleteWhoseAnswerWasLostSucceeds() {
+    failures.add(refusal(Status.UNAVAILABLE, "UNAVAILABLE"));
+    failures.add(refusal(Status.NOT_FOUND, "MATCH_NOT_FOUND"));
+    try (var client = client().connect()) {
+      assertDoesNotThrow(client.match("m")::delete);
+    }
   }
 
   @Test
@@ -105,9 +120,9 @@ class RetryTest extends MatchServiceGrpc.MatchServiceImplBase {
     failures.add(refusal(Status.INTERNAL, "INTERNAL"));
     failures.add(refusal(Status.FAILED_PRECONDITION, "FROM_A_LATER_RELEASE"));
     try (var client = client().connect()) {
-      assertThrows(BacknineException.LimitReached.class, () -> client.create(Table.oneHole()));
-      assertThrowsExactly(BacknineException.class, () -> client.create(Table.oneHole()));
-      assertThrows(BacknineException.NotNow.class, () -> client.create(Table.oneHole()));
+      assertThrows(BacknineException.LimitReached.class, () -> client.createMatch(oneHole()));
+      assertThrowsExactly(BacknineException.class, () -> client.createMatch(oneHole()));
+      assertThrows(BacknineException.NotNow.class, () -> client.createMatch(oneHole()));
     }
     assertEquals(3, requestIds.size());
   }
@@ -119,16 +134,16 @@ class RetryTest extends MatchServiceGrpc.MatchServiceImplBase {
     }
     try (var client = client().retryFor(Duration.ofMillis(200)).connect()) {
       var failure =
-          assertThrows(BacknineException.Unavailable.class, () -> client.create(Table.oneHole()));
+          assertThrows(BacknineException.Unavailable.class, () -> client.createMatch(oneHole()));
       assertTrue(failure.getMessage().contains(":" + server.getPort()), failure.getMessage());
     }
     var client = client().retryFor(Duration.ofHours(1)).connect();
     var soon = CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS);
     soon.execute(Thread.currentThread()::interrupt);
-    assertThrows(CancellationException.class, () -> client.create(Table.oneHole()));
+    assertThrows(CancellationException.class, () -> client.createMatch(oneHole()));
     assertTrue(Thread.interrupted());
     soon.execute(client::close);
-    assertThrows(CancellationException.class, () -> client.create(Table.oneHole()));
+    assertThrows(CancellationException.class, () -> client.createMatch(oneHole()));
   }
 
   @Test
@@ -149,7 +164,7 @@ class RetryTest extends MatchServiceGrpc.MatchServiceImplBase {
           Backnine.builder().server("127.0.0.1:" + mute.getLocalPort()).retryFor(Duration.ZERO);
       settings.deadAfter = Duration.ofMillis(200);
       try (var client = settings.connect()) {
-        assertThrows(BacknineException.Unavailable.class, () -> client.create(Table.oneHole()));
+        assertThrows(BacknineException.Unavailable.class, () -> client.createMatch(oneHole()));
       }
     }
   }

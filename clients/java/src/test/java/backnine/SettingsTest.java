@@ -43,7 +43,7 @@ class SettingsTest {
   void botsWithNoKeyShareOnePrivateFile(@TempDir Path folder) throws Exception {
     var file = folder.resolve("backnine/key");
     var bots =
-        Stream.generate(() -> Table.meanwhile(() -> Secrets.savedKey(file))).limit(8).toList();
+        Stream.generate(() -> WithServer.meanwhile(() -> Secrets.savedKey(file))).limit(8).toList();
     var keys = bots.stream().map(CompletableFuture::join).distinct().toList();
     assertEquals(List.of(Files.readString(file).strip()), keys);
     assertEquals("rw-------", PosixFilePermissions.toString(Files.getPosixFilePermissions(file)));

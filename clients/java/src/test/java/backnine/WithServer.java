@@ -14,9 +14,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A server and a client for each test, and the steps that tests share. */
 @Timeout(120)
-abstract class Table {
+abstract class WithServer {
   Server server;
-  Backnine client;
+  Client client;
 
   @BeforeEach
   void serve(@TempDir Path folder) {
