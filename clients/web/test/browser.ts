@@ -8,7 +8,7 @@ import {
   connect,
   type MatchOptions,
   players,
-  type Table,
+  type Seat,
   type Tickets,
 } from "../../typescript/src/node.js";
 import { Server } from "../../typescript/test/server.js";
@@ -58,9 +58,15 @@ export async function openSite(server = new Server()) {
       return page;
     },
 
-    create(options: Partial<MatchOptions> = {}) {
-      const seats = [players.reserved("Ada"), players.bot("greedy")];
-      return client.createMatch({ game: "play-nine", players: seats, holes: 1, ...options });
+    async create(options: Partial<MatchOptions> = {}) {
+      const seats = [players.reserved("Host"), players.bot("greedy")];
+      const usual = { game: "play-nine", players: seats, holes: 1 };
+      return (await client.createMatch({ ...usual, ...options })).tickets;
+    },
+
+    /** A reserved seat, to play through the API. */
+    join({ matchId, seatTokens }: Tickets, seat = 0) {
+      return client.join(matchId, seatTokens[seat]);
     },
 
     /** Closes every visitor's pages, and fails if any of them threw or broke the page's policy. */
@@ -106,13 +112,13 @@ export async function clickThroughHole(page: Page) {
 }
 
 /** Plays a seat through the API, always taking a new card for the first face-down one. */
-export async function playOut(table: Table, note = "") {
-  for await (const decision of table.decisions()) {
-    const slot = decision.view?.grids[decision.seat ?? 0].slots.findIndex(({ faceUp }) => !faceUp);
+export async function playOut(seat: Seat, note = "") {
+  for await (const decision of seat.decisions()) {
+    const slot = decision.slots.findIndex(({ faceUp }) => !faceUp);
     const swap = decision.legalMoves.find(
       ({ kind }) => kind.case === "swap" && kind.value.slot === slot,
     );
-    await table.move(decision, swap ?? decision.legalMoves[0], { note });
+    await seat.move(decision, swap ?? decision.legalMoves[0], { note });
   }
 }
 

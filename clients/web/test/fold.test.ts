@@ -31,24 +31,24 @@ test("folding events draws the server's own table at every event of every game",
   const client = connect({ server: server.url });
   const kinds = new Set<string | undefined>();
   const toml = 'extends = "play-nine"\nname = "short-stock"\ngrid = { rows = 2, columns = 8 }';
-  const games = [(await client.rules({ toml })).rules as Rules];
-  for await (const rules of client.games()) games.push(rules);
+  const games = [(await client.getRules({ toml })).rules as Rules];
+  for await (const rules of client.listGames()) games.push(rules);
   for (const rules of games) {
     const bots = Array.from({ length: 5 }, (_, seat) =>
       players.bot(seat % 2 ? "random" : "greedy"),
     );
-    const tickets = await client.createMatch({
+    const match = await client.createMatch({
       game: rules,
       players: [players.reserved(), ...bots],
       holes: 4,
       practice: { seed: 2n },
     });
-    const table = client.table(tickets.matchId, tickets.seatTokens[0]);
-    for await (const decision of table.decisions()) {
-      const { hole, held } = decision.view ?? {};
-      await (hole === 2 && held ? table.resign() : table.move(decision, decision.legalMoves[0]));
+    const seat = await match.join(0);
+    for await (const decision of seat.decisions()) {
+      const { hole, held } = decision.view;
+      await (hole === 2 && held ? seat.resign() : seat.move(decision, decision.legalMoves[0]));
     }
-    const [first, ...frames] = (await table.log.frames({ count: 1000, eyes: 0 })).frames;
+    const [first, ...frames] = (await seat.log.getFrames({ viewer: 0 })).frames;
     let view = first.view as View;
     for (const frame of frames) {
       assert.ok(frame.event && frame.view);

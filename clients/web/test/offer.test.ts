@@ -1,27 +1,28 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { connect, type Move, players, slotOf } from "../../typescript/src/node.js";
+import { connect, type Move, moves, players } from "../../typescript/src/node.js";
 import { Server } from "../../typescript/test/server.js";
 import { offerOf } from "../src/table/offer.js";
 
 const server = await new Server().start();
 after(() => server.stop());
 
-const names = (moves: Move[]) => new Set(moves.map((move) => `${move.kind.case} ${slotOf(move)}`));
+const names = (list: Move[]) =>
+  new Set(list.map((move) => `${move.kind.case} ${moves.slot(move)}`));
 
 test("what can be clicked is exactly the legal moves, in every game", async () => {
   const client = connect({ server: server.url });
   const offered = new Set<string>();
-  for await (const { name } of client.games()) {
-    const { matchId, seatTokens } = await client.createMatch({
+  for await (const { name } of client.listGames()) {
+    const match = await client.createMatch({
       game: name,
       players: [players.reserved(), players.bot("greedy")],
       holes: 1,
       practice: { seed: 4n, dealer: 1 },
       ephemeral: true,
     });
-    const table = client.table(matchId, seatTokens[0]);
-    for await (const decision of table.decisions()) {
+    const seat = await match.join(0);
+    for await (const decision of seat.decisions()) {
       const reached: Move[] = [];
       const clickAll = (armed: boolean) => {
         const { targets, buttons } = offerOf(decision, armed, {
@@ -35,7 +36,7 @@ test("what can be clicked is exactly the legal moves, in every game", async () =
       clickAll(false);
       assert.deepEqual(names(reached), names(decision.legalMoves), name);
       const flip = decision.legalMoves.find(({ kind }) => kind.case === "discardAndFlip");
-      await table.move(decision, flip ?? decision.legalMoves[0]);
+      await seat.move(decision, flip ?? decision.legalMoves[0]);
     }
   }
   assert.deepEqual(offered, new Set(["Discard", "Discard and skip", "Knock"]));

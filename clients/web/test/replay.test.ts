@@ -27,9 +27,9 @@ const tickets = await site.create({
   listed: true,
   practice: { seed: 5n, dealer: 1 },
 });
-const table = site.client.table(tickets.matchId, tickets.seatTokens[0]);
-await playOut(table, NOTE);
-const file = Buffer.from(await table.exportLog());
+const seat = await site.join(tickets);
+await playOut(seat, NOTE);
+const file = Buffer.from(await seat.log.export());
 const events = file
   .toString()
   .trim()
@@ -57,12 +57,12 @@ async function drop(page: Page, bytes: Buffer) {
   await page.dispatchEvent("main", "drop", { dataTransfer });
 }
 
-test("a replay is scrubbed, seen through each seat's eyes, and linked to", async () => {
+test("a replay is scrubbed, shown as each seat saw it, and linked to", async () => {
   const page = await site.visit(link);
   await page.getByRole("slider").fill(String(drew.seq));
   await held(page, drew.drew.card);
   assert.equal(await page.locator(".seat .back:not(.known)").count(), 0);
-  await page.getByLabel("Eyes").selectOption("What greedy saw");
+  await page.getByLabel("Viewer").selectOption("What greedy saw");
   await held(page, "face down");
   await page.getByRole("button", { name: "Share" }).click();
 
@@ -87,23 +87,23 @@ test("names and notes stay text, in the lobby, at the table and in the replay", 
 });
 
 test("the review plots the chances, splits luck from skill, and leads to the worst mistake", async () => {
-  const { seats, mistakes } = await table.log.review();
+  const { seats, mistakes } = await seat.log.review();
   const page = await site.visit(link);
   await page.locator(".mistakes button").first().click();
   await at(page, mistakes[0].seq);
   await page.getByText(`Cost ${mistakes[0].cost.toFixed(1)} strokes. Best: `).waitFor();
   assert.equal(await page.locator(".plot polyline").count(), 2);
   const cells = await page.locator(".review tbody tr").first().locator("td").allTextContents();
-  const { lead, luck, skill } = seats[0];
+  const { lead, luck, skill, cost } = seats[0];
   assert.deepEqual(
     cells.slice(1).map((cell) => Number(cell.replace("−", "-"))),
-    [lead, luck, skill].map((value) => Number(value.toFixed(1)) + 0),
+    [lead, luck, skill, cost].map((value) => Number(value.toFixed(1)) + 0),
   );
   await audit(page);
 });
 
 test("playing on from an event starts a practice match at that very table", async () => {
-  const page = await site.visit(`${link}?at=${drew.seq}&eyes=0`);
+  const page = await site.visit(`${link}?at=${drew.seq}&viewer=0`);
   await page.getByRole("button", { name: "Play on from here" }).click();
   await audit(page);
   await page.getByRole("button", { name: "Start practice match" }).click();
@@ -115,6 +115,25 @@ test("playing on from an event starts a practice match at that very table", asyn
   );
   await page.getByText("Practice").waitFor();
   await clickThroughHole(page);
+});
+
+test("a fork's replay says where it began, and names its players only from there", async () => {
+  const others = [players.reserved("Guest"), players.bot("search")];
+  const fork = await seat.log.fork({ seq: drew.seq, players: others });
+  await (await fork.join(0)).resign();
+  const page = await site.visit(`#/replay/${fork.matchId}?token=${fork.tickets.spectatorToken}`);
+  await page
+    .getByText("This match is a fork")
+    .getByRole("button", { name: `event ${drew.seq}` })
+    .click();
+  const moment = page.locator(".moment");
+  await moment.getByText(/Seat 1\W+drew/).waitFor();
+  for (const part of [moment, page.locator(".board")]) {
+    assert.doesNotMatch((await part.textContent()) ?? "", /Guest|search/);
+  }
+  await audit(page);
+  await page.getByRole("button", { name: "Next event" }).click();
+  await moment.getByText(/Guest\W+resigned/).waitFor();
 });
 
 test("a dropped file is replayed, and can be stored for a link and saved again", async () => {

@@ -15,7 +15,7 @@ const site = await openSite();
 afterEach(() => site.leave());
 after(() => site.close());
 
-/** Ada is dealt 7 7 3 12 / 7 7 3 0 and starts; the pile has a 5, and the stock's top is a 9. */
+/** Seat 0 is dealt 7 7 3 12 / 7 7 3 0 and starts; the pile has a 5, and the stock's top is a 9. */
 const practice = {
   seed: 1n,
   dealer: 1,
@@ -24,7 +24,7 @@ const practice = {
 
 test("a whole hole is played by clicks, from the lobby to the scorecard", async () => {
   const page = await site.visit();
-  await page.getByLabel("Your name").fill("Ada");
+  await page.getByLabel("Your name").fill("Host");
   await page.getByLabel("Holes").selectOption("3");
   await audit(page);
   await page.getByRole("button", { name: "Start match" }).click();
@@ -39,7 +39,7 @@ test("a whole hole is played by clicks, from the lobby to the scorecard", async 
   const [{ matchId, hostToken }] = await page.evaluate(() =>
     JSON.parse(localStorage["backnine.matches"]),
   );
-  const { scorecard } = await site.client.table(matchId, hostToken).view();
+  const { scorecard } = await site.client.match(matchId, hostToken).view();
   const shown = await page.locator(".scorecard tbody td:nth-child(2)").allTextContents();
   assert.deepEqual(
     shown,
@@ -50,19 +50,19 @@ test("a whole hole is played by clicks, from the lobby to the scorecard", async 
 test("the scorecard says how a hole was scored", async () => {
   const tickets = await site.create({
     practice,
-    players: [players.reserved("Ada"), players.reserved("Bo")],
+    players: [players.reserved("Host"), players.reserved("Guest")],
   });
-  const [ada, bo] = tickets.seatTokens.map((token) => site.client.table(tickets.matchId, token));
+  const [host, guest] = [await site.join(tickets, 0), await site.join(tickets, 1)];
   const keepCards = async () => {
-    for await (const decision of ada.decisions()) {
+    for await (const decision of host.decisions()) {
       const flip = decision.legalMoves.find(({ kind }) => /flip/i.test(kind.case ?? ""));
-      await ada.move(decision, flip ?? moves.drawStock());
+      await host.move(decision, flip ?? moves.drawStock());
     }
   };
-  await Promise.all([keepCards(), playOut(bo)]);
+  await Promise.all([keepCards(), playOut(guest)]);
   const page = await site.visit(seatLink(tickets));
   await page.getByRole("button", { name: "How hole 1 was scored" }).click();
-  const hand = page.getByRole("dialog").getByRole("listitem").filter({ hasText: "Ada" });
+  const hand = page.getByRole("dialog").getByRole("listitem").filter({ hasText: "Host" });
   assert.equal(await hand.locator(".strokes").textContent(), "2");
   assert.match((await hand.locator(".sum").textContent()) ?? "", /^Cards count 12\n.*−10/s);
   assert.equal(await hand.locator(".cancelled").count(), 6);
@@ -71,12 +71,12 @@ test("the scorecard says how a hole was scored", async () => {
 
 test("a friend takes a seat by its link, and neither browser sees the other's drawn card", async () => {
   const host = await site.visit();
-  await host.getByLabel("Your name").fill("Ada");
+  await host.getByLabel("Your name").fill("Host");
   await host.getByRole("combobox", { name: "Opponent 1" }).selectOption("a friend");
   await host.getByLabel("Holes").selectOption("1");
   await host.getByRole("button", { name: "Start match" }).click();
   const friend = await site.visit(await host.getByLabel("Link for Player 2").inputValue(), PHONE);
-  await friend.getByLabel("Your name").fill("Bo");
+  await friend.getByLabel("Your name").fill("Guest");
   await audit(friend);
   await friend.getByRole("button", { name: "Take your seat" }).click();
 
@@ -84,8 +84,8 @@ test("a friend takes a seat by its link, and neither browser sees the other's dr
   const standings = (page = host) => page.locator(".standings .strokes").allTextContents();
   assert.deepEqual(await standings(host), await standings(friend));
   const told = (await host.getByRole("log").textContent()) ?? "";
-  assert.match(told, /Bo\W+drew a card/);
-  assert.doesNotMatch(told, /Bo\W+drew the/);
+  assert.match(told, /Guest\W+drew a card/);
+  assert.doesNotMatch(told, /Guest\W+drew the/);
   await audit(friend);
 });
 
@@ -135,7 +135,7 @@ test("every kind of move can be made by keyboard alone", async () => {
 });
 
 test("other players' moves are shown one by one before the next decision", async () => {
-  const seats = [players.reserved("Ada"), players.bot("greedy"), players.bot("random")];
+  const seats = [players.reserved("Host"), players.bot("greedy"), players.bot("random")];
   const tickets = await site.create({ players: seats, practice: { seed: 1n, dealer: 2 } });
   const page = await site.visit(seatLink(tickets), { pace: "Relaxed" });
   for (const spot of ["0:0", "0:1", "stock"])
@@ -186,7 +186,7 @@ test("a listed match is found in the lobby and watched, and leaving it frees its
     await page.locator("[role=log] p").first().waitFor();
   }
   assert.equal(await page.locator("button.spot").count(), 0);
-  await playOut(site.client.table(tickets.matchId, tickets.seatTokens[0]));
+  await playOut(await site.join(tickets));
   await page.getByRole("link", { name: "Replay and review" }).waitFor();
 });
 
@@ -216,7 +216,7 @@ test("the most seats and the widest grid both fit a phone's width", async () => 
     const bots = Array.from({ length: seats - 1 }, () => players.bot("greedy"));
     const tickets = await site.create({
       game: { toml },
-      players: [players.reserved("Ada"), ...bots],
+      players: [players.reserved("Host"), ...bots],
     });
     const page = await site.visit(seatLink(tickets), PHONE);
     await page.locator(".own .legal").last().click();
@@ -239,7 +239,7 @@ test("house rules are checked as they are typed, and can be played", async () =>
 });
 
 test("the rules sheet keeps every word of the server's", async () => {
-  const { sheet } = await site.client.rules("play-nine");
+  const { sheet } = await site.client.getRules("play-nine");
   const page = await site.visit("", PHONE);
   await page.getByRole("button", { name: "How to play" }).click();
   await page.getByRole("heading", { name: "Cards", exact: true }).waitFor();
@@ -260,7 +260,7 @@ test("a visitor takes an open seat, sees its clock, and resigns", async () => {
     clock: { decisionMs: 600_000 },
   });
   const page = await site.visit(`#/match/${matchId}`);
-  await page.getByLabel("Your name").fill("Cy");
+  await page.getByLabel("Your name").fill("Visitor");
   await page.getByRole("button", { name: "Take your seat" }).click();
   assert.match((await page.getByRole("timer").textContent()) ?? "", /^[56]\d\d s left$/);
   page.on("dialog", (question) => question.accept());
@@ -281,7 +281,7 @@ test("hidden tabs let go of their connections, and still say whose move it is", 
     await tab.getByText("On the first tee").waitFor();
     tabs.push(tab);
   }
-  for (const token of tickets.seatTokens) await site.client.table(tickets.matchId, token).join();
+  for (const seat of seats.keys()) await site.join(tickets, seat);
   for (const tab of tabs) {
     await tab.getByText("Tee off: pick").waitFor();
     while (!(await tab.title()).startsWith("Your move")) await tab.waitForTimeout(50);
@@ -292,10 +292,10 @@ test("with a clock running, a hole's result makes way for the next hole by itsel
   const tickets = await site.create({ holes: 2, clock: { decisionMs: 600_000 } });
   const page = await site.visit(seatLink(tickets));
   await page.getByText("Tee off: pick").waitFor();
-  const table = site.client.table(tickets.matchId, tickets.seatTokens[0]);
-  for await (const decision of table.decisions()) {
-    if (decision.view?.hole === 2) break;
-    await table.move(decision, decision.legalMoves[0]);
+  const seat = await site.join(tickets);
+  for await (const decision of seat.decisions()) {
+    if (decision.view.hole === 2) break;
+    await seat.move(decision, decision.legalMoves[0]);
   }
   await page.getByText("Hole 2 of 2").waitFor();
   await page.getByText("Tee off: pick").waitFor();

@@ -1,6 +1,6 @@
 // The page's addresses. They live after the "#", which browsers never send to a server.
 
-import type { Eyes } from "backnine";
+import type { Viewer } from "backnine";
 import { useEffect, useState } from "preact/hooks";
 
 export interface MatchRoute {
@@ -16,7 +16,7 @@ export interface ReplayRoute {
   matchId?: string;
   token?: string;
   at?: number;
-  eyes?: Eyes;
+  viewer?: Viewer;
 }
 
 export type Route = { page: "lobby" } | MatchRoute | ReplayRoute;
@@ -39,8 +39,8 @@ export function routeOf(hash: string): Route {
     /^\d{1,9}$/.test(query.get(name) ?? "") ? Number(query.get(name)) : undefined;
   if (page === "match" && matchId) return { page, matchId, token, seat: whole("seat") };
   if (page !== "replay") return { page: "lobby" };
-  const eyes = query.get("eyes") === "spectator" ? "spectator" : whole("eyes");
-  return { page, matchId, token, at: whole("at"), eyes };
+  const viewer = query.get("viewer") === "spectator" ? "spectator" : whole("viewer");
+  return { page, matchId, token, at: whole("at"), viewer };
 }
 
 export function urlOf(route: Route): string {

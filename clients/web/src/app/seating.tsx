@@ -22,20 +22,20 @@ export interface Opponent {
   label: string;
 }
 
-/** Who can be seated in a game: a friend, the built-in bots by strength, then connected bots. */
+/** Who can be seated in a game: a friend, the built-in bots by strength, then remote bots. */
 export function useOpponents(game: string): Opponent[] {
-  const { value: connected = [] } = useLoad(async (signal) => {
+  const { value: remote = [] } = useLoad(async (signal) => {
     const names: string[] = [];
-    for await (const bot of client().bots({ signal })) {
+    for await (const bot of client().listBots({ signal })) {
       const plays = bot.games.length === 0 || bot.games.includes(game);
-      if (plays && bot.connected && !Object.hasOwn(BUILT_IN, bot.name)) names.push(bot.name);
+      if (plays && bot.connected && !bot.builtIn) names.push(bot.name);
     }
     return names;
   }, game);
   return [
     { name: FRIEND, label: "A friend, by link" },
     ...Object.entries(BUILT_IN).map(([name, level]) => ({ name, label: `${name} (${level} bot)` })),
-    ...connected.map((name) => ({ name, label: `${name} (connected bot)` })),
+    ...remote.map((name) => ({ name, label: `${name} (remote bot)` })),
   ];
 }
 

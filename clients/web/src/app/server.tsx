@@ -14,7 +14,7 @@ export function client(key = preference("key")): Client {
   return connect({
     server: new URL(".", location.href).href,
     key,
-    retryMs: Number.POSITIVE_INFINITY,
+    retryForMs: Number.POSITIVE_INFINITY,
     onRetry: () => retries.dispatchEvent(new Event("retry")),
   });
 }

@@ -21,7 +21,7 @@ export function RulesButton({ rules, label }: { rules: Rules; label: string }): 
 }
 
 function Sheet({ rules, onClose }: { rules: Rules; onClose: () => void }): JSX.Element {
-  const { value, error } = useLoad((signal) => client("").rules(rules, { signal }));
+  const { value, error } = useLoad((signal) => client("").getRules(rules, { signal }));
   return (
     <Dialog title="How to play" onClose={onClose}>
       <Problem error={error} />

@@ -1,6 +1,6 @@
 // A place where a card lies: a picture for a watcher, and a button for whoever plays.
 
-import { type Move, slotOf } from "backnine";
+import { type Move, moves } from "backnine";
 import type { ComponentChildren, JSX } from "preact";
 
 /** What a player can do with a spot now. */
@@ -21,7 +21,7 @@ export function slotSpot(seat = 0, slot = 0): string {
 
 /** The spots to click for a move. */
 export function spotsOf(move: Move, seat: number | undefined): string[] {
-  const slot = slotOf(move);
+  const slot = moves.slot(move);
   const spots = slot === undefined ? [] : [slotSpot(seat, slot)];
   switch (move.kind.case) {
     case "drawStock":

@@ -5,9 +5,9 @@ import {
   LeaveReason,
   type MatchEnded,
   type Move,
+  moves,
   type Player,
   type SeenEvent,
-  slotOf,
 } from "backnine";
 
 /** A move that costs less than this is told as costing nothing. */
@@ -49,7 +49,7 @@ export function signed(value: number, digits = 0): string {
 }
 
 export function tellMove(move: Move | undefined, columns: number): string {
-  const at = place((move && slotOf(move)) ?? 0, columns);
+  const at = place((move && moves.slot(move)) ?? 0, columns);
   switch (move?.kind.case) {
     case "flip":
       return `Turn up ${at}`;

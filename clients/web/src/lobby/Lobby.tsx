@@ -12,7 +12,7 @@ import { NewMatch } from "./NewMatch.js";
 export function Lobby(): JSX.Element {
   const games = useLoad(async (signal) => {
     const all: Rules[] = [];
-    for await (const rules of client("").games({ signal })) all.push(rules);
+    for await (const rules of client("").listGames({ signal })) all.push(rules);
     return all;
   });
   return (

@@ -1,6 +1,7 @@
 // The lobby's lists: this browser's matches, and those that anyone may watch.
 
-import { type Client, hasReason, type Match, MatchState } from "backnine";
+import { type Client, hasReason, MatchState } from "backnine";
+import type { Match } from "backnine/proto/match";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { useLoad } from "../app/calls.js";
@@ -55,7 +56,7 @@ export function ListedMatches(): JSX.Element {
   const { value: lists, error } = useLoad(async (signal) => {
     const states = [MatchState.WAITING, MatchState.PLAYING, MatchState.ENDED];
     const load = (from: Client): Promise<Match[][]> =>
-      Promise.all(states.map((state) => newest(from.matches({ state, signal }), shown + 1)));
+      Promise.all(states.map((state) => newest(from.listMatches({ state, signal }), shown + 1)));
     try {
       return await load(client());
     } catch (refusal) {

@@ -34,7 +34,7 @@ export function NewMatch({ games }: { games: Rules[] }): JSX.Element {
   const isHouse = game === HOUSE_RULES;
   const house = useLoad(async (signal) => {
     await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
-    return isHouse ? (await client("").rules({ toml }, { signal })).rules : undefined;
+    return isHouse ? (await client("").getRules({ toml }, { signal })).rules : undefined;
   }, isHouse && toml);
   const rules = isHouse ? house.value : games.find(({ name }) => name === game);
   const opponents = useOpponents(rules?.name ?? "");
@@ -52,7 +52,7 @@ export function NewMatch({ games }: { games: Rules[] }): JSX.Element {
     prefer("name", name);
     prefer("game", game);
     start.run(async () => {
-      const tickets = await withKey((client) =>
+      const match = await withKey((client) =>
         client.createMatch({
           game: isHouse ? { toml } : game,
           players: [players.reserved(name), ...chosen.map(playerOf)],
@@ -63,8 +63,8 @@ export function NewMatch({ games }: { games: Rules[] }): JSX.Element {
           awaitNonces: true,
         }),
       );
-      await client().table(tickets.matchId, tickets.seatTokens[0]).join();
-      sitDown(tickets, 0, rules?.title || game);
+      await match.join(0);
+      sitDown(match.tickets, 0, rules?.title || game);
     });
   };
 

@@ -1,6 +1,6 @@
 // "Play on from here": starts a practice match from the current event.
 
-import { type Eyes, Phase, players } from "backnine";
+import { Phase, players, type Viewer } from "backnine";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useAction } from "../app/calls.js";
@@ -20,7 +20,7 @@ interface Props {
   film: Film;
   at: number;
   cast: Cast;
-  eyes: Eyes;
+  viewer: Viewer;
 }
 
 export function ForkButton(props: Props): JSX.Element {
@@ -40,11 +40,11 @@ export function ForkButton(props: Props): JSX.Element {
   );
 }
 
-function ForkForm({ source, film, at, cast, eyes }: Props): JSX.Element {
+function ForkForm({ source, film, at, cast, viewer }: Props): JSX.Element {
   const { rules, header } = film;
   const [seq] = useState(at);
   const [me, setMe] = useState(
-    typeof eyes === "number" ? eyes : (film.frames[at - 1]?.view.turn ?? 0),
+    typeof viewer === "number" ? viewer : (film.frames[at - 1]?.view.turn ?? 0),
   );
   const [wanted, setWanted] = useState(header.players.map(({ name }) => name));
   const [redeal, setRedeal] = useState(false);
@@ -61,7 +61,7 @@ function ForkForm({ source, film, at, cast, eyes }: Props): JSX.Element {
     fork.run(async () => {
       // A new match may need the API key, and a call has one bearer, so the log goes as a file.
       const { bytes } = await source.file();
-      const tickets = await withKey((client) => client.log(bytes).fork(options));
+      const { tickets } = await withKey((client) => client.log(bytes).fork(options));
       sitDown(tickets, me, rules.title || rules.name);
     });
   };

@@ -1,6 +1,6 @@
-// A replay: the board at any event, through any eyes, with the log's notes and its review.
+// A replay: the board at any event, for any viewer, with the log's notes and its review.
 
-import type { Eyes } from "backnine";
+import type { Viewer } from "backnine";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { useLoad } from "../app/calls.js";
@@ -41,10 +41,10 @@ export function ReplayPage({ route }: { route: ReplayRoute }): JSX.Element {
 
 function Replay({ route, source }: { route: ReplayRoute; source: Source }): JSX.Element {
   const [wanted, setWanted] = useState(route.at);
-  const [eyes, setEyes] = useState<Eyes>(route.eyes ?? "all");
+  const [viewer, setViewer] = useState<Viewer>(route.viewer ?? "allCards");
   const loaded = useLoad<Film>(
-    (signal, report) => loadFilm(source, eyes, wanted ?? 0, signal, report),
-    eyes,
+    (signal, report) => loadFilm(source, viewer, wanted ?? 0, signal, report),
+    viewer,
   );
   const film = loaded.value;
   // These wait for the frames, so that a server which wants a key asks for it once.
@@ -60,17 +60,21 @@ function Replay({ route, source }: { route: ReplayRoute; source: Source }): JSX.
 
   const firstDeal = (film?.frames.findIndex(({ view }) => view.hole > 0) ?? 0) + 1;
   const at = Math.max(1, Math.min(wanted ?? firstDeal, film?.frames.length ?? 1));
-  const here = { ...route, at, eyes: eyes === "all" ? undefined : eyes };
+  const here = { ...route, at, viewer: viewer === "allCards" ? undefined : viewer };
   useEffect(() => {
     const timer = setTimeout(() => ready && rewrite(here), ADDRESS_PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [at, eyes, ready]);
+  }, [at, viewer, ready]);
 
   const frame = film?.frames[at - 1];
   if (!film || !frame) return <Pending title="Replay" error={loaded.error} />;
   const { rules, frames } = film;
   const { event, view } = frame;
   const cast = { names: namesOf(film.header.players), columns: rules.grid?.columns ?? 1 };
+  // A fork's first moves were made by the players of another match, whom its log does not name.
+  const forkSeq = film.header.fork?.seq;
+  const inherited = forkSeq !== undefined && at <= forkSeq;
+  const movers = inherited ? { ...cast, names: cast.names.map((_, i) => `Seat ${i + 1}`) } : cast;
   const holes = frames
     .slice(0, at)
     .flatMap(({ event: { kind } }) => (kind.case === "holeScored" ? [kind.value] : []));
@@ -97,14 +101,18 @@ function Replay({ route, source }: { route: ReplayRoute; source: Source }): JSX.
     >
       <div class="stage">
         <div class="green">
-          <Board {...{ rules, view, cast, event }} hinted={better && spotsOf(better, judged?.seat)}>
+          <Board
+            {...{ rules, view, event }}
+            cast={movers}
+            hinted={better && spotsOf(better, judged?.seat)}
+          >
             <div class="prompt">
-              <p role="status">{tellEvent(event, cast)}</p>
+              <p role="status">{tellEvent(event, movers)}</p>
             </div>
           </Board>
         </div>
-        <Timeline {...{ film, at, cast, eyes }} onSeek={setWanted} onEyes={setEyes}>
-          <ForkButton {...{ source, film, at, cast, eyes }} />
+        <Timeline {...{ film, at, cast, viewer }} onSeek={setWanted} onViewer={setViewer}>
+          <ForkButton {...{ source, film, at, cast, viewer }} />
         </Timeline>
       </div>
       <div class="side">
@@ -112,7 +120,16 @@ function Replay({ route, source }: { route: ReplayRoute; source: Source }): JSX.
         {verdict.value && (
           <p class={verdict.value.valid ? "verdict" : "problem"}>{verdict.value.summary}</p>
         )}
-        <Moment {...{ film, at, cast, judged }} onSeek={setWanted} />
+        {forkSeq !== undefined && (
+          <p class="paper">
+            This match is a fork: other players made the moves up to{" "}
+            <button type="button" class="link" onClick={() => setWanted(forkSeq)}>
+              event {forkSeq}
+            </button>
+            .
+          </p>
+        )}
+        <Moment {...{ film, at, judged }} cast={movers} onSeek={setWanted} />
         <Review {...{ film, at, cast }} review={review} onSeek={setWanted} />
         <Scorecard rules={rules} cast={cast} holes={holes} />
       </div>

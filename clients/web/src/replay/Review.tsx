@@ -43,10 +43,13 @@ function LuckAndSkill({ review, cast, at }: Judged & { at: number }): JSX.Elemen
   const now = review.winChances.findLast(({ seq }) => seq <= at) ?? review.winChances[0];
   return (
     <table>
-      <caption>Lead is strokes ahead of the others' mean at the end: luck plus skill.</caption>
+      <caption>
+        Lead is strokes ahead of the others' mean at the end: luck plus skill. Cost is the sum of a
+        player's own mistakes, in strokes.
+      </caption>
       <thead>
         <tr>
-          {["Player", "To win", "Lead", "Luck", "Skill"].map((heading) => (
+          {["Player", "To win", "Lead", "Luck", "Skill", "Cost"].map((heading) => (
             <th key={heading} scope="col">
               {heading}
             </th>
@@ -54,7 +57,7 @@ function LuckAndSkill({ review, cast, at }: Judged & { at: number }): JSX.Elemen
         </tr>
       </thead>
       <tbody>
-        {review.seats.map(({ seat = 0, lead, luck, skill }) => (
+        {review.seats.map(({ seat = 0, lead, luck, skill, cost }) => (
           <tr key={seat}>
             <th scope="row">
               <SeatName cast={cast} seat={seat} />
@@ -63,6 +66,7 @@ function LuckAndSkill({ review, cast, at }: Judged & { at: number }): JSX.Elemen
             <td>{signed(lead, 1)}</td>
             <td>{signed(luck, 1)}</td>
             <td>{signed(skill, 1)}</td>
+            <td>{cost.toFixed(1)}</td>
           </tr>
         ))}
       </tbody>

@@ -1,6 +1,6 @@
-// The replay's controls: step, scrub, play, and choose whose eyes.
+// The replay's controls: step, scrub, play, and choose the viewer.
 
-import type { Eyes } from "backnine";
+import type { Viewer } from "backnine";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Cast } from "../board/words.js";
@@ -33,13 +33,21 @@ interface Props {
   film: Film;
   at: number;
   cast: Cast;
-  eyes: Eyes;
+  viewer: Viewer;
   onSeek: (seq: number) => void;
-  onEyes: (eyes: Eyes) => void;
+  onViewer: (viewer: Viewer) => void;
   children: ComponentChildren;
 }
 
-export function Timeline({ film, at, cast, eyes, onSeek, onEyes, children }: Props): JSX.Element {
+export function Timeline({
+  film,
+  at,
+  cast,
+  viewer,
+  onSeek,
+  onViewer,
+  children,
+}: Props): JSX.Element {
   const [playing, setPlaying] = useState(false);
   useEffect(() => {
     if (at >= film.lastSeq) setPlaying(false);
@@ -50,10 +58,10 @@ export function Timeline({ film, at, cast, eyes, onSeek, onEyes, children }: Pro
   const step = (key: string, label: string, path: string): JSX.Element => (
     <Control label={label} path={path} onClick={() => onSeek(stepFor(key, film, at) ?? at)} />
   );
-  const choices: [Eyes, string][] = [
-    ["all", "All cards"],
+  const choices: [Viewer, string][] = [
+    ["allCards", "All cards"],
     ["spectator", "A spectator's view"],
-    ...cast.names.map((name, seat): [Eyes, string] => [seat, `What ${name} saw`]),
+    ...cast.names.map((name, seat): [Viewer, string] => [seat, `What ${name} saw`]),
   ];
   return (
     <section class="paper timeline" aria-label="Timeline">
@@ -87,12 +95,14 @@ export function Timeline({ film, at, cast, eyes, onSeek, onEyes, children }: Pro
       </div>
       <div class="actions">
         <select
-          class="eyes"
-          aria-label="Eyes"
-          onChange={(event) => onEyes(choices[event.currentTarget.selectedIndex]?.[0] ?? "all")}
+          class="viewer"
+          aria-label="Viewer"
+          onChange={(event) =>
+            onViewer(choices[event.currentTarget.selectedIndex]?.[0] ?? "allCards")
+          }
         >
           {choices.map(([choice, label]) => (
-            <option key={choice} selected={choice === eyes}>
+            <option key={choice} selected={choice === viewer}>
               {label}
             </option>
           ))}

@@ -1,10 +1,8 @@
-// A whole log through one pair of eyes: each event, with the table after it.
+// A whole log as one viewer saw it: each event, with the table after it.
 
-import type { Eyes, Rules, SeenEvent, View } from "backnine";
+import type { Rules, SeenEvent, View, Viewer } from "backnine";
 import type { LogHeader } from "backnine/proto/log";
 import type { Source } from "./source.js";
-
-const PAGE = 1000;
 
 export interface Film {
   header: LogHeader;
@@ -17,7 +15,7 @@ export interface Film {
 /** Loads page by page, and reports each time that the film has reached `wantedSeq`. */
 export async function loadFilm(
   source: Source,
-  eyes: Eyes,
+  viewer: Viewer,
   wantedSeq: number,
   signal: AbortSignal,
   report: (film: Film) => void,
@@ -25,7 +23,7 @@ export async function loadFilm(
   let frames: Film["frames"] = [];
   for (;;) {
     const fromSeq = frames.length + 1;
-    const page = await source.ask((log) => log.frames({ fromSeq, count: PAGE, eyes, signal }));
+    const page = await source.ask((log) => log.getFrames({ fromSeq, viewer, signal }));
     const { header, lastSeq } = page;
     const more = page.frames.flatMap(({ event, view }) =>
       // The board draws two cards of the pile, and nothing of the pools.

@@ -1,6 +1,6 @@
 // Where a replay's log comes from: a match on the server, or a file.
 
-import type { Client, Log } from "backnine";
+import type { HostedMatch, Log } from "backnine";
 import type { LogFile } from "../app/logFile.js";
 import type { ReplayRoute } from "../app/route.js";
 import { savedMatch, weakestToken } from "../app/saved.js";
@@ -18,23 +18,23 @@ export interface Source {
 export function matchSource(matchId: string, { token }: ReplayRoute): Source {
   const saved = savedMatch(matchId);
   // Only the host may read a practice match that still runs.
-  const table = client().table(matchId, token ?? saved?.hostToken ?? weakestToken(saved));
+  const { log } = client().match(matchId, token ?? saved?.hostToken ?? weakestToken(saved));
   return {
-    ask: (call) => call(table.log),
-    file: async () => ({ name: `${matchId}.jsonl`, bytes: await table.exportLog() }),
+    ask: (call) => call(log),
+    file: async () => ({ name: `${matchId}.jsonl`, bytes: await log.export() }),
     share: async () => ({ matchId, token: weakestToken(saved) ?? token }),
     isFile: false,
   };
 }
 
 export function fileSource(file: LogFile): Source {
-  let stored: Awaited<ReturnType<Client["importLog"]>> | undefined;
+  let stored: HostedMatch | undefined;
   return {
     ask: (call) => withKey((keyed) => call(keyed.log(file.bytes))),
     file: async () => file,
     share: async () => {
       stored ??= await withKey((keyed) => keyed.importLog(file.bytes));
-      return { matchId: stored.matchId, token: stored.spectatorToken };
+      return { matchId: stored.matchId, token: stored.tickets.spectatorToken };
     },
     isFile: true,
   };

@@ -18,11 +18,11 @@ import { useTurn } from "./useTurn.js";
 import { WaitingRoom } from "./WaitingRoom.js";
 
 export function LiveTable(sitting: Sitting): JSX.Element {
-  const { table, match, rules, playback } = sitting;
+  const { match, join, rules, playback } = sitting;
   const { scene } = playback;
   const { view, result, ending } = scene;
   const cast = { names: namesOf(scene.players), columns: rules.grid?.columns ?? 1, me: view.seat };
-  const turn = useTurn(table, playback);
+  const turn = useTurn(join, playback);
   const targets = turn.offer?.targets ?? new Map();
   const best = turn.hint?.[0]?.move;
 

@@ -24,13 +24,13 @@ export function savedPace(): number {
 }
 
 export function Menu({
-  table,
   match,
+  join,
   playback,
   arrived,
   cast,
 }: Sitting & { cast: Cast }): JSX.Element {
-  const { matchId } = table;
+  const { matchId } = match;
   const { view, ending } = playback.scene;
   const { hostToken, spectatorToken, seatTokens = {} } = savedMatch(matchId) ?? {};
   // A fork starts without waiting for anyone, so its links are needed at once.
@@ -100,7 +100,9 @@ export function Menu({
               {playing && !ending && (
                 <button
                   type="button"
-                  onClick={() => end("Resign? You will be placed last.", () => table.resign())}
+                  onClick={() =>
+                    end("Resign? You will be placed last.", async () => (await join()).resign())
+                  }
                 >
                   Resign
                 </button>
@@ -110,7 +112,7 @@ export function Menu({
                   type="button"
                   onClick={() =>
                     end("Stop the match for everyone?", () =>
-                      client().table(matchId, hostToken).abort(),
+                      client().match(matchId, hostToken).abort(),
                     )
                   }
                 >

@@ -1,6 +1,7 @@
 // Opens a match with the right token, and follows it.
 
-import { hasReason, type Match, Phase, type Rules, type Table } from "backnine";
+import { hasReason, type JoinOptions, Phase, type Rules, type Seat } from "backnine";
+import type { Match } from "backnine/proto/match";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useLoad } from "../app/calls.js";
@@ -14,8 +15,9 @@ import { savedPace } from "./Menu.js";
 import { COMMENTARY_LENGTH, Playback } from "./playback.js";
 
 export interface Sitting {
-  table: Table;
   match: Match;
+  /** Takes the page's seat, or an open one, the first time; after that, gives it again. */
+  join: (options?: JoinOptions) => Promise<Seat>;
   rules: Rules;
   playback: Playback;
   /** The page was opened by a link with a token, and not by a reload. */
@@ -28,8 +30,9 @@ export function TablePage({ route }: { route: MatchRoute }): JSX.Element {
     const { matchId } = route;
     const saved = savedMatch(matchId);
     const own = route.seat === undefined ? saved?.spectatorToken : saved?.seatTokens[route.seat];
-    const table = client().table(matchId, route.token ?? own);
-    const { match, view, scorecard } = await table.view({ signal });
+    const token = route.token ?? own;
+    const watched = client().match(matchId, token);
+    const { match, view, scorecard } = await watched.view({ signal });
     const rules = match?.rules;
     if (!match || !rules || !view) throw new Error("The server sent no table.");
     keepToken(route, view.seat, rules.title || rules.name);
@@ -38,11 +41,16 @@ export function TablePage({ route }: { route: MatchRoute }): JSX.Element {
     const playback = new Playback(rules, scene, () => redraw({}));
     playback.pace = savedPace();
     signal.addEventListener("abort", () => playback.stop());
-    report({ table, match, rules, playback, arrived: route.token !== undefined });
+    let seat: Seat | undefined;
+    const join: Sitting["join"] = async (options) => {
+      seat ??= await client().join(matchId, token, options);
+      return seat;
+    };
+    report({ match, join, rules, playback, arrived: route.token !== undefined });
     const fromSeq = Math.max(0, view.seq - COMMENTARY_LENGTH);
-    await follow(table, fromSeq, signal, (update) => playback.push(update)).catch((refusal) => {
+    await follow(watched, fromSeq, signal, (update) => playback.push(update)).catch((refusal) => {
       // An unlisted match shows its open seats to whoever has its id, but lets them watch nothing.
-      const outside = view.phase === Phase.WAITING && !route.token && !own;
+      const outside = view.phase === Phase.WAITING && !token;
       if (!outside || !hasReason(refusal, "BAD_CREDENTIALS", "NOT_ALLOWED")) throw refusal;
     });
     return undefined;

@@ -11,19 +11,24 @@ import { SeatName } from "../board/SeatGrid.js";
 import type { Cast } from "../board/words.js";
 import type { Sitting } from "./TablePage.js";
 
-export function WaitingRoom({ table, playback, cast }: Sitting & { cast: Cast }): JSX.Element {
+export function WaitingRoom({
+  match,
+  join,
+  playback,
+  cast,
+}: Sitting & { cast: Cast }): JSX.Element {
   const { players } = playback.scene;
-  const { matchId } = table;
+  const { matchId } = match;
   const joining = useAction();
   const mine = cast.me === undefined ? undefined : players[cast.me];
   const open = players.some(({ kind, awaited }) => awaited && kind === PlayerKind.OPEN);
 
-  const join = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
+  const submit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const name = String(new FormData(event.currentTarget).get("name")).trim();
     prefer("name", name);
     joining.run(async () => {
-      const { seat, token } = await table.join({ name });
+      const { number: seat, token } = await join({ name });
       if (!mine) go({ page: "match", matchId, seat, token });
     });
   };
@@ -40,7 +45,7 @@ export function WaitingRoom({ table, playback, cast }: Sitting & { cast: Cast })
         ))}
       </ul>
       {(mine ? mine.awaited : open) && (
-        <form class="copy" onSubmit={join}>
+        <form class="copy" onSubmit={submit}>
           <label>
             Your name
             <input name="name" maxLength={64} defaultValue={mine?.name || preference("name")} />

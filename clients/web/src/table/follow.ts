@@ -1,13 +1,13 @@
 // Follows a match to its end. A browser gives a server only six connections over HTTP/1.1, for
 // all its tabs together, so a hidden tab lets go of its stream and looks in now and then.
 
-import type { Table } from "backnine";
+import type { Match } from "backnine";
 import type { WatchMatchResponse } from "backnine/proto/match_service";
 
 const HIDDEN_POLL_MS = 3000;
 
 export async function follow(
-  table: Table,
+  match: Match,
   fromSeq: number,
   signal: AbortSignal,
   onUpdate: (update: WatchMatchResponse) => void,
@@ -20,7 +20,7 @@ export async function follow(
     signal.addEventListener("abort", end, { signal: stint.signal });
     document.addEventListener("visibilitychange", end, { signal: stint.signal });
     try {
-      for await (const update of table.watch({
+      for await (const update of match.watch({
         afterSeq,
         includeView: true,
         signal: stint.signal,

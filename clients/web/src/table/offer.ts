@@ -1,7 +1,8 @@
 // Turns a decision's legal moves into things to click. A move that involves the pile and a slot
 // takes two clicks: the pile first, which is then "armed".
 
-import { type Decision, type Move, Phase, slotOf } from "backnine";
+import { type Move, moves, Phase } from "backnine";
+import type { Decision } from "backnine/proto/view";
 import { slotSpot, type Targets } from "../board/Spot.js";
 import { figure } from "../board/words.js";
 
@@ -23,9 +24,9 @@ export function offerOf(decision: Decision, pileArmed: boolean, { play, arm }: H
     legalMoves.filter((m) => m.kind.case === kind);
   const targets: Targets = new Map();
   const buttons: Offer["buttons"] = [];
-  const onSlots = (moves: Move[], does: string): void => {
-    for (const move of moves)
-      targets.set(slotSpot(seat, slotOf(move)), { does, act: () => play(move) });
+  const onSlots = (legal: Move[], does: string): void => {
+    for (const move of legal)
+      targets.set(slotSpot(seat, moves.slot(move)), { does, act: () => play(move) });
   };
   const toggle = (does: string): void => {
     const act = (): void => arm(!pileArmed);

@@ -2,7 +2,6 @@
 // the page runs behind the server, and offers a decision only once it has caught up.
 
 import {
-  type Decision,
   type HoleScored,
   type MatchEnded,
   Phase,
@@ -12,6 +11,7 @@ import {
   type View,
 } from "backnine";
 import type { WatchMatchResponse } from "backnine/proto/match_service";
+import type { Decision } from "backnine/proto/view";
 import { seatOf } from "../board/words.js";
 import { fold } from "./fold.js";
 

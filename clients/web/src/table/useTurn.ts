@@ -1,10 +1,11 @@
 // A player's half-made move, its hint, and sending the move.
 
-import { hasReason, type Move, Phase, type Table, type View } from "backnine";
+import { hasReason, type Move, Phase, type View } from "backnine";
 import type { RatedMove } from "backnine/proto/move";
 import { useState } from "preact/hooks";
 import { type Offer, offerOf } from "./offer.js";
 import type { Playback } from "./playback.js";
+import type { Sitting } from "./TablePage.js";
 
 export interface Turn {
   offer?: Offer;
@@ -18,7 +19,7 @@ export interface Turn {
   disarm: () => void;
 }
 
-export function useTurn(table: Table, playback: Playback): Turn {
+export function useTurn(join: Sitting["join"], playback: Playback): Turn {
   const { decision, view } = playback.scene;
   // Each is tied to its moment, so nothing carries over to the next.
   const [armedAt, setArmedAt] = useState<number>();
@@ -30,7 +31,8 @@ export function useTurn(table: Table, playback: Playback): Turn {
     if (!decision || playback.scene.decision?.decisionId !== decision.decisionId) return;
     setError(undefined);
     playback.answer(decision);
-    table.move(decision, move, { brief: true }).catch((refusal) => {
+    const sent = join().then((seat) => seat.move(decision, move));
+    sent.catch((refusal) => {
       // The clock or another tab moved first, and the watch is about to show it.
       if (hasReason(refusal, "STALE_DECISION", "MATCH_OVER")) return;
       setError(refusal);
@@ -48,7 +50,11 @@ export function useTurn(table: Table, playback: Playback): Turn {
     hint: hint?.decisionId === decision?.decisionId ? hint?.moves : undefined,
     error,
     play,
-    askForHint: () => decision && table.hint().then(setHint, setError),
+    askForHint: () =>
+      decision &&
+      join()
+        .then((seat) => seat.hint())
+        .then(setHint, setError),
     disarm: () => arm(false),
   };
 }
