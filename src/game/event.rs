@@ -47,7 +47,7 @@ pub enum Event {
 impl Event {
     /// The move that gives this event, when it comes while no event is due. A reshuffle names no
     /// seat: it stands for a draw by the seat whose turn it is.
-    pub(crate) fn as_move(&self) -> Option<(Seat, Move)> {
+    pub fn as_move(&self) -> Option<(Seat, Move)> {
         match *self {
             Event::Looked { seat, slot, .. } | Event::Flipped { seat, slot, .. } => {
                 Some((seat, Move::Flip(slot)))

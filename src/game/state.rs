@@ -209,7 +209,7 @@ impl Match {
     }
 
     /// The seat that a decision id belongs to.
-    pub(crate) fn seat_of_decision(&self, decision_id: u32) -> Option<Seat> {
+    pub fn seat_of_decision(&self, decision_id: u32) -> Option<Seat> {
         self.seat(decision_id.checked_sub(1)? % limits::SEATS as u32)
     }
 

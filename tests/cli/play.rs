@@ -7,7 +7,7 @@ use crate::run::{backnine, backnine_with_input};
 fn play(flags: &[&str], typed: &str) -> (String, Vec<Value>) {
     let file = tempfile::NamedTempFile::new().unwrap();
     let log = file.path().to_str().unwrap();
-    let args = [&["play", "--name", "Ann", "--log", log], flags].concat();
+    let args = [&["play", "--name", "Guest", "--log", log], flags].concat();
     let screen = backnine_with_input(&args, typed.as_bytes()).success();
     backnine(&["replay", "--verify", log]).success();
     (screen, parse(&std::fs::read_to_string(log).unwrap()))
@@ -58,7 +58,10 @@ fn play_goes_on_from_an_event_of_a_log() {
     let flags = ["--from", &log, "--at", "20", "--seat", "1"];
     let (_, same) = play(&flags, "quit\n");
     assert_eq!(same[1..=20], logs.lines()[1..=20]);
-    assert_eq!([&same[0]["players"][0]["name"], &same[0]["players"][1]["name"]], ["random", "Ann"]);
+    assert_eq!(
+        [&same[0]["players"][0]["name"], &same[0]["players"][1]["name"]],
+        ["random", "Guest"]
+    );
     let (_, redealt) = play(&[&flags[..], &["--redeal-for", "1"]].concat(), "quit\n");
     assert_ne!(redealt[dealt], same[dealt]);
 }

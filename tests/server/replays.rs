@@ -178,7 +178,7 @@ async fn a_fork_is_joined_played_out_and_verified_and_a_repeat_makes_no_second()
         let tickets = server.fork("", request.clone()).await.unwrap();
         assert_eq!(server.fork("", request).await.unwrap(), tickets);
         let id = &tickets.match_id;
-        let token = server.join("", join_request(id, "Ann")).await.unwrap().seat_token;
+        let token = server.join("", join_request(id, "Guest")).await.unwrap().seat_token;
         let events = server.play_out(&token, id).await;
         assert!(events[20..].iter().any(|event| matches!(event.kind, Some(Kind::Joined(_)))));
         assert!(server.view(&token, id).await.r#match.unwrap().practice);

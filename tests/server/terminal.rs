@@ -47,13 +47,13 @@ async fn play_takes_an_open_seat_and_outlasts_a_killed_server() {
     let tickets = server.create(order(&["greedy", "open"])).await;
     let (id, (moved, target)) = (&tickets.match_id, watch::channel(server.address.clone()));
     let mut play =
-        command(&["play", "--server", &relay(target).await, "--match", id, "--name", "Ann"]);
+        command(&["play", "--server", &relay(target).await, "--match", id, "--name", "Guest"]);
     let mut play = play.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut keys, screen) = (play.stdin.take().unwrap(), play.stdout.take().unwrap());
     let mut screen = BufReader::new(screen).lines().map(Result::unwrap);
 
     keys.write_all(b"7\n").unwrap();
-    screen.find(|line| line.contains("Ann flips")).unwrap();
+    screen.find(|line| line.contains("Guest flips")).unwrap();
     moved.send_replace(String::new());
     server.restart();
     moved.send_replace(server.address.clone());
@@ -69,7 +69,7 @@ async fn play_takes_an_open_seat_and_outlasts_a_killed_server() {
 #[tokio::test]
 async fn play_makes_a_match_on_a_server_and_keeps_its_log() {
     let server = Server::start().await;
-    let (key, log) = (server.new_key("ann").await, server.path("mine.jsonl").display().to_string());
+    let (key, log) = (server.new_key("app").await, server.path("mine.jsonl").display().to_string());
     let flags = ["play", "--server", &server.address, "--key", &key, "--holes", "1", "--log", &log];
     let screen = run(&flags, &format!("hint\n{}", a_hole()));
     assert!(screen.contains("only a practice match gives hints"), "{screen}");
@@ -100,6 +100,12 @@ async fn logs_go_out_of_a_server_or_its_store_and_back_in() {
     let seat = ["--match", &fork.match_id, "--token", &fork.seat_tokens[1], "--server", address];
     assert!(run(&[&["play"], &seat[..]].concat(), "resign\n").contains("You have seat 1"));
     assert!(server.verified_log(&fork.match_id).len() > 12);
+
+    let story =
+        run(&["replay", "-"], &run(&["export", &fork.match_id, "--store", &server.store], ""));
+    let (inherited, own) = story.split_once("The fork begins here").unwrap();
+    assert!(inherited.contains("seat 0 flips") && !inherited.contains("greedy flips"), "{story}");
+    assert!(own.contains("greedy"), "{story}");
 }
 
 #[tokio::test]

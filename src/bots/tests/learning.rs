@@ -48,7 +48,7 @@ fn a_little_training_beats_greedy_at_house_rules() {
     let rules = house("extends = 'golf-6'\ngrid.columns = 2\ntee_off.cards = 1");
     let lead_after = |holes| {
         let weights = Weights::from_bytes(&trained(&rules, Some(2), holes).to_bytes()).unwrap();
-        let expert = Expert::with_weights(&rules, 2, Arc::new(weights));
+        let expert = Expert::with_weights(&rules, 2, &weights);
         let players = [Arc::new(expert), bots(&rules, &["greedy"]).remove(0)];
         estimate(
             &(0..200)
@@ -76,10 +76,10 @@ fn training_gives_the_same_bytes_on_any_machine_and_any_number_of_threads() {
 #[test]
 fn weights_fit_only_the_tables_that_they_were_trained_for() {
     let rules = game("golf-4");
-    let weights = Arc::new(trained(&rules, Some(3), 1));
-    assert!(Expert::with_weights(&rules, 3, weights.clone()).is_trained());
-    assert!(!Expert::with_weights(&rules, 2, weights.clone()).is_trained());
-    assert!(!Expert::with_weights(&game("golf-6"), 3, weights).is_trained());
+    let weights = trained(&rules, Some(3), 1);
+    assert!(Expert::with_weights(&rules, 3, &weights).is_trained());
+    assert!(!Expert::with_weights(&rules, 2, &weights).is_trained());
+    assert!(!Expert::with_weights(&game("golf-6"), 3, &weights).is_trained());
     assert!(Trainer::new(&rules, Some(9), 1, 0).is_err());
 }
 

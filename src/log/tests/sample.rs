@@ -29,7 +29,7 @@ pub(super) fn played(rules: &Rules, seats: usize, seed: u64) -> Log {
     let players = vec![proto::Player::default(); seats];
     let header = header("m".into(), rules, players, &Seed::from_number(seed));
     let mut log = Log { header, events: Vec::new() };
-    log.push(join(1, "Ann"));
+    log.push(join(1, "Guest"));
     finish(log, seed)
 }
 
