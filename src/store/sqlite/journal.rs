@@ -9,9 +9,13 @@ use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, 
 
 use crate::store::{Append, MatchId, NewMatch, Result, StoreError, Stored, Write};
 
-/// A fold comes before the journal has more bytes or matches than this. Both bound its pause.
+/// A fold costs as much as a move for each match in it, so it waits until the journal has this many
+/// bytes, and this many for each of its matches.
 const FOLD_BYTES: usize = 1 << 20;
-const FOLD_MATCHES: usize = 1024;
+const FOLD_BYTES_PER_MATCH: usize = 1 << 10;
+
+/// It waits for no more matches than this, which bounds the pause that it makes.
+const FOLD_MATCHES: usize = 8192;
 
 /// One append, as the journal holds it. A row is a run of these, each after its length.
 #[derive(Message)]
@@ -45,7 +49,8 @@ impl Database {
 
     /// Makes all the writes in one transaction, and says which of them were accepted.
     pub fn commit(&mut self, writes: impl Iterator<Item = Write>) -> Result<Vec<bool>> {
-        if !self.sure || self.bytes >= FOLD_BYTES || self.heads.len() >= FOLD_MATCHES {
+        let enough = FOLD_BYTES.max(self.heads.len() * FOLD_BYTES_PER_MATCH);
+        if !self.sure || self.bytes >= enough || self.heads.len() >= FOLD_MATCHES {
             self.fold()?;
         }
         self.sure = false;
