@@ -10,6 +10,8 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,23 +38,38 @@ def against_openspiel(peers: Path) -> Figures:
     flags = ["--game=play-nine", "--bots=random,random", "--threads=1", "--matches=200000"]
     arena = run(os.environ["BACKNINE_BIN"], "arena", "--json", *flags)
     yield "engine, decisions/s", arena["decisions"] / arena["seconds"], fastest("cpp_loop")
-    training = run(sys.executable, HERE / "training.py", "--runs=1")["decisions_per_second"]
-    yield "training, decisions/s", training["median"], fastest("python_buffer_observation")
+    for name, envs in (("training", 3), ("training, one environment", 1)):
+        ours = run(sys.executable, HERE / "training.py", "--runs=1", f"--envs={envs}")
+        rate = ours["decisions_per_second"]["median"]
+        yield f"{name}, decisions/s", rate, fastest("python_buffer_observation")
+
+
+def fsync_ms() -> float:
+    """The median time to make one page durable, on the disk that `bench` uses."""
+    with tempfile.TemporaryFile(dir=".") as file:
+        times = []
+        for _ in range(2000):
+            start = time.perf_counter()
+            os.pwrite(file.fileno(), os.urandom(4096), 0)
+            os.fsync(file.fileno())
+            times.append(time.perf_counter() - start)
+    return statistics.median(times) * 1e3
 
 
 def against_boardgame_io(peers: Path) -> Figures:
     load = ("node", peers / "boardgame-io" / "load.js")
-    theirs = run(*load, "moves", "64", "3")
+    theirs = run(*load, "moves", "64", "5")
     for name, part, connections in (
         ("served", "served", 1),
         ("served, a connection a seat", "served", 128),
         ("remote bots", "bots", 1),
     ):
-        ours = bench(part, "--seconds=3", f"--connections={connections}")
+        ours = bench(part, "--seconds=5", f"--connections={connections}")
         for key in ("moves_per_second", "server_cpu_us_per_move", "p50_ms", "p99_ms"):
             yield f"{name}, {key}", ours[key], theirs[key]
-    ours, theirs = bench("single", "--seconds=2"), run(*load, "moves", "1", "2")
+    ours, theirs = bench("single", "--seconds=3"), run(*load, "moves", "1", "3")
     yield "one match, p50_ms", ours["p50_ms"], theirs["p50_ms"]
+    yield "one match, p50_ms, less one fsync", ours["p50_ms"] - fsync_ms(), theirs["p50_ms"]
     key, theirs = "rss_bytes_per_match", run(*load, "idle", "5000")
     yield "bytes a live match", bench("memory")[key], theirs[key]
     yield "bytes a live match, all held in memory", bench("held")[key], theirs[key]
