@@ -13,7 +13,7 @@ fn main() -> Result<()> {
     #[cfg(feature = "server")]
     {
         embed("clients/web/dist", "include_bytes", &out.join("web.rs"))?;
-        compile_protos(&out)?;
+        protos::compile(&out)?;
     }
     Ok(())
 }
@@ -49,23 +49,62 @@ fn embed(dir: &str, include: &str, to: &Path) -> Result<()> {
 }
 
 #[cfg(feature = "server")]
-fn compile_protos(out: &Path) -> Result<()> {
+mod protos {
     use prost::Message;
+    use prost_types::FileDescriptorSet;
+    use prost_types::field_descriptor_proto::Type;
+
+    use super::{Path, Result, files, fs};
+
     const TIMESTAMP: (&str, &str) = (".google.protobuf.Timestamp", "crate::proto::Timestamp");
 
-    println!("cargo::rerun-if-changed=proto");
-    let descriptors = protox::compile(files(Path::new("proto"))?, ["proto"])?;
-    let encoded = descriptors.encode_to_vec();
-    fs::write(out.join("descriptors.bin"), &encoded)?;
-    tonic_prost_build::configure()
-        .compile_well_known_types(true)
-        .extern_path(TIMESTAMP.0, TIMESTAMP.1)
-        .compile_fds(descriptors)?;
-    pbjson_build::Builder::new()
-        .register_descriptors(&encoded)?
-        .extern_path(TIMESTAMP.0, TIMESTAMP.1)
-        .ignore_unknown_fields()
-        .ignore_unknown_enum_variants()
-        .build(&[".backnine"])?;
-    Ok(())
+    /// The messages that `proto::served` has its own copies of.
+    const COPIED: [&str; 4] =
+        ["BotDecision", "PlayResponse", "SubmitMoveResponse", "WatchMatchResponse"];
+
+    /// The messages that are bytes in those copies.
+    const ENCODED: [&str; 3] = ["Decision", "SeenEvent", "View"];
+
+    pub fn compile(out: &Path) -> Result<()> {
+        println!("cargo::rerun-if-changed=proto");
+        let descriptors = protox::compile(files(Path::new("proto"))?, ["proto"])?;
+        let encoded = descriptors.encode_to_vec();
+        fs::write(out.join("descriptors.bin"), &encoded)?;
+        builder().build_server(false).compile_fds(descriptors.clone())?;
+        pbjson_build::Builder::new()
+            .register_descriptors(&encoded)?
+            .extern_path(TIMESTAMP.0, TIMESTAMP.1)
+            .ignore_unknown_fields()
+            .ignore_unknown_enum_variants()
+            .build(&[".backnine"])?;
+        compile_served(descriptors, &out.join("served"))
+    }
+
+    /// Generates `proto::served`, which says what it is for.
+    fn compile_served(mut descriptors: FileDescriptorSet, out: &Path) -> Result<()> {
+        let mut builder = builder();
+        for file in descriptors.file.iter_mut().filter(|file| file.package() == "backnine.v1") {
+            let messages = file.message_type.iter().map(|message| message.name());
+            let names = messages.chain(file.enum_type.iter().map(|kind| kind.name()));
+            for name in names.filter(|name| !COPIED.contains(name)) {
+                builder = builder
+                    .extern_path(format!(".backnine.v1.{name}"), format!("crate::proto::{name}"));
+            }
+            for field in file.message_type.iter_mut().flat_map(|message| &mut message.field) {
+                if ENCODED.contains(&field.type_name().trim_start_matches(".backnine.v1.")) {
+                    field.set_type(Type::Bytes);
+                    field.type_name = None;
+                }
+            }
+        }
+        fs::create_dir_all(out)?;
+        Ok(builder.out_dir(out).compile_fds(descriptors)?)
+    }
+
+    fn builder() -> tonic_prost_build::Builder {
+        tonic_prost_build::configure()
+            .codec_path("crate::proto::codec::Codec")
+            .compile_well_known_types(true)
+            .extern_path(TIMESTAMP.0, TIMESTAMP.1)
+    }
 }

@@ -1,6 +1,7 @@
 //! `backnine serve`.
 
 use std::io::{IsTerminal, Write};
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -37,6 +38,9 @@ pub(super) struct Args {
     /// On SIGTERM, report unhealthy but keep serving for this long, so that a load balancer notices
     #[arg(long, env = "BACKNINE_DRAIN", value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration, help_heading = "Operation")]
     drain: Duration,
+    /// The threads that answer calls [default: one for each core, less one for the store]
+    #[arg(long, env = "BACKNINE_THREADS", value_name = "N", help_heading = "Operation")]
+    threads: Option<NonZero<u8>>,
     /// What to log: error, warn, info, debug or trace, or a filter such as info,backnine=debug
     #[arg(
         long,
@@ -104,7 +108,7 @@ struct Bounds {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     start_logging(&args.log, args.log_json)?;
     allow_many_connections();
-    let Args { listen, store, games, web, access, bounds, drain, .. } = args;
+    let Args { listen, store, games, web, access, bounds, drain, threads, .. } = args;
     let config = Config {
         catalog: super::game_arg::catalog(games.as_deref())?,
         open: access.open,
@@ -133,7 +137,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         web,
     };
     let interrupted = super::interrupt::watch()?;
-    tokio::runtime::Runtime::new()?.block_on(async {
+    runtime(threads)?.block_on(async {
         // A limit on file size is then a full disk like any other, and no longer fatal.
         let _caught = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
         let server = Server::start(options).await?;
@@ -147,6 +151,13 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         server.stop().await;
         Ok(())
     })
+}
+
+/// A thread too many makes every move dearer: they take turns on the cores, and wake each other.
+fn runtime(threads: Option<NonZero<u8>>) -> std::io::Result<tokio::runtime::Runtime> {
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let threads = threads.map_or((cores - 1).max(1), |threads| threads.get().into());
+    tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()
 }
 
 fn start_logging(filter: &str, json: bool) -> anyhow::Result<()> {

@@ -14,7 +14,7 @@ use crate::bots::BotNameError;
 use crate::game::Seed;
 use crate::host::{self, Caller, Error, Host};
 use crate::log::Log;
-use crate::proto::arena_service_server::ArenaService;
+use crate::proto::served::arena_service_server::ArenaService;
 use crate::proto::{self, ErrorReason};
 use crate::rules::Rules;
 use crate::store::random;

@@ -11,14 +11,14 @@ use super::paging::Page;
 use super::status::oversized;
 use super::{Api, Replies, Reply, caller};
 use crate::host::{Caller, Error};
-use crate::proto::bot_service_server::BotService;
-use crate::proto::{self, ErrorReason};
+use crate::proto::served::bot_service_server::BotService;
+use crate::proto::{self, ErrorReason, served};
 
 const HELLO_PATIENCE: Duration = Duration::from_secs(30);
 
 #[tonic::async_trait]
 impl BotService for Api {
-    type PlayStream = Replies<proto::PlayResponse>;
+    type PlayStream = Replies<served::PlayResponse>;
 
     /// The headers go out before the hello is read, since some clients send nothing until then.
     async fn play(

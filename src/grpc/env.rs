@@ -16,9 +16,9 @@ use crate::env::{self, Env, Plan, Refusal, Work};
 use crate::game::Match;
 use crate::host::limits::HEARTBEAT;
 use crate::host::{self, Error};
-use crate::proto::env_service_server::EnvService;
 use crate::proto::run_env_request::Kind;
 use crate::proto::run_env_response::Kind as Answer;
+use crate::proto::served::env_service_server::EnvService;
 use crate::proto::{self, RunEnvResponse};
 
 /// An environment counts as one job for each so many matches, which bounds the server's memory.

@@ -5,7 +5,7 @@ use tonic::{Request, Response};
 use super::paging::Page;
 use super::{Api, Reply};
 use crate::host::Error;
-use crate::proto::game_service_server::GameService;
+use crate::proto::served::game_service_server::GameService;
 use crate::proto::{self, ErrorReason};
 use crate::wire;
 

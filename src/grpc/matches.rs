@@ -8,12 +8,12 @@ use super::paging::Page;
 use super::{Api, Replies, Reply, caller};
 use crate::game::Viewer;
 use crate::host::Error;
-use crate::proto::match_service_server::MatchService;
-use crate::proto::{self, MatchState};
+use crate::proto::served::match_service_server::MatchService;
+use crate::proto::{self, MatchState, served};
 
 #[tonic::async_trait]
 impl MatchService for Api {
-    type WatchMatchStream = Replies<proto::WatchMatchResponse>;
+    type WatchMatchStream = Replies<served::WatchMatchResponse>;
 
     async fn create_match(
         &self,
@@ -45,7 +45,7 @@ impl MatchService for Api {
     async fn submit_move(
         &self,
         request: Request<proto::SubmitMoveRequest>,
-    ) -> Reply<proto::SubmitMoveResponse> {
+    ) -> Reply<served::SubmitMoveResponse> {
         Ok(Response::new(self.host.submit(caller(&request), request.into_inner()).await?))
     }
 

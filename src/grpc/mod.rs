@@ -8,6 +8,7 @@ mod bots;
 mod env;
 mod games;
 mod gate;
+mod gather;
 mod matches;
 mod origin;
 mod pages;

@@ -11,7 +11,7 @@ use crate::host::{Error, Result};
 use crate::log::{self, ForkError, Log, LogFile, Mismatch, Replay, Verdict};
 use crate::proto::get_frames_request::Viewer as Asked;
 use crate::proto::log_source::Source;
-use crate::proto::replay_service_server::ReplayService;
+use crate::proto::served::replay_service_server::ReplayService;
 use crate::proto::{self, ErrorReason, event::Kind};
 use crate::review::{ReviewError, review};
 use crate::{store, wire};

@@ -7,15 +7,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures_util::future::BoxFuture;
 use http::header::{self, HeaderName};
 use http::{Method, Request, Response, StatusCode, Version};
 use tonic::body::Body;
+use tonic::server::NamedService;
 use tonic::service::Routes;
 use tonic::{Code, Status};
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 use tonic_web::GrpcWebLayer;
-use tower::{Layer, ServiceExt, service_fn};
+use tower::{Layer, Service, ServiceExt, service_fn};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::gate::Gate;
@@ -24,6 +26,12 @@ use super::server::Options;
 use super::status::oversized;
 use super::{Api, pages};
 use crate::host::Host;
+use crate::proto::served::arena_service_server::ArenaServiceServer;
+use crate::proto::served::bot_service_server::BotServiceServer;
+use crate::proto::served::env_service_server::EnvServiceServer;
+use crate::proto::served::game_service_server::GameServiceServer;
+use crate::proto::served::match_service_server::MatchServiceServer;
+use crate::proto::served::replay_service_server::ReplayServiceServer;
 use crate::proto::{self, ErrorReason};
 
 /// The largest request, for services whose requests are small, and for the others.
@@ -35,6 +43,8 @@ const BOT_MESSAGE: usize = 5 << 20;
 
 pub(super) struct Router {
     api: Api,
+    /// Nearly every call is for this service, which is spared the search among the routes.
+    matches: MatchServiceServer<Api>,
     routes: Routes,
     origins: Origins,
     cors: CorsLayer,
@@ -62,24 +72,11 @@ impl Router {
         let routes = Routes::new(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?)
-            .add_service(service!(
-                proto::game_service_server::GameServiceServer<Api>,
-                SMALL_MESSAGE
-            ))
-            .add_service(service!(
-                proto::match_service_server::MatchServiceServer<Api>,
-                SMALL_MESSAGE
-            ))
-            .add_service(service!(proto::bot_service_server::BotServiceServer<Api>, BOT_MESSAGE))
-            .add_service(service!(proto::env_service_server::EnvServiceServer<Api>, SMALL_MESSAGE))
-            .add_service(service!(
-                proto::replay_service_server::ReplayServiceServer<Api>,
-                LARGE_MESSAGE
-            ))
-            .add_service(service!(
-                proto::arena_service_server::ArenaServiceServer<Api>,
-                SMALL_MESSAGE
-            ))
+            .add_service(service!(GameServiceServer<Api>, SMALL_MESSAGE))
+            .add_service(service!(BotServiceServer<Api>, BOT_MESSAGE))
+            .add_service(service!(EnvServiceServer<Api>, SMALL_MESSAGE))
+            .add_service(service!(ReplayServiceServer<Api>, LARGE_MESSAGE))
+            .add_service(service!(ArenaServiceServer<Api>, SMALL_MESSAGE))
             .prepare();
         let origins =
             Origins { hosts: options.allow_hosts.clone(), origins: options.allow_origins.clone() };
@@ -94,6 +91,7 @@ impl Router {
             .expose_headers(exposed.map(HeaderName::from_static))
             .max_age(Duration::from_secs(3600));
         Ok(Router {
+            matches: service!(MatchServiceServer<Api>, SMALL_MESSAGE),
             api,
             routes,
             origins,
@@ -104,22 +102,28 @@ impl Router {
         })
     }
 
-    pub async fn route(self: Arc<Self>, request: Request<Body>, peer: IpAddr) -> Response<Body> {
-        let content_type =
-            request.headers().get(header::CONTENT_TYPE).map_or(&[][..], |value| value.as_bytes());
-        let (is_grpc, is_web) = (
-            content_type.starts_with(b"application/grpc"),
-            content_type.starts_with(b"application/grpc-web"),
-        );
+    /// The future is boxed, since hyper copies it several times into a task.
+    pub fn route(
+        self: Arc<Self>,
+        request: Request<Body>,
+        peer: IpAddr,
+    ) -> BoxFuture<'static, Response<Body>> {
         // A browser names its origin in every POST, so this is none.
-        if is_grpc
-            && !is_web
+        let is_native = content_type(&request).starts_with(b"application/grpc")
+            && !content_type(&request).starts_with(b"application/grpc-web")
             && request.version() == Version::HTTP_2
             && request.method() == Method::POST
-            && !request.headers().contains_key(header::ORIGIN)
-        {
-            return self.call(request, peer).await;
+            && !request.headers().contains_key(header::ORIGIN);
+        if is_native {
+            Box::pin(self.call(request, peer))
+        } else {
+            Box::pin(self.browse(request, peer))
         }
+    }
+
+    /// Answers what may have come from a browser.
+    async fn browse(self: Arc<Self>, request: Request<Body>, peer: IpAddr) -> Response<Body> {
+        let is_grpc = content_type(&request).starts_with(b"application/grpc");
         if request.uri().path() == "/healthz" {
             let (status, line) = if self.is_healthy() {
                 (StatusCode::OK, "ok")
@@ -161,13 +165,19 @@ impl Router {
         }
     }
 
-    async fn call(&self, request: Request<Body>, peer: IpAddr) -> Response<Body> {
-        let (mut head, body) = request.into_parts();
-        match self.api.gate.admit(&head.headers, peer).await {
-            Ok(admitted) => drop(head.extensions.insert(admitted)),
+    async fn call(self: Arc<Self>, mut request: Request<Body>, peer: IpAddr) -> Response<Body> {
+        let admitted = self.api.gate.admit(request.headers(), peer);
+        match admitted.await {
+            Ok(admitted) => drop(request.extensions_mut().insert(admitted)),
             Err(error) => return Status::from(error).into_http(),
         }
-        let Ok(response) = self.routes.clone().oneshot(Request::from_parts(head, body)).await;
+        let service = request.uri().path().split('/').nth(1);
+        // Both services are always ready.
+        let Ok(response) = if service == Some(MatchServiceServer::<Api>::NAME) {
+            self.matches.clone().call(request).await
+        } else {
+            self.routes.clone().call(request).await
+        };
         match response.extensions().get::<Status>() {
             Some(status) if status.code() == Code::OutOfRange => {
                 oversized(status.clone()).into_http()
@@ -191,4 +201,8 @@ impl Router {
             if self.is_healthy() { ServingStatus::Serving } else { ServingStatus::NotServing };
         self.health.set_service_status("", status).await;
     }
+}
+
+fn content_type(request: &Request<Body>) -> &[u8] {
+    request.headers().get(header::CONTENT_TYPE).map_or(&[], |value| value.as_bytes())
 }

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use futures_util::FutureExt;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -20,6 +21,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use tonic::body::Body;
 
 use super::gate::Limits;
+use super::gather::{Unvectored, last_in_line};
 use super::router::Router;
 use super::tls::Identity;
 use crate::host::{Config, Host, Metrics};
@@ -158,6 +160,7 @@ fn http() -> auto::Builder<TokioExecutor> {
         .max_buf_size(64 << 10);
     http.http2()
         .timer(TokioTimer::new())
+        .auto_date_header(false)
         .keep_alive_interval(KEEPALIVE)
         .keep_alive_timeout(KEEPALIVE)
         .max_concurrent_streams(MAX_STREAMS_PER_CONNECTION)
@@ -208,9 +211,10 @@ impl Door {
             hyper::service::service_fn(|request: http::Request<hyper::body::Incoming>| {
                 used.store(true, Ordering::Relaxed);
                 let routed = self.router.clone().route(request.map(Body::new), peer);
-                async move { Ok::<_, Infallible>(routed.await) }
+                routed.map(Ok::<_, Infallible>)
             });
-        let mut connection = pin!(self.http.serve_connection(TokioIo::new(socket), service));
+        let mut connection =
+            pin!(self.http.serve_connection(TokioIo::new(Unvectored(socket)), service));
         // Until its first bytes say which HTTP it speaks, no other timer watches a connection.
         let unused = async {
             sleep(GREETING_PATIENCE * 2).await;
@@ -220,7 +224,7 @@ impl Door {
         };
         tokio::select! {
             biased;
-            _ = connection.as_mut() => return,
+            _ = last_in_line(connection.as_mut()) => return,
             () = self.closing.cancelled() => {}
             () = unused => {}
         }

@@ -9,7 +9,7 @@ use prost::Message;
 use super::access::check_secret_request_id;
 use super::draft::Draft;
 use super::limits::NAME;
-use super::mailbox::detached;
+use super::mailbox::to_the_end;
 use super::record::{Charter, Record, fingerprint, frame};
 use super::table::Table;
 use super::{Caller, Error, Host, Result};
@@ -159,7 +159,7 @@ impl Host {
         order: Result<Order>,
     ) -> Result<proto::Tickets> {
         let host = self.clone();
-        detached(async move {
+        to_the_end(async move {
             let id = host.id_for(&asker);
             let opened = match order {
                 // The store cannot refuse a taken id for a match that skips it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::create::{Asker, Order};
 use super::draft::Draft;
-use super::mailbox::detached;
+use super::mailbox::to_the_end;
 use super::table::{State, Table};
 use super::{Error, Host, Result};
 use crate::bots::BotName;
@@ -49,7 +49,7 @@ impl Host {
         };
         let asker = Asker { owner: None, request_id: random_id(), fingerprint: 0 };
         let host = self.clone();
-        let exhibition = detached(async move {
+        let exhibition = to_the_end(async move {
             let table = host.open(&asker, order).await?.ok_or_else(Error::reused_request)?;
             Ok(Exhibition { host, table })
         });

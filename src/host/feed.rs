@@ -12,7 +12,7 @@ use super::remote::Link;
 use super::table::{State, Table};
 use super::{Host, Result};
 use crate::game::Viewer;
-use crate::proto::{self, MatchState, event::Kind, outcome};
+use crate::proto::{self, MatchState, event::Kind, outcome, served};
 use crate::rules::Seat;
 use crate::store::MatchId;
 use crate::wire;
@@ -50,7 +50,7 @@ struct Told {
 
 #[derive(Default)]
 struct Batch {
-    message: proto::PlayResponse,
+    message: served::PlayResponse,
     weight: usize,
 }
 
@@ -71,7 +71,7 @@ impl Feed {
     }
 
     /// Waits for the next message; none once the bot has closed its side.
-    pub async fn next(&mut self) -> Option<Result<proto::PlayResponse>> {
+    pub async fn next(&mut self) -> Option<Result<served::PlayResponse>> {
         loop {
             if let Some(outcome) = self.link.inbox.lock().closed.clone() {
                 return outcome.err().map(Err);
@@ -183,9 +183,9 @@ impl Feed {
         told.waiting = false;
         let state = told.table.state.lock();
         let (position, viewer) = (&state.position, Viewer::Seat(seat));
-        let Some(decision) = position.decision(seat, self.host.time.now()) else { return };
-        if told.decision_id != decision.decision_id {
-            (told.decision_id, told.events_from) = (decision.decision_id, told.events_to);
+        let Some(decision_id) = position.decision_id(seat) else { return };
+        if told.decision_id != decision_id {
+            (told.decision_id, told.events_from) = (decision_id, told.events_to);
         }
         (told.events_to, told.open) = (position.seq, true);
         self.room -= 1;
@@ -193,7 +193,7 @@ impl Feed {
         let events: Vec<_> = state
             .history
             .events(from)
-            .map(|event| wire::seen(position.game.rules(), event, viewer))
+            .map(|event| wire::encoded_seen(position.game.rules(), event, viewer))
             .collect();
         let (observation, action_mask) = if self.observations {
             crate::env::arrays(&position.game.view(viewer))
@@ -201,9 +201,9 @@ impl Feed {
             Default::default()
         };
         batch.weight += 1 + events.len() / 16 + observation.len() / 1024;
-        batch.message.decisions.push(proto::BotDecision {
+        batch.message.decisions.push(served::BotDecision {
             match_id: id.to_string(),
-            decision: Some(decision),
+            decision: position.decision(seat, self.host.time.now()),
             events,
             observation,
             action_mask,

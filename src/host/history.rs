@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::record::{Record, Request, unframe};
+use prost::Message;
+
+use super::record::{Record, Request, event_bytes, split_frame};
 use super::{Error, Result};
 use crate::proto::{self, event::Kind};
 
@@ -36,14 +38,26 @@ impl History {
 
     /// The records that hold events after this one.
     pub fn records(&self, after_seq: u32) -> impl Iterator<Item = Record> + '_ {
-        let first = self.index.partition_point(|&(last, _)| last <= after_seq);
-        records(self.index.get(first).map_or(&[], |&(_, start)| &self.bytes[start as usize..]))
+        records(self.after(after_seq).1)
     }
 
+    /// The events after this one. Each is decoded only when it is taken, since a deal is costly.
     pub fn events(&self, after_seq: u32) -> impl Iterator<Item = proto::Event> + '_ {
-        self.records(after_seq)
-            .flat_map(|record| record.events)
-            .filter(move |event| event.seq > after_seq)
+        let (before, bytes) = self.after(after_seq);
+        let events = bodies(bytes).flat_map(event_bytes).skip((after_seq - before) as usize);
+        events.map_while(|event| proto::Event::decode(event).ok())
+    }
+
+    /// The records that hold events after this one, and the number of events before them.
+    fn after(&self, seq: u32) -> (u32, &[u8]) {
+        // Nearly every reader is at most a few records behind.
+        let behind = self.index.iter().rev().take(4).position(|&(last, _)| last <= seq);
+        let first = match behind {
+            Some(behind) => self.index.len() - behind,
+            None => self.index.partition_point(|&(last, _)| last <= seq),
+        };
+        let start = self.index.get(first).map_or(self.bytes.len(), |&(_, start)| start as usize);
+        (self.index[..first].last().map_or(0, |&(last, _)| last), &self.bytes[start..])
     }
 
     /// The events after this one that score a hole or end the match.
@@ -63,6 +77,10 @@ impl History {
 }
 
 /// Reads bytes that came from a [`History`], and so were checked on their way in.
-pub(super) fn records(mut bytes: &[u8]) -> impl Iterator<Item = Record> + '_ {
-    std::iter::from_fn(move || if bytes.is_empty() { None } else { unframe(&mut bytes).ok() })
+pub(super) fn records(bytes: &[u8]) -> impl Iterator<Item = Record> + '_ {
+    bodies(bytes).map_while(|body| Record::decode(body).ok())
+}
+
+fn bodies(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || Some(split_frame(&mut bytes)?.0))
 }

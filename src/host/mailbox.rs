@@ -1,7 +1,11 @@
 //! The one way that a match changes. Moves, timeouts and bots' answers take turns here, so they
 //! cannot race; each is appended to the store first, and only then applied, published and answered.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, OptionFuture};
 
 use super::draft::Draft;
 use super::record::frame;
@@ -18,16 +22,35 @@ pub(super) trait Change<T>: FnMut(&State, &mut Draft) -> Result<T> + Send {}
 
 impl<T, F: FnMut(&State, &mut Draft) -> Result<T> + Send> Change<T> for F {}
 
-/// Runs work in a task of its own, so that a caller that hangs up cannot leave half a move, and a
-/// panic fails only this call.
-pub(super) async fn detached<T: Send + 'static>(
+/// Runs work to its end even if the caller hangs up, so that none can leave half a move. A panic
+/// fails only this call.
+pub(super) fn to_the_end<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
-) -> Result<T> {
-    tokio::spawn(work).await.unwrap_or_else(|_| Err(Error::panicked()))
+) -> impl Future<Output = Result<T>> + Send {
+    let work = AssertUnwindSafe(work).catch_unwind();
+    let mut unfinished = Unfinished(Some(Box::pin(work)));
+    async move {
+        let outcome = OptionFuture::from(unfinished.0.as_mut()).await;
+        drop(unfinished.0.take());
+        outcome.and_then(std::result::Result::ok).unwrap_or_else(|| Err(Error::panicked()))
+    }
+}
+
+/// Work that gets a task of its own if it is dropped. Most never needs one.
+struct Unfinished<T: Send + 'static>(Option<BoxFuture<'static, T>>);
+
+impl<T: Send + 'static> Drop for Unfinished<T> {
+    fn drop(&mut self) {
+        if let Some(work) = self.0.take()
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            runtime.spawn(work);
+        }
+    }
 }
 
 impl Host {
-    /// Commits a change. It must be run to its end: see [`detached`].
+    /// Commits a change. It must not be dropped half way: see [`to_the_end`].
     pub(super) async fn commit<T: Send>(
         self: &Arc<Self>,
         table: &Arc<Table>,
@@ -36,7 +59,7 @@ impl Host {
         let _turn = table.mailbox.lock().await;
         for _ in 0..MAX_ATTEMPTS {
             if table.state.lock().in_doubt {
-                self.catch_up(table).await?;
+                Box::pin(self.catch_up(table)).await?;
             }
             let (draft, answer) = {
                 let (mut state, now) = (table.state.lock(), self.time.now());
@@ -50,7 +73,7 @@ impl Host {
             let refused = matches!(answer, Some(Err(_)));
             let stands = if refused || draft.record.events.is_empty() {
                 // An answer that writes nothing may rest on a state that another server has left.
-                !(self.may_lag(table) && self.catch_up(table).await?)
+                !(self.may_lag(table) && Box::pin(self.catch_up(table)).await?)
             } else {
                 self.append(table, draft).await?
             };

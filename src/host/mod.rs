@@ -2,7 +2,8 @@
 //!
 //! A request is checked in `play`, and made into a `draft` inside the match's `mailbox`, which
 //! commits it to the store and only then shows it to anyone. `watch` and `feed` read the result by
-//! cursor. `tend` is what the server does unasked: bots' turns, timeouts and expiry.
+//! cursor. `tend` is what the server does unasked for one match: bots' turns, timeouts and expiry.
+//! `upkeep` is what it does for them all, with `sweep`, `census` and `cluster`.
 
 mod access;
 mod census;

@@ -10,14 +10,14 @@ use super::create::check_name;
 use super::draft::Draft;
 use super::limits::NOTE;
 use super::load::parse_id;
-use super::mailbox::detached;
+use super::mailbox::to_the_end;
 use super::position::{Occupant, Position};
 use super::record::{Record, Request, fingerprint};
 use super::table::{State, Table};
 use super::{Caller, Error, Host, Result};
 use crate::game::{EndReason, LeaveReason, Viewer};
 use crate::log::MAX_NONCE;
-use crate::proto::{self, ErrorReason, MatchState, event::Kind};
+use crate::proto::{self, ErrorReason, MatchState, event::Kind, served};
 use crate::rules::Seat;
 use crate::store::Digest;
 use crate::wire;
@@ -35,7 +35,7 @@ impl Host {
         request: proto::JoinMatchRequest,
     ) -> Result<proto::JoinMatchResponse> {
         let (host, table) = (self.clone(), self.table(parse_id(&request.match_id)?).await?);
-        detached(async move {
+        to_the_end(async move {
             let answer = host
                 .commit(&table, |state: &State, draft: &mut Draft| {
                     host.draft_join(&table, state, draft, caller, &request)
@@ -95,10 +95,10 @@ impl Host {
         self: &Arc<Self>,
         caller: Caller,
         request: proto::SubmitMoveRequest,
-    ) -> Result<proto::SubmitMoveResponse> {
+    ) -> Result<served::SubmitMoveResponse> {
         let (host, arrived) = (self.clone(), Instant::now());
         let table = self.table(parse_id(&request.match_id)?).await?;
-        detached(async move {
+        to_the_end(async move {
             let outcome = host
                 .commit(&table, |state: &State, draft: &mut Draft| {
                     draft_submit(&table, state, draft, caller, &request)
@@ -173,7 +173,7 @@ impl Host {
         change: impl Fn(&Table, &Position, &mut Draft) -> Result<()> + Send + Sync + 'static,
     ) -> Result<()> {
         let (host, table) = (self.clone(), self.table(parse_id(id)?).await?);
-        detached(async move {
+        to_the_end(async move {
             host.tend(&table).await;
             host.commit(&table, |state: &State, draft: &mut Draft| {
                 change(&table, &state.position, draft).and_then(|()| draft.finish())
@@ -216,7 +216,7 @@ fn draft_submit(
     draft: &mut Draft,
     caller: Caller,
     request: &proto::SubmitMoveRequest,
-) -> Result<proto::SubmitMoveResponse> {
+) -> Result<served::SubmitMoveResponse> {
     let seat = table.seat(&state.position, caller)?;
     if !(1..=MAX_REQUEST_ID).contains(&request.request_id.len()) {
         return Err(Error::invalid(format!(
@@ -231,12 +231,12 @@ fn draft_submit(
     let answer = |record: &Record, position: Option<&Position>| {
         let seq = record.events.last().map_or(0, |event| event.seq);
         let Some(position) = position else {
-            return proto::SubmitMoveResponse { seq, ..Default::default() };
+            return served::SubmitMoveResponse { seq, ..Default::default() };
         };
         let seen = |event: &proto::Event| {
-            wire::seen(position.game.rules(), event.clone(), Viewer::Seat(seat))
+            wire::encoded_seen(position.game.rules(), event.clone(), Viewer::Seat(seat))
         };
-        proto::SubmitMoveResponse {
+        served::SubmitMoveResponse {
             seq,
             events: record.events.iter().map(seen).collect(),
             decision: position.decision(seat, record.at),

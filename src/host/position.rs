@@ -7,7 +7,7 @@ use super::record::{Charter, Record};
 use crate::bots::BotName;
 use crate::game::{Match, Seeded};
 use crate::log::Setup;
-use crate::proto::{self, MatchState, PlayerKind, Timestamp, event::Kind};
+use crate::proto::{self, MatchState, PlayerKind, event::Kind};
 use crate::rules::{Seat, Seats};
 use crate::store::Digest;
 use crate::wire::{self, Malformed};
@@ -173,14 +173,11 @@ impl Position {
         self.deciding().contains(seat).then(|| self.game.decision_id(seat))
     }
 
-    pub fn decision(&self, seat: Seat, now: i64) -> Option<proto::Decision> {
-        self.decision_id(seat)?;
-        let left = self.deadline(seat).map(|deadline| (deadline - now).max(0));
-        Some(proto::Decision {
-            deadline: left.map(|left| Timestamp::from_millis(Timestamp::now().millis() + left)),
-            time_left_ms: left.map(|left| left as u32),
-            ..wire::decision(&self.game, seat, self.seq)?
-        })
+    /// The bytes of a seat's pending [`proto::Decision`]; none if it has none.
+    pub fn decision(&self, seat: Seat, now: i64) -> Vec<u8> {
+        let left = self.deadline(seat).map(|deadline| (deadline - now).max(0) as u32);
+        let encoded = |_| wire::encoded_decision(&self.game, seat, self.seq, left);
+        self.decision_id(seat).map(encoded).unwrap_or_default()
     }
 
     /// The built-in bots that must decide.

@@ -31,7 +31,9 @@ impl Host {
         Ok(proto::GetViewResponse {
             r#match: Some(proto::Match { rules, ..table.describe(position, last.as_ref()) }),
             view: Some(wire::view(&position.game.view(viewer), position.seq)),
-            decision: viewer.seat().and_then(|seat| position.decision(seat, self.time.now())),
+            decision: viewer
+                .seat()
+                .and_then(|seat| wire::decoded(&position.decision(seat, self.time.now()))),
             scorecard: history.outcomes(0).filter_map(scored).collect(),
         })
     }

@@ -2,6 +2,7 @@
 //! their framing are part of the store's format.
 
 use prost::Message;
+use prost::encoding::WireType;
 use sha2::{Digest as _, Sha256};
 
 use crate::proto;
@@ -84,13 +85,33 @@ pub(super) fn frame(message: &impl Message, out: &mut Vec<u8>) {
 
 /// Takes one framed message off the front.
 pub(super) fn unframe<M: Message + Default>(bytes: &mut &[u8]) -> Result<M, Malformed> {
-    let cut = || Malformed("a record is cut short".into());
-    let length = prost::decode_length_delimiter(&mut *bytes).map_err(|_| cut())?;
-    let body = bytes.split_off(..length).ok_or_else(cut)?;
-    if bytes.split_off(..4).ok_or_else(cut)? != checksum(body) {
+    let (body, sum) =
+        split_frame(bytes).ok_or_else(|| Malformed("a record is cut short".into()))?;
+    if sum != checksum(body) {
         return Err(Malformed("a record fails its checksum".into()));
     }
     M::decode(body).map_err(|error| Malformed(error.to_string()))
+}
+
+/// Takes one frame off the front, and gives its message's bytes and its checksum.
+pub(super) fn split_frame<'a>(bytes: &mut &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+    split_delimited(bytes).zip(bytes.split_off(..4))
+}
+
+/// The bytes of each event in a record's bytes, which begin with them.
+pub(super) fn event_bytes(mut record: &[u8]) -> impl Iterator<Item = &[u8]> {
+    const EVENTS_KEY: &[u8] = &[1 << 3 | WireType::LengthDelimited as u8];
+    std::iter::from_fn(move || {
+        record = record.strip_prefix(EVENTS_KEY)?;
+        split_delimited(&mut record)
+    })
+}
+
+fn split_delimited<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    // The end is usual, and prost would allocate an error for it.
+    bytes.first()?;
+    let length = prost::decode_length_delimiter(&mut *bytes).ok()?;
+    bytes.split_off(..length)
 }
 
 fn checksum(bytes: &[u8]) -> [u8; 4] {

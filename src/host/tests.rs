@@ -1,9 +1,12 @@
-//! Faults that no caller can cause: a panic in a match, or in a bot. `tests/server` has the rest.
+//! Faults that are hard to cause from outside: panics, and a hang-up at just the wrong moment.
+//! `tests/server` has the rest.
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+
 use super::draft::{Draft, choose};
-use super::mailbox::detached;
+use super::mailbox::to_the_end;
 use super::table::State;
 use super::*;
 use crate::game::{Dice, Match, Move, Seed, View};
@@ -11,8 +14,8 @@ use crate::proto::{self, ErrorReason, PlayerKind};
 use crate::rules::{Seat, Slot};
 use crate::store::{self, Purpose};
 
-#[tokio::test]
-async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
+/// A host with one match, that match's id, and its first seat.
+async fn dealt() -> (Arc<Host>, String, Caller) {
     let store = store::open("memory", Purpose::Serve, store::commit_sizes()).await.unwrap();
     let host = Host::start(store, Config::default(), Metrics::new()).await.unwrap();
     let request = proto::CreateMatchRequest {
@@ -24,7 +27,38 @@ async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
         ..Default::default()
     };
     let tickets = host.create(Caller::Anonymous, request).await.unwrap();
-    let (id, seat) = (tickets.match_id, Host::caller(Some(&tickets.seat_tokens[0])));
+    (host, tickets.match_id, Host::caller(Some(&tickets.seat_tokens[0])))
+}
+
+fn first_flip(match_id: &str) -> proto::SubmitMoveRequest {
+    proto::SubmitMoveRequest {
+        match_id: match_id.into(),
+        request_id: "1".into(),
+        decision_id: 1,
+        r#move: Some(Move::Flip(Slot::new(0)).into()),
+        ..Default::default()
+    }
+}
+
+#[tokio::test]
+async fn a_move_whose_caller_hangs_up_half_way_still_reaches_the_watchers() {
+    let (host, id, seat) = dealt().await;
+    let request = proto::WatchMatchRequest { match_id: id.clone(), ..Default::default() };
+    let mut watch = host.watch(seat, request).await.unwrap();
+    let before = watch.next().await.unwrap().seq;
+
+    // Holding the match's turn makes sure that the move is under way, and not done, when dropped.
+    let table = host.current_table(&id).await.unwrap();
+    let turn = table.mailbox.lock().await;
+    assert!(host.submit(seat, first_flip(&id)).now_or_never().is_none());
+    drop(turn);
+
+    assert_eq!(watch.next().await.unwrap().seq, before + 1);
+}
+
+#[tokio::test]
+async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
+    let (host, id, seat) = dealt().await;
     let before = host.view(seat, &id).await.unwrap();
 
     let (doomed, table) = (Arc::clone(&host), host.current_table(&id).await.unwrap());
@@ -32,7 +66,7 @@ async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
         draft.make(Seat::new(0), Move::Flip(Slot::new(0)))?;
         panic!("on purpose")
     };
-    let outcome = detached(async move { doomed.commit(&table, change).await }).await;
+    let outcome = to_the_end(async move { doomed.commit(&table, change).await }).await;
     assert_eq!(outcome.unwrap_err().reason, ErrorReason::Internal);
     assert_eq!(
         host.heavy(|| panic!("on purpose")).await.unwrap_err().reason,
@@ -40,15 +74,8 @@ async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
     );
 
     assert_eq!(host.view(seat, &id).await.unwrap(), before);
-    let r#move = Some(Move::Flip(Slot::new(0)).into());
-    let request = proto::SubmitMoveRequest {
-        match_id: id,
-        request_id: "1".into(),
-        decision_id: 1,
-        r#move,
-        ..Default::default()
-    };
-    assert_eq!(host.submit(seat, request).await.unwrap().seq, before.view.unwrap().seq + 1);
+    let moved = host.submit(seat, first_flip(&id)).await.unwrap();
+    assert_eq!(moved.seq, before.view.unwrap().seq + 1);
 }
 
 #[test]

@@ -61,7 +61,7 @@ impl Host {
         tokio::spawn(async move {
             tokio::time::sleep(delay).await;
             while let Some(host) = host.upgrade().filter(|host| !host.is_stopping()) {
-                if let Err(error) = super::mailbox::detached(round(host)).await {
+                if let Err(error) = super::mailbox::to_the_end(round(host)).await {
                     tracing::debug!(%error, "a round of upkeep failed");
                 }
                 tokio::time::sleep(period).await;

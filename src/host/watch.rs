@@ -9,7 +9,7 @@ use super::limits::HEARTBEAT;
 use super::table::{State, Table};
 use super::{Caller, Error, Host, Result};
 use crate::game::Viewer;
-use crate::proto::{self, ErrorReason};
+use crate::proto::{self, ErrorReason, served};
 use crate::wire;
 
 const MAX_UPDATE_EVENTS: usize = 512;
@@ -58,7 +58,7 @@ impl Host {
 
 impl Watch {
     /// Waits for the next update. There is none after one that says that the match has ended.
-    pub async fn next(&mut self) -> Result<proto::WatchMatchResponse> {
+    pub async fn next(&mut self) -> Result<served::WatchMatchResponse> {
         let table = self.table.clone();
         let mut speak = !std::mem::replace(&mut self.greeted, true);
         loop {
@@ -90,23 +90,21 @@ impl Watch {
         }
     }
 
-    fn update(&mut self, state: &State) -> proto::WatchMatchResponse {
+    fn update(&mut self, state: &State) -> served::WatchMatchResponse {
         let position = &state.position;
-        let seen = |event| wire::seen(position.game.rules(), event, self.viewer);
+        let seen = |event| wire::encoded_seen(position.game.rules(), event, self.viewer);
         let events: Vec<_> =
             state.history.events(self.seq).take(MAX_UPDATE_EVENTS).map(seen).collect();
         self.seq += events.len() as u32;
         let current = self.seq == position.seq;
-        proto::WatchMatchResponse {
+        let seat = self.viewer.seat().filter(|_| current);
+        let view = (current && self.include_view).then(|| position.game.view(self.viewer));
+        served::WatchMatchResponse {
             events,
             seq: self.seq,
-            decision: self
-                .viewer
-                .seat()
-                .filter(|_| current)
-                .and_then(|seat| position.decision(seat, self.host.time.now())),
-            view: (current && self.include_view)
-                .then(|| wire::view(&position.game.view(self.viewer), self.seq)),
+            decision: seat
+                .map_or_else(Vec::new, |seat| position.decision(seat, self.host.time.now())),
+            view: view.map_or_else(Vec::new, |view| wire::encoded_view(&view, self.seq)),
             ended: current && position.game.is_over(),
         }
     }

@@ -4,12 +4,21 @@
 //! with `..Default::default()`, and give each `match` on a generated enum a wildcard arm.
 #![allow(missing_docs, clippy::all, rustdoc::all, reason = "generated code")]
 
+mod codec;
 mod timestamp;
 
 pub use timestamp::Timestamp;
 
 include!(concat!(env!("OUT_DIR"), "/backnine.v1.rs"));
 include!(concat!(env!("OUT_DIR"), "/backnine.v1.serde.rs"));
+
+/// The services as the server implements them. The messages that carry every move are copied here,
+/// with bytes in place of each view, decision and event, which `wire` writes. On the wire a message
+/// and its bytes are the same, and empty bytes are an absent one.
+#[allow(dead_code, reason = "generated code")]
+pub(crate) mod served {
+    include!(concat!(env!("OUT_DIR"), "/served/backnine.v1.rs"));
+}
 
 /// Every proto file, as an encoded `FileDescriptorSet`.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

@@ -2,6 +2,7 @@
 
 mod event_in;
 mod event_out;
+mod fields;
 mod moves;
 mod players;
 mod rules;
@@ -13,8 +14,8 @@ pub(crate) use event_out::{event_to_proto, hand_score};
 pub(crate) use moves::move_from_proto;
 pub(crate) use players::player;
 pub(crate) use rules::{rules_from_proto, rules_to_proto};
-pub(crate) use seen::{mover, seen};
-pub(crate) use view::{decision, view};
+pub(crate) use seen::{encoded_seen, mover, seen};
+pub(crate) use view::{decoded, encoded_decision, encoded_view, view};
 
 /// A message that stands for nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -4,6 +4,11 @@ use crate::game::Viewer;
 use crate::proto::{self, event::Kind, seen_event::Kind as Seen};
 use crate::rules::Rules;
 
+/// The bytes of [`seen`].
+pub(crate) fn encoded_seen(rules: &Rules, event: proto::Event, viewer: Viewer) -> Vec<u8> {
+    prost::Message::encode_to_vec(&seen(rules, event, viewer))
+}
+
 /// An event with all that the viewer may not see taken out.
 pub(crate) fn seen(rules: &Rules, event: proto::Event, viewer: Viewer) -> proto::SeenEvent {
     let sees = |seat: Option<u32>| match viewer {

@@ -11,13 +11,13 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
+use super::glance::Glance;
 use super::meter::Meter;
 use super::subject::{Subject, order};
-use super::tables::any_move;
 use crate::cli::link;
 use crate::game::Dice;
-use crate::proto::bot_service_client::BotServiceClient;
 use crate::proto::match_service_client::MatchServiceClient;
+use crate::proto::served::{BotDecision, bot_service_client::BotServiceClient};
 use crate::proto::{self, outcome::Kind};
 use crate::store::random_id;
 
@@ -41,21 +41,21 @@ pub(super) async fn run(subject: &Subject, meter: &Meter, matches: u32, holes: u
         let confirm = |sent: &mut Option<Instant>| {
             sent.take().into_iter().for_each(|sent| meter.moved(now - sent))
         };
-        for proto::BotDecision { match_id, decision, events, .. } in message.decisions {
-            let decision = decision.unwrap_or_default();
+        for BotDecision { match_id, decision, events, .. } in message.decisions {
+            let decision = Glance::at(&decision)?;
             let (seats, seat) =
-                (answered.entry(match_id.clone()).or_default(), decision.seat() as usize % 2);
+                (answered.entry(match_id.clone()).or_default(), decision.seat as usize % 2);
             meter.saw(events.len());
             confirm(&mut seats[seat]);
             // At tee-off the other seat's answer may still be on its way.
-            if decision.view.as_ref().is_some_and(|view| view.phase() != proto::Phase::TeeOff) {
+            if !decision.is_tee_off() {
                 confirm(&mut seats[1 - seat]);
             }
             seats[seat] = Some(now);
             answers.push(proto::Answer {
                 match_id,
                 decision_id: decision.decision_id,
-                r#move: any_move(&decision, &mut dice),
+                r#move: decision.any_move(&mut dice),
                 note: String::new(),
             });
         }

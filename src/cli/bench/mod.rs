@@ -2,6 +2,7 @@
 
 mod batches;
 mod burden;
+mod glance;
 mod meter;
 mod stock;
 mod subject;

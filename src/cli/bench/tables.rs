@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use tokio::task::JoinSet;
 use tonic::transport::Channel;
 
+use super::glance::Glance;
 use super::meter::Meter;
 use super::subject::{Subject, order};
 use crate::cli::link::{self, Line};
 use crate::game::Dice;
-use crate::proto::{self, match_service_client::MatchServiceClient};
+use crate::proto::{self, served::match_service_client::MatchServiceClient};
 use crate::store::random;
 
 #[derive(Clone, Copy)]
@@ -70,16 +71,16 @@ async fn follow(line: Line, match_id: String, meter: Meter) -> Result<()> {
     let (mut dice, mut answered) = (Dice::new(u64::from_le_bytes(random())), 0);
     while let Some(update) = updates.message().await? {
         meter.saw(update.events.len());
-        let Some(decision) = update.decision.filter(|decision| decision.decision_id > answered)
-        else {
+        let decision = Glance::at(&update.decision)?;
+        if decision.decision_id <= answered {
             continue;
-        };
+        }
         answered = decision.decision_id;
         let request = proto::SubmitMoveRequest {
             match_id: match_id.clone(),
             request_id: answered.to_string(),
             decision_id: answered,
-            r#move: any_move(&decision, &mut dice),
+            r#move: decision.any_move(&mut dice),
             brief: true,
             ..Default::default()
         };
@@ -88,8 +89,4 @@ async fn follow(line: Line, match_id: String, meter: Meter) -> Result<()> {
         meter.moved(sent.elapsed());
     }
     Ok(())
-}
-
-pub(super) fn any_move(decision: &proto::Decision, dice: &mut Dice) -> Option<proto::Move> {
-    decision.legal_moves.get(dice.below(decision.legal_moves.len())).copied()
 }

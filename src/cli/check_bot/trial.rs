@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::scene::Scene;
 use crate::cli::interview::{Heard, Interview};
 use crate::host::limits::{NOTE, USUAL_DECISIONS};
-use crate::proto::{self, ErrorReason};
+use crate::proto::{self, ErrorReason, served};
 use crate::rules::Seat;
 
 /// How long a bot has to dial in again, on top of the time for a decision.
@@ -56,14 +56,14 @@ impl Trial<'_> {
         if result.as_ref().is_err_and(|fault| !fault.fatal) {
             let abort = |scene: &Scene| scene.aborted().take_outcomes();
             let outcomes = self.scenes.iter().flat_map(abort).collect();
-            self.bot.send(proto::PlayResponse { outcomes, ..Default::default() });
+            self.bot.send(served::PlayResponse { outcomes, ..Default::default() });
         }
         result
     }
 
     fn play(&mut self, mut twist: Twist) -> Result<(), Fault> {
         match twist {
-            Twist::Heartbeat => self.bot.send(proto::PlayResponse::default()),
+            Twist::Heartbeat => self.bot.send(served::PlayResponse::default()),
             Twist::Invitation => self.invite()?,
             _ => {}
         }
@@ -72,7 +72,7 @@ impl Trial<'_> {
             most => most as usize,
         };
         loop {
-            let (mut response, mut open) = (proto::PlayResponse::default(), Vec::new());
+            let (mut response, mut open) = (served::PlayResponse::default(), Vec::new());
             for (index, scene) in self.scenes.iter_mut().enumerate() {
                 open.extend(scene.run_on().iter().map(|seat| (index, seat)));
                 for seat in scene.own().iter() {
@@ -96,7 +96,7 @@ impl Trial<'_> {
         }
     }
 
-    fn put(&mut self, mut response: proto::PlayResponse, open: &[Open]) {
+    fn put(&mut self, mut response: served::PlayResponse, open: &[Open]) {
         for &(index, seat) in open {
             let scene = &self.scenes[index];
             let (question, since) = (scene.question(seat), scene.since(seat));
@@ -168,7 +168,7 @@ impl Trial<'_> {
     }
 
     fn invite(&mut self) -> Result<(), Fault> {
-        let mut response = proto::PlayResponse::default();
+        let mut response = served::PlayResponse::default();
         let scene = &self.scenes[0];
         scene
             .own()
@@ -204,7 +204,7 @@ impl Trial<'_> {
         };
         let refusals = open.iter().map(refusal).collect();
         self.answers(open.to_vec())?;
-        self.put(proto::PlayResponse { refusals, ..Default::default() }, open);
+        self.put(served::PlayResponse { refusals, ..Default::default() }, open);
         Ok(())
     }
 
@@ -216,7 +216,7 @@ impl Trial<'_> {
         if !matches!(self.bot.hear(patience)?, Heard::Hello) {
             return Err(self.bot.failure(&format!("did not connect again in {patience:?}")).into());
         }
-        self.put(proto::PlayResponse::default(), open);
+        self.put(served::PlayResponse::default(), open);
         Ok(())
     }
 }

@@ -12,9 +12,10 @@ use self::service::{Call, Listener, Traffic};
 use super::program::{self, Invitation, Output, Program};
 use crate::game::{Match, Move, Viewer};
 use crate::host::limits::{DECISION_EVENTS, SHORTEST_KEY};
+use crate::proto::{self, served};
 use crate::rules::Seat;
 use crate::store::random_id;
-use crate::{env, host, proto, wire};
+use crate::{env, host, wire};
 
 /// What a program is told to call itself.
 const NAME: &str = "cmd";
@@ -108,7 +109,7 @@ impl Interview {
         let mut unasked = self.call.is_some();
         loop {
             if std::mem::take(&mut unasked) {
-                let mut response = proto::PlayResponse::default();
+                let mut response = served::PlayResponse::default();
                 self.add_decision(&mut response, question, since, None);
                 self.send(response);
             }
@@ -127,7 +128,7 @@ impl Interview {
     }
 
     /// Adds a seating to a message, unless this stream has had it.
-    pub fn add_seating(&mut self, to: &mut proto::PlayResponse, question: Question<'_>) {
+    pub fn add_seating(&mut self, to: &mut served::PlayResponse, question: Question<'_>) {
         let Question { header, seat, .. } = question;
         if self.seated.insert((header.match_id.clone(), seat)) {
             to.seatings.push(proto::Seating {
@@ -143,7 +144,7 @@ impl Interview {
     /// Adds a decision to a message, with the events from the index `since` on.
     pub fn add_decision(
         &mut self,
-        to: &mut proto::PlayResponse,
+        to: &mut served::PlayResponse,
         question: Question<'_>,
         since: usize,
         time: Option<Duration>,
@@ -151,17 +152,15 @@ impl Interview {
         self.add_seating(to, question);
         let Question { header, game, seat, events } = question;
         let time_left_ms = time.map(|time| time.as_millis() as u32);
-        let now = proto::Timestamp::now().millis();
-        let deadline = time_left_ms.map(|ms| proto::Timestamp::from_millis(now + i64::from(ms)));
-        let decision = wire::decision(game, seat, events.len() as u32);
-        let seen =
-            |event: &proto::Event| wire::seen(game.rules(), event.clone(), Viewer::Seat(seat));
+        let seen = |event: &proto::Event| {
+            wire::encoded_seen(game.rules(), event.clone(), Viewer::Seat(seat))
+        };
         let arrays = self.hello.observations.then(|| env::arrays(&game.view(Viewer::Seat(seat))));
         let (observation, action_mask) = arrays.unwrap_or_default();
         let since = since.max(events.len().saturating_sub(DECISION_EVENTS as usize));
-        to.decisions.push(proto::BotDecision {
+        to.decisions.push(served::BotDecision {
             match_id: header.match_id.clone(),
-            decision: decision.map(|rest| proto::Decision { deadline, time_left_ms, ..rest }),
+            decision: wire::encoded_decision(game, seat, events.len() as u32, time_left_ms),
             events: events[since..].iter().map(seen).collect(),
             observation,
             action_mask,
@@ -169,7 +168,7 @@ impl Interview {
     }
 
     /// A message to a bot that has hung up is lost, and [`Interview::hear`] says so.
-    pub fn send(&self, response: proto::PlayResponse) {
+    pub fn send(&self, response: served::PlayResponse) {
         if let Some(call) = &self.call {
             let _ = call.sender.send(response);
         }
@@ -231,7 +230,7 @@ impl Interview {
         host::check_hello(&hello).context("a server would refuse this hello")?;
         (self.hello, self.call) = (hello, Some(call));
         self.seated.clear();
-        self.send(proto::PlayResponse { welcome: true, ..Default::default() });
+        self.send(served::PlayResponse { welcome: true, ..Default::default() });
         Ok(Heard::Hello)
     }
 }

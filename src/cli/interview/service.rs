@@ -16,8 +16,8 @@ use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::host::limits::HEARTBEAT;
-use crate::proto::bot_service_server::{BotService, BotServiceServer};
-use crate::proto::{ListBotsRequest, ListBotsResponse, PlayRequest, PlayResponse};
+use crate::proto::served::bot_service_server::{BotService, BotServiceServer};
+use crate::proto::{ListBotsRequest, ListBotsResponse, PlayRequest, served::PlayResponse};
 
 /// The most messages that wait to be read. A bot that sends more is held back.
 const BACKLOG: usize = 256;

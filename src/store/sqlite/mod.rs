@@ -10,6 +10,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use async_trait::async_trait;
 use prometheus_client::metrics::histogram::Histogram;
 use rusqlite::{Connection, Params, Row, params};
+use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use self::journal::Database;
@@ -52,9 +53,9 @@ impl Sqlite {
     pub fn open(path: Option<&Path>, purpose: Purpose, commit_sizes: Histogram) -> Result<Sqlite> {
         let (connection, lock) = file::open(path, purpose)?;
         let secret = connection.query_row("SELECT secret FROM service", [], |row| row.get(0))?;
-        let (jobs, queue) = channel();
+        let ((jobs, queue), runtime) = (channel(), Handle::current());
         std::thread::Builder::new().name("sqlite".into()).spawn(move || {
-            let closer = work(Database::new(connection), &queue, &commit_sizes);
+            let closer = work(Database::new(connection), &queue, &commit_sizes, &runtime);
             // Whoever asked to close may open the file again as soon as it hears.
             drop(lock);
             drop(closer);
@@ -81,6 +82,7 @@ fn work(
     mut database: Database,
     queue: &Receiver<Job>,
     commit_sizes: &Histogram,
+    runtime: &Handle,
 ) -> Option<oneshot::Sender<()>> {
     let (mut writes, mut replies, mut closer) = (Vec::new(), Vec::new(), None);
     let mut crowded = false;
@@ -103,10 +105,15 @@ fn work(
         if !writes.is_empty() {
             commit_sizes.observe(writes.len() as f64);
             let outcome = database.commit(writes.drain(..));
-            for (index, reply) in replies.drain(..).enumerate() {
-                let _ = reply
-                    .send(outcome.as_ref().map(|accepted| accepted[index]).map_err(Clone::clone));
-            }
+            let (alone, replies) = (replies.len() == 1, std::mem::take(&mut replies));
+            let answer = move || {
+                for (index, reply) in replies.into_iter().enumerate() {
+                    let accepted = outcome.as_ref().map(|accepted| accepted[index]);
+                    let _ = reply.send(accepted.map_err(Clone::clone));
+                }
+            };
+            // From this thread, each reply could have to wake the runtime anew.
+            if alone { answer() } else { drop(runtime.spawn(async { answer() })) }
         }
     }
     closer

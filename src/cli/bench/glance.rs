@@ -1,0 +1,43 @@
+//! What the load reads of a decision. It passes over the cards, since a random move needs none, and
+//! whatever CPU the load takes is taken from the server.
+
+use anyhow::Result;
+use prost::Message;
+
+use crate::game::Dice;
+use crate::proto::{self, Phase};
+
+/// Some fields of [`proto::Decision`].
+#[derive(Message)]
+pub(super) struct Glance {
+    /// 0 where there is no decision.
+    #[prost(uint32, tag = "1")]
+    pub decision_id: u32,
+    #[prost(uint32, tag = "2")]
+    pub seat: u32,
+    #[prost(message, optional, tag = "3")]
+    view: Option<Stage>,
+    #[prost(message, repeated, tag = "4")]
+    legal_moves: Vec<proto::Move>,
+}
+
+/// One field of [`proto::View`].
+#[derive(Message)]
+struct Stage {
+    #[prost(enumeration = "Phase", tag = "3")]
+    phase: i32,
+}
+
+impl Glance {
+    pub fn at(decision: &[u8]) -> Result<Glance> {
+        Ok(Glance::decode(decision)?)
+    }
+
+    pub fn is_tee_off(&self) -> bool {
+        self.view.as_ref().is_some_and(|view| view.phase() == Phase::TeeOff)
+    }
+
+    pub fn any_move(&self, dice: &mut Dice) -> Option<proto::Move> {
+        self.legal_moves.get(dice.below(self.legal_moves.len())).copied()
+    }
+}
