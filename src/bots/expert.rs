@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Bot;
 use super::endgame::Stakes;
 use super::forecast::Forecast;
+use super::layout::Layout;
 use super::lookahead::{Aim, Deeper, Judge, Lookahead};
 use super::network::{Network, Reading};
 use super::position::{Grid, Position};
@@ -13,8 +14,6 @@ use super::weights::Weights;
 use crate::game::{Dice, Move, View};
 use crate::rules::Rules;
 
-/// The most replies that it works out for one decision.
-const REPLIES: usize = 48;
 /// It plays for the match once no more than this many holes are to come.
 const CLOSING_HOLES: f32 = 1.5;
 
@@ -81,8 +80,8 @@ impl Expert {
         let (reading, reply) = (Reading::new(network, position), Reply { network, position });
         // Only between two seats with open cards is one's loss just the other's gain.
         let duel = position.others.len() == 1 && !position.layout.secrets;
-        let margin = 0.12 * position.layout.deck.variance.sqrt();
-        let deeper = duel.then_some(Deeper { judge: &reply, margin, entries: REPLIES });
+        let (margin, entries) = breadth(position.layout);
+        let deeper = duel.then_some(Deeper { judge: &reply, margin, entries });
         let card = view.held().unwrap_or(position.top);
         Lookahead::new(position, &reading, aim).ranked(view.legal(), card, deeper)
     }
@@ -98,6 +97,16 @@ impl Expert {
             left = left.min(((target as f32 - highest as f32) / pace - 0.75).max(0.0));
         }
         if view.is_playoff() { 0.0 } else { left }
+    }
+}
+
+/// How close to the best a move must be to be checked against the reply, and the most replies to
+/// work out for one decision. Wider is stronger; these keep the mean time under a millisecond.
+fn breadth(layout: &Layout) -> (f32, usize) {
+    let spread = layout.deck.variance.sqrt();
+    match layout.turn_cost() * (4 + layout.lines.len()) {
+        ..1000 => (0.35 * spread, 200),
+        reply_cost => (0.12 * spread, (80_000 / reply_cost).min(48)),
     }
 }
 

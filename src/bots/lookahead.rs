@@ -11,8 +11,9 @@ use super::position::{After, Change, Grid, Position, Stage};
 use crate::game::{Legal, Move};
 use crate::rules::{Card, Slot, Slots, limits};
 
-/// The strokes that a bot would give to turn a sure loss of the match into a sure win.
-const MATCH_WORTH: f32 = 300.0;
+/// The strokes that a bot would give to turn a sure loss of the match into a sure win. Its chances
+/// are rough, so in self-play a higher figure costs strokes and wins no more matches.
+const MATCH_WORTH: f32 = 60.0;
 
 /// Weighs the positions that a turn can lead to.
 pub(super) trait Judge {

@@ -94,7 +94,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 async fn copy(source: &Source<'_>, mut ids: Vec<String>, sink: &mut Sink) -> anyhow::Result<()> {
     if ids.is_empty() {
         ids = source.finished().await?;
-        eprintln!("{} finished matches", ids.len());
+        eprintln!("finished matches: {}", ids.len());
     }
     for id in ids {
         sink.add(&source.log(&id).await?).with_context(|| format!("match {id}"))?;
