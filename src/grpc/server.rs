@@ -39,6 +39,10 @@ const STOP_PATIENCE: Duration = Duration::from_secs(5);
 const MAX_CONNECTIONS: usize = 50_000;
 const MAX_STREAMS_PER_CONNECTION: u32 = 10_000;
 
+/// `h2` hangs up on a flood when a connection's unread small frames, at up to 256 bytes each, pass
+/// half its window. This has room for one in every stream, and for a bot's answers besides.
+const CONNECTION_WINDOW: u32 = 16 << 20;
+
 /// How to run a server. The defaults make a private one: in memory, on a free loopback port.
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -164,6 +168,7 @@ fn http() -> auto::Builder<TokioExecutor> {
         .keep_alive_interval(KEEPALIVE)
         .keep_alive_timeout(KEEPALIVE)
         .max_concurrent_streams(MAX_STREAMS_PER_CONNECTION)
+        .initial_connection_window_size(CONNECTION_WINDOW)
         .max_send_buf_size(64 << 10)
         // A client that closes all its watches at once is not a flood of resets.
         .max_pending_accept_reset_streams(1024);

@@ -1,6 +1,7 @@
 //! What is past a limit is refused, and the server goes on.
 
 use backnine::proto::{self, replay_service_client::ReplayServiceClient};
+use rustix::process::Signal;
 use tonic::Code;
 
 use crate::bot::{Bot, hello};
@@ -97,4 +98,22 @@ async fn a_bots_message_with_more_answers_than_it_could_owe_ends_its_stream() {
     let answers = vec![proto::Answer::default(); 8193];
     bot.requests.send(proto::PlayRequest { answers, ..Default::default() }).unwrap();
     assert_eq!(refusal(bot.next().await), exhausted("LIMIT_REACHED"));
+}
+
+#[tokio::test]
+async fn a_burst_of_calls_up_to_the_limit_of_one_connection_is_not_taken_for_a_flood() {
+    let server = Server::start().await;
+    let (mut calls, mut client) = (tokio::task::JoinSet::new(), server.matches());
+    // The first answer brings the server's settings; until then the client holds calls back.
+    client.list_matches(proto::ListMatchesRequest::default()).await.unwrap();
+    server.signal(Signal::STOP);
+    for _ in 0..9_900 {
+        let (mut client, request) =
+            (client.clone(), proto::GetViewRequest { match_id: "0".into() });
+        calls.spawn(async move { reason(client.get_view(request).await) });
+    }
+    // The calls pile up in the socket, as they do before a server that is busy.
+    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    server.signal(Signal::CONT);
+    assert!(calls.join_all().await.iter().all(|reason| reason == "MATCH_NOT_FOUND"));
 }

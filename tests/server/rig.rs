@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use tonic::transport::{Channel, Endpoint};
 
@@ -94,14 +95,13 @@ impl Server {
         (self.process, self.address, self.channel) = spawn(&self.store, &self.flags, &self.folder);
     }
 
-    pub fn signal_to_stop(&self) {
-        use rustix::process::{Pid, Signal, kill_process};
-        kill_process(Pid::from_child(&self.process), Signal::TERM).unwrap();
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
     }
 
     /// Sends SIGTERM, and says whether the server then stopped cleanly.
     pub async fn terminate(&mut self) -> bool {
-        self.signal_to_stop();
+        self.signal(Signal::TERM);
         eventually("the server stopping", async || self.process.try_wait().unwrap()).await.success()
     }
 

@@ -92,7 +92,7 @@ async fn health_fails_while_a_server_drains_and_it_serves_on_meanwhile() {
         (health().await == ServingStatus::Serving && server.get("/healthz").0 == 200).then_some(())
     })
     .await;
-    server.signal_to_stop();
+    server.signal(rustix::process::Signal::TERM);
     eventually("draining", async || (health().await == ServingStatus::NotServing).then_some(()))
         .await;
     assert_eq!(server.get("/healthz").0, 503);
