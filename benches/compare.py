@@ -38,10 +38,8 @@ def against_openspiel(peers: Path) -> Figures:
     flags = ["--game=play-nine", "--bots=random,random", "--threads=1", "--matches=200000"]
     arena = run(os.environ["BACKNINE_BIN"], "arena", "--json", *flags)
     yield "engine, decisions/s", arena["decisions"] / arena["seconds"], fastest("cpp_loop")
-    for name, envs in (("training", 3), ("training, one environment", 1)):
-        ours = run(sys.executable, HERE / "training.py", "--runs=1", f"--envs={envs}")
-        rate = ours["decisions_per_second"]["median"]
-        yield f"{name}, decisions/s", rate, fastest("python_buffer_observation")
+    training = run(sys.executable, HERE / "training.py", "--runs=1")["decisions_per_second"]
+    yield "training, decisions/s", training["median"], fastest("python_buffer_observation")
 
 
 def fsync_ms() -> float:
