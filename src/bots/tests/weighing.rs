@@ -112,9 +112,9 @@ fn in_the_last_hole_expert_plays_for_the_match_and_not_for_the_hole() {
         mv.slot() == Some(Slot::new(7))
     };
     // Going out loses the hole, and all but clinches the match.
-    let (own, other) = ("7 8 3 7 / 7 8 3 ?", "4 5 3 2 / 4 5 3 ?");
+    let (own, other) = ("7 8 3 5 / 7 8 3 ?", "4 5 3 2 / 4 5 3 ?");
     assert!(!goes_out(own, other, "0", None) && goes_out(own, other, "0", Some(12.0)));
     // Going out wins the hole, by too little.
     let own = "7 7 3 1 / 7 7 3 ?";
-    assert!(goes_out(own, other, "2", None) && !goes_out(own, other, "2", Some(-20.0)));
+    assert!(goes_out(own, other, "3", None) && !goes_out(own, other, "3", Some(-20.0)));
 }
