@@ -169,7 +169,10 @@ impl Host {
             };
             let table = match opened {
                 Ok(Some(table)) => table,
-                Ok(None) => host.table(id).await?,
+                Ok(None) => host.caught_up(id).await.map_err(|error| match error.reason {
+                    ErrorReason::MatchNotFound => Error::spent_request(),
+                    _ => error,
+                })?,
                 Err(error) => host.table(id).await.map_err(|_| error)?,
             };
             let charter = table.charter();

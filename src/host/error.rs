@@ -30,6 +30,13 @@ impl Error {
         Error::new(ErrorReason::Unavailable, "the server is stopping; try again")
     }
 
+    pub(super) fn spent_request() -> Error {
+        Error::new(
+            ErrorReason::RequestIdReused,
+            "this request_id made a match that has since been deleted; use a new one",
+        )
+    }
+
     pub(super) fn reused_request() -> Error {
         Error::new(
             ErrorReason::RequestIdReused,

@@ -26,6 +26,13 @@ const FORMAT: i32 = 1;
 /// A gap between beats that is longer than this is downtime.
 pub(crate) const LAPSE_MS: i64 = 3000;
 
+/// A deleted match leaves a *stub*: a row in state 0 that keeps its id taken. Otherwise a repeated
+/// create would make a second match, and a server that still held the first could append to it.
+/// A stub counts as ending a day from now, so it outlasts any such copy, and then goes by pruning.
+fn stub_ended_ms() -> i64 {
+    crate::proto::Timestamp::now().millis() + 24 * 3600 * 1000
+}
+
 /// The most writes that share one transaction.
 const MAX_BATCH: usize = 4096;
 
@@ -45,7 +52,7 @@ pub(crate) trait Store: Send + Sync {
     /// The secret from which match ids and tokens are derived.
     fn secret(&self) -> [u8; 32];
 
-    /// Adds a match; false if its id is taken.
+    /// Adds a match; false if its id is taken, even by a stub.
     async fn create(&self, new: NewMatch) -> Result<bool>;
 
     /// Adds to a match; false if it is gone, or its last event is not the expected one.
@@ -63,9 +70,10 @@ pub(crate) trait Store: Send + Sync {
     /// The number of unfinished matches of each owner.
     async fn count_live(&self) -> Result<Vec<(Option<Digest>, u32)>>;
 
+    /// Deletes all of a match but a [stub](stub_ended_ms).
     async fn delete(&self, id: MatchId) -> Result<()>;
 
-    /// Deletes some of the matches that ended before this wall time, and says which.
+    /// Deletes some of the matches and stubs that ended before this wall time, and says which.
     async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>>;
 
     /// Some matches whose work was due by `due_by`. Nobody is given them again before `until`.

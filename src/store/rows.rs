@@ -90,9 +90,9 @@ impl Filter {
     /// The state as SQL. It is a literal, so that the planner can use the index of live matches.
     pub(super) fn state_sql(&self) -> String {
         match self.state {
-            Some(MatchState::Ended) => "ended IS NOT NULL".into(),
+            Some(MatchState::Ended) => "ended IS NOT NULL AND state <> 0".into(),
             Some(state) => format!("ended IS NULL AND state = {}", i32::from(state)),
-            None => "TRUE".into(),
+            None => "state <> 0".into(),
         }
     }
 }

@@ -129,7 +129,7 @@ async fn more_matches_than_the_journal_holds_keep_their_own_records() {
 }
 
 #[tokio::test]
-async fn a_deleted_match_leaves_nothing_for_a_new_one_with_its_id() {
+async fn a_deleted_match_leaves_only_its_id_until_that_is_pruned() {
     every_store(async |store| {
         store.create(new(1)).await.unwrap();
         store.append(append(1, 1, "old")).await.unwrap();
@@ -138,7 +138,20 @@ async fn a_deleted_match_leaves_nothing_for_a_new_one_with_its_id() {
             (records(&store, 1, 0).await, store.seatings("mine".into()).await.unwrap()),
             (None, vec![])
         );
-        assert!(!store.append(append(1, 2, "late")).await.unwrap());
+        for seq in 0..3 {
+            assert!(!store.append(append(1, seq, "late")).await.unwrap());
+        }
+        store.delete(id(1)).await.unwrap();
+        assert!(!store.create(new(1)).await.unwrap());
+        assert_eq!(store.last_seqs(vec![id(1)]).await.unwrap(), []);
+        for state in [None, Some(MatchState::Ended)] {
+            let all =
+                Filter { owner: None, unlisted: true, state, game: None, before: 99, limit: 9 };
+            assert_eq!(store.list(all).await.unwrap(), []);
+        }
+        let hours = |count: i64| Timestamp::now().millis() + count * 3_600_000;
+        assert_eq!(store.prune(hours(23), 9).await.unwrap(), []);
+        assert_eq!(store.prune(hours(25), 9).await.unwrap(), [id(1)]);
         assert!(
             store.create(new(1)).await.unwrap() && store.append(append(1, 1, "new")).await.unwrap()
         );

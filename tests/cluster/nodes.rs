@@ -105,3 +105,21 @@ async fn a_key_that_is_made_or_revoked_holds_on_every_node() {
         assert_eq!(reason::<()>(Err(eventually("a refusal", view).await)), "BAD_CREDENTIALS");
     }
 }
+
+#[tokio::test]
+async fn a_deleted_match_is_not_made_again_under_a_node_that_still_holds_it() {
+    let [stale, other] = nodes().await;
+    let request = order(&["reserved", "greedy"]);
+    let tickets = stale.create(request.clone()).await;
+    let (id, host, token) = (&tickets.match_id, &tickets.host_token, &tickets.seat_tokens[0]);
+    let decision = stale.view(token, id).await.decision.unwrap();
+    let abort = proto::AbortMatchRequest { match_id: id.clone() };
+    other.matches().abort_match(by(host, abort)).await.unwrap();
+    let delete = proto::DeleteMatchRequest { match_id: id.clone() };
+    other.matches().delete_match(by(host, delete)).await.unwrap();
+
+    assert_eq!(reason(other.try_create("", request.clone()).await), "REQUEST_ID_REUSED");
+    let late = move_request(id, decision.decision_id, some_move(&decision));
+    assert_eq!(reason(stale.submit(token, late).await), "MATCH_NOT_FOUND");
+    assert_eq!(reason(stale.try_create("", request).await), "REQUEST_ID_REUSED");
+}

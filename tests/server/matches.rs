@@ -240,8 +240,9 @@ async fn a_seat_that_resigns_is_ranked_last_and_the_others_play_on() {
 #[tokio::test]
 async fn a_match_is_deleted_only_once_it_is_over() {
     let server = Server::start().await;
+    let request = order(&["open", "greedy"]);
     let proto::Tickets { match_id: id, host_token: host, .. } =
-        server.create(order(&["open", "greedy"])).await;
+        server.create(request.clone()).await;
     let delete = async || {
         server
             .matches()
@@ -262,6 +263,7 @@ async fn a_match_is_deleted_only_once_it_is_over() {
         refusal(server.try_view(&host, &id).await),
         (Code::NotFound, "MATCH_NOT_FOUND".into())
     );
+    assert_eq!(reason(server.try_create("", request).await), "REQUEST_ID_REUSED");
 }
 
 #[tokio::test]

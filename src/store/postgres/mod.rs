@@ -18,7 +18,7 @@ use tokio_postgres::types::ToSql;
 use self::connect::Connector;
 use super::{
     Append, BotRow, Digest, Filter, KeyRow, LAPSE_MS, MatchId, NewMatch, Notice, Purpose, Result,
-    Store, StoreError, Stored, Write,
+    Store, StoreError, Stored, Write, stub_ended_ms,
 };
 
 /// A database that takes longer than this is unavailable.
@@ -89,11 +89,19 @@ impl Postgres {
         Ok(!self.rows(sql, values, |_| Ok(())).await?.is_empty())
     }
 
-    /// Deletes the matches that a condition picks, with their records.
-    async fn delete_where(&self, condition: &str, values: Values<'_>) -> Result<Vec<MatchId>> {
+    /// Turns the matches that a clause picks into stubs that end at `$1`, and deletes the stubs
+    /// that it picks.
+    async fn delete_where(&self, clause: &str, values: Values<'_>) -> Result<Vec<MatchId>> {
         let sql = format!(
-            "WITH gone AS (DELETE FROM backnine.matches WHERE {condition} RETURNING id),
-             records AS (DELETE FROM backnine.records WHERE id IN (TABLE gone)) TABLE gone"
+            "WITH picked AS MATERIALIZED (SELECT id, state FROM backnine.matches WHERE {clause}),
+             lapsed AS (DELETE FROM backnine.matches WHERE id = ANY(ARRAY(SELECT id FROM picked WHERE state = 0))),
+             gone AS (UPDATE backnine.matches
+                 SET owner = NULL, listed = false, game = '', state = 0, ended = $1, summary = '', charter = ''
+                 WHERE id = ANY(ARRAY(SELECT id FROM picked WHERE state <> 0)) RETURNING id),
+             heads AS (DELETE FROM backnine.heads WHERE id = ANY(ARRAY(TABLE gone))),
+             records AS (DELETE FROM backnine.records WHERE id = ANY(ARRAY(TABLE gone))),
+             seatings AS (DELETE FROM backnine.seatings WHERE id = ANY(ARRAY(TABLE gone)))
+             SELECT id FROM picked"
         );
         self.rows(&sql, values, match_id).await
     }
@@ -156,7 +164,7 @@ impl Store for Postgres {
 
     async fn load(&self, id: MatchId, after_seq: u32) -> Result<Option<Stored>> {
         let sql = "SELECT charter, coalesce((SELECT string_agg(data, '' ORDER BY seq) FROM backnine.records
-                   WHERE id = $1 AND seq > $2), '') FROM backnine.matches WHERE id = $1";
+                   WHERE id = $1 AND seq > $2), '') FROM backnine.matches WHERE id = $1 AND state <> 0";
         let mut rows = self.rows(sql, &[&&id.0[..], &i64::from(after_seq)], pair).await?;
         Ok(rows.pop().map(|(charter, records)| Stored { charter, records }))
     }
@@ -195,12 +203,13 @@ impl Store for Postgres {
     }
 
     async fn delete(&self, id: MatchId) -> Result<()> {
-        self.delete_where("id = $1", &[&&id.0[..]]).await.map(drop)
+        let one = "id = $2 AND state <> 0 FOR UPDATE";
+        self.delete_where(one, &[&stub_ended_ms(), &&id.0[..]]).await.map(drop)
     }
 
     async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>> {
-        let old = "id = ANY(ARRAY(SELECT id FROM backnine.matches WHERE ended < $1 LIMIT $2 FOR UPDATE SKIP LOCKED))";
-        self.delete_where(old, &[&ended_before_ms, &i64::from(limit)]).await
+        let old = "ended < $2 LIMIT $3 FOR UPDATE SKIP LOCKED";
+        self.delete_where(old, &[&stub_ended_ms(), &ended_before_ms, &i64::from(limit)]).await
     }
 
     async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>> {

@@ -12,6 +12,7 @@ CREATE TABLE backnine.matches (
     owner bytea,
     listed boolean NOT NULL,
     game text NOT NULL,
+    -- A MatchState, or 0 for the stub of a deleted match.
     state integer NOT NULL,
     ended bigint,
     summary bytea NOT NULL,

@@ -5,9 +5,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use prost::Message;
-use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Params, Transaction, TransactionBehavior, params};
 
-use crate::store::{Append, MatchId, NewMatch, Result, StoreError, Stored, Write};
+use super::rows;
+use crate::store::{Append, MatchId, NewMatch, Result, StoreError, Stored, Write, stub_ended_ms};
 
 /// A fold costs as much as a move for each match in it, so it waits until the journal has this many
 /// bytes, and this many for each of its matches.
@@ -124,14 +125,30 @@ impl Database {
         Ok(Some(stored))
     }
 
-    pub fn forget(&mut self, id: MatchId) {
-        self.heads.remove(&id);
+    /// Deletes the matches and stubs that a condition picks. Each match leaves a stub, under a new
+    /// number, so that what the journal holds for the old one goes nowhere.
+    pub fn delete_where(&mut self, condition: &str, values: impl Params) -> Result<Vec<MatchId>> {
+        let transaction =
+            self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let sql = format!("DELETE FROM matches WHERE {condition} RETURNING id, state <> 0");
+        let gone = rows(&transaction, &sql, values, |row| Ok((MatchId(row.get(0)?), row.get(1)?)))?;
+        let stub = "INSERT INTO matches (id, listed, game, state, ended, summary, seq)
+                    VALUES (?, 0, '', 0, ?, x'', 0)";
+        for (id, _) in gone.iter().filter(|(_, was_match)| *was_match) {
+            transaction.prepare_cached(stub)?.execute(params![id.0, stub_ended_ms()])?;
+        }
+        transaction.commit()?;
+        for (id, _) in &gone {
+            self.heads.remove(id);
+        }
+        Ok(gone.into_iter().map(|(id, _)| id).collect())
     }
 }
 
 /// A match's number, and its last event as of the last fold.
 pub(super) fn find(connection: &Connection, id: MatchId) -> Result<Option<(i64, u32)>> {
-    let mut select = connection.prepare_cached("SELECT number, seq FROM matches WHERE id = ?")?;
+    let mut select =
+        connection.prepare_cached("SELECT number, seq FROM matches WHERE id = ? AND state <> 0")?;
     Ok(select.query_row([id.0], |row| row.try_into()).optional()?)
 }
 

@@ -190,22 +190,13 @@ impl Store for Sqlite {
     }
 
     async fn delete(&self, id: MatchId) -> Result<()> {
-        self.run(move |database| {
-            database.connection.execute("DELETE FROM matches WHERE id = ?", [id.0])?;
-            database.forget(id);
-            Ok(())
-        })
-        .await
+        self.run(move |database| database.delete_where("id = ? AND state <> 0", [id.0]).map(drop))
+            .await
     }
 
     async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>> {
-        let sql = "DELETE FROM matches WHERE number IN (SELECT number FROM matches WHERE ended < ? LIMIT ?) RETURNING id";
-        self.run(move |database| {
-            let ids = rows(&database.connection, sql, (ended_before_ms, limit), match_id)?;
-            ids.iter().for_each(|&id| database.forget(id));
-            Ok(ids)
-        })
-        .await
+        let old = "number IN (SELECT number FROM matches WHERE ended < ? LIMIT ?)";
+        self.run(move |database| database.delete_where(old, (ended_before_ms, limit))).await
     }
 
     async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>> {

@@ -11,6 +11,7 @@ CREATE TABLE matches (
     owner BLOB,
     listed INTEGER NOT NULL,
     game TEXT NOT NULL,
+    -- A MatchState, or 0 for the stub of a deleted match.
     state INTEGER NOT NULL,
     ended INTEGER,
     summary BLOB NOT NULL,
