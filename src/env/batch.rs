@@ -1,5 +1,7 @@
 //! An environment: all its matches stepped at once, on the threads of the current rayon pool.
 
+use std::mem::take;
+
 use rayon::prelude::*;
 
 use super::Refusal;
@@ -28,7 +30,8 @@ impl Env {
     pub fn reset(plan: Plan, work: &Work) -> Result<(Env, EnvBatch), Refusal> {
         let indices = (0..plan.matches).into_par_iter().with_min_len(SHARE);
         let matches = indices.map(|index| Episodes::new(&plan, index)).collect();
-        let mut env = Env { plan, matches, masks: Vec::new(), broken: false };
+        let masks = vec![0; plan.matches * plan.actions.count()];
+        let mut env = Env { plan, matches, masks, broken: false };
         let batch = env.advance(&[], work)?;
         Ok((env, batch))
     }
@@ -93,31 +96,43 @@ impl Env {
         let plan = &self.plan;
         let share = if plan.slow { 1 } else { SHARE };
         self.broken = true;
-        let step_share = |(number, matches): (usize, &mut [Episodes])| {
+        let (size, width) = (plan.layout.observation_size as usize, plan.actions.count());
+        let mut batch = EnvBatch {
+            observations: vec![0; plan.matches * size],
+            action_masks: vec![0; plan.matches * width],
+            ..Default::default()
+        };
+        // Each thread puts its own rows of the large arrays in place, while they are in its cache.
+        let shares = (
+            self.matches.par_chunks_mut(share),
+            batch.observations.par_chunks_mut(share * size),
+            batch.action_masks.par_chunks_mut(share * width),
+            self.masks.par_chunks_mut(share * width),
+        );
+        let parts = shares.into_par_iter().enumerate().map(|(number, share_of)| {
+            let (matches, observations, masks, kept_masks) = share_of;
             work.check()?;
             let mut part = room_for(plan, matches.len());
             matches.iter().for_each(Episodes::prefetch);
             for (index, episodes) in (number * share..).zip(matches) {
                 episodes.step(plan, work, actions.get(index).copied(), &mut part)?;
             }
+            observations.copy_from_slice(&take(&mut part.observations));
+            masks.copy_from_slice(&part.action_masks);
+            kept_masks.copy_from_slice(&take(&mut part.action_masks));
             Ok(part)
-        };
-        let shares = self.matches.par_chunks_mut(share).enumerate();
-        let parts: Vec<_> = shares.map(step_share).collect::<Result<_, Refusal>>()?;
+        });
+        let parts: Vec<_> = parts.collect::<Result<_, Refusal>>()?;
         self.broken = false;
 
-        let mut batch = room_for(plan, plan.matches);
         for part in parts {
             batch.seats.extend(part.seats);
-            batch.observations.extend(part.observations);
-            batch.action_masks.extend(part.action_masks);
             batch.rewards.extend(part.rewards);
             batch.terminated.extend(part.terminated);
             batch.truncated.extend(part.truncated);
             batch.final_observations.extend(part.final_observations);
             batch.seat_observations.extend(part.seat_observations);
         }
-        self.masks.clone_from(&batch.action_masks);
         Ok(batch)
     }
 }
@@ -127,7 +142,8 @@ fn room_for(plan: &Plan, matches: usize) -> EnvBatch {
     EnvBatch {
         seats: rows(1),
         observations: rows(plan.layout.observation_size as usize),
-        action_masks: rows(plan.actions.count()),
+        // A mask is written eight bytes at a time.
+        action_masks: Vec::with_capacity(matches * plan.actions.count() + 8),
         rewards: rows(4 * plan.bots.len()),
         terminated: rows(1),
         truncated: rows(1),

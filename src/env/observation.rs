@@ -1,7 +1,7 @@
 //! A view as one row of small numbers, laid out as `layout` says. It reads nothing but the view.
 
 use crate::game::{Phase, View};
-use crate::rules::{Card, Counts, Rules, Seat};
+use crate::rules::{Card, Counts, Rules, Seat, limits};
 
 /// The greatest size of an entry, plus or minus.
 pub(super) const MOST: i32 = i8::MAX as i32;
@@ -41,7 +41,7 @@ impl Observer {
         // counts wrap around, and are never read.
         let mut unseen = self.deck;
         let mut see = |card: Card| unseen[card] = unseen[card].wrapping_sub(1);
-        let mut strokes = [0; crate::rules::limits::SEATS];
+        let mut strokes = [0; limits::SEATS];
         for (seat, strokes) in seats.clone().zip(&mut strokes) {
             let hand = view.hand(seat);
             out.extend(hand.iter().map(|&card| self.code(card)));
@@ -66,7 +66,9 @@ impl Observer {
         };
         let pile_top = view.pile().last().copied().unwrap_or(Card::GONE);
         out.extend([self.code(pile_top), self.code(held)]);
-        out.extend(rules.cards().map(|card| number(unseen[card].into())));
+        let counts: [u8; limits::KINDS] =
+            std::array::from_fn(|kind| unseen[Card::new(kind)].min(MOST as u16) as u8);
+        out.extend_from_slice(&counts[..self.kinds.into()]);
         out.extend([
             number(view.stock_size() as i32),
             phase,

@@ -238,7 +238,12 @@ impl Match {
 
     #[inline]
     pub(super) fn hand(&self, seat: Seat) -> Hand {
-        Hand::new(&self.cards[self.place(seat, Slot::new(0))..][..self.rules.grid_size()])
+        Hand::new(self.cards_of(seat))
+    }
+
+    #[inline]
+    pub(super) fn cards_of(&self, seat: Seat) -> &[Card] {
+        &self.cards[self.place(seat, Slot::new(0))..][..self.rules.grid_size()]
     }
 
     #[inline]

@@ -179,12 +179,9 @@ impl<'a> View<'a> {
     }
 
     /// A seat's cards, with [`Card::UNKNOWN`] and [`Card::GONE`] where they belong.
-    #[inline]
+    #[inline(always)]
     pub fn hand(&self, seat: Seat) -> Hand {
-        // In place: a copy after each one-byte write stalls the processor.
-        let mut hand = self.game.hand(seat);
-        self.unknown(seat).iter().for_each(|slot| hand[slot.index()] = Card::UNKNOWN);
-        hand
+        Hand::hiding(self.game.cards_of(seat), self.unknown(seat))
     }
 
     /// The whole pile; the last card is on top.

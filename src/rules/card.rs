@@ -1,9 +1,10 @@
 //! Cards, hands of them, and counts of them.
 
+use std::hint::select_unpredictable;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use super::limits;
-use super::place::Slot;
+use super::place::{Slot, Slots};
 
 /// The length of a table with an entry for every [`Card`], the two markers included.
 pub(super) const TABLE: usize = 64;
@@ -50,6 +51,17 @@ impl Hand {
     pub fn new(cards: &[Card]) -> Hand {
         let mut hand = Hand { cards: [Card::GONE; limits::SLOTS], len: cards.len() as u8 };
         hand.cards[..cards.len()].copy_from_slice(cards);
+        hand
+    }
+
+    /// The same, with [`Card::UNKNOWN`] in some slots. It must be built where it is used, since a
+    /// copy just after one-byte writes stalls the processor.
+    #[inline(always)]
+    pub(crate) fn hiding(cards: &[Card], hidden: Slots) -> Hand {
+        let mut hand = Hand { cards: [Card::GONE; limits::SLOTS], len: cards.len() as u8 };
+        for (slot, (place, &card)) in hand.cards.iter_mut().zip(cards).enumerate() {
+            *place = select_unpredictable(hidden.bits() >> slot & 1 == 1, Card::UNKNOWN, card);
+        }
         hand
     }
 
