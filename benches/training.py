@@ -11,18 +11,23 @@ import statistics
 import time
 
 import numpy as np
+from numpy.typing import NDArray
 
 from backnine.env import BatchEnv
+
+
+def random_actions(masks: NDArray[np.bool_], random: np.random.Generator) -> NDArray[np.intp]:
+    """One legal action in each match, all equally likely."""
+    legal, counts = np.flatnonzero(masks), np.einsum("ij->i", masks.view(np.uint8))
+    picks = counts.cumsum(dtype=np.intp) - 1 - (random.random(len(masks)) * counts).astype(np.intp)
+    return np.remainder(legal[picks], masks.shape[1], dtype=np.intp)
 
 
 def rate(env: BatchEnv, seconds: float) -> int:
     random, batch = np.random.default_rng(0), env.batch
     steps, start = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - start) < seconds:
-        # The legal action with the highest lot. Sixteen bits make ties too rare to matter.
-        masks = batch.action_masks
-        lots = random.bit_generator.random_raw(masks.size // 4 + 1).view(np.uint16)[: masks.size]
-        batch = env.step(((lots.reshape(masks.shape) | 1) * masks).argmax(axis=1))
+        batch = env.step(random_actions(batch.action_masks, random))
         steps += 1
     return round(steps * env.matches / elapsed)
 
