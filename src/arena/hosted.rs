@@ -69,7 +69,8 @@ pub(crate) async fn host<V: Venue>(
     let mut ticks = tokio::time::interval(UPDATE);
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     while !tally.is_over() {
-        let (at_once, ahead) = (hosted.at_once(), MAX_AHEAD.saturating_mul(count));
+        let at_once = hosted.at_once();
+        let ahead = MAX_AHEAD.min(Pace::lookahead(&plan, tally.deals())).saturating_mul(count);
         while stints.len() < at_once && next < plan.deals() && next - tally.deals() < ahead {
             stints.spawn(hosted.clone().stint(next, count));
             next = next.saturating_add(count);

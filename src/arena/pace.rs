@@ -38,6 +38,12 @@ impl Pace {
         self.concurrency
     }
 
+    /// The most deals to have begun beyond those that are counted. An arena that may stop at any
+    /// deal begins no more than it has counted, since they are wasted if it does.
+    pub fn lookahead(plan: &Plan, counted: u32) -> u32 {
+        if plan.until_significant && plan.concurrency.is_none() { counted.max(4) } else { u32::MAX }
+    }
+
     /// Takes note of a match, which began with `crowd` matches running. `bots` are by seat.
     pub fn learn(
         &mut self,

@@ -160,7 +160,7 @@ fn taking_luck_out_narrows_the_lead_and_does_not_move_it_for_a_bot_it_knows_noth
 /// then keeps a drawn card only if it is lower than the one that it would replace.
 #[derive(Default)]
 struct Casino {
-    met: Mutex<HashSet<[u8; 32]>>,
+    met: Arc<Mutex<HashSet<[u8; 32]>>>,
 }
 
 #[derive(Debug)]
@@ -198,6 +198,7 @@ impl Venue for Casino {
         _: proto::Clock,
     ) -> Result<Log, Failure> {
         let met = !self.met.lock().insert(seed.0);
+        tokio::task::yield_now().await;
         let players = vec![proto::Player::default(); bots.len()];
         let mut log =
             Log { header: log::header("m".into(), &rules, players, &seed), events: vec![] };
@@ -208,7 +209,8 @@ impl Venue for Casino {
         while let Some(seat) = game.deciding().first() {
             let name = &bots[seat.index()];
             let mut dice = Dice::for_decision(seed.for_bots(), game.decision_id(seat));
-            let honest = Picky { limit: 6, salt: name.len() as u64 }
+            let limit = if name == "rash" { 12 } else { 6 };
+            let honest = Picky { limit, salt: name.len() as u64 }
                 .choose(&game.view(Viewer::Seat(seat)), &mut dice);
             let mv = cheat(&game, seat).filter(|_| met && name == "cheat").unwrap_or(honest);
             game.play(seat, mv, &mut chance, &mut record).unwrap();
@@ -236,6 +238,18 @@ async fn a_bot_that_uses_its_memory_of_a_deal_is_noticed_and_fresh_deals_stop_it
     assert_eq!(flags, [true, false], "{duplicate:?}");
     let fresh = at_the_casino(RunArenaRequest { fresh_deals: true, ..request(500) }).await;
     assert!(fresh.bots[0].memory_gain.is_none() && covers(fresh.bots[0].lead, 0.0), "{fresh:?}");
+}
+
+#[tokio::test]
+async fn an_arena_that_stops_early_has_begun_at_most_twice_the_deals_that_it_needed() {
+    let (sender, mut updates) = tokio::sync::mpsc::channel(10_000);
+    let (casino, request) =
+        (Casino::default(), RunArenaRequest { until_significant: true, ..request(2000) });
+    let begun = casino.met.clone();
+    host(plan(&["rash", "honest"].map(named), 1, &request), casino, &sender).await.unwrap();
+    let last = std::iter::from_fn(|| updates.try_recv().ok()).last().unwrap().unwrap();
+    let needed = last.report.unwrap().matches as usize / 2;
+    assert!(needed < 100 && begun.lock().len() <= 2 * needed, "{needed}, {}", begun.lock().len());
 }
 
 /// A match between a remote bot and `greedy`, with a hundred decisions by the first.
