@@ -191,6 +191,11 @@ impl Match {
         self.step == Step::Ended
     }
 
+    /// Whether a hole has been scored, and another is to be dealt.
+    pub(crate) fn is_between_holes(&self) -> bool {
+        self.step == Step::Deal && self.hole > 0
+    }
+
     /// The seats with a pending decision: several at tee-off, none while an event is due.
     #[inline]
     pub fn deciding(&self) -> Seats {

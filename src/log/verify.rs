@@ -45,12 +45,13 @@ impl LogFile {
         match log.verify() {
             Err(mismatch) => Verdict::Wrong(mismatch),
             Ok(game) if game.is_over() && whole => Verdict::Complete,
-            // Only a practice match gives its log before the end, and then between two moves.
+            // Only a practice match gives its log before the end: between two moves, or, as a
+            // training episode, between two holes.
             Ok(game)
                 if whole
                     && log.header.practice.is_some()
                     && log.events.len() >= log.inherited() as usize
-                    && (waiting || !game.deciding().is_empty()) =>
+                    && (waiting || !game.deciding().is_empty() || game.is_between_holes()) =>
             {
                 Verdict::Unfinished
             }

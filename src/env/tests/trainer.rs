@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::env::{Env, Plan, Refusal, Work};
 use crate::game::Dice;
-use crate::log::Log;
+use crate::log::{Log, Verdict};
 use crate::proto::{self, EnvBatch, EnvReset, PlayerKind};
 use crate::rules::{Catalog, Rules};
 
@@ -78,7 +78,9 @@ impl Trainer {
 
     pub fn try_log(&self, index: u32, running: bool) -> Result<Log, Refusal> {
         let export = proto::EnvExport { match_index: Some(index), running };
-        Ok(Log::read(&self.env.export(&export, &Work::default())?[..]).unwrap().log)
+        let file = Log::read(&self.env.export(&export, &Work::default())?[..]).unwrap();
+        assert!(matches!(file.verify(), Verdict::Complete | Verdict::Unfinished));
+        Ok(file.log)
     }
 
     pub fn log(&self) -> Log {

@@ -150,6 +150,21 @@ fn only_a_practice_log_may_stop_at_a_decision() {
 }
 
 #[test]
+fn a_practice_log_may_stop_between_holes_but_not_just_short_of_its_end() {
+    let whole = plain(1);
+    let one_hole = 1 + first(&whole, |kind| matches!(kind, Kind::HoleScored(_)));
+    let all_but_the_end = whole.events.len() - 1;
+    for (kept, verdict) in [(one_hole, Verdict::Unfinished), (all_but_the_end, Verdict::Truncated)]
+    {
+        let mut log = whole.clone();
+        log.events.truncate(kept);
+        assert_eq!(LogFile::from(log.clone()).verify(), Verdict::Truncated);
+        log.header.practice = Some(Default::default());
+        assert_eq!(LogFile::from(log).verify(), verdict);
+    }
+}
+
+#[test]
 fn an_unknown_kind_of_event_is_skipped_and_counted() {
     let mut log = plain(1);
     log.events.insert(first(&log, |kind| matches!(kind, Kind::Drew(_))), Default::default());
