@@ -65,6 +65,13 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let screen = Screen::new(log.header.rules.as_ref(), &log.players());
     let mut lines = vec![screen.heading(), Line::default()];
     lines.extend(results(&screen, &review.seats));
+    if log.header.fork.is_some() {
+        let since = log.inherited();
+        let note = format!(
+            "A fork: only moves after event {since} count, and for the lead only holes begun since."
+        );
+        lines.push(Line::toned(note, Tone::Faint));
+    }
     let (title, listed) = match args.all {
         true => ("Every decision", &review.decisions),
         false if review.mistakes.is_empty() => ("No mistakes", &review.mistakes),

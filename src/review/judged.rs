@@ -52,11 +52,13 @@ pub(crate) fn review(
         judge: analyst.judge().into(),
         ..Default::default()
     };
-    let mut judged = Judged { analyst, review, luck: [0.0; _] };
+    let mut judged = Judged { analyst, review, luck: [0.0; _], inherited: false };
     while let Some(step) = replay.step()? {
         // A fork's first moves were made by the players of another match.
         if step.record.seq > log.inherited() {
             judged.decision(&step);
+        } else if step.mv().is_some() {
+            judged.inherited = true;
         }
         judged.outcome(&step);
     }
@@ -76,6 +78,8 @@ struct Judged {
     review: proto::ReviewMatchResponse,
     /// Each seat's luck in this hole. Like its strokes, it counts once the hole is scored.
     luck: [f64; limits::SEATS],
+    /// Other players began this hole, so its result is not these players' doing.
+    inherited: bool,
 }
 
 impl Judged {
@@ -117,7 +121,7 @@ impl Judged {
 
     fn scored(&mut self, hole: &HoleScore) {
         let luck = std::mem::take(&mut self.luck);
-        if hole.playoff {
+        if std::mem::take(&mut self.inherited) || hole.playoff {
             return;
         }
         let sum: f64 = hole.scores.iter().map(|score| f64::from(score.strokes)).sum();

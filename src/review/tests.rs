@@ -104,11 +104,14 @@ fn a_missing_seat_a_long_log_and_a_wrong_one_are_refused() {
 }
 
 #[test]
-fn a_forks_players_answer_only_for_their_own_moves() {
-    let mut log = played("play-nine", 1, &["random", "random"], 1);
+fn a_forks_players_answer_only_for_their_own_moves_and_holes() {
+    let mut log = played("play-nine", 2, &["random", "random"], 1);
     log.header.fork = Some(proto::ForkOrigin { seq: 20, ..Default::default() });
     let review = review(&log, None, None).unwrap();
     assert!(review.decisions[0].seq > 20);
+    let Some(Kind::HoleScored(last)) = &log.events[log.events.len() - 2].kind else { panic!() };
+    let lead = last.scores[1].strokes() - last.scores[0].strokes();
+    assert_eq!((last.hole, review.seats[0].lead), (2, f64::from(lead)));
     assert_eq!(
         review.seats.iter().map(|seat| seat.decisions).sum::<u32>(),
         review.decisions.len() as u32
