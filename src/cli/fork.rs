@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::link::Link;
 use super::server_arg::ServerArg;
-use super::{link, log_arg, tickets};
+use super::{link, log_arg, program, tickets};
 use crate::proto::{self, PlayerKind, log_source::Source};
 use crate::store::random_id;
 use crate::wire;
@@ -22,7 +22,8 @@ pub(super) struct Args {
     /// The last event to keep
     #[arg(long, value_name = "N")]
     at: u32,
-    /// For each seat: reserved (prints its token), open (for whoever joins), or a bot's name
+    /// For each seat: reserved (prints its token), open (for whoever joins), or a built-in or
+    /// remote bot's name
     #[arg(long, value_name = "A,B", value_delimiter = ',', required = true)]
     players: Vec<String>,
     /// Deal again all that this seat had not seen, and every later hole
@@ -43,7 +44,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let request = proto::ForkMatchRequest {
-        players: args.players.iter().map(|word| player(word.trim())).collect(),
+        players: args.players.iter().map(|word| player(word.trim())).collect::<Result<_, _>>()?,
         redeal_for: args.redeal_for,
         seed: args.seed,
         listed: args.listed,
@@ -70,10 +71,16 @@ pub(super) async fn send(
     Ok(forked.map_err(link::failure)?.into_inner().tickets.unwrap_or_default())
 }
 
-pub(super) fn player(word: &str) -> proto::Player {
-    match &*word.to_lowercase() {
+pub(super) fn player(word: &str) -> anyhow::Result<proto::Player> {
+    if let Some(command) = program::command_of(word) {
+        anyhow::bail!(
+            "this command cannot start a program; run {command:?} yourself, with BACKNINE_SERVER \
+             set to the server, and give its bot's name"
+        );
+    }
+    Ok(match &*word.to_lowercase() {
         "reserved" => wire::player(PlayerKind::Reserved, ""),
         "open" => wire::player(PlayerKind::Open, ""),
         _ => wire::player(PlayerKind::Bot, word),
-    }
+    })
 }

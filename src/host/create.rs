@@ -68,9 +68,11 @@ impl Host {
     pub fn rules(&self, source: Option<proto::RulesSource>) -> Result<Arc<Rules>> {
         let catalog = &self.config.catalog;
         match source.and_then(|source| source.source) {
-            Some(Source::Game(name)) => catalog
-                .find(&name)
-                .map_err(|error| Error::new(ErrorReason::GameNotFound, error.to_string())),
+            Some(Source::Game(name)) => catalog.find(&name).map_err(|error| {
+                let is_file = name.contains(['.', '/', '=']);
+                let remedy = if is_file { "; send a rules file's text as `toml`" } else { "" };
+                Error::new(ErrorReason::GameNotFound, format!("{error}{remedy}"))
+            }),
             Some(Source::Rules(rules)) => Ok(Arc::new(wire::rules_from_proto(rules)?)),
             Some(Source::Toml(text)) => Ok(Arc::new(catalog.parse(&text)?)),
             None => {

@@ -150,3 +150,10 @@ fn ask_at_the_end_of_an_unfinished_log_takes_the_pending_decision() {
     assert_eq!((&answer["seq"], &answer["played"]), (&json!(at + 1), &Value::Null));
     assert!(answer["answer"].is_object());
 }
+
+#[test]
+fn a_fork_says_how_to_seat_a_program() {
+    let logs = Logs::new("golf-4", "greedy,random");
+    backnine(&["fork", &logs.first(), "--at", "9", "--players", "greedy,cmd:python bot.py"])
+        .fails(1, "run \"python bot.py\" yourself");
+}

@@ -174,6 +174,11 @@ async fn a_bad_order_is_refused_with_its_cause() {
             "play-nine",
         ),
         (
+            proto::CreateMatchRequest { rules: game("house.toml"), ..plain() },
+            "GAME_NOT_FOUND",
+            "text as `toml`",
+        ),
+        (
             proto::CreateMatchRequest { rules: None, ..plain() },
             "INVALID_REQUEST",
             "rules is missing",

@@ -116,7 +116,7 @@ fn players(args: &Args, seats: usize) -> anyhow::Result<Vec<proto::Player>> {
     }
     let (seat, last) = (args.seat.unwrap_or(0) as usize, others.len());
     ensure!(seat <= last, "there is no seat {seat}; the seats run from 0 to {last}");
-    let mut players: Vec<_> = others.into_iter().map(fork::player).collect();
+    let mut players = others.into_iter().map(fork::player).collect::<Result<Vec<_>, _>>()?;
     players.insert(seat, wire::player(PlayerKind::Reserved, name(args)));
     Ok(players)
 }
