@@ -16,6 +16,8 @@ const inApp = () => ({
   env: { ...process.env, BACKNINE_SERVER: server.url, XDG_CONFIG_HOME: cwd },
 });
 
+const EXAMPLES = ["match.ts", "guest.ts", "bot.ts"];
+
 before(async () => {
   await server.start();
   execFileSync("npm", ["pack", "--silent", "--pack-destination", cwd]);
@@ -26,7 +28,7 @@ before(async () => {
     cwd,
   });
   cpSync("examples", cwd, { recursive: true });
-  const flags = ["--strict", "--module", "nodenext", "--types", "node", "match.ts", "bot.ts"];
+  const flags = ["--strict", "--module", "nodenext", "--types", "node", ...EXAMPLES];
   execFileSync(resolve("node_modules/.bin/tsc"), flags, { cwd, stdio: "inherit" });
 });
 after(() => server.stop());
@@ -34,6 +36,11 @@ after(() => server.stop());
 test("the match example plays a match of its own", () => {
   const output = execFileSync("node", ["match.js"], inApp()).toString();
   assert.match(output, /^seat 0 of match \S+: totals \[-?\d+,-?\d+\], winners \[[01]/);
+});
+
+test("the guest example shows every event, and then the scorecard", () => {
+  const output = execFileSync("node", ["guest.js"], inApp()).toString();
+  assert.match(output, /^1 joined\n.* matchEnded\nhole 1: -?\d+,-?\d+\nhole 2: /s);
 });
 
 test("the bot example meets the match example, which plays the seat that it is given", async (t) => {
@@ -73,7 +80,7 @@ test("the bot example passes check-bot, and plays an arena", () => {
 
 test("the README shows the examples as they are", () => {
   const blocks = [...readFileSync("README.md", "utf8").matchAll(/```ts\n(.*?)```/gs)];
-  const examples = ["match", "bot"].map((name) => readFileSync(`examples/${name}.ts`, "utf8"));
+  const examples = EXAMPLES.map((name) => readFileSync(`examples/${name}`, "utf8"));
   assert.deepEqual(
     blocks.map(([, code]) => code),
     examples,
