@@ -20,7 +20,7 @@ def random_actions(masks: NDArray[np.bool_], random: np.random.Generator) -> NDA
     """One legal action in each match, all equally likely."""
     legal, counts = np.flatnonzero(masks), np.einsum("ij->i", masks.view(np.uint8))
     picks = counts.cumsum(dtype=np.intp) - 1 - (random.random(len(masks)) * counts).astype(np.intp)
-    return np.remainder(legal[picks], masks.shape[1], dtype=np.intp)
+    return np.asarray(legal[picks] % masks.shape[1])
 
 
 def rate(env: BatchEnv, seconds: float) -> int:
