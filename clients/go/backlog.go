@@ -27,15 +27,14 @@ func (b *backlog) put(seat seatID, decision *Decision) {
 	b.bySeat[seat] = decision
 }
 
-// take removes a decision, and says whether it is still worth answering.
-func (b *backlog) take(seat seatID, decision *Decision) bool {
+// take removes a seat's latest decision, if one waits. So a seat keeps its place
+// in the line when its decision is replaced, and none waits for ever.
+func (b *backlog) take(seat seatID) *Decision {
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	open := b.bySeat[seat] == decision
-	if open {
-		delete(b.bySeat, seat)
-	}
-	return open
+	decision := b.bySeat[seat]
+	delete(b.bySeat, seat)
+	return decision
 }
 
 // drop forgets a seat whose match has ended.

@@ -90,7 +90,7 @@ func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 		decision := newDecision(asked.MatchId, s.rules[seat], asked.Decision, asked.Events)
 		decision.Observation, decision.ActionMask = asked.Observation, asked.ActionMask
 		s.backlog.put(seat, decision)
-		s.tasks <- func() error { return s.answer(ctx, seat, decision) }
+		s.tasks <- func() error { return s.answer(ctx, seat) }
 	}
 	for _, outcome := range message.Outcomes {
 		if outcome.GetMatchEnded() != nil {
@@ -124,8 +124,9 @@ func (s *botStream) work() {
 }
 
 // answer gives up quietly once the stream is gone: the next one asks again.
-func (s *botStream) answer(ctx context.Context, seat seatID, decision *Decision) error {
-	if ctx.Err() != nil || !s.backlog.take(seat, decision) {
+func (s *botStream) answer(ctx context.Context, seat seatID) error {
+	decision := s.backlog.take(seat)
+	if ctx.Err() != nil || decision == nil {
 		return nil
 	}
 	move, err := s.bot.Choose.ask(ctx, decision)

@@ -212,7 +212,7 @@ def test_a_slow_bot_is_spared_decisions_that_are_over_but_not_their_events(scrip
     ]
     with pytest.raises(errors.StreamReplacedError):
         scripted(lambda client: client.run_bot(choose, "bot"), script)
-    assert asked == [("c", [1]), ("a", [1, 2])]
+    assert asked == [("a", [1, 2]), ("c", [1])]
 
 
 def test_the_time_left_runs_down_while_a_decision_waits():

@@ -90,9 +90,9 @@ class BotStream {
     for (const refusal of refusals) onRefusal(refusal);
     for (const asked of decisions) {
       const place = `${asked.matchId}/${asked.decision?.seat}`;
-      // If one still waits, the clock has moved for it, and only its events matter now.
+      // If one still waits, the clock has moved for it, and only its events matter now. The seat
+      // keeps its place in the line, or a bot that is behind might never get to it.
       asked.events.unshift(...(this.waiting.get(place)?.events ?? []));
-      this.waiting.delete(place);
       this.waiting.set(place, new Decision(asked, this.rules.get(place)));
     }
     if (!this.working) void this.work();

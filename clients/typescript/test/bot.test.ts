@@ -161,6 +161,7 @@ test("a slow bot is spared decisions that the clock has made, but not their even
   await Promise.all(matches.map((match) => match.abort()));
   for (const { matchId } of matches) {
     const own = asked.filter((decision) => decision.matchId === matchId);
+    assert.ok(own.length > 0, "a match never got its turn");
     const seqs = own.flatMap(({ events }) => events.map(({ seq }) => seq));
     assert.ok(seqs.every((seq, at) => seq === seqs[0] + at));
   }

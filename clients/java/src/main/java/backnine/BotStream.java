@@ -111,12 +111,13 @@ final class BotStream {
     for (BotDecision asked : message.getDecisionsList()) {
       var seat = new SeatId(asked.getMatchId(), asked.getDecision().getSeat());
       OpenDecision earlier = backlog.remove(seat);
-      var decision = new OpenDecision(withEventsOf(earlier, asked), rules.get(seat));
-      backlog.put(seat, decision);
+      backlog.put(seat, new OpenDecision(withEventsOf(earlier, asked), rules.get(seat)));
       submit(
           () -> {
+            // The latest, so that a seat keeps its place in the line and none waits for ever.
             // If this stream is gone, the next one asks again.
-            if (!call.isClosed() && backlog.remove(seat, decision)) {
+            OpenDecision decision = call.isClosed() ? null : backlog.remove(seat);
+            if (decision != null) {
               answers.add(decision, decision.ask(bot.strategy));
             } else {
               answers.skip();

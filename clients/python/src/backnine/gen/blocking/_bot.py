@@ -186,8 +186,9 @@ def _catch_up(stream: _Stream, response: v1.PlayResponse) -> None:
     latest: dict[tuple[str, int], v1.BotDecision] = {}
     for message in response.decisions:
         place = message.match_id, message.decision.seat
-        # The clock has moved for the earlier one, and only its events matter now.
-        if (earlier := latest.pop(place, None)) is not None:
+        # The clock has moved for the earlier one, and only its events matter now. The seat keeps
+        # its place in the line, so that none is put off again and again.
+        if (earlier := latest.get(place)) is not None:
             earlier.events.extend(message.events)
             message.ClearField("events")
             message.events.extend(earlier.events)
