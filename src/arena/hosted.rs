@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::local::Local;
-use super::pace::{MAX_CONCURRENCY, Pace, Stalled};
+use super::pace::{Pace, Stalled, deals_ahead};
 use super::plan::Plan;
 use super::played::{Played, PlayedDeal};
 use super::tally::Tally;
@@ -20,8 +20,6 @@ use crate::rules::Rules;
 use crate::wire::Malformed;
 
 const UPDATE: Duration = Duration::from_millis(250);
-/// The most deals that are begun and not yet counted, so that one slow deal bounds the memory.
-const MAX_AHEAD: u32 = 2 * MAX_CONCURRENCY;
 /// An update takes no more logs once it holds this many bytes of them.
 const LOG_BYTES: usize = 1 << 20;
 
@@ -70,7 +68,7 @@ pub(crate) async fn host<V: Venue>(
     ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     while !tally.is_over() {
         let at_once = hosted.at_once();
-        let ahead = MAX_AHEAD.min(Pace::lookahead(&plan, tally.deals())).saturating_mul(count);
+        let ahead = deals_ahead(&plan, tally.deals()).saturating_mul(count);
         while stints.len() < at_once && next < plan.deals() && next - tally.deals() < ahead {
             stints.spawn(hosted.clone().stint(next, count));
             next = next.saturating_add(count);

@@ -20,6 +20,13 @@ const PATIENCE: Duration = Duration::from_secs(15);
 #[error("{0} stopped answering in time, and forfeited every match for {PATIENCE:?}")]
 pub(crate) struct Stalled(String);
 
+/// The most deals that are begun and not yet counted, so that one slow deal bounds the memory. An
+/// arena that may stop at any deal works up to that, since they are wasted if it does.
+pub(super) fn deals_ahead(plan: &Plan, counted: u32) -> u32 {
+    let most = 2 * MAX_CONCURRENCY;
+    if plan.until_significant && plan.concurrency.is_none() { counted.clamp(4, most) } else { most }
+}
+
 pub(super) struct Pace {
     concurrency: u32,
     /// For each bot, since when it has lost every match on time.
@@ -36,12 +43,6 @@ impl Pace {
 
     pub fn concurrency(&self) -> u32 {
         self.concurrency
-    }
-
-    /// The most deals to have begun beyond those that are counted. An arena that may stop at any
-    /// deal begins no more than it has counted, since they are wasted if it does.
-    pub fn lookahead(plan: &Plan, counted: u32) -> u32 {
-        if plan.until_significant && plan.concurrency.is_none() { counted.max(4) } else { u32::MAX }
     }
 
     /// Takes note of a match, which began with `crowd` matches running. `bots` are by seat.
