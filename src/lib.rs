@@ -22,6 +22,8 @@ pub mod game;
 
 pub mod bots;
 
+pub mod play;
+
 #[cfg(feature = "server")]
 pub mod proto;
 

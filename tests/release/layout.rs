@@ -3,10 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ORDER: [&str; 13] = [
-    "rules", "game", "bots", "proto", "wire", "log", "review", "env", "arena", "store", "host",
-    "grpc", "cli",
-];
+const ORDER: &str = "rules game bots play text env proto wire log review arena store scheduler \
+                     host grpc server client tools cli";
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -35,13 +33,15 @@ fn a_module_imports_only_from_those_above_it() {
     let declared = library
         .lines()
         .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'));
-    assert_eq!(declared.collect::<Vec<_>>(), ORDER);
-    for (place, module) in ORDER.iter().enumerate() {
+    let declared: Vec<_> = declared.collect();
+    let order: Vec<_> = ORDER.split(' ').filter(|module| declared.contains(module)).collect();
+    assert_eq!(declared, order);
+    for (place, module) in order.iter().enumerate() {
         for path in sources(&Path::new("src").join(module)) {
             let code = fs::read_to_string(&path).unwrap();
             let below: Vec<_> = imports(&code)
                 .into_iter()
-                .filter(|import| ORDER[place + 1..].contains(import))
+                .filter(|import| order[place + 1..].contains(import))
                 .collect();
             assert!(below.is_empty(), "{} imports {below:?}", path.display());
         }
