@@ -7,7 +7,10 @@ use std::fs;
 
 use prost::Message;
 use prost_types::field_descriptor_proto::{Label, Type};
-use prost_types::{DescriptorProto, FileDescriptorProto, FileDescriptorSet};
+use prost_types::{
+    DescriptorProto, EnumDescriptorProto, FileDescriptorProto, FileDescriptorSet,
+    ServiceDescriptorProto,
+};
 
 use crate::rig::backnine;
 
@@ -65,61 +68,51 @@ fn message(page: &mut String, message: &DescriptorProto, comments: &Comments, in
     }
 }
 
+fn service(page: &mut String, service: &ServiceDescriptorProto, comments: &Comments, index: i32) {
+    writeln!(page, "\n## {}\n\n{}", service.name(), comments.at(&[6, index])).unwrap();
+    page.push_str("\n| call | request | response | |\n|---|---|---|---|\n");
+    let side = |streams, name| format!("{}{}", if streams { "stream " } else { "" }, link(name));
+    for (method, number) in service.method.iter().zip(0..) {
+        let request = side(method.client_streaming(), method.input_type());
+        let response = side(method.server_streaming(), method.output_type());
+        let comment = comments.at(&[6, index, 2, number]);
+        writeln!(page, "| `{}` | {request} | {response} | {comment} |", method.name()).unwrap();
+    }
+}
+
+fn enumeration(page: &mut String, choice: &EnumDescriptorProto, comments: &Comments, index: i32) {
+    writeln!(page, "\n### {}\n\n{}", choice.name(), comments.at(&[5, index])).unwrap();
+    page.push_str("\n| value | |\n|---|---|\n");
+    for (value, number) in choice.value.iter().zip(0..) {
+        writeln!(page, "| `{}` | {} |", value.name(), comments.at(&[5, index, 2, number])).unwrap();
+    }
+}
+
+/// Every service's calls, and then each file's types. `MatchService` leads both parts.
 fn api_page() -> String {
     let mut files = FileDescriptorSet::decode(backnine::proto::DESCRIPTORS).unwrap().file;
     files.retain(|file| file.package() == "backnine.v1");
-    files.sort_by_key(|file| (file.service.is_empty(), file.name.clone()));
+    files.sort_by_key(|file| {
+        (!file.name().ends_with("/match_service.proto"), file.service.is_empty(), file.name.clone())
+    });
+    let files = Vec::from_iter(files.iter().map(|file| (file, Comments::of(file))));
     let mut page = String::from(
-        "# API reference\n\nGenerated from `proto/backnine/v1/` by `UPDATE_DOCS=1 cargo test --test release`. \
-         [protocol.md](protocol.md) says how the calls fit together.\n",
+        "# API reference\n\nThe services come first, then the messages and enums of each proto file. \
+         [protocol.md](protocol.md) says how the calls fit together.\n\n\
+         Generated from `proto/backnine/v1/` by `UPDATE_DOCS=1 cargo test --test release`.\n",
     );
-    for file in &files {
-        let comments = Comments::of(file);
-        let title = file
-            .service
-            .first()
-            .map_or(file.name().trim_start_matches("backnine/v1/"), |service| service.name());
-        writeln!(page, "\n## {title}").unwrap();
-        for (service, index) in file.service.iter().zip(0..) {
-            writeln!(
-                page,
-                "\n{}\n\n| call | request | response | |\n|---|---|---|---|",
-                comments.at(&[6, index])
-            )
-            .unwrap();
-            for (method, number) in service.method.iter().zip(0..) {
-                let side = |streams: bool, name| {
-                    format!("{}{}", if streams { "stream " } else { "" }, link(name))
-                };
-                let (request, response) = (
-                    side(method.client_streaming(), method.input_type()),
-                    side(method.server_streaming(), method.output_type()),
-                );
-                writeln!(
-                    page,
-                    "| `{}` | {request} | {response} | {} |",
-                    method.name(),
-                    comments.at(&[6, index, 2, number])
-                )
-                .unwrap();
-            }
+    for (file, comments) in &files {
+        for (one, index) in file.service.iter().zip(0..) {
+            service(&mut page, one, comments, index);
         }
-        file.message_type
-            .iter()
-            .zip(0..)
-            .for_each(|(one, index)| message(&mut page, one, &comments, index));
-        for (choice, index) in file.enum_type.iter().zip(0..) {
-            writeln!(
-                page,
-                "\n### {}\n\n{}\n\n| value | |\n|---|---|",
-                choice.name(),
-                comments.at(&[5, index])
-            )
-            .unwrap();
-            for (value, number) in choice.value.iter().zip(0..) {
-                writeln!(page, "| `{}` | {} |", value.name(), comments.at(&[5, index, 2, number]))
-                    .unwrap();
-            }
+    }
+    for (file, comments) in &files {
+        writeln!(page, "\n## {}", file.name().trim_start_matches("backnine/v1/")).unwrap();
+        for (one, index) in file.message_type.iter().zip(0..) {
+            message(&mut page, one, comments, index);
+        }
+        for (one, index) in file.enum_type.iter().zip(0..) {
+            enumeration(&mut page, one, comments, index);
         }
     }
     page

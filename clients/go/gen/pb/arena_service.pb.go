@@ -28,27 +28,31 @@ type RunArenaRequest struct {
 	Rules *RulesSource `protobuf:"bytes,1,opt,name=rules,proto3" json:"rules,omitempty"`
 	// The bots' names, 2 to 32 of them. A name may come twice.
 	Bots []string `protobuf:"bytes,2,rep,name=bots,proto3" json:"bots,omitempty"`
-	// The matches to play, 1 to 1,000,000; with `until_significant`, the most.
+	// The number of matches to play, 1 to 1,000,000. With `until_significant`, this
+	// is the maximum.
 	Matches uint32 `protobuf:"varint,3,opt,name=matches,proto3" json:"matches,omitempty"`
-	// Fixes every deal, and every built-in bot's choices; random if absent. Who
-	// knows it knows every card, so the caller's key must own each remote bot.
+	// Fixes every deal, and every built-in bot's choices; random if absent. The
+	// seed reveals every card, so it may be set only if the caller's key owns every
+	// remote bot in the arena.
 	Seed *uint64 `protobuf:"varint,4,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
-	// Plays this many holes a match, whatever the rules say.
+	// The number of holes in each match. If set, it overrides the rules.
 	Holes *uint32 `protobuf:"varint,5,opt,name=holes,proto3,oneof" json:"holes,omitempty"`
-	// The seats at a table. If 0, one for each bot, or the game's fewest if it
-	// cannot seat them all. With more bots than seats, it is a round robin.
+	// The seats at a table. If 0, there is one seat for each bot, or the game's
+	// minimum if the game cannot seat them all. With more bots than seats, the
+	// arena is a round robin.
 	Seats uint32 `protobuf:"varint,6,opt,name=seats,proto3" json:"seats,omitempty"`
 	// Stops as soon as a sequential test finds one bot ahead of all others.
 	UntilSignificant bool `protobuf:"varint,7,opt,name=until_significant,json=untilSignificant,proto3" json:"until_significant,omitempty"`
 	// Gives every match a deal of its own, so that no bot meets a deal twice.
 	FreshDeals bool `protobuf:"varint,8,opt,name=fresh_deals,json=freshDeals,proto3" json:"fresh_deals,omitempty"`
-	// Takes the luck of the cards out of the leads, which narrows their intervals
-	// and costs time. If absent, it is done unless all bots are quick.
+	// Subtracts the estimated luck of the cards from the leads, which narrows their
+	// intervals but takes longer. If absent, it is true unless every bot is
+	// `random` or `greedy`.
 	RemoveLuck *bool `protobuf:"varint,9,opt,name=remove_luck,json=removeLuck,proto3,oneof" json:"remove_luck,omitempty"`
 	// Remote bots' time limits; 5 seconds a decision if absent or empty.
 	Clock *Clock `protobuf:"bytes,10,opt,name=clock,proto3" json:"clock,omitempty"`
-	// The matches that remote bots play at once, at most 256. If 0, as many as
-	// they keep up with.
+	// The matches that remote bots play at once, at most 256. If 0, the arena
+	// adapts the number to the bots' speed.
 	Concurrency uint32 `protobuf:"varint,11,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
 	// Sends each match's log, once every match with the same deal is over.
 	Logs          bool `protobuf:"varint,12,opt,name=logs,proto3" json:"logs,omitempty"`
@@ -170,12 +174,13 @@ func (x *RunArenaRequest) GetLogs() bool {
 	return false
 }
 
-// An update. The first comes at once, and then at least one every 15 seconds.
+// An update. The first is sent immediately, and then at least one every 15 seconds.
 type RunArenaResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The results so far.
 	Report *ArenaReport `protobuf:"bytes,1,opt,name=report,proto3" json:"report,omitempty"`
-	// If asked for: the logs of the matches counted since the update before.
+	// With `RunArenaRequest.logs`: the logs of the matches counted since the
+	// previous update.
 	Logs []*ArenaLog `protobuf:"bytes,2,rep,name=logs,proto3" json:"logs,omitempty"`
 	// The arena is over, and this is the last update.
 	Ended         bool `protobuf:"varint,3,opt,name=ended,proto3" json:"ended,omitempty"`
@@ -296,11 +301,12 @@ type ArenaReport struct {
 	Game string `protobuf:"bytes,1,opt,name=game,proto3" json:"game,omitempty"`
 	// The seats at a table.
 	Seats uint32 `protobuf:"varint,2,opt,name=seats,proto3" json:"seats,omitempty"`
-	// The matches counted.
+	// The number of matches in these results.
 	Matches uint32 `protobuf:"varint,3,opt,name=matches,proto3" json:"matches,omitempty"`
-	// The deals that they used. Each is one sample.
+	// The number of deals that those matches used. Each deal is one statistical
+	// sample.
 	Deals uint32 `protobuf:"varint,4,opt,name=deals,proto3" json:"deals,omitempty"`
-	// The decisions made in them.
+	// The number of decisions made in those matches.
 	Decisions uint64 `protobuf:"varint,5,opt,name=decisions,proto3" json:"decisions,omitempty"`
 	// The time since the arena began.
 	Seconds float64 `protobuf:"fixed64,6,opt,name=seconds,proto3" json:"seconds,omitempty"`
@@ -308,14 +314,14 @@ type ArenaReport struct {
 	Seed *uint64 `protobuf:"varint,7,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	// Each bot's results, in the order of the request.
 	Bots []*ArenaBot `protobuf:"bytes,8,rep,name=bots,proto3" json:"bots,omitempty"`
-	// Each two bots that have met.
+	// The results of each pair of bots that have played each other.
 	Pairs []*ArenaPair `protobuf:"bytes,9,rep,name=pairs,proto3" json:"pairs,omitempty"`
-	// The index in `bots` of the one that is significantly ahead of every bot of
-	// another name, if there is one.
+	// The index in `bots` of the bot that is significantly ahead of every bot with
+	// a different name, if there is one.
 	Best *uint32 `protobuf:"varint,10,opt,name=best,proto3,oneof" json:"best,omitempty"`
 	// The leads have the luck of the cards taken out.
 	LuckRemoved bool `protobuf:"varint,11,opt,name=luck_removed,json=luckRemoved,proto3" json:"luck_removed,omitempty"`
-	// What a reader of these results should be told.
+	// Warnings to show with these results.
 	Notices       []string `protobuf:"bytes,12,rep,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -438,35 +444,35 @@ func (x *ArenaReport) GetNotices() []string {
 // One bot's results. An estimate is absent until there is something to measure.
 type ArenaBot struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name.
+	// The bot's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The matches that it played.
+	// The number of matches that the bot played.
 	Matches uint32 `protobuf:"varint,2,opt,name=matches,proto3" json:"matches,omitempty"`
-	// The share of them that it won; a shared win is split.
+	// The share of its matches that the bot won; a shared win is split.
 	WinRate *Estimate `protobuf:"bytes,3,opt,name=win_rate,json=winRate,proto3" json:"win_rate,omitempty"`
-	// Its strokes a hole, playoffs aside.
+	// The bot's mean strokes a hole, excluding playoffs.
 	StrokesPerHole *Estimate `protobuf:"bytes,4,opt,name=strokes_per_hole,json=strokesPerHole,proto3" json:"strokes_per_hole,omitempty"`
-	// The strokes a hole by which it beat the mean of the other seats.
+	// The strokes a hole by which the bot beat the mean of the other seats.
 	Lead *Estimate `protobuf:"bytes,5,opt,name=lead,proto3" json:"lead,omitempty"`
-	// Its Elo rating, where the mean is 1,500. Only in a round robin.
+	// The bot's Elo rating, where the mean is 1,500. Only in a round robin.
 	Rating *Estimate `protobuf:"bytes,6,opt,name=rating,proto3" json:"rating,omitempty"`
 	// For a remote bot: how much greater its lead was on deals that it had met
-	// before. It is 0 for a bot that does not remember them.
+	// before. It averages 0 for a bot that does not remember deals.
 	MemoryGain *Estimate `protobuf:"bytes,7,opt,name=memory_gain,json=memoryGain,proto3" json:"memory_gain,omitempty"`
-	// That gain is too great to be chance, so these results cannot be trusted.
+	// `memory_gain` is too large to be chance, so these results cannot be trusted.
 	RemembersDeals bool `protobuf:"varint,8,opt,name=remembers_deals,json=remembersDeals,proto3" json:"remembers_deals,omitempty"`
-	// The decisions put to it.
+	// The number of decisions that the bot was asked.
 	Decisions uint64 `protobuf:"varint,9,opt,name=decisions,proto3" json:"decisions,omitempty"`
-	// Its mean time for one. A remote bot's includes the network, and the wait
-	// behind its other matches.
+	// The bot's mean time for a decision. For a remote bot this includes the
+	// network, and time queued behind its other matches.
 	MsPerDecision float64 `protobuf:"fixed64,10,opt,name=ms_per_decision,json=msPerDecision,proto3" json:"ms_per_decision,omitempty"`
-	// The decisions that the server made for it.
+	// The number of decisions that the server made for the bot.
 	Timeouts uint64 `protobuf:"varint,11,opt,name=timeouts,proto3" json:"timeouts,omitempty"`
-	// Its moves that were refused.
+	// The number of the bot's moves that were refused.
 	IllegalMoves uint64 `protobuf:"varint,12,opt,name=illegal_moves,json=illegalMoves,proto3" json:"illegal_moves,omitempty"`
-	// The matches that it forfeited.
+	// The number of matches that the bot forfeited.
 	Forfeits uint32 `protobuf:"varint,13,opt,name=forfeits,proto3" json:"forfeits,omitempty"`
-	// The holes of its matches that ended at the turn cap.
+	// The number of holes in the bot's matches that ended at the turn cap.
 	CappedHoles   uint64 `protobuf:"varint,14,opt,name=capped_holes,json=cappedHoles,proto3" json:"capped_holes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -605,9 +611,9 @@ type ArenaPair struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One bot's index in `ArenaReport.bots`.
 	Bot *uint32 `protobuf:"varint,1,opt,name=bot,proto3,oneof" json:"bot,omitempty"`
-	// The other's, which is higher.
+	// The other bot's index, which is greater than `bot`.
 	Opponent *uint32 `protobuf:"varint,2,opt,name=opponent,proto3,oneof" json:"opponent,omitempty"`
-	// The strokes a hole by which the first beat the other.
+	// The strokes a hole by which `bot` beat `opponent`.
 	Lead          *Estimate `protobuf:"bytes,3,opt,name=lead,proto3" json:"lead,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -669,9 +675,9 @@ type Estimate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The figure.
 	Value float64 `protobuf:"fixed64,1,opt,name=value,proto3" json:"value,omitempty"`
-	// The low end of its 95% interval; absent with too few deals to tell.
+	// The low end of its 95% interval; absent if there are too few deals.
 	Low *float64 `protobuf:"fixed64,2,opt,name=low,proto3,oneof" json:"low,omitempty"`
-	// The high end, likewise.
+	// The high end of its 95% interval; absent if there are too few deals.
 	High          *float64 `protobuf:"fixed64,3,opt,name=high,proto3,oneof" json:"high,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

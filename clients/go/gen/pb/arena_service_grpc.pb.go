@@ -28,9 +28,9 @@ const (
 //
 // Tournaments among built-in and remote bots; see docs/arena.md.
 type ArenaServiceClient interface {
-	// Plays an arena, and streams its results so far. Needs what creating a match
-	// needs. Nothing is stored, and cancelling the call stops the arena. It fails
-	// with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+	// Plays an arena, and streams its results so far. It needs the same credentials
+	// as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
+	// It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
 	RunArena(ctx context.Context, in *RunArenaRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RunArenaResponse], error)
 }
 
@@ -67,9 +67,9 @@ type ArenaService_RunArenaClient = grpc.ServerStreamingClient[RunArenaResponse]
 //
 // Tournaments among built-in and remote bots; see docs/arena.md.
 type ArenaServiceServer interface {
-	// Plays an arena, and streams its results so far. Needs what creating a match
-	// needs. Nothing is stored, and cancelling the call stops the arena. It fails
-	// with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+	// Plays an arena, and streams its results so far. It needs the same credentials
+	// as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
+	// It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
 	RunArena(*RunArenaRequest, grpc.ServerStreamingServer[RunArenaResponse]) error
 	mustEmbedUnimplementedArenaServiceServer()
 }

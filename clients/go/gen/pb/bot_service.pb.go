@@ -24,11 +24,11 @@ const (
 // A message from a bot.
 type PlayRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Who the bot is: in the first message, and no other.
+	// Who the bot is. Required in the first message, and ignored in later ones.
 	Hello *Hello `protobuf:"bytes,1,opt,name=hello,proto3" json:"hello,omitempty"`
 	// Answers to decisions, in any order.
 	Answers []*Answer `protobuf:"bytes,2,rep,name=answers,proto3" json:"answers,omitempty"`
-	// Answers to invitations.
+	// Answers to seatings that have `awaited` set.
 	Acceptances   []*Acceptance `protobuf:"bytes,3,rep,name=acceptances,proto3" json:"acceptances,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -88,11 +88,13 @@ func (x *PlayRequest) GetAcceptances() []*Acceptance {
 // A bot's introduction.
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name: 1 to 64 letters, digits, "-", "_" and ".", and no built-in bot's.
+	// The bot's name: 1 to 64 letters, digits, "-", "_" and ".". It must not be a
+	// built-in bot's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The names of the games that it plays; any game if empty.
+	// The names of the games that the bot plays; any game if empty.
 	Games []string `protobuf:"bytes,2,rep,name=games,proto3" json:"games,omitempty"`
-	// The most decisions that it takes at once: 256 if 0, and at most 4,096.
+	// The most unanswered decisions that the bot is sent: 256 if 0, and at most
+	// 4,096.
 	MaxDecisions uint32 `protobuf:"varint,3,opt,name=max_decisions,json=maxDecisions,proto3" json:"max_decisions,omitempty"`
 	// Adds to each decision the arrays that EnvService would give for it.
 	Observations  bool `protobuf:"varint,4,opt,name=observations,proto3" json:"observations,omitempty"`
@@ -167,7 +169,8 @@ type Answer struct {
 	DecisionId uint32 `protobuf:"varint,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
 	// The move.
 	Move *Move `protobuf:"bytes,3,opt,name=move,proto3" json:"move,omitempty"`
-	// Up to 1,024 bytes for the log. Other seats see it once the match is over.
+	// A comment of up to 1,024 bytes, saved in the log. Other seats can read it
+	// once the match is over.
 	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -295,13 +298,14 @@ func (x *Acceptance) GetNonce() []byte {
 	return nil
 }
 
-// A message to a bot; read its fields in order. The first comes at once, with
-// `welcome`; an empty one comes every 15 seconds as a heartbeat.
+// A message to a bot. Handle its fields in the order listed. The first message is
+// sent immediately, with `welcome`. An empty message is sent every 15 seconds as
+// a heartbeat.
 type PlayResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The hello was accepted: the bot can now be seated.
 	Welcome bool `protobuf:"varint,1,opt,name=welcome,proto3" json:"welcome,omitempty"`
-	// Seats that this stream has not told of before.
+	// The bot's seats that have not yet been announced on this stream.
 	Seatings []*Seating `protobuf:"bytes,2,rep,name=seatings,proto3" json:"seatings,omitempty"`
 	// Answers that were not accepted.
 	Refusals []*Refusal `protobuf:"bytes,3,rep,name=refusals,proto3" json:"refusals,omitempty"`
@@ -378,8 +382,8 @@ func (x *PlayResponse) GetOutcomes() []*Outcome {
 	return nil
 }
 
-// A bot's seat in a match. It comes before anything else about that seat, on
-// every stream, and holds until an outcome says that the match ended.
+// A bot's seat in a match. Every stream sends it before any other message about
+// that seat. It stays valid until an `Outcome` says that the match ended.
 type Seating struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match.
@@ -391,7 +395,7 @@ type Seating struct {
 	// The SHA-256 of the server's seed. Empty in an arena, whose matches share
 	// their seeds.
 	Commitment []byte `protobuf:"bytes,4,opt,name=commitment,proto3" json:"commitment,omitempty"`
-	// This is an invitation: the match waits for an `Acceptance`.
+	// The match does not start until the bot sends an `Acceptance` for this seat.
 	Awaited       bool `protobuf:"varint,5,opt,name=awaited,proto3" json:"awaited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -469,14 +473,14 @@ type BotDecision struct {
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
 	// The view, the legal moves and the deadline.
 	Decision *Decision `protobuf:"bytes,2,opt,name=decision,proto3" json:"decision,omitempty"`
-	// The events since the seat's previous decision was put to it, which include
-	// its answer. On a new stream they start at its last move. If there are more
-	// than 2,048, only the latest.
+	// The events since the seat's previous decision was sent, including the move
+	// that answered it. On a new stream they start at the seat's last move. At most
+	// the latest 2,048 are sent.
 	Events []*SeenEvent `protobuf:"bytes,3,rep,name=events,proto3" json:"events,omitempty"`
-	// If asked for: the seat's observation, laid out as in EnvService.
+	// With `Hello.observations`: the seat's observation, laid out as in EnvService.
 	Observation []byte `protobuf:"bytes,4,opt,name=observation,proto3" json:"observation,omitempty"`
-	// If asked for: the legal-move mask, laid out as in EnvService. Its set
-	// entries are the legal moves, in the same order.
+	// With `Hello.observations`: the legal-move mask, laid out as in EnvService.
+	// Its nonzero entries correspond, in order, to `Decision.legal_moves`.
 	ActionMask    []byte `protobuf:"bytes,5,opt,name=action_mask,json=actionMask,proto3" json:"action_mask,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -547,17 +551,18 @@ func (x *BotDecision) GetActionMask() []byte {
 	return nil
 }
 
-// An answer that changed nothing. The stream lives on.
+// An answer that the server refused. It changed nothing, and the stream stays open.
 type Refusal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
 	// The decision that the answer named.
 	DecisionId uint32 `protobuf:"varint,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
-	// Why. After an illegal answer the decision is sent again; after the third
-	// the server moves for the seat, as if its time had run out.
+	// Why the answer was refused. After an illegal answer the decision is sent
+	// again. After the third illegal answer the server moves for the seat, as if
+	// its time had run out.
 	Reason ErrorReason `protobuf:"varint,3,opt,name=reason,proto3,enum=backnine.v1.ErrorReason" json:"reason,omitempty"`
-	// The same, for people.
+	// The reason, as text for people.
 	Message       string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -718,7 +723,7 @@ type Outcome_HoleScored struct {
 }
 
 type Outcome_MatchEnded struct {
-	// The match. In an arena it has no seed.
+	// The match. In an arena, `seed` is empty.
 	MatchEnded *MatchEnded `protobuf:"bytes,4,opt,name=match_ended,json=matchEnded,proto3,oneof"`
 }
 
@@ -731,7 +736,7 @@ type ListBotsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The most to return: 50 if 0, and never more than 500.
 	PageSize uint32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	// The `next_page_token` of the page before.
+	// The `next_page_token` of the previous page.
 	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -786,7 +791,7 @@ type ListBotsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The bots.
 	Bots []*Bot `protobuf:"bytes,1,rep,name=bots,proto3" json:"bots,omitempty"`
-	// Asks for the next page; empty on the last.
+	// The `page_token` for the next page; empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -839,13 +844,14 @@ func (x *ListBotsResponse) GetNextPageToken() string {
 // A bot that can be seated.
 type Bot struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name.
+	// The bot's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The games that it plays; any game if empty.
+	// The games that the bot plays; any game if empty.
 	Games []string `protobuf:"bytes,2,rep,name=games,proto3" json:"games,omitempty"`
-	// It is part of the server.
+	// The bot is built into the server.
 	BuiltIn bool `protobuf:"varint,3,opt,name=built_in,json=builtIn,proto3" json:"built_in,omitempty"`
-	// It can answer now. A match with an absent bot waits for it, or for the clock.
+	// The bot can answer now. A match with a disconnected bot waits until the bot
+	// reconnects or its time runs out.
 	Connected     bool `protobuf:"varint,4,opt,name=connected,proto3" json:"connected,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

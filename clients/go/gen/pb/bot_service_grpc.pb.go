@@ -27,12 +27,13 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Remote bots. A bot dials in, and can then be seated by name.
+// Remote bots. A bot connects to the server, and can then be seated by name.
 type BotServiceClient interface {
-	// Carries all of one bot's matches. The first message is a hello. The stream
-	// needs `authorization: Bearer KEY`: an API key, or on a server without keys
-	// any secret of 16 characters or more. The first key to use a name owns it.
-	// A new stream replaces the name's old one, and gets its open decisions again.
+	// Carries all of one bot's matches. The first message must be a hello. The
+	// stream needs `authorization: Bearer KEY`, where KEY is an API key or, on a
+	// server without keys, any secret of 16 characters or more. The first key to
+	// use a name owns that name. A new stream with the same name ends the old
+	// stream, and is sent all open decisions again.
 	Play(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[PlayRequest, PlayResponse], error)
 	// Lists the bots that can be seated, by name.
 	ListBots(ctx context.Context, in *ListBotsRequest, opts ...grpc.CallOption) (*ListBotsResponse, error)
@@ -73,12 +74,13 @@ func (c *botServiceClient) ListBots(ctx context.Context, in *ListBotsRequest, op
 // All implementations must embed UnimplementedBotServiceServer
 // for forward compatibility.
 //
-// Remote bots. A bot dials in, and can then be seated by name.
+// Remote bots. A bot connects to the server, and can then be seated by name.
 type BotServiceServer interface {
-	// Carries all of one bot's matches. The first message is a hello. The stream
-	// needs `authorization: Bearer KEY`: an API key, or on a server without keys
-	// any secret of 16 characters or more. The first key to use a name owns it.
-	// A new stream replaces the name's old one, and gets its open decisions again.
+	// Carries all of one bot's matches. The first message must be a hello. The
+	// stream needs `authorization: Bearer KEY`, where KEY is an API key or, on a
+	// server without keys, any secret of 16 characters or more. The first key to
+	// use a name owns that name. A new stream with the same name ends the old
+	// stream, and is sent all open decisions again.
 	Play(grpc.BidiStreamingServer[PlayRequest, PlayResponse]) error
 	// Lists the bots that can be seated, by name.
 	ListBots(context.Context, *ListBotsRequest) (*ListBotsResponse, error)

@@ -74,15 +74,15 @@ func (EpisodeKind) EnumDescriptor() ([]byte, []int) {
 	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{0}
 }
 
-// What is rewarded. More is always better.
+// What is rewarded. A higher reward is always better.
 type RewardKind int32
 
 const (
 	// Not set.
 	RewardKind_REWARD_KIND_UNSPECIFIED RewardKind = 0
-	// As each hole is scored: the other seats' mean strokes less the seat's own.
+	// As each hole is scored: the other seats' mean strokes minus the seat's own.
 	RewardKind_REWARD_KIND_LEAD RewardKind = 1
-	// As each hole is scored: minus the seat's strokes.
+	// As each hole is scored: the seat's strokes, negated.
 	RewardKind_REWARD_KIND_STROKES RewardKind = 2
 	// As the episode ends: 1, split among those who won it.
 	RewardKind_REWARD_KIND_WIN RewardKind = 3
@@ -137,7 +137,7 @@ type Encoding int32
 const (
 	// Not set.
 	Encoding_ENCODING_UNSPECIFIED Encoding = 0
-	// A quantity. One past the field's bounds reads as the bound.
+	// A number, clamped to the field's `low` and `high`.
 	Encoding_ENCODING_NUMBER Encoding = 1
 	// One of the cases that the field's description lists.
 	Encoding_ENCODING_CATEGORY Encoding = 2
@@ -298,20 +298,21 @@ type EnvReset struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The game.
 	Rules *RulesSource `protobuf:"bytes,1,opt,name=rules,proto3" json:"rules,omitempty"`
-	// One player for each seat: RESERVED for the caller's, of which there is at
-	// least one, or BOT with a built-in bot's name.
+	// One player for each seat: RESERVED for a seat that the caller plays, or BOT
+	// with a built-in bot's name. At least one must be RESERVED.
 	Players []*Player `protobuf:"bytes,2,rep,name=players,proto3" json:"players,omitempty"`
-	// How many matches run side by side: 1 if 0, and at most 65,536. Fewer fit if
-	// the arrays are wide or the bots slow; a refusal says how many.
+	// How many matches run side by side: 1 if 0, and at most 65,536. The limit is
+	// lower with large observations, or with `search` or `expert` seats. A refusal
+	// says how many fit.
 	Matches uint32 `protobuf:"varint,3,opt,name=matches,proto3" json:"matches,omitempty"`
-	// With the actions, this fixes everything, and match i is the same however
-	// many others there are. Random if absent.
+	// The seed and the caller's actions determine every result. Match i is the same
+	// however many other matches there are. Random if absent.
 	Seed *uint64 `protobuf:"varint,4,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	// What an episode is; a hole if unspecified.
 	Episode EpisodeKind `protobuf:"varint,5,opt,name=episode,proto3,enum=backnine.v1.EpisodeKind" json:"episode,omitempty"`
 	// What is rewarded; the lead if unspecified.
 	Reward RewardKind `protobuf:"varint,6,opt,name=reward,proto3,enum=backnine.v1.RewardKind" json:"reward,omitempty"`
-	// Each match has this many holes, whatever the rules say.
+	// The number of holes in each match. If set, it overrides the rules.
 	Holes *uint32 `protobuf:"varint,7,opt,name=holes,proto3,oneof" json:"holes,omitempty"`
 	// Fills in `EnvBatch.seat_observations`.
 	ObserveAll    bool `protobuf:"varint,8,opt,name=observe_all,json=observeAll,proto3" json:"observe_all,omitempty"`
@@ -457,7 +458,8 @@ type EnvExport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match's index, from 0. Required.
 	MatchIndex *uint32 `protobuf:"varint,1,opt,name=match_index,json=matchIndex,proto3,oneof" json:"match_index,omitempty"`
-	// The episode under way, and not the last one that ended at that index.
+	// If true, exports the episode in progress at that index. If false, exports the
+	// last one that ended there.
 	Running       bool `protobuf:"varint,2,opt,name=running,proto3" json:"running,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -507,8 +509,8 @@ func (x *EnvExport) GetRunning() bool {
 	return false
 }
 
-// The answer to a request. While one takes long, an empty message comes every
-// 15 seconds as a heartbeat.
+// The response to a request. While a request is being worked on, an empty message
+// is sent every 15 seconds as a heartbeat.
 type RunEnvResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// After a reset: what was set up.
@@ -612,7 +614,7 @@ type RunEnvResponse_Log struct {
 }
 
 type RunEnvResponse_Refusal struct {
-	// The request was refused. The stream lives on.
+	// The request was refused. The stream stays open.
 	Refusal *EnvRefusal `protobuf:"bytes,4,opt,name=refusal,proto3,oneof"`
 }
 
@@ -629,7 +631,7 @@ type EnvInfo struct {
 	Rules *Rules `protobuf:"bytes,1,opt,name=rules,proto3" json:"rules,omitempty"`
 	// What the arrays hold.
 	Layout *Layout `protobuf:"bytes,2,opt,name=layout,proto3" json:"layout,omitempty"`
-	// The seed, as given or as drawn.
+	// The seed, as given in the reset or as chosen by the server.
 	Seed          *uint64 `protobuf:"varint,3,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -687,7 +689,7 @@ func (x *EnvInfo) GetSeed() uint64 {
 }
 
 // Every match, at the caller's next decision. Where an episode has just ended,
-// that is the first decision of the next one.
+// this is the first decision of the next episode.
 type EnvBatch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// uint8 [matches]: the seat that decides.
@@ -698,16 +700,16 @@ type EnvBatch struct {
 	ActionMasks []byte `protobuf:"bytes,3,opt,name=action_masks,json=actionMasks,proto3" json:"action_masks,omitempty"`
 	// float32 [matches, seats]: what each seat earned in this step.
 	Rewards []byte `protobuf:"bytes,4,opt,name=rewards,proto3" json:"rewards,omitempty"`
-	// uint8 [matches]: 1 where an episode was played out.
+	// uint8 [matches]: 1 where an episode ended normally.
 	Terminated []byte `protobuf:"bytes,5,opt,name=terminated,proto3" json:"terminated,omitempty"`
-	// uint8 [matches]: 1 where the cap on turns or holes ended one. It is scored
-	// as it lies.
+	// uint8 [matches]: 1 where an episode ended at the cap on turns or holes. The
+	// grids are scored as they stand.
 	Truncated []byte `protobuf:"bytes,6,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	// int8 [episodes that ended, the caller's seats, observation_size]: their last
 	// observations, in order of match.
 	FinalObservations []byte `protobuf:"bytes,7,opt,name=final_observations,json=finalObservations,proto3" json:"final_observations,omitempty"`
-	// If asked for, int8 [matches, the caller's seats, observation_size]: what
-	// each of them knows, deciding or not.
+	// With `observe_all`, int8 [matches, the caller's seats, observation_size]:
+	// what each of those seats knows, whether or not it is deciding.
 	SeatObservations []byte `protobuf:"bytes,8,opt,name=seat_observations,json=seatObservations,proto3" json:"seat_observations,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
@@ -799,15 +801,15 @@ func (x *EnvBatch) GetSeatObservations() []byte {
 	return nil
 }
 
-// A request that changed nothing. The one exception is a step that passes the
-// limit on its work: after that LIMIT_REACHED, the environment needs a reset.
+// A refused request. It changed nothing, with one exception: a step that takes
+// over 60 seconds gets LIMIT_REACHED, and the environment must then be reset.
 type EnvRefusal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Why.
+	// Why the request was refused.
 	Reason ErrorReason `protobuf:"varint,1,opt,name=reason,proto3,enum=backnine.v1.ErrorReason" json:"reason,omitempty"`
-	// The same, for people.
+	// The reason, as text for people.
 	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
-	// For an illegal action: the first match that was given one.
+	// For an illegal action: the index of the first match whose action was illegal.
 	MatchIndex    *uint32 `protobuf:"varint,3,opt,name=match_index,json=matchIndex,proto3,oneof" json:"match_index,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -965,11 +967,12 @@ func (x *GetLayoutResponse) GetLayout() *Layout {
 	return nil
 }
 
-// What observations and actions mean. It follows from the rules and the number
-// of seats, and is the same for the arrays of a `BotDecision`.
+// What observations and actions mean. It follows from the rules and the number of
+// seats, and is the same for the arrays of a `BotDecision`.
 type Layout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// 1. It changes whenever the same rules would give other arrays.
+	// The layout's version, now 1. It changes whenever the same rules would give
+	// other arrays.
 	Version uint32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
 	// The number of entries in an observation.
 	ObservationSize uint32 `protobuf:"varint,2,opt,name=observation_size,json=observationSize,proto3" json:"observation_size,omitempty"`
@@ -1048,17 +1051,17 @@ func (x *Layout) GetCardValues() []int32 {
 	return nil
 }
 
-// A part of an observation. Seats count from the observer: 0 is itself, and 1
-// the seat on its left.
+// A part of an observation. Seats count from the observer: 0 is itself, and 1 the
+// seat on its left.
 type ObservationField struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name, such as "grids".
+	// The field's name, such as "grids".
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// What it holds, for people.
+	// What the field holds, as text for people.
 	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	// The index of its first entry.
+	// The index in the observation of the field's first entry.
 	Offset *uint32 `protobuf:"varint,3,opt,name=offset,proto3,oneof" json:"offset,omitempty"`
-	// Its dimensions; none for a single entry.
+	// The field's dimensions; empty for a single entry.
 	Shape []uint32 `protobuf:"varint,4,rep,packed,name=shape,proto3" json:"shape,omitempty"`
 	// How to read an entry.
 	Encoding Encoding `protobuf:"varint,5,opt,name=encoding,proto3,enum=backnine.v1.Encoding" json:"encoding,omitempty"`

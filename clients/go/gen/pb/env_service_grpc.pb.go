@@ -30,11 +30,12 @@ const (
 // Training environments: many matches stepped at once, as packed arrays, with
 // nothing stored. Arrays are row-major and little-endian. See docs/training.md.
 type EnvServiceClient interface {
-	// Runs one environment for as long as the stream lives. Each request gets one
-	// answer, in order; the first request is a reset. A server that has API keys
-	// needs one.
+	// Runs one environment for as long as the stream is open. The first request
+	// must be a reset. Each request gets one response, in order. A server that has
+	// API keys requires a key for this call.
 	RunEnv(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[RunEnvRequest, RunEnvResponse], error)
-	// Describes the arrays of a game, with no environment. Needs no credentials.
+	// Describes the arrays of a game, without starting an environment. Needs no
+	// credentials.
 	GetLayout(ctx context.Context, in *GetLayoutRequest, opts ...grpc.CallOption) (*GetLayoutResponse, error)
 }
 
@@ -76,11 +77,12 @@ func (c *envServiceClient) GetLayout(ctx context.Context, in *GetLayoutRequest, 
 // Training environments: many matches stepped at once, as packed arrays, with
 // nothing stored. Arrays are row-major and little-endian. See docs/training.md.
 type EnvServiceServer interface {
-	// Runs one environment for as long as the stream lives. Each request gets one
-	// answer, in order; the first request is a reset. A server that has API keys
-	// needs one.
+	// Runs one environment for as long as the stream is open. The first request
+	// must be a reset. Each request gets one response, in order. A server that has
+	// API keys requires a key for this call.
 	RunEnv(grpc.BidiStreamingServer[RunEnvRequest, RunEnvResponse]) error
-	// Describes the arrays of a game, with no environment. Needs no credentials.
+	// Describes the arrays of a game, without starting an environment. Needs no
+	// credentials.
 	GetLayout(context.Context, *GetLayoutRequest) (*GetLayoutResponse, error)
 	mustEmbedUnimplementedEnvServiceServer()
 }

@@ -23,8 +23,9 @@ const (
 
 // Why a call failed. A failed call carries a `google.rpc.ErrorInfo` whose domain
 // is "backnine" and whose reason is one of these names without "ERROR_REASON_".
-// The trailer `backnine-reason` holds the same word. Each comment starts with
-// the status code.
+// The trailer `backnine-reason` holds the same word. Each value's comment starts
+// with its gRPC status code. "Retries" in docs/protocol.md says which failures to
+// retry.
 type ErrorReason int32
 
 const (
@@ -32,7 +33,7 @@ const (
 	ErrorReason_ERROR_REASON_UNSPECIFIED ErrorReason = 0
 	// INVALID_ARGUMENT: a field is missing, malformed or past its limit.
 	ErrorReason_ERROR_REASON_INVALID_REQUEST ErrorReason = 1
-	// INVALID_ARGUMENT: the rules do not make a game.
+	// INVALID_ARGUMENT: the rules are not valid.
 	ErrorReason_ERROR_REASON_INVALID_RULES ErrorReason = 2
 	// INVALID_ARGUMENT: the hand cannot occur in the game.
 	ErrorReason_ERROR_REASON_INVALID_HAND ErrorReason = 3
@@ -50,7 +51,7 @@ const (
 	ErrorReason_ERROR_REASON_MATCH_RUNNING ErrorReason = 9
 	// FAILED_PRECONDITION: the match is still waiting for players.
 	ErrorReason_ERROR_REASON_MATCH_WAITING ErrorReason = 10
-	// FAILED_PRECONDITION: no such seat is free.
+	// FAILED_PRECONDITION: the requested seat is not open, or no seat is.
 	ErrorReason_ERROR_REASON_SEAT_TAKEN ErrorReason = 11
 	// FAILED_PRECONDITION: only a practice match allows this.
 	ErrorReason_ERROR_REASON_NOT_PRACTICE ErrorReason = 12
@@ -72,10 +73,10 @@ const (
 	ErrorReason_ERROR_REASON_BOT_NAME_TAKEN ErrorReason = 20
 	// RESOURCE_EXHAUSTED: a limit in docs/limits.md is reached.
 	ErrorReason_ERROR_REASON_LIMIT_REACHED ErrorReason = 21
-	// RESOURCE_EXHAUSTED: too many requests. Retry after a pause.
+	// RESOURCE_EXHAUSTED: the caller has sent too many requests.
 	ErrorReason_ERROR_REASON_RATE_LIMITED ErrorReason = 22
 	// UNAVAILABLE: the server is stopping or cannot reach its store. The call may
-	// or may not have taken effect; retry with the same request id.
+	// or may not have taken effect.
 	ErrorReason_ERROR_REASON_UNAVAILABLE ErrorReason = 23
 	// DATA_LOSS: the stored match is damaged.
 	ErrorReason_ERROR_REASON_MATCH_DAMAGED ErrorReason = 24

@@ -28,9 +28,9 @@ type LeaveReason int32
 const (
 	// Not set.
 	LeaveReason_LEAVE_REASON_UNSPECIFIED LeaveReason = 0
-	// It chose to.
+	// The player resigned.
 	LeaveReason_LEAVE_REASON_RESIGNED LeaveReason = 1
-	// It ran out of time too often.
+	// The player ran out of time too often; see `Clock.max_timeouts`.
 	LeaveReason_LEAVE_REASON_FORFEITED LeaveReason = 2
 )
 
@@ -81,15 +81,16 @@ type EndReason int32
 const (
 	// Not set.
 	EndReason_END_REASON_UNSPECIFIED EndReason = 0
-	// It was played out.
+	// The match was played to its end.
 	EndReason_END_REASON_COMPLETED EndReason = 1
-	// It reached the cap on holes.
+	// The match reached `MatchRule.max_holes`.
 	EndReason_END_REASON_HOLE_CAP EndReason = 2
 	// All seats but one left.
 	EndReason_END_REASON_WALKOVER EndReason = 3
-	// Its host stopped it. Nobody wins.
+	// The host aborted the match. Nobody wins.
 	EndReason_END_REASON_ABORTED EndReason = 4
-	// The server stopped it, as abandoned or overlong. Nobody wins.
+	// The server stopped the match because it was abandoned or grew too large; see
+	// docs/limits.md. Nobody wins.
 	EndReason_END_REASON_EXPIRED EndReason = 5
 )
 
@@ -140,17 +141,17 @@ func (EndReason) EnumDescriptor() ([]byte, []int) {
 	return file_backnine_v1_event_proto_rawDescGZIP(), []int{1}
 }
 
-// Something that happened, with nothing hidden: one line of a log. Events write
-// a card as its name in the rules.
+// Something that happened, with nothing hidden: one line of a log. Events write a
+// card as its name in the rules.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its place in the match, from 1, with no gaps.
+	// The event's number in the match, from 1, with no gaps.
 	Seq uint32 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
-	// When the server recorded it. Absent in matches played with no server.
+	// When the server recorded the event. Absent in matches played with no server.
 	Time *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
 	// On a move: the server played it, because the seat's time ran out.
 	TimedOut bool `protobuf:"varint,3,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
-	// On a move: what its player said and tried.
+	// On a move: the player's note, refused attempts and time taken.
 	Remarks *Remarks `protobuf:"bytes,4,opt,name=remarks,proto3" json:"remarks,omitempty"`
 	// What happened. A reader skips kinds that it does not know.
 	//
@@ -476,7 +477,7 @@ type Event_Cleared struct {
 }
 
 type Event_WentOut struct {
-	// A seat has no face-down card left, and is the first.
+	// A seat went out: it is the first in this hole to have no face-down card.
 	WentOut *WentOut `protobuf:"bytes,23,opt,name=went_out,json=wentOut,proto3,oneof"`
 }
 
@@ -540,13 +541,14 @@ func (*Event_MatchEnded) isEvent_Kind() {}
 // numbers; a card that the viewer may not see is absent.
 type SeenEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its place in the match, from 1, with no gaps.
+	// The event's number in the match, from 1, with no gaps.
 	Seq uint32 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
-	// When the server recorded it.
+	// When the server recorded the event.
 	Time *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
 	// On a move: the server played it, because the seat's time ran out.
 	TimedOut bool `protobuf:"varint,3,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
-	// On the viewer's own move: what it said and tried. Others read it in the log.
+	// On the viewer's own move: the note, refused attempts and time taken. Other
+	// viewers can read these only in the log.
 	Remarks *Remarks `protobuf:"bytes,4,opt,name=remarks,proto3" json:"remarks,omitempty"`
 	// What happened. A reader skips kinds that it does not know.
 	//
@@ -872,7 +874,7 @@ type SeenEvent_Cleared struct {
 }
 
 type SeenEvent_WentOut struct {
-	// A seat has no face-down card left, and is the first.
+	// A seat went out: it is the first in this hole to have no face-down card.
 	WentOut *WentOut `protobuf:"bytes,23,opt,name=went_out,json=wentOut,proto3,oneof"`
 }
 
@@ -932,10 +934,10 @@ func (*SeenEvent_Left) isSeenEvent_Kind() {}
 
 func (*SeenEvent_MatchEnded) isSeenEvent_Kind() {}
 
-// What a player said and tried in making one move.
+// A player's note, refused attempts and time taken for one move.
 type Remarks struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its own words, such as its reasons.
+	// The player's comment, such as the reason for the move.
 	Note string `protobuf:"bytes,1,opt,name=note,proto3" json:"note,omitempty"`
 	// The first 4 moves that were refused for this decision.
 	Refused []*RefusedMove `protobuf:"bytes,2,rep,name=refused,proto3" json:"refused,omitempty"`
@@ -1010,7 +1012,7 @@ type RefusedMove struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The move; absent if it was malformed.
 	Move *Move `protobuf:"bytes,1,opt,name=move,proto3" json:"move,omitempty"`
-	// Why it was refused.
+	// Why the move was refused.
 	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1067,7 +1069,7 @@ type Joined struct {
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
 	// The player's name.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	// What it added to the seed; see docs/fairness.md.
+	// The random bytes that the player mixed into the shuffles; see docs/fairness.md.
 	Nonce         []byte `protobuf:"bytes,3,opt,name=nonce,proto3" json:"nonce,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1129,7 +1131,7 @@ type Picked struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seats that picked.
 	Seats []uint32 `protobuf:"varint,1,rep,packed,name=seats,proto3" json:"seats,omitempty"`
-	// The card of each.
+	// The card that each of those seats picked.
 	Cards         []string `protobuf:"bytes,2,rep,name=cards,proto3" json:"cards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1186,9 +1188,9 @@ type Dealt struct {
 	Hole uint32 `protobuf:"varint,1,opt,name=hole,proto3" json:"hole,omitempty"`
 	// The dealer.
 	Dealer *uint32 `protobuf:"varint,2,opt,name=dealer,proto3,oneof" json:"dealer,omitempty"`
-	// The seats that play it.
+	// The seats that play this hole.
 	Seats []uint32 `protobuf:"varint,3,rep,packed,name=seats,proto3" json:"seats,omitempty"`
-	// It is a playoff hole, which does not count toward totals.
+	// This is a playoff hole, which does not count toward totals.
 	Playoff bool `protobuf:"varint,4,opt,name=playoff,proto3" json:"playoff,omitempty"`
 	// The whole deck: a grid for each of `seats`, slot by slot, then the card that
 	// starts the pile, then the stock from the top.
@@ -1269,9 +1271,9 @@ type SeenDealt struct {
 	Hole uint32 `protobuf:"varint,1,opt,name=hole,proto3" json:"hole,omitempty"`
 	// The dealer.
 	Dealer *uint32 `protobuf:"varint,2,opt,name=dealer,proto3,oneof" json:"dealer,omitempty"`
-	// The seats that play it.
+	// The seats that play this hole.
 	Seats []uint32 `protobuf:"varint,3,rep,packed,name=seats,proto3" json:"seats,omitempty"`
-	// It is a playoff hole, which does not count toward totals.
+	// This is a playoff hole, which does not count toward totals.
 	Playoff bool `protobuf:"varint,4,opt,name=playoff,proto3" json:"playoff,omitempty"`
 	// The card that starts the pile.
 	PileCard string `protobuf:"bytes,5,opt,name=pile_card,json=pileCard,proto3" json:"pile_card,omitempty"`
@@ -1763,7 +1765,7 @@ type Discarded struct {
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
 	// The card.
 	Card string `protobuf:"bytes,2,opt,name=card,proto3" json:"card,omitempty"`
-	// The slot that it then turned up, if any.
+	// The slot that the seat then turned up, if any.
 	FlippedSlot *uint32 `protobuf:"varint,3,opt,name=flipped_slot,json=flippedSlot,proto3,oneof" json:"flipped_slot,omitempty"`
 	// The card in that slot.
 	FlippedCard   *string `protobuf:"bytes,4,opt,name=flipped_card,json=flippedCard,proto3,oneof" json:"flipped_card,omitempty"`
@@ -1880,9 +1882,9 @@ type Cleared struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seat.
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
-	// The slots that are gone.
+	// The slots that are now empty.
 	Slots []uint32 `protobuf:"varint,2,rep,packed,name=slots,proto3" json:"slots,omitempty"`
-	// The card that each held.
+	// The card that was in each of those slots.
 	Card          string `protobuf:"bytes,3,opt,name=card,proto3" json:"card,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1990,13 +1992,13 @@ type HoleScored struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The hole, from 1.
 	Hole uint32 `protobuf:"varint,1,opt,name=hole,proto3" json:"hole,omitempty"`
-	// The seats that finished it.
+	// The score of each seat that finished the hole.
 	Scores []*SeatScore `protobuf:"bytes,2,rep,name=scores,proto3" json:"scores,omitempty"`
 	// The seat that went out, if any did.
 	WentOut *uint32 `protobuf:"varint,3,opt,name=went_out,json=wentOut,proto3,oneof" json:"went_out,omitempty"`
 	// The hole ended at the turn cap.
 	Capped bool `protobuf:"varint,4,opt,name=capped,proto3" json:"capped,omitempty"`
-	// It was a playoff hole, which does not count toward totals.
+	// This was a playoff hole, which does not count toward totals.
 	Playoff       bool `protobuf:"varint,5,opt,name=playoff,proto3" json:"playoff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2072,13 +2074,13 @@ type SeatScore struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seat.
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
-	// Its strokes, penalty included.
+	// The seat's strokes, including any penalty.
 	Strokes *int32 `protobuf:"zigzag32,2,opt,name=strokes,proto3,oneof" json:"strokes,omitempty"`
-	// Its cards, and how they counted.
+	// The seat's cards, and how they counted.
 	Hand *HandScore `protobuf:"bytes,3,opt,name=hand,proto3" json:"hand,omitempty"`
 	// The strokes added for going out without the lowest score.
 	Penalty int32 `protobuf:"zigzag32,4,opt,name=penalty,proto3" json:"penalty,omitempty"`
-	// Its total for the match so far.
+	// The seat's total for the match so far.
 	Total         *int32 `protobuf:"zigzag32,5,opt,name=total,proto3,oneof" json:"total,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2149,14 +2151,14 @@ func (x *SeatScore) GetTotal() int32 {
 	return 0
 }
 
-// A seat left the match. Its grid stays as it lies, and is not scored.
+// A seat left the match. Its grid stays on the table, and is not scored.
 type Left struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seat.
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
-	// Why.
+	// Why the seat left.
 	Reason LeaveReason `protobuf:"varint,2,opt,name=reason,proto3,enum=backnine.v1.LeaveReason" json:"reason,omitempty"`
-	// The drawn card that it held, now on top of the pile.
+	// The drawn card that the seat held, if any, now on top of the pile.
 	Discarded     *string `protobuf:"bytes,3,opt,name=discarded,proto3,oneof" json:"discarded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2216,11 +2218,12 @@ func (x *Left) GetDiscarded() string {
 // The match is over.
 type MatchEnded struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Why.
+	// Why the match ended.
 	Reason EndReason `protobuf:"varint,1,opt,name=reason,proto3,enum=backnine.v1.EndReason" json:"reason,omitempty"`
 	// Each seat's total.
 	Totals []int32 `protobuf:"zigzag32,2,rep,packed,name=totals,proto3" json:"totals,omitempty"`
-	// Each seat's place, from 1. Tied seats share one; seats that left come last.
+	// Each seat's place, from 1. Tied seats share a place, and seats that left come
+	// last.
 	Ranks []uint32 `protobuf:"varint,3,rep,packed,name=ranks,proto3" json:"ranks,omitempty"`
 	// The seats that won.
 	Winners []uint32 `protobuf:"varint,4,rep,packed,name=winners,proto3" json:"winners,omitempty"`

@@ -26,7 +26,7 @@ type ListGamesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The most to return: 50 if 0, and never more than 500.
 	PageSize uint32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	// The `next_page_token` of the page before.
+	// The `next_page_token` of the previous page.
 	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -81,7 +81,7 @@ type ListGamesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The games.
 	Games []*Rules `protobuf:"bytes,1,rep,name=games,proto3" json:"games,omitempty"`
-	// Asks for the next page; empty on the last.
+	// The `page_token` for the next page; empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -131,7 +131,8 @@ func (x *ListGamesResponse) GetNextPageToken() string {
 	return ""
 }
 
-// Asks for rules. Invalid ones fail with INVALID_RULES, which says what to mend.
+// Asks for rules. Invalid rules fail with INVALID_RULES, and a message that says
+// what to fix.
 type GetRulesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The rules.
@@ -290,9 +291,9 @@ func (x *ScoreHandRequest) GetHand() string {
 // A hand's score.
 type ScoreHandResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The strokes, and why.
+	// The strokes, and the patterns that applied.
 	Score *HandScore `protobuf:"bytes,1,opt,name=score,proto3" json:"score,omitempty"`
-	// The same, as plain text.
+	// The score explained in plain text.
 	Explanation   string `protobuf:"bytes,2,opt,name=explanation,proto3" json:"explanation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

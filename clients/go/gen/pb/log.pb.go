@@ -29,9 +29,10 @@ type LogHeader struct {
 	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	// The match's id.
 	MatchId string `protobuf:"bytes,2,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// Its whole rules.
+	// The complete rules.
 	Rules *Rules `protobuf:"bytes,3,opt,name=rules,proto3" json:"rules,omitempty"`
-	// Its seats, as created. A `Joined` event names an open seat's player.
+	// The player of each seat, as created. A `Joined` event names an open seat's
+	// player.
 	Players []*Player `protobuf:"bytes,4,rep,name=players,proto3" json:"players,omitempty"`
 	// The SHA-256 of `seed`, published when the match was created.
 	Commitment []byte `protobuf:"bytes,5,opt,name=commitment,proto3" json:"commitment,omitempty"`
@@ -39,11 +40,11 @@ type LogHeader struct {
 	Seed []byte `protobuf:"bytes,6,opt,name=seed,proto3" json:"seed,omitempty"`
 	// Set in a practice match.
 	Practice *Practice `protobuf:"bytes,7,opt,name=practice,proto3" json:"practice,omitempty"`
-	// Its time limits, if any.
+	// The time limits, if any.
 	Clock *Clock `protobuf:"bytes,8,opt,name=clock,proto3" json:"clock,omitempty"`
-	// When it was created. Absent in matches played with no server.
+	// When the match was created. Absent in matches played with no server.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	// Set if its first events come from another match.
+	// Set if this match is a fork: its first events come from another match.
 	Fork          *ForkOrigin `protobuf:"bytes,10,opt,name=fork,proto3" json:"fork,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -152,10 +153,11 @@ func (x *LogHeader) GetFork() *ForkOrigin {
 // Where a fork came from.
 type ForkOrigin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The other match's id.
+	// The parent match's id.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// Events up to this number are inherited. Other players made their moves, and
-	// their shuffles need not follow from this log's seed.
+	// Events up to this number are copied from the parent match. The parent's
+	// players made those moves, and the shuffles among them need not follow from
+	// this log's seed.
 	Seq uint32 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
 	// The seat whose unseen cards were dealt again, if any.
 	RedealtFor    *uint32 `protobuf:"varint,3,opt,name=redealt_for,json=redealtFor,proto3,oneof" json:"redealt_for,omitempty"`

@@ -22,7 +22,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// How far a match is.
+// The stage of a match.
 type MatchState int32
 
 const (
@@ -30,9 +30,9 @@ const (
 	MatchState_MATCH_STATE_UNSPECIFIED MatchState = 0
 	// Some seat has yet to join.
 	MatchState_MATCH_STATE_WAITING MatchState = 1
-	// It is being played.
+	// The match is being played.
 	MatchState_MATCH_STATE_PLAYING MatchState = 2
-	// It is over.
+	// The match is over.
 	MatchState_MATCH_STATE_ENDED MatchState = 3
 )
 
@@ -137,32 +137,34 @@ func (PlayerKind) EnumDescriptor() ([]byte, []int) {
 	return file_backnine_v1_match_proto_rawDescGZIP(), []int{1}
 }
 
-// What anyone who may watch a match knows about it, apart from the cards.
+// A match's settings, players and result. It holds no cards, and is the same for
+// every viewer.
 type Match struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its id.
+	// The match's id.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// Its rules. In a list, only the name and the title are set.
+	// The rules. In ListMatches, only the name and the title are set.
 	Rules *Rules `protobuf:"bytes,2,opt,name=rules,proto3" json:"rules,omitempty"`
-	// Its seats, in playing order.
+	// The player of each seat, in playing order.
 	Players []*Player `protobuf:"bytes,3,rep,name=players,proto3" json:"players,omitempty"`
-	// How far it is.
+	// Whether the match is waiting, being played or over.
 	State MatchState `protobuf:"varint,4,opt,name=state,proto3,enum=backnine.v1.MatchState" json:"state,omitempty"`
-	// Its host may know or see every card.
+	// This is a practice match: its host may have chosen the cards, and can see
+	// them all.
 	Practice bool `protobuf:"varint,5,opt,name=practice,proto3" json:"practice,omitempty"`
-	// Anyone may find and watch it, and export it once it is over.
+	// Anyone may find and watch the match, and export its log once it is over.
 	Listed bool `protobuf:"varint,6,opt,name=listed,proto3" json:"listed,omitempty"`
-	// It is never stored, and ends with the server that runs it.
+	// The match is kept in memory only, and is lost when its server stops.
 	Ephemeral bool `protobuf:"varint,7,opt,name=ephemeral,proto3" json:"ephemeral,omitempty"`
-	// Its time limits, if any.
+	// The time limits, if any.
 	Clock *Clock `protobuf:"bytes,8,opt,name=clock,proto3" json:"clock,omitempty"`
 	// The SHA-256 of the server's seed; see docs/fairness.md.
 	Commitment []byte `protobuf:"bytes,9,opt,name=commitment,proto3" json:"commitment,omitempty"`
-	// When it was created.
+	// When the match was created.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	// The seats that won, once it is over.
+	// The seats that won, once the match is over.
 	Winners []uint32 `protobuf:"varint,11,rep,packed,name=winners,proto3" json:"winners,omitempty"`
-	// Each seat's total, once it is over.
+	// Each seat's total, once the match is over.
 	Totals        []int32 `protobuf:"zigzag32,12,rep,packed,name=totals,proto3" json:"totals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -352,10 +354,10 @@ type Clock struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Milliseconds for each decision.
 	DecisionMs uint32 `protobuf:"varint,1,opt,name=decision_ms,json=decisionMs,proto3" json:"decision_ms,omitempty"`
-	// Milliseconds that each seat has on top, for the whole match.
+	// Each seat's bank: extra milliseconds to use over the whole match.
 	BankMs uint32 `protobuf:"varint,2,opt,name=bank_ms,json=bankMs,proto3" json:"bank_ms,omitempty"`
-	// A seat forfeits when its time runs out after the server has moved for it
-	// this many times. Absent means 3.
+	// How many times the server moves for a seat that runs out of time. The seat
+	// forfeits at its next timeout. Absent means 3.
 	MaxTimeouts   *uint32 `protobuf:"varint,3,opt,name=max_timeouts,json=maxTimeouts,proto3,oneof" json:"max_timeouts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -412,14 +414,14 @@ func (x *Clock) GetMaxTimeouts() uint32 {
 	return 0
 }
 
-// What makes a match a practice match. It may be empty.
+// The options of a practice match. All are optional.
 type Practice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Fixes every shuffle, and every built-in bot's choices.
 	Seed *uint64 `protobuf:"varint,1,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	// The top of the deck for holes 1, 2 and so on. The rest is shuffled.
 	Decks []*StackedDeck `protobuf:"bytes,2,rep,name=decks,proto3" json:"decks,omitempty"`
-	// The first dealer, in place of the pick.
+	// The first dealer's seat. If set, seats do not pick cards for the deal.
 	Dealer        *uint32 `protobuf:"varint,3,opt,name=dealer,proto3,oneof" json:"dealer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -522,14 +524,16 @@ func (x *StackedDeck) GetCards() []string {
 	return nil
 }
 
-// How to take part in a new match. Each token is a secret, shown only here.
+// A new match's id and tokens. Each token is a secret, and no other message
+// returns it.
 type Tickets struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match's id.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// Aborts and deletes the match. Sees no hidden card, except in practice.
+	// Lets its holder abort and delete the match. It reveals no hidden card, except
+	// in a practice match.
 	HostToken string `protobuf:"bytes,2,opt,name=host_token,json=hostToken,proto3" json:"host_token,omitempty"`
-	// Watches the match, and exports it once it is over.
+	// Lets its holder watch the match, and export its log once it is over.
 	SpectatorToken string `protobuf:"bytes,3,opt,name=spectator_token,json=spectatorToken,proto3" json:"spectator_token,omitempty"`
 	// For each seat, its token if it is reserved, or else "".
 	SeatTokens []string `protobuf:"bytes,4,rep,name=seat_tokens,json=seatTokens,proto3" json:"seat_tokens,omitempty"`

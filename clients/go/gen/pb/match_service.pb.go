@@ -24,25 +24,26 @@ const (
 // Asks for a new match.
 type CreateMatchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Makes a retry safe: a repeat gets the same tickets, so this is as secret as
-	// they are. Random, of 22 to 128 characters; a UUID will do.
+	// An idempotency key: a random string of 22 to 128 characters, such as a UUID.
+	// A repeated request gets the same tokens, so keep this id as secret as a
+	// token. See "Retries" in docs/protocol.md.
 	RequestId string `protobuf:"bytes,1,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// The game.
 	Rules *RulesSource `protobuf:"bytes,2,opt,name=rules,proto3" json:"rules,omitempty"`
 	// One player for each seat, in playing order.
 	Players []*Player `protobuf:"bytes,3,rep,name=players,proto3" json:"players,omitempty"`
-	// Plays this many holes, whatever the rules say.
+	// The number of holes to play. If set, it overrides the rules.
 	Holes *uint32 `protobuf:"varint,4,opt,name=holes,proto3,oneof" json:"holes,omitempty"`
 	// Time limits; none if absent.
 	Clock *Clock `protobuf:"bytes,5,opt,name=clock,proto3" json:"clock,omitempty"`
-	// Makes it a practice match.
+	// If set, even to an empty message, the match is a practice match.
 	Practice *Practice `protobuf:"bytes,6,opt,name=practice,proto3" json:"practice,omitempty"`
-	// Lets anyone find and watch it, and export it once it is over.
+	// Lets anyone find and watch the match, and export its log once it is over.
 	Listed bool `protobuf:"varint,7,opt,name=listed,proto3" json:"listed,omitempty"`
-	// Keeps it out of the store, so it ends with the server that runs it.
+	// Keeps the match in memory only. It is lost when its server stops.
 	Ephemeral bool `protobuf:"varint,8,opt,name=ephemeral,proto3" json:"ephemeral,omitempty"`
-	// Also waits for reserved seats and remote bots to join, so that each can
-	// add a nonce after seeing the commitment.
+	// Delays the first deal for reserved seats and remote bots to join, so that
+	// each can add a nonce after seeing the commitment.
 	AwaitNonces   bool `protobuf:"varint,9,opt,name=await_nonces,json=awaitNonces,proto3" json:"await_nonces,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -144,7 +145,7 @@ func (x *CreateMatchRequest) GetAwaitNonces() bool {
 // A new match.
 type CreateMatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its id and tokens.
+	// The match's id and tokens.
 	Tickets       *Tickets `protobuf:"bytes,1,opt,name=tickets,proto3" json:"tickets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -192,11 +193,11 @@ type JoinMatchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// Makes a retry safe, like `CreateMatchRequest.request_id`.
+	// An idempotency key, with the same rules as `CreateMatchRequest.request_id`.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// The player's name; the seat keeps its own if empty.
+	// The player's name. If empty, the seat keeps the name that it was created with.
 	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
-	// The open seat to take; the first if absent.
+	// The open seat to take; the first open seat if absent.
 	Seat *uint32 `protobuf:"varint,4,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
 	// Up to 64 random bytes to mix into every shuffle; see docs/fairness.md.
 	Nonce         []byte `protobuf:"bytes,5,opt,name=nonce,proto3" json:"nonce,omitempty"`
@@ -274,7 +275,7 @@ type JoinMatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seat.
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
-	// Its token.
+	// The seat's token, to send as the bearer of later calls.
 	SeatToken     string `protobuf:"bytes,2,opt,name=seat_token,json=seatToken,proto3" json:"seat_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -375,7 +376,8 @@ type GetViewResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match.
 	Match *Match `protobuf:"bytes,1,opt,name=match,proto3" json:"match,omitempty"`
-	// The table. Watch from its `seq` to miss nothing.
+	// The table. To get every later event, watch with `after_seq` set to this
+	// view's `seq`.
 	View *View `protobuf:"bytes,2,opt,name=view,proto3" json:"view,omitempty"`
 	// The caller's pending decision, if it has one.
 	Decision *Decision `protobuf:"bytes,3,opt,name=decision,proto3" json:"decision,omitempty"`
@@ -443,22 +445,26 @@ func (x *GetViewResponse) GetScorecard() []*HoleScored {
 	return nil
 }
 
-// A move. It is checked for credentials, then for a repeat, then for
-// freshness, then against the rules. A refusal changes nothing.
+// A move. The server checks, in this order: the credentials, whether the request
+// is a repeat, whether the decision is still pending, and the rules. A refused
+// move changes nothing.
 type SubmitMoveRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// Makes a retry safe: a repeat gets the first answer. 1 to 128 characters,
-	// different for each of a seat's moves.
+	// An idempotency key of 1 to 128 characters, different for each of a seat's
+	// moves. A repeated request gets the first response. See "Retries" in
+	// docs/protocol.md.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	// The decision that it answers.
+	// The `decision_id` of the decision that this move answers.
 	DecisionId uint32 `protobuf:"varint,3,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
 	// The move.
 	Move *Move `protobuf:"bytes,4,opt,name=move,proto3" json:"move,omitempty"`
-	// Up to 1,024 bytes for the log. Other seats see it once the match is over.
+	// A comment of up to 1,024 bytes, saved in the log. Other seats can read it
+	// once the match is over.
 	Note string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
-	// Leaves `events` and `decision` out of the answer, for a caller that watches.
+	// Leaves `events` and `decision` out of the response, for a caller that gets
+	// them from WatchMatch.
 	Brief         bool `protobuf:"varint,6,opt,name=brief,proto3" json:"brief,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -539,11 +545,12 @@ func (x *SubmitMoveRequest) GetBrief() bool {
 // An accepted move.
 type SubmitMoveResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The number of the last event committed with it.
+	// The number of the last event committed with the move.
 	Seq uint32 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
-	// The move and all that followed at once, quick bots' replies included.
+	// The move's event and all the events committed with it. These usually include
+	// the replies of `random` and `greedy`.
 	Events []*SeenEvent `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
-	// The caller's decision after those, if it has one.
+	// The caller's pending decision after those events, if it has one.
 	Decision      *Decision `protobuf:"bytes,3,opt,name=decision,proto3" json:"decision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -664,18 +671,19 @@ func (x *WatchMatchRequest) GetIncludeView() bool {
 	return false
 }
 
-// An update. The first comes at once; one with no events comes every 15 seconds
-// as a heartbeat.
+// An update. The first is sent immediately. An update with no events is sent
+// every 15 seconds as a heartbeat.
 type WatchMatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The events since the update before, at most 512.
+	// The events since the previous update, at most 512.
 	Events []*SeenEvent `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
 	// The number of the last event sent: the `after_seq` to resume from.
 	Seq uint32 `protobuf:"varint,2,opt,name=seq,proto3" json:"seq,omitempty"`
-	// The caller's pending decision, unless more events are waiting to be sent.
-	// Updates repeat it until it is answered.
+	// The caller's pending decision, repeated in every update until it is answered.
+	// Absent while more events are waiting to be sent.
 	Decision *Decision `protobuf:"bytes,3,opt,name=decision,proto3" json:"decision,omitempty"`
-	// The table after `seq`, if asked for, unless more events are waiting.
+	// With `include_view`, the table after event `seq`. Absent while more events
+	// are waiting to be sent.
 	View *View `protobuf:"bytes,4,opt,name=view,proto3" json:"view,omitempty"`
 	// The match is over, and this is the last update.
 	Ended         bool `protobuf:"varint,5,opt,name=ended,proto3" json:"ended,omitempty"`
@@ -753,7 +761,8 @@ type ListMatchesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The most to return: 50 if 0, and never more than 500.
 	PageSize uint32 `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	// The `next_page_token` of the page before, which had the same filters.
+	// The `next_page_token` of the previous page. The filters must be the same as
+	// for that page.
 	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Only matches in this state.
 	State MatchState `protobuf:"varint,3,opt,name=state,proto3,enum=backnine.v1.MatchState" json:"state,omitempty"`
@@ -821,12 +830,12 @@ func (x *ListMatchesRequest) GetGame() string {
 	return ""
 }
 
-// A page of matches. Ephemeral ones are never in it.
+// A page of matches. Ephemeral matches are never listed.
 type ListMatchesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The matches.
 	Matches []*Match `protobuf:"bytes,1,rep,name=matches,proto3" json:"matches,omitempty"`
-	// Asks for the next page; empty on the last.
+	// The `page_token` for the next page; empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1171,10 +1180,10 @@ func (x *GetHintRequest) GetMatchId() string {
 	return ""
 }
 
-// A hint, from what the seat knows and nothing more.
+// A hint, computed only from what the seat knows.
 type GetHintResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The decision that it is for.
+	// The decision that the hint is for.
 	DecisionId uint32 `protobuf:"varint,1,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
 	// Every legal move, best first.
 	Moves         []*RatedMove `protobuf:"bytes,2,rep,name=moves,proto3" json:"moves,omitempty"`

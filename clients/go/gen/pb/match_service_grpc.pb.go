@@ -35,27 +35,29 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Live matches. The caller is whoever the `authorization: Bearer ...` header
-// says: a seat, the host, a spectator, or an API key, which is the host of the
-// matches that it created.
+// Creates, plays and watches live matches. The `authorization: Bearer ...` header
+// identifies the caller. It holds a seat's token, the host token, the spectator
+// token, or an API key. An API key acts as host of the matches that it created.
 type MatchServiceClient interface {
-	// Creates a match. It starts as soon as no seat is awaited.
+	// Creates a match. The first hole is dealt once every awaited seat has joined.
 	CreateMatch(ctx context.Context, in *CreateMatchRequest, opts ...grpc.CallOption) (*CreateMatchResponse, error)
-	// Takes an open seat; or, with a reserved seat's token, checks that seat in.
+	// Takes an open seat. Called with a reserved seat's token, it marks that seat
+	// as joined.
 	JoinMatch(ctx context.Context, in *JoinMatchRequest, opts ...grpc.CallOption) (*JoinMatchResponse, error)
 	// Gets a match, and its table as the caller may see it.
 	GetView(ctx context.Context, in *GetViewRequest, opts ...grpc.CallOption) (*GetViewResponse, error)
-	// Makes a move for the caller's seat. It is durable once this returns.
+	// Makes a move for the caller's seat. The move is durable once this call returns.
 	SubmitMove(ctx context.Context, in *SubmitMoveRequest, opts ...grpc.CallOption) (*SubmitMoveResponse, error)
 	// Streams a match's events, in order and with no gaps, until it ends.
 	WatchMatch(ctx context.Context, in *WatchMatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchMatchResponse], error)
-	// Lists the listed matches and the caller's own, newest first.
+	// Lists the caller's own matches and all that were created with `listed`,
+	// newest first.
 	ListMatches(ctx context.Context, in *ListMatchesRequest, opts ...grpc.CallOption) (*ListMatchesResponse, error)
 	// Takes the caller's seat out of the match. Safe to repeat.
 	ResignMatch(ctx context.Context, in *ResignMatchRequest, opts ...grpc.CallOption) (*ResignMatchResponse, error)
-	// Ends a match with no winner. For its host. Safe to repeat.
+	// Ends a match with no winner. Only the host may call it. Safe to repeat.
 	AbortMatch(ctx context.Context, in *AbortMatchRequest, opts ...grpc.CallOption) (*AbortMatchResponse, error)
-	// Deletes a match that is over. For its host.
+	// Deletes a match that is over. Only the host may call it.
 	DeleteMatch(ctx context.Context, in *DeleteMatchRequest, opts ...grpc.CallOption) (*DeleteMatchResponse, error)
 	// Ranks the moves of the caller's pending decision, in a practice match.
 	GetHint(ctx context.Context, in *GetHintRequest, opts ...grpc.CallOption) (*GetHintResponse, error)
@@ -182,27 +184,29 @@ func (c *matchServiceClient) GetHint(ctx context.Context, in *GetHintRequest, op
 // All implementations must embed UnimplementedMatchServiceServer
 // for forward compatibility.
 //
-// Live matches. The caller is whoever the `authorization: Bearer ...` header
-// says: a seat, the host, a spectator, or an API key, which is the host of the
-// matches that it created.
+// Creates, plays and watches live matches. The `authorization: Bearer ...` header
+// identifies the caller. It holds a seat's token, the host token, the spectator
+// token, or an API key. An API key acts as host of the matches that it created.
 type MatchServiceServer interface {
-	// Creates a match. It starts as soon as no seat is awaited.
+	// Creates a match. The first hole is dealt once every awaited seat has joined.
 	CreateMatch(context.Context, *CreateMatchRequest) (*CreateMatchResponse, error)
-	// Takes an open seat; or, with a reserved seat's token, checks that seat in.
+	// Takes an open seat. Called with a reserved seat's token, it marks that seat
+	// as joined.
 	JoinMatch(context.Context, *JoinMatchRequest) (*JoinMatchResponse, error)
 	// Gets a match, and its table as the caller may see it.
 	GetView(context.Context, *GetViewRequest) (*GetViewResponse, error)
-	// Makes a move for the caller's seat. It is durable once this returns.
+	// Makes a move for the caller's seat. The move is durable once this call returns.
 	SubmitMove(context.Context, *SubmitMoveRequest) (*SubmitMoveResponse, error)
 	// Streams a match's events, in order and with no gaps, until it ends.
 	WatchMatch(*WatchMatchRequest, grpc.ServerStreamingServer[WatchMatchResponse]) error
-	// Lists the listed matches and the caller's own, newest first.
+	// Lists the caller's own matches and all that were created with `listed`,
+	// newest first.
 	ListMatches(context.Context, *ListMatchesRequest) (*ListMatchesResponse, error)
 	// Takes the caller's seat out of the match. Safe to repeat.
 	ResignMatch(context.Context, *ResignMatchRequest) (*ResignMatchResponse, error)
-	// Ends a match with no winner. For its host. Safe to repeat.
+	// Ends a match with no winner. Only the host may call it. Safe to repeat.
 	AbortMatch(context.Context, *AbortMatchRequest) (*AbortMatchResponse, error)
-	// Deletes a match that is over. For its host.
+	// Deletes a match that is over. Only the host may call it.
 	DeleteMatch(context.Context, *DeleteMatchRequest) (*DeleteMatchResponse, error)
 	// Ranks the moves of the caller's pending decision, in a practice match.
 	GetHint(context.Context, *GetHintRequest) (*GetHintResponse, error)

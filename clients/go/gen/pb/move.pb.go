@@ -170,7 +170,7 @@ type Move_DiscardAndFlip struct {
 }
 
 type Move_Discard struct {
-	// Put the drawn card on the pile, and do no more.
+	// Put the drawn card on the pile, and end the turn.
 	Discard *Discard `protobuf:"bytes,6,opt,name=discard,proto3,oneof"`
 }
 
@@ -493,7 +493,8 @@ type RatedMove struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The move.
 	Move *Move `protobuf:"bytes,1,opt,name=move,proto3" json:"move,omitempty"`
-	// The expected strokes that it gives up; 0 for the best.
+	// How much worse than the best move it is, in expected strokes of lead; 0 for
+	// the best move.
 	Cost          float64 `protobuf:"fixed64,2,opt,name=cost,proto3" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

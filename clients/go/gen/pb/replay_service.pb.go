@@ -203,11 +203,11 @@ func (x *ExportLogResponse) GetData() []byte {
 // Asks to store a log.
 type ImportLogRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Makes a retry safe, like `CreateMatchRequest.request_id`.
+	// An idempotency key, with the same rules as `CreateMatchRequest.request_id`.
 	RequestId string `protobuf:"bytes,1,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// A log file, plain or gzipped.
 	File []byte `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
-	// Lets anyone find and export it.
+	// Lets anyone find the imported match and export its log.
 	Listed        bool `protobuf:"varint,3,opt,name=listed,proto3" json:"listed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -267,7 +267,7 @@ func (x *ImportLogRequest) GetListed() bool {
 // A stored log.
 type ImportLogResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its new id and tokens.
+	// The imported match's new id and tokens.
 	Tickets       *Tickets `protobuf:"bytes,1,opt,name=tickets,proto3" json:"tickets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -520,7 +520,7 @@ type GetFramesRequest struct {
 	FromSeq uint32 `protobuf:"varint,2,opt,name=from_seq,json=fromSeq,proto3" json:"from_seq,omitempty"`
 	// How many events: 1 if 0, and never more than 1,000.
 	Count uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
-	// Who looks; a spectator if neither is set.
+	// Whose view to show; a spectator if neither is set.
 	//
 	// Types that are valid to be assigned to Viewer:
 	//
@@ -625,7 +625,7 @@ func (*GetFramesRequest_Seat) isGetFramesRequest_Viewer() {}
 
 func (*GetFramesRequest_AllCards) isGetFramesRequest_Viewer() {}
 
-// A stretch of a log.
+// A range of a log's events.
 type GetFramesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The log's header, with the players' names as they joined.
@@ -692,9 +692,10 @@ func (x *GetFramesResponse) GetLastSeq() uint32 {
 // One event, and the table after it.
 type Frame struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The event, as the chosen viewer saw it, with its remarks whoever made them.
+	// The event, as the chosen viewer saw it. Its remarks are included even if they
+	// are another seat's.
 	Event *SeenEvent `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
-	// The table after it.
+	// The table after the event.
 	View          *View `protobuf:"bytes,2,opt,name=view,proto3" json:"view,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -747,22 +748,23 @@ func (x *Frame) GetView() *View {
 // Asks for a fork.
 type ForkMatchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Makes a retry safe, like `CreateMatchRequest.request_id`.
+	// An idempotency key, with the same rules as `CreateMatchRequest.request_id`.
 	RequestId string `protobuf:"bytes,1,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// The log.
 	Log *LogSource `protobuf:"bytes,2,opt,name=log,proto3" json:"log,omitempty"`
-	// The last event to keep. What must follow from it at once is kept too.
+	// The last event to keep. Events that follow from it automatically, with no
+	// decision between, are kept too.
 	Seq uint32 `protobuf:"varint,3,opt,name=seq,proto3" json:"seq,omitempty"`
 	// One player for each seat.
 	Players []*Player `protobuf:"bytes,4,rep,name=players,proto3" json:"players,omitempty"`
-	// Deals again all that this seat had not seen, and every later hole. If
-	// absent, the hidden cards and the later deals stay as they were.
+	// Reshuffles every card that this seat had not seen, and deals every later hole
+	// anew. If absent, the hidden cards and the later deals stay as they were.
 	RedealFor *uint32 `protobuf:"varint,5,opt,name=redeal_for,json=redealFor,proto3,oneof" json:"redeal_for,omitempty"`
-	// Fixes the new cards; they are random if absent.
+	// The seed for `redeal_for`; random if absent.
 	Seed *uint64 `protobuf:"varint,6,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	// Time limits; none if absent.
 	Clock *Clock `protobuf:"bytes,7,opt,name=clock,proto3" json:"clock,omitempty"`
-	// Lets anyone find and watch it.
+	// Lets anyone find and watch the new match.
 	Listed        bool `protobuf:"varint,8,opt,name=listed,proto3" json:"listed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -857,7 +859,7 @@ func (x *ForkMatchRequest) GetListed() bool {
 // A new practice match.
 type ForkMatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its id and tokens.
+	// The new match's id and tokens.
 	Tickets       *Tickets `protobuf:"bytes,1,opt,name=tickets,proto3" json:"tickets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -955,8 +957,8 @@ func (x *ReviewMatchRequest) GetSeat() uint32 {
 	return 0
 }
 
-// What each decision cost. Strokes here are strokes of lead: a seat's own,
-// against the mean of the others'.
+// What each decision cost. Costs, luck and skill are in strokes of lead: the
+// other seats' mean strokes minus the seat's own.
 type ReviewMatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Each seat's result, split into luck and skill.
@@ -967,7 +969,7 @@ type ReviewMatchResponse struct {
 	Mistakes []*DecisionReview `protobuf:"bytes,3,rep,name=mistakes,proto3" json:"mistakes,omitempty"`
 	// The chance of winning, over the match.
 	WinChances []*WinChances `protobuf:"bytes,4,rep,name=win_chances,json=winChances,proto3" json:"win_chances,omitempty"`
-	// The bot that judged.
+	// The name of the bot that evaluated the moves.
 	Judge         string `protobuf:"bytes,5,opt,name=judge,proto3" json:"judge,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1043,17 +1045,17 @@ type SeatReview struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seat.
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
-	// Its player's name.
+	// The player's name.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	// The strokes by which it beat the mean of the others.
+	// The strokes by which the seat beat the mean of the others.
 	Lead float64 `protobuf:"fixed64,3,opt,name=lead,proto3" json:"lead,omitempty"`
-	// The part that the cards gave it. It averages 0.
+	// The part of the lead that is due to the cards. It averages 0 over many matches.
 	Luck float64 `protobuf:"fixed64,4,opt,name=luck,proto3" json:"luck,omitempty"`
-	// The rest.
+	// `lead` minus `luck`.
 	Skill float64 `protobuf:"fixed64,5,opt,name=skill,proto3" json:"skill,omitempty"`
-	// The sum of its own decisions' costs.
+	// The sum of the costs of the seat's decisions.
 	Cost float64 `protobuf:"fixed64,6,opt,name=cost,proto3" json:"cost,omitempty"`
-	// The number of its decisions.
+	// The number of the seat's decisions.
 	Decisions     uint32 `protobuf:"varint,7,opt,name=decisions,proto3" json:"decisions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1147,11 +1149,11 @@ type DecisionReview struct {
 	Seat *uint32 `protobuf:"varint,2,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
 	// The hole.
 	Hole uint32 `protobuf:"varint,3,opt,name=hole,proto3" json:"hole,omitempty"`
-	// The move that it made.
+	// The move that the seat made.
 	Played *Move `protobuf:"bytes,4,opt,name=played,proto3" json:"played,omitempty"`
 	// The best move.
 	Best *Move `protobuf:"bytes,5,opt,name=best,proto3" json:"best,omitempty"`
-	// The expected strokes that it gave up.
+	// How much worse `played` is than `best`, in expected strokes of lead.
 	Cost          float64 `protobuf:"fixed64,6,opt,name=cost,proto3" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -31,9 +31,10 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Logs, and what can be learnt from them. A match on the server yields its log
-// once it is over, to a holder of one of its tokens, or to anyone if it is
-// listed; a practice match yields it to its host at any time.
+// Exports, imports, verifies, replays, forks and reviews match logs. A match's
+// log is available once the match is over, to a holder of one of its tokens, or
+// to anyone if the match is listed. The host of a practice match can get its log
+// at any time.
 type ReplayServiceClient interface {
 	// Streams a match's log file.
 	ExportLog(ctx context.Context, in *ExportLogRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportLogResponse], error)
@@ -130,9 +131,10 @@ func (c *replayServiceClient) ReviewMatch(ctx context.Context, in *ReviewMatchRe
 // All implementations must embed UnimplementedReplayServiceServer
 // for forward compatibility.
 //
-// Logs, and what can be learnt from them. A match on the server yields its log
-// once it is over, to a holder of one of its tokens, or to anyone if it is
-// listed; a practice match yields it to its host at any time.
+// Exports, imports, verifies, replays, forks and reviews match logs. A match's
+// log is available once the match is over, to a holder of one of its tokens, or
+// to anyone if the match is listed. The host of a practice match can get its log
+// at any time.
 type ReplayServiceServer interface {
 	// Streams a match's log file.
 	ExportLog(*ExportLogRequest, grpc.ServerStreamingServer[ExportLogResponse]) error

@@ -21,15 +21,15 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Which cards a seat opens with.
+// Which cards a seat turns up at tee-off.
 type TeeOffChoice int32
 
 const (
 	// Not valid.
 	TeeOffChoice_TEE_OFF_CHOICE_UNSPECIFIED TeeOffChoice = 0
-	// Any that it likes.
+	// Any cards that the seat chooses.
 	TeeOffChoice_TEE_OFF_CHOICE_ANY TeeOffChoice = 1
-	// All of one column that it picks.
+	// One whole column that the seat chooses.
 	TeeOffChoice_TEE_OFF_CHOICE_COLUMN TeeOffChoice = 2
 	// The bottom row, with no decision to make.
 	TeeOffChoice_TEE_OFF_CHOICE_BOTTOM_ROW TeeOffChoice = 3
@@ -86,11 +86,12 @@ const (
 	AfterDiscard_AFTER_DISCARD_UNSPECIFIED AfterDiscard = 0
 	// The turn is over.
 	AfterDiscard_AFTER_DISCARD_NOTHING AfterDiscard = 1
-	// It must turn up a face-down card, if it has one.
+	// The seat must turn up a face-down card, if it has one.
 	AfterDiscard_AFTER_DISCARD_FLIP AfterDiscard = 2
-	// It must turn one up, but may skip that with exactly one left.
+	// The seat must turn up a face-down card, but may skip that if it has exactly
+	// one.
 	AfterDiscard_AFTER_DISCARD_FLIP_OR_SKIP_LAST AfterDiscard = 3
-	// It may turn one up.
+	// The seat may turn up a face-down card.
 	AfterDiscard_AFTER_DISCARD_MAY_FLIP AfterDiscard = 4
 )
 
@@ -377,16 +378,16 @@ type Rules struct {
 	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
 	// A sentence or two about the game.
 	Description string `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
-	// How many may play.
+	// How many seats the game takes.
 	Seats *SeatRange `protobuf:"bytes,4,opt,name=seats,proto3" json:"seats,omitempty"`
 	// The shape of each seat's cards.
 	Grid *GridShape `protobuf:"bytes,5,opt,name=grid,proto3" json:"grid,omitempty"`
-	// The cards of one pack. Their order is the order of an unshuffled deck, and
-	// of every list of counts.
+	// The cards of one pack. Their order is the order of an unshuffled deck, and of
+	// every list of counts.
 	Cards []*CardKind `protobuf:"bytes,6,rep,name=cards,proto3" json:"cards,omitempty"`
 	// How many packs make the deck.
 	Deck *DeckRule `protobuf:"bytes,7,opt,name=deck,proto3" json:"deck,omitempty"`
-	// The opening cards.
+	// Which cards each seat turns up at the start of a hole.
 	TeeOff *TeeOffRule `protobuf:"bytes,8,opt,name=tee_off,json=teeOff,proto3" json:"tee_off,omitempty"`
 	// What a turn may do.
 	Turn *TurnRule `protobuf:"bytes,9,opt,name=turn,proto3" json:"turn,omitempty"`
@@ -741,9 +742,9 @@ func (x *GridShape) GetColumns() uint32 {
 // One kind of card. Two cards are equal when they are of one kind.
 type CardKind struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// How events, logs and typed hands write it, such as "7" or "K".
+	// The card's name in events, logs and typed hands, such as "7" or "K".
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The strokes that it counts. Required.
+	// The strokes that the card counts. Required.
 	Value *int32 `protobuf:"zigzag32,2,opt,name=value,proto3,oneof" json:"value,omitempty"`
 	// The copies in one pack.
 	Count uint32 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
@@ -814,9 +815,10 @@ func (x *CardKind) GetAliases() []string {
 // How many packs make the deck.
 type DeckRule struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The packs at the smallest table.
+	// The number of packs, before any from `extra_pack_at`.
 	Packs uint32 `protobuf:"varint,1,opt,name=packs,proto3" json:"packs,omitempty"`
-	// Each of these seat counts, once reached, adds a pack.
+	// Seat counts at which a pack is added: [5, 9] adds one pack for 5 to 8 seats,
+	// and two for 9 or more.
 	ExtraPackAt   []uint32 `protobuf:"varint,2,rep,packed,name=extra_pack_at,json=extraPackAt,proto3" json:"extra_pack_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -866,12 +868,13 @@ func (x *DeckRule) GetExtraPackAt() []uint32 {
 	return nil
 }
 
-// The opening cards. All seats tee off at the same time.
+// Which cards each seat turns up at the start of a hole. All seats tee off at the
+// same time.
 type TeeOffRule struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Which cards.
 	Choose TeeOffChoice `protobuf:"varint,1,opt,name=choose,proto3,enum=backnine.v1.TeeOffChoice" json:"choose,omitempty"`
-	// How many, when the choice is any. 0 means no tee-off.
+	// How many cards, with TEE_OFF_CHOICE_ANY. 0 means no tee-off.
 	Cards uint32 `protobuf:"varint,2,opt,name=cards,proto3" json:"cards,omitempty"`
 	// The seat only looks at them, and they stay face down.
 	Private       bool `protobuf:"varint,3,opt,name=private,proto3" json:"private,omitempty"`
@@ -1001,7 +1004,7 @@ type StartRule struct {
 	Dealer FirstDealer `protobuf:"varint,1,opt,name=dealer,proto3,enum=backnine.v1.FirstDealer" json:"dealer,omitempty"`
 	// Who starts the first hole.
 	FirstHole Starter `protobuf:"varint,2,opt,name=first_hole,json=firstHole,proto3,enum=backnine.v1.Starter" json:"first_hole,omitempty"`
-	// Who starts each other hole.
+	// Who starts each later hole.
 	LaterHoles    Starter `protobuf:"varint,3,opt,name=later_holes,json=laterHoles,proto3,enum=backnine.v1.Starter" json:"later_holes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1067,7 +1070,8 @@ type HoleRule struct {
 	Knock bool `protobuf:"varint,2,opt,name=knock,proto3" json:"knock,omitempty"`
 	// Once a seat is out, every other seat gets one last turn.
 	LastTurn bool `protobuf:"varint,3,opt,name=last_turn,json=lastTurn,proto3" json:"last_turn,omitempty"`
-	// The hole ends after this many turns per seat, scored as it lies.
+	// If nobody has gone out after this many turns per seat, the hole ends and is
+	// scored.
 	MaxTurns uint32 `protobuf:"varint,4,opt,name=max_turns,json=maxTurns,proto3" json:"max_turns,omitempty"`
 	// What it costs to go out without the lowest score.
 	Penalty       *Penalty `protobuf:"bytes,5,opt,name=penalty,proto3" json:"penalty,omitempty"`
@@ -1213,7 +1217,8 @@ type MatchRule struct {
 	Target *int32 `protobuf:"zigzag32,2,opt,name=target,proto3,oneof" json:"target,omitempty"`
 	// After this many holes, playoff included, whatever the totals.
 	MaxHoles uint32 `protobuf:"varint,3,opt,name=max_holes,json=maxHoles,proto3" json:"max_holes,omitempty"`
-	// Seats tied for the lead play on, alone, until one wins a hole.
+	// Seats tied for the win play extra holes, without the others, until one of
+	// them wins a hole.
 	Playoff       bool `protobuf:"varint,4,opt,name=playoff,proto3" json:"playoff,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1326,9 +1331,9 @@ func (x *SlotGroup) GetSlots() []uint32 {
 // An arrangement of cards that changes the score.
 type Pattern struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name in explanations, such as "pair".
+	// The pattern's name in explanations, such as "pair".
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The groups that it looks at, by shape.
+	// The groups of slots that the pattern checks, by shape.
 	Shapes []Shape `protobuf:"varint,2,rep,packed,name=shapes,proto3,enum=backnine.v1.Shape" json:"shapes,omitempty"`
 	// More groups, slot by slot.
 	Groups []*SlotGroup `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
@@ -1336,12 +1341,12 @@ type Pattern struct {
 	Cards Likeness `protobuf:"varint,4,opt,name=cards,proto3,enum=backnine.v1.Likeness" json:"cards,omitempty"`
 	// The group's cards count 0.
 	Cancel bool `protobuf:"varint,5,opt,name=cancel,proto3" json:"cancel,omitempty"`
-	// Cards that keep their value even so.
+	// Cards that keep their value in a cancelled group.
 	NeverCancel []string `protobuf:"bytes,6,rep,name=never_cancel,json=neverCancel,proto3" json:"never_cancel,omitempty"`
 	// Strokes added for each such group.
 	Bonus int32 `protobuf:"zigzag32,7,opt,name=bonus,proto3" json:"bonus,omitempty"`
-	// Strokes added in all for 1, 2, 3... such groups of one card. The last entry
-	// also serves any greater number.
+	// The total strokes added for 1, 2, 3... such groups of the same card. The last
+	// entry also applies to any greater number.
 	SetBonus []int32 `protobuf:"zigzag32,8,rep,packed,name=set_bonus,json=setBonus,proto3" json:"set_bonus,omitempty"`
 	// The group leaves the grid for the pile as soon as it is all face up.
 	Remove        bool `protobuf:"varint,9,opt,name=remove,proto3" json:"remove,omitempty"`
@@ -1442,7 +1447,7 @@ func (x *Pattern) GetRemove() bool {
 	return false
 }
 
-// A hand's strokes, and why.
+// A hand's strokes, and the patterns that applied.
 type HandScore struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The sum of `counts` and of the bonuses.
@@ -1520,11 +1525,11 @@ type Combination struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The pattern's name.
 	Pattern string `protobuf:"bytes,1,opt,name=pattern,proto3" json:"pattern,omitempty"`
-	// The slots that made it.
+	// The slots that formed the pattern.
 	Slots []uint32 `protobuf:"varint,2,rep,packed,name=slots,proto3" json:"slots,omitempty"`
-	// Those of them that count 0 because of it.
+	// The slots that count 0 because of the pattern.
 	Cancelled []uint32 `protobuf:"varint,3,rep,packed,name=cancelled,proto3" json:"cancelled,omitempty"`
-	// The strokes that it added.
+	// The strokes that the pattern added.
 	Bonus int32 `protobuf:"zigzag32,4,opt,name=bonus,proto3" json:"bonus,omitempty"`
 	// The cards leave the grid.
 	Removed       bool `protobuf:"varint,5,opt,name=removed,proto3" json:"removed,omitempty"`

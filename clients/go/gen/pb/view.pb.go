@@ -36,7 +36,7 @@ const (
 	Phase_PHASE_TURN Phase = 3
 	// A seat holds the card that it drew.
 	Phase_PHASE_HOLDING Phase = 4
-	// The last turn is over. Only a replay stops here.
+	// The last turn is over. Only a replay shows this phase.
 	Phase_PHASE_SCORING Phase = 5
 	// The match is over.
 	Phase_PHASE_ENDED Phase = 6
@@ -94,7 +94,7 @@ func (Phase) EnumDescriptor() ([]byte, []int) {
 // All that one viewer may know about the table at one moment.
 type View struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The number of the last event that it reflects.
+	// The number of the last event that this view reflects.
 	Seq uint32 `protobuf:"varint,1,opt,name=seq,proto3" json:"seq,omitempty"`
 	// The viewer's seat; absent for a spectator.
 	Seat *uint32 `protobuf:"varint,2,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
@@ -118,10 +118,11 @@ type View struct {
 	StockSize uint32 `protobuf:"varint,11,opt,name=stock_size,json=stockSize,proto3" json:"stock_size,omitempty"`
 	// The drawn card, if the viewer holds one.
 	Held *Card `protobuf:"bytes,12,opt,name=held,proto3" json:"held,omitempty"`
-	// The cards that the viewer cannot see, by where they came from. Pool 0 is
-	// what is left of the deal; a reshuffle makes another.
+	// The cards that the viewer has not seen, grouped by the shuffle that they came
+	// from. Pool 0 holds those from the deal, and a reshuffle adds a pool.
 	Pools []*Pool `protobuf:"bytes,13,rep,name=pools,proto3" json:"pools,omitempty"`
-	// The index in `pools` of the stock, and of a card that another seat holds.
+	// The index in `pools` of the pool that the stock's cards belong to. A drawn
+	// card that another seat holds belongs to the same pool.
 	StockPool uint32 `protobuf:"varint,14,opt,name=stock_pool,json=stockPool,proto3" json:"stock_pool,omitempty"`
 	// The number of columns in a grid.
 	Columns       uint32 `protobuf:"varint,15,opt,name=columns,proto3" json:"columns,omitempty"`
@@ -264,12 +265,12 @@ func (x *View) GetColumns() uint32 {
 	return 0
 }
 
-// A card. Nothing tells two copies apart.
+// A card. Copies of the same card are identical.
 type Card struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its name in the rules, such as "7" or "K".
+	// The card's name in the rules, such as "7" or "K".
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The strokes that it counts.
+	// The strokes that the card counts.
 	Value         *int32 `protobuf:"zigzag32,2,opt,name=value,proto3,oneof" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -319,16 +320,16 @@ func (x *Card) GetValue() int32 {
 	return 0
 }
 
-// One seat's place at the table.
+// One seat's cards and score.
 type Grid struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Its slots, row by row; none if the seat was not dealt this hole.
+	// The slots, row by row; none if the seat was not dealt this hole.
 	Slots []*Slot `protobuf:"bytes,1,rep,name=slots,proto3" json:"slots,omitempty"`
-	// Its total over the holes scored so far.
+	// The seat's total over the holes scored so far.
 	Total *int32 `protobuf:"zigzag32,2,opt,name=total,proto3,oneof" json:"total,omitempty"`
-	// The turns that it has finished in this hole.
+	// The number of turns that the seat has finished in this hole.
 	Turns uint32 `protobuf:"varint,3,opt,name=turns,proto3" json:"turns,omitempty"`
-	// It resigned or forfeited.
+	// The seat resigned or forfeited.
 	Left          bool `protobuf:"varint,4,opt,name=left,proto3" json:"left,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -399,11 +400,12 @@ type Slot struct {
 	Card *Card `protobuf:"bytes,1,opt,name=card,proto3" json:"card,omitempty"`
 	// The card lies face up.
 	FaceUp bool `protobuf:"varint,2,opt,name=face_up,json=faceUp,proto3" json:"face_up,omitempty"`
-	// The slot has left the grid.
+	// The slot is empty, because a pattern removed its card from the grid.
 	Gone bool `protobuf:"varint,3,opt,name=gone,proto3" json:"gone,omitempty"`
-	// For a card that the viewer does not know, its index in `View.pools`.
+	// For a card that the viewer does not know, the index in `View.pools` of the
+	// pool that it belongs to.
 	Pool uint32 `protobuf:"varint,4,opt,name=pool,proto3" json:"pool,omitempty"`
-	// The slot's own seat knows the card, though it lies face down.
+	// The seat that owns this grid knows the card, though it lies face down.
 	KnownToOwner  bool `protobuf:"varint,5,opt,name=known_to_owner,json=knownToOwner,proto3" json:"known_to_owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -474,8 +476,8 @@ func (x *Slot) GetKnownToOwner() bool {
 	return false
 }
 
-// Unseen cards that could lie in any of the same places, all orders being
-// equally likely.
+// A set of unseen cards. Each is equally likely to be in any of the places that
+// belong to this pool.
 type Pool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// How many of each kind, in the order of `Rules.cards`.
@@ -524,7 +526,8 @@ func (x *Pool) GetCounts() []uint32 {
 // One seat's pending choice.
 type Decision struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// What the answering move must name. No two decisions of a match share one.
+	// The id to send with the move that answers this decision. It is unique within
+	// the match.
 	DecisionId uint32 `protobuf:"varint,1,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
 	// The seat that decides.
 	Seat *uint32 `protobuf:"varint,2,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
@@ -532,10 +535,11 @@ type Decision struct {
 	View *View `protobuf:"bytes,3,opt,name=view,proto3" json:"view,omitempty"`
 	// Every move that will be accepted; never empty.
 	LegalMoves []*Move `protobuf:"bytes,4,rep,name=legal_moves,json=legalMoves,proto3" json:"legal_moves,omitempty"`
-	// When the server will move for the seat; absent with no clock. Downtime
-	// puts it back.
+	// When the server will move for the seat; absent if the match has no clock.
+	// Clocks stop while the server or its store is down, so an outage postpones the
+	// deadline.
 	Deadline *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=deadline,proto3" json:"deadline,omitempty"`
-	// The milliseconds until then, for a caller whose own clock may be off.
+	// The milliseconds until `deadline`, for a caller whose own clock may be wrong.
 	TimeLeftMs    *uint32 `protobuf:"varint,6,opt,name=time_left_ms,json=timeLeftMs,proto3,oneof" json:"time_left_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

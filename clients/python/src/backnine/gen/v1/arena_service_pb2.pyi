@@ -39,28 +39,33 @@ class RunArenaRequest(_message.Message):
     CONCURRENCY_FIELD_NUMBER: _builtins.int
     LOGS_FIELD_NUMBER: _builtins.int
     matches: _builtins.int
-    """The matches to play, 1 to 1,000,000; with `until_significant`, the most."""
+    """The number of matches to play, 1 to 1,000,000. With `until_significant`, this
+    is the maximum.
+    """
     seed: _builtins.int
-    """Fixes every deal, and every built-in bot's choices; random if absent. Who
-    knows it knows every card, so the caller's key must own each remote bot.
+    """Fixes every deal, and every built-in bot's choices; random if absent. The
+    seed reveals every card, so it may be set only if the caller's key owns every
+    remote bot in the arena.
     """
     holes: _builtins.int
-    """Plays this many holes a match, whatever the rules say."""
+    """The number of holes in each match. If set, it overrides the rules."""
     seats: _builtins.int
-    """The seats at a table. If 0, one for each bot, or the game's fewest if it
-    cannot seat them all. With more bots than seats, it is a round robin.
+    """The seats at a table. If 0, there is one seat for each bot, or the game's
+    minimum if the game cannot seat them all. With more bots than seats, the
+    arena is a round robin.
     """
     until_significant: _builtins.bool
     """Stops as soon as a sequential test finds one bot ahead of all others."""
     fresh_deals: _builtins.bool
     """Gives every match a deal of its own, so that no bot meets a deal twice."""
     remove_luck: _builtins.bool
-    """Takes the luck of the cards out of the leads, which narrows their intervals
-    and costs time. If absent, it is done unless all bots are quick.
+    """Subtracts the estimated luck of the cards from the leads, which narrows their
+    intervals but takes longer. If absent, it is true unless every bot is
+    `random` or `greedy`.
     """
     concurrency: _builtins.int
-    """The matches that remote bots play at once, at most 256. If 0, as many as
-    they keep up with.
+    """The matches that remote bots play at once, at most 256. If 0, the arena
+    adapts the number to the bots' speed.
     """
     logs: _builtins.bool
     """Sends each match's log, once every match with the same deal is over."""
@@ -113,7 +118,7 @@ Global___RunArenaRequest: _TypeAlias = RunArenaRequest  # noqa: Y015
 
 @_typing.final
 class RunArenaResponse(_message.Message):
-    """An update. The first comes at once, and then at least one every 15 seconds."""
+    """An update. The first is sent immediately, and then at least one every 15 seconds."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -128,7 +133,9 @@ class RunArenaResponse(_message.Message):
 
     @_builtins.property
     def logs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArenaLog]:
-        """If asked for: the logs of the matches counted since the update before."""
+        """With `RunArenaRequest.logs`: the logs of the matches counted since the
+        previous update.
+        """
 
     def __init__(
         self,
@@ -194,18 +201,20 @@ class ArenaReport(_message.Message):
     seats: _builtins.int
     """The seats at a table."""
     matches: _builtins.int
-    """The matches counted."""
+    """The number of matches in these results."""
     deals: _builtins.int
-    """The deals that they used. Each is one sample."""
+    """The number of deals that those matches used. Each deal is one statistical
+    sample.
+    """
     decisions: _builtins.int
-    """The decisions made in them."""
+    """The number of decisions made in those matches."""
     seconds: _builtins.float
     """The time since the arena began."""
     seed: _builtins.int
     """The seed that repeats the arena. Only in the last update."""
     best: _builtins.int
-    """The index in `bots` of the one that is significantly ahead of every bot of
-    another name, if there is one.
+    """The index in `bots` of the bot that is significantly ahead of every bot with
+    a different name, if there is one.
     """
     luck_removed: _builtins.bool
     """The leads have the luck of the cards taken out."""
@@ -215,11 +224,11 @@ class ArenaReport(_message.Message):
 
     @_builtins.property
     def pairs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArenaPair]:
-        """Each two bots that have met."""
+        """The results of each pair of bots that have played each other."""
 
     @_builtins.property
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """What a reader of these results should be told."""
+        """Warnings to show with these results."""
 
     def __init__(
         self,
@@ -273,45 +282,45 @@ class ArenaBot(_message.Message):
     FORFEITS_FIELD_NUMBER: _builtins.int
     CAPPED_HOLES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Its name."""
+    """The bot's name."""
     matches: _builtins.int
-    """The matches that it played."""
+    """The number of matches that the bot played."""
     remembers_deals: _builtins.bool
-    """That gain is too great to be chance, so these results cannot be trusted."""
+    """`memory_gain` is too large to be chance, so these results cannot be trusted."""
     decisions: _builtins.int
-    """The decisions put to it."""
+    """The number of decisions that the bot was asked."""
     ms_per_decision: _builtins.float
-    """Its mean time for one. A remote bot's includes the network, and the wait
-    behind its other matches.
+    """The bot's mean time for a decision. For a remote bot this includes the
+    network, and time queued behind its other matches.
     """
     timeouts: _builtins.int
-    """The decisions that the server made for it."""
+    """The number of decisions that the server made for the bot."""
     illegal_moves: _builtins.int
-    """Its moves that were refused."""
+    """The number of the bot's moves that were refused."""
     forfeits: _builtins.int
-    """The matches that it forfeited."""
+    """The number of matches that the bot forfeited."""
     capped_holes: _builtins.int
-    """The holes of its matches that ended at the turn cap."""
+    """The number of holes in the bot's matches that ended at the turn cap."""
     @_builtins.property
     def win_rate(self) -> Global___Estimate:
-        """The share of them that it won; a shared win is split."""
+        """The share of its matches that the bot won; a shared win is split."""
 
     @_builtins.property
     def strokes_per_hole(self) -> Global___Estimate:
-        """Its strokes a hole, playoffs aside."""
+        """The bot's mean strokes a hole, excluding playoffs."""
 
     @_builtins.property
     def lead(self) -> Global___Estimate:
-        """The strokes a hole by which it beat the mean of the other seats."""
+        """The strokes a hole by which the bot beat the mean of the other seats."""
 
     @_builtins.property
     def rating(self) -> Global___Estimate:
-        """Its Elo rating, where the mean is 1,500. Only in a round robin."""
+        """The bot's Elo rating, where the mean is 1,500. Only in a round robin."""
 
     @_builtins.property
     def memory_gain(self) -> Global___Estimate:
         """For a remote bot: how much greater its lead was on deals that it had met
-        before. It is 0 for a bot that does not remember them.
+        before. It averages 0 for a bot that does not remember deals.
         """
 
     def __init__(
@@ -352,10 +361,10 @@ class ArenaPair(_message.Message):
     bot: _builtins.int
     """One bot's index in `ArenaReport.bots`."""
     opponent: _builtins.int
-    """The other's, which is higher."""
+    """The other bot's index, which is greater than `bot`."""
     @_builtins.property
     def lead(self) -> Global___Estimate:
-        """The strokes a hole by which the first beat the other."""
+        """The strokes a hole by which `bot` beat `opponent`."""
 
     def __init__(
         self,
@@ -391,9 +400,9 @@ class Estimate(_message.Message):
     value: _builtins.float
     """The figure."""
     low: _builtins.float
-    """The low end of its 95% interval; absent with too few deals to tell."""
+    """The low end of its 95% interval; absent if there are too few deals."""
     high: _builtins.float
-    """The high end, likewise."""
+    """The high end of its 95% interval; absent if there are too few deals."""
     def __init__(
         self,
         *,

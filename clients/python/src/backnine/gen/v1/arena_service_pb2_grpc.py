@@ -47,9 +47,9 @@ class ArenaServiceServicer(object):
     """
 
     def RunArena(self, request, context):
-        """Plays an arena, and streams its results so far. Needs what creating a match
-        needs. Nothing is stored, and cancelling the call stops the arena. It fails
-        with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+        """Plays an arena, and streams its results so far. It needs the same credentials
+        as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
+        It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

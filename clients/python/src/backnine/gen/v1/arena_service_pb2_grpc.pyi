@@ -34,9 +34,9 @@ class ArenaServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ArenaServiceAsyncStub: ...
     RunArena: _grpc.UnaryStreamMultiCallable[_arena_service_pb2.RunArenaRequest, _arena_service_pb2.RunArenaResponse]
-    """Plays an arena, and streams its results so far. Needs what creating a match
-    needs. Nothing is stored, and cancelling the call stops the arena. It fails
-    with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+    """Plays an arena, and streams its results so far. It needs the same credentials
+    as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
+    It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
     """
 
 @_typing.type_check_only
@@ -45,9 +45,9 @@ class ArenaServiceAsyncStub(ArenaServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RunArena: _aio.UnaryStreamMultiCallable[_arena_service_pb2.RunArenaRequest, _arena_service_pb2.RunArenaResponse]  # type: ignore[assignment]
-    """Plays an arena, and streams its results so far. Needs what creating a match
-    needs. Nothing is stored, and cancelling the call stops the arena. It fails
-    with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+    """Plays an arena, and streams its results so far. It needs the same credentials
+    as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
+    It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
     """
 
 class ArenaServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -59,9 +59,9 @@ class ArenaServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _arena_service_pb2.RunArenaRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_arena_service_pb2.RunArenaResponse], _abc.AsyncIterator[_arena_service_pb2.RunArenaResponse]]:
-        """Plays an arena, and streams its results so far. Needs what creating a match
-        needs. Nothing is stored, and cancelling the call stops the arena. It fails
-        with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+        """Plays an arena, and streams its results so far. It needs the same credentials
+        as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
+        It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
         """
 
 def add_ArenaServiceServicer_to_server(servicer: ArenaServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

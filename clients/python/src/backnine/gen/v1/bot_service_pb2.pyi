@@ -34,7 +34,7 @@ class PlayRequest(_message.Message):
     ACCEPTANCES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hello(self) -> Global___Hello:
-        """Who the bot is: in the first message, and no other."""
+        """Who the bot is. Required in the first message, and ignored in later ones."""
 
     @_builtins.property
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Answer]:
@@ -42,7 +42,7 @@ class PlayRequest(_message.Message):
 
     @_builtins.property
     def acceptances(self) -> _containers.RepeatedCompositeFieldContainer[Global___Acceptance]:
-        """Answers to invitations."""
+        """Answers to seatings that have `awaited` set."""
 
     def __init__(
         self,
@@ -70,14 +70,18 @@ class Hello(_message.Message):
     MAX_DECISIONS_FIELD_NUMBER: _builtins.int
     OBSERVATIONS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Its name: 1 to 64 letters, digits, "-", "_" and ".", and no built-in bot's."""
+    """The bot's name: 1 to 64 letters, digits, "-", "_" and ".". It must not be a
+    built-in bot's name.
+    """
     max_decisions: _builtins.int
-    """The most decisions that it takes at once: 256 if 0, and at most 4,096."""
+    """The most unanswered decisions that the bot is sent: 256 if 0, and at most
+    4,096.
+    """
     observations: _builtins.bool
     """Adds to each decision the arrays that EnvService would give for it."""
     @_builtins.property
     def games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The names of the games that it plays; any game if empty."""
+        """The names of the games that the bot plays; any game if empty."""
 
     def __init__(
         self,
@@ -110,7 +114,9 @@ class Answer(_message.Message):
     decision_id: _builtins.int
     """The decision."""
     note: _builtins.str
-    """Up to 1,024 bytes for the log. Other seats see it once the match is over."""
+    """A comment of up to 1,024 bytes, saved in the log. Other seats can read it
+    once the match is over.
+    """
     @_builtins.property
     def move(self) -> _move_pb2.Move:
         """The move."""
@@ -165,8 +171,9 @@ Global___Acceptance: _TypeAlias = Acceptance  # noqa: Y015
 
 @_typing.final
 class PlayResponse(_message.Message):
-    """A message to a bot; read its fields in order. The first comes at once, with
-    `welcome`; an empty one comes every 15 seconds as a heartbeat.
+    """A message to a bot. Handle its fields in the order listed. The first message is
+    sent immediately, with `welcome`. An empty message is sent every 15 seconds as
+    a heartbeat.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -180,7 +187,7 @@ class PlayResponse(_message.Message):
     """The hello was accepted: the bot can now be seated."""
     @_builtins.property
     def seatings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Seating]:
-        """Seats that this stream has not told of before."""
+        """The bot's seats that have not yet been announced on this stream."""
 
     @_builtins.property
     def refusals(self) -> _containers.RepeatedCompositeFieldContainer[Global___Refusal]:
@@ -213,8 +220,8 @@ Global___PlayResponse: _TypeAlias = PlayResponse  # noqa: Y015
 
 @_typing.final
 class Seating(_message.Message):
-    """A bot's seat in a match. It comes before anything else about that seat, on
-    every stream, and holds until an outcome says that the match ended.
+    """A bot's seat in a match. Every stream sends it before any other message about
+    that seat. It stays valid until an `Outcome` says that the match ended.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -233,7 +240,7 @@ class Seating(_message.Message):
     their seeds.
     """
     awaited: _builtins.bool
-    """This is an invitation: the match waits for an `Acceptance`."""
+    """The match does not start until the bot sends an `Acceptance` for this seat."""
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
         """The match's rules."""
@@ -271,10 +278,10 @@ class BotDecision(_message.Message):
     match_id: _builtins.str
     """The match."""
     observation: _builtins.bytes
-    """If asked for: the seat's observation, laid out as in EnvService."""
+    """With `Hello.observations`: the seat's observation, laid out as in EnvService."""
     action_mask: _builtins.bytes
-    """If asked for: the legal-move mask, laid out as in EnvService. Its set
-    entries are the legal moves, in the same order.
+    """With `Hello.observations`: the legal-move mask, laid out as in EnvService.
+    Its nonzero entries correspond, in order, to `Decision.legal_moves`.
     """
     @_builtins.property
     def decision(self) -> _view_pb2.Decision:
@@ -282,9 +289,9 @@ class BotDecision(_message.Message):
 
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_event_pb2.SeenEvent]:
-        """The events since the seat's previous decision was put to it, which include
-        its answer. On a new stream they start at its last move. If there are more
-        than 2,048, only the latest.
+        """The events since the seat's previous decision was sent, including the move
+        that answered it. On a new stream they start at the seat's last move. At most
+        the latest 2,048 are sent.
         """
 
     def __init__(
@@ -306,7 +313,7 @@ Global___BotDecision: _TypeAlias = BotDecision  # noqa: Y015
 
 @_typing.final
 class Refusal(_message.Message):
-    """An answer that changed nothing. The stream lives on."""
+    """An answer that the server refused. It changed nothing, and the stream stays open."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -319,11 +326,12 @@ class Refusal(_message.Message):
     decision_id: _builtins.int
     """The decision that the answer named."""
     reason: _error_pb2.ErrorReason.ValueType
-    """Why. After an illegal answer the decision is sent again; after the third
-    the server moves for the seat, as if its time had run out.
+    """Why the answer was refused. After an illegal answer the decision is sent
+    again. After the third illegal answer the server moves for the seat, as if
+    its time had run out.
     """
     message: _builtins.str
-    """The same, for people."""
+    """The reason, as text for people."""
     def __init__(
         self,
         *,
@@ -360,7 +368,7 @@ class Outcome(_message.Message):
 
     @_builtins.property
     def match_ended(self) -> _event_pb2.MatchEnded:
-        """The match. In an arena it has no seed."""
+        """The match. In an arena, `seed` is empty."""
 
     def __init__(
         self,
@@ -396,7 +404,7 @@ class ListBotsRequest(_message.Message):
     page_size: _builtins.int
     """The most to return: 50 if 0, and never more than 500."""
     page_token: _builtins.str
-    """The `next_page_token` of the page before."""
+    """The `next_page_token` of the previous page."""
     def __init__(
         self,
         *,
@@ -420,7 +428,7 @@ class ListBotsResponse(_message.Message):
     BOTS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
-    """Asks for the next page; empty on the last."""
+    """The `page_token` for the next page; empty on the last page."""
     @_builtins.property
     def bots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Bot]:
         """The bots."""
@@ -450,14 +458,16 @@ class Bot(_message.Message):
     BUILT_IN_FIELD_NUMBER: _builtins.int
     CONNECTED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Its name."""
+    """The bot's name."""
     built_in: _builtins.bool
-    """It is part of the server."""
+    """The bot is built into the server."""
     connected: _builtins.bool
-    """It can answer now. A match with an absent bot waits for it, or for the clock."""
+    """The bot can answer now. A match with a disconnected bot waits until the bot
+    reconnects or its time runs out.
+    """
     @_builtins.property
     def games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The games that it plays; any game if empty."""
+        """The games that the bot plays; any game if empty."""
 
     def __init__(
         self,

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class BotServiceStub(object):
-    """Remote bots. A bot dials in, and can then be seated by name.
+    """Remote bots. A bot connects to the server, and can then be seated by name.
     """
 
     def __init__(self, channel):
@@ -48,14 +48,15 @@ class BotServiceStub(object):
 
 
 class BotServiceServicer(object):
-    """Remote bots. A bot dials in, and can then be seated by name.
+    """Remote bots. A bot connects to the server, and can then be seated by name.
     """
 
     def Play(self, request_iterator, context):
-        """Carries all of one bot's matches. The first message is a hello. The stream
-        needs `authorization: Bearer KEY`: an API key, or on a server without keys
-        any secret of 16 characters or more. The first key to use a name owns it.
-        A new stream replaces the name's old one, and gets its open decisions again.
+        """Carries all of one bot's matches. The first message must be a hello. The
+        stream needs `authorization: Bearer KEY`, where KEY is an API key or, on a
+        server without keys, any secret of 16 characters or more. The first key to
+        use a name owns that name. A new stream with the same name ends the old
+        stream, and is sent all open decisions again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -90,7 +91,7 @@ def add_BotServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class BotService(object):
-    """Remote bots. A bot dials in, and can then be seated by name.
+    """Remote bots. A bot connects to the server, and can then be seated by name.
     """
 
     @staticmethod

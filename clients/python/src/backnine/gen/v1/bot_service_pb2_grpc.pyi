@@ -27,37 +27,39 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class BotServiceStub:
-    """Remote bots. A bot dials in, and can then be seated by name."""
+    """Remote bots. A bot connects to the server, and can then be seated by name."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> BotServiceAsyncStub: ...
     Play: _grpc.StreamStreamMultiCallable[_bot_service_pb2.PlayRequest, _bot_service_pb2.PlayResponse]
-    """Carries all of one bot's matches. The first message is a hello. The stream
-    needs `authorization: Bearer KEY`: an API key, or on a server without keys
-    any secret of 16 characters or more. The first key to use a name owns it.
-    A new stream replaces the name's old one, and gets its open decisions again.
+    """Carries all of one bot's matches. The first message must be a hello. The
+    stream needs `authorization: Bearer KEY`, where KEY is an API key or, on a
+    server without keys, any secret of 16 characters or more. The first key to
+    use a name owns that name. A new stream with the same name ends the old
+    stream, and is sent all open decisions again.
     """
     ListBots: _grpc.UnaryUnaryMultiCallable[_bot_service_pb2.ListBotsRequest, _bot_service_pb2.ListBotsResponse]
     """Lists the bots that can be seated, by name."""
 
 @_typing.type_check_only
 class BotServiceAsyncStub(BotServiceStub):
-    """Remote bots. A bot dials in, and can then be seated by name."""
+    """Remote bots. A bot connects to the server, and can then be seated by name."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Play: _aio.StreamStreamMultiCallable[_bot_service_pb2.PlayRequest, _bot_service_pb2.PlayResponse]  # type: ignore[assignment]
-    """Carries all of one bot's matches. The first message is a hello. The stream
-    needs `authorization: Bearer KEY`: an API key, or on a server without keys
-    any secret of 16 characters or more. The first key to use a name owns it.
-    A new stream replaces the name's old one, and gets its open decisions again.
+    """Carries all of one bot's matches. The first message must be a hello. The
+    stream needs `authorization: Bearer KEY`, where KEY is an API key or, on a
+    server without keys, any secret of 16 characters or more. The first key to
+    use a name owns that name. A new stream with the same name ends the old
+    stream, and is sent all open decisions again.
     """
     ListBots: _aio.UnaryUnaryMultiCallable[_bot_service_pb2.ListBotsRequest, _bot_service_pb2.ListBotsResponse]  # type: ignore[assignment]
     """Lists the bots that can be seated, by name."""
 
 class BotServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Remote bots. A bot dials in, and can then be seated by name."""
+    """Remote bots. A bot connects to the server, and can then be seated by name."""
 
     @_abc_1.abstractmethod
     def Play(
@@ -65,10 +67,11 @@ class BotServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_bot_service_pb2.PlayRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_bot_service_pb2.PlayResponse], _abc.AsyncIterator[_bot_service_pb2.PlayResponse]]:
-        """Carries all of one bot's matches. The first message is a hello. The stream
-        needs `authorization: Bearer KEY`: an API key, or on a server without keys
-        any secret of 16 characters or more. The first key to use a name owns it.
-        A new stream replaces the name's old one, and gets its open decisions again.
+        """Carries all of one bot's matches. The first message must be a hello. The
+        stream needs `authorization: Bearer KEY`, where KEY is an API key or, on a
+        server without keys, any secret of 16 characters or more. The first key to
+        use a name owns that name. A new stream with the same name ends the old
+        stream, and is sent all open decisions again.
         """
 
     @_abc_1.abstractmethod

@@ -56,21 +56,21 @@ class _RewardKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RewardKind
     REWARD_KIND_UNSPECIFIED: _RewardKind.ValueType  # 0
     """Not set."""
     REWARD_KIND_LEAD: _RewardKind.ValueType  # 1
-    """As each hole is scored: the other seats' mean strokes less the seat's own."""
+    """As each hole is scored: the other seats' mean strokes minus the seat's own."""
     REWARD_KIND_STROKES: _RewardKind.ValueType  # 2
-    """As each hole is scored: minus the seat's strokes."""
+    """As each hole is scored: the seat's strokes, negated."""
     REWARD_KIND_WIN: _RewardKind.ValueType  # 3
     """As the episode ends: 1, split among those who won it."""
 
 class RewardKind(_RewardKind, metaclass=_RewardKindEnumTypeWrapper):
-    """What is rewarded. More is always better."""
+    """What is rewarded. A higher reward is always better."""
 
 REWARD_KIND_UNSPECIFIED: RewardKind.ValueType  # 0
 """Not set."""
 REWARD_KIND_LEAD: RewardKind.ValueType  # 1
-"""As each hole is scored: the other seats' mean strokes less the seat's own."""
+"""As each hole is scored: the other seats' mean strokes minus the seat's own."""
 REWARD_KIND_STROKES: RewardKind.ValueType  # 2
-"""As each hole is scored: minus the seat's strokes."""
+"""As each hole is scored: the seat's strokes, negated."""
 REWARD_KIND_WIN: RewardKind.ValueType  # 3
 """As the episode ends: 1, split among those who won it."""
 Global___RewardKind: _TypeAlias = RewardKind  # noqa: Y015
@@ -84,7 +84,7 @@ class _EncodingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Encoding.Val
     ENCODING_UNSPECIFIED: _Encoding.ValueType  # 0
     """Not set."""
     ENCODING_NUMBER: _Encoding.ValueType  # 1
-    """A quantity. One past the field's bounds reads as the bound."""
+    """A number, clamped to the field's `low` and `high`."""
     ENCODING_CATEGORY: _Encoding.ValueType  # 2
     """One of the cases that the field's description lists."""
     ENCODING_CARD: _Encoding.ValueType  # 3
@@ -98,7 +98,7 @@ class Encoding(_Encoding, metaclass=_EncodingEnumTypeWrapper):
 ENCODING_UNSPECIFIED: Encoding.ValueType  # 0
 """Not set."""
 ENCODING_NUMBER: Encoding.ValueType  # 1
-"""A quantity. One past the field's bounds reads as the bound."""
+"""A number, clamped to the field's `low` and `high`."""
 ENCODING_CATEGORY: Encoding.ValueType  # 2
 """One of the cases that the field's description lists."""
 ENCODING_CARD: Encoding.ValueType  # 3
@@ -160,19 +160,20 @@ class EnvReset(_message.Message):
     HOLES_FIELD_NUMBER: _builtins.int
     OBSERVE_ALL_FIELD_NUMBER: _builtins.int
     matches: _builtins.int
-    """How many matches run side by side: 1 if 0, and at most 65,536. Fewer fit if
-    the arrays are wide or the bots slow; a refusal says how many.
+    """How many matches run side by side: 1 if 0, and at most 65,536. The limit is
+    lower with large observations, or with `search` or `expert` seats. A refusal
+    says how many fit.
     """
     seed: _builtins.int
-    """With the actions, this fixes everything, and match i is the same however
-    many others there are. Random if absent.
+    """The seed and the caller's actions determine every result. Match i is the same
+    however many other matches there are. Random if absent.
     """
     episode: Global___EpisodeKind.ValueType
     """What an episode is; a hole if unspecified."""
     reward: Global___RewardKind.ValueType
     """What is rewarded; the lead if unspecified."""
     holes: _builtins.int
-    """Each match has this many holes, whatever the rules say."""
+    """The number of holes in each match. If set, it overrides the rules."""
     observe_all: _builtins.bool
     """Fills in `EnvBatch.seat_observations`."""
     @_builtins.property
@@ -181,8 +182,8 @@ class EnvReset(_message.Message):
 
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Player]:
-        """One player for each seat: RESERVED for the caller's, of which there is at
-        least one, or BOT with a built-in bot's name.
+        """One player for each seat: RESERVED for a seat that the caller plays, or BOT
+        with a built-in bot's name. At least one must be RESERVED.
         """
 
     def __init__(
@@ -247,7 +248,9 @@ class EnvExport(_message.Message):
     match_index: _builtins.int
     """The match's index, from 0. Required."""
     running: _builtins.bool
-    """The episode under way, and not the last one that ended at that index."""
+    """If true, exports the episode in progress at that index. If false, exports the
+    last one that ended there.
+    """
     def __init__(
         self,
         *,
@@ -266,8 +269,8 @@ Global___EnvExport: _TypeAlias = EnvExport  # noqa: Y015
 
 @_typing.final
 class RunEnvResponse(_message.Message):
-    """The answer to a request. While one takes long, an empty message comes every
-    15 seconds as a heartbeat.
+    """The response to a request. While a request is being worked on, an empty message
+    is sent every 15 seconds as a heartbeat.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -290,7 +293,7 @@ class RunEnvResponse(_message.Message):
 
     @_builtins.property
     def refusal(self) -> Global___EnvRefusal:
-        """The request was refused. The stream lives on."""
+        """The request was refused. The stream stays open."""
 
     def __init__(
         self,
@@ -320,7 +323,7 @@ class EnvInfo(_message.Message):
     LAYOUT_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
-    """The seed, as given or as drawn."""
+    """The seed, as given in the reset or as chosen by the server."""
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
         """The rules."""
@@ -349,7 +352,7 @@ Global___EnvInfo: _TypeAlias = EnvInfo  # noqa: Y015
 @_typing.final
 class EnvBatch(_message.Message):
     """Every match, at the caller's next decision. Where an episode has just ended,
-    that is the first decision of the next one.
+    this is the first decision of the next episode.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -371,18 +374,18 @@ class EnvBatch(_message.Message):
     rewards: _builtins.bytes
     """float32 [matches, seats]: what each seat earned in this step."""
     terminated: _builtins.bytes
-    """uint8 [matches]: 1 where an episode was played out."""
+    """uint8 [matches]: 1 where an episode ended normally."""
     truncated: _builtins.bytes
-    """uint8 [matches]: 1 where the cap on turns or holes ended one. It is scored
-    as it lies.
+    """uint8 [matches]: 1 where an episode ended at the cap on turns or holes. The
+    grids are scored as they stand.
     """
     final_observations: _builtins.bytes
     """int8 [episodes that ended, the caller's seats, observation_size]: their last
     observations, in order of match.
     """
     seat_observations: _builtins.bytes
-    """If asked for, int8 [matches, the caller's seats, observation_size]: what
-    each of them knows, deciding or not.
+    """With `observe_all`, int8 [matches, the caller's seats, observation_size]:
+    what each of those seats knows, whether or not it is deciding.
     """
     def __init__(
         self,
@@ -406,8 +409,8 @@ Global___EnvBatch: _TypeAlias = EnvBatch  # noqa: Y015
 
 @_typing.final
 class EnvRefusal(_message.Message):
-    """A request that changed nothing. The one exception is a step that passes the
-    limit on its work: after that LIMIT_REACHED, the environment needs a reset.
+    """A refused request. It changed nothing, with one exception: a step that takes
+    over 60 seconds gets LIMIT_REACHED, and the environment must then be reset.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -416,11 +419,11 @@ class EnvRefusal(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     MATCH_INDEX_FIELD_NUMBER: _builtins.int
     reason: _error_pb2.ErrorReason.ValueType
-    """Why."""
+    """Why the request was refused."""
     message: _builtins.str
-    """The same, for people."""
+    """The reason, as text for people."""
     match_index: _builtins.int
-    """For an illegal action: the first match that was given one."""
+    """For an illegal action: the index of the first match whose action was illegal."""
     def __init__(
         self,
         *,
@@ -492,8 +495,8 @@ Global___GetLayoutResponse: _TypeAlias = GetLayoutResponse  # noqa: Y015
 
 @_typing.final
 class Layout(_message.Message):
-    """What observations and actions mean. It follows from the rules and the number
-    of seats, and is the same for the arrays of a `BotDecision`.
+    """What observations and actions mean. It follows from the rules and the number of
+    seats, and is the same for the arrays of a `BotDecision`.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -504,7 +507,9 @@ class Layout(_message.Message):
     ACTIONS_FIELD_NUMBER: _builtins.int
     CARD_VALUES_FIELD_NUMBER: _builtins.int
     version: _builtins.int
-    """1. It changes whenever the same rules would give other arrays."""
+    """The layout's version, now 1. It changes whenever the same rules would give
+    other arrays.
+    """
     observation_size: _builtins.int
     """The number of entries in an observation."""
     @_builtins.property
@@ -538,8 +543,8 @@ Global___Layout: _TypeAlias = Layout  # noqa: Y015
 
 @_typing.final
 class ObservationField(_message.Message):
-    """A part of an observation. Seats count from the observer: 0 is itself, and 1
-    the seat on its left.
+    """A part of an observation. Seats count from the observer: 0 is itself, and 1 the
+    seat on its left.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -552,11 +557,11 @@ class ObservationField(_message.Message):
     LOW_FIELD_NUMBER: _builtins.int
     HIGH_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Its name, such as "grids"."""
+    """The field's name, such as "grids"."""
     description: _builtins.str
-    """What it holds, for people."""
+    """What the field holds, as text for people."""
     offset: _builtins.int
-    """The index of its first entry."""
+    """The index in the observation of the field's first entry."""
     encoding: Global___Encoding.ValueType
     """How to read an entry."""
     low: _builtins.int
@@ -565,7 +570,7 @@ class ObservationField(_message.Message):
     """The most that an entry can be."""
     @_builtins.property
     def shape(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Its dimensions; none for a single entry."""
+        """The field's dimensions; empty for a single entry."""
 
     def __init__(
         self,

@@ -54,16 +54,17 @@ class EnvServiceServicer(object):
     """
 
     def RunEnv(self, request_iterator, context):
-        """Runs one environment for as long as the stream lives. Each request gets one
-        answer, in order; the first request is a reset. A server that has API keys
-        needs one.
+        """Runs one environment for as long as the stream is open. The first request
+        must be a reset. Each request gets one response, in order. A server that has
+        API keys requires a key for this call.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetLayout(self, request, context):
-        """Describes the arrays of a game, with no environment. Needs no credentials.
+        """Describes the arrays of a game, without starting an environment. Needs no
+        credentials.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -36,12 +36,14 @@ class EnvServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> EnvServiceAsyncStub: ...
     RunEnv: _grpc.StreamStreamMultiCallable[_env_service_pb2.RunEnvRequest, _env_service_pb2.RunEnvResponse]
-    """Runs one environment for as long as the stream lives. Each request gets one
-    answer, in order; the first request is a reset. A server that has API keys
-    needs one.
+    """Runs one environment for as long as the stream is open. The first request
+    must be a reset. Each request gets one response, in order. A server that has
+    API keys requires a key for this call.
     """
     GetLayout: _grpc.UnaryUnaryMultiCallable[_env_service_pb2.GetLayoutRequest, _env_service_pb2.GetLayoutResponse]
-    """Describes the arrays of a game, with no environment. Needs no credentials."""
+    """Describes the arrays of a game, without starting an environment. Needs no
+    credentials.
+    """
 
 @_typing.type_check_only
 class EnvServiceAsyncStub(EnvServiceStub):
@@ -51,12 +53,14 @@ class EnvServiceAsyncStub(EnvServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RunEnv: _aio.StreamStreamMultiCallable[_env_service_pb2.RunEnvRequest, _env_service_pb2.RunEnvResponse]  # type: ignore[assignment]
-    """Runs one environment for as long as the stream lives. Each request gets one
-    answer, in order; the first request is a reset. A server that has API keys
-    needs one.
+    """Runs one environment for as long as the stream is open. The first request
+    must be a reset. Each request gets one response, in order. A server that has
+    API keys requires a key for this call.
     """
     GetLayout: _aio.UnaryUnaryMultiCallable[_env_service_pb2.GetLayoutRequest, _env_service_pb2.GetLayoutResponse]  # type: ignore[assignment]
-    """Describes the arrays of a game, with no environment. Needs no credentials."""
+    """Describes the arrays of a game, without starting an environment. Needs no
+    credentials.
+    """
 
 class EnvServiceServicer(metaclass=_abc_1.ABCMeta):
     """Training environments: many matches stepped at once, as packed arrays, with
@@ -69,9 +73,9 @@ class EnvServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_env_service_pb2.RunEnvRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_env_service_pb2.RunEnvResponse], _abc.AsyncIterator[_env_service_pb2.RunEnvResponse]]:
-        """Runs one environment for as long as the stream lives. Each request gets one
-        answer, in order; the first request is a reset. A server that has API keys
-        needs one.
+        """Runs one environment for as long as the stream is open. The first request
+        must be a reset. Each request gets one response, in order. A server that has
+        API keys requires a key for this call.
         """
 
     @_abc_1.abstractmethod
@@ -80,6 +84,8 @@ class EnvServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _env_service_pb2.GetLayoutRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_env_service_pb2.GetLayoutResponse, _abc.Awaitable[_env_service_pb2.GetLayoutResponse]]:
-        """Describes the arrays of a game, with no environment. Needs no credentials."""
+        """Describes the arrays of a game, without starting an environment. Needs no
+        credentials.
+        """
 
 def add_EnvServiceServicer_to_server(servicer: EnvServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

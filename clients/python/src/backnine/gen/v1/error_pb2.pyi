@@ -27,7 +27,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_INVALID_REQUEST: _ErrorReason.ValueType  # 1
     """INVALID_ARGUMENT: a field is missing, malformed or past its limit."""
     ERROR_REASON_INVALID_RULES: _ErrorReason.ValueType  # 2
-    """INVALID_ARGUMENT: the rules do not make a game."""
+    """INVALID_ARGUMENT: the rules are not valid."""
     ERROR_REASON_INVALID_HAND: _ErrorReason.ValueType  # 3
     """INVALID_ARGUMENT: the hand cannot occur in the game."""
     ERROR_REASON_INVALID_MOVE: _ErrorReason.ValueType  # 4
@@ -45,7 +45,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_MATCH_WAITING: _ErrorReason.ValueType  # 10
     """FAILED_PRECONDITION: the match is still waiting for players."""
     ERROR_REASON_SEAT_TAKEN: _ErrorReason.ValueType  # 11
-    """FAILED_PRECONDITION: no such seat is free."""
+    """FAILED_PRECONDITION: the requested seat is not open, or no seat is."""
     ERROR_REASON_NOT_PRACTICE: _ErrorReason.ValueType  # 12
     """FAILED_PRECONDITION: only a practice match allows this."""
     ERROR_REASON_STALE_DECISION: _ErrorReason.ValueType  # 13
@@ -67,10 +67,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_LIMIT_REACHED: _ErrorReason.ValueType  # 21
     """RESOURCE_EXHAUSTED: a limit in docs/limits.md is reached."""
     ERROR_REASON_RATE_LIMITED: _ErrorReason.ValueType  # 22
-    """RESOURCE_EXHAUSTED: too many requests. Retry after a pause."""
+    """RESOURCE_EXHAUSTED: the caller has sent too many requests."""
     ERROR_REASON_UNAVAILABLE: _ErrorReason.ValueType  # 23
     """UNAVAILABLE: the server is stopping or cannot reach its store. The call may
-    or may not have taken effect; retry with the same request id.
+    or may not have taken effect.
     """
     ERROR_REASON_MATCH_DAMAGED: _ErrorReason.ValueType  # 24
     """DATA_LOSS: the stored match is damaged."""
@@ -80,8 +80,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed. A failed call carries a `google.rpc.ErrorInfo` whose domain
     is "backnine" and whose reason is one of these names without "ERROR_REASON_".
-    The trailer `backnine-reason` holds the same word. Each comment starts with
-    the status code.
+    The trailer `backnine-reason` holds the same word. Each value's comment starts
+    with its gRPC status code. "Retries" in docs/protocol.md says which failures to
+    retry.
     """
 
 ERROR_REASON_UNSPECIFIED: ErrorReason.ValueType  # 0
@@ -89,7 +90,7 @@ ERROR_REASON_UNSPECIFIED: ErrorReason.ValueType  # 0
 ERROR_REASON_INVALID_REQUEST: ErrorReason.ValueType  # 1
 """INVALID_ARGUMENT: a field is missing, malformed or past its limit."""
 ERROR_REASON_INVALID_RULES: ErrorReason.ValueType  # 2
-"""INVALID_ARGUMENT: the rules do not make a game."""
+"""INVALID_ARGUMENT: the rules are not valid."""
 ERROR_REASON_INVALID_HAND: ErrorReason.ValueType  # 3
 """INVALID_ARGUMENT: the hand cannot occur in the game."""
 ERROR_REASON_INVALID_MOVE: ErrorReason.ValueType  # 4
@@ -107,7 +108,7 @@ ERROR_REASON_MATCH_RUNNING: ErrorReason.ValueType  # 9
 ERROR_REASON_MATCH_WAITING: ErrorReason.ValueType  # 10
 """FAILED_PRECONDITION: the match is still waiting for players."""
 ERROR_REASON_SEAT_TAKEN: ErrorReason.ValueType  # 11
-"""FAILED_PRECONDITION: no such seat is free."""
+"""FAILED_PRECONDITION: the requested seat is not open, or no seat is."""
 ERROR_REASON_NOT_PRACTICE: ErrorReason.ValueType  # 12
 """FAILED_PRECONDITION: only a practice match allows this."""
 ERROR_REASON_STALE_DECISION: ErrorReason.ValueType  # 13
@@ -129,10 +130,10 @@ ERROR_REASON_BOT_NAME_TAKEN: ErrorReason.ValueType  # 20
 ERROR_REASON_LIMIT_REACHED: ErrorReason.ValueType  # 21
 """RESOURCE_EXHAUSTED: a limit in docs/limits.md is reached."""
 ERROR_REASON_RATE_LIMITED: ErrorReason.ValueType  # 22
-"""RESOURCE_EXHAUSTED: too many requests. Retry after a pause."""
+"""RESOURCE_EXHAUSTED: the caller has sent too many requests."""
 ERROR_REASON_UNAVAILABLE: ErrorReason.ValueType  # 23
 """UNAVAILABLE: the server is stopping or cannot reach its store. The call may
-or may not have taken effect; retry with the same request id.
+or may not have taken effect.
 """
 ERROR_REASON_MATCH_DAMAGED: ErrorReason.ValueType  # 24
 """DATA_LOSS: the stored match is damaged."""

@@ -31,9 +31,9 @@ class _LeaveReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LeaveReas
     LEAVE_REASON_UNSPECIFIED: _LeaveReason.ValueType  # 0
     """Not set."""
     LEAVE_REASON_RESIGNED: _LeaveReason.ValueType  # 1
-    """It chose to."""
+    """The player resigned."""
     LEAVE_REASON_FORFEITED: _LeaveReason.ValueType  # 2
-    """It ran out of time too often."""
+    """The player ran out of time too often; see `Clock.max_timeouts`."""
 
 class LeaveReason(_LeaveReason, metaclass=_LeaveReasonEnumTypeWrapper):
     """Why a seat left."""
@@ -41,9 +41,9 @@ class LeaveReason(_LeaveReason, metaclass=_LeaveReasonEnumTypeWrapper):
 LEAVE_REASON_UNSPECIFIED: LeaveReason.ValueType  # 0
 """Not set."""
 LEAVE_REASON_RESIGNED: LeaveReason.ValueType  # 1
-"""It chose to."""
+"""The player resigned."""
 LEAVE_REASON_FORFEITED: LeaveReason.ValueType  # 2
-"""It ran out of time too often."""
+"""The player ran out of time too often; see `Clock.max_timeouts`."""
 Global___LeaveReason: _TypeAlias = LeaveReason  # noqa: Y015
 
 class _EndReason:
@@ -55,15 +55,17 @@ class _EndReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_EndReason.V
     END_REASON_UNSPECIFIED: _EndReason.ValueType  # 0
     """Not set."""
     END_REASON_COMPLETED: _EndReason.ValueType  # 1
-    """It was played out."""
+    """The match was played to its end."""
     END_REASON_HOLE_CAP: _EndReason.ValueType  # 2
-    """It reached the cap on holes."""
+    """The match reached `MatchRule.max_holes`."""
     END_REASON_WALKOVER: _EndReason.ValueType  # 3
     """All seats but one left."""
     END_REASON_ABORTED: _EndReason.ValueType  # 4
-    """Its host stopped it. Nobody wins."""
+    """The host aborted the match. Nobody wins."""
     END_REASON_EXPIRED: _EndReason.ValueType  # 5
-    """The server stopped it, as abandoned or overlong. Nobody wins."""
+    """The server stopped the match because it was abandoned or grew too large; see
+    docs/limits.md. Nobody wins.
+    """
 
 class EndReason(_EndReason, metaclass=_EndReasonEnumTypeWrapper):
     """Why a match ended."""
@@ -71,21 +73,23 @@ class EndReason(_EndReason, metaclass=_EndReasonEnumTypeWrapper):
 END_REASON_UNSPECIFIED: EndReason.ValueType  # 0
 """Not set."""
 END_REASON_COMPLETED: EndReason.ValueType  # 1
-"""It was played out."""
+"""The match was played to its end."""
 END_REASON_HOLE_CAP: EndReason.ValueType  # 2
-"""It reached the cap on holes."""
+"""The match reached `MatchRule.max_holes`."""
 END_REASON_WALKOVER: EndReason.ValueType  # 3
 """All seats but one left."""
 END_REASON_ABORTED: EndReason.ValueType  # 4
-"""Its host stopped it. Nobody wins."""
+"""The host aborted the match. Nobody wins."""
 END_REASON_EXPIRED: EndReason.ValueType  # 5
-"""The server stopped it, as abandoned or overlong. Nobody wins."""
+"""The server stopped the match because it was abandoned or grew too large; see
+docs/limits.md. Nobody wins.
+"""
 Global___EndReason: _TypeAlias = EndReason  # noqa: Y015
 
 @_typing.final
 class Event(_message.Message):
-    """Something that happened, with nothing hidden: one line of a log. Events write
-    a card as its name in the rules.
+    """Something that happened, with nothing hidden: one line of a log. Events write a
+    card as its name in the rules.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -113,16 +117,16 @@ class Event(_message.Message):
     LEFT_FIELD_NUMBER: _builtins.int
     MATCH_ENDED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
-    """Its place in the match, from 1, with no gaps."""
+    """The event's number in the match, from 1, with no gaps."""
     timed_out: _builtins.bool
     """On a move: the server played it, because the seat's time ran out."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
-        """When the server recorded it. Absent in matches played with no server."""
+        """When the server recorded the event. Absent in matches played with no server."""
 
     @_builtins.property
     def remarks(self) -> Global___Remarks:
-        """On a move: what its player said and tried."""
+        """On a move: the player's note, refused attempts and time taken."""
 
     @_builtins.property
     def joined(self) -> Global___Joined:
@@ -178,7 +182,7 @@ class Event(_message.Message):
 
     @_builtins.property
     def went_out(self) -> Global___WentOut:
-        """A seat has no face-down card left, and is the first."""
+        """A seat went out: it is the first in this hole to have no face-down card."""
 
     @_builtins.property
     def revealed(self) -> Global___Flipped:
@@ -263,16 +267,18 @@ class SeenEvent(_message.Message):
     LEFT_FIELD_NUMBER: _builtins.int
     MATCH_ENDED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
-    """Its place in the match, from 1, with no gaps."""
+    """The event's number in the match, from 1, with no gaps."""
     timed_out: _builtins.bool
     """On a move: the server played it, because the seat's time ran out."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
-        """When the server recorded it."""
+        """When the server recorded the event."""
 
     @_builtins.property
     def remarks(self) -> Global___Remarks:
-        """On the viewer's own move: what it said and tried. Others read it in the log."""
+        """On the viewer's own move: the note, refused attempts and time taken. Other
+        viewers can read these only in the log.
+        """
 
     @_builtins.property
     def joined(self) -> Global___Joined:
@@ -328,7 +334,7 @@ class SeenEvent(_message.Message):
 
     @_builtins.property
     def went_out(self) -> Global___WentOut:
-        """A seat has no face-down card left, and is the first."""
+        """A seat went out: it is the first in this hole to have no face-down card."""
 
     @_builtins.property
     def revealed(self) -> Global___Flipped:
@@ -384,7 +390,7 @@ Global___SeenEvent: _TypeAlias = SeenEvent  # noqa: Y015
 
 @_typing.final
 class Remarks(_message.Message):
-    """What a player said and tried in making one move."""
+    """A player's note, refused attempts and time taken for one move."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -393,7 +399,7 @@ class Remarks(_message.Message):
     REFUSED_COUNT_FIELD_NUMBER: _builtins.int
     ELAPSED_MS_FIELD_NUMBER: _builtins.int
     note: _builtins.str
-    """Its own words, such as its reasons."""
+    """The player's comment, such as the reason for the move."""
     refused_count: _builtins.int
     """How many were refused in all."""
     elapsed_ms: _builtins.int
@@ -427,7 +433,7 @@ class RefusedMove(_message.Message):
     MOVE_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     message: _builtins.str
-    """Why it was refused."""
+    """Why the move was refused."""
     @_builtins.property
     def move(self) -> _move_pb2.Move:
         """The move; absent if it was malformed."""
@@ -460,7 +466,7 @@ class Joined(_message.Message):
     name: _builtins.str
     """The player's name."""
     nonce: _builtins.bytes
-    """What it added to the seed; see docs/fairness.md."""
+    """The random bytes that the player mixed into the shuffles; see docs/fairness.md."""
     def __init__(
         self,
         *,
@@ -492,7 +498,7 @@ class Picked(_message.Message):
 
     @_builtins.property
     def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The card of each."""
+        """The card that each of those seats picked."""
 
     def __init__(
         self,
@@ -524,10 +530,10 @@ class Dealt(_message.Message):
     dealer: _builtins.int
     """The dealer."""
     playoff: _builtins.bool
-    """It is a playoff hole, which does not count toward totals."""
+    """This is a playoff hole, which does not count toward totals."""
     @_builtins.property
     def seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The seats that play it."""
+        """The seats that play this hole."""
 
     @_builtins.property
     def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -571,14 +577,14 @@ class SeenDealt(_message.Message):
     dealer: _builtins.int
     """The dealer."""
     playoff: _builtins.bool
-    """It is a playoff hole, which does not count toward totals."""
+    """This is a playoff hole, which does not count toward totals."""
     pile_card: _builtins.str
     """The card that starts the pile."""
     stock_size: _builtins.int
     """The number of cards in the stock."""
     @_builtins.property
     def seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The seats that play it."""
+        """The seats that play this hole."""
 
     def __init__(
         self,
@@ -845,7 +851,7 @@ class Discarded(_message.Message):
     card: _builtins.str
     """The card."""
     flipped_slot: _builtins.int
-    """The slot that it then turned up, if any."""
+    """The slot that the seat then turned up, if any."""
     flipped_card: _builtins.str
     """The card in that slot."""
     def __init__(
@@ -911,10 +917,10 @@ class Cleared(_message.Message):
     seat: _builtins.int
     """The seat."""
     card: _builtins.str
-    """The card that each held."""
+    """The card that was in each of those slots."""
     @_builtins.property
     def slots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The slots that are gone."""
+        """The slots that are now empty."""
 
     def __init__(
         self,
@@ -975,10 +981,10 @@ class HoleScored(_message.Message):
     capped: _builtins.bool
     """The hole ended at the turn cap."""
     playoff: _builtins.bool
-    """It was a playoff hole, which does not count toward totals."""
+    """This was a playoff hole, which does not count toward totals."""
     @_builtins.property
     def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeatScore]:
-        """The seats that finished it."""
+        """The score of each seat that finished the hole."""
 
     def __init__(
         self,
@@ -1013,14 +1019,14 @@ class SeatScore(_message.Message):
     seat: _builtins.int
     """The seat."""
     strokes: _builtins.int
-    """Its strokes, penalty included."""
+    """The seat's strokes, including any penalty."""
     penalty: _builtins.int
     """The strokes added for going out without the lowest score."""
     total: _builtins.int
-    """Its total for the match so far."""
+    """The seat's total for the match so far."""
     @_builtins.property
     def hand(self) -> _rules_pb2.HandScore:
-        """Its cards, and how they counted."""
+        """The seat's cards, and how they counted."""
 
     def __init__(
         self,
@@ -1052,7 +1058,7 @@ Global___SeatScore: _TypeAlias = SeatScore  # noqa: Y015
 
 @_typing.final
 class Left(_message.Message):
-    """A seat left the match. Its grid stays as it lies, and is not scored."""
+    """A seat left the match. Its grid stays on the table, and is not scored."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1062,9 +1068,9 @@ class Left(_message.Message):
     seat: _builtins.int
     """The seat."""
     reason: Global___LeaveReason.ValueType
-    """Why."""
+    """Why the seat left."""
     discarded: _builtins.str
-    """The drawn card that it held, now on top of the pile."""
+    """The drawn card that the seat held, if any, now on top of the pile."""
     def __init__(
         self,
         *,
@@ -1099,7 +1105,7 @@ class MatchEnded(_message.Message):
     WINNERS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     reason: Global___EndReason.ValueType
-    """Why."""
+    """Why the match ended."""
     seed: _builtins.bytes
     """The server's seed, whose SHA-256 is the match's commitment."""
     @_builtins.property
@@ -1108,7 +1114,9 @@ class MatchEnded(_message.Message):
 
     @_builtins.property
     def ranks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Each seat's place, from 1. Tied seats share one; seats that left come last."""
+        """Each seat's place, from 1. Tied seats share a place, and seats that left come
+        last.
+        """
 
     @_builtins.property
     def winners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:

@@ -30,7 +30,7 @@ class ListGamesRequest(_message.Message):
     page_size: _builtins.int
     """The most to return: 50 if 0, and never more than 500."""
     page_token: _builtins.str
-    """The `next_page_token` of the page before."""
+    """The `next_page_token` of the previous page."""
     def __init__(
         self,
         *,
@@ -54,7 +54,7 @@ class ListGamesResponse(_message.Message):
     GAMES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
-    """Asks for the next page; empty on the last."""
+    """The `page_token` for the next page; empty on the last page."""
     @_builtins.property
     def games(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Rules]:
         """The games."""
@@ -75,7 +75,9 @@ Global___ListGamesResponse: _TypeAlias = ListGamesResponse  # noqa: Y015
 
 @_typing.final
 class GetRulesRequest(_message.Message):
-    """Asks for rules. Invalid ones fail with INVALID_RULES, which says what to mend."""
+    """Asks for rules. Invalid rules fail with INVALID_RULES, and a message that says
+    what to fix.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -162,10 +164,10 @@ class ScoreHandResponse(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     EXPLANATION_FIELD_NUMBER: _builtins.int
     explanation: _builtins.str
-    """The same, as plain text."""
+    """The score explained in plain text."""
     @_builtins.property
     def score(self) -> _rules_pb2.HandScore:
-        """The strokes, and why."""
+        """The strokes, and the patterns that applied."""
 
     def __init__(
         self,

@@ -47,11 +47,13 @@ class LogHeader(_message.Message):
     """The server's seed, 32 bytes."""
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
-        """Its whole rules."""
+        """The complete rules."""
 
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Player]:
-        """Its seats, as created. A `Joined` event names an open seat's player."""
+        """The player of each seat, as created. A `Joined` event names an open seat's
+        player.
+        """
 
     @_builtins.property
     def practice(self) -> _match_pb2.Practice:
@@ -59,15 +61,15 @@ class LogHeader(_message.Message):
 
     @_builtins.property
     def clock(self) -> _match_pb2.Clock:
-        """Its time limits, if any."""
+        """The time limits, if any."""
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
-        """When it was created. Absent in matches played with no server."""
+        """When the match was created. Absent in matches played with no server."""
 
     @_builtins.property
     def fork(self) -> Global___ForkOrigin:
-        """Set if its first events come from another match."""
+        """Set if this match is a fork: its first events come from another match."""
 
     def __init__(
         self,
@@ -101,10 +103,11 @@ class ForkOrigin(_message.Message):
     SEQ_FIELD_NUMBER: _builtins.int
     REDEALT_FOR_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
-    """The other match's id."""
+    """The parent match's id."""
     seq: _builtins.int
-    """Events up to this number are inherited. Other players made their moves, and
-    their shuffles need not follow from this log's seed.
+    """Events up to this number are copied from the parent match. The parent's
+    players made those moves, and the shuffles among them need not follow from
+    this log's seed.
     """
     redealt_for: _builtins.int
     """The seat whose unseen cards were dealt again, if any."""

@@ -32,21 +32,21 @@ class _MatchStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MatchState
     MATCH_STATE_WAITING: _MatchState.ValueType  # 1
     """Some seat has yet to join."""
     MATCH_STATE_PLAYING: _MatchState.ValueType  # 2
-    """It is being played."""
+    """The match is being played."""
     MATCH_STATE_ENDED: _MatchState.ValueType  # 3
-    """It is over."""
+    """The match is over."""
 
 class MatchState(_MatchState, metaclass=_MatchStateEnumTypeWrapper):
-    """How far a match is."""
+    """The stage of a match."""
 
 MATCH_STATE_UNSPECIFIED: MatchState.ValueType  # 0
 """Not set."""
 MATCH_STATE_WAITING: MatchState.ValueType  # 1
 """Some seat has yet to join."""
 MATCH_STATE_PLAYING: MatchState.ValueType  # 2
-"""It is being played."""
+"""The match is being played."""
 MATCH_STATE_ENDED: MatchState.ValueType  # 3
-"""It is over."""
+"""The match is over."""
 Global___MatchState: _TypeAlias = MatchState  # noqa: Y015
 
 class _PlayerKind:
@@ -83,7 +83,9 @@ Global___PlayerKind: _TypeAlias = PlayerKind  # noqa: Y015
 
 @_typing.final
 class Match(_message.Message):
-    """What anyone who may watch a match knows about it, apart from the cards."""
+    """A match's settings, players and result. It holds no cards, and is the same for
+    every viewer.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -100,40 +102,42 @@ class Match(_message.Message):
     WINNERS_FIELD_NUMBER: _builtins.int
     TOTALS_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
-    """Its id."""
+    """The match's id."""
     state: Global___MatchState.ValueType
-    """How far it is."""
+    """Whether the match is waiting, being played or over."""
     practice: _builtins.bool
-    """Its host may know or see every card."""
+    """This is a practice match: its host may have chosen the cards, and can see
+    them all.
+    """
     listed: _builtins.bool
-    """Anyone may find and watch it, and export it once it is over."""
+    """Anyone may find and watch the match, and export its log once it is over."""
     ephemeral: _builtins.bool
-    """It is never stored, and ends with the server that runs it."""
+    """The match is kept in memory only, and is lost when its server stops."""
     commitment: _builtins.bytes
     """The SHA-256 of the server's seed; see docs/fairness.md."""
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
-        """Its rules. In a list, only the name and the title are set."""
+        """The rules. In ListMatches, only the name and the title are set."""
 
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___Player]:
-        """Its seats, in playing order."""
+        """The player of each seat, in playing order."""
 
     @_builtins.property
     def clock(self) -> Global___Clock:
-        """Its time limits, if any."""
+        """The time limits, if any."""
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
-        """When it was created."""
+        """When the match was created."""
 
     @_builtins.property
     def winners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The seats that won, once it is over."""
+        """The seats that won, once the match is over."""
 
     @_builtins.property
     def totals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Each seat's total, once it is over."""
+        """Each seat's total, once the match is over."""
 
     def __init__(
         self,
@@ -203,10 +207,10 @@ class Clock(_message.Message):
     decision_ms: _builtins.int
     """Milliseconds for each decision."""
     bank_ms: _builtins.int
-    """Milliseconds that each seat has on top, for the whole match."""
+    """Each seat's bank: extra milliseconds to use over the whole match."""
     max_timeouts: _builtins.int
-    """A seat forfeits when its time runs out after the server has moved for it
-    this many times. Absent means 3.
+    """How many times the server moves for a seat that runs out of time. The seat
+    forfeits at its next timeout. Absent means 3.
     """
     def __init__(
         self,
@@ -227,7 +231,7 @@ Global___Clock: _TypeAlias = Clock  # noqa: Y015
 
 @_typing.final
 class Practice(_message.Message):
-    """What makes a match a practice match. It may be empty."""
+    """The options of a practice match. All are optional."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -237,7 +241,7 @@ class Practice(_message.Message):
     seed: _builtins.int
     """Fixes every shuffle, and every built-in bot's choices."""
     dealer: _builtins.int
-    """The first dealer, in place of the pick."""
+    """The first dealer's seat. If set, seats do not pick cards for the deal."""
     @_builtins.property
     def decks(self) -> _containers.RepeatedCompositeFieldContainer[Global___StackedDeck]:
         """The top of the deck for holes 1, 2 and so on. The rest is shuffled."""
@@ -290,7 +294,9 @@ Global___StackedDeck: _TypeAlias = StackedDeck  # noqa: Y015
 
 @_typing.final
 class Tickets(_message.Message):
-    """How to take part in a new match. Each token is a secret, shown only here."""
+    """A new match's id and tokens. Each token is a secret, and no other message
+    returns it.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -302,9 +308,11 @@ class Tickets(_message.Message):
     match_id: _builtins.str
     """The match's id."""
     host_token: _builtins.str
-    """Aborts and deletes the match. Sees no hidden card, except in practice."""
+    """Lets its holder abort and delete the match. It reveals no hidden card, except
+    in a practice match.
+    """
     spectator_token: _builtins.str
-    """Watches the match, and exports it once it is over."""
+    """Lets its holder watch the match, and export its log once it is over."""
     commitment: _builtins.bytes
     """The SHA-256 of the server's seed."""
     @_builtins.property

@@ -39,18 +39,19 @@ class CreateMatchRequest(_message.Message):
     EPHEMERAL_FIELD_NUMBER: _builtins.int
     AWAIT_NONCES_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Makes a retry safe: a repeat gets the same tickets, so this is as secret as
-    they are. Random, of 22 to 128 characters; a UUID will do.
+    """An idempotency key: a random string of 22 to 128 characters, such as a UUID.
+    A repeated request gets the same tokens, so keep this id as secret as a
+    token. See "Retries" in docs/protocol.md.
     """
     holes: _builtins.int
-    """Plays this many holes, whatever the rules say."""
+    """The number of holes to play. If set, it overrides the rules."""
     listed: _builtins.bool
-    """Lets anyone find and watch it, and export it once it is over."""
+    """Lets anyone find and watch the match, and export its log once it is over."""
     ephemeral: _builtins.bool
-    """Keeps it out of the store, so it ends with the server that runs it."""
+    """Keeps the match in memory only. It is lost when its server stops."""
     await_nonces: _builtins.bool
-    """Also waits for reserved seats and remote bots to join, so that each can
-    add a nonce after seeing the commitment.
+    """Delays the first deal for reserved seats and remote bots to join, so that
+    each can add a nonce after seeing the commitment.
     """
     @_builtins.property
     def rules(self) -> _rules_pb2.RulesSource:
@@ -66,7 +67,7 @@ class CreateMatchRequest(_message.Message):
 
     @_builtins.property
     def practice(self) -> _match_pb2.Practice:
-        """Makes it a practice match."""
+        """If set, even to an empty message, the match is a practice match."""
 
     def __init__(
         self,
@@ -100,7 +101,7 @@ class CreateMatchResponse(_message.Message):
     TICKETS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def tickets(self) -> _match_pb2.Tickets:
-        """Its id and tokens."""
+        """The match's id and tokens."""
 
     def __init__(
         self,
@@ -129,11 +130,11 @@ class JoinMatchRequest(_message.Message):
     match_id: _builtins.str
     """The match."""
     request_id: _builtins.str
-    """Makes a retry safe, like `CreateMatchRequest.request_id`."""
+    """An idempotency key, with the same rules as `CreateMatchRequest.request_id`."""
     name: _builtins.str
-    """The player's name; the seat keeps its own if empty."""
+    """The player's name. If empty, the seat keeps the name that it was created with."""
     seat: _builtins.int
-    """The open seat to take; the first if absent."""
+    """The open seat to take; the first open seat if absent."""
     nonce: _builtins.bytes
     """Up to 64 random bytes to mix into every shuffle; see docs/fairness.md."""
     def __init__(
@@ -166,7 +167,7 @@ class JoinMatchResponse(_message.Message):
     seat: _builtins.int
     """The seat."""
     seat_token: _builtins.str
-    """Its token."""
+    """The seat's token, to send as the bearer of later calls."""
     def __init__(
         self,
         *,
@@ -221,7 +222,9 @@ class GetViewResponse(_message.Message):
 
     @_builtins.property
     def view(self) -> _view_pb2.View:
-        """The table. Watch from its `seq` to miss nothing."""
+        """The table. To get every later event, watch with `after_seq` set to this
+        view's `seq`.
+        """
 
     @_builtins.property
     def decision(self) -> _view_pb2.Decision:
@@ -249,8 +252,9 @@ Global___GetViewResponse: _TypeAlias = GetViewResponse  # noqa: Y015
 
 @_typing.final
 class SubmitMoveRequest(_message.Message):
-    """A move. It is checked for credentials, then for a repeat, then for
-    freshness, then against the rules. A refusal changes nothing.
+    """A move. The server checks, in this order: the credentials, whether the request
+    is a repeat, whether the decision is still pending, and the rules. A refused
+    move changes nothing.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -264,15 +268,20 @@ class SubmitMoveRequest(_message.Message):
     match_id: _builtins.str
     """The match."""
     request_id: _builtins.str
-    """Makes a retry safe: a repeat gets the first answer. 1 to 128 characters,
-    different for each of a seat's moves.
+    """An idempotency key of 1 to 128 characters, different for each of a seat's
+    moves. A repeated request gets the first response. See "Retries" in
+    docs/protocol.md.
     """
     decision_id: _builtins.int
-    """The decision that it answers."""
+    """The `decision_id` of the decision that this move answers."""
     note: _builtins.str
-    """Up to 1,024 bytes for the log. Other seats see it once the match is over."""
+    """A comment of up to 1,024 bytes, saved in the log. Other seats can read it
+    once the match is over.
+    """
     brief: _builtins.bool
-    """Leaves `events` and `decision` out of the answer, for a caller that watches."""
+    """Leaves `events` and `decision` out of the response, for a caller that gets
+    them from WatchMatch.
+    """
     @_builtins.property
     def move(self) -> _move_pb2.Move:
         """The move."""
@@ -305,14 +314,16 @@ class SubmitMoveResponse(_message.Message):
     EVENTS_FIELD_NUMBER: _builtins.int
     DECISION_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
-    """The number of the last event committed with it."""
+    """The number of the last event committed with the move."""
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_event_pb2.SeenEvent]:
-        """The move and all that followed at once, quick bots' replies included."""
+        """The move's event and all the events committed with it. These usually include
+        the replies of `random` and `greedy`.
+        """
 
     @_builtins.property
     def decision(self) -> _view_pb2.Decision:
-        """The caller's decision after those, if it has one."""
+        """The caller's pending decision after those events, if it has one."""
 
     def __init__(
         self,
@@ -361,8 +372,8 @@ Global___WatchMatchRequest: _TypeAlias = WatchMatchRequest  # noqa: Y015
 
 @_typing.final
 class WatchMatchResponse(_message.Message):
-    """An update. The first comes at once; one with no events comes every 15 seconds
-    as a heartbeat.
+    """An update. The first is sent immediately. An update with no events is sent
+    every 15 seconds as a heartbeat.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -378,17 +389,19 @@ class WatchMatchResponse(_message.Message):
     """The match is over, and this is the last update."""
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_event_pb2.SeenEvent]:
-        """The events since the update before, at most 512."""
+        """The events since the previous update, at most 512."""
 
     @_builtins.property
     def decision(self) -> _view_pb2.Decision:
-        """The caller's pending decision, unless more events are waiting to be sent.
-        Updates repeat it until it is answered.
+        """The caller's pending decision, repeated in every update until it is answered.
+        Absent while more events are waiting to be sent.
         """
 
     @_builtins.property
     def view(self) -> _view_pb2.View:
-        """The table after `seq`, if asked for, unless more events are waiting."""
+        """With `include_view`, the table after event `seq`. Absent while more events
+        are waiting to be sent.
+        """
 
     def __init__(
         self,
@@ -420,7 +433,9 @@ class ListMatchesRequest(_message.Message):
     page_size: _builtins.int
     """The most to return: 50 if 0, and never more than 500."""
     page_token: _builtins.str
-    """The `next_page_token` of the page before, which had the same filters."""
+    """The `next_page_token` of the previous page. The filters must be the same as
+    for that page.
+    """
     state: _match_pb2.MatchState.ValueType
     """Only matches in this state."""
     game: _builtins.str
@@ -443,14 +458,14 @@ Global___ListMatchesRequest: _TypeAlias = ListMatchesRequest  # noqa: Y015
 
 @_typing.final
 class ListMatchesResponse(_message.Message):
-    """A page of matches. Ephemeral ones are never in it."""
+    """A page of matches. Ephemeral matches are never listed."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     MATCHES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
-    """Asks for the next page; empty on the last."""
+    """The `page_token` for the next page; empty on the last page."""
     @_builtins.property
     def matches(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Match]:
         """The matches."""
@@ -610,14 +625,14 @@ Global___GetHintRequest: _TypeAlias = GetHintRequest  # noqa: Y015
 
 @_typing.final
 class GetHintResponse(_message.Message):
-    """A hint, from what the seat knows and nothing more."""
+    """A hint, computed only from what the seat knows."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     DECISION_ID_FIELD_NUMBER: _builtins.int
     MOVES_FIELD_NUMBER: _builtins.int
     decision_id: _builtins.int
-    """The decision that it is for."""
+    """The decision that the hint is for."""
     @_builtins.property
     def moves(self) -> _containers.RepeatedCompositeFieldContainer[_move_pb2.RatedMove]:
         """Every legal move, best first."""

@@ -26,9 +26,9 @@ if _version_not_supported:
 
 
 class MatchServiceStub(object):
-    """Live matches. The caller is whoever the `authorization: Bearer ...` header
-    says: a seat, the host, a spectator, or an API key, which is the host of the
-    matches that it created.
+    """Creates, plays and watches live matches. The `authorization: Bearer ...` header
+    identifies the caller. It holds a seat's token, the host token, the spectator
+    token, or an API key. An API key acts as host of the matches that it created.
     """
 
     def __init__(self, channel):
@@ -90,20 +90,21 @@ class MatchServiceStub(object):
 
 
 class MatchServiceServicer(object):
-    """Live matches. The caller is whoever the `authorization: Bearer ...` header
-    says: a seat, the host, a spectator, or an API key, which is the host of the
-    matches that it created.
+    """Creates, plays and watches live matches. The `authorization: Bearer ...` header
+    identifies the caller. It holds a seat's token, the host token, the spectator
+    token, or an API key. An API key acts as host of the matches that it created.
     """
 
     def CreateMatch(self, request, context):
-        """Creates a match. It starts as soon as no seat is awaited.
+        """Creates a match. The first hole is dealt once every awaited seat has joined.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def JoinMatch(self, request, context):
-        """Takes an open seat; or, with a reserved seat's token, checks that seat in.
+        """Takes an open seat. Called with a reserved seat's token, it marks that seat
+        as joined.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -117,7 +118,7 @@ class MatchServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def SubmitMove(self, request, context):
-        """Makes a move for the caller's seat. It is durable once this returns.
+        """Makes a move for the caller's seat. The move is durable once this call returns.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -131,7 +132,8 @@ class MatchServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListMatches(self, request, context):
-        """Lists the listed matches and the caller's own, newest first.
+        """Lists the caller's own matches and all that were created with `listed`,
+        newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -145,14 +147,14 @@ class MatchServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def AbortMatch(self, request, context):
-        """Ends a match with no winner. For its host. Safe to repeat.
+        """Ends a match with no winner. Only the host may call it. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteMatch(self, request, context):
-        """Deletes a match that is over. For its host.
+        """Deletes a match that is over. Only the host may call it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -227,9 +229,9 @@ def add_MatchServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MatchService(object):
-    """Live matches. The caller is whoever the `authorization: Bearer ...` header
-    says: a seat, the host, a spectator, or an API key, which is the host of the
-    matches that it created.
+    """Creates, plays and watches live matches. The `authorization: Bearer ...` header
+    identifies the caller. It holds a seat's token, the host token, the spectator
+    token, or an API key. An API key acts as host of the matches that it created.
     """
 
     @staticmethod

@@ -27,9 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class MatchServiceStub:
-    """Live matches. The caller is whoever the `authorization: Bearer ...` header
-    says: a seat, the host, a spectator, or an API key, which is the host of the
-    matches that it created.
+    """Creates, plays and watches live matches. The `authorization: Bearer ...` header
+    identifies the caller. It holds a seat's token, the host token, the spectator
+    token, or an API key. An API key acts as host of the matches that it created.
     """
 
     @_typing.overload
@@ -37,59 +37,67 @@ class MatchServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> MatchServiceAsyncStub: ...
     CreateMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchRequest, _match_service_pb2.CreateMatchResponse]
-    """Creates a match. It starts as soon as no seat is awaited."""
+    """Creates a match. The first hole is dealt once every awaited seat has joined."""
     JoinMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.JoinMatchRequest, _match_service_pb2.JoinMatchResponse]
-    """Takes an open seat; or, with a reserved seat's token, checks that seat in."""
+    """Takes an open seat. Called with a reserved seat's token, it marks that seat
+    as joined.
+    """
     GetView: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetViewRequest, _match_service_pb2.GetViewResponse]
     """Gets a match, and its table as the caller may see it."""
     SubmitMove: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.SubmitMoveRequest, _match_service_pb2.SubmitMoveResponse]
-    """Makes a move for the caller's seat. It is durable once this returns."""
+    """Makes a move for the caller's seat. The move is durable once this call returns."""
     WatchMatch: _grpc.UnaryStreamMultiCallable[_match_service_pb2.WatchMatchRequest, _match_service_pb2.WatchMatchResponse]
     """Streams a match's events, in order and with no gaps, until it ends."""
     ListMatches: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]
-    """Lists the listed matches and the caller's own, newest first."""
+    """Lists the caller's own matches and all that were created with `listed`,
+    newest first.
+    """
     ResignMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ResignMatchRequest, _match_service_pb2.ResignMatchResponse]
     """Takes the caller's seat out of the match. Safe to repeat."""
     AbortMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.AbortMatchRequest, _match_service_pb2.AbortMatchResponse]
-    """Ends a match with no winner. For its host. Safe to repeat."""
+    """Ends a match with no winner. Only the host may call it. Safe to repeat."""
     DeleteMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.DeleteMatchRequest, _match_service_pb2.DeleteMatchResponse]
-    """Deletes a match that is over. For its host."""
+    """Deletes a match that is over. Only the host may call it."""
     GetHint: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetHintRequest, _match_service_pb2.GetHintResponse]
     """Ranks the moves of the caller's pending decision, in a practice match."""
 
 @_typing.type_check_only
 class MatchServiceAsyncStub(MatchServiceStub):
-    """Live matches. The caller is whoever the `authorization: Bearer ...` header
-    says: a seat, the host, a spectator, or an API key, which is the host of the
-    matches that it created.
+    """Creates, plays and watches live matches. The `authorization: Bearer ...` header
+    identifies the caller. It holds a seat's token, the host token, the spectator
+    token, or an API key. An API key acts as host of the matches that it created.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchRequest, _match_service_pb2.CreateMatchResponse]  # type: ignore[assignment]
-    """Creates a match. It starts as soon as no seat is awaited."""
+    """Creates a match. The first hole is dealt once every awaited seat has joined."""
     JoinMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.JoinMatchRequest, _match_service_pb2.JoinMatchResponse]  # type: ignore[assignment]
-    """Takes an open seat; or, with a reserved seat's token, checks that seat in."""
+    """Takes an open seat. Called with a reserved seat's token, it marks that seat
+    as joined.
+    """
     GetView: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetViewRequest, _match_service_pb2.GetViewResponse]  # type: ignore[assignment]
     """Gets a match, and its table as the caller may see it."""
     SubmitMove: _aio.UnaryUnaryMultiCallable[_match_service_pb2.SubmitMoveRequest, _match_service_pb2.SubmitMoveResponse]  # type: ignore[assignment]
-    """Makes a move for the caller's seat. It is durable once this returns."""
+    """Makes a move for the caller's seat. The move is durable once this call returns."""
     WatchMatch: _aio.UnaryStreamMultiCallable[_match_service_pb2.WatchMatchRequest, _match_service_pb2.WatchMatchResponse]  # type: ignore[assignment]
     """Streams a match's events, in order and with no gaps, until it ends."""
     ListMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]  # type: ignore[assignment]
-    """Lists the listed matches and the caller's own, newest first."""
+    """Lists the caller's own matches and all that were created with `listed`,
+    newest first.
+    """
     ResignMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ResignMatchRequest, _match_service_pb2.ResignMatchResponse]  # type: ignore[assignment]
     """Takes the caller's seat out of the match. Safe to repeat."""
     AbortMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.AbortMatchRequest, _match_service_pb2.AbortMatchResponse]  # type: ignore[assignment]
-    """Ends a match with no winner. For its host. Safe to repeat."""
+    """Ends a match with no winner. Only the host may call it. Safe to repeat."""
     DeleteMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.DeleteMatchRequest, _match_service_pb2.DeleteMatchResponse]  # type: ignore[assignment]
-    """Deletes a match that is over. For its host."""
+    """Deletes a match that is over. Only the host may call it."""
     GetHint: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetHintRequest, _match_service_pb2.GetHintResponse]  # type: ignore[assignment]
     """Ranks the moves of the caller's pending decision, in a practice match."""
 
 class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Live matches. The caller is whoever the `authorization: Bearer ...` header
-    says: a seat, the host, a spectator, or an API key, which is the host of the
-    matches that it created.
+    """Creates, plays and watches live matches. The `authorization: Bearer ...` header
+    identifies the caller. It holds a seat's token, the host token, the spectator
+    token, or an API key. An API key acts as host of the matches that it created.
     """
 
     @_abc_1.abstractmethod
@@ -98,7 +106,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.CreateMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.CreateMatchResponse, _abc.Awaitable[_match_service_pb2.CreateMatchResponse]]:
-        """Creates a match. It starts as soon as no seat is awaited."""
+        """Creates a match. The first hole is dealt once every awaited seat has joined."""
 
     @_abc_1.abstractmethod
     def JoinMatch(
@@ -106,7 +114,9 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.JoinMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.JoinMatchResponse, _abc.Awaitable[_match_service_pb2.JoinMatchResponse]]:
-        """Takes an open seat; or, with a reserved seat's token, checks that seat in."""
+        """Takes an open seat. Called with a reserved seat's token, it marks that seat
+        as joined.
+        """
 
     @_abc_1.abstractmethod
     def GetView(
@@ -122,7 +132,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.SubmitMoveRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.SubmitMoveResponse, _abc.Awaitable[_match_service_pb2.SubmitMoveResponse]]:
-        """Makes a move for the caller's seat. It is durable once this returns."""
+        """Makes a move for the caller's seat. The move is durable once this call returns."""
 
     @_abc_1.abstractmethod
     def WatchMatch(
@@ -138,7 +148,9 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.ListMatchesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.ListMatchesResponse, _abc.Awaitable[_match_service_pb2.ListMatchesResponse]]:
-        """Lists the listed matches and the caller's own, newest first."""
+        """Lists the caller's own matches and all that were created with `listed`,
+        newest first.
+        """
 
     @_abc_1.abstractmethod
     def ResignMatch(
@@ -154,7 +166,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.AbortMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.AbortMatchResponse, _abc.Awaitable[_match_service_pb2.AbortMatchResponse]]:
-        """Ends a match with no winner. For its host. Safe to repeat."""
+        """Ends a match with no winner. Only the host may call it. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def DeleteMatch(
@@ -162,7 +174,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.DeleteMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.DeleteMatchResponse, _abc.Awaitable[_match_service_pb2.DeleteMatchResponse]]:
-        """Deletes a match that is over. For its host."""
+        """Deletes a match that is over. Only the host may call it."""
 
     @_abc_1.abstractmethod
     def GetHint(

@@ -51,7 +51,7 @@ class Move(_message.Message):
 
     @_builtins.property
     def discard(self) -> Global___Discard:
-        """Put the drawn card on the pile, and do no more."""
+        """Put the drawn card on the pile, and end the turn."""
 
     @_builtins.property
     def knock(self) -> Global___Knock:
@@ -234,7 +234,9 @@ class RatedMove(_message.Message):
     MOVE_FIELD_NUMBER: _builtins.int
     COST_FIELD_NUMBER: _builtins.int
     cost: _builtins.float
-    """The expected strokes that it gives up; 0 for the best."""
+    """How much worse than the best move it is, in expected strokes of lead; 0 for
+    the best move.
+    """
     @_builtins.property
     def move(self) -> Global___Move:
         """The move."""

@@ -105,11 +105,11 @@ class ImportLogRequest(_message.Message):
     FILE_FIELD_NUMBER: _builtins.int
     LISTED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Makes a retry safe, like `CreateMatchRequest.request_id`."""
+    """An idempotency key, with the same rules as `CreateMatchRequest.request_id`."""
     file: _builtins.bytes
     """A log file, plain or gzipped."""
     listed: _builtins.bool
-    """Lets anyone find and export it."""
+    """Lets anyone find the imported match and export its log."""
     def __init__(
         self,
         *,
@@ -134,7 +134,7 @@ class ImportLogResponse(_message.Message):
     TICKETS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def tickets(self) -> _match_pb2.Tickets:
-        """Its new id and tokens."""
+        """The imported match's new id and tokens."""
 
     def __init__(
         self,
@@ -291,7 +291,7 @@ Global___GetFramesRequest: _TypeAlias = GetFramesRequest  # noqa: Y015
 
 @_typing.final
 class GetFramesResponse(_message.Message):
-    """A stretch of a log."""
+    """A range of a log's events."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -333,11 +333,13 @@ class Frame(_message.Message):
     VIEW_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def event(self) -> _event_pb2.SeenEvent:
-        """The event, as the chosen viewer saw it, with its remarks whoever made them."""
+        """The event, as the chosen viewer saw it. Its remarks are included even if they
+        are another seat's.
+        """
 
     @_builtins.property
     def view(self) -> _view_pb2.View:
-        """The table after it."""
+        """The table after the event."""
 
     def __init__(
         self,
@@ -368,17 +370,19 @@ class ForkMatchRequest(_message.Message):
     CLOCK_FIELD_NUMBER: _builtins.int
     LISTED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Makes a retry safe, like `CreateMatchRequest.request_id`."""
+    """An idempotency key, with the same rules as `CreateMatchRequest.request_id`."""
     seq: _builtins.int
-    """The last event to keep. What must follow from it at once is kept too."""
+    """The last event to keep. Events that follow from it automatically, with no
+    decision between, are kept too.
+    """
     redeal_for: _builtins.int
-    """Deals again all that this seat had not seen, and every later hole. If
-    absent, the hidden cards and the later deals stay as they were.
+    """Reshuffles every card that this seat had not seen, and deals every later hole
+    anew. If absent, the hidden cards and the later deals stay as they were.
     """
     seed: _builtins.int
-    """Fixes the new cards; they are random if absent."""
+    """The seed for `redeal_for`; random if absent."""
     listed: _builtins.bool
-    """Lets anyone find and watch it."""
+    """Lets anyone find and watch the new match."""
     @_builtins.property
     def log(self) -> Global___LogSource:
         """The log."""
@@ -427,7 +431,7 @@ class ForkMatchResponse(_message.Message):
     TICKETS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def tickets(self) -> _match_pb2.Tickets:
-        """Its id and tokens."""
+        """The new match's id and tokens."""
 
     def __init__(
         self,
@@ -474,8 +478,8 @@ Global___ReviewMatchRequest: _TypeAlias = ReviewMatchRequest  # noqa: Y015
 
 @_typing.final
 class ReviewMatchResponse(_message.Message):
-    """What each decision cost. Strokes here are strokes of lead: a seat's own,
-    against the mean of the others'.
+    """What each decision cost. Costs, luck and skill are in strokes of lead: the
+    other seats' mean strokes minus the seat's own.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -486,7 +490,7 @@ class ReviewMatchResponse(_message.Message):
     WIN_CHANCES_FIELD_NUMBER: _builtins.int
     JUDGE_FIELD_NUMBER: _builtins.int
     judge: _builtins.str
-    """The bot that judged."""
+    """The name of the bot that evaluated the moves."""
     @_builtins.property
     def seats(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeatReview]:
         """Each seat's result, split into luck and skill."""
@@ -536,17 +540,17 @@ class SeatReview(_message.Message):
     seat: _builtins.int
     """The seat."""
     name: _builtins.str
-    """Its player's name."""
+    """The player's name."""
     lead: _builtins.float
-    """The strokes by which it beat the mean of the others."""
+    """The strokes by which the seat beat the mean of the others."""
     luck: _builtins.float
-    """The part that the cards gave it. It averages 0."""
+    """The part of the lead that is due to the cards. It averages 0 over many matches."""
     skill: _builtins.float
-    """The rest."""
+    """`lead` minus `luck`."""
     cost: _builtins.float
-    """The sum of its own decisions' costs."""
+    """The sum of the costs of the seat's decisions."""
     decisions: _builtins.int
-    """The number of its decisions."""
+    """The number of the seat's decisions."""
     def __init__(
         self,
         *,
@@ -587,10 +591,10 @@ class DecisionReview(_message.Message):
     hole: _builtins.int
     """The hole."""
     cost: _builtins.float
-    """The expected strokes that it gave up."""
+    """How much worse `played` is than `best`, in expected strokes of lead."""
     @_builtins.property
     def played(self) -> _move_pb2.Move:
-        """The move that it made."""
+        """The move that the seat made."""
 
     @_builtins.property
     def best(self) -> _move_pb2.Move:

@@ -26,9 +26,10 @@ if _version_not_supported:
 
 
 class ReplayServiceStub(object):
-    """Logs, and what can be learnt from them. A match on the server yields its log
-    once it is over, to a holder of one of its tokens, or to anyone if it is
-    listed; a practice match yields it to its host at any time.
+    """Exports, imports, verifies, replays, forks and reviews match logs. A match's
+    log is available once the match is over, to a holder of one of its tokens, or
+    to anyone if the match is listed. The host of a practice match can get its log
+    at any time.
     """
 
     def __init__(self, channel):
@@ -70,9 +71,10 @@ class ReplayServiceStub(object):
 
 
 class ReplayServiceServicer(object):
-    """Logs, and what can be learnt from them. A match on the server yields its log
-    once it is over, to a holder of one of its tokens, or to anyone if it is
-    listed; a practice match yields it to its host at any time.
+    """Exports, imports, verifies, replays, forks and reviews match logs. A match's
+    log is available once the match is over, to a holder of one of its tokens, or
+    to anyone if the match is listed. The host of a practice match can get its log
+    at any time.
     """
 
     def ExportLog(self, request, context):
@@ -159,9 +161,10 @@ def add_ReplayServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ReplayService(object):
-    """Logs, and what can be learnt from them. A match on the server yields its log
-    once it is over, to a holder of one of its tokens, or to anyone if it is
-    listed; a practice match yields it to its host at any time.
+    """Exports, imports, verifies, replays, forks and reviews match logs. A match's
+    log is available once the match is over, to a holder of one of its tokens, or
+    to anyone if the match is listed. The host of a practice match can get its log
+    at any time.
     """
 
     @staticmethod

@@ -27,9 +27,10 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ReplayServiceStub:
-    """Logs, and what can be learnt from them. A match on the server yields its log
-    once it is over, to a holder of one of its tokens, or to anyone if it is
-    listed; a practice match yields it to its host at any time.
+    """Exports, imports, verifies, replays, forks and reviews match logs. A match's
+    log is available once the match is over, to a holder of one of its tokens, or
+    to anyone if the match is listed. The host of a practice match can get its log
+    at any time.
     """
 
     @_typing.overload
@@ -51,9 +52,10 @@ class ReplayServiceStub:
 
 @_typing.type_check_only
 class ReplayServiceAsyncStub(ReplayServiceStub):
-    """Logs, and what can be learnt from them. A match on the server yields its log
-    once it is over, to a holder of one of its tokens, or to anyone if it is
-    listed; a practice match yields it to its host at any time.
+    """Exports, imports, verifies, replays, forks and reviews match logs. A match's
+    log is available once the match is over, to a holder of one of its tokens, or
+    to anyone if the match is listed. The host of a practice match can get its log
+    at any time.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -71,9 +73,10 @@ class ReplayServiceAsyncStub(ReplayServiceStub):
     """Judges each decision on what its seat knew then."""
 
 class ReplayServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Logs, and what can be learnt from them. A match on the server yields its log
-    once it is over, to a holder of one of its tokens, or to anyone if it is
-    listed; a practice match yields it to its host at any time.
+    """Exports, imports, verifies, replays, forks and reviews match logs. A match's
+    log is available once the match is over, to a holder of one of its tokens, or
+    to anyone if the match is listed. The host of a practice match can get its log
+    at any time.
     """
 
     @_abc_1.abstractmethod

@@ -28,21 +28,21 @@ class _TeeOffChoiceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TeeOffCh
     TEE_OFF_CHOICE_UNSPECIFIED: _TeeOffChoice.ValueType  # 0
     """Not valid."""
     TEE_OFF_CHOICE_ANY: _TeeOffChoice.ValueType  # 1
-    """Any that it likes."""
+    """Any cards that the seat chooses."""
     TEE_OFF_CHOICE_COLUMN: _TeeOffChoice.ValueType  # 2
-    """All of one column that it picks."""
+    """One whole column that the seat chooses."""
     TEE_OFF_CHOICE_BOTTOM_ROW: _TeeOffChoice.ValueType  # 3
     """The bottom row, with no decision to make."""
 
 class TeeOffChoice(_TeeOffChoice, metaclass=_TeeOffChoiceEnumTypeWrapper):
-    """Which cards a seat opens with."""
+    """Which cards a seat turns up at tee-off."""
 
 TEE_OFF_CHOICE_UNSPECIFIED: TeeOffChoice.ValueType  # 0
 """Not valid."""
 TEE_OFF_CHOICE_ANY: TeeOffChoice.ValueType  # 1
-"""Any that it likes."""
+"""Any cards that the seat chooses."""
 TEE_OFF_CHOICE_COLUMN: TeeOffChoice.ValueType  # 2
-"""All of one column that it picks."""
+"""One whole column that the seat chooses."""
 TEE_OFF_CHOICE_BOTTOM_ROW: TeeOffChoice.ValueType  # 3
 """The bottom row, with no decision to make."""
 Global___TeeOffChoice: _TypeAlias = TeeOffChoice  # noqa: Y015
@@ -58,11 +58,13 @@ class _AfterDiscardEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AfterDis
     AFTER_DISCARD_NOTHING: _AfterDiscard.ValueType  # 1
     """The turn is over."""
     AFTER_DISCARD_FLIP: _AfterDiscard.ValueType  # 2
-    """It must turn up a face-down card, if it has one."""
+    """The seat must turn up a face-down card, if it has one."""
     AFTER_DISCARD_FLIP_OR_SKIP_LAST: _AfterDiscard.ValueType  # 3
-    """It must turn one up, but may skip that with exactly one left."""
+    """The seat must turn up a face-down card, but may skip that if it has exactly
+    one.
+    """
     AFTER_DISCARD_MAY_FLIP: _AfterDiscard.ValueType  # 4
-    """It may turn one up."""
+    """The seat may turn up a face-down card."""
 
 class AfterDiscard(_AfterDiscard, metaclass=_AfterDiscardEnumTypeWrapper):
     """What follows when a seat discards the card that it drew."""
@@ -72,11 +74,13 @@ AFTER_DISCARD_UNSPECIFIED: AfterDiscard.ValueType  # 0
 AFTER_DISCARD_NOTHING: AfterDiscard.ValueType  # 1
 """The turn is over."""
 AFTER_DISCARD_FLIP: AfterDiscard.ValueType  # 2
-"""It must turn up a face-down card, if it has one."""
+"""The seat must turn up a face-down card, if it has one."""
 AFTER_DISCARD_FLIP_OR_SKIP_LAST: AfterDiscard.ValueType  # 3
-"""It must turn one up, but may skip that with exactly one left."""
+"""The seat must turn up a face-down card, but may skip that if it has exactly
+one.
+"""
 AFTER_DISCARD_MAY_FLIP: AfterDiscard.ValueType  # 4
-"""It may turn one up."""
+"""The seat may turn up a face-down card."""
 Global___AfterDiscard: _TypeAlias = AfterDiscard  # noqa: Y015
 
 class _FirstDealer:
@@ -220,7 +224,7 @@ class Rules(_message.Message):
     """A sentence or two about the game."""
     @_builtins.property
     def seats(self) -> Global___SeatRange:
-        """How many may play."""
+        """How many seats the game takes."""
 
     @_builtins.property
     def grid(self) -> Global___GridShape:
@@ -228,8 +232,8 @@ class Rules(_message.Message):
 
     @_builtins.property
     def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardKind]:
-        """The cards of one pack. Their order is the order of an unshuffled deck, and
-        of every list of counts.
+        """The cards of one pack. Their order is the order of an unshuffled deck, and of
+        every list of counts.
         """
 
     @_builtins.property
@@ -238,7 +242,7 @@ class Rules(_message.Message):
 
     @_builtins.property
     def tee_off(self) -> Global___TeeOffRule:
-        """The opening cards."""
+        """Which cards each seat turns up at the start of a hole."""
 
     @_builtins.property
     def turn(self) -> Global___TurnRule:
@@ -384,9 +388,9 @@ class CardKind(_message.Message):
     COUNT_FIELD_NUMBER: _builtins.int
     ALIASES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """How events, logs and typed hands write it, such as "7" or "K"."""
+    """The card's name in events, logs and typed hands, such as "7" or "K"."""
     value: _builtins.int
-    """The strokes that it counts. Required."""
+    """The strokes that the card counts. Required."""
     count: _builtins.int
     """The copies in one pack."""
     @_builtins.property
@@ -420,10 +424,12 @@ class DeckRule(_message.Message):
     PACKS_FIELD_NUMBER: _builtins.int
     EXTRA_PACK_AT_FIELD_NUMBER: _builtins.int
     packs: _builtins.int
-    """The packs at the smallest table."""
+    """The number of packs, before any from `extra_pack_at`."""
     @_builtins.property
     def extra_pack_at(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Each of these seat counts, once reached, adds a pack."""
+        """Seat counts at which a pack is added: [5, 9] adds one pack for 5 to 8 seats,
+        and two for 9 or more.
+        """
 
     def __init__(
         self,
@@ -441,7 +447,9 @@ Global___DeckRule: _TypeAlias = DeckRule  # noqa: Y015
 
 @_typing.final
 class TeeOffRule(_message.Message):
-    """The opening cards. All seats tee off at the same time."""
+    """Which cards each seat turns up at the start of a hole. All seats tee off at the
+    same time.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -451,7 +459,7 @@ class TeeOffRule(_message.Message):
     choose: Global___TeeOffChoice.ValueType
     """Which cards."""
     cards: _builtins.int
-    """How many, when the choice is any. 0 means no tee-off."""
+    """How many cards, with TEE_OFF_CHOICE_ANY. 0 means no tee-off."""
     private: _builtins.bool
     """The seat only looks at them, and they stay face down."""
     def __init__(
@@ -513,7 +521,7 @@ class StartRule(_message.Message):
     first_hole: Global___Starter.ValueType
     """Who starts the first hole."""
     later_holes: Global___Starter.ValueType
-    """Who starts each other hole."""
+    """Who starts each later hole."""
     def __init__(
         self,
         *,
@@ -547,7 +555,9 @@ class HoleRule(_message.Message):
     last_turn: _builtins.bool
     """Once a seat is out, every other seat gets one last turn."""
     max_turns: _builtins.int
-    """The hole ends after this many turns per seat, scored as it lies."""
+    """If nobody has gone out after this many turns per seat, the hole ends and is
+    scored.
+    """
     @_builtins.property
     def penalty(self) -> Global___Penalty:
         """What it costs to go out without the lowest score."""
@@ -616,7 +626,9 @@ class MatchRule(_message.Message):
     max_holes: _builtins.int
     """After this many holes, playoff included, whatever the totals."""
     playoff: _builtins.bool
-    """Seats tied for the lead play on, alone, until one wins a hole."""
+    """Seats tied for the win play extra holes, without the others, until one of
+    them wins a hole.
+    """
     def __init__(
         self,
         *,
@@ -680,7 +692,7 @@ class Pattern(_message.Message):
     SET_BONUS_FIELD_NUMBER: _builtins.int
     REMOVE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Its name in explanations, such as "pair"."""
+    """The pattern's name in explanations, such as "pair"."""
     cards: Global___Likeness.ValueType
     """What a group's cards must have in common."""
     cancel: _builtins.bool
@@ -691,7 +703,7 @@ class Pattern(_message.Message):
     """The group leaves the grid for the pile as soon as it is all face up."""
     @_builtins.property
     def shapes(self) -> _containers.RepeatedScalarFieldContainer[Global___Shape.ValueType]:
-        """The groups that it looks at, by shape."""
+        """The groups of slots that the pattern checks, by shape."""
 
     @_builtins.property
     def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___SlotGroup]:
@@ -699,12 +711,12 @@ class Pattern(_message.Message):
 
     @_builtins.property
     def never_cancel(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Cards that keep their value even so."""
+        """Cards that keep their value in a cancelled group."""
 
     @_builtins.property
     def set_bonus(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Strokes added in all for 1, 2, 3... such groups of one card. The last entry
-        also serves any greater number.
+        """The total strokes added for 1, 2, 3... such groups of the same card. The last
+        entry also applies to any greater number.
         """
 
     def __init__(
@@ -730,7 +742,7 @@ Global___Pattern: _TypeAlias = Pattern  # noqa: Y015
 
 @_typing.final
 class HandScore(_message.Message):
-    """A hand's strokes, and why."""
+    """A hand's strokes, and the patterns that applied."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -784,16 +796,16 @@ class Combination(_message.Message):
     pattern: _builtins.str
     """The pattern's name."""
     bonus: _builtins.int
-    """The strokes that it added."""
+    """The strokes that the pattern added."""
     removed: _builtins.bool
     """The cards leave the grid."""
     @_builtins.property
     def slots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The slots that made it."""
+        """The slots that formed the pattern."""
 
     @_builtins.property
     def cancelled(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Those of them that count 0 because of it."""
+        """The slots that count 0 because of the pattern."""
 
     def __init__(
         self,

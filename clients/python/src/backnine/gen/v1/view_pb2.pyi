@@ -38,7 +38,7 @@ class _PhaseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Phase.ValueType
     PHASE_HOLDING: _Phase.ValueType  # 4
     """A seat holds the card that it drew."""
     PHASE_SCORING: _Phase.ValueType  # 5
-    """The last turn is over. Only a replay stops here."""
+    """The last turn is over. Only a replay shows this phase."""
     PHASE_ENDED: _Phase.ValueType  # 6
     """The match is over."""
 
@@ -56,7 +56,7 @@ PHASE_TURN: Phase.ValueType  # 3
 PHASE_HOLDING: Phase.ValueType  # 4
 """A seat holds the card that it drew."""
 PHASE_SCORING: Phase.ValueType  # 5
-"""The last turn is over. Only a replay stops here."""
+"""The last turn is over. Only a replay shows this phase."""
 PHASE_ENDED: Phase.ValueType  # 6
 """The match is over."""
 Global___Phase: _TypeAlias = Phase  # noqa: Y015
@@ -83,7 +83,7 @@ class View(_message.Message):
     STOCK_POOL_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
-    """The number of the last event that it reflects."""
+    """The number of the last event that this view reflects."""
     seat: _builtins.int
     """The viewer's seat; absent for a spectator."""
     phase: Global___Phase.ValueType
@@ -101,7 +101,9 @@ class View(_message.Message):
     stock_size: _builtins.int
     """The number of cards in the stock."""
     stock_pool: _builtins.int
-    """The index in `pools` of the stock, and of a card that another seat holds."""
+    """The index in `pools` of the pool that the stock's cards belong to. A drawn
+    card that another seat holds belongs to the same pool.
+    """
     columns: _builtins.int
     """The number of columns in a grid."""
     @_builtins.property
@@ -118,8 +120,8 @@ class View(_message.Message):
 
     @_builtins.property
     def pools(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pool]:
-        """The cards that the viewer cannot see, by where they came from. Pool 0 is
-        what is left of the deal; a reshuffle makes another.
+        """The cards that the viewer has not seen, grouped by the shuffle that they came
+        from. Pool 0 holds those from the deal, and a reshuffle adds a pool.
         """
 
     def __init__(
@@ -166,16 +168,16 @@ Global___View: _TypeAlias = View  # noqa: Y015
 
 @_typing.final
 class Card(_message.Message):
-    """A card. Nothing tells two copies apart."""
+    """A card. Copies of the same card are identical."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Its name in the rules, such as "7" or "K"."""
+    """The card's name in the rules, such as "7" or "K"."""
     value: _builtins.int
-    """The strokes that it counts."""
+    """The strokes that the card counts."""
     def __init__(
         self,
         *,
@@ -194,7 +196,7 @@ Global___Card: _TypeAlias = Card  # noqa: Y015
 
 @_typing.final
 class Grid(_message.Message):
-    """One seat's place at the table."""
+    """One seat's cards and score."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -203,14 +205,14 @@ class Grid(_message.Message):
     TURNS_FIELD_NUMBER: _builtins.int
     LEFT_FIELD_NUMBER: _builtins.int
     total: _builtins.int
-    """Its total over the holes scored so far."""
+    """The seat's total over the holes scored so far."""
     turns: _builtins.int
-    """The turns that it has finished in this hole."""
+    """The number of turns that the seat has finished in this hole."""
     left: _builtins.bool
-    """It resigned or forfeited."""
+    """The seat resigned or forfeited."""
     @_builtins.property
     def slots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Slot]:
-        """Its slots, row by row; none if the seat was not dealt this hole."""
+        """The slots, row by row; none if the seat was not dealt this hole."""
 
     def __init__(
         self,
@@ -244,11 +246,13 @@ class Slot(_message.Message):
     face_up: _builtins.bool
     """The card lies face up."""
     gone: _builtins.bool
-    """The slot has left the grid."""
+    """The slot is empty, because a pattern removed its card from the grid."""
     pool: _builtins.int
-    """For a card that the viewer does not know, its index in `View.pools`."""
+    """For a card that the viewer does not know, the index in `View.pools` of the
+    pool that it belongs to.
+    """
     known_to_owner: _builtins.bool
-    """The slot's own seat knows the card, though it lies face down."""
+    """The seat that owns this grid knows the card, though it lies face down."""
     @_builtins.property
     def card(self) -> Global___Card:
         """The card, if the viewer knows it. A face-down card can be known."""
@@ -272,8 +276,8 @@ Global___Slot: _TypeAlias = Slot  # noqa: Y015
 
 @_typing.final
 class Pool(_message.Message):
-    """Unseen cards that could lie in any of the same places, all orders being
-    equally likely.
+    """A set of unseen cards. Each is equally likely to be in any of the places that
+    belong to this pool.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -309,11 +313,13 @@ class Decision(_message.Message):
     DEADLINE_FIELD_NUMBER: _builtins.int
     TIME_LEFT_MS_FIELD_NUMBER: _builtins.int
     decision_id: _builtins.int
-    """What the answering move must name. No two decisions of a match share one."""
+    """The id to send with the move that answers this decision. It is unique within
+    the match.
+    """
     seat: _builtins.int
     """The seat that decides."""
     time_left_ms: _builtins.int
-    """The milliseconds until then, for a caller whose own clock may be off."""
+    """The milliseconds until `deadline`, for a caller whose own clock may be wrong."""
     @_builtins.property
     def view(self) -> Global___View:
         """The table as that seat sees it."""
@@ -324,8 +330,9 @@ class Decision(_message.Message):
 
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
-        """When the server will move for the seat; absent with no clock. Downtime
-        puts it back.
+        """When the server will move for the seat; absent if the match has no clock.
+        Clocks stop while the server or its store is down, so an outage postpones the
+        deadline.
         """
 
     def __init__(

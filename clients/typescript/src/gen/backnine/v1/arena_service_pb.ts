@@ -37,30 +37,33 @@ export type RunArenaRequest = Message<"backnine.v1.RunArenaRequest"> & {
   bots: string[];
 
   /**
-   * The matches to play, 1 to 1,000,000; with `until_significant`, the most.
+   * The number of matches to play, 1 to 1,000,000. With `until_significant`, this
+   * is the maximum.
    *
    * @generated from field: uint32 matches = 3;
    */
   matches: number;
 
   /**
-   * Fixes every deal, and every built-in bot's choices; random if absent. Who
-   * knows it knows every card, so the caller's key must own each remote bot.
+   * Fixes every deal, and every built-in bot's choices; random if absent. The
+   * seed reveals every card, so it may be set only if the caller's key owns every
+   * remote bot in the arena.
    *
    * @generated from field: optional uint64 seed = 4;
    */
   seed?: bigint | undefined;
 
   /**
-   * Plays this many holes a match, whatever the rules say.
+   * The number of holes in each match. If set, it overrides the rules.
    *
    * @generated from field: optional uint32 holes = 5;
    */
   holes?: number | undefined;
 
   /**
-   * The seats at a table. If 0, one for each bot, or the game's fewest if it
-   * cannot seat them all. With more bots than seats, it is a round robin.
+   * The seats at a table. If 0, there is one seat for each bot, or the game's
+   * minimum if the game cannot seat them all. With more bots than seats, the
+   * arena is a round robin.
    *
    * @generated from field: uint32 seats = 6;
    */
@@ -81,8 +84,9 @@ export type RunArenaRequest = Message<"backnine.v1.RunArenaRequest"> & {
   freshDeals: boolean;
 
   /**
-   * Takes the luck of the cards out of the leads, which narrows their intervals
-   * and costs time. If absent, it is done unless all bots are quick.
+   * Subtracts the estimated luck of the cards from the leads, which narrows their
+   * intervals but takes longer. If absent, it is true unless every bot is
+   * `random` or `greedy`.
    *
    * @generated from field: optional bool remove_luck = 9;
    */
@@ -96,8 +100,8 @@ export type RunArenaRequest = Message<"backnine.v1.RunArenaRequest"> & {
   clock?: Clock | undefined;
 
   /**
-   * The matches that remote bots play at once, at most 256. If 0, as many as
-   * they keep up with.
+   * The matches that remote bots play at once, at most 256. If 0, the arena
+   * adapts the number to the bots' speed.
    *
    * @generated from field: uint32 concurrency = 11;
    */
@@ -119,7 +123,7 @@ export const RunArenaRequestSchema: GenMessage<RunArenaRequest> = /*@__PURE__*/
   messageDesc(file_backnine_v1_arena_service, 0);
 
 /**
- * An update. The first comes at once, and then at least one every 15 seconds.
+ * An update. The first is sent immediately, and then at least one every 15 seconds.
  *
  * @generated from message backnine.v1.RunArenaResponse
  */
@@ -132,7 +136,8 @@ export type RunArenaResponse = Message<"backnine.v1.RunArenaResponse"> & {
   report?: ArenaReport | undefined;
 
   /**
-   * If asked for: the logs of the matches counted since the update before.
+   * With `RunArenaRequest.logs`: the logs of the matches counted since the
+   * previous update.
    *
    * @generated from field: repeated backnine.v1.ArenaLog logs = 2;
    */
@@ -202,21 +207,22 @@ export type ArenaReport = Message<"backnine.v1.ArenaReport"> & {
   seats: number;
 
   /**
-   * The matches counted.
+   * The number of matches in these results.
    *
    * @generated from field: uint32 matches = 3;
    */
   matches: number;
 
   /**
-   * The deals that they used. Each is one sample.
+   * The number of deals that those matches used. Each deal is one statistical
+   * sample.
    *
    * @generated from field: uint32 deals = 4;
    */
   deals: number;
 
   /**
-   * The decisions made in them.
+   * The number of decisions made in those matches.
    *
    * @generated from field: uint64 decisions = 5;
    */
@@ -244,15 +250,15 @@ export type ArenaReport = Message<"backnine.v1.ArenaReport"> & {
   bots: ArenaBot[];
 
   /**
-   * Each two bots that have met.
+   * The results of each pair of bots that have played each other.
    *
    * @generated from field: repeated backnine.v1.ArenaPair pairs = 9;
    */
   pairs: ArenaPair[];
 
   /**
-   * The index in `bots` of the one that is significantly ahead of every bot of
-   * another name, if there is one.
+   * The index in `bots` of the bot that is significantly ahead of every bot with
+   * a different name, if there is one.
    *
    * @generated from field: optional uint32 best = 10;
    */
@@ -266,7 +272,7 @@ export type ArenaReport = Message<"backnine.v1.ArenaReport"> & {
   luckRemoved: boolean;
 
   /**
-   * What a reader of these results should be told.
+   * Warnings to show with these results.
    *
    * @generated from field: repeated string notices = 12;
    */
@@ -287,42 +293,42 @@ export const ArenaReportSchema: GenMessage<ArenaReport> = /*@__PURE__*/
  */
 export type ArenaBot = Message<"backnine.v1.ArenaBot"> & {
   /**
-   * Its name.
+   * The bot's name.
    *
    * @generated from field: string name = 1;
    */
   name: string;
 
   /**
-   * The matches that it played.
+   * The number of matches that the bot played.
    *
    * @generated from field: uint32 matches = 2;
    */
   matches: number;
 
   /**
-   * The share of them that it won; a shared win is split.
+   * The share of its matches that the bot won; a shared win is split.
    *
    * @generated from field: backnine.v1.Estimate win_rate = 3;
    */
   winRate?: Estimate | undefined;
 
   /**
-   * Its strokes a hole, playoffs aside.
+   * The bot's mean strokes a hole, excluding playoffs.
    *
    * @generated from field: backnine.v1.Estimate strokes_per_hole = 4;
    */
   strokesPerHole?: Estimate | undefined;
 
   /**
-   * The strokes a hole by which it beat the mean of the other seats.
+   * The strokes a hole by which the bot beat the mean of the other seats.
    *
    * @generated from field: backnine.v1.Estimate lead = 5;
    */
   lead?: Estimate | undefined;
 
   /**
-   * Its Elo rating, where the mean is 1,500. Only in a round robin.
+   * The bot's Elo rating, where the mean is 1,500. Only in a round robin.
    *
    * @generated from field: backnine.v1.Estimate rating = 6;
    */
@@ -330,57 +336,57 @@ export type ArenaBot = Message<"backnine.v1.ArenaBot"> & {
 
   /**
    * For a remote bot: how much greater its lead was on deals that it had met
-   * before. It is 0 for a bot that does not remember them.
+   * before. It averages 0 for a bot that does not remember deals.
    *
    * @generated from field: backnine.v1.Estimate memory_gain = 7;
    */
   memoryGain?: Estimate | undefined;
 
   /**
-   * That gain is too great to be chance, so these results cannot be trusted.
+   * `memory_gain` is too large to be chance, so these results cannot be trusted.
    *
    * @generated from field: bool remembers_deals = 8;
    */
   remembersDeals: boolean;
 
   /**
-   * The decisions put to it.
+   * The number of decisions that the bot was asked.
    *
    * @generated from field: uint64 decisions = 9;
    */
   decisions: bigint;
 
   /**
-   * Its mean time for one. A remote bot's includes the network, and the wait
-   * behind its other matches.
+   * The bot's mean time for a decision. For a remote bot this includes the
+   * network, and time queued behind its other matches.
    *
    * @generated from field: double ms_per_decision = 10;
    */
   msPerDecision: number;
 
   /**
-   * The decisions that the server made for it.
+   * The number of decisions that the server made for the bot.
    *
    * @generated from field: uint64 timeouts = 11;
    */
   timeouts: bigint;
 
   /**
-   * Its moves that were refused.
+   * The number of the bot's moves that were refused.
    *
    * @generated from field: uint64 illegal_moves = 12;
    */
   illegalMoves: bigint;
 
   /**
-   * The matches that it forfeited.
+   * The number of matches that the bot forfeited.
    *
    * @generated from field: uint32 forfeits = 13;
    */
   forfeits: number;
 
   /**
-   * The holes of its matches that ended at the turn cap.
+   * The number of holes in the bot's matches that ended at the turn cap.
    *
    * @generated from field: uint64 capped_holes = 14;
    */
@@ -408,14 +414,14 @@ export type ArenaPair = Message<"backnine.v1.ArenaPair"> & {
   bot?: number | undefined;
 
   /**
-   * The other's, which is higher.
+   * The other bot's index, which is greater than `bot`.
    *
    * @generated from field: optional uint32 opponent = 2;
    */
   opponent?: number | undefined;
 
   /**
-   * The strokes a hole by which the first beat the other.
+   * The strokes a hole by which `bot` beat `opponent`.
    *
    * @generated from field: backnine.v1.Estimate lead = 3;
    */
@@ -443,14 +449,14 @@ export type Estimate = Message<"backnine.v1.Estimate"> & {
   value: number;
 
   /**
-   * The low end of its 95% interval; absent with too few deals to tell.
+   * The low end of its 95% interval; absent if there are too few deals.
    *
    * @generated from field: optional double low = 2;
    */
   low?: number | undefined;
 
   /**
-   * The high end, likewise.
+   * The high end of its 95% interval; absent if there are too few deals.
    *
    * @generated from field: optional double high = 3;
    */
@@ -471,9 +477,9 @@ export const EstimateSchema: GenMessage<Estimate> = /*@__PURE__*/
  */
 export const ArenaService: GenService<{
   /**
-   * Plays an arena, and streams its results so far. Needs what creating a match
-   * needs. Nothing is stored, and cancelling the call stops the arena. It fails
-   * with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+   * Plays an arena, and streams its results so far. It needs the same credentials
+   * as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
+   * It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
    *
    * @generated from rpc backnine.v1.ArenaService.RunArena
    */

@@ -29,7 +29,7 @@ export const file_backnine_v1_bot_service: GenFile = /*@__PURE__*/
  */
 export type PlayRequest = Message<"backnine.v1.PlayRequest"> & {
   /**
-   * Who the bot is: in the first message, and no other.
+   * Who the bot is. Required in the first message, and ignored in later ones.
    *
    * @generated from field: backnine.v1.Hello hello = 1;
    */
@@ -43,7 +43,7 @@ export type PlayRequest = Message<"backnine.v1.PlayRequest"> & {
   answers: Answer[];
 
   /**
-   * Answers to invitations.
+   * Answers to seatings that have `awaited` set.
    *
    * @generated from field: repeated backnine.v1.Acceptance acceptances = 3;
    */
@@ -64,21 +64,23 @@ export const PlayRequestSchema: GenMessage<PlayRequest> = /*@__PURE__*/
  */
 export type Hello = Message<"backnine.v1.Hello"> & {
   /**
-   * Its name: 1 to 64 letters, digits, "-", "_" and ".", and no built-in bot's.
+   * The bot's name: 1 to 64 letters, digits, "-", "_" and ".". It must not be a
+   * built-in bot's name.
    *
    * @generated from field: string name = 1;
    */
   name: string;
 
   /**
-   * The names of the games that it plays; any game if empty.
+   * The names of the games that the bot plays; any game if empty.
    *
    * @generated from field: repeated string games = 2;
    */
   games: string[];
 
   /**
-   * The most decisions that it takes at once: 256 if 0, and at most 4,096.
+   * The most unanswered decisions that the bot is sent: 256 if 0, and at most
+   * 4,096.
    *
    * @generated from field: uint32 max_decisions = 3;
    */
@@ -127,7 +129,8 @@ export type Answer = Message<"backnine.v1.Answer"> & {
   move?: Move | undefined;
 
   /**
-   * Up to 1,024 bytes for the log. Other seats see it once the match is over.
+   * A comment of up to 1,024 bytes, saved in the log. Other seats can read it
+   * once the match is over.
    *
    * @generated from field: string note = 4;
    */
@@ -177,8 +180,9 @@ export const AcceptanceSchema: GenMessage<Acceptance> = /*@__PURE__*/
   messageDesc(file_backnine_v1_bot_service, 3);
 
 /**
- * A message to a bot; read its fields in order. The first comes at once, with
- * `welcome`; an empty one comes every 15 seconds as a heartbeat.
+ * A message to a bot. Handle its fields in the order listed. The first message is
+ * sent immediately, with `welcome`. An empty message is sent every 15 seconds as
+ * a heartbeat.
  *
  * @generated from message backnine.v1.PlayResponse
  */
@@ -191,7 +195,7 @@ export type PlayResponse = Message<"backnine.v1.PlayResponse"> & {
   welcome: boolean;
 
   /**
-   * Seats that this stream has not told of before.
+   * The bot's seats that have not yet been announced on this stream.
    *
    * @generated from field: repeated backnine.v1.Seating seatings = 2;
    */
@@ -227,8 +231,8 @@ export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
   messageDesc(file_backnine_v1_bot_service, 4);
 
 /**
- * A bot's seat in a match. It comes before anything else about that seat, on
- * every stream, and holds until an outcome says that the match ended.
+ * A bot's seat in a match. Every stream sends it before any other message about
+ * that seat. It stays valid until an `Outcome` says that the match ended.
  *
  * @generated from message backnine.v1.Seating
  */
@@ -263,7 +267,7 @@ export type Seating = Message<"backnine.v1.Seating"> & {
   commitment: Uint8Array;
 
   /**
-   * This is an invitation: the match waits for an `Acceptance`.
+   * The match does not start until the bot sends an `Acceptance` for this seat.
    *
    * @generated from field: bool awaited = 5;
    */
@@ -298,24 +302,24 @@ export type BotDecision = Message<"backnine.v1.BotDecision"> & {
   decision?: Decision | undefined;
 
   /**
-   * The events since the seat's previous decision was put to it, which include
-   * its answer. On a new stream they start at its last move. If there are more
-   * than 2,048, only the latest.
+   * The events since the seat's previous decision was sent, including the move
+   * that answered it. On a new stream they start at the seat's last move. At most
+   * the latest 2,048 are sent.
    *
    * @generated from field: repeated backnine.v1.SeenEvent events = 3;
    */
   events: SeenEvent[];
 
   /**
-   * If asked for: the seat's observation, laid out as in EnvService.
+   * With `Hello.observations`: the seat's observation, laid out as in EnvService.
    *
    * @generated from field: bytes observation = 4;
    */
   observation: Uint8Array;
 
   /**
-   * If asked for: the legal-move mask, laid out as in EnvService. Its set
-   * entries are the legal moves, in the same order.
+   * With `Hello.observations`: the legal-move mask, laid out as in EnvService.
+   * Its nonzero entries correspond, in order, to `Decision.legal_moves`.
    *
    * @generated from field: bytes action_mask = 5;
    */
@@ -330,7 +334,7 @@ export const BotDecisionSchema: GenMessage<BotDecision> = /*@__PURE__*/
   messageDesc(file_backnine_v1_bot_service, 6);
 
 /**
- * An answer that changed nothing. The stream lives on.
+ * An answer that the server refused. It changed nothing, and the stream stays open.
  *
  * @generated from message backnine.v1.Refusal
  */
@@ -350,15 +354,16 @@ export type Refusal = Message<"backnine.v1.Refusal"> & {
   decisionId: number;
 
   /**
-   * Why. After an illegal answer the decision is sent again; after the third
-   * the server moves for the seat, as if its time had run out.
+   * Why the answer was refused. After an illegal answer the decision is sent
+   * again. After the third illegal answer the server moves for the seat, as if
+   * its time had run out.
    *
    * @generated from field: backnine.v1.ErrorReason reason = 3;
    */
   reason: ErrorReason;
 
   /**
-   * The same, for people.
+   * The reason, as text for people.
    *
    * @generated from field: string message = 4;
    */
@@ -407,7 +412,7 @@ export type Outcome = Message<"backnine.v1.Outcome"> & {
     case: "holeScored";
   } | {
     /**
-     * The match. In an arena it has no seed.
+     * The match. In an arena, `seed` is empty.
      *
      * @generated from field: backnine.v1.MatchEnded match_ended = 4;
      */
@@ -437,7 +442,7 @@ export type ListBotsRequest = Message<"backnine.v1.ListBotsRequest"> & {
   pageSize: number;
 
   /**
-   * The `next_page_token` of the page before.
+   * The `next_page_token` of the previous page.
    *
    * @generated from field: string page_token = 2;
    */
@@ -465,7 +470,7 @@ export type ListBotsResponse = Message<"backnine.v1.ListBotsResponse"> & {
   bots: Bot[];
 
   /**
-   * Asks for the next page; empty on the last.
+   * The `page_token` for the next page; empty on the last page.
    *
    * @generated from field: string next_page_token = 2;
    */
@@ -486,28 +491,29 @@ export const ListBotsResponseSchema: GenMessage<ListBotsResponse> = /*@__PURE__*
  */
 export type Bot = Message<"backnine.v1.Bot"> & {
   /**
-   * Its name.
+   * The bot's name.
    *
    * @generated from field: string name = 1;
    */
   name: string;
 
   /**
-   * The games that it plays; any game if empty.
+   * The games that the bot plays; any game if empty.
    *
    * @generated from field: repeated string games = 2;
    */
   games: string[];
 
   /**
-   * It is part of the server.
+   * The bot is built into the server.
    *
    * @generated from field: bool built_in = 3;
    */
   builtIn: boolean;
 
   /**
-   * It can answer now. A match with an absent bot waits for it, or for the clock.
+   * The bot can answer now. A match with a disconnected bot waits until the bot
+   * reconnects or its time runs out.
    *
    * @generated from field: bool connected = 4;
    */
@@ -522,16 +528,17 @@ export const BotSchema: GenMessage<Bot> = /*@__PURE__*/
   messageDesc(file_backnine_v1_bot_service, 11);
 
 /**
- * Remote bots. A bot dials in, and can then be seated by name.
+ * Remote bots. A bot connects to the server, and can then be seated by name.
  *
  * @generated from service backnine.v1.BotService
  */
 export const BotService: GenService<{
   /**
-   * Carries all of one bot's matches. The first message is a hello. The stream
-   * needs `authorization: Bearer KEY`: an API key, or on a server without keys
-   * any secret of 16 characters or more. The first key to use a name owns it.
-   * A new stream replaces the name's old one, and gets its open decisions again.
+   * Carries all of one bot's matches. The first message must be a hello. The
+   * stream needs `authorization: Bearer KEY`, where KEY is an API key or, on a
+   * server without keys, any secret of 16 characters or more. The first key to
+   * use a name owns that name. A new stream with the same name ends the old
+   * stream, and is sent all open decisions again.
    *
    * @generated from rpc backnine.v1.BotService.Play
    */

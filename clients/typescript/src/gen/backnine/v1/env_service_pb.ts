@@ -79,24 +79,25 @@ export type EnvReset = Message<"backnine.v1.EnvReset"> & {
   rules?: RulesSource | undefined;
 
   /**
-   * One player for each seat: RESERVED for the caller's, of which there is at
-   * least one, or BOT with a built-in bot's name.
+   * One player for each seat: RESERVED for a seat that the caller plays, or BOT
+   * with a built-in bot's name. At least one must be RESERVED.
    *
    * @generated from field: repeated backnine.v1.Player players = 2;
    */
   players: Player[];
 
   /**
-   * How many matches run side by side: 1 if 0, and at most 65,536. Fewer fit if
-   * the arrays are wide or the bots slow; a refusal says how many.
+   * How many matches run side by side: 1 if 0, and at most 65,536. The limit is
+   * lower with large observations, or with `search` or `expert` seats. A refusal
+   * says how many fit.
    *
    * @generated from field: uint32 matches = 3;
    */
   matches: number;
 
   /**
-   * With the actions, this fixes everything, and match i is the same however
-   * many others there are. Random if absent.
+   * The seed and the caller's actions determine every result. Match i is the same
+   * however many other matches there are. Random if absent.
    *
    * @generated from field: optional uint64 seed = 4;
    */
@@ -117,7 +118,7 @@ export type EnvReset = Message<"backnine.v1.EnvReset"> & {
   reward: RewardKind;
 
   /**
-   * Each match has this many holes, whatever the rules say.
+   * The number of holes in each match. If set, it overrides the rules.
    *
    * @generated from field: optional uint32 holes = 7;
    */
@@ -174,7 +175,8 @@ export type EnvExport = Message<"backnine.v1.EnvExport"> & {
   matchIndex?: number | undefined;
 
   /**
-   * The episode under way, and not the last one that ended at that index.
+   * If true, exports the episode in progress at that index. If false, exports the
+   * last one that ended there.
    *
    * @generated from field: bool running = 2;
    */
@@ -189,8 +191,8 @@ export const EnvExportSchema: GenMessage<EnvExport> = /*@__PURE__*/
   messageDesc(file_backnine_v1_env_service, 3);
 
 /**
- * The answer to a request. While one takes long, an empty message comes every
- * 15 seconds as a heartbeat.
+ * The response to a request. While a request is being worked on, an empty message
+ * is sent every 15 seconds as a heartbeat.
  *
  * @generated from message backnine.v1.RunEnvResponse
  */
@@ -226,7 +228,7 @@ export type RunEnvResponse = Message<"backnine.v1.RunEnvResponse"> & {
     case: "log";
   } | {
     /**
-     * The request was refused. The stream lives on.
+     * The request was refused. The stream stays open.
      *
      * @generated from field: backnine.v1.EnvRefusal refusal = 4;
      */
@@ -263,7 +265,7 @@ export type EnvInfo = Message<"backnine.v1.EnvInfo"> & {
   layout?: Layout | undefined;
 
   /**
-   * The seed, as given or as drawn.
+   * The seed, as given in the reset or as chosen by the server.
    *
    * @generated from field: optional uint64 seed = 3;
    */
@@ -279,7 +281,7 @@ export const EnvInfoSchema: GenMessage<EnvInfo> = /*@__PURE__*/
 
 /**
  * Every match, at the caller's next decision. Where an episode has just ended,
- * that is the first decision of the next one.
+ * this is the first decision of the next episode.
  *
  * @generated from message backnine.v1.EnvBatch
  */
@@ -313,15 +315,15 @@ export type EnvBatch = Message<"backnine.v1.EnvBatch"> & {
   rewards: Uint8Array;
 
   /**
-   * uint8 [matches]: 1 where an episode was played out.
+   * uint8 [matches]: 1 where an episode ended normally.
    *
    * @generated from field: bytes terminated = 5;
    */
   terminated: Uint8Array;
 
   /**
-   * uint8 [matches]: 1 where the cap on turns or holes ended one. It is scored
-   * as it lies.
+   * uint8 [matches]: 1 where an episode ended at the cap on turns or holes. The
+   * grids are scored as they stand.
    *
    * @generated from field: bytes truncated = 6;
    */
@@ -336,8 +338,8 @@ export type EnvBatch = Message<"backnine.v1.EnvBatch"> & {
   finalObservations: Uint8Array;
 
   /**
-   * If asked for, int8 [matches, the caller's seats, observation_size]: what
-   * each of them knows, deciding or not.
+   * With `observe_all`, int8 [matches, the caller's seats, observation_size]:
+   * what each of those seats knows, whether or not it is deciding.
    *
    * @generated from field: bytes seat_observations = 8;
    */
@@ -352,28 +354,28 @@ export const EnvBatchSchema: GenMessage<EnvBatch> = /*@__PURE__*/
   messageDesc(file_backnine_v1_env_service, 6);
 
 /**
- * A request that changed nothing. The one exception is a step that passes the
- * limit on its work: after that LIMIT_REACHED, the environment needs a reset.
+ * A refused request. It changed nothing, with one exception: a step that takes
+ * over 60 seconds gets LIMIT_REACHED, and the environment must then be reset.
  *
  * @generated from message backnine.v1.EnvRefusal
  */
 export type EnvRefusal = Message<"backnine.v1.EnvRefusal"> & {
   /**
-   * Why.
+   * Why the request was refused.
    *
    * @generated from field: backnine.v1.ErrorReason reason = 1;
    */
   reason: ErrorReason;
 
   /**
-   * The same, for people.
+   * The reason, as text for people.
    *
    * @generated from field: string message = 2;
    */
   message: string;
 
   /**
-   * For an illegal action: the first match that was given one.
+   * For an illegal action: the index of the first match whose action was illegal.
    *
    * @generated from field: optional uint32 match_index = 3;
    */
@@ -437,14 +439,15 @@ export const GetLayoutResponseSchema: GenMessage<GetLayoutResponse> = /*@__PURE_
   messageDesc(file_backnine_v1_env_service, 9);
 
 /**
- * What observations and actions mean. It follows from the rules and the number
- * of seats, and is the same for the arrays of a `BotDecision`.
+ * What observations and actions mean. It follows from the rules and the number of
+ * seats, and is the same for the arrays of a `BotDecision`.
  *
  * @generated from message backnine.v1.Layout
  */
 export type Layout = Message<"backnine.v1.Layout"> & {
   /**
-   * 1. It changes whenever the same rules would give other arrays.
+   * The layout's version, now 1. It changes whenever the same rules would give
+   * other arrays.
    *
    * @generated from field: uint32 version = 1;
    */
@@ -487,35 +490,35 @@ export const LayoutSchema: GenMessage<Layout> = /*@__PURE__*/
   messageDesc(file_backnine_v1_env_service, 10);
 
 /**
- * A part of an observation. Seats count from the observer: 0 is itself, and 1
- * the seat on its left.
+ * A part of an observation. Seats count from the observer: 0 is itself, and 1 the
+ * seat on its left.
  *
  * @generated from message backnine.v1.ObservationField
  */
 export type ObservationField = Message<"backnine.v1.ObservationField"> & {
   /**
-   * Its name, such as "grids".
+   * The field's name, such as "grids".
    *
    * @generated from field: string name = 1;
    */
   name: string;
 
   /**
-   * What it holds, for people.
+   * What the field holds, as text for people.
    *
    * @generated from field: string description = 2;
    */
   description: string;
 
   /**
-   * The index of its first entry.
+   * The index in the observation of the field's first entry.
    *
    * @generated from field: optional uint32 offset = 3;
    */
   offset?: number | undefined;
 
   /**
-   * Its dimensions; none for a single entry.
+   * The field's dimensions; empty for a single entry.
    *
    * @generated from field: repeated uint32 shape = 4;
    */
@@ -585,7 +588,7 @@ export const EpisodeKindSchema: GenEnum<EpisodeKind> = /*@__PURE__*/
   enumDesc(file_backnine_v1_env_service, 0);
 
 /**
- * What is rewarded. More is always better.
+ * What is rewarded. A higher reward is always better.
  *
  * @generated from enum backnine.v1.RewardKind
  */
@@ -598,14 +601,14 @@ export enum RewardKind {
   UNSPECIFIED = 0,
 
   /**
-   * As each hole is scored: the other seats' mean strokes less the seat's own.
+   * As each hole is scored: the other seats' mean strokes minus the seat's own.
    *
    * @generated from enum value: REWARD_KIND_LEAD = 1;
    */
   LEAD = 1,
 
   /**
-   * As each hole is scored: minus the seat's strokes.
+   * As each hole is scored: the seat's strokes, negated.
    *
    * @generated from enum value: REWARD_KIND_STROKES = 2;
    */
@@ -639,7 +642,7 @@ export enum Encoding {
   UNSPECIFIED = 0,
 
   /**
-   * A quantity. One past the field's bounds reads as the bound.
+   * A number, clamped to the field's `low` and `high`.
    *
    * @generated from enum value: ENCODING_NUMBER = 1;
    */
@@ -675,9 +678,9 @@ export const EncodingSchema: GenEnum<Encoding> = /*@__PURE__*/
  */
 export const EnvService: GenService<{
   /**
-   * Runs one environment for as long as the stream lives. Each request gets one
-   * answer, in order; the first request is a reset. A server that has API keys
-   * needs one.
+   * Runs one environment for as long as the stream is open. The first request
+   * must be a reset. Each request gets one response, in order. A server that has
+   * API keys requires a key for this call.
    *
    * @generated from rpc backnine.v1.EnvService.RunEnv
    */
@@ -687,7 +690,8 @@ export const EnvService: GenService<{
     output: typeof RunEnvResponseSchema;
   },
   /**
-   * Describes the arrays of a game, with no environment. Needs no credentials.
+   * Describes the arrays of a game, without starting an environment. Needs no
+   * credentials.
    *
    * @generated from rpc backnine.v1.EnvService.GetLayout
    */

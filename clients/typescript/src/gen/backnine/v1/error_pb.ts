@@ -14,8 +14,9 @@ export const file_backnine_v1_error: GenFile = /*@__PURE__*/
 /**
  * Why a call failed. A failed call carries a `google.rpc.ErrorInfo` whose domain
  * is "backnine" and whose reason is one of these names without "ERROR_REASON_".
- * The trailer `backnine-reason` holds the same word. Each comment starts with
- * the status code.
+ * The trailer `backnine-reason` holds the same word. Each value's comment starts
+ * with its gRPC status code. "Retries" in docs/protocol.md says which failures to
+ * retry.
  *
  * @generated from enum backnine.v1.ErrorReason
  */
@@ -35,7 +36,7 @@ export enum ErrorReason {
   INVALID_REQUEST = 1,
 
   /**
-   * INVALID_ARGUMENT: the rules do not make a game.
+   * INVALID_ARGUMENT: the rules are not valid.
    *
    * @generated from enum value: ERROR_REASON_INVALID_RULES = 2;
    */
@@ -98,7 +99,7 @@ export enum ErrorReason {
   MATCH_WAITING = 10,
 
   /**
-   * FAILED_PRECONDITION: no such seat is free.
+   * FAILED_PRECONDITION: the requested seat is not open, or no seat is.
    *
    * @generated from enum value: ERROR_REASON_SEAT_TAKEN = 11;
    */
@@ -175,7 +176,7 @@ export enum ErrorReason {
   LIMIT_REACHED = 21,
 
   /**
-   * RESOURCE_EXHAUSTED: too many requests. Retry after a pause.
+   * RESOURCE_EXHAUSTED: the caller has sent too many requests.
    *
    * @generated from enum value: ERROR_REASON_RATE_LIMITED = 22;
    */
@@ -183,7 +184,7 @@ export enum ErrorReason {
 
   /**
    * UNAVAILABLE: the server is stopping or cannot reach its store. The call may
-   * or may not have taken effect; retry with the same request id.
+   * or may not have taken effect.
    *
    * @generated from enum value: ERROR_REASON_UNAVAILABLE = 23;
    */

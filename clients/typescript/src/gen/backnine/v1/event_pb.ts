@@ -19,21 +19,21 @@ export const file_backnine_v1_event: GenFile = /*@__PURE__*/
   fileDesc("ChdiYWNrbmluZS92MS9ldmVudC5wcm90bxILYmFja25pbmUudjEi4wYKBUV2ZW50EgsKA3NlcRgBIAEoDRIoCgR0aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCgl0aW1lZF9vdXQYAyABKAgSJQoHcmVtYXJrcxgEIAEoCzIULmJhY2tuaW5lLnYxLlJlbWFya3MSJQoGam9pbmVkGAogASgLMhMuYmFja25pbmUudjEuSm9pbmVkSAASJQoGcGlja2VkGAsgASgLMhMuYmFja25pbmUudjEuUGlja2VkSAASIwoFZGVhbHQYDCABKAsyEi5iYWNrbmluZS52MS5EZWFsdEgAEiUKBmxvb2tlZBgNIAEoCzITLmJhY2tuaW5lLnYxLkxvb2tlZEgAEicKB2ZsaXBwZWQYDiABKAsyFC5iYWNrbmluZS52MS5GbGlwcGVkSAASJwoHc3RhcnRlZBgPIAEoCzIULmJhY2tuaW5lLnYxLlN0YXJ0ZWRIABItCgpyZXNodWZmbGVkGBAgASgLMhcuYmFja25pbmUudjEuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAQgYKBGtpbmQi7wYKCVNlZW5FdmVudBILCgNzZXEYASABKA0SKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEQoJdGltZWRfb3V0GAMgASgIEiUKB3JlbWFya3MYBCABKAsyFC5iYWNrbmluZS52MS5SZW1hcmtzEiUKBmpvaW5lZBgKIAEoCzITLmJhY2tuaW5lLnYxLkpvaW5lZEgAEiUKBnBpY2tlZBgLIAEoCzITLmJhY2tuaW5lLnYxLlBpY2tlZEgAEicKBWRlYWx0GAwgASgLMhYuYmFja25pbmUudjEuU2VlbkRlYWx0SAASJQoGbG9va2VkGA0gASgLMhMuYmFja25pbmUudjEuTG9va2VkSAASJwoHZmxpcHBlZBgOIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABInCgdzdGFydGVkGA8gASgLMhQuYmFja25pbmUudjEuU3RhcnRlZEgAEjEKCnJlc2h1ZmZsZWQYECABKAsyGy5iYWNrbmluZS52MS5TZWVuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAQgYKBGtpbmQibQoHUmVtYXJrcxIMCgRub3RlGAEgASgJEikKB3JlZnVzZWQYAiADKAsyGC5iYWNrbmluZS52MS5SZWZ1c2VkTW92ZRIVCg1yZWZ1c2VkX2NvdW50GAMgASgNEhIKCmVsYXBzZWRfbXMYBCABKA0iPwoLUmVmdXNlZE1vdmUSHwoEbW92ZRgBIAEoCzIRLmJhY2tuaW5lLnYxLk1vdmUSDwoHbWVzc2FnZRgCIAEoCSJBCgZKb2luZWQSEQoEc2VhdBgBIAEoDUgAiAEBEgwKBG5hbWUYAiABKAkSDQoFbm9uY2UYAyABKAxCBwoFX3NlYXQiJgoGUGlja2VkEg0KBXNlYXRzGAEgAygNEg0KBWNhcmRzGAIgAygJImQKBURlYWx0EgwKBGhvbGUYASABKA0SEwoGZGVhbGVyGAIgASgNSACIAQESDQoFc2VhdHMYAyADKA0SDwoHcGxheW9mZhgEIAEoCBINCgVjYXJkcxgFIAMoCUIJCgdfZGVhbGVyIoABCglTZWVuRGVhbHQSDAoEaG9sZRgBIAEoDRITCgZkZWFsZXIYAiABKA1IAIgBARINCgVzZWF0cxgDIAMoDRIPCgdwbGF5b2ZmGAQgASgIEhEKCXBpbGVfY2FyZBgFIAEoCRISCgpzdG9ja19zaXplGAYgASgNQgkKB19kZWFsZXIiXAoGTG9va2VkEhEKBHNlYXQYASABKA1IAIgBARIRCgRzbG90GAIgASgNSAGIAQESEQoEY2FyZBgDIAEoCUgCiAEBQgcKBV9zZWF0QgcKBV9zbG90QgcKBV9jYXJkIk8KB0ZsaXBwZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIMCgRjYXJkGAMgASgJQgcKBV9zZWF0QgcKBV9zbG90IiUKB1N0YXJ0ZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0IhsKClJlc2h1ZmZsZWQSDQoFY2FyZHMYASADKAkiJAoOU2VlblJlc2h1ZmZsZWQSEgoKc3RvY2tfc2l6ZRgBIAEoDSI+CgREcmV3EhEKBHNlYXQYASABKA1IAIgBARIRCgRjYXJkGAIgASgJSAGIAQFCBwoFX3NlYXRCBwoFX2NhcmQiggEKB1N3YXBwZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIRCgRjYXJkGAMgASgJSAKIAQESEAoIcmVwbGFjZWQYBCABKAkSEQoJZmFjZV9kb3duGAUgASgIQgcKBV9zZWF0QgcKBV9zbG90QgcKBV9jYXJkIo0BCglEaXNjYXJkZWQSEQoEc2VhdBgBIAEoDUgAiAEBEgwKBGNhcmQYAiABKAkSGQoMZmxpcHBlZF9zbG90GAMgASgNSAGIAQESGQoMZmxpcHBlZF9jYXJkGAQgASgJSAKIAQFCBwoFX3NlYXRCDwoNX2ZsaXBwZWRfc2xvdEIPCg1fZmxpcHBlZF9jYXJkIiUKB0tub2NrZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0IkIKB0NsZWFyZWQSEQoEc2VhdBgBIAEoDUgAiAEBEg0KBXNsb3RzGAIgAygNEgwKBGNhcmQYAyABKAlCBwoFX3NlYXQiJQoHV2VudE91dBIRCgRzZWF0GAEgASgNSACIAQFCBwoFX3NlYXQihwEKCkhvbGVTY29yZWQSDAoEaG9sZRgBIAEoDRImCgZzY29yZXMYAiADKAsyFi5iYWNrbmluZS52MS5TZWF0U2NvcmUSFQoId2VudF9vdXQYAyABKA1IAIgBARIOCgZjYXBwZWQYBCABKAgSDwoHcGxheW9mZhgFIAEoCEILCglfd2VudF9vdXQingEKCVNlYXRTY29yZRIRCgRzZWF0GAEgASgNSACIAQESFAoHc3Ryb2tlcxgCIAEoEUgBiAEBEiQKBGhhbmQYAyABKAsyFi5iYWNrbmluZS52MS5IYW5kU2NvcmUSDwoHcGVuYWx0eRgEIAEoERISCgV0b3RhbBgFIAEoEUgCiAEBQgcKBV9zZWF0QgoKCF9zdHJva2VzQggKBl90b3RhbCJyCgRMZWZ0EhEKBHNlYXQYASABKA1IAIgBARIoCgZyZWFzb24YAiABKA4yGC5iYWNrbmluZS52MS5MZWF2ZVJlYXNvbhIWCglkaXNjYXJkZWQYAyABKAlIAYgBAUIHCgVfc2VhdEIMCgpfZGlzY2FyZGVkInIKCk1hdGNoRW5kZWQSJgoGcmVhc29uGAEgASgOMhYuYmFja25pbmUudjEuRW5kUmVhc29uEg4KBnRvdGFscxgCIAMoERINCgVyYW5rcxgDIAMoDRIPCgd3aW5uZXJzGAQgAygNEgwKBHNlZWQYBSABKAwqYgoLTGVhdmVSZWFzb24SHAoYTEVBVkVfUkVBU09OX1VOU1BFQ0lGSUVEEAASGQoVTEVBVkVfUkVBU09OX1JFU0lHTkVEEAESGgoWTEVBVkVfUkVBU09OX0ZPUkZFSVRFRBACKqMBCglFbmRSZWFzb24SGgoWRU5EX1JFQVNPTl9VTlNQRUNJRklFRBAAEhgKFEVORF9SRUFTT05fQ09NUExFVEVEEAESFwoTRU5EX1JFQVNPTl9IT0xFX0NBUBACEhcKE0VORF9SRUFTT05fV0FMS09WRVIQAxIWChJFTkRfUkVBU09OX0FCT1JURUQQBBIWChJFTkRfUkVBU09OX0VYUElSRUQQBWIGcHJvdG8z", [file_backnine_v1_move, file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
- * Something that happened, with nothing hidden: one line of a log. Events write
- * a card as its name in the rules.
+ * Something that happened, with nothing hidden: one line of a log. Events write a
+ * card as its name in the rules.
  *
  * @generated from message backnine.v1.Event
  */
 export type Event = Message<"backnine.v1.Event"> & {
   /**
-   * Its place in the match, from 1, with no gaps.
+   * The event's number in the match, from 1, with no gaps.
    *
    * @generated from field: uint32 seq = 1;
    */
   seq: number;
 
   /**
-   * When the server recorded it. Absent in matches played with no server.
+   * When the server recorded the event. Absent in matches played with no server.
    *
    * @generated from field: google.protobuf.Timestamp time = 2;
    */
@@ -47,7 +47,7 @@ export type Event = Message<"backnine.v1.Event"> & {
   timedOut: boolean;
 
   /**
-   * On a move: what its player said and tried.
+   * On a move: the player's note, refused attempts and time taken.
    *
    * @generated from field: backnine.v1.Remarks remarks = 4;
    */
@@ -164,7 +164,7 @@ export type Event = Message<"backnine.v1.Event"> & {
     case: "cleared";
   } | {
     /**
-     * A seat has no face-down card left, and is the first.
+     * A seat went out: it is the first in this hole to have no face-down card.
      *
      * @generated from field: backnine.v1.WentOut went_out = 23;
      */
@@ -220,14 +220,14 @@ export const EventSchema: GenMessage<Event> = /*@__PURE__*/
  */
 export type SeenEvent = Message<"backnine.v1.SeenEvent"> & {
   /**
-   * Its place in the match, from 1, with no gaps.
+   * The event's number in the match, from 1, with no gaps.
    *
    * @generated from field: uint32 seq = 1;
    */
   seq: number;
 
   /**
-   * When the server recorded it.
+   * When the server recorded the event.
    *
    * @generated from field: google.protobuf.Timestamp time = 2;
    */
@@ -241,7 +241,8 @@ export type SeenEvent = Message<"backnine.v1.SeenEvent"> & {
   timedOut: boolean;
 
   /**
-   * On the viewer's own move: what it said and tried. Others read it in the log.
+   * On the viewer's own move: the note, refused attempts and time taken. Other
+   * viewers can read these only in the log.
    *
    * @generated from field: backnine.v1.Remarks remarks = 4;
    */
@@ -358,7 +359,7 @@ export type SeenEvent = Message<"backnine.v1.SeenEvent"> & {
     case: "cleared";
   } | {
     /**
-     * A seat has no face-down card left, and is the first.
+     * A seat went out: it is the first in this hole to have no face-down card.
      *
      * @generated from field: backnine.v1.WentOut went_out = 23;
      */
@@ -407,13 +408,13 @@ export const SeenEventSchema: GenMessage<SeenEvent> = /*@__PURE__*/
   messageDesc(file_backnine_v1_event, 1);
 
 /**
- * What a player said and tried in making one move.
+ * A player's note, refused attempts and time taken for one move.
  *
  * @generated from message backnine.v1.Remarks
  */
 export type Remarks = Message<"backnine.v1.Remarks"> & {
   /**
-   * Its own words, such as its reasons.
+   * The player's comment, such as the reason for the move.
    *
    * @generated from field: string note = 1;
    */
@@ -462,7 +463,7 @@ export type RefusedMove = Message<"backnine.v1.RefusedMove"> & {
   move?: Move | undefined;
 
   /**
-   * Why it was refused.
+   * Why the move was refused.
    *
    * @generated from field: string message = 2;
    */
@@ -497,7 +498,7 @@ export type Joined = Message<"backnine.v1.Joined"> & {
   name: string;
 
   /**
-   * What it added to the seed; see docs/fairness.md.
+   * The random bytes that the player mixed into the shuffles; see docs/fairness.md.
    *
    * @generated from field: bytes nonce = 3;
    */
@@ -525,7 +526,7 @@ export type Picked = Message<"backnine.v1.Picked"> & {
   seats: number[];
 
   /**
-   * The card of each.
+   * The card that each of those seats picked.
    *
    * @generated from field: repeated string cards = 2;
    */
@@ -560,14 +561,14 @@ export type Dealt = Message<"backnine.v1.Dealt"> & {
   dealer?: number | undefined;
 
   /**
-   * The seats that play it.
+   * The seats that play this hole.
    *
    * @generated from field: repeated uint32 seats = 3;
    */
   seats: number[];
 
   /**
-   * It is a playoff hole, which does not count toward totals.
+   * This is a playoff hole, which does not count toward totals.
    *
    * @generated from field: bool playoff = 4;
    */
@@ -610,14 +611,14 @@ export type SeenDealt = Message<"backnine.v1.SeenDealt"> & {
   dealer?: number | undefined;
 
   /**
-   * The seats that play it.
+   * The seats that play this hole.
    *
    * @generated from field: repeated uint32 seats = 3;
    */
   seats: number[];
 
   /**
-   * It is a playoff hole, which does not count toward totals.
+   * This is a playoff hole, which does not count toward totals.
    *
    * @generated from field: bool playoff = 4;
    */
@@ -876,7 +877,7 @@ export type Discarded = Message<"backnine.v1.Discarded"> & {
   card: string;
 
   /**
-   * The slot that it then turned up, if any.
+   * The slot that the seat then turned up, if any.
    *
    * @generated from field: optional uint32 flipped_slot = 3;
    */
@@ -932,14 +933,14 @@ export type Cleared = Message<"backnine.v1.Cleared"> & {
   seat?: number | undefined;
 
   /**
-   * The slots that are gone.
+   * The slots that are now empty.
    *
    * @generated from field: repeated uint32 slots = 2;
    */
   slots: number[];
 
   /**
-   * The card that each held.
+   * The card that was in each of those slots.
    *
    * @generated from field: string card = 3;
    */
@@ -988,7 +989,7 @@ export type HoleScored = Message<"backnine.v1.HoleScored"> & {
   hole: number;
 
   /**
-   * The seats that finished it.
+   * The score of each seat that finished the hole.
    *
    * @generated from field: repeated backnine.v1.SeatScore scores = 2;
    */
@@ -1009,7 +1010,7 @@ export type HoleScored = Message<"backnine.v1.HoleScored"> & {
   capped: boolean;
 
   /**
-   * It was a playoff hole, which does not count toward totals.
+   * This was a playoff hole, which does not count toward totals.
    *
    * @generated from field: bool playoff = 5;
    */
@@ -1037,14 +1038,14 @@ export type SeatScore = Message<"backnine.v1.SeatScore"> & {
   seat?: number | undefined;
 
   /**
-   * Its strokes, penalty included.
+   * The seat's strokes, including any penalty.
    *
    * @generated from field: optional sint32 strokes = 2;
    */
   strokes?: number | undefined;
 
   /**
-   * Its cards, and how they counted.
+   * The seat's cards, and how they counted.
    *
    * @generated from field: backnine.v1.HandScore hand = 3;
    */
@@ -1058,7 +1059,7 @@ export type SeatScore = Message<"backnine.v1.SeatScore"> & {
   penalty: number;
 
   /**
-   * Its total for the match so far.
+   * The seat's total for the match so far.
    *
    * @generated from field: optional sint32 total = 5;
    */
@@ -1073,7 +1074,7 @@ export const SeatScoreSchema: GenMessage<SeatScore> = /*@__PURE__*/
   messageDesc(file_backnine_v1_event, 20);
 
 /**
- * A seat left the match. Its grid stays as it lies, and is not scored.
+ * A seat left the match. Its grid stays on the table, and is not scored.
  *
  * @generated from message backnine.v1.Left
  */
@@ -1086,14 +1087,14 @@ export type Left = Message<"backnine.v1.Left"> & {
   seat?: number | undefined;
 
   /**
-   * Why.
+   * Why the seat left.
    *
    * @generated from field: backnine.v1.LeaveReason reason = 2;
    */
   reason: LeaveReason;
 
   /**
-   * The drawn card that it held, now on top of the pile.
+   * The drawn card that the seat held, if any, now on top of the pile.
    *
    * @generated from field: optional string discarded = 3;
    */
@@ -1114,7 +1115,7 @@ export const LeftSchema: GenMessage<Left> = /*@__PURE__*/
  */
 export type MatchEnded = Message<"backnine.v1.MatchEnded"> & {
   /**
-   * Why.
+   * Why the match ended.
    *
    * @generated from field: backnine.v1.EndReason reason = 1;
    */
@@ -1128,7 +1129,8 @@ export type MatchEnded = Message<"backnine.v1.MatchEnded"> & {
   totals: number[];
 
   /**
-   * Each seat's place, from 1. Tied seats share one; seats that left come last.
+   * Each seat's place, from 1. Tied seats share a place, and seats that left come
+   * last.
    *
    * @generated from field: repeated uint32 ranks = 3;
    */
@@ -1170,14 +1172,14 @@ export enum LeaveReason {
   UNSPECIFIED = 0,
 
   /**
-   * It chose to.
+   * The player resigned.
    *
    * @generated from enum value: LEAVE_REASON_RESIGNED = 1;
    */
   RESIGNED = 1,
 
   /**
-   * It ran out of time too often.
+   * The player ran out of time too often; see `Clock.max_timeouts`.
    *
    * @generated from enum value: LEAVE_REASON_FORFEITED = 2;
    */
@@ -1204,14 +1206,14 @@ export enum EndReason {
   UNSPECIFIED = 0,
 
   /**
-   * It was played out.
+   * The match was played to its end.
    *
    * @generated from enum value: END_REASON_COMPLETED = 1;
    */
   COMPLETED = 1,
 
   /**
-   * It reached the cap on holes.
+   * The match reached `MatchRule.max_holes`.
    *
    * @generated from enum value: END_REASON_HOLE_CAP = 2;
    */
@@ -1225,14 +1227,15 @@ export enum EndReason {
   WALKOVER = 3,
 
   /**
-   * Its host stopped it. Nobody wins.
+   * The host aborted the match. Nobody wins.
    *
    * @generated from enum value: END_REASON_ABORTED = 4;
    */
   ABORTED = 4,
 
   /**
-   * The server stopped it, as abandoned or overlong. Nobody wins.
+   * The server stopped the match because it was abandoned or grew too large; see
+   * docs/limits.md. Nobody wins.
    *
    * @generated from enum value: END_REASON_EXPIRED = 5;
    */

@@ -28,7 +28,7 @@ export type ListGamesRequest = Message<"backnine.v1.ListGamesRequest"> & {
   pageSize: number;
 
   /**
-   * The `next_page_token` of the page before.
+   * The `next_page_token` of the previous page.
    *
    * @generated from field: string page_token = 2;
    */
@@ -56,7 +56,7 @@ export type ListGamesResponse = Message<"backnine.v1.ListGamesResponse"> & {
   games: Rules[];
 
   /**
-   * Asks for the next page; empty on the last.
+   * The `page_token` for the next page; empty on the last page.
    *
    * @generated from field: string next_page_token = 2;
    */
@@ -71,7 +71,8 @@ export const ListGamesResponseSchema: GenMessage<ListGamesResponse> = /*@__PURE_
   messageDesc(file_backnine_v1_game_service, 1);
 
 /**
- * Asks for rules. Invalid ones fail with INVALID_RULES, which says what to mend.
+ * Asks for rules. Invalid rules fail with INVALID_RULES, and a message that says
+ * what to fix.
  *
  * @generated from message backnine.v1.GetRulesRequest
  */
@@ -154,14 +155,14 @@ export const ScoreHandRequestSchema: GenMessage<ScoreHandRequest> = /*@__PURE__*
  */
 export type ScoreHandResponse = Message<"backnine.v1.ScoreHandResponse"> & {
   /**
-   * The strokes, and why.
+   * The strokes, and the patterns that applied.
    *
    * @generated from field: backnine.v1.HandScore score = 1;
    */
   score?: HandScore | undefined;
 
   /**
-   * The same, as plain text.
+   * The score explained in plain text.
    *
    * @generated from field: string explanation = 2;
    */

@@ -39,14 +39,15 @@ export type LogHeader = Message<"backnine.v1.LogHeader"> & {
   matchId: string;
 
   /**
-   * Its whole rules.
+   * The complete rules.
    *
    * @generated from field: backnine.v1.Rules rules = 3;
    */
   rules?: Rules | undefined;
 
   /**
-   * Its seats, as created. A `Joined` event names an open seat's player.
+   * The player of each seat, as created. A `Joined` event names an open seat's
+   * player.
    *
    * @generated from field: repeated backnine.v1.Player players = 4;
    */
@@ -74,21 +75,21 @@ export type LogHeader = Message<"backnine.v1.LogHeader"> & {
   practice?: Practice | undefined;
 
   /**
-   * Its time limits, if any.
+   * The time limits, if any.
    *
    * @generated from field: backnine.v1.Clock clock = 8;
    */
   clock?: Clock | undefined;
 
   /**
-   * When it was created. Absent in matches played with no server.
+   * When the match was created. Absent in matches played with no server.
    *
    * @generated from field: google.protobuf.Timestamp create_time = 9;
    */
   createTime?: Timestamp | undefined;
 
   /**
-   * Set if its first events come from another match.
+   * Set if this match is a fork: its first events come from another match.
    *
    * @generated from field: backnine.v1.ForkOrigin fork = 10;
    */
@@ -109,15 +110,16 @@ export const LogHeaderSchema: GenMessage<LogHeader> = /*@__PURE__*/
  */
 export type ForkOrigin = Message<"backnine.v1.ForkOrigin"> & {
   /**
-   * The other match's id.
+   * The parent match's id.
    *
    * @generated from field: string match_id = 1;
    */
   matchId: string;
 
   /**
-   * Events up to this number are inherited. Other players made their moves, and
-   * their shuffles need not follow from this log's seed.
+   * Events up to this number are copied from the parent match. The parent's
+   * players made those moves, and the shuffles among them need not follow from
+   * this log's seed.
    *
    * @generated from field: uint32 seq = 2;
    */

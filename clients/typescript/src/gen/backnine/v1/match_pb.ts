@@ -17,62 +17,64 @@ export const file_backnine_v1_match: GenFile = /*@__PURE__*/
   fileDesc("ChdiYWNrbmluZS92MS9tYXRjaC5wcm90bxILYmFja25pbmUudjEiyAIKBU1hdGNoEhAKCG1hdGNoX2lkGAEgASgJEiEKBXJ1bGVzGAIgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgDIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchImCgVzdGF0ZRgEIAEoDjIXLmJhY2tuaW5lLnYxLk1hdGNoU3RhdGUSEAoIcHJhY3RpY2UYBSABKAgSDgoGbGlzdGVkGAYgASgIEhEKCWVwaGVtZXJhbBgHIAEoCBIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEhIKCmNvbW1pdG1lbnQYCSABKAwSLwoLY3JlYXRlX3RpbWUYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3dpbm5lcnMYCyADKA0SDgoGdG90YWxzGAwgAygRIk4KBlBsYXllchIlCgRraW5kGAEgASgOMhcuYmFja25pbmUudjEuUGxheWVyS2luZBIMCgRuYW1lGAIgASgJEg8KB2F3YWl0ZWQYAyABKAgiWQoFQ2xvY2sSEwoLZGVjaXNpb25fbXMYASABKA0SDwoHYmFua19tcxgCIAEoDRIZCgxtYXhfdGltZW91dHMYAyABKA1IAIgBAUIPCg1fbWF4X3RpbWVvdXRzIm8KCFByYWN0aWNlEhEKBHNlZWQYASABKARIAIgBARInCgVkZWNrcxgCIAMoCzIYLmJhY2tuaW5lLnYxLlN0YWNrZWREZWNrEhMKBmRlYWxlchgDIAEoDUgBiAEBQgcKBV9zZWVkQgkKB19kZWFsZXIiHAoLU3RhY2tlZERlY2sSDQoFY2FyZHMYASADKAkicQoHVGlja2V0cxIQCghtYXRjaF9pZBgBIAEoCRISCgpob3N0X3Rva2VuGAIgASgJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRITCgtzZWF0X3Rva2VucxgEIAMoCRISCgpjb21taXRtZW50GAUgASgMKnIKCk1hdGNoU3RhdGUSGwoXTUFUQ0hfU1RBVEVfVU5TUEVDSUZJRUQQABIXChNNQVRDSF9TVEFURV9XQUlUSU5HEAESFwoTTUFUQ0hfU1RBVEVfUExBWUlORxACEhUKEU1BVENIX1NUQVRFX0VOREVEEAMqbgoKUGxheWVyS2luZBIbChdQTEFZRVJfS0lORF9VTlNQRUNJRklFRBAAEhgKFFBMQVlFUl9LSU5EX1JFU0VSVkVEEAESFAoQUExBWUVSX0tJTkRfT1BFThACEhMKD1BMQVlFUl9LSU5EX0JPVBADYgZwcm90bzM", [file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
- * What anyone who may watch a match knows about it, apart from the cards.
+ * A match's settings, players and result. It holds no cards, and is the same for
+ * every viewer.
  *
  * @generated from message backnine.v1.Match
  */
 export type Match = Message<"backnine.v1.Match"> & {
   /**
-   * Its id.
+   * The match's id.
    *
    * @generated from field: string match_id = 1;
    */
   matchId: string;
 
   /**
-   * Its rules. In a list, only the name and the title are set.
+   * The rules. In ListMatches, only the name and the title are set.
    *
    * @generated from field: backnine.v1.Rules rules = 2;
    */
   rules?: Rules | undefined;
 
   /**
-   * Its seats, in playing order.
+   * The player of each seat, in playing order.
    *
    * @generated from field: repeated backnine.v1.Player players = 3;
    */
   players: Player[];
 
   /**
-   * How far it is.
+   * Whether the match is waiting, being played or over.
    *
    * @generated from field: backnine.v1.MatchState state = 4;
    */
   state: MatchState;
 
   /**
-   * Its host may know or see every card.
+   * This is a practice match: its host may have chosen the cards, and can see
+   * them all.
    *
    * @generated from field: bool practice = 5;
    */
   practice: boolean;
 
   /**
-   * Anyone may find and watch it, and export it once it is over.
+   * Anyone may find and watch the match, and export its log once it is over.
    *
    * @generated from field: bool listed = 6;
    */
   listed: boolean;
 
   /**
-   * It is never stored, and ends with the server that runs it.
+   * The match is kept in memory only, and is lost when its server stops.
    *
    * @generated from field: bool ephemeral = 7;
    */
   ephemeral: boolean;
 
   /**
-   * Its time limits, if any.
+   * The time limits, if any.
    *
    * @generated from field: backnine.v1.Clock clock = 8;
    */
@@ -86,21 +88,21 @@ export type Match = Message<"backnine.v1.Match"> & {
   commitment: Uint8Array;
 
   /**
-   * When it was created.
+   * When the match was created.
    *
    * @generated from field: google.protobuf.Timestamp create_time = 10;
    */
   createTime?: Timestamp | undefined;
 
   /**
-   * The seats that won, once it is over.
+   * The seats that won, once the match is over.
    *
    * @generated from field: repeated uint32 winners = 11;
    */
   winners: number[];
 
   /**
-   * Each seat's total, once it is over.
+   * Each seat's total, once the match is over.
    *
    * @generated from field: repeated sint32 totals = 12;
    */
@@ -164,15 +166,15 @@ export type Clock = Message<"backnine.v1.Clock"> & {
   decisionMs: number;
 
   /**
-   * Milliseconds that each seat has on top, for the whole match.
+   * Each seat's bank: extra milliseconds to use over the whole match.
    *
    * @generated from field: uint32 bank_ms = 2;
    */
   bankMs: number;
 
   /**
-   * A seat forfeits when its time runs out after the server has moved for it
-   * this many times. Absent means 3.
+   * How many times the server moves for a seat that runs out of time. The seat
+   * forfeits at its next timeout. Absent means 3.
    *
    * @generated from field: optional uint32 max_timeouts = 3;
    */
@@ -187,7 +189,7 @@ export const ClockSchema: GenMessage<Clock> = /*@__PURE__*/
   messageDesc(file_backnine_v1_match, 2);
 
 /**
- * What makes a match a practice match. It may be empty.
+ * The options of a practice match. All are optional.
  *
  * @generated from message backnine.v1.Practice
  */
@@ -207,7 +209,7 @@ export type Practice = Message<"backnine.v1.Practice"> & {
   decks: StackedDeck[];
 
   /**
-   * The first dealer, in place of the pick.
+   * The first dealer's seat. If set, seats do not pick cards for the deal.
    *
    * @generated from field: optional uint32 dealer = 3;
    */
@@ -243,7 +245,8 @@ export const StackedDeckSchema: GenMessage<StackedDeck> = /*@__PURE__*/
   messageDesc(file_backnine_v1_match, 4);
 
 /**
- * How to take part in a new match. Each token is a secret, shown only here.
+ * A new match's id and tokens. Each token is a secret, and no other message
+ * returns it.
  *
  * @generated from message backnine.v1.Tickets
  */
@@ -256,14 +259,15 @@ export type Tickets = Message<"backnine.v1.Tickets"> & {
   matchId: string;
 
   /**
-   * Aborts and deletes the match. Sees no hidden card, except in practice.
+   * Lets its holder abort and delete the match. It reveals no hidden card, except
+   * in a practice match.
    *
    * @generated from field: string host_token = 2;
    */
   hostToken: string;
 
   /**
-   * Watches the match, and exports it once it is over.
+   * Lets its holder watch the match, and export its log once it is over.
    *
    * @generated from field: string spectator_token = 3;
    */
@@ -292,7 +296,7 @@ export const TicketsSchema: GenMessage<Tickets> = /*@__PURE__*/
   messageDesc(file_backnine_v1_match, 5);
 
 /**
- * How far a match is.
+ * The stage of a match.
  *
  * @generated from enum backnine.v1.MatchState
  */
@@ -312,14 +316,14 @@ export enum MatchState {
   WAITING = 1,
 
   /**
-   * It is being played.
+   * The match is being played.
    *
    * @generated from enum value: MATCH_STATE_PLAYING = 2;
    */
   PLAYING = 2,
 
   /**
-   * It is over.
+   * The match is over.
    *
    * @generated from enum value: MATCH_STATE_ENDED = 3;
    */

@@ -29,8 +29,9 @@ export const file_backnine_v1_match_service: GenFile = /*@__PURE__*/
  */
 export type CreateMatchRequest = Message<"backnine.v1.CreateMatchRequest"> & {
   /**
-   * Makes a retry safe: a repeat gets the same tickets, so this is as secret as
-   * they are. Random, of 22 to 128 characters; a UUID will do.
+   * An idempotency key: a random string of 22 to 128 characters, such as a UUID.
+   * A repeated request gets the same tokens, so keep this id as secret as a
+   * token. See "Retries" in docs/protocol.md.
    *
    * @generated from field: string request_id = 1;
    */
@@ -51,7 +52,7 @@ export type CreateMatchRequest = Message<"backnine.v1.CreateMatchRequest"> & {
   players: Player[];
 
   /**
-   * Plays this many holes, whatever the rules say.
+   * The number of holes to play. If set, it overrides the rules.
    *
    * @generated from field: optional uint32 holes = 4;
    */
@@ -65,29 +66,29 @@ export type CreateMatchRequest = Message<"backnine.v1.CreateMatchRequest"> & {
   clock?: Clock | undefined;
 
   /**
-   * Makes it a practice match.
+   * If set, even to an empty message, the match is a practice match.
    *
    * @generated from field: backnine.v1.Practice practice = 6;
    */
   practice?: Practice | undefined;
 
   /**
-   * Lets anyone find and watch it, and export it once it is over.
+   * Lets anyone find and watch the match, and export its log once it is over.
    *
    * @generated from field: bool listed = 7;
    */
   listed: boolean;
 
   /**
-   * Keeps it out of the store, so it ends with the server that runs it.
+   * Keeps the match in memory only. It is lost when its server stops.
    *
    * @generated from field: bool ephemeral = 8;
    */
   ephemeral: boolean;
 
   /**
-   * Also waits for reserved seats and remote bots to join, so that each can
-   * add a nonce after seeing the commitment.
+   * Delays the first deal for reserved seats and remote bots to join, so that
+   * each can add a nonce after seeing the commitment.
    *
    * @generated from field: bool await_nonces = 9;
    */
@@ -108,7 +109,7 @@ export const CreateMatchRequestSchema: GenMessage<CreateMatchRequest> = /*@__PUR
  */
 export type CreateMatchResponse = Message<"backnine.v1.CreateMatchResponse"> & {
   /**
-   * Its id and tokens.
+   * The match's id and tokens.
    *
    * @generated from field: backnine.v1.Tickets tickets = 1;
    */
@@ -136,21 +137,21 @@ export type JoinMatchRequest = Message<"backnine.v1.JoinMatchRequest"> & {
   matchId: string;
 
   /**
-   * Makes a retry safe, like `CreateMatchRequest.request_id`.
+   * An idempotency key, with the same rules as `CreateMatchRequest.request_id`.
    *
    * @generated from field: string request_id = 2;
    */
   requestId: string;
 
   /**
-   * The player's name; the seat keeps its own if empty.
+   * The player's name. If empty, the seat keeps the name that it was created with.
    *
    * @generated from field: string name = 3;
    */
   name: string;
 
   /**
-   * The open seat to take; the first if absent.
+   * The open seat to take; the first open seat if absent.
    *
    * @generated from field: optional uint32 seat = 4;
    */
@@ -185,7 +186,7 @@ export type JoinMatchResponse = Message<"backnine.v1.JoinMatchResponse"> & {
   seat?: number | undefined;
 
   /**
-   * Its token.
+   * The seat's token, to send as the bearer of later calls.
    *
    * @generated from field: string seat_token = 2;
    */
@@ -234,7 +235,8 @@ export type GetViewResponse = Message<"backnine.v1.GetViewResponse"> & {
   match?: Match | undefined;
 
   /**
-   * The table. Watch from its `seq` to miss nothing.
+   * The table. To get every later event, watch with `after_seq` set to this
+   * view's `seq`.
    *
    * @generated from field: backnine.v1.View view = 2;
    */
@@ -263,8 +265,9 @@ export const GetViewResponseSchema: GenMessage<GetViewResponse> = /*@__PURE__*/
   messageDesc(file_backnine_v1_match_service, 5);
 
 /**
- * A move. It is checked for credentials, then for a repeat, then for
- * freshness, then against the rules. A refusal changes nothing.
+ * A move. The server checks, in this order: the credentials, whether the request
+ * is a repeat, whether the decision is still pending, and the rules. A refused
+ * move changes nothing.
  *
  * @generated from message backnine.v1.SubmitMoveRequest
  */
@@ -277,15 +280,16 @@ export type SubmitMoveRequest = Message<"backnine.v1.SubmitMoveRequest"> & {
   matchId: string;
 
   /**
-   * Makes a retry safe: a repeat gets the first answer. 1 to 128 characters,
-   * different for each of a seat's moves.
+   * An idempotency key of 1 to 128 characters, different for each of a seat's
+   * moves. A repeated request gets the first response. See "Retries" in
+   * docs/protocol.md.
    *
    * @generated from field: string request_id = 2;
    */
   requestId: string;
 
   /**
-   * The decision that it answers.
+   * The `decision_id` of the decision that this move answers.
    *
    * @generated from field: uint32 decision_id = 3;
    */
@@ -299,14 +303,16 @@ export type SubmitMoveRequest = Message<"backnine.v1.SubmitMoveRequest"> & {
   move?: Move | undefined;
 
   /**
-   * Up to 1,024 bytes for the log. Other seats see it once the match is over.
+   * A comment of up to 1,024 bytes, saved in the log. Other seats can read it
+   * once the match is over.
    *
    * @generated from field: string note = 5;
    */
   note: string;
 
   /**
-   * Leaves `events` and `decision` out of the answer, for a caller that watches.
+   * Leaves `events` and `decision` out of the response, for a caller that gets
+   * them from WatchMatch.
    *
    * @generated from field: bool brief = 6;
    */
@@ -327,21 +333,22 @@ export const SubmitMoveRequestSchema: GenMessage<SubmitMoveRequest> = /*@__PURE_
  */
 export type SubmitMoveResponse = Message<"backnine.v1.SubmitMoveResponse"> & {
   /**
-   * The number of the last event committed with it.
+   * The number of the last event committed with the move.
    *
    * @generated from field: uint32 seq = 1;
    */
   seq: number;
 
   /**
-   * The move and all that followed at once, quick bots' replies included.
+   * The move's event and all the events committed with it. These usually include
+   * the replies of `random` and `greedy`.
    *
    * @generated from field: repeated backnine.v1.SeenEvent events = 2;
    */
   events: SeenEvent[];
 
   /**
-   * The caller's decision after those, if it has one.
+   * The caller's pending decision after those events, if it has one.
    *
    * @generated from field: backnine.v1.Decision decision = 3;
    */
@@ -391,14 +398,14 @@ export const WatchMatchRequestSchema: GenMessage<WatchMatchRequest> = /*@__PURE_
   messageDesc(file_backnine_v1_match_service, 8);
 
 /**
- * An update. The first comes at once; one with no events comes every 15 seconds
- * as a heartbeat.
+ * An update. The first is sent immediately. An update with no events is sent
+ * every 15 seconds as a heartbeat.
  *
  * @generated from message backnine.v1.WatchMatchResponse
  */
 export type WatchMatchResponse = Message<"backnine.v1.WatchMatchResponse"> & {
   /**
-   * The events since the update before, at most 512.
+   * The events since the previous update, at most 512.
    *
    * @generated from field: repeated backnine.v1.SeenEvent events = 1;
    */
@@ -412,15 +419,16 @@ export type WatchMatchResponse = Message<"backnine.v1.WatchMatchResponse"> & {
   seq: number;
 
   /**
-   * The caller's pending decision, unless more events are waiting to be sent.
-   * Updates repeat it until it is answered.
+   * The caller's pending decision, repeated in every update until it is answered.
+   * Absent while more events are waiting to be sent.
    *
    * @generated from field: backnine.v1.Decision decision = 3;
    */
   decision?: Decision | undefined;
 
   /**
-   * The table after `seq`, if asked for, unless more events are waiting.
+   * With `include_view`, the table after event `seq`. Absent while more events
+   * are waiting to be sent.
    *
    * @generated from field: backnine.v1.View view = 4;
    */
@@ -455,7 +463,8 @@ export type ListMatchesRequest = Message<"backnine.v1.ListMatchesRequest"> & {
   pageSize: number;
 
   /**
-   * The `next_page_token` of the page before, which had the same filters.
+   * The `next_page_token` of the previous page. The filters must be the same as
+   * for that page.
    *
    * @generated from field: string page_token = 2;
    */
@@ -484,7 +493,7 @@ export const ListMatchesRequestSchema: GenMessage<ListMatchesRequest> = /*@__PUR
   messageDesc(file_backnine_v1_match_service, 10);
 
 /**
- * A page of matches. Ephemeral ones are never in it.
+ * A page of matches. Ephemeral matches are never listed.
  *
  * @generated from message backnine.v1.ListMatchesResponse
  */
@@ -497,7 +506,7 @@ export type ListMatchesResponse = Message<"backnine.v1.ListMatchesResponse"> & {
   matches: Match[];
 
   /**
-   * Asks for the next page; empty on the last.
+   * The `page_token` for the next page; empty on the last page.
    *
    * @generated from field: string next_page_token = 2;
    */
@@ -641,13 +650,13 @@ export const GetHintRequestSchema: GenMessage<GetHintRequest> = /*@__PURE__*/
   messageDesc(file_backnine_v1_match_service, 18);
 
 /**
- * A hint, from what the seat knows and nothing more.
+ * A hint, computed only from what the seat knows.
  *
  * @generated from message backnine.v1.GetHintResponse
  */
 export type GetHintResponse = Message<"backnine.v1.GetHintResponse"> & {
   /**
-   * The decision that it is for.
+   * The decision that the hint is for.
    *
    * @generated from field: uint32 decision_id = 1;
    */
@@ -669,15 +678,15 @@ export const GetHintResponseSchema: GenMessage<GetHintResponse> = /*@__PURE__*/
   messageDesc(file_backnine_v1_match_service, 19);
 
 /**
- * Live matches. The caller is whoever the `authorization: Bearer ...` header
- * says: a seat, the host, a spectator, or an API key, which is the host of the
- * matches that it created.
+ * Creates, plays and watches live matches. The `authorization: Bearer ...` header
+ * identifies the caller. It holds a seat's token, the host token, the spectator
+ * token, or an API key. An API key acts as host of the matches that it created.
  *
  * @generated from service backnine.v1.MatchService
  */
 export const MatchService: GenService<{
   /**
-   * Creates a match. It starts as soon as no seat is awaited.
+   * Creates a match. The first hole is dealt once every awaited seat has joined.
    *
    * @generated from rpc backnine.v1.MatchService.CreateMatch
    */
@@ -687,7 +696,8 @@ export const MatchService: GenService<{
     output: typeof CreateMatchResponseSchema;
   },
   /**
-   * Takes an open seat; or, with a reserved seat's token, checks that seat in.
+   * Takes an open seat. Called with a reserved seat's token, it marks that seat
+   * as joined.
    *
    * @generated from rpc backnine.v1.MatchService.JoinMatch
    */
@@ -707,7 +717,7 @@ export const MatchService: GenService<{
     output: typeof GetViewResponseSchema;
   },
   /**
-   * Makes a move for the caller's seat. It is durable once this returns.
+   * Makes a move for the caller's seat. The move is durable once this call returns.
    *
    * @generated from rpc backnine.v1.MatchService.SubmitMove
    */
@@ -727,7 +737,8 @@ export const MatchService: GenService<{
     output: typeof WatchMatchResponseSchema;
   },
   /**
-   * Lists the listed matches and the caller's own, newest first.
+   * Lists the caller's own matches and all that were created with `listed`,
+   * newest first.
    *
    * @generated from rpc backnine.v1.MatchService.ListMatches
    */
@@ -747,7 +758,7 @@ export const MatchService: GenService<{
     output: typeof ResignMatchResponseSchema;
   },
   /**
-   * Ends a match with no winner. For its host. Safe to repeat.
+   * Ends a match with no winner. Only the host may call it. Safe to repeat.
    *
    * @generated from rpc backnine.v1.MatchService.AbortMatch
    */
@@ -757,7 +768,7 @@ export const MatchService: GenService<{
     output: typeof AbortMatchResponseSchema;
   },
   /**
-   * Deletes a match that is over. For its host.
+   * Deletes a match that is over. Only the host may call it.
    *
    * @generated from rpc backnine.v1.MatchService.DeleteMatch
    */

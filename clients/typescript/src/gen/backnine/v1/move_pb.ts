@@ -65,7 +65,7 @@ export type Move = Message<"backnine.v1.Move"> & {
     case: "discardAndFlip";
   } | {
     /**
-     * Put the drawn card on the pile, and do no more.
+     * Put the drawn card on the pile, and end the turn.
      *
      * @generated from field: backnine.v1.Discard discard = 6;
      */
@@ -232,7 +232,8 @@ export type RatedMove = Message<"backnine.v1.RatedMove"> & {
   move?: Move | undefined;
 
   /**
-   * The expected strokes that it gives up; 0 for the best.
+   * How much worse than the best move it is, in expected strokes of lead; 0 for
+   * the best move.
    *
    * @generated from field: double cost = 2;
    */

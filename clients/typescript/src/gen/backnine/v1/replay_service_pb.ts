@@ -108,7 +108,7 @@ export const ExportLogResponseSchema: GenMessage<ExportLogResponse> = /*@__PURE_
  */
 export type ImportLogRequest = Message<"backnine.v1.ImportLogRequest"> & {
   /**
-   * Makes a retry safe, like `CreateMatchRequest.request_id`.
+   * An idempotency key, with the same rules as `CreateMatchRequest.request_id`.
    *
    * @generated from field: string request_id = 1;
    */
@@ -122,7 +122,7 @@ export type ImportLogRequest = Message<"backnine.v1.ImportLogRequest"> & {
   file: Uint8Array;
 
   /**
-   * Lets anyone find and export it.
+   * Lets anyone find the imported match and export its log.
    *
    * @generated from field: bool listed = 3;
    */
@@ -143,7 +143,7 @@ export const ImportLogRequestSchema: GenMessage<ImportLogRequest> = /*@__PURE__*
  */
 export type ImportLogResponse = Message<"backnine.v1.ImportLogResponse"> & {
   /**
-   * Its new id and tokens.
+   * The imported match's new id and tokens.
    *
    * @generated from field: backnine.v1.Tickets tickets = 1;
    */
@@ -297,7 +297,7 @@ export type GetFramesRequest = Message<"backnine.v1.GetFramesRequest"> & {
   count: number;
 
   /**
-   * Who looks; a spectator if neither is set.
+   * Whose view to show; a spectator if neither is set.
    *
    * @generated from oneof backnine.v1.GetFramesRequest.viewer
    */
@@ -328,7 +328,7 @@ export const GetFramesRequestSchema: GenMessage<GetFramesRequest> = /*@__PURE__*
   messageDesc(file_backnine_v1_replay_service, 8);
 
 /**
- * A stretch of a log.
+ * A range of a log's events.
  *
  * @generated from message backnine.v1.GetFramesResponse
  */
@@ -369,14 +369,15 @@ export const GetFramesResponseSchema: GenMessage<GetFramesResponse> = /*@__PURE_
  */
 export type Frame = Message<"backnine.v1.Frame"> & {
   /**
-   * The event, as the chosen viewer saw it, with its remarks whoever made them.
+   * The event, as the chosen viewer saw it. Its remarks are included even if they
+   * are another seat's.
    *
    * @generated from field: backnine.v1.SeenEvent event = 1;
    */
   event?: SeenEvent | undefined;
 
   /**
-   * The table after it.
+   * The table after the event.
    *
    * @generated from field: backnine.v1.View view = 2;
    */
@@ -397,7 +398,7 @@ export const FrameSchema: GenMessage<Frame> = /*@__PURE__*/
  */
 export type ForkMatchRequest = Message<"backnine.v1.ForkMatchRequest"> & {
   /**
-   * Makes a retry safe, like `CreateMatchRequest.request_id`.
+   * An idempotency key, with the same rules as `CreateMatchRequest.request_id`.
    *
    * @generated from field: string request_id = 1;
    */
@@ -411,7 +412,8 @@ export type ForkMatchRequest = Message<"backnine.v1.ForkMatchRequest"> & {
   log?: LogSource | undefined;
 
   /**
-   * The last event to keep. What must follow from it at once is kept too.
+   * The last event to keep. Events that follow from it automatically, with no
+   * decision between, are kept too.
    *
    * @generated from field: uint32 seq = 3;
    */
@@ -425,15 +427,15 @@ export type ForkMatchRequest = Message<"backnine.v1.ForkMatchRequest"> & {
   players: Player[];
 
   /**
-   * Deals again all that this seat had not seen, and every later hole. If
-   * absent, the hidden cards and the later deals stay as they were.
+   * Reshuffles every card that this seat had not seen, and deals every later hole
+   * anew. If absent, the hidden cards and the later deals stay as they were.
    *
    * @generated from field: optional uint32 redeal_for = 5;
    */
   redealFor?: number | undefined;
 
   /**
-   * Fixes the new cards; they are random if absent.
+   * The seed for `redeal_for`; random if absent.
    *
    * @generated from field: optional uint64 seed = 6;
    */
@@ -447,7 +449,7 @@ export type ForkMatchRequest = Message<"backnine.v1.ForkMatchRequest"> & {
   clock?: Clock | undefined;
 
   /**
-   * Lets anyone find and watch it.
+   * Lets anyone find and watch the new match.
    *
    * @generated from field: bool listed = 8;
    */
@@ -468,7 +470,7 @@ export const ForkMatchRequestSchema: GenMessage<ForkMatchRequest> = /*@__PURE__*
  */
 export type ForkMatchResponse = Message<"backnine.v1.ForkMatchResponse"> & {
   /**
-   * Its id and tokens.
+   * The new match's id and tokens.
    *
    * @generated from field: backnine.v1.Tickets tickets = 1;
    */
@@ -511,8 +513,8 @@ export const ReviewMatchRequestSchema: GenMessage<ReviewMatchRequest> = /*@__PUR
   messageDesc(file_backnine_v1_replay_service, 13);
 
 /**
- * What each decision cost. Strokes here are strokes of lead: a seat's own,
- * against the mean of the others'.
+ * What each decision cost. Costs, luck and skill are in strokes of lead: the
+ * other seats' mean strokes minus the seat's own.
  *
  * @generated from message backnine.v1.ReviewMatchResponse
  */
@@ -546,7 +548,7 @@ export type ReviewMatchResponse = Message<"backnine.v1.ReviewMatchResponse"> & {
   winChances: WinChances[];
 
   /**
-   * The bot that judged.
+   * The name of the bot that evaluated the moves.
    *
    * @generated from field: string judge = 5;
    */
@@ -574,42 +576,42 @@ export type SeatReview = Message<"backnine.v1.SeatReview"> & {
   seat?: number | undefined;
 
   /**
-   * Its player's name.
+   * The player's name.
    *
    * @generated from field: string name = 2;
    */
   name: string;
 
   /**
-   * The strokes by which it beat the mean of the others.
+   * The strokes by which the seat beat the mean of the others.
    *
    * @generated from field: double lead = 3;
    */
   lead: number;
 
   /**
-   * The part that the cards gave it. It averages 0.
+   * The part of the lead that is due to the cards. It averages 0 over many matches.
    *
    * @generated from field: double luck = 4;
    */
   luck: number;
 
   /**
-   * The rest.
+   * `lead` minus `luck`.
    *
    * @generated from field: double skill = 5;
    */
   skill: number;
 
   /**
-   * The sum of its own decisions' costs.
+   * The sum of the costs of the seat's decisions.
    *
    * @generated from field: double cost = 6;
    */
   cost: number;
 
   /**
-   * The number of its decisions.
+   * The number of the seat's decisions.
    *
    * @generated from field: uint32 decisions = 7;
    */
@@ -651,7 +653,7 @@ export type DecisionReview = Message<"backnine.v1.DecisionReview"> & {
   hole: number;
 
   /**
-   * The move that it made.
+   * The move that the seat made.
    *
    * @generated from field: backnine.v1.Move played = 4;
    */
@@ -665,7 +667,7 @@ export type DecisionReview = Message<"backnine.v1.DecisionReview"> & {
   best?: Move | undefined;
 
   /**
-   * The expected strokes that it gave up.
+   * How much worse `played` is than `best`, in expected strokes of lead.
    *
    * @generated from field: double cost = 6;
    */
@@ -708,9 +710,10 @@ export const WinChancesSchema: GenMessage<WinChances> = /*@__PURE__*/
   messageDesc(file_backnine_v1_replay_service, 17);
 
 /**
- * Logs, and what can be learnt from them. A match on the server yields its log
- * once it is over, to a holder of one of its tokens, or to anyone if it is
- * listed; a practice match yields it to its host at any time.
+ * Exports, imports, verifies, replays, forks and reviews match logs. A match's
+ * log is available once the match is over, to a holder of one of its tokens, or
+ * to anyone if the match is listed. The host of a practice match can get its log
+ * at any time.
  *
  * @generated from service backnine.v1.ReplayService
  */

@@ -41,7 +41,7 @@ export type Rules = Message<"backnine.v1.Rules"> & {
   description: string;
 
   /**
-   * How many may play.
+   * How many seats the game takes.
    *
    * @generated from field: backnine.v1.SeatRange seats = 4;
    */
@@ -55,8 +55,8 @@ export type Rules = Message<"backnine.v1.Rules"> & {
   grid?: GridShape | undefined;
 
   /**
-   * The cards of one pack. Their order is the order of an unshuffled deck, and
-   * of every list of counts.
+   * The cards of one pack. Their order is the order of an unshuffled deck, and of
+   * every list of counts.
    *
    * @generated from field: repeated backnine.v1.CardKind cards = 6;
    */
@@ -70,7 +70,7 @@ export type Rules = Message<"backnine.v1.Rules"> & {
   deck?: DeckRule | undefined;
 
   /**
-   * The opening cards.
+   * Which cards each seat turns up at the start of a hole.
    *
    * @generated from field: backnine.v1.TeeOffRule tee_off = 8;
    */
@@ -228,14 +228,14 @@ export const GridShapeSchema: GenMessage<GridShape> = /*@__PURE__*/
  */
 export type CardKind = Message<"backnine.v1.CardKind"> & {
   /**
-   * How events, logs and typed hands write it, such as "7" or "K".
+   * The card's name in events, logs and typed hands, such as "7" or "K".
    *
    * @generated from field: string name = 1;
    */
   name: string;
 
   /**
-   * The strokes that it counts. Required.
+   * The strokes that the card counts. Required.
    *
    * @generated from field: optional sint32 value = 2;
    */
@@ -270,14 +270,15 @@ export const CardKindSchema: GenMessage<CardKind> = /*@__PURE__*/
  */
 export type DeckRule = Message<"backnine.v1.DeckRule"> & {
   /**
-   * The packs at the smallest table.
+   * The number of packs, before any from `extra_pack_at`.
    *
    * @generated from field: uint32 packs = 1;
    */
   packs: number;
 
   /**
-   * Each of these seat counts, once reached, adds a pack.
+   * Seat counts at which a pack is added: [5, 9] adds one pack for 5 to 8 seats,
+   * and two for 9 or more.
    *
    * @generated from field: repeated uint32 extra_pack_at = 2;
    */
@@ -292,7 +293,8 @@ export const DeckRuleSchema: GenMessage<DeckRule> = /*@__PURE__*/
   messageDesc(file_backnine_v1_rules, 5);
 
 /**
- * The opening cards. All seats tee off at the same time.
+ * Which cards each seat turns up at the start of a hole. All seats tee off at the
+ * same time.
  *
  * @generated from message backnine.v1.TeeOffRule
  */
@@ -305,7 +307,7 @@ export type TeeOffRule = Message<"backnine.v1.TeeOffRule"> & {
   choose: TeeOffChoice;
 
   /**
-   * How many, when the choice is any. 0 means no tee-off.
+   * How many cards, with TEE_OFF_CHOICE_ANY. 0 means no tee-off.
    *
    * @generated from field: uint32 cards = 2;
    */
@@ -382,7 +384,7 @@ export type StartRule = Message<"backnine.v1.StartRule"> & {
   firstHole: Starter;
 
   /**
-   * Who starts each other hole.
+   * Who starts each later hole.
    *
    * @generated from field: backnine.v1.Starter later_holes = 3;
    */
@@ -424,7 +426,8 @@ export type HoleRule = Message<"backnine.v1.HoleRule"> & {
   lastTurn: boolean;
 
   /**
-   * The hole ends after this many turns per seat, scored as it lies.
+   * If nobody has gone out after this many turns per seat, the hole ends and is
+   * scored.
    *
    * @generated from field: uint32 max_turns = 4;
    */
@@ -508,7 +511,8 @@ export type MatchRule = Message<"backnine.v1.MatchRule"> & {
   maxHoles: number;
 
   /**
-   * Seats tied for the lead play on, alone, until one wins a hole.
+   * Seats tied for the win play extra holes, without the others, until one of
+   * them wins a hole.
    *
    * @generated from field: bool playoff = 4;
    */
@@ -550,14 +554,14 @@ export const SlotGroupSchema: GenMessage<SlotGroup> = /*@__PURE__*/
  */
 export type Pattern = Message<"backnine.v1.Pattern"> & {
   /**
-   * Its name in explanations, such as "pair".
+   * The pattern's name in explanations, such as "pair".
    *
    * @generated from field: string name = 1;
    */
   name: string;
 
   /**
-   * The groups that it looks at, by shape.
+   * The groups of slots that the pattern checks, by shape.
    *
    * @generated from field: repeated backnine.v1.Shape shapes = 2;
    */
@@ -585,7 +589,7 @@ export type Pattern = Message<"backnine.v1.Pattern"> & {
   cancel: boolean;
 
   /**
-   * Cards that keep their value even so.
+   * Cards that keep their value in a cancelled group.
    *
    * @generated from field: repeated string never_cancel = 6;
    */
@@ -599,8 +603,8 @@ export type Pattern = Message<"backnine.v1.Pattern"> & {
   bonus: number;
 
   /**
-   * Strokes added in all for 1, 2, 3... such groups of one card. The last entry
-   * also serves any greater number.
+   * The total strokes added for 1, 2, 3... such groups of the same card. The last
+   * entry also applies to any greater number.
    *
    * @generated from field: repeated sint32 set_bonus = 8;
    */
@@ -622,7 +626,7 @@ export const PatternSchema: GenMessage<Pattern> = /*@__PURE__*/
   messageDesc(file_backnine_v1_rules, 13);
 
 /**
- * A hand's strokes, and why.
+ * A hand's strokes, and the patterns that applied.
  *
  * @generated from message backnine.v1.HandScore
  */
@@ -677,21 +681,21 @@ export type Combination = Message<"backnine.v1.Combination"> & {
   pattern: string;
 
   /**
-   * The slots that made it.
+   * The slots that formed the pattern.
    *
    * @generated from field: repeated uint32 slots = 2;
    */
   slots: number[];
 
   /**
-   * Those of them that count 0 because of it.
+   * The slots that count 0 because of the pattern.
    *
    * @generated from field: repeated uint32 cancelled = 3;
    */
   cancelled: number[];
 
   /**
-   * The strokes that it added.
+   * The strokes that the pattern added.
    *
    * @generated from field: sint32 bonus = 4;
    */
@@ -713,7 +717,7 @@ export const CombinationSchema: GenMessage<Combination> = /*@__PURE__*/
   messageDesc(file_backnine_v1_rules, 15);
 
 /**
- * Which cards a seat opens with.
+ * Which cards a seat turns up at tee-off.
  *
  * @generated from enum backnine.v1.TeeOffChoice
  */
@@ -726,14 +730,14 @@ export enum TeeOffChoice {
   UNSPECIFIED = 0,
 
   /**
-   * Any that it likes.
+   * Any cards that the seat chooses.
    *
    * @generated from enum value: TEE_OFF_CHOICE_ANY = 1;
    */
   ANY = 1,
 
   /**
-   * All of one column that it picks.
+   * One whole column that the seat chooses.
    *
    * @generated from enum value: TEE_OFF_CHOICE_COLUMN = 2;
    */
@@ -774,21 +778,22 @@ export enum AfterDiscard {
   NOTHING = 1,
 
   /**
-   * It must turn up a face-down card, if it has one.
+   * The seat must turn up a face-down card, if it has one.
    *
    * @generated from enum value: AFTER_DISCARD_FLIP = 2;
    */
   FLIP = 2,
 
   /**
-   * It must turn one up, but may skip that with exactly one left.
+   * The seat must turn up a face-down card, but may skip that if it has exactly
+   * one.
    *
    * @generated from enum value: AFTER_DISCARD_FLIP_OR_SKIP_LAST = 3;
    */
   FLIP_OR_SKIP_LAST = 3,
 
   /**
-   * It may turn one up.
+   * The seat may turn up a face-down card.
    *
    * @generated from enum value: AFTER_DISCARD_MAY_FLIP = 4;
    */

@@ -23,7 +23,7 @@ export const file_backnine_v1_view: GenFile = /*@__PURE__*/
  */
 export type View = Message<"backnine.v1.View"> & {
   /**
-   * The number of the last event that it reflects.
+   * The number of the last event that this view reflects.
    *
    * @generated from field: uint32 seq = 1;
    */
@@ -107,15 +107,16 @@ export type View = Message<"backnine.v1.View"> & {
   held?: Card | undefined;
 
   /**
-   * The cards that the viewer cannot see, by where they came from. Pool 0 is
-   * what is left of the deal; a reshuffle makes another.
+   * The cards that the viewer has not seen, grouped by the shuffle that they came
+   * from. Pool 0 holds those from the deal, and a reshuffle adds a pool.
    *
    * @generated from field: repeated backnine.v1.Pool pools = 13;
    */
   pools: Pool[];
 
   /**
-   * The index in `pools` of the stock, and of a card that another seat holds.
+   * The index in `pools` of the pool that the stock's cards belong to. A drawn
+   * card that another seat holds belongs to the same pool.
    *
    * @generated from field: uint32 stock_pool = 14;
    */
@@ -137,20 +138,20 @@ export const ViewSchema: GenMessage<View> = /*@__PURE__*/
   messageDesc(file_backnine_v1_view, 0);
 
 /**
- * A card. Nothing tells two copies apart.
+ * A card. Copies of the same card are identical.
  *
  * @generated from message backnine.v1.Card
  */
 export type Card = Message<"backnine.v1.Card"> & {
   /**
-   * Its name in the rules, such as "7" or "K".
+   * The card's name in the rules, such as "7" or "K".
    *
    * @generated from field: string name = 1;
    */
   name: string;
 
   /**
-   * The strokes that it counts.
+   * The strokes that the card counts.
    *
    * @generated from field: optional sint32 value = 2;
    */
@@ -165,34 +166,34 @@ export const CardSchema: GenMessage<Card> = /*@__PURE__*/
   messageDesc(file_backnine_v1_view, 1);
 
 /**
- * One seat's place at the table.
+ * One seat's cards and score.
  *
  * @generated from message backnine.v1.Grid
  */
 export type Grid = Message<"backnine.v1.Grid"> & {
   /**
-   * Its slots, row by row; none if the seat was not dealt this hole.
+   * The slots, row by row; none if the seat was not dealt this hole.
    *
    * @generated from field: repeated backnine.v1.Slot slots = 1;
    */
   slots: Slot[];
 
   /**
-   * Its total over the holes scored so far.
+   * The seat's total over the holes scored so far.
    *
    * @generated from field: optional sint32 total = 2;
    */
   total?: number | undefined;
 
   /**
-   * The turns that it has finished in this hole.
+   * The number of turns that the seat has finished in this hole.
    *
    * @generated from field: uint32 turns = 3;
    */
   turns: number;
 
   /**
-   * It resigned or forfeited.
+   * The seat resigned or forfeited.
    *
    * @generated from field: bool left = 4;
    */
@@ -227,21 +228,22 @@ export type Slot = Message<"backnine.v1.Slot"> & {
   faceUp: boolean;
 
   /**
-   * The slot has left the grid.
+   * The slot is empty, because a pattern removed its card from the grid.
    *
    * @generated from field: bool gone = 3;
    */
   gone: boolean;
 
   /**
-   * For a card that the viewer does not know, its index in `View.pools`.
+   * For a card that the viewer does not know, the index in `View.pools` of the
+   * pool that it belongs to.
    *
    * @generated from field: uint32 pool = 4;
    */
   pool: number;
 
   /**
-   * The slot's own seat knows the card, though it lies face down.
+   * The seat that owns this grid knows the card, though it lies face down.
    *
    * @generated from field: bool known_to_owner = 5;
    */
@@ -256,8 +258,8 @@ export const SlotSchema: GenMessage<Slot> = /*@__PURE__*/
   messageDesc(file_backnine_v1_view, 3);
 
 /**
- * Unseen cards that could lie in any of the same places, all orders being
- * equally likely.
+ * A set of unseen cards. Each is equally likely to be in any of the places that
+ * belong to this pool.
  *
  * @generated from message backnine.v1.Pool
  */
@@ -284,7 +286,8 @@ export const PoolSchema: GenMessage<Pool> = /*@__PURE__*/
  */
 export type Decision = Message<"backnine.v1.Decision"> & {
   /**
-   * What the answering move must name. No two decisions of a match share one.
+   * The id to send with the move that answers this decision. It is unique within
+   * the match.
    *
    * @generated from field: uint32 decision_id = 1;
    */
@@ -312,15 +315,16 @@ export type Decision = Message<"backnine.v1.Decision"> & {
   legalMoves: Move[];
 
   /**
-   * When the server will move for the seat; absent with no clock. Downtime
-   * puts it back.
+   * When the server will move for the seat; absent if the match has no clock.
+   * Clocks stop while the server or its store is down, so an outage postpones the
+   * deadline.
    *
    * @generated from field: google.protobuf.Timestamp deadline = 5;
    */
   deadline?: Timestamp | undefined;
 
   /**
-   * The milliseconds until then, for a caller whose own clock may be off.
+   * The milliseconds until `deadline`, for a caller whose own clock may be wrong.
    *
    * @generated from field: optional uint32 time_left_ms = 6;
    */
@@ -376,7 +380,7 @@ export enum Phase {
   HOLDING = 4,
 
   /**
-   * The last turn is over. Only a replay stops here.
+   * The last turn is over. Only a replay shows this phase.
    *
    * @generated from enum value: PHASE_SCORING = 5;
    */
