@@ -52,5 +52,11 @@ mod host;
 mod grpc;
 
 #[cfg(feature = "server")]
+mod client;
+
+#[cfg(feature = "server")]
+mod tools;
+
+#[cfg(feature = "server")]
 #[doc(hidden)]
 pub mod cli;

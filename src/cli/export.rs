@@ -1,21 +1,15 @@
 //! `backnine export`.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
-use prost::Message;
+use anyhow::Context;
 
-use super::link::Link;
 use super::server_arg::ServerArg;
-use super::{link, log_arg, store_arg};
-use crate::host::read_log;
-use crate::log::{DecisionTable, Log, LogFile};
-use crate::proto::{self, MatchState};
-use crate::store::{Filter, Purpose, Store};
-
-const PAGE: u32 = 500;
+use super::{log_arg, store_arg};
+use crate::log::DecisionTable;
+use crate::store::Purpose;
+use crate::tools::export::{ExportSink, ExportSource};
 
 /// Write a match's log, or many matches as one table of decisions
 ///
@@ -67,9 +61,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     }
 
     let mut sink = match args.dir {
-        Some(dir) => Sink::Folder(dir),
-        None if args.decisions => Sink::Table(Box::new(DecisionTable::new(io::stdout()))),
-        None => Sink::Stdout,
+        Some(dir) => ExportSink::Folder(dir, io::stdout()),
+        None if args.decisions => ExportSink::Decisions(Box::new(DecisionTable::new(io::stdout()))),
+        None => ExportSink::Stream(io::stdout()),
     };
     for path in files {
         sink.add(&log_arg::read(&path)?).with_context(|| log_arg::name(&path))?;
@@ -77,21 +71,22 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     match &args.store {
         _ if ids.is_empty() && !args.all => {}
         Some(address) => store_arg::with_store(address, Purpose::Existing, async |store| {
-            copy(&Source::Store(&*store), ids, &mut sink).await
+            copy(&ExportSource::Store(&*store), ids, &mut sink).await
         })?,
         None => tokio::runtime::Runtime::new()?.block_on(async {
-            let link = args.server.connect().await?.with_token(args.token.as_deref())?;
-            copy(&Source::Server(Box::new(link)), ids, &mut sink).await
+            let client = args.server.connect().await?.with_token(args.token.as_deref())?;
+            copy(&ExportSource::Server(Box::new(client)), ids, &mut sink).await
         })?,
     }
-    match sink {
-        Sink::Table(table) => Ok(table.finish()?),
-        Sink::Folder(_) | Sink::Stdout => Ok(()),
-    }
+    sink.finish()
 }
 
 /// With no ids, copies every finished match.
-async fn copy(source: &Source<'_>, mut ids: Vec<String>, sink: &mut Sink) -> anyhow::Result<()> {
+async fn copy(
+    source: &ExportSource<'_>,
+    mut ids: Vec<String>,
+    sink: &mut ExportSink<io::Stdout>,
+) -> anyhow::Result<()> {
     if ids.is_empty() {
         ids = source.finished().await?;
         eprintln!("finished matches: {}", ids.len());
@@ -100,87 +95,4 @@ async fn copy(source: &Source<'_>, mut ids: Vec<String>, sink: &mut Sink) -> any
         sink.add(&source.log(&id).await?).with_context(|| format!("match {id}"))?;
     }
     Ok(())
-}
-
-enum Source<'a> {
-    Server(Box<Link>),
-    Store(&'a dyn Store),
-}
-
-impl Source<'_> {
-    async fn log(&self, id: &str) -> anyhow::Result<LogFile> {
-        match self {
-            Source::Server(link) => Ok(Log::read(&link.export(id).await?[..])?),
-            Source::Store(store) => Ok(read_log(*store, id).await?.into()),
-        }
-    }
-
-    /// The ids of the finished matches, oldest first.
-    async fn finished(&self) -> anyhow::Result<Vec<String>> {
-        let mut ids = match self {
-            Source::Server(link) => listed(link).await?,
-            Source::Store(store) => stored(*store).await?,
-        };
-        ids.reverse();
-        Ok(ids)
-    }
-}
-
-async fn listed(link: &Link) -> anyhow::Result<Vec<String>> {
-    let (state, mut ids) = (MatchState::Ended.into(), Vec::new());
-    let mut request = proto::ListMatchesRequest { page_size: PAGE, state, ..Default::default() };
-    loop {
-        let page = link.call(async || link.matches().list_matches(request.clone()).await).await;
-        let page = page.map_err(link::failure)?.into_inner();
-        ids.extend(page.matches.into_iter().map(|found| found.match_id));
-        if page.next_page_token.is_empty() {
-            return Ok(ids);
-        }
-        request.page_token = page.next_page_token;
-    }
-}
-
-async fn stored(store: &dyn Store) -> anyhow::Result<Vec<String>> {
-    let (state, mut before, mut ids) = (Some(MatchState::Ended), i64::MAX, Vec::new());
-    loop {
-        let filter = Filter { owner: None, unlisted: true, state, game: None, before, limit: PAGE };
-        let page = store.list(filter).await?;
-        let Some(&(last, _)) = page.last() else { return Ok(ids) };
-        before = last;
-        for (_, summary) in page {
-            ids.push(proto::Match::decode(&*summary).context("the store is damaged")?.match_id);
-        }
-    }
-}
-
-enum Sink {
-    Stdout,
-    Folder(PathBuf),
-    Table(Box<DecisionTable<io::Stdout>>),
-}
-
-impl Sink {
-    fn add(&mut self, file: &LogFile) -> anyhow::Result<()> {
-        match self {
-            Sink::Stdout => Ok(file.log.write(BufWriter::new(io::stdout().lock()))?),
-            Sink::Folder(dir) => save(&file.log, dir),
-            Sink::Table(table) => {
-                let rows = file.log.decisions().map_err(|it| anyhow!("{}", file.locate(&it)))?;
-                Ok(table.add(&rows)?)
-            }
-        }
-    }
-}
-
-fn save(log: &Log, dir: &Path) -> anyhow::Result<()> {
-    let id = &log.header.match_id;
-    // The id is a server's word, and must not lead out of the folder.
-    ensure!(id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)), "a strange id");
-    let path = dir.join(format!("{id}.jsonl"));
-    let write = || -> io::Result<()> {
-        fs::create_dir_all(dir)?;
-        log.write(BufWriter::new(File::create(&path)?))
-    };
-    write().with_context(|| path.display().to_string())?;
-    Ok(writeln!(io::stdout(), "{}", path.display())?)
 }

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::link::Link;
 use super::server_arg::ServerArg;
-use super::{link, log_arg, program, tickets};
+use super::{log_arg, tickets};
 use crate::proto::{self, PlayerKind, log_source::Source};
 use crate::store::random_id;
+use crate::tools::bot_process::command_of;
 use crate::wire;
 
 /// Start a practice match on a server from an event of a log
@@ -51,8 +51,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         ..request(&args.log, args.at)?
     };
     let runtime = tokio::runtime::Runtime::new()?;
-    let tickets =
-        runtime.block_on(async { send(&args.server.connect().await?, &request).await })?;
+    let client = runtime.block_on(args.server.connect())?;
+    let tickets = runtime.block_on(client.fork(&request))?;
     let origin = format!("event {} of {}", args.at, log_arg::name(&args.log));
     Ok(tickets::print(&tickets, &origin, args.json)?)
 }
@@ -63,16 +63,9 @@ pub(super) fn request(log: &Path, seq: u32) -> anyhow::Result<proto::ForkMatchRe
     Ok(proto::ForkMatchRequest { request_id: random_id(), log, seq, ..Default::default() })
 }
 
-pub(super) async fn send(
-    link: &Link,
-    request: &proto::ForkMatchRequest,
-) -> anyhow::Result<proto::Tickets> {
-    let forked = link.call(async || link.replays().fork_match(request.clone()).await).await;
-    Ok(forked.map_err(link::failure)?.into_inner().tickets.unwrap_or_default())
-}
-
+/// The player that a word of `--players` or `--bots` stands for.
 pub(super) fn player(word: &str) -> anyhow::Result<proto::Player> {
-    if let Some(command) = program::command_of(word) {
+    if let Some(command) = command_of(word) {
         anyhow::bail!(
             "this command cannot start a program; run {command:?} yourself, with BACKNINE_SERVER \
              set to the server, and give its bot's name"

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use super::server_arg::ServerArg;
-use super::{link, log_arg, tickets};
+use super::{log_arg, tickets};
 use crate::proto;
 use crate::store::random_id;
 
@@ -29,13 +29,14 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let paths = log_arg::expand(&args.logs)?;
     tokio::runtime::Runtime::new()?.block_on(async {
-        let link = args.server.connect().await?;
+        let client = args.server.connect().await?;
         for path in paths {
             let (request_id, file) = (random_id(), log_arg::bytes(&path)?);
             let request = proto::ImportLogRequest { request_id, file, listed: args.listed };
-            let stored = link.call(async || link.replays().import_log(request.clone()).await).await;
-            let stored = stored.map_err(link::failure).with_context(|| log_arg::name(&path))?;
-            let mut tickets = stored.into_inner().tickets.unwrap_or_default();
+            let stored =
+                client.call(async || client.replays().import_log(request.clone()).await).await;
+            let stored = stored.with_context(|| log_arg::name(&path))?;
+            let mut tickets = stored.tickets.unwrap_or_default();
             // Nobody plays a match that is over.
             tickets.seat_tokens.clear();
             tickets::print(&tickets, &log_arg::name(&path), args.json)?;

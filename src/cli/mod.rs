@@ -11,12 +11,9 @@ mod game_arg;
 mod games;
 mod import;
 mod interrupt;
-mod interview;
 mod keys;
-mod link;
 mod log_arg;
 mod play;
-mod program;
 mod replay;
 mod review;
 mod score;
@@ -30,8 +27,12 @@ mod weights_arg;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Parser, Subcommand};
+
+use crate::client::CallError;
+use crate::proto::ErrorReason;
 
 /// An engine for the Golf family of card games: live matches, replays, bots and training.
 ///
@@ -89,6 +90,9 @@ pub fn main() -> ExitCode {
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {}", plain(&format!("{error:#}")));
+            if server_reason(&error) == Some(ErrorReason::BadCredentials) {
+                eprintln!("note: give an API key as --key, or a match's token as --token");
+            }
             ExitCode::FAILURE
         }
     }
@@ -97,6 +101,16 @@ pub fn main() -> ExitCode {
 /// Exits as clap does, for bad usage that its own rules cannot express.
 fn misuse(message: &str) -> ! {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+}
+
+/// Reads a time such as `2m`, or a number of seconds.
+fn parse_timeout(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+/// Why a server refused a call, if that is what failed.
+fn server_reason(error: &anyhow::Error) -> Option<ErrorReason> {
+    error.downcast_ref::<CallError>()?.reason
 }
 
 fn is_broken_pipe(error: &anyhow::Error) -> bool {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::link::Link;
+use crate::client::{Client, RetryPolicy};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:50051";
 
@@ -17,8 +17,9 @@ pub(super) struct ServerArg {
     #[arg(long, env = "BACKNINE_KEY", hide_env_values = true)]
     pub key: Option<String>,
     /// How long to keep trying a server that was reached and then lost
-    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = humantime::parse_duration)]
-    pub patience: Duration,
+    #[arg(long = "patience", value_name = "TIME", default_value = "60s")]
+    #[arg(value_parser = humantime::parse_duration)]
+    retry_timeout: Duration,
 }
 
 impl ServerArg {
@@ -27,8 +28,16 @@ impl ServerArg {
         self.server.clone().or_else(from_env).unwrap_or_else(|| DEFAULT_ADDRESS.into())
     }
 
-    /// A link that speaks with the key.
-    pub async fn connect(&self) -> anyhow::Result<Link> {
-        Link::open(&self.address(), self.key.as_deref(), self.patience).await
+    /// A client that sends the key.
+    pub async fn connect(&self) -> anyhow::Result<Client> {
+        Client::connect(&self.address(), self.key.as_deref(), self.retry_policy()).await
+    }
+
+    pub fn retry_policy(&self) -> RetryPolicy {
+        let on_outage = |timeout| {
+            let timeout = humantime::format_duration(timeout);
+            eprintln!("note: lost the server; trying again for {timeout}");
+        };
+        RetryPolicy { timeout: self.retry_timeout, on_outage }
     }
 }

@@ -23,6 +23,7 @@ mod position;
 mod read;
 mod record;
 mod remote;
+pub(crate) mod remote_bots;
 mod roster;
 mod sweep;
 mod table;

@@ -7,8 +7,10 @@ use anyhow::{Result, bail, ensure};
 
 use crate::arena::{Entrant, Kind};
 use crate::bots::{BotName, BotNameError};
-use crate::cli::{program, weights_arg};
+use crate::cli::weights_arg;
 use crate::rules::Rules;
+use crate::tools::bot_process::command_of;
+use crate::tools::served_arena::ServedBot;
 
 /// One name of `--bots`.
 pub(super) struct Entry {
@@ -27,7 +29,7 @@ pub(super) fn parse(lists: &[String]) -> Vec<Entry> {
         Entry {
             given: given.into(),
             name: if expert.is_some() { "expert" } else { given }.into(),
-            command: program::command_of(given),
+            command: command_of(given),
             weights: expert.map(Into::into),
         }
     };
@@ -35,6 +37,11 @@ pub(super) fn parse(lists: &[String]) -> Vec<Entry> {
 }
 
 impl Entry {
+    /// For an arena that a server runs.
+    pub fn served(&self) -> ServedBot {
+        self.command.clone().map_or_else(|| ServedBot::Named(self.name.clone()), ServedBot::Command)
+    }
+
     /// For an arena with no `--server`.
     pub fn entrant(&self, rules: &Arc<Rules>, seats: usize) -> Result<Entrant> {
         let kind = match (&self.weights, self.name.parse()) {

@@ -3,7 +3,6 @@
 mod entries;
 mod json;
 mod progress;
-mod served;
 mod table;
 
 use std::io::Write;
@@ -19,11 +18,12 @@ use tokio_util::sync::CancellationToken;
 
 use self::entries::Entry;
 use self::progress::Progress;
-use self::served::Served;
-use super::{game_arg, interrupt, plain, program};
+use super::{game_arg, interrupt, parse_timeout, plain};
 use crate::arena::{Local, Plan, seat_count};
 use crate::proto::{self, rules_source::Source};
 use crate::rules::{Rules, is_path};
+use crate::tools::bot_process::OutputMode;
+use crate::tools::served_arena::{ArenaUpdate, ServedArena};
 use crate::wire;
 
 /// Play bots against each other, and tell which is better
@@ -90,7 +90,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = REMOTE)]
     concurrency: Option<u32>,
     /// How long a program has to connect
-    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = program::patience)]
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_timeout)]
     #[arg(help_heading = REMOTE)]
     connect_timeout: Duration,
     /// Show what programs print as they print it, not just when one fails
@@ -131,20 +131,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         entries::lend_weights(&entries, args.server.is_none())?;
     }
     let (interrupt, progress) = (interrupt::watch()?, Progress::new(&request, args.logs.clone())?);
-    if let Some(local) = local {
-        return args.run_here(local, progress, &interrupt);
-    }
-    let seed = request.seed;
-    let mut served = Served { args: &args, entries: &entries, progress, interrupt, report: None };
-    let stop = served.run(request);
-    drop(served.progress);
-    match served.report.filter(|report| report.matches > 0 || stop.is_ok()) {
-        Some(report) => {
-            let report = proto::ArenaReport { seed: report.seed.or(seed), ..report };
-            args.print(&report, *stop.as_ref().unwrap_or(&Stop::Failed))?;
-            stop.map(drop)
-        }
-        None => stop.and_then(|_| bail!("stopped before the arena began")),
+    match local {
+        Some(local) => args.run_here(local, progress, &interrupt),
+        None => args.run_served(&entries, request, progress, &interrupt),
     }
 }
 
@@ -210,6 +199,50 @@ impl Args {
             &tally.last_report(),
             if tally.is_over() { Stop::Finished } else { Stop::Interrupted },
         )
+    }
+
+    fn run_served(
+        &self,
+        entries: &[Entry],
+        request: proto::RunArenaRequest,
+        mut progress: Progress,
+        interrupt: &CancellationToken,
+    ) -> anyhow::Result<()> {
+        let arena = ServedArena {
+            server: self.server.clone(),
+            key: self.key.clone(),
+            bots: entries.iter().map(Entry::served).collect(),
+            output: if self.show_output { OutputMode::Shown } else { OutputMode::Captured },
+            connect_timeout: self.connect_timeout,
+        };
+        let (seed, mut latest) = (request.seed, None);
+        let ended = arena.run(request, interrupt, |update| {
+            match update {
+                ArenaUpdate::WaitingFor(name) => {
+                    progress.say(format!("waiting for {name} to connect"));
+                }
+                ArenaUpdate::Started => progress.say(String::new()),
+                ArenaUpdate::Results(mut report, logs) => {
+                    for (bot, entry) in report.bots.iter_mut().zip(entries) {
+                        bot.name.clone_from(&entry.given);
+                    }
+                    progress.write_logs(logs)?;
+                    progress.show(report.matches, || report.clone());
+                    latest = Some(proto::ArenaReport { seed: report.seed.or(seed), ..report });
+                }
+            }
+            Ok(())
+        });
+        drop(progress);
+        let stop = match ended {
+            Ok(Some(())) => Stop::Finished,
+            Ok(None) => Stop::Interrupted,
+            Err(_) => Stop::Failed,
+        };
+        match latest.filter(|report| report.matches > 0 || ended.is_ok()) {
+            Some(report) => self.print(&report, stop).and(ended.map(drop)),
+            None => ended.and_then(|_| bail!("stopped before the arena began")),
+        }
     }
 
     fn print(&self, report: &proto::ArenaReport, stop: Stop) -> anyhow::Result<()> {

@@ -10,10 +10,10 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use self::session::{Ending, Session};
-use super::link::Link;
+use self::session::{PlaySession, SessionEnd};
+use super::plain;
 use super::server_arg::ServerArg;
-use super::{link, plain};
+use crate::client::{CallError, Client};
 use crate::grpc::{Options, Server};
 use crate::proto;
 
@@ -88,41 +88,41 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
             return play(&args, &args.server.connect().await?).await;
         }
         let server = Server::start(Options::default()).await?;
-        let outcome =
-            play(&args, &Link::open(&server.url, None, args.server.patience).await?).await;
+        let client = Client::connect(&server.url, None, args.server.retry_policy()).await?;
+        let outcome = play(&args, &client).await;
         server.stop().await;
         outcome
     })
 }
 
-async fn play(args: &Args, link: &Link) -> anyhow::Result<()> {
+async fn play(args: &Args, client: &Client) -> anyhow::Result<()> {
     // A path that cannot be written must show now, and an old log must outlive a failed start.
     let open = |path| File::options().append(true).create(true).open(path);
     let named = || args.log.iter().map(|path| path.display().to_string()).collect::<String>();
     let log = args.log.as_ref().map(open).transpose().with_context(named)?;
 
-    let place = seating::take(args, link).await?;
-    let seated = link.with_token(Some(&place.token))?;
-    let (id, token, address) = (&place.match_id, &place.token, args.server.address());
-    let way_back = plain(&format!("backnine play --server {address} --match {id} --token {token}"));
+    let seat = seating::take(args, client).await?;
+    let seated = client.with_token(Some(&seat.token))?;
+    let (id, token, address) = (&seat.match_id, &seat.token, args.server.address());
+    let rejoin = plain(&format!("backnine play --server {address} --match {id} --token {token}"));
     if !args.is_alone() {
-        eprintln!("To come back to this seat:\n  {way_back}");
+        eprintln!("To come back to this seat:\n  {rejoin}");
     }
-    let told = args.match_id.is_none().then(|| args.at.unwrap_or(0));
-    let ending = Session::start(seated.clone(), id).await?.play(told).await?;
-    if ending == Ending::Resigned && args.is_alone() {
-        let (host, request) = (link.with_token(place.host_token.as_deref())?, id.clone());
+    let after_seq = args.match_id.is_none().then(|| args.at.unwrap_or(0));
+    let ending = PlaySession::start(seated.clone(), id).await?.play(after_seq).await?;
+    if ending == SessionEnd::Resigned && args.is_alone() {
+        let (host, request) = (client.with_token(seat.host_token.as_deref())?, id.clone());
         let request = proto::AbortMatchRequest { match_id: request };
-        host.matches().abort_match(request).await.map_err(link::failure)?;
+        host.matches().abort_match(request).await.map_err(CallError::from)?;
     }
-    if ending == Ending::Quit && !args.is_alone() {
-        eprintln!("The match goes on. To come back:\n  {way_back}");
+    if ending == SessionEnd::Quit && !args.is_alone() {
+        eprintln!("The match goes on. To come back:\n  {rejoin}");
     }
     let Some(mut log) = log else { return Ok(()) };
-    let reader = seated.with_token(place.host_token.as_deref())?;
-    // The session took over Ctrl-C for good, so it must still be heard here.
+    let reader = seated.with_token(seat.host_token.as_deref())?;
+    // The session took over Ctrl-C for good, so it must be handled here too.
     let file = tokio::select! {
-        file = reader.export(id) => file,
+        file = reader.export_log(id) => file.map_err(anyhow::Error::from),
         _ = tokio::signal::ctrl_c() => Err(anyhow::anyhow!("interrupted")),
     };
     let file = file.with_context(|| format!("no log for {}", named()))?;

@@ -6,31 +6,31 @@ use anyhow::{Context, ensure};
 
 use super::Args;
 use crate::bots::BotName;
-use crate::cli::link::Link;
-use crate::cli::{fork, game_arg, link, log_arg, plain};
+use crate::cli::{fork, game_arg, log_arg, plain};
+use crate::client::Client;
 use crate::proto::{self, PlayerKind, rules_source::Source};
 use crate::rules::is_path;
-use crate::store::random;
-use crate::store::random_id;
+use crate::store::{random, random_id};
 use crate::wire;
 
 const DEFAULT_BOT: &str = "greedy";
 
-pub(super) struct Place {
+/// The seat that the person plays.
+pub(super) struct TakenSeat {
     pub match_id: String,
     pub token: String,
-    /// For a match of our own making.
+    /// Only if this command created the match.
     pub host_token: Option<String>,
 }
 
-pub(super) async fn take(args: &Args, link: &Link) -> anyhow::Result<Place> {
+pub(super) async fn take(args: &Args, client: &Client) -> anyhow::Result<TakenSeat> {
     if let Some(match_id) = &args.match_id {
-        let token = join(args, &link.with_token(args.token.as_deref())?, match_id).await?;
-        return Ok(Place { match_id: match_id.clone(), token, host_token: None });
+        let token = join(args, &client.with_token(args.token.as_deref())?, match_id).await?;
+        return Ok(TakenSeat { match_id: match_id.clone(), token, host_token: None });
     }
     let (tickets, players) = match args.from.as_deref().zip(args.at) {
-        Some((log, seq)) => play_on(args, link, log, seq).await?,
-        None => create(args, link).await?,
+        Some((log, seq)) => create_fork(args, client, log, seq).await?,
+        None => create(args, client).await?,
     };
     let (own, match_id) = (args.seat.unwrap_or(0) as usize, tickets.match_id);
     let command = format!("backnine play --server {} --match {match_id}", args.server.address());
@@ -43,11 +43,11 @@ pub(super) async fn take(args: &Args, link: &Link) -> anyhow::Result<Place> {
         eprintln!("To take seat {seat}:\n  {}", plain(&format!("{command} {flags}")));
     }
     let token = tickets.seat_tokens.get(own).context("the server gave no token")?.clone();
-    Ok(Place { match_id, token, host_token: Some(tickets.host_token) })
+    Ok(TakenSeat { match_id, token, host_token: Some(tickets.host_token) })
 }
 
-/// Gives the seat's token. To a seat that has checked in before, this does nothing.
-async fn join(args: &Args, link: &Link, match_id: &str) -> anyhow::Result<String> {
+/// Gives the seat's token. Joining a seat again changes nothing.
+async fn join(args: &Args, client: &Client, match_id: &str) -> anyhow::Result<String> {
     let keeps_name = args.name.is_none() && args.token.is_some();
     let request = proto::JoinMatchRequest {
         match_id: match_id.into(),
@@ -56,13 +56,14 @@ async fn join(args: &Args, link: &Link, match_id: &str) -> anyhow::Result<String
         seat: args.seat,
         nonce: random::<16>().into(),
     };
-    let joined = link.call(async || link.matches().join_match(request.clone()).await).await;
-    Ok(joined.map_err(link::failure)?.into_inner().seat_token)
+    let joined = client.call(async || client.matches().join_match(request.clone()).await).await;
+    Ok(joined?.seat_token)
 }
 
-type Made = (proto::Tickets, Vec<proto::Player>);
+/// A new match, and its players.
+type CreatedMatch = (proto::Tickets, Vec<proto::Player>);
 
-async fn create(args: &Args, link: &Link) -> anyhow::Result<Made> {
+async fn create(args: &Args, client: &Client) -> anyhow::Result<CreatedMatch> {
     let (source, seats) =
         if args.is_alone() || is_path(&args.game) || Path::new(&args.game).is_file() {
             let rules = game_arg::load(&args.game)?;
@@ -80,12 +81,17 @@ async fn create(args: &Args, link: &Link) -> anyhow::Result<Made> {
         practice: practice.then(|| proto::Practice { seed: args.seed, ..Default::default() }),
         ..Default::default()
     };
-    let created = link.call(async || link.matches().create_match(request.clone()).await).await;
-    let tickets = created.map_err(link::failure)?.into_inner().tickets;
+    let created = client.call(async || client.matches().create_match(request.clone()).await).await;
+    let tickets = created?.tickets;
     Ok((tickets.unwrap_or_default(), request.players))
 }
 
-async fn play_on(args: &Args, link: &Link, log: &Path, seq: u32) -> anyhow::Result<Made> {
+async fn create_fork(
+    args: &Args,
+    client: &Client,
+    log: &Path,
+    seq: u32,
+) -> anyhow::Result<CreatedMatch> {
     let old = log_arg::read(log)?.log.header.players;
     let mut players = players(args, old.len())?;
     let (seats, bots) = (old.len(), old.len().saturating_sub(1));
@@ -100,7 +106,7 @@ async fn play_on(args: &Args, link: &Link, log: &Path, seq: u32) -> anyhow::Resu
     }
     let (redeal_for, seed) = (args.redeal_for, args.seed);
     let request = proto::ForkMatchRequest { players, redeal_for, seed, ..fork::request(log, seq)? };
-    Ok((fork::send(link, &request).await?, request.players))
+    Ok((client.fork(&request).await?, request.players))
 }
 
 /// With no `--bots`, the default bot fills a table of this many seats.

@@ -1,35 +1,31 @@
 //! One seat's match: what happens is told, and what the person types is sent.
 
 use std::io::{self, BufRead, IsTerminal, Read, Write};
-use std::time::Duration;
 
 use anyhow::Context;
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::StreamExt;
 use tokio::sync::mpsc;
-use tonic::{Code, Status, Streaming};
+use tonic::Code;
 
 use super::entry::{self, Entry};
-use crate::cli::link::Link;
-use crate::cli::link::failure;
 use crate::cli::screen::{Line, Screen, Tone, move_words};
+use crate::client::{CallError, Client};
 use crate::proto::{self, seen_event::Kind};
 use crate::store::random_id;
 
-/// A server sends a heartbeat every 15 seconds, so a stream that is silent for this long is dead.
-const SILENCE: Duration = Duration::from_secs(45);
 const MAX_LINE: u64 = 1024;
 const MOVES_IN_A_HINT: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Ending {
+pub(super) enum SessionEnd {
     Over,
     Resigned,
     /// The person went away, and the seat is still theirs.
     Quit,
 }
 
-pub(super) struct Session {
-    link: Link,
+pub(super) struct PlaySession {
+    client: Client,
     info: proto::Match,
     screen: Screen,
     view: proto::View,
@@ -41,16 +37,16 @@ pub(super) struct Session {
     prompting: bool,
 }
 
-impl Session {
-    pub async fn start(link: Link, match_id: &str) -> anyhow::Result<Session> {
+impl PlaySession {
+    pub async fn start(client: Client, match_id: &str) -> anyhow::Result<PlaySession> {
         let request = proto::GetViewRequest { match_id: match_id.into() };
-        let got = link.call(async || link.matches().get_view(request.clone()).await).await;
-        let got = got.map_err(failure)?.into_inner();
+        let got = client.call(async || client.matches().get_view(request.clone()).await).await;
+        let got = got?;
         let (info, view) = (got.r#match.unwrap_or_default(), got.view.unwrap_or_default());
         let screen = Screen::new(info.rules.as_ref(), &info.players);
         let scorecard = got.scorecard;
-        Ok(Session {
-            link,
+        Ok(PlaySession {
+            client,
             info,
             screen,
             view,
@@ -62,7 +58,7 @@ impl Session {
     }
 
     /// Tells the events after `told`, or else only those that are still to come.
-    pub async fn play(mut self, told: Option<u32>) -> anyhow::Result<Ending> {
+    pub async fn play(mut self, told: Option<u32>) -> anyhow::Result<SessionEnd> {
         let hints = if self.info.practice { ", or hint" } else { "" };
         let welcome =
             format!("You have seat {}. Type help for the moves{hints}.", self.view.seat());
@@ -71,8 +67,7 @@ impl Session {
         if self.info.state() == proto::MatchState::Waiting {
             self.say(&["Waiting for the other players.".into()])?;
         }
-        let updates =
-            updates(self.link.clone(), self.info.match_id.clone(), told.unwrap_or(self.view.seq));
+        let updates = self.client.watch(&self.info.match_id, told.unwrap_or(self.view.seq));
         let (mut updates, mut typed) = (Box::pin(updates), typed_lines());
         let (mut interrupt, attended) =
             (Box::pin(tokio::signal::ctrl_c()), io::stdin().is_terminal());
@@ -81,16 +76,16 @@ impl Session {
             let listening = attended || self.decision.is_some();
             let next = async {
                 tokio::select! {
-                    Some(update) = updates.next() => self.show(update.map_err(failure)?),
+                    Some(update) = updates.next() => self.show(update?),
                     line = typed.recv(), if listening => match line {
                         Some(line) => self.obey(&line, attended).await,
-                        None => Ok(Some(Ending::Quit)),
+                        None => Ok(Some(SessionEnd::Quit)),
                     },
                 }
             };
             let ending = tokio::select! {
                 ending = next => ending?,
-                _ = &mut interrupt => Some(Ending::Quit),
+                _ = &mut interrupt => Some(SessionEnd::Quit),
             };
             if let Some(ending) = ending {
                 self.say(&[])?;
@@ -99,7 +94,7 @@ impl Session {
         }
     }
 
-    fn show(&mut self, update: proto::WatchMatchResponse) -> anyhow::Result<Option<Ending>> {
+    fn show(&mut self, update: proto::WatchMatchResponse) -> anyhow::Result<Option<SessionEnd>> {
         for event in &update.events {
             self.tell(event)?;
         }
@@ -108,7 +103,7 @@ impl Session {
             if update.events.is_empty() {
                 self.say(&self.screen.table(&self.view))?;
             }
-            return Ok(Some(Ending::Over));
+            return Ok(Some(SessionEnd::Over));
         }
         let id = |decision: &Option<proto::Decision>| decision.as_ref().map(|it| it.decision_id);
         let decision = update.decision.filter(|decision| decision.decision_id > self.answered);
@@ -139,7 +134,7 @@ impl Session {
         Ok(())
     }
 
-    async fn obey(&mut self, line: &str, attended: bool) -> anyhow::Result<Option<Ending>> {
+    async fn obey(&mut self, line: &str, attended: bool) -> anyhow::Result<Option<SessionEnd>> {
         if std::mem::take(&mut self.prompting) && !attended {
             self.say(&[line.trim().into()])?;
         }
@@ -156,13 +151,13 @@ impl Session {
             }
             Ok(Entry::Resign) => {
                 let request = proto::ResignMatchRequest { match_id: self.info.match_id.clone() };
-                let resign = async || self.link.matches().resign_match(request.clone()).await;
-                if self.unless_refused(self.link.call(resign).await)?.is_some() {
+                let resign = async || self.client.matches().resign_match(request.clone()).await;
+                if self.unless_refused(self.client.call(resign).await)?.is_some() {
                     self.say(&["You have resigned.".into()])?;
-                    return Ok(Some(Ending::Resigned));
+                    return Ok(Some(SessionEnd::Resigned));
                 }
             }
-            Ok(Entry::Quit) => return Ok(Some(Ending::Quit)),
+            Ok(Entry::Quit) => return Ok(Some(SessionEnd::Quit)),
             Err(advice) => self.say(&[Line::toned(advice, Tone::Bad)])?,
         }
         self.prompt()?;
@@ -181,8 +176,8 @@ impl Session {
             brief: true,
             ..Default::default()
         };
-        let submit = async || self.link.matches().submit_move(request.clone()).await;
-        if self.unless_refused(self.link.call(submit).await)?.is_some() {
+        let submit = async || self.client.matches().submit_move(request.clone()).await;
+        if self.unless_refused(self.client.call(submit).await)?.is_some() {
             (self.answered, self.decision) = (decision_id, None);
         }
         Ok(())
@@ -190,8 +185,8 @@ impl Session {
 
     async fn hint(&mut self) -> anyhow::Result<()> {
         let request = proto::GetHintRequest { match_id: self.info.match_id.clone() };
-        let ask = async || self.link.matches().get_hint(request.clone()).await;
-        let Some(hint) = self.unless_refused(self.link.call(ask).await)? else { return Ok(()) };
+        let ask = async || self.client.matches().get_hint(request.clone()).await;
+        let Some(hint) = self.unless_refused(self.client.call(ask).await)? else { return Ok(()) };
         let line = |(place, rated): (usize, &proto::RatedMove)| {
             let words = rated.r#move.as_ref().map(move_words).unwrap_or_default();
             match place {
@@ -202,21 +197,21 @@ impl Session {
                 ),
             }
         };
-        let best = hint.get_ref().moves.iter().take(MOVES_IN_A_HINT);
+        let best = hint.moves.iter().take(MOVES_IN_A_HINT);
         Ok(self.say(&best.enumerate().map(line).collect::<Vec<_>>())?)
     }
 
     /// A refusal is told to the person, who can try something else.
-    fn unless_refused<T>(&mut self, outcome: Result<T, Status>) -> anyhow::Result<Option<T>> {
+    fn unless_refused<T>(&mut self, outcome: Result<T, CallError>) -> anyhow::Result<Option<T>> {
         use Code::{Aborted, FailedPrecondition, InvalidArgument, ResourceExhausted};
         match outcome {
             Ok(answer) => Ok(Some(answer)),
-            Err(status) => match status.code() {
+            Err(error) => match error.code {
                 InvalidArgument | FailedPrecondition | Aborted | ResourceExhausted => {
-                    self.say(&[Line::toned(status.message(), Tone::Bad)])?;
+                    self.say(&[Line::toned(error.message, Tone::Bad)])?;
                     Ok(None)
                 }
-                _ => Err(failure(status)).context("the server failed"),
+                _ => Err(error).context("the server failed"),
             },
         }
     }
@@ -244,38 +239,6 @@ impl Session {
         }
         self.screen.print(&mut io::stdout(), lines)
     }
-}
-
-/// A match's updates after an event, with no gaps, across lost connections and restarts.
-fn updates(
-    link: Link,
-    match_id: String,
-    after_seq: u32,
-) -> impl Stream<Item = Result<proto::WatchMatchResponse, Status>> {
-    let request = proto::WatchMatchRequest { match_id, after_seq, include_view: true };
-    stream::unfold((link, request, None), async |(link, mut request, mut open)| {
-        let update = link.call(async || next_update(&link, &request, &mut open).await).await;
-        request.after_seq = update.as_ref().map_or(request.after_seq, |update| update.seq);
-        Some((update, (link, request, open)))
-    })
-}
-
-/// Leaves the stream open only if it gave an update.
-async fn next_update(
-    link: &Link,
-    request: &proto::WatchMatchRequest,
-    open: &mut Option<Streaming<proto::WatchMatchResponse>>,
-) -> Result<proto::WatchMatchResponse, Status> {
-    let next = async {
-        let mut stream = match open.take() {
-            Some(stream) => stream,
-            None => link.matches().watch_match(request.clone()).await?.into_inner(),
-        };
-        let update = stream.message().await?.ok_or_else(|| Status::unavailable("it hung up"))?;
-        *open = Some(stream);
-        Ok(update)
-    };
-    tokio::time::timeout(SILENCE, next).await.map_err(|_| Status::unavailable("it is silent"))?
 }
 
 /// Stdin is read on a thread of its own, since nothing can cancel a read.

@@ -8,12 +8,13 @@ use serde_json::{Value, json};
 
 use super::Reel;
 use crate::bots::{Bot, BotName};
-use crate::cli::interview::Interview;
 use crate::cli::screen::{Line, Tone};
-use crate::cli::{program, weights_arg};
+use crate::cli::weights_arg;
 use crate::game::{Dice, Match, Move, Viewer};
 use crate::proto;
 use crate::rules::{Seat, Seats};
+use crate::tools::bot_process::{OutputMode, command_of};
+use crate::tools::mock_service::{LoggedSeat, MockService};
 
 /// The first decision from event `at` on; at the end of an unfinished log, the pending one.
 pub(super) fn ask(
@@ -106,7 +107,7 @@ fn own_seats(players: &[proto::Player], all: Seats, bot: &str) -> Seats {
         all.iter().filter(|seat| is_own(&players[seat.index()].name)).collect()
     };
     let named = whose(&|name| name.eq_ignore_ascii_case(bot));
-    if named.is_empty() && program::command_of(bot).is_some() {
+    if named.is_empty() && command_of(bot).is_some() {
         return whose(&|name| name.parse::<BotName>().is_err());
     }
     named
@@ -115,13 +116,16 @@ fn own_seats(players: &[proto::Player], all: Seats, bot: &str) -> Seats {
 /// The bot that is asked.
 enum Asked {
     BuiltIn(Arc<dyn Bot>),
-    Program(Box<Interview>),
+    Program(Box<MockService>),
 }
 
 impl Asked {
     fn start(reel: &Reel<'_>, name: &str) -> anyhow::Result<Asked> {
-        if let Some(command) = program::command_of(name) {
-            return Ok(Asked::Program(Box::new(Interview::attached(command)?)));
+        if let Some(command) = command_of(name) {
+            return Ok(Asked::Program(Box::new(MockService::start(
+                &command,
+                OutputMode::Attached,
+            )?)));
         }
         let game = reel.start.game();
         let (rules, seats) = (game.rules(), game.seats().len());
@@ -153,8 +157,13 @@ impl Asked {
                 let mut dice = Dice::for_decision(reel.start.seed().for_bots(), decision_id);
                 (Ok(bot.choose(&game.view(Viewer::Seat(seat)), &mut dice)), String::new())
             }
-            Asked::Program(interview) => {
-                let reply = interview.ask(&log.header, game, seat, &log.events[..seq as usize - 1]);
+            Asked::Program(service) => {
+                let reply = service.ask(LoggedSeat {
+                    header: &log.header,
+                    events: &log.events[..seq as usize - 1],
+                    game,
+                    seat,
+                });
                 let reply = reply.with_context(|| format!("at event {seq}"))?;
                 (reply.mv, reply.note)
             }

@@ -9,11 +9,11 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tonic::transport::Channel;
 
-use crate::cli::link;
+use crate::client;
 use crate::proto::{self, PlayerKind};
 use crate::store::random_id;
 
-pub(super) struct Subject {
+pub(super) struct ServerProcess {
     process: Child,
     url: String,
     store: String,
@@ -25,9 +25,9 @@ pub(super) struct Subject {
     _folder: TempDir,
 }
 
-impl Subject {
+impl ServerProcess {
     /// With `keeps_matches`, no match leaves its memory.
-    pub async fn start(store: Option<&str>, keeps_matches: bool) -> Result<Subject> {
+    pub async fn start(store: Option<&str>, keeps_matches: bool) -> Result<ServerProcess> {
         // The system's temporary folder may be in memory, where a sync costs nothing.
         let folder = tempfile::Builder::new()
             .prefix(".backnine-bench")
@@ -36,8 +36,16 @@ impl Subject {
         let store =
             store.map_or_else(|| folder.path().join("bench.db").display().to_string(), Into::into);
         let (process, url, start_time) = spawn(&store, keeps_matches).await?;
-        let channel = link::connect(&url).await?;
-        Ok(Subject { process, url, store, keeps_matches, start_time, channel, _folder: folder })
+        let channel = client::connect(&url).await?;
+        Ok(ServerProcess {
+            process,
+            url,
+            store,
+            keeps_matches,
+            start_time,
+            channel,
+            _folder: folder,
+        })
     }
 
     pub async fn restart(&mut self) -> Result<()> {
@@ -49,7 +57,7 @@ impl Subject {
 
     /// Another connection.
     pub async fn connect(&self) -> Result<Channel> {
-        link::connect(&self.url).await
+        client::connect(&self.url).await
     }
 
     /// The CPU time of all its threads so far.
@@ -77,7 +85,7 @@ impl Subject {
 
 async fn spawn(store: &str, keeps_matches: bool) -> Result<(Child, String, Duration)> {
     let mut serve = Command::new(std::env::current_exe()?);
-    // The user's own settings are not the subject.
+    // The user's own settings must not change what is measured.
     for (name, _) in
         std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("BACKNINE_"))
     {
@@ -99,19 +107,19 @@ async fn spawn(store: &str, keeps_matches: bool) -> Result<(Child, String, Durat
     Ok((process, url.into(), began.elapsed()))
 }
 
-pub(super) fn play_nine() -> Option<proto::RulesSource> {
+pub(super) fn play_nine_rules() -> Option<proto::RulesSource> {
     Some(proto::RulesSource { source: Some(proto::rules_source::Source::Game("play-nine".into())) })
 }
 
 /// A match between these bots. A seat with no bot's name is reserved.
-pub(super) fn order(bots: [&str; 2], holes: u32) -> proto::CreateMatchRequest {
+pub(super) fn create_request(bots: [&str; 2], holes: u32) -> proto::CreateMatchRequest {
     let player = |name: &str| {
         let kind = if name.is_empty() { PlayerKind::Reserved } else { PlayerKind::Bot };
         crate::wire::player(kind, name)
     };
     proto::CreateMatchRequest {
         request_id: random_id(),
-        rules: play_nine(),
+        rules: play_nine_rules(),
         players: bots.map(player).into(),
         holes: Some(holes),
         ..Default::default()

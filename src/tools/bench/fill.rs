@@ -1,4 +1,4 @@
-//! Filling a server with matches, and what they weigh.
+//! Filling a server with matches: a history of finished ones, or live ones to measure their memory.
 
 use std::time::Duration;
 
@@ -6,22 +6,22 @@ use anyhow::Result;
 use futures_util::{TryStreamExt, stream};
 use serde_json::{Value, json};
 
-use super::subject::{Subject, order};
+use super::server_process::{ServerProcess, create_request};
 use crate::proto::{self, match_service_client::MatchServiceClient};
 
-const AT_ONCE: usize = 128;
+const CONCURRENCY: usize = 128;
 
-/// Creates matches, and sees to the end those that bots play by themselves.
-pub(super) async fn fill(
-    subject: &Subject,
+/// Creates matches. If both seats are bots, waits until each match has ended.
+pub(super) async fn create_matches(
+    server: &ServerProcess,
     matches: u32,
     bots: [&str; 2],
     holes: u32,
 ) -> Result<()> {
     let create = |_| async {
-        let mut client = MatchServiceClient::new(subject.channel.clone());
+        let mut client = MatchServiceClient::new(server.channel.clone());
         let tickets = client
-            .create_match(proto::CreateMatchRequest { listed: true, ..order(bots, holes) })
+            .create_match(proto::CreateMatchRequest { listed: true, ..create_request(bots, holes) })
             .await?;
         if !bots.contains(&"") {
             let match_id = tickets.into_inner().tickets.unwrap_or_default().match_id;
@@ -33,15 +33,19 @@ pub(super) async fn fill(
         }
         Ok(())
     };
-    stream::iter((0..matches).map(Ok)).try_for_each_concurrent(AT_ONCE, create).await
+    stream::iter((0..matches).map(Ok)).try_for_each_concurrent(CONCURRENCY, create).await
 }
 
 /// The growth of the whole process for each live match that is dealt and waits for its seats.
-pub(super) async fn memory(subject: &Subject, matches: u32, holes: u32) -> Result<Value> {
+pub(super) async fn memory_per_match(
+    server: &ServerProcess,
+    matches: u32,
+    holes: u32,
+) -> Result<Value> {
     let settled = async |matches| {
-        fill(subject, matches, [""; 2], holes).await?;
+        create_matches(server, matches, [""; 2], holes).await?;
         tokio::time::sleep(Duration::from_secs(1)).await;
-        anyhow::Ok(subject.resident_bytes())
+        anyhow::Ok(server.resident_bytes())
     };
     let (before, after) = (settled(200).await?, settled(matches).await?);
     Ok(

@@ -1,5 +1,5 @@
-//! What the load reads of a decision. It passes over the cards, since a random move needs none, and
-//! whatever CPU the load takes is taken from the server.
+//! The few fields of a decision that the load needs. It does not decode the cards, since a random
+//! move needs none, and the load shares its CPU with the server.
 
 use anyhow::Result;
 use prost::Message;
@@ -9,35 +9,35 @@ use crate::proto::{self, Phase};
 
 /// Some fields of [`proto::Decision`].
 #[derive(Message)]
-pub(super) struct Glance {
+pub(super) struct PartialDecision {
     /// 0 where there is no decision.
     #[prost(uint32, tag = "1")]
     pub decision_id: u32,
     #[prost(uint32, tag = "2")]
     pub seat: u32,
     #[prost(message, optional, tag = "3")]
-    view: Option<Stage>,
+    view: Option<PartialView>,
     #[prost(message, repeated, tag = "4")]
     legal_moves: Vec<proto::Move>,
 }
 
 /// One field of [`proto::View`].
 #[derive(Message)]
-struct Stage {
+struct PartialView {
     #[prost(enumeration = "Phase", tag = "3")]
     phase: i32,
 }
 
-impl Glance {
-    pub fn at(decision: &[u8]) -> Result<Glance> {
-        Ok(Glance::decode(decision)?)
+impl PartialDecision {
+    pub fn read(decision: &[u8]) -> Result<PartialDecision> {
+        Ok(PartialDecision::decode(decision)?)
     }
 
     pub fn is_tee_off(&self) -> bool {
         self.view.as_ref().is_some_and(|view| view.phase() == Phase::TeeOff)
     }
 
-    pub fn any_move(&self, dice: &mut Dice) -> Option<proto::Move> {
+    pub fn random_move(&self, dice: &mut Dice) -> Option<proto::Move> {
         self.legal_moves.get(dice.below(self.legal_moves.len())).copied()
     }
 }

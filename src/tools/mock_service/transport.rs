@@ -1,4 +1,4 @@
-//! A BotService with no matches behind it. It passes on whatever a bot says.
+//! The gRPC side of the mock service, which forwards whatever a bot sends to a blocking reader.
 
 use std::collections::VecDeque;
 use std::io;
@@ -16,39 +16,40 @@ use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::host::limits::HEARTBEAT;
+use crate::host::remote_bots::protocol;
 use crate::proto::served::bot_service_server::{BotService, BotServiceServer};
 use crate::proto::{ListBotsRequest, ListBotsResponse, PlayRequest, served::PlayResponse};
 
-/// The most messages that wait to be read. A bot that sends more is held back.
+/// The most messages that wait to be read. A bot that sends more has to wait.
 const BACKLOG: usize = 256;
-/// The latest connections are kept, so that they can be cut.
+/// The number of recent connections that are kept, so that they can be dropped.
 const SOCKETS: usize = 16;
 
 /// One call of `Play`.
-pub(super) struct Call {
+pub(super) struct PlayCall {
     pub id: u64,
     /// The bearer in its `authorization` header.
     pub key: Option<String>,
     pub sender: UnboundedSender<PlayResponse>,
 }
 
-pub(super) enum Traffic {
+pub(super) enum TransportEvent {
     /// A call, with its first message.
-    Opened(Call, PlayRequest),
+    Opened(PlayCall, PlayRequest),
     Message(u64, PlayRequest),
     Closed(u64),
 }
 
 /// The service, on a port and a thread of its own.
-pub(super) struct Listener {
+pub(super) struct MockListener {
     pub address: SocketAddr,
-    pub traffic: mpsc::Receiver<Traffic>,
+    pub events: mpsc::Receiver<TransportEvent>,
     sockets: Arc<Mutex<VecDeque<TcpStream>>>,
     _runtime: Runtime,
 }
 
-impl Listener {
-    pub fn bind(address: SocketAddr) -> io::Result<Listener> {
+impl MockListener {
+    pub fn bind(address: SocketAddr) -> io::Result<MockListener> {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let incoming = runtime.block_on(async { TcpIncoming::bind(address) })?;
@@ -61,14 +62,15 @@ impl Listener {
             kept.push_front(socket.try_clone()?);
             tokio::net::TcpStream::from_std(socket)
         });
-        let (sender, traffic) = mpsc::sync_channel(BACKLOG);
-        let service = BotServiceServer::new(Relay { traffic: sender, calls: AtomicU64::new(0) });
+        let (sender, events) = mpsc::sync_channel(BACKLOG);
+        let service =
+            BotServiceServer::new(ForwardingService { events: sender, calls: AtomicU64::new(0) });
         runtime.spawn(Server::builder().serve_with_incoming(service, incoming));
-        Ok(Listener { address, traffic, sockets, _runtime: runtime })
+        Ok(MockListener { address, events, sockets, _runtime: runtime })
     }
 
     /// Drops every connection, as a failing network would.
-    pub fn cut(&self) {
+    pub fn drop_connections(&self) {
         for socket in self.sockets.lock().drain(..) {
             // It fails if the other side has gone already.
             let _ = socket.shutdown(Shutdown::Both);
@@ -76,13 +78,13 @@ impl Listener {
     }
 }
 
-struct Relay {
-    traffic: mpsc::SyncSender<Traffic>,
+struct ForwardingService {
+    events: mpsc::SyncSender<TransportEvent>,
     calls: AtomicU64,
 }
 
 #[tonic::async_trait]
-impl BotService for Relay {
+impl BotService for ForwardingService {
     type PlayStream = BoxStream<'static, Result<PlayResponse, Status>>;
 
     async fn play(
@@ -94,11 +96,11 @@ impl BotService for Relay {
         let key = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let (sender, responses) = unbounded_channel();
         let id = self.calls.fetch_add(1, Ordering::Relaxed);
-        let call = Call { id, key: key.map(|(_, key)| key.trim().into()), sender };
-        tokio::spawn(relay(call, request.into_inner(), self.traffic.clone()));
+        let call = PlayCall { id, key: key.map(|(_, key)| key.trim().into()), sender };
+        tokio::spawn(forward(call, request.into_inner(), self.events.clone()));
         let responses = futures_util::stream::unfold(responses, async |mut responses| {
             let next = tokio::time::timeout(HEARTBEAT, responses.recv()).await;
-            Some((Ok(next.unwrap_or_else(|_| Some(PlayResponse::default()))?), responses))
+            Some((Ok(next.unwrap_or_else(|_| Some(protocol::heartbeat()))?), responses))
         });
         Ok(Response::new(responses.boxed()))
     }
@@ -111,17 +113,21 @@ impl BotService for Relay {
     }
 }
 
-async fn relay(call: Call, mut requests: Streaming<PlayRequest>, to: mpsc::SyncSender<Traffic>) {
-    let pass = |traffic| tokio::task::block_in_place(|| to.send(traffic).is_ok());
+async fn forward(
+    call: PlayCall,
+    mut requests: Streaming<PlayRequest>,
+    to: mpsc::SyncSender<TransportEvent>,
+) {
+    let pass = |event| tokio::task::block_in_place(|| to.send(event).is_ok());
     let (id, mut call) = (call.id, Some(call));
     while let Ok(Some(request)) = requests.message().await {
-        let traffic = match call.take() {
-            Some(call) => Traffic::Opened(call, request),
-            None => Traffic::Message(id, request),
+        let event = match call.take() {
+            Some(call) => TransportEvent::Opened(call, request),
+            None => TransportEvent::Message(id, request),
         };
-        if !pass(traffic) {
+        if !pass(event) {
             return;
         }
     }
-    pass(Traffic::Closed(id));
+    pass(TransportEvent::Closed(id));
 }

@@ -1,5 +1,5 @@
-//! Bots that are named `cmd:COMMAND`: starting them, keeping what they print, and leaving nothing
-//! of them behind.
+//! Bots that are named `cmd:COMMAND`: starting their processes, capturing their output, and
+//! stopping every process that they started.
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
@@ -14,16 +14,18 @@ use anyhow::{Context, anyhow, bail};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+/// How often a caller that waits should check that a process still runs.
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(25);
 /// How much of a program's output is kept, from the end.
 const KEPT_BYTES: usize = 16 << 10;
 /// How long a program has to end by itself, once it is asked to.
 const GRACE: Duration = Duration::from_secs(2);
 /// Leads the program's process group, and kills the group when its input closes. That happens
 /// however this process ends, even by SIGKILL.
-const GUARD: &str = "trap '' TERM; read -r _; kill -s KILL 0";
+const WATCHDOG: &str = "trap '' TERM; read -r _; kill -s KILL 0";
 
 /// The command in a bot's name, if the name is of that kind.
-pub(super) fn command_of(name: &str) -> Option<String> {
+pub(crate) fn command_of(name: &str) -> Option<String> {
     let command = name.get(..4)?.eq_ignore_ascii_case("cmd:").then(|| name[4..].trim())?;
     // The quotes of cmd:"python bot.py" are still there if no shell has read it.
     Some(match shlex::split(command).as_deref() {
@@ -34,24 +36,18 @@ pub(super) fn command_of(name: &str) -> Option<String> {
     })
 }
 
-/// Reads `--connect-timeout`: a time such as `2m`, or a number of seconds.
-pub(super) fn patience(text: &str) -> Result<Duration, humantime::DurationError> {
-    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+/// For [`BotProcess::failure`]: the bot never connected.
+pub(super) fn never_connected(timeout: Duration) -> String {
+    format!("did not connect in {timeout:?} (--connect-timeout allows longer)")
 }
 
-/// What a bot did, if it did nothing.
-pub(super) fn never_connected(patience: Duration) -> String {
-    format!("did not connect in {patience:?} (--connect-timeout allows longer)")
-}
-
-/// What a program did, if it kept a name of its own.
+/// For [`BotProcess::failure`]: the bot ignored the name that it was given.
 pub(super) fn misnamed(name: &str) -> String {
     format!("connected as {name:?}, and must take its name from BACKNINE_BOT_NAME")
 }
 
-/// What a program finds in its environment.
-#[derive(Clone)]
-pub(super) struct Invitation {
+/// The environment variables that tell a program where to connect, and as whom.
+pub(super) struct BotEnvironment {
     pub server: String,
     pub key: String,
     pub name: String,
@@ -59,9 +55,9 @@ pub(super) struct Invitation {
 
 /// What becomes of a program's output. It never goes to stdout, which is for results.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Output {
+pub(crate) enum OutputMode {
     /// Its end is kept, to be shown if the program fails.
-    Kept,
+    Captured,
     /// It is passed on to stderr.
     Shown,
     /// The program has the terminal, so that a debugger can run in it.
@@ -69,34 +65,38 @@ pub(super) enum Output {
 }
 
 /// A running program. Dropping it ends the program, and unless it is attached, all that it started.
-pub(super) struct Program {
+pub(super) struct BotProcess {
     command: String,
     child: Child,
-    guard: Option<Child>,
+    watchdog: Option<Child>,
     kept: Arc<Mutex<VecDeque<u8>>>,
     reader: Option<thread::JoinHandle<()>>,
 }
 
-impl Program {
+impl BotProcess {
     /// Runs a command with `sh`.
     pub fn start(
         command: &str,
-        invitation: &Invitation,
-        output: Output,
-    ) -> anyhow::Result<Program> {
+        environment: &BotEnvironment,
+        output: OutputMode,
+    ) -> anyhow::Result<BotProcess> {
         if command.is_empty() {
             bail!("cmd: needs a command, as in cmd:\"python my_bot.py\"");
         }
-        Program::spawn(command, invitation, output)
+        BotProcess::spawn(command, environment, output)
             .with_context(|| format!("cannot start `{command}`"))
     }
 
-    fn spawn(command: &str, invitation: &Invitation, output: Output) -> io::Result<Program> {
+    fn spawn(
+        command: &str,
+        environment: &BotEnvironment,
+        output: OutputMode,
+    ) -> io::Result<BotProcess> {
         let mut shell = Command::new("/bin/sh");
-        shell.env("BACKNINE_SERVER", &invitation.server).env("BACKNINE_KEY", &invitation.key);
-        shell.env("BACKNINE_BOT_NAME", &invitation.name);
-        let (mut guard, mut reader, kept) = (None, None, Arc::default());
-        if output == Output::Attached {
+        shell.env("BACKNINE_SERVER", &environment.server).env("BACKNINE_KEY", &environment.key);
+        shell.env("BACKNINE_BOT_NAME", &environment.name);
+        let (mut watchdog, mut reader, kept) = (None, None, Arc::default());
+        if output == OutputMode::Attached {
             // Only the foreground process group can read the terminal, so the program stays in
             // ours. It replaces its shell, so that a signal reaches it.
             let plain = !command.contains([';', '&', '|', '(', '\n']);
@@ -104,22 +104,22 @@ impl Program {
             shell.args(["-c", &script]).stdout(io::stderr());
         } else {
             let mut leader = Command::new("/bin/sh");
-            leader.args(["-c", GUARD]).process_group(0).stdin(Stdio::piped());
+            leader.args(["-c", WATCHDOG]).process_group(0).stdin(Stdio::piped());
             let leader = leader.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
             let (pipe, writer) = io::pipe()?;
             shell.args(["-c", command]).process_group(leader.id() as i32).stdin(Stdio::null());
             shell.stdout(writer.try_clone()?).stderr(writer);
             let kept = Arc::clone(&kept);
-            reader = Some(thread::Builder::new().spawn(move || read(pipe, output, &kept))?);
-            guard = Some(leader);
+            reader = Some(thread::Builder::new().spawn(move || capture(pipe, output, &kept))?);
+            watchdog = Some(leader);
         }
-        Ok(Program { command: command.into(), child: shell.spawn()?, guard, kept, reader })
+        Ok(BotProcess { command: command.into(), child: shell.spawn()?, watchdog, kept, reader })
     }
 
-    /// Fails, with the program's last words, if it has ended.
-    pub fn check(&mut self) -> anyhow::Result<()> {
+    /// Fails, with the end of the program's output, if it has ended.
+    pub fn check_running(&mut self) -> anyhow::Result<()> {
         match self.child.try_wait()? {
-            Some(status) => Err(self.failure(&ended(status))),
+            Some(status) => Err(self.failure(&describe_exit(status))),
             None => Ok(()),
         }
     }
@@ -139,8 +139,8 @@ impl Program {
     fn stop(&mut self) {
         let running = matches!(self.child.try_wait(), Ok(None));
         // A signal fails only if nobody is left to get it.
-        let _ = match &self.guard {
-            Some(guard) => kill_process_group(Pid::from_child(guard), Signal::TERM),
+        let _ = match &self.watchdog {
+            Some(watchdog) => kill_process_group(Pid::from_child(watchdog), Signal::TERM),
             None if running => kill_process(Pid::from_child(&self.child), Signal::TERM),
             None => Ok(()),
         };
@@ -149,39 +149,39 @@ impl Program {
             !matches!(self.child.try_wait(), Ok(None))
                 && self.reader.as_ref().is_none_or(thread::JoinHandle::is_finished)
         });
-        if let Some(mut guard) = self.guard.take() {
-            let _ = kill_process_group(Pid::from_child(&guard), Signal::KILL);
-            let _ = guard.wait();
+        if let Some(mut watchdog) = self.watchdog.take() {
+            let _ = kill_process_group(Pid::from_child(&watchdog), Signal::KILL);
+            let _ = watchdog.wait();
         }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
 }
 
-impl Drop for Program {
+impl Drop for BotProcess {
     fn drop(&mut self) {
         self.stop();
     }
 }
 
-fn ended(status: ExitStatus) -> String {
+fn describe_exit(status: ExitStatus) -> String {
     match status.code() {
         Some(code) => format!("exited with code {code}"),
         None => format!("was killed ({status})"),
     }
 }
 
-fn wait_until(patience: Duration, mut done: impl FnMut() -> bool) {
+fn wait_until(timeout: Duration, mut done: impl FnMut() -> bool) {
     let began = Instant::now();
-    while !done() && began.elapsed() < patience {
+    while !done() && began.elapsed() < timeout {
         thread::sleep(Duration::from_millis(5));
     }
 }
 
-fn read(mut pipe: io::PipeReader, output: Output, kept: &Mutex<VecDeque<u8>>) {
+fn capture(mut pipe: io::PipeReader, output: OutputMode, kept: &Mutex<VecDeque<u8>>) {
     let mut buffer = [0; 4096];
     while let Ok(length @ 1..) = pipe.read(&mut buffer) {
-        if output == Output::Shown {
+        if output == OutputMode::Shown {
             // A closed stderr must not block the program.
             let _ = io::stderr().write_all(&buffer[..length]);
         } else {

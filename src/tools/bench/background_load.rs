@@ -1,19 +1,19 @@
-//! Heavy work that would take every core if it could: an arena, reviews and an environment.
+//! Background load that would take every core if it could: an arena, reviews and an environment.
 
 use anyhow::{Context, Result};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::Channel;
 
-use super::subject::{Subject, order, play_nine};
+use super::server_process::{ServerProcess, create_request, play_nine_rules};
 use crate::proto::arena_service_client::ArenaServiceClient;
 use crate::proto::env_service_client::EnvServiceClient;
 use crate::proto::match_service_client::MatchServiceClient;
 use crate::proto::replay_service_client::ReplayServiceClient;
 use crate::proto::{self, ErrorReason, run_env_request, run_env_response};
 
-pub(super) async fn run(subject: &Subject) -> Result<()> {
-    let channel = subject.connect().await?;
+pub(super) async fn run(server: &ServerProcess) -> Result<()> {
+    let channel = server.connect().await?;
     tokio::try_join!(arenas(channel.clone()), reviews(channel.clone()), environment(channel))
         .map(drop)
 }
@@ -21,7 +21,7 @@ pub(super) async fn run(subject: &Subject) -> Result<()> {
 async fn arenas(channel: Channel) -> Result<()> {
     loop {
         let request = proto::RunArenaRequest {
-            rules: play_nine(),
+            rules: play_nine_rules(),
             bots: vec!["search".into(), "expert".into()],
             matches: 100_000,
             ..Default::default()
@@ -35,7 +35,7 @@ async fn arenas(channel: Channel) -> Result<()> {
 async fn reviews(channel: Channel) -> Result<()> {
     let (mut matches, request) = (
         MatchServiceClient::new(channel.clone()),
-        proto::CreateMatchRequest { listed: true, ..order(["greedy"; 2], 9) },
+        proto::CreateMatchRequest { listed: true, ..create_request(["greedy"; 2], 9) },
     );
     let match_id =
         matches.create_match(request).await?.into_inner().tickets.unwrap_or_default().match_id;
@@ -60,8 +60,8 @@ async fn environment(channel: Channel) -> Result<()> {
         .await?
         .into_inner();
     let reset = proto::EnvReset {
-        rules: play_nine(),
-        players: order(["", "expert"], 1).players,
+        rules: play_nine_rules(),
+        players: create_request(["", "expert"], 1).players,
         matches: 512,
         ..Default::default()
     };

@@ -3,23 +3,24 @@
 use std::sync::Arc;
 
 use crate::bots::{Bot, Greedy, Random};
-use crate::cli::interview::Question;
 use crate::game::{
     Dice, EndReason, Event, LeaveReason, Match, Move, Phase, Seed, Seeded, View, Viewer,
 };
+use crate::host::remote_bots::protocol::ResponseBuilder;
 use crate::log::{self, Log};
-use crate::proto::{self, event::Kind};
+use crate::proto;
 use crate::rules::spec::AfterDiscard;
 use crate::rules::{Rules, Seat, Seats, limits};
+use crate::tools::mock_service::LoggedSeat;
 use crate::wire;
 
 /// The matches that each stand-in plays in search of rare moments.
 const TRIES: u64 = 12;
 
-type Moment = fn(&View<'_>, Seat) -> bool;
+type Condition = fn(&View<'_>, Seat) -> bool;
 
 /// The decisions that a bot's author is least likely to have seen. Few games have them all.
-const RARE: [(&str, Moment); 7] = [
+const RARE: [(&str, Condition); 7] = [
     ("a chance to skip", |view, seat| {
         view.rules().spec().turn.after_discard == AfterDiscard::FlipOrSkipLast
             && view.legal().discard
@@ -35,7 +36,7 @@ const RARE: [(&str, Moment); 7] = [
 
 /// A match in which the bot has some seats, and `greedy` the rest.
 #[derive(Clone)]
-pub(super) struct Scene {
+pub(super) struct Scenario {
     pub log: Log,
     game: Match,
     seed: Seed,
@@ -50,15 +51,15 @@ pub(super) struct Scene {
     moves_left: usize,
 }
 
-impl Scene {
+impl Scenario {
     /// A match, dealt and not yet begun. The game must take this many seats.
-    pub fn new(rules: &Arc<Rules>, seats: usize, own: Seats, number: u64) -> Scene {
+    pub fn new(rules: &Arc<Rules>, seats: usize, own: Seats, number: u64) -> Scenario {
         let game = Match::new(rules.clone(), seats).expect("the seat count is the game's own");
         let name = |seat| if own.contains(seat) { "checked" } else { "greedy" };
         let player = |seat| wire::player(proto::PlayerKind::Bot, name(seat));
         let (seed, players) = (Seed::from_number(number), game.seats().iter().map(player));
         let header = log::header(String::new(), rules, players.collect(), &seed);
-        let mut scene = Scene {
+        let mut scenario = Scenario {
             log: Log { header, events: Vec::new() },
             chance: Seeded::without_nonces(&seed, seats),
             since: [0; limits::SEATS],
@@ -68,59 +69,62 @@ impl Scene {
             seed,
             own,
         };
-        scene.apply(None);
-        scene
+        scenario.apply(None);
+        scenario
     }
 
     /// Each rare moment that these rules have, by name.
-    pub fn rare(rules: &Arc<Rules>) -> Vec<(&'static str, Scene)> {
+    pub fn rare(rules: &Arc<Rules>) -> Vec<(&'static str, Scenario)> {
         let (seat, seats) = (Seat::new(0), rules.seat_counts());
-        let mut found: [Option<Scene>; RARE.len()] = Default::default();
-        let stand_ins: [&dyn Bot; 3] = [&Greedy, &Random, &Staller];
+        let mut found: [Option<Scenario>; RARE.len()] = Default::default();
+        let stand_ins: [&dyn Bot; 3] = [&Greedy, &Random, &StallingBot];
         for (number, stand_in) in (0..TRIES).flat_map(|number| stand_ins.map(|bot| (number, bot))) {
-            let mut scene = Scene::new(rules, *seats.start(), Seats::only(seat), number);
-            while let Some(next) = scene.game.deciding().first() {
-                let view = scene.game.view(Viewer::Seat(seat));
+            let mut scenario = Scenario::new(rules, *seats.start(), Seats::only(seat), number);
+            while let Some(next) = scenario.game.deciding().first() {
+                let view = scenario.game.view(Viewer::Seat(seat));
                 for ((_, moment), found) in RARE.iter().zip(&mut found) {
                     if next == seat && found.is_none() && moment(&view, seat) {
-                        *found = Some(scene.clone());
+                        *found = Some(scenario.clone());
                     }
                 }
-                scene.stand_in(next, stand_in);
+                scenario.stand_in(next, stand_in);
             }
         }
-        let mut scenes: Vec<_> =
-            RARE.iter().zip(found).filter_map(|((name, _), scene)| Some((*name, scene?))).collect();
+        let mut scenarios: Vec<_> = RARE
+            .iter()
+            .zip(found)
+            .filter_map(|((name, _), scenario)| Some((*name, scenario?)))
+            .collect();
         if *seats.end() > 2 {
-            let mut scene = Scene::new(rules, 3.max(*seats.start()), Seats::only(seat), 0);
-            scene.apply(scene.game.decide_leave(Seat::new(1), LeaveReason::Resigned));
-            scenes.push(("a seat that has resigned", scene));
+            let mut scenario = Scenario::new(rules, 3.max(*seats.start()), Seats::only(seat), 0);
+            scenario.apply(scenario.game.decide_leave(Seat::new(1), LeaveReason::Resigned));
+            scenarios.push(("a seat that has resigned", scenario));
         }
-        scenes
+        scenarios
     }
 
     /// Has the match aborted after this many of the bot's moves.
-    pub fn cut_short(self, moves: usize) -> Scene {
-        Scene { moves_left: moves, ..self }
+    pub fn cut_short(self, moves: usize) -> Scenario {
+        Scenario { moves_left: moves, ..self }
     }
 
     /// The match as it would be if it were aborted now.
-    pub fn aborted(&self) -> Scene {
-        let mut scene = self.clone().cut_short(0);
-        scene.run_on();
-        scene
+    pub fn aborted(&self) -> Scenario {
+        let mut scenario = self.clone().cut_short(0);
+        scenario.run_on();
+        scenario
     }
 
-    pub fn question(&self, seat: Seat) -> Question<'_> {
-        Question { header: &self.log.header, game: &self.game, seat, events: &self.log.events }
+    pub fn at(&self, seat: Seat) -> LoggedSeat<'_> {
+        LoggedSeat { header: &self.log.header, game: &self.game, seat, events: &self.log.events }
     }
 
     pub fn own(&self) -> Seats {
         self.own
     }
 
-    pub fn since(&self, seat: Seat) -> usize {
-        self.since[seat.index()]
+    pub fn since(&self, seat: Seat) -> u32 {
+        self.since[seat.index()] as u32
     }
 
     /// Plays the other seats up to the bot's next decisions, and gives the seats that have them.
@@ -142,23 +146,14 @@ impl Scene {
         self.apply(event);
     }
 
-    /// The holes and the match that have ended since the last call.
-    pub fn take_outcomes(&mut self) -> Vec<proto::Outcome> {
-        let kind = |event: &proto::Event| match &event.kind {
-            Some(Kind::HoleScored(hole)) => Some(proto::outcome::Kind::HoleScored(hole.clone())),
-            Some(Kind::MatchEnded(end)) => Some(proto::outcome::Kind::MatchEnded(end.clone())),
-            _ => None,
-        };
+    /// Reports the holes and the match that have ended since the last call.
+    pub fn add_outcomes(&mut self, to: &mut ResponseBuilder) {
         let from = std::mem::replace(&mut self.reported, self.log.events.len());
-        let for_each_seat = |kind: proto::outcome::Kind| {
-            let match_id = &self.log.header.match_id;
-            self.own.iter().map(move |seat| proto::Outcome {
-                match_id: match_id.clone(),
-                seat: Some(seat.into()),
-                kind: Some(kind.clone()),
-            })
-        };
-        self.log.events[from..].iter().filter_map(kind).flat_map(for_each_seat).collect()
+        for seat in self.own.iter() {
+            for kind in self.log.events[from..].iter().filter_map(|event| event.kind.clone()) {
+                to.outcome(self.at(seat).into(), kind, false);
+            }
+        }
     }
 
     /// A move made for one of the bot's seats looks to the bot like a timeout.
@@ -183,9 +178,9 @@ impl Scene {
 }
 
 /// Draws and turns up nothing, so that the stock runs out.
-struct Staller;
+struct StallingBot;
 
-impl Bot for Staller {
+impl Bot for StallingBot {
     fn choose(&self, view: &View<'_>, dice: &mut Dice) -> Move {
         let legal = view.legal();
         let face_down = view.viewer().seat().map(|seat| view.face_down(seat)).unwrap_or_default();

@@ -11,22 +11,27 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
-use super::glance::Glance;
 use super::meter::Meter;
-use super::subject::{Subject, order};
-use crate::cli::link;
+use super::partial_decision::PartialDecision;
+use super::server_process::{ServerProcess, create_request};
+use crate::client::authorize;
 use crate::game::Dice;
 use crate::proto::match_service_client::MatchServiceClient;
 use crate::proto::served::{BotDecision, bot_service_client::BotServiceClient};
 use crate::proto::{self, outcome::Kind};
 use crate::store::random_id;
 
-pub(super) async fn run(subject: &Subject, meter: &Meter, matches: u32, holes: u32) -> Result<()> {
+pub(super) async fn run(
+    server: &ServerProcess,
+    meter: &Meter,
+    matches: u32,
+    holes: u32,
+) -> Result<()> {
     let (key, name) = (random_id(), format!("bench-{}", random_id()));
     let (requests, queue) = mpsc::unbounded_channel();
     let hello = proto::Hello { name: name.clone(), max_decisions: 4096, ..Default::default() };
     requests.send(proto::PlayRequest { hello: Some(hello), ..Default::default() })?;
-    let mut bot = BotServiceClient::new(link::line(&subject.channel, Some(&key))?);
+    let mut bot = BotServiceClient::new(authorize(&server.channel, Some(&key))?);
     let mut stream = bot.play(UnboundedReceiverStream::new(queue)).await?.into_inner();
 
     let (mut dice, mut creations) = (Dice::new(0), JoinSet::new());
@@ -39,13 +44,13 @@ pub(super) async fn run(subject: &Subject, meter: &Meter, matches: u32, holes: u
         }
         let (now, mut answers) = (Instant::now(), Vec::with_capacity(message.decisions.len()));
         let confirm = |sent: &mut Option<Instant>| {
-            sent.take().into_iter().for_each(|sent| meter.moved(now - sent))
+            sent.take().into_iter().for_each(|sent| meter.count_move(now - sent))
         };
         for BotDecision { match_id, decision, events, .. } in message.decisions {
-            let decision = Glance::at(&decision)?;
+            let decision = PartialDecision::read(&decision)?;
             let (seats, seat) =
                 (answered.entry(match_id.clone()).or_default(), decision.seat as usize % 2);
-            meter.saw(events.len());
+            meter.count_events(events.len());
             confirm(&mut seats[seat]);
             // At tee-off the other seat's answer may still be on its way.
             if !decision.is_tee_off() {
@@ -55,7 +60,7 @@ pub(super) async fn run(subject: &Subject, meter: &Meter, matches: u32, holes: u
             answers.push(proto::Answer {
                 match_id,
                 decision_id: decision.decision_id,
-                r#move: decision.any_move(&mut dice),
+                r#move: decision.random_move(&mut dice),
                 note: String::new(),
             });
         }
@@ -75,8 +80,10 @@ pub(super) async fn run(subject: &Subject, meter: &Meter, matches: u32, holes: u
             }
         }
         for _ in 0..wanted {
-            let (mut client, request) =
-                (MatchServiceClient::new(subject.channel.clone()), order([&name; 2], holes));
+            let (mut client, request) = (
+                MatchServiceClient::new(server.channel.clone()),
+                create_request([&name; 2], holes),
+            );
             creations.spawn(async move { client.create_match(request).await });
         }
         while let Some(created) = creations.try_join_next() {

@@ -7,42 +7,42 @@ use anyhow::{Context, Result};
 use tokio::task::JoinSet;
 use tonic::transport::Channel;
 
-use super::glance::Glance;
 use super::meter::Meter;
-use super::subject::{Subject, order};
-use crate::cli::link::{self, Line};
+use super::partial_decision::PartialDecision;
+use super::server_process::{ServerProcess, create_request};
+use crate::client::{AuthChannel, authorize};
 use crate::game::Dice;
 use crate::proto::{self, served::match_service_client::MatchServiceClient};
 use crate::store::random;
 
 #[derive(Clone, Copy)]
-pub(super) struct Load {
+pub(super) struct UnaryLoad {
     pub matches: u32,
     pub holes: u32,
     pub spectators: u32,
     pub connections: u32,
 }
 
-impl Load {
-    pub async fn run(self, subject: &Subject, meter: &Meter) -> Result<()> {
+impl UnaryLoad {
+    pub async fn run(self, server: &ServerProcess, meter: &Meter) -> Result<()> {
         let mut channels = Vec::new();
         for _ in 0..self.connections {
-            channels.push(subject.connect().await?);
+            channels.push(server.connect().await?);
         }
-        let (mut next, mut tables) = (channels.iter().cycle().cloned(), JoinSet::new());
+        let (mut next, mut tasks) = (channels.iter().cycle().cloned(), JoinSet::new());
         for _ in 0..self.matches {
             let seats = [next.next(), next.next()]
-                .map(|channel| channel.unwrap_or_else(|| subject.channel.clone()));
-            tables.spawn(self.table(seats, meter.clone()));
+                .map(|channel| channel.unwrap_or_else(|| server.channel.clone()));
+            tasks.spawn(self.play_matches(seats, meter.clone()));
         }
-        tables.join_next().await.context("there are no matches")??
+        tasks.join_next().await.context("there are no matches")??
     }
 
     /// Plays one match after another.
-    async fn table(self, seats: [Channel; 2], meter: Meter) -> Result<()> {
+    async fn play_matches(self, seats: [Channel; 2], meter: Meter) -> Result<()> {
         loop {
             let created = MatchServiceClient::new(seats[0].clone())
-                .create_match(order([""; 2], self.holes))
+                .create_match(create_request([""; 2], self.holes))
                 .await?;
             let tickets = created.into_inner().tickets.unwrap_or_default();
             let spectators =
@@ -51,8 +51,8 @@ impl Load {
             for (token, channel) in
                 tickets.seat_tokens.iter().chain(spectators).zip(seats.iter().cycle())
             {
-                viewers.spawn(follow(
-                    link::line(channel, Some(token))?,
+                viewers.spawn(watch_and_play(
+                    authorize(channel, Some(token))?,
                     tickets.match_id.clone(),
                     meter.clone(),
                 ));
@@ -64,14 +64,14 @@ impl Load {
     }
 }
 
-async fn follow(line: Line, match_id: String, meter: Meter) -> Result<()> {
-    let mut client = MatchServiceClient::new(line);
+async fn watch_and_play(channel: AuthChannel, match_id: String, meter: Meter) -> Result<()> {
+    let mut client = MatchServiceClient::new(channel);
     let watch = proto::WatchMatchRequest { match_id: match_id.clone(), ..Default::default() };
     let mut updates = client.watch_match(watch).await?.into_inner();
     let (mut dice, mut answered) = (Dice::new(u64::from_le_bytes(random())), 0);
     while let Some(update) = updates.message().await? {
-        meter.saw(update.events.len());
-        let decision = Glance::at(&update.decision)?;
+        meter.count_events(update.events.len());
+        let decision = PartialDecision::read(&update.decision)?;
         if decision.decision_id <= answered {
             continue;
         }
@@ -80,13 +80,13 @@ async fn follow(line: Line, match_id: String, meter: Meter) -> Result<()> {
             match_id: match_id.clone(),
             request_id: answered.to_string(),
             decision_id: answered,
-            r#move: decision.any_move(&mut dice),
+            r#move: decision.random_move(&mut dice),
             brief: true,
             ..Default::default()
         };
         let sent = Instant::now();
         client.submit_move(request).await?;
-        meter.moved(sent.elapsed());
+        meter.count_move(sent.elapsed());
     }
     Ok(())
 }

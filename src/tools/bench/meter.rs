@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::subject::Subject;
+use super::server_process::ServerProcess;
 
 const WARM_UP: Duration = Duration::from_secs(1);
 
@@ -19,63 +19,63 @@ const SAMPLES: u32 = 10;
 const MAX_LATENCIES: usize = 1 << 22;
 
 #[derive(Clone, Default)]
-pub(super) struct Meter(Arc<Mutex<Tally>>);
+pub(super) struct Meter(Arc<Mutex<LoadCounters>>);
 
 #[derive(Default)]
-struct Tally {
+struct LoadCounters {
     moves: u64,
     /// Events that reached a watcher.
     events: u64,
     latencies: Vec<Duration>,
-    /// One latency in two to this power is kept.
-    thinning: u32,
+    /// One latency in `2^sample_shift` is kept.
+    sample_shift: u32,
 }
 
 impl Meter {
-    pub fn moved(&self, latency: Duration) {
-        let tally = &mut *self.0.lock();
-        tally.moves += 1;
-        if tally.moves.trailing_zeros() >= tally.thinning {
-            tally.latencies.push(latency);
+    pub fn count_move(&self, latency: Duration) {
+        let counters = &mut *self.0.lock();
+        counters.moves += 1;
+        if counters.moves.trailing_zeros() >= counters.sample_shift {
+            counters.latencies.push(latency);
         }
-        if tally.latencies.len() == MAX_LATENCIES {
-            tally.latencies = tally.latencies.iter().step_by(2).copied().collect();
-            tally.thinning += 1;
+        if counters.latencies.len() == MAX_LATENCIES {
+            counters.latencies = counters.latencies.iter().step_by(2).copied().collect();
+            counters.sample_shift += 1;
         }
     }
 
-    pub fn saw(&self, events: usize) {
+    pub fn count_events(&self, events: usize) {
         self.0.lock().events += events as u64;
     }
 
     /// Runs a load, which ends only if it fails, and measures it for this long.
     pub async fn measure(
         &self,
-        subject: &Subject,
+        server: &ServerProcess,
         time: Duration,
         load: impl Future<Output = Result<()>>,
     ) -> Result<Value> {
         tokio::select! {
             end = load => Err(end.err().unwrap_or_else(|| anyhow::anyhow!("the load stopped early"))),
-            figures = self.figures(subject, time) => figures,
+            figures = self.figures(server, time) => figures,
         }
     }
 
-    async fn figures(&self, subject: &Subject, time: Duration) -> Result<Value> {
+    async fn figures(&self, server: &ServerProcess, time: Duration) -> Result<Value> {
         sleep(WARM_UP).await;
-        *self.0.lock() = Tally::default();
-        let (began, cpu_before, mut memory) = (Instant::now(), subject.cpu_seconds(), Vec::new());
+        *self.0.lock() = LoadCounters::default();
+        let (began, cpu_before, mut memory) = (Instant::now(), server.cpu_seconds(), Vec::new());
         for _ in 0..SAMPLES {
             sleep(time / SAMPLES).await;
             memory.push(
-                subject.resident_bytes().map(|bytes| (bytes / f64::from(1 << 20)).round() as u64),
+                server.resident_bytes().map(|bytes| (bytes / f64::from(1 << 20)).round() as u64),
             );
         }
         let (seconds, cpu) = (
             began.elapsed().as_secs_f64(),
-            subject.cpu_seconds().zip(cpu_before).map(|(now, before)| now - before),
+            server.cpu_seconds().zip(cpu_before).map(|(now, before)| now - before),
         );
-        let Tally { moves, events, mut latencies, .. } = std::mem::take(&mut *self.0.lock());
+        let LoadCounters { moves, events, mut latencies, .. } = std::mem::take(&mut *self.0.lock());
         anyhow::ensure!(moves > 0, "no move was made in {seconds:.0} s; measure for longer");
         latencies.sort_unstable();
         let percentile = |percent: usize| {

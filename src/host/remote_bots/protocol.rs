@@ -1,0 +1,208 @@
+//! The messages of `BotService.Play`: checking what a bot sends, and building what it is sent.
+//!
+//! Nothing here knows of live matches, so `check-bot` and `replay --ask` use it as a server does.
+
+use crate::bots::{BotName, BotNameError};
+use crate::game::{Match, Move, Viewer};
+use crate::host::limits::{DECISION_EVENTS, DECISIONS, NAME, NOTE, SHORTEST_KEY, USUAL_DECISIONS};
+use crate::host::{Error, Result};
+use crate::proto::{self, ErrorReason, event::Kind, outcome, served};
+use crate::rules::{Rules, Seat};
+use crate::{env, wire};
+
+/// The most games that a hello may name.
+const MAX_GAMES: usize = 256;
+
+/// The most answers in one message, and the most that a stream may have uncommitted.
+pub(crate) const MAX_ANSWERS: usize = 2 * DECISIONS as usize;
+
+/// A response is full at this weight, so that the bot works on one while the next is built.
+/// A decision weighs 1, which is about a kilobyte.
+const MAX_WEIGHT: usize = 128;
+
+/// Refuses a key that is short enough to guess.
+pub(crate) fn check_key(key: &str) -> Result<()> {
+    if key.len() < SHORTEST_KEY {
+        let message = format!(
+            "this is no match's token, and too short for a key, which has {SHORTEST_KEY} characters or more"
+        );
+        return Err(Error::new(ErrorReason::BadCredentials, message));
+    }
+    Ok(())
+}
+
+/// The refusal of a stream that came with no key.
+pub(crate) fn missing_key() -> Error {
+    let message = "a bot needs a key, as `authorization: Bearer KEY`; on a server without API keys, make up a long secret";
+    Error::new(ErrorReason::BadCredentials, message)
+}
+
+/// Checks the hello of a stream's first message, and fills in its default `max_decisions`.
+pub(crate) fn read_hello(hello: Option<proto::Hello>) -> Result<proto::Hello> {
+    let mut hello = hello.ok_or_else(|| Error::invalid("the first message must have a hello"))?;
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    if !(1..=NAME).contains(&hello.name.len()) || !hello.name.bytes().all(is_allowed) {
+        return Err(Error::invalid(format!(
+            "a bot's name has 1 to {NAME} letters, digits, \"-\", \"_\" and \".\""
+        )));
+    }
+    if !matches!(hello.name.parse::<BotName>(), Err(BotNameError::Unknown(_))) {
+        return Err(Error::new(
+            ErrorReason::BotNameTaken,
+            format!("{} is a built-in bot; pick another name", hello.name),
+        ));
+    }
+    let is_game =
+        |game: &String| (1..=NAME).contains(&game.len()) && !game.contains(char::is_control);
+    if hello.games.len() > MAX_GAMES || !hello.games.iter().all(is_game) {
+        return Err(Error::invalid(format!(
+            "games holds at most {MAX_GAMES} names, such as \"play-nine\""
+        )));
+    }
+    match hello.max_decisions {
+        0 => hello.max_decisions = USUAL_DECISIONS,
+        1..=DECISIONS => {}
+        more => {
+            return Err(Error::invalid(format!(
+                "max_decisions is at most {DECISIONS}, not {more}"
+            )));
+        }
+    }
+    Ok(hello)
+}
+
+/// Refuses a message that is too long. The refusal ends the stream.
+pub(crate) fn check_request(request: &proto::PlayRequest) -> Result<()> {
+    if request.answers.len().max(request.acceptances.len()) > MAX_ANSWERS {
+        let message =
+            format!("a message has at most {MAX_ANSWERS} answers, and as many acceptances");
+        return Err(Error::new(ErrorReason::LimitReached, message));
+    }
+    Ok(())
+}
+
+/// The move in an answer, if it and its note are well formed. It may still be illegal.
+pub(crate) fn read_move(rules: &Rules, mv: Option<&proto::Move>, note: &str) -> Result<Move> {
+    let invalid = |message| Error::new(ErrorReason::InvalidMove, message);
+    if note.len() > NOTE {
+        return Err(invalid(format!("a note has at most {NOTE} bytes, not {}", note.len())));
+    }
+    wire::move_from_proto(rules, mv).map_err(|error| invalid(error.0))
+}
+
+/// Tells a bot why an answer was refused. For an acceptance, `decision_id` is 0.
+pub(crate) fn refusal(match_id: &str, decision_id: u32, error: Error) -> proto::Refusal {
+    proto::Refusal {
+        // The id is the bot's own text, and may have any length.
+        match_id: match_id.chars().take(64).collect(),
+        decision_id,
+        reason: error.reason.into(),
+        message: error.message,
+    }
+}
+
+/// The message that shows that an idle stream is alive.
+pub(crate) fn heartbeat() -> served::PlayResponse {
+    served::PlayResponse::default()
+}
+
+/// A bot's seat in a match.
+#[derive(Clone, Copy)]
+pub(crate) struct BotSeat<'a> {
+    pub match_id: &'a str,
+    pub game: &'a Match,
+    pub seat: Seat,
+    /// The number of the last event that `game` reflects.
+    pub seq: u32,
+}
+
+/// Builds one `PlayResponse`, and estimates its size.
+#[derive(Default)]
+pub(crate) struct ResponseBuilder {
+    response: served::PlayResponse,
+    weight: usize,
+}
+
+impl ResponseBuilder {
+    /// Marks it as the first response of its stream.
+    pub fn welcome(&mut self) {
+        self.response.welcome = true;
+    }
+
+    /// Tells the bot of a seat. An arena gives an empty `commitment`, which would reveal a seed
+    /// that is a small number. A seat is `awaited` if the deal waits for the bot's acceptance.
+    pub fn seating(&mut self, at: BotSeat<'_>, commitment: &[u8], awaited: bool) {
+        self.weight += 4;
+        self.response.seatings.push(proto::Seating {
+            match_id: at.match_id.into(),
+            seat: Some(at.seat.into()),
+            rules: Some(wire::rules_to_proto(at.game.rules())),
+            commitment: commitment.into(),
+            awaited,
+        });
+    }
+
+    /// Asks for the seat's pending decision. It comes with the events after number `after`, or the
+    /// last [`DECISION_EVENTS`] of them, as the seat may see them. `events_after` gives the match's
+    /// events that follow a number. `observations` is the flag in the bot's hello.
+    pub fn decision<I: IntoIterator<Item = proto::Event>>(
+        &mut self,
+        at: BotSeat<'_>,
+        after: u32,
+        events_after: impl FnOnce(u32) -> I,
+        time_left_ms: Option<u32>,
+        observations: bool,
+    ) {
+        let BotSeat { match_id, game, seat, seq } = at;
+        let viewer = Viewer::Seat(seat);
+        let events: Vec<_> = events_after(after.max(seq.saturating_sub(DECISION_EVENTS)))
+            .into_iter()
+            .map(|event| wire::encoded_seen(game.rules(), event, viewer))
+            .collect();
+        let (observation, action_mask) =
+            if observations { env::arrays(&game.view(viewer)) } else { Default::default() };
+        self.weight += 1 + events.len() / 16 + observation.len() / 1024;
+        self.response.decisions.push(served::BotDecision {
+            match_id: match_id.into(),
+            decision: wire::encoded_decision(game, seat, seq, time_left_ms),
+            events,
+            observation,
+            action_mask,
+        });
+    }
+
+    /// Reports an event that scores a hole or ends the match, and ignores any other. An arena sets
+    /// `hide_seed`, since its deals are played again.
+    pub fn outcome(&mut self, at: BotSeat<'_>, event: Kind, hide_seed: bool) {
+        let kind = match event {
+            Kind::HoleScored(hole) => outcome::Kind::HoleScored(hole),
+            Kind::MatchEnded(end) if hide_seed => {
+                outcome::Kind::MatchEnded(proto::MatchEnded { seed: Vec::new(), ..end })
+            }
+            Kind::MatchEnded(end) => outcome::Kind::MatchEnded(end),
+            _ => return,
+        };
+        self.weight += 1;
+        self.response.outcomes.push(proto::Outcome {
+            match_id: at.match_id.into(),
+            seat: Some(at.seat.into()),
+            kind: Some(kind),
+        });
+    }
+
+    /// Adds a [`refusal`].
+    pub fn refusal(&mut self, refusal: proto::Refusal) {
+        self.weight += 1;
+        self.response.refusals.push(refusal);
+    }
+
+    /// Whether it should be sent before any more is added.
+    pub fn is_full(&self) -> bool {
+        self.weight >= MAX_WEIGHT
+    }
+
+    /// The response, unless it has nothing to say.
+    pub fn finish(self) -> Option<served::PlayResponse> {
+        (self.weight > 0 || self.response.welcome).then_some(self.response)
+    }
+}
