@@ -24,6 +24,8 @@ pub mod bots;
 
 pub mod play;
 
+mod text;
+
 #[cfg(feature = "server")]
 pub mod proto;
 

@@ -17,7 +17,7 @@ use crate::tools::bench::{BenchPart, Benchmark};
   backnine bench
   backnine bench --only served --matches 640 --json
   backnine bench --only served --seconds 600    # a soak: watch rss_mib")]
-pub(super) struct Args {
+pub(super) struct BenchArgs {
     /// Run only these parts
     #[arg(long, value_name = "PARTS", value_delimiter = ',')]
     only: Vec<BenchPart>,
@@ -47,7 +47,7 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: BenchArgs) -> anyhow::Result<()> {
     if cfg!(debug_assertions) {
         eprintln!("note: this build is not optimised; measure with `cargo run --release -- bench`");
     }

@@ -19,7 +19,7 @@ use crate::tools::check_bot::{BotChecker, CheckReport, CheckResult};
 #[command(after_help = "Examples:
   backnine check-bot cmd:\"python my_bot.py\"
   backnine check-bot --listen 127.0.0.1:50051     # then start the bot yourself")]
-pub(super) struct Args {
+pub(super) struct CheckBotArgs {
     /// cmd:"a program to start". Without it, waits for a bot to dial in
     bot: Option<String>,
     /// Where to wait for that bot
@@ -42,7 +42,7 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: CheckBotArgs) -> anyhow::Result<()> {
     let command = args.bot.as_deref().map(|bot| {
         command_of(bot).with_context(|| {
             format!("name a program as cmd:{bot:?}, or name none and have the bot dial in")

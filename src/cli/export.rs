@@ -20,7 +20,7 @@ use crate::tools::export::{ExportSink, ExportSource};
   backnine export --all --store backnine.db --dir logs
   backnine export --decisions logs > decisions.csv")]
 #[command(group = clap::ArgGroup::new("many").args(["dir", "decisions"]))]
-pub(super) struct Args {
+pub(super) struct ExportArgs {
     /// A match's id. With --decisions, also a log file, a folder of them, or - for stdin
     #[arg(value_name = "MATCH", required_unless_present = "all")]
     matches: Vec<String>,
@@ -43,7 +43,7 @@ pub(super) struct Args {
     token: Option<String>,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: ExportArgs) -> anyhow::Result<()> {
     if args.matches.len() > 1 && args.dir.is_none() && !args.decisions {
         super::misuse("several matches need --dir or --decisions");
     }

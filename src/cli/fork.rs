@@ -16,7 +16,7 @@ use crate::wire;
 #[command(after_help = "Examples:
   backnine fork match.jsonl --at 56 --players reserved,greedy
   backnine fork match.jsonl --at 56 --players my-bot,expert --redeal-for 0 --seed 1")]
-pub(super) struct Args {
+pub(super) struct ForkArgs {
     /// A log, or - for stdin
     log: PathBuf,
     /// The last event to keep
@@ -42,7 +42,7 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: ForkArgs) -> anyhow::Result<()> {
     let request = proto::ForkMatchRequest {
         players: args.players.iter().map(|word| player(word.trim())).collect::<Result<_, _>>()?,
         redeal_for: args.redeal_for,

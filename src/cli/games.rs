@@ -16,7 +16,7 @@ use crate::wire::rules_to_proto;
   backnine games
   backnine games skyjo
   backnine games our-rules.toml")]
-pub(super) struct Args {
+pub(super) struct GamesArgs {
     /// A game's name, or the path of a rules file
     game: Option<String>,
     /// Add the rules files in this folder, as `serve --games` does
@@ -27,7 +27,7 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: GamesArgs) -> anyhow::Result<()> {
     let catalog = game_arg::catalog(args.games.as_deref())?;
     let one = |game: &str| catalog.get(game).map_or_else(|| game_arg::load(game), Ok);
     let text = match (args.game.as_deref().map(one).transpose()?, args.json) {

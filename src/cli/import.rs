@@ -12,7 +12,7 @@ use crate::store::random_id;
 /// Store finished matches on a server, each under a new id
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  backnine import logs --listed --server 127.0.0.1:50051")]
-pub(super) struct Args {
+pub(super) struct ImportArgs {
     /// Logs that verify, folders of them, or - for stdin
     #[arg(value_name = "LOG", required = true)]
     logs: Vec<PathBuf>,
@@ -26,7 +26,7 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: ImportArgs) -> anyhow::Result<()> {
     let paths = log_arg::expand(&args.logs)?;
     tokio::runtime::Runtime::new()?.block_on(async {
         let client = args.server.connect().await?;

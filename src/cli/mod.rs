@@ -17,10 +17,10 @@ mod play;
 mod replay;
 mod review;
 mod score;
-mod screen;
 mod serve;
 mod server_arg;
 mod store_arg;
+mod terminal;
 mod tickets;
 mod train;
 mod weights_arg;
@@ -41,48 +41,48 @@ use crate::proto::ErrorReason;
 #[command(name = "backnine", version)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     Serve(Box<serve::Args>),
-    Play(Box<play::Args>),
-    Games(games::Args),
-    Score(score::Args),
-    Arena(arena::Args),
-    Replay(replay::Args),
-    Review(review::Args),
-    Export(export::Args),
-    Import(import::Args),
-    Fork(fork::Args),
-    Train(train::Args),
-    CheckBot(check_bot::Args),
-    Bench(bench::Args),
+    Play(Box<play::PlayArgs>),
+    Games(games::GamesArgs),
+    Score(score::ScoreArgs),
+    Arena(arena::ArenaArgs),
+    Replay(replay::ReplayArgs),
+    Review(review::ReviewArgs),
+    Export(export::ExportArgs),
+    Import(import::ImportArgs),
+    Fork(fork::ForkArgs),
+    Train(train::TrainArgs),
+    CheckBot(check_bot::CheckBotArgs),
+    Bench(bench::BenchArgs),
     Keys(keys::Args),
     Backup(backup::Args),
-    Completions(completions::Args),
+    Completions(completions::CompletionsArgs),
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
-        Command::Games(args) => games::run(args),
-        Command::Score(args) => score::run(args),
-        Command::Arena(args) => arena::run(args),
-        Command::Replay(args) => replay::run(args),
-        Command::Review(args) => review::run(args),
-        Command::Play(args) => play::run(*args),
-        Command::Export(args) => export::run(args),
-        Command::Import(args) => import::run(args),
-        Command::Fork(args) => fork::run(args),
-        Command::Train(args) => train::run(args),
-        Command::CheckBot(args) => check_bot::run(args),
-        Command::Serve(args) => serve::run(*args),
-        Command::Bench(args) => bench::run(args),
-        Command::Keys(args) => keys::run(args),
-        Command::Backup(args) => backup::run(args),
-        Command::Completions(args) => completions::run(args),
+        CliCommand::Games(args) => games::run(args),
+        CliCommand::Score(args) => score::run(args),
+        CliCommand::Arena(args) => arena::run(args),
+        CliCommand::Replay(args) => replay::run(args),
+        CliCommand::Review(args) => review::run(args),
+        CliCommand::Play(args) => play::run(*args),
+        CliCommand::Export(args) => export::run(args),
+        CliCommand::Import(args) => import::run(args),
+        CliCommand::Fork(args) => fork::run(args),
+        CliCommand::Train(args) => train::run(args),
+        CliCommand::CheckBot(args) => check_bot::run(args),
+        CliCommand::Serve(args) => serve::run(*args),
+        CliCommand::Bench(args) => bench::run(args),
+        CliCommand::Keys(args) => keys::run(args),
+        CliCommand::Backup(args) => backup::run(args),
+        CliCommand::Completions(args) => completions::run(args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
@@ -119,7 +119,7 @@ fn is_broken_pipe(error: &anyhow::Error) -> bool {
         .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
-/// Text from outside, with everything but line ends that could steer a terminal spelt out.
+/// Text from outside, with every control character but the newline escaped.
 fn plain(text: &str) -> String {
     text.split('\n').map(crate::rules::printable).collect::<Vec<_>>().join("\n")
 }

@@ -3,15 +3,13 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::anyhow;
-
-use super::screen::{Line, Screen, Tone, move_words};
-use super::{log_arg, weights_arg};
-use crate::game::{View, Viewer};
-use crate::log::{Log, Replay};
+use super::{log_arg, terminal, weights_arg};
+use crate::game::Viewer;
 use crate::proto;
 use crate::review::{ReviewError, review};
-use crate::rules::Seat;
+use crate::text::{Line, Narrator, Tone, situation};
+use crate::tools::loaded_log::LoadedLog;
+use crate::wire::text::move_text;
 
 /// Say what each decision of a match cost, and how much of the result was luck
 ///
@@ -22,7 +20,7 @@ use crate::rules::Seat;
   backnine review match.jsonl
   backnine review match.jsonl --seat 0 --all
   backnine review match.jsonl --json | jq '.mistakes[0]'")]
-pub(super) struct Args {
+pub(super) struct ReviewArgs {
     /// A log file, or - for standard input
     log: PathBuf,
     /// List only this seat's decisions
@@ -39,16 +37,15 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: ReviewArgs) -> anyhow::Result<()> {
     let file = log_arg::read(&args.log)?;
-    let wrong = |mismatch| anyhow!("{}: {}", log_arg::name(&args.log), file.locate(&mismatch));
-    let log = &file.log;
+    let (loaded, log) = (LoadedLog::new(&file, log_arg::name(&args.log))?, &file.log);
     if let Some(path) = &args.weights {
-        let replay = Replay::new(log).map_err(wrong)?;
-        weights_arg::fitting(path, replay.game().rules(), replay.game().seats().len())?.register();
+        let game = loaded.start.game();
+        weights_arg::fitting(path, game.rules(), game.seats().len())?.register();
     }
     let review = review(log, args.seat, None).map_err(|error| match error {
-        ReviewError::Log(mismatch) => wrong(mismatch),
+        ReviewError::Log(mismatch) => loaded.error(mismatch),
         other => other.into(),
     })?;
     if review.judge != "expert" {
@@ -62,9 +59,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         return Ok(out.flush()?);
     }
 
-    let screen = Screen::new(log.header.rules.as_ref(), &log.players());
-    let mut lines = vec![screen.heading(), Line::default()];
-    lines.extend(results(&screen, &review.seats));
+    let narrator = &loaded.narrator;
+    let mut lines = vec![narrator.heading(), Line::default()];
+    lines.extend(results(narrator, &review.seats));
     if log.header.fork.is_some() {
         let since = log.inherited();
         let note = format!(
@@ -79,16 +76,16 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     };
     lines.push(Line::default());
     lines.push(Line::toned(format!("{title}, as {} judges them", review.judge), Tone::Strong));
-    for (decision, knew) in listed.iter().zip(situations(log, listed).map_err(wrong)?) {
-        lines.push(verdict(&screen, decision));
+    for (decision, knew) in listed.iter().zip(situations(&loaded, listed)?) {
+        lines.push(decision_line(narrator, decision));
         lines.push(Line::toned(format!("         {knew}"), Tone::Faint));
     }
-    screen.print(&mut out, &lines)?;
+    terminal::print(&mut out, &lines)?;
     Ok(out.flush()?)
 }
 
-fn results(screen: &Screen, seats: &[proto::SeatReview]) -> Vec<Line> {
-    let name = |seat: &proto::SeatReview| Line::from(&*screen.name(seat.seat()));
+fn results(narrator: &Narrator, seats: &[proto::SeatReview]) -> Vec<Line> {
+    let name = |seat: &proto::SeatReview| Line::from(&*narrator.name(seat.seat()));
     let width = seats.iter().map(|seat| name(seat).width()).max().unwrap_or(0);
     let header = format!("{:width$}     lead =   luck +  skill       cost   decisions", "");
     let row = |seat: &proto::SeatReview| {
@@ -99,11 +96,14 @@ fn results(screen: &Screen, seats: &[proto::SeatReview]) -> Vec<Line> {
     [Line::toned(header, Tone::Faint)].into_iter().chain(seats.iter().map(row)).collect()
 }
 
-fn verdict(screen: &Screen, decision: &proto::DecisionReview) -> Line {
-    let words = |mv: Option<proto::Move>| mv.as_ref().map(move_words).unwrap_or_default();
+fn decision_line(narrator: &Narrator, decision: &proto::DecisionReview) -> Line {
+    let words = |mv: Option<proto::Move>| move_text(mv.as_ref());
     let proto::DecisionReview { seq, hole, cost, played, best, .. } = *decision;
-    let what =
-        format!("  hole {hole}, event {seq}, {}: {}", screen.name(decision.seat()), words(played));
+    let what = format!(
+        "  hole {hole}, event {seq}, {}: {}",
+        narrator.name(decision.seat()),
+        words(played)
+    );
     let line =
         Line::toned(format!("{cost:7.2}"), if played == best { Tone::Good } else { Tone::Bad });
     line.plain(if played == best { what } else { format!("{what}; best was {}", words(best)) })
@@ -111,28 +111,17 @@ fn verdict(screen: &Screen, decision: &proto::DecisionReview) -> Line {
 
 /// What its seat had before it, for each of these decisions.
 fn situations(
-    log: &Log,
+    log: &LoadedLog<'_>,
     decisions: &[proto::DecisionReview],
-) -> Result<Vec<String>, crate::log::Mismatch> {
+) -> anyhow::Result<Vec<String>> {
     let mut order: Vec<usize> = (0..decisions.len()).collect();
     order.sort_by_key(|&place| decisions[place].seq);
-    let (mut replay, mut situations) = (Replay::new(log)?, vec![String::new(); decisions.len()]);
+    let (mut replay, mut situations) = (log.start.clone(), vec![String::new(); decisions.len()]);
     for place in order {
-        replay.run_to(decisions[place].seq - 1)?;
+        replay.run_to(decisions[place].seq - 1).map_err(|mismatch| log.error(mismatch))?;
         if let Some(seat) = replay.game().seat(decisions[place].seat()) {
             situations[place] = situation(&replay.game().view(Viewer::Seat(seat)), seat);
         }
     }
     Ok(situations)
-}
-
-fn situation(view: &View<'_>, seat: Seat) -> String {
-    let rules = view.rules();
-    let card = match (view.held(), view.pile().last()) {
-        (Some(held), _) => format!(", holding {}", rules.card_name(held)),
-        (None, Some(&top)) => format!(", {} on the pile", rules.card_name(top)),
-        (None, None) => String::new(),
-    };
-    let last = if view.went_out().is_some() { ", last turn" } else { "" };
-    format!("{}{card}{last}", rules.write_hand(&view.hand(seat)))
 }

@@ -19,7 +19,7 @@ const UTF16_INPUT: u64 = 64 << 20;
   backnine score --game play-nine '7 7 3 12 / 7 7 3 0'
   backnine score --game skyjo --explain '_ 1 2 3 / _ 4 5 6 / _ -2 0 12'
   backnine score --game our-rules.toml < hands.txt")]
-pub(super) struct Args {
+pub(super) struct ScoreArgs {
     /// A game's name, or the path of a rules file
     #[arg(long)]
     game: String,
@@ -39,7 +39,7 @@ fn not_a_flag(hand: &str) -> Result<String, &'static str> {
     if hand.starts_with("--") { Err("there is no such flag") } else { Ok(hand.into()) }
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: ScoreArgs) -> anyhow::Result<()> {
     let rules = game_arg::load(&args.game)?;
     let mut out = BufWriter::new(io::stdout().lock());
     match args.hand.filter(|hand| hand != "-") {

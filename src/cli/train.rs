@@ -24,7 +24,7 @@ use crate::rules::Catalog;
 
   backnine train --game play-nine --seats 2 --holes 500000 --out mine.weights
   backnine arena --game play-nine --bots expert:mine.weights,expert --matches 200")]
-pub(super) struct Args {
+pub(super) struct TrainArgs {
     /// A game's name, or the path of a rules file
     #[arg(long)]
     game: String,
@@ -45,7 +45,7 @@ pub(super) struct Args {
     out: Option<PathBuf>,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: TrainArgs) -> anyhow::Result<()> {
     let rules = game_arg::load(&args.game)?;
     let mut trainer = Trainer::new(&rules, args.seats, args.holes, args.seed)?;
     let path = args.out.unwrap_or_else(|| match Catalog::built_in().find(&args.game) {
@@ -53,8 +53,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         Err(_) => weights_arg::beside(Path::new(&args.game)),
     });
     let cannot = || format!("cannot write {}", path.display());
-    // A bad path must not wait to show itself until the minutes are spent.
-    drop(draft(&path).with_context(cannot)?);
+    // A bad path must fail now, and not after minutes of training.
+    drop(replacement_file(&path).with_context(cannot)?);
 
     let template = "{bar:30} {human_pos}/{human_len} holes, {eta} left  {wide_msg}";
     let bar = ProgressBar::new(args.holes)
@@ -73,7 +73,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     let bytes = trainer.weights().to_bytes();
     Weights::from_bytes(&bytes).ok().context("the training did not settle; try another --seed")?;
     let write = || -> anyhow::Result<()> {
-        let mut file = draft(&path)?;
+        let mut file = replacement_file(&path)?;
         file.write_all(&bytes)?;
         file.persist(&path)?;
         Ok(())
@@ -84,8 +84,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     Ok(writeln!(io::stdout(), "{}", plain(&path.display().to_string()))?)
 }
 
-/// A file that can take the place of this one, which must be absent, empty or weights.
-fn draft(path: &Path) -> anyhow::Result<NamedTempFile> {
+/// A temporary file that can replace this one, which must be absent, empty or weights.
+fn replacement_file(path: &Path) -> anyhow::Result<NamedTempFile> {
     if path.exists() {
         ensure!(path.is_file(), "it is not a file; name one with --out");
         let mut start = Vec::new();

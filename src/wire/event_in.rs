@@ -95,7 +95,7 @@ pub(crate) fn event_from_proto(
     }))
 }
 
-fn hole_score(game: &Match, hole: &proto::HoleScored) -> Result<HoleScore, Malformed> {
+pub(super) fn hole_score(game: &Match, hole: &proto::HoleScored) -> Result<HoleScore, Malformed> {
     let rules = game.rules();
     let score = |score: &proto::SeatScore| {
         let names = &required(score.hand.as_ref(), "the hand")?.cards;
@@ -137,11 +137,11 @@ pub(crate) fn seat_from_proto(game: &Match, seat: Option<u32>) -> Result<Seat, M
     })
 }
 
-fn seats(game: &Match, numbers: &[u32]) -> Result<Seats, Malformed> {
+pub(super) fn seats(game: &Match, numbers: &[u32]) -> Result<Seats, Malformed> {
     numbers.iter().map(|&seat| seat_from_proto(game, Some(seat))).collect()
 }
 
-fn card_from_name(rules: &Rules, name: &str) -> Result<Card, Malformed> {
+pub(super) fn card_from_name(rules: &Rules, name: &str) -> Result<Card, Malformed> {
     rules.card(name).ok_or_else(|| {
         let cards: Vec<_> = rules.cards().map(|card| rules.card_name(card)).collect();
         let name: String = name.chars().take(40).collect();

@@ -7,6 +7,7 @@ mod moves;
 mod players;
 mod rules;
 mod seen;
+pub(crate) mod text;
 mod view;
 
 pub(crate) use event_in::{cards_from_names, event_from_proto, seat_from_proto};

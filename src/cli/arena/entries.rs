@@ -13,7 +13,7 @@ use crate::tools::bot_process::command_of;
 use crate::tools::served_arena::ServedBot;
 
 /// One name of `--bots`.
-pub(super) struct Entry {
+pub(super) struct BotArg {
     /// As it was typed.
     pub given: String,
     /// As a server knows it, unless it is a program.
@@ -23,10 +23,10 @@ pub(super) struct Entry {
     weights: Option<String>,
 }
 
-pub(super) fn parse(lists: &[String]) -> Vec<Entry> {
+pub(super) fn parse(lists: &[String]) -> Vec<BotArg> {
     let entry = |given: &str| {
         let expert = weights_arg::path_of(given);
-        Entry {
+        BotArg {
             given: given.into(),
             name: if expert.is_some() { "expert" } else { given }.into(),
             command: command_of(given),
@@ -36,7 +36,7 @@ pub(super) fn parse(lists: &[String]) -> Vec<Entry> {
     lists.iter().flat_map(|list| split(list)).map(entry).collect()
 }
 
-impl Entry {
+impl BotArg {
     /// For an arena that a server runs.
     pub fn served(&self) -> ServedBot {
         self.command.clone().map_or_else(|| ServedBot::Named(self.name.clone()), ServedBot::Command)
@@ -60,7 +60,7 @@ impl Entry {
 
 /// A server seats bots by name alone, so `expert:PATH` can only take the place of `expert`, and
 /// only on a private one.
-pub(super) fn lend_weights(entries: &[Entry], private: bool) -> Result<()> {
+pub(super) fn register_weights(entries: &[BotArg], private: bool) -> Result<()> {
     let Some(path) = entries.iter().find_map(|entry| entry.weights.as_ref()) else { return Ok(()) };
     ensure!(private, "a server cannot read {path}; leave --server out, or name plain expert");
     let mut experts = entries.iter().filter(|entry| entry.name.parse() == Ok(BotName::Expert));

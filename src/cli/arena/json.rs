@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::Stop;
+use super::StopReason;
 use crate::proto;
 
 /// `[low, high]`, or null with too few deals to tell.
-type Interval = Option<[f64; 2]>;
+type IntervalJson = Option<[f64; 2]>;
 
 #[derive(Serialize)]
-pub(super) struct Report<'a> {
+pub(super) struct ReportJson<'a> {
     game: &'a str,
     seats: u32,
     matches: u32,
@@ -17,27 +17,27 @@ pub(super) struct Report<'a> {
     decisions: u64,
     seconds: f64,
     seed: Option<u64>,
-    stopped: Stop,
+    stopped: StopReason,
     luck_removed: bool,
     best: Option<u32>,
-    bots: Vec<Bot<'a>>,
-    pairs: Vec<Pair>,
+    bots: Vec<BotJson<'a>>,
+    pairs: Vec<PairJson>,
 }
 
 #[derive(Serialize)]
-struct Bot<'a> {
+struct BotJson<'a> {
     name: &'a str,
     matches: u32,
     strokes_per_hole: Option<f64>,
-    strokes_per_hole_ci95: Interval,
+    strokes_per_hole_ci95: IntervalJson,
     win_rate: Option<f64>,
-    win_rate_ci95: Interval,
+    win_rate_ci95: IntervalJson,
     lead: Option<f64>,
-    lead_ci95: Interval,
+    lead_ci95: IntervalJson,
     rating: Option<f64>,
-    rating_ci95: Interval,
+    rating_ci95: IntervalJson,
     memory_gain: Option<f64>,
-    memory_gain_ci95: Interval,
+    memory_gain_ci95: IntervalJson,
     remembers_deals: bool,
     decisions: u64,
     ms_per_decision: f64,
@@ -48,30 +48,30 @@ struct Bot<'a> {
 }
 
 #[derive(Serialize)]
-struct Pair {
+struct PairJson {
     bot: u32,
     opponent: u32,
     lead: Option<f64>,
-    lead_ci95: Interval,
+    lead_ci95: IntervalJson,
 }
 
 fn value(estimate: Option<proto::Estimate>) -> Option<f64> {
     Some(estimate?.value)
 }
 
-fn interval(estimate: Option<proto::Estimate>) -> Interval {
+fn interval(estimate: Option<proto::Estimate>) -> IntervalJson {
     Some([estimate?.low?, estimate?.high?])
 }
 
-impl Report<'_> {
-    pub fn new(report: &proto::ArenaReport, stopped: Stop) -> Report<'_> {
-        let pair = |pair: &proto::ArenaPair| Pair {
+impl ReportJson<'_> {
+    pub fn new(report: &proto::ArenaReport, stopped: StopReason) -> ReportJson<'_> {
+        let pair = |pair: &proto::ArenaPair| PairJson {
             bot: pair.bot(),
             opponent: pair.opponent(),
             lead: value(pair.lead),
             lead_ci95: interval(pair.lead),
         };
-        Report {
+        ReportJson {
             game: &report.game,
             seats: report.seats,
             matches: report.matches,
@@ -82,15 +82,15 @@ impl Report<'_> {
             stopped,
             luck_removed: report.luck_removed,
             best: report.best,
-            bots: report.bots.iter().map(Bot::new).collect(),
+            bots: report.bots.iter().map(BotJson::new).collect(),
             pairs: report.pairs.iter().map(pair).collect(),
         }
     }
 }
 
-impl Bot<'_> {
-    fn new(bot: &proto::ArenaBot) -> Bot<'_> {
-        Bot {
+impl BotJson<'_> {
+    fn new(bot: &proto::ArenaBot) -> BotJson<'_> {
+        BotJson {
             name: &bot.name,
             matches: bot.matches,
             strokes_per_hole: value(bot.strokes_per_hole),

@@ -16,8 +16,8 @@ use anyhow::bail;
 use clap::value_parser;
 use tokio_util::sync::CancellationToken;
 
-use self::entries::Entry;
-use self::progress::Progress;
+use self::entries::BotArg;
+use self::progress::ArenaProgress;
 use super::{game_arg, interrupt, parse_timeout, plain};
 use crate::arena::{Local, Plan, seat_count};
 use crate::proto::{self, rules_source::Source};
@@ -35,7 +35,7 @@ use crate::wire;
   backnine arena --game play-nine --bots greedy,random --matches 1000
   backnine arena --game play-nine --bots cmd:\"python my_bot.py\",greedy --until-significant
   backnine arena --game skyjo --bots random,greedy,search --seats 2 --json")]
-pub(super) struct Args {
+pub(super) struct ArenaArgs {
     /// A built-in game, or the path of a rules file
     #[arg(long, default_value = "play-nine")]
     game: String,
@@ -55,7 +55,7 @@ pub(super) struct Args {
     /// The seats at a table; fewer than the bots make a round robin [default: one for each bot]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..))]
     seats: Option<u32>,
-    /// Stop as soon as one bot is shown to be ahead of all others
+    /// StopReason as soon as one bot is shown to be ahead of all others
     #[arg(long)]
     until_significant: bool,
     /// Give every match a deal of its own, so that no bot meets a deal twice
@@ -103,14 +103,14 @@ const REMOTE: &str = "Programs and remote bots";
 /// Why an arena stopped.
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Stop {
+enum StopReason {
     Finished,
     Significant,
     Interrupted,
     Failed,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: ArenaArgs) -> anyhow::Result<()> {
     let (entries, mut request) = (entries::parse(&args.bots), args.request());
     let mut local = None;
     let source = match game_arg::load(&args.game) {
@@ -128,11 +128,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     };
     request.rules = Some(proto::RulesSource { source: Some(source) });
     if local.is_none() {
-        entries::lend_weights(&entries, args.server.is_none())?;
+        entries::register_weights(&entries, args.server.is_none())?;
     }
-    let (interrupt, progress) = (interrupt::watch()?, Progress::new(&request, args.logs.clone())?);
+    let (interrupt, progress) =
+        (interrupt::watch()?, ArenaProgress::new(&request, args.logs.clone())?);
     match local {
-        Some(local) => args.run_here(local, progress, &interrupt),
+        Some(local) => args.run_local(local, progress, &interrupt),
         None => args.run_served(&entries, request, progress, &interrupt),
     }
 }
@@ -140,7 +141,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
 /// Also checks the request, before any program is started for it.
 fn plan(
     rules: &Arc<Rules>,
-    entries: &[Entry],
+    entries: &[BotArg],
     seed: u64,
     request: &proto::RunArenaRequest,
 ) -> anyhow::Result<Plan> {
@@ -154,7 +155,7 @@ fn plan(
     Ok(Plan::new(rules.clone(), bots, seed, request)?)
 }
 
-impl Args {
+impl ArenaArgs {
     /// All but the rules and the bots.
     fn request(&self) -> proto::RunArenaRequest {
         let matches = if self.until_significant { 1_000_000 } else { 1000 };
@@ -177,10 +178,10 @@ impl Args {
         }
     }
 
-    fn run_here(
+    fn run_local(
         &self,
         local: Local,
-        mut progress: Progress,
+        mut progress: ArenaProgress,
         interrupt: &CancellationToken,
     ) -> anyhow::Result<()> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
@@ -197,21 +198,21 @@ impl Args {
         drop(progress);
         self.print(
             &tally.last_report(),
-            if tally.is_over() { Stop::Finished } else { Stop::Interrupted },
+            if tally.is_over() { StopReason::Finished } else { StopReason::Interrupted },
         )
     }
 
     fn run_served(
         &self,
-        entries: &[Entry],
+        entries: &[BotArg],
         request: proto::RunArenaRequest,
-        mut progress: Progress,
+        mut progress: ArenaProgress,
         interrupt: &CancellationToken,
     ) -> anyhow::Result<()> {
         let arena = ServedArena {
             server: self.server.clone(),
             key: self.key.clone(),
-            bots: entries.iter().map(Entry::served).collect(),
+            bots: entries.iter().map(BotArg::served).collect(),
             output: if self.show_output { OutputMode::Shown } else { OutputMode::Captured },
             connect_timeout: self.connect_timeout,
         };
@@ -219,9 +220,9 @@ impl Args {
         let ended = arena.run(request, interrupt, |update| {
             match update {
                 ArenaUpdate::WaitingFor(name) => {
-                    progress.say(format!("waiting for {name} to connect"));
+                    progress.set_message(format!("waiting for {name} to connect"));
                 }
-                ArenaUpdate::Started => progress.say(String::new()),
+                ArenaUpdate::Started => progress.set_message(String::new()),
                 ArenaUpdate::Results(mut report, logs) => {
                     for (bot, entry) in report.bots.iter_mut().zip(entries) {
                         bot.name.clone_from(&entry.given);
@@ -235,9 +236,9 @@ impl Args {
         });
         drop(progress);
         let stop = match ended {
-            Ok(Some(())) => Stop::Finished,
-            Ok(None) => Stop::Interrupted,
-            Err(_) => Stop::Failed,
+            Ok(Some(())) => StopReason::Finished,
+            Ok(None) => StopReason::Interrupted,
+            Err(_) => StopReason::Failed,
         };
         match latest.filter(|report| report.matches > 0 || ended.is_ok()) {
             Some(report) => self.print(&report, stop).and(ended.map(drop)),
@@ -245,16 +246,18 @@ impl Args {
         }
     }
 
-    fn print(&self, report: &proto::ArenaReport, stop: Stop) -> anyhow::Result<()> {
+    fn print(&self, report: &proto::ArenaReport, stop: StopReason) -> anyhow::Result<()> {
         let stop = match stop {
-            Stop::Finished if self.until_significant && report.best.is_some() => Stop::Significant,
+            StopReason::Finished if self.until_significant && report.best.is_some() => {
+                StopReason::Significant
+            }
             stop => stop,
         };
         for warning in table::warnings(report) {
             eprintln!("note: {}", plain(&warning));
         }
         let text = if self.json {
-            serde_json::to_string_pretty(&json::Report::new(report, stop))?
+            serde_json::to_string_pretty(&json::ReportJson::new(report, stop))?
         } else {
             plain(&table::results(report, stop))
         };

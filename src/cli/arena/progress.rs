@@ -1,4 +1,4 @@
-//! What an arena gives out while it runs: a progress bar, and its logs.
+//! An arena's output while it runs: a progress bar, and its logs.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,10 +10,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::table;
 use crate::proto;
 
-/// The time between two looks at the lead, which take longer than a quick match does.
+/// How often the lead is worked out, which takes longer than a quick match does.
 const REFRESH: Duration = Duration::from_millis(250);
 
-pub(super) struct Progress {
+pub(super) struct ArenaProgress {
     /// Shows only on a terminal.
     bar: ProgressBar,
     refreshed: Instant,
@@ -22,11 +22,11 @@ pub(super) struct Progress {
     digits: usize,
 }
 
-impl Progress {
+impl ArenaProgress {
     pub fn new(
         request: &proto::RunArenaRequest,
         logs: Option<PathBuf>,
-    ) -> anyhow::Result<Progress> {
+    ) -> anyhow::Result<ArenaProgress> {
         if let Some(dir) = &logs {
             let cannot = || format!("cannot write logs into {}", dir.display());
             fs::create_dir_all(dir).with_context(cannot)?;
@@ -45,7 +45,7 @@ impl Progress {
             .with_style(ProgressStyle::with_template(template)?)
             .with_finish(ProgressFinish::AndClear);
         let digits = request.matches.to_string().len().max(4);
-        Ok(Progress { bar, refreshed: Instant::now(), logs, digits })
+        Ok(ArenaProgress { bar, refreshed: Instant::now(), logs, digits })
     }
 
     pub fn show(&mut self, matches: u32, report: impl FnOnce() -> proto::ArenaReport) {
@@ -59,7 +59,7 @@ impl Progress {
         }
     }
 
-    pub fn say(&self, message: String) {
+    pub fn set_message(&self, message: String) {
         self.bar.set_message(message);
     }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 use indicatif::HumanCount;
 use unicode_width::UnicodeWidthStr;
 
-use super::Stop;
+use super::StopReason;
 use crate::proto::{ArenaBot, ArenaReport, Estimate};
 
-pub(super) fn results(report: &ArenaReport, stop: Stop) -> String {
+pub(super) fn results(report: &ArenaReport, stop: StopReason) -> String {
     let rated = report.bots.iter().any(|bot| bot.rating.is_some());
     let mut bots: Vec<_> = report.bots.iter().collect();
     let rating = |bot: &ArenaBot| bot.rating.map_or(f64::MIN, |rating| rating.value);
@@ -29,12 +29,14 @@ pub(super) fn results(report: &ArenaReport, stop: Stop) -> String {
     )
 }
 
-fn heading(report: &ArenaReport, stop: Stop) -> String {
+fn heading(report: &ArenaReport, stop: StopReason) -> String {
     let seed = report.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
     let why = match stop {
-        Stop::Finished => "",
-        Stop::Significant => "\nStopped as soon as the sequential test could tell.",
-        Stop::Interrupted | Stop::Failed => "\nStopped early: these are the results so far.",
+        StopReason::Finished => "",
+        StopReason::Significant => "\nStopped as soon as the sequential test could tell.",
+        StopReason::Interrupted | StopReason::Failed => {
+            "\nStopped early: these are the results so far."
+        }
     };
     format!(
         "{}, {} seats: {} on {}{seed}\n{} in {:.2} s{why}",

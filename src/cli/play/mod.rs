@@ -1,6 +1,6 @@
 //! `backnine play`. With no `--server` it starts a private one, so both ways are the same game.
 
-mod entry;
+mod input;
 mod seating;
 mod session;
 
@@ -26,7 +26,7 @@ use crate::proto;
   backnine play --server 127.0.0.1:50051 --bots open
   backnine play --server 127.0.0.1:50051 --match MATCH
   backnine play --from match.jsonl --at 56 --seat 1")]
-pub(super) struct Args {
+pub(super) struct PlayArgs {
     /// A game's name, or the path of a rules file
     #[arg(long, default_value = "play-nine", conflicts_with_all = ["match_id", "from"])]
     game: String,
@@ -70,13 +70,13 @@ pub(super) struct Args {
     token: Option<String>,
 }
 
-impl Args {
+impl PlayArgs {
     fn is_alone(&self) -> bool {
         self.server.server.is_none() && self.match_id.is_none()
     }
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: PlayArgs) -> anyhow::Result<()> {
     if args.from.as_ref().is_some_and(|path| path == "-") {
         super::misuse("--from needs a file, since your moves come from stdin");
     }
@@ -95,7 +95,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     })
 }
 
-async fn play(args: &Args, client: &Client) -> anyhow::Result<()> {
+async fn play(args: &PlayArgs, client: &Client) -> anyhow::Result<()> {
     // A path that cannot be written must show now, and an old log must outlive a failed start.
     let open = |path| File::options().append(true).create(true).open(path);
     let named = || args.log.iter().map(|path| path.display().to_string()).collect::<String>();

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
-use super::Args;
+use super::PlayArgs;
 use crate::bots::BotName;
 use crate::cli::{fork, game_arg, log_arg, plain};
 use crate::client::Client;
@@ -23,7 +23,7 @@ pub(super) struct TakenSeat {
     pub host_token: Option<String>,
 }
 
-pub(super) async fn take(args: &Args, client: &Client) -> anyhow::Result<TakenSeat> {
+pub(super) async fn take(args: &PlayArgs, client: &Client) -> anyhow::Result<TakenSeat> {
     if let Some(match_id) = &args.match_id {
         let token = join(args, &client.with_token(args.token.as_deref())?, match_id).await?;
         return Ok(TakenSeat { match_id: match_id.clone(), token, host_token: None });
@@ -47,7 +47,7 @@ pub(super) async fn take(args: &Args, client: &Client) -> anyhow::Result<TakenSe
 }
 
 /// Gives the seat's token. Joining a seat again changes nothing.
-async fn join(args: &Args, client: &Client, match_id: &str) -> anyhow::Result<String> {
+async fn join(args: &PlayArgs, client: &Client, match_id: &str) -> anyhow::Result<String> {
     let keeps_name = args.name.is_none() && args.token.is_some();
     let request = proto::JoinMatchRequest {
         match_id: match_id.into(),
@@ -63,7 +63,7 @@ async fn join(args: &Args, client: &Client, match_id: &str) -> anyhow::Result<St
 /// A new match, and its players.
 type CreatedMatch = (proto::Tickets, Vec<proto::Player>);
 
-async fn create(args: &Args, client: &Client) -> anyhow::Result<CreatedMatch> {
+async fn create(args: &PlayArgs, client: &Client) -> anyhow::Result<CreatedMatch> {
     let (source, seats) =
         if args.is_alone() || is_path(&args.game) || Path::new(&args.game).is_file() {
             let rules = game_arg::load(&args.game)?;
@@ -87,7 +87,7 @@ async fn create(args: &Args, client: &Client) -> anyhow::Result<CreatedMatch> {
 }
 
 async fn create_fork(
-    args: &Args,
+    args: &PlayArgs,
     client: &Client,
     log: &Path,
     seq: u32,
@@ -110,7 +110,7 @@ async fn create_fork(
 }
 
 /// With no `--bots`, the default bot fills a table of this many seats.
-fn players(args: &Args, seats: usize) -> anyhow::Result<Vec<proto::Player>> {
+fn players(args: &PlayArgs, seats: usize) -> anyhow::Result<Vec<proto::Player>> {
     let named = args.bots.iter().map(|word| word.trim()).filter(|word| !word.is_empty());
     let mut others: Vec<&str> = named.collect();
     if others.is_empty() {
@@ -127,7 +127,7 @@ fn players(args: &Args, seats: usize) -> anyhow::Result<Vec<proto::Player>> {
     Ok(players)
 }
 
-fn name(args: &Args) -> String {
+fn name(args: &PlayArgs) -> String {
     let user = || std::env::var("USER").ok().filter(|user| !user.is_empty());
     args.name.clone().or_else(user).unwrap_or_else(|| "player".into())
 }

@@ -1,19 +1,20 @@
-//! One seat's match: what happens is told, and what the person types is sent.
+//! One seat's match: it prints what happens, and sends what the person types.
 
-use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::Context;
 use futures_util::StreamExt;
-use tokio::sync::mpsc;
 use tonic::Code;
 
-use super::entry::{self, Entry};
-use crate::cli::screen::{Line, Screen, Tone, move_words};
+use super::input::{self, PlayerInput};
+use crate::cli::terminal;
 use crate::client::{CallError, Client};
+use crate::game::{HoleScore, Match, Move};
 use crate::proto::{self, seen_event::Kind};
 use crate::store::random_id;
+use crate::text::{self, Line, Narrator, Tone};
+use crate::wire;
 
-const MAX_LINE: u64 = 1024;
 const MOVES_IN_A_HINT: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,11 +28,13 @@ pub(super) enum SessionEnd {
 pub(super) struct PlaySession {
     client: Client,
     info: proto::Match,
-    screen: Screen,
+    /// The rules and the seats. It is never dealt.
+    setup: Match,
+    narrator: Narrator,
     view: proto::View,
-    scorecard: Vec<proto::HoleScored>,
+    scorecard: Vec<HoleScore>,
     decision: Option<proto::Decision>,
-    /// Updates that were on their way when a decision was answered still carry it.
+    /// The last decision that was answered. Updates that were already on their way still carry it.
     answered: u32,
     /// The cursor stands after a prompt.
     prompting: bool,
@@ -43,12 +46,16 @@ impl PlaySession {
         let got = client.call(async || client.matches().get_view(request.clone()).await).await;
         let got = got?;
         let (info, view) = (got.r#match.unwrap_or_default(), got.view.unwrap_or_default());
-        let screen = Screen::new(info.rules.as_ref(), &info.players);
-        let scorecard = got.scorecard;
+        let rules = wire::rules_from_proto(info.rules.clone().unwrap_or_default())
+            .context("this release cannot read the match's rules")?;
+        let setup = Match::new(rules.into(), info.players.len())?;
+        let narrator = wire::text::narrator(setup.rules(), &info.players);
+        let scorecard = wire::text::hole_scores(&setup, &got.scorecard)?;
         Ok(PlaySession {
             client,
             info,
-            screen,
+            setup,
+            narrator,
             view,
             scorecard,
             decision: None,
@@ -57,28 +64,28 @@ impl PlaySession {
         })
     }
 
-    /// Tells the events after `told`, or else only those that are still to come.
-    pub async fn play(mut self, told: Option<u32>) -> anyhow::Result<SessionEnd> {
+    /// Prints the events after `after_seq`, or else only those that are still to come.
+    pub async fn play(mut self, after_seq: Option<u32>) -> anyhow::Result<SessionEnd> {
         let hints = if self.info.practice { ", or hint" } else { "" };
         let welcome =
             format!("You have seat {}. Type help for the moves{hints}.", self.view.seat());
-        self.say(&[self.screen.heading(), Line::from(&*welcome)])?;
-        self.say(&self.screen.scorecard(&self.scorecard))?;
+        self.print(&[self.narrator.heading(), Line::from(&*welcome)])?;
+        self.print(&self.scorecard())?;
         if self.info.state() == proto::MatchState::Waiting {
-            self.say(&["Waiting for the other players.".into()])?;
+            self.print(&["Waiting for the other players.".into()])?;
         }
-        let updates = self.client.watch(&self.info.match_id, told.unwrap_or(self.view.seq));
-        let (mut updates, mut typed) = (Box::pin(updates), typed_lines());
-        let (mut interrupt, attended) =
+        let updates = self.client.watch(&self.info.match_id, after_seq.unwrap_or(self.view.seq));
+        let (mut updates, mut typed) = (Box::pin(updates), input::lines());
+        let (mut interrupt, interactive) =
             (Box::pin(tokio::signal::ctrl_c()), io::stdin().is_terminal());
         loop {
             // A pipe's lines are answers, so each waits for its decision.
-            let listening = attended || self.decision.is_some();
+            let listening = interactive || self.decision.is_some();
             let next = async {
                 tokio::select! {
-                    Some(update) = updates.next() => self.show(update?),
+                    Some(update) = updates.next() => self.on_update(update?),
                     line = typed.recv(), if listening => match line {
-                        Some(line) => self.obey(&line, attended).await,
+                        Some(line) => self.on_input(&line, interactive).await,
                         None => Ok(Some(SessionEnd::Quit)),
                     },
                 }
@@ -88,91 +95,95 @@ impl PlaySession {
                 _ = &mut interrupt => Some(SessionEnd::Quit),
             };
             if let Some(ending) = ending {
-                self.say(&[])?;
+                self.print(&[])?;
                 return Ok(ending);
             }
         }
     }
 
-    fn show(&mut self, update: proto::WatchMatchResponse) -> anyhow::Result<Option<SessionEnd>> {
+    fn on_update(
+        &mut self,
+        update: proto::WatchMatchResponse,
+    ) -> anyhow::Result<Option<SessionEnd>> {
         for event in &update.events {
-            self.tell(event)?;
+            self.print_event(event)?;
         }
         self.view = update.view.unwrap_or_else(|| std::mem::take(&mut self.view));
         if update.ended {
             if update.events.is_empty() {
-                self.say(&self.screen.table(&self.view))?;
+                self.print(&self.table()?)?;
             }
             return Ok(Some(SessionEnd::Over));
         }
         let id = |decision: &Option<proto::Decision>| decision.as_ref().map(|it| it.decision_id);
         let decision = update.decision.filter(|decision| decision.decision_id > self.answered);
-        let is_news = id(&decision) != id(&self.decision) || !update.events.is_empty();
+        let changed = id(&decision) != id(&self.decision) || !update.events.is_empty();
         self.decision = decision;
-        if is_news && self.decision.is_some() {
-            self.show_table()?;
+        if changed && self.decision.is_some() {
+            self.print_table_and_menu()?;
             self.prompt()?;
         }
         Ok(None)
     }
 
-    fn tell(&mut self, event: &proto::SeenEvent) -> io::Result<()> {
+    fn print_event(&mut self, event: &proto::SeenEvent) -> anyhow::Result<()> {
         if let Some(Kind::Joined(joined)) = &event.kind
             && event.seq > self.view.seq
             && let Some(player) = self.info.players.get_mut(joined.seat() as usize)
         {
             player.name.clone_from(&joined.name);
-            self.screen = Screen::new(self.info.rules.as_ref(), &self.info.players);
+            self.narrator = wire::text::narrator(self.setup.rules(), &self.info.players);
         }
-        let untimed = proto::SeenEvent { remarks: None, ..event.clone() };
-        self.say(&self.screen.story(&untimed, self.view.columns))?;
+        let without_remarks = proto::SeenEvent { remarks: None, ..event.clone() };
+        self.print(&wire::text::narrate(&self.narrator, &self.setup, &without_remarks))?;
         if let Some(Kind::HoleScored(hole)) = &event.kind {
             self.scorecard.retain(|earlier| earlier.hole < hole.hole);
-            self.scorecard.push(hole.clone());
-            self.say(&[self.screen.scorecard(&self.scorecard), vec![Line::default()]].concat())?;
+            self.scorecard.extend(wire::text::hole_scores(&self.setup, [hole])?);
+            self.print(&[self.scorecard(), vec![Line::default()]].concat())?;
         }
         Ok(())
     }
 
-    async fn obey(&mut self, line: &str, attended: bool) -> anyhow::Result<Option<SessionEnd>> {
-        if std::mem::take(&mut self.prompting) && !attended {
-            self.say(&[line.trim().into()])?;
+    async fn on_input(
+        &mut self,
+        line: &str,
+        interactive: bool,
+    ) -> anyhow::Result<Option<SessionEnd>> {
+        if std::mem::take(&mut self.prompting) && !interactive {
+            self.print(&[line.trim().into()])?;
         }
-        let legal = self.decision.as_ref().map_or(&[][..], |decision| &decision.legal_moves);
-        match entry::parse(line, legal) {
-            Ok(Entry::Move(mv)) => self.submit(mv).await?,
-            Ok(Entry::Hint) => self.hint().await?,
-            Ok(Entry::Table) => {
-                self.say(&self.screen.scorecard(&self.scorecard))?;
-                self.show_table()?;
+        match input::parse(self.setup.rules(), line, &self.legal_moves()) {
+            Ok(PlayerInput::Move(mv)) => self.submit(mv).await?,
+            Ok(PlayerInput::Hint) => self.hint().await?,
+            Ok(PlayerInput::Table) => {
+                self.print(&self.scorecard())?;
+                self.print_table_and_menu()?;
             }
-            Ok(Entry::Help) => {
-                self.say(&entry::HELP.lines().map(Line::from).collect::<Vec<_>>())?
-            }
-            Ok(Entry::Resign) => {
+            Ok(PlayerInput::Help) => self.print(&input::help())?,
+            Ok(PlayerInput::Resign) => {
                 let request = proto::ResignMatchRequest { match_id: self.info.match_id.clone() };
                 let resign = async || self.client.matches().resign_match(request.clone()).await;
                 if self.unless_refused(self.client.call(resign).await)?.is_some() {
-                    self.say(&["You have resigned.".into()])?;
+                    self.print(&["You have resigned.".into()])?;
                     return Ok(Some(SessionEnd::Resigned));
                 }
             }
-            Ok(Entry::Quit) => return Ok(Some(SessionEnd::Quit)),
-            Err(advice) => self.say(&[Line::toned(advice, Tone::Bad)])?,
+            Ok(PlayerInput::Quit) => return Ok(Some(SessionEnd::Quit)),
+            Err(advice) => self.print(&[Line::toned(advice, Tone::Bad)])?,
         }
         self.prompt()?;
         Ok(None)
     }
 
-    async fn submit(&mut self, mv: proto::Move) -> anyhow::Result<()> {
+    async fn submit(&mut self, mv: Move) -> anyhow::Result<()> {
         let Some(decision_id) = self.decision.as_ref().map(|decision| decision.decision_id) else {
-            return Ok(self.say(&[Line::toned("it is not your turn", Tone::Bad)])?);
+            return Ok(self.print(&[Line::toned("it is not your turn", Tone::Bad)])?);
         };
         let request = proto::SubmitMoveRequest {
             match_id: self.info.match_id.clone(),
             request_id: random_id(),
             decision_id,
-            r#move: Some(mv),
+            r#move: Some(mv.into()),
             brief: true,
             ..Default::default()
         };
@@ -188,7 +199,7 @@ impl PlaySession {
         let ask = async || self.client.matches().get_hint(request.clone()).await;
         let Some(hint) = self.unless_refused(self.client.call(ask).await)? else { return Ok(()) };
         let line = |(place, rated): (usize, &proto::RatedMove)| {
-            let words = rated.r#move.as_ref().map(move_words).unwrap_or_default();
+            let words = wire::text::move_text(rated.r#move.as_ref());
             match place {
                 0 => Line::from("Hint: ").add(words, Tone::Good),
                 _ => Line::toned(
@@ -198,17 +209,17 @@ impl PlaySession {
             }
         };
         let best = hint.moves.iter().take(MOVES_IN_A_HINT);
-        Ok(self.say(&best.enumerate().map(line).collect::<Vec<_>>())?)
+        Ok(self.print(&best.enumerate().map(line).collect::<Vec<_>>())?)
     }
 
-    /// A refusal is told to the person, who can try something else.
+    /// A refusal is shown to the person, who can try something else.
     fn unless_refused<T>(&mut self, outcome: Result<T, CallError>) -> anyhow::Result<Option<T>> {
         use Code::{Aborted, FailedPrecondition, InvalidArgument, ResourceExhausted};
         match outcome {
             Ok(answer) => Ok(Some(answer)),
             Err(error) => match error.code {
                 InvalidArgument | FailedPrecondition | Aborted | ResourceExhausted => {
-                    self.say(&[Line::toned(error.message, Tone::Bad)])?;
+                    self.print(&[Line::toned(error.message, Tone::Bad)])?;
                     Ok(None)
                 }
                 _ => Err(error).context("the server failed"),
@@ -216,15 +227,30 @@ impl PlaySession {
         }
     }
 
-    fn show_table(&mut self) -> io::Result<()> {
-        let mut lines = [vec![Line::default()], self.screen.table(&self.view)].concat();
+    /// Those of the pending decision, apart from any kind that this release does not know.
+    fn legal_moves(&self) -> Vec<Move> {
+        let sent = self.decision.iter().flat_map(|decision| &decision.legal_moves);
+        sent.filter_map(|mv| wire::move_from_proto(self.setup.rules(), Some(mv)).ok()).collect()
+    }
+
+    fn table(&self) -> anyhow::Result<Vec<Line>> {
+        let table = wire::text::snapshot(&self.setup, &self.view)?;
+        Ok(self.narrator.table(&table, terminal::width()))
+    }
+
+    fn scorecard(&self) -> Vec<Line> {
+        self.narrator.scorecard(&self.scorecard, terminal::width())
+    }
+
+    fn print_table_and_menu(&mut self) -> anyhow::Result<()> {
+        let mut lines = [vec![Line::default()], self.table()?].concat();
         if let Some(decision) = &self.decision {
             lines.push(Line::default());
-            lines.extend(entry::menu(&decision.legal_moves));
+            lines.extend(text::move_menu(&self.legal_moves()));
             let seconds = decision.time_left_ms.map(|ms| format!("You have {} s.", ms / 1000));
             lines.extend(seconds.map(|words| Line::toned(words, Tone::Notice)));
         }
-        self.say(&lines)
+        Ok(self.print(&lines)?)
     }
 
     fn prompt(&mut self) -> io::Result<()> {
@@ -233,25 +259,10 @@ impl PlaySession {
         io::stdout().flush()
     }
 
-    fn say(&mut self, lines: &[Line]) -> io::Result<()> {
+    fn print(&mut self, lines: &[Line]) -> io::Result<()> {
         if std::mem::take(&mut self.prompting) {
             writeln!(io::stdout())?;
         }
-        self.screen.print(&mut io::stdout(), lines)
+        terminal::print(&mut io::stdout(), lines)
     }
-}
-
-/// Stdin is read on a thread of its own, since nothing can cancel a read.
-fn typed_lines() -> mpsc::Receiver<String> {
-    let (sender, receiver) = mpsc::channel(1);
-    std::thread::spawn(move || {
-        let (mut stdin, mut line) = (io::stdin().lock(), Vec::new());
-        while stdin.by_ref().take(MAX_LINE).read_until(b'\n', &mut line).is_ok_and(|read| read > 0)
-            && (line.ends_with(b"\n") || stdin.skip_until(b'\n').is_ok())
-            && sender.blocking_send(String::from_utf8_lossy(&line).into()).is_ok()
-        {
-            line.clear();
-        }
-    });
-    receiver
 }

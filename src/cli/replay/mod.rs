@@ -8,12 +8,11 @@ mod verify;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 
 use super::log_arg;
-use super::screen::Screen;
 use crate::game::Viewer;
-use crate::log::{LogFile, Mismatch, Replay};
+use crate::tools::loaded_log::LoadedLog;
 use crate::wire;
 
 /// Tell a match from its log, step through it, check it, or put its decisions to a bot
@@ -27,7 +26,7 @@ use crate::wire;
   backnine replay match.jsonl --at 57 --ask 'cmd:python bot.py'
   backnine replay match.jsonl --diff search --seat 0")]
 #[command(group = clap::ArgGroup::new("mode").args(["verify", "tell", "step", "ask", "diff"]))]
-pub(super) struct Args {
+pub(super) struct ReplayArgs {
     /// A log, plain or gzipped, or - for stdin. --verify takes many, and folders of them
     #[arg(value_name = "LOG", required = true)]
     logs: Vec<PathBuf>,
@@ -64,14 +63,14 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: ReplayArgs) -> anyhow::Result<()> {
     if args.verify {
         return verify::run(&log_arg::expand(&args.logs)?, args.json);
     }
     let [path] = &args.logs[..] else { super::misuse("only --verify takes more than one log") };
     let file = log_arg::read(path)?;
-    let reel = Reel::new(&file, log_arg::name(path))?;
-    let seat = args.seat.map(|seat| wire::seat_from_proto(reel.start.game(), Some(seat)));
+    let log = LoadedLog::new(&file, log_arg::name(path))?;
+    let seat = args.seat.map(|seat| wire::seat_from_proto(log.start.game(), Some(seat)));
     let seat = seat.transpose()?;
     let everyone = if args.all_cards { Viewer::AllCards } else { Viewer::Spectator };
     let viewer = seat.map_or(everyone, Viewer::Seat);
@@ -79,56 +78,20 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     if let Some(at) = args.at {
         ensure!(at <= last, "there is no event {at}; the log has {last}");
     }
-    let attended = io::stdin().is_terminal() && io::stdout().is_terminal();
+    let interactive = io::stdin().is_terminal() && io::stdout().is_terminal();
     match (&args.ask, &args.diff, args.at) {
-        (Some(bot), _, at) => ask::ask(&reel, bot, at.unwrap_or(0), seat, args.json),
+        (Some(bot), _, at) => ask::ask(&log, bot, at.unwrap_or(0), seat, args.json),
         (_, Some(bot), _) => {
-            let differences = ask::diff(&reel, bot, seat, args.json)?;
+            let differences = ask::diff(&log, bot, seat, args.json)?;
             ensure!(differences == 0 || !args.exit_code, "the bot differs from the log");
             Ok(())
         }
-        (.., at) if args.step || (attended && at.is_none() && !args.tell && !args.json) => {
+        (.., at) if args.step || (interactive && at.is_none() && !args.tell && !args.json) => {
             ensure!(io::stdout().is_terminal(), "--step needs a terminal; try --tell or --at");
-            stepper::run(&reel, viewer, at).context("the terminal failed")?
+            stepper::run(&log, viewer, at).context("the terminal failed")?
         }
-        (.., Some(at)) => tell::table_at(&reel, viewer, at, args.json),
-        _ if args.json => tell::frames(&reel, viewer),
-        _ => tell::story(&reel, viewer),
-    }
-}
-
-/// A log that is ready to be shown.
-struct Reel<'a> {
-    file: &'a LogFile,
-    /// What messages call the file.
-    name: String,
-    /// The replay before its first event.
-    start: Replay<'a>,
-    screen: Screen,
-    /// For the events that a fork inherits, whose players the log does not name.
-    nameless: Screen,
-}
-
-impl<'a> Reel<'a> {
-    fn new(file: &'a LogFile, name: String) -> anyhow::Result<Reel<'a>> {
-        let start = Replay::new(&file.log).map_err(|it| anyhow!("{name}: {}", file.locate(&it)))?;
-        let screen = Screen::new(file.log.header.rules.as_ref(), &file.log.players());
-        let nobody = vec![Default::default(); file.log.header.players.len()];
-        let nameless = Screen::new(file.log.header.rules.as_ref(), &nobody);
-        Ok(Reel { file, name, start, screen, nameless })
-    }
-
-    /// The screen that names the players of this event.
-    fn screen_at(&self, seq: u32) -> &Screen {
-        if seq <= self.file.log.inherited() { &self.nameless } else { &self.screen }
-    }
-
-    fn wrong(&self, mismatch: Mismatch) -> anyhow::Error {
-        anyhow!("{}: {}", self.name, self.file.locate(&mismatch))
-    }
-
-    /// Takes the next event, and says whether there was one.
-    fn step(&self, replay: &mut Replay<'_>) -> anyhow::Result<bool> {
-        Ok(replay.step().map_err(|mismatch| self.wrong(mismatch))?.is_some())
+        (.., Some(at)) => tell::table_at(&log, viewer, at, args.json),
+        _ if args.json => tell::frames(&log, viewer),
+        _ => tell::events(&log, viewer),
     }
 }

@@ -6,13 +6,14 @@ use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 use crossterm::terminal::{self, ClearType};
 use crossterm::{cursor, execute, queue};
 
-use super::Reel;
-use crate::cli::screen::{Line, Tone};
+use crate::cli::terminal::{paint, width};
 use crate::game::Viewer;
 use crate::log::{Mismatch, Replay};
 use crate::proto::event::Kind;
+use crate::text::{Line, Tone};
+use crate::tools::loaded_log::LoadedLog;
 
-/// Going to any event replays at most this many.
+/// The events between two checkpoints, and so the most that going to any event replays.
 const STRIDE: u32 = 64;
 /// The most events listed before the present one.
 const HISTORY: u32 = 5;
@@ -20,15 +21,15 @@ const KEYS: &str = "←→ event  [ ] hole  12⏎ event 12  3h hole 3  v viewer 
 
 /// The outer result is the terminal's, and the inner the log's.
 pub(super) fn run(
-    reel: &Reel<'_>,
+    log: &LoadedLog<'_>,
     viewer: Viewer,
     at: Option<u32>,
 ) -> io::Result<anyhow::Result<()>> {
-    let (mut stepper, wrong) = Stepper::new(reel, viewer);
+    let (mut stepper, mismatch) = Stepper::new(log, viewer);
     stepper.go(at.or(stepper.deals.first().copied()).unwrap_or(0));
-    let _screen = WholeScreen::enter()?;
+    let _screen = AlternateScreen::enter()?;
     loop {
-        stepper.draw(wrong.as_ref())?;
+        stepper.draw(mismatch.as_ref())?;
         if let Event::Key(key) = event::read()?
             && key.kind != KeyEventKind::Release
         {
@@ -40,13 +41,13 @@ pub(super) fn run(
             }
         }
     }
-    Ok(wrong.map_or(Ok(()), |mismatch| Err(reel.wrong(mismatch))))
+    Ok(mismatch.map_or(Ok(()), |mismatch| Err(log.error(mismatch))))
 }
 
 struct Stepper<'a> {
-    reel: &'a Reel<'a>,
+    log: &'a LoadedLog<'a>,
     /// The replay at every `STRIDE` events.
-    marks: Vec<Replay<'a>>,
+    checkpoints: Vec<Replay<'a>>,
     /// The event that deals each hole.
     deals: Vec<u32>,
     /// The last event that can be shown.
@@ -59,11 +60,11 @@ struct Stepper<'a> {
 
 impl<'a> Stepper<'a> {
     /// A log that goes wrong is shown up to there.
-    fn new(reel: &'a Reel<'a>, viewer: Viewer) -> (Stepper<'a>, Option<Mismatch>) {
-        let (mut replay, mut marks, mut deals) = (reel.start.clone(), Vec::new(), Vec::new());
-        let wrong = loop {
+    fn new(log: &'a LoadedLog<'a>, viewer: Viewer) -> (Stepper<'a>, Option<Mismatch>) {
+        let (mut replay, mut checkpoints, mut deals) = (log.start.clone(), Vec::new(), Vec::new());
+        let mismatch = loop {
             if replay.seq() % STRIDE == 0 {
-                marks.push(replay.clone());
+                checkpoints.push(replay.clone());
             }
             match replay.step() {
                 Ok(Some(step)) if matches!(step.record.kind, Some(Kind::Dealt(_))) => {
@@ -74,7 +75,10 @@ impl<'a> Stepper<'a> {
             }
         };
         let last = replay.seq();
-        (Stepper { reel, marks, deals, last, seq: 0, viewer, typed: None, scroll: 0 }, wrong)
+        (
+            Stepper { log, checkpoints, deals, last, seq: 0, viewer, typed: None, scroll: 0 },
+            mismatch,
+        )
     }
 
     fn go(&mut self, seq: u32) {
@@ -116,7 +120,7 @@ impl<'a> Stepper<'a> {
 
     /// To the seat that was typed; or else from everyone's through each seat's to all cards.
     fn change_viewer(&mut self, typed: Option<u32>) {
-        let seat = |number| self.reel.start.game().seat(number).map(Viewer::Seat);
+        let seat = |number| self.log.start.game().seat(number).map(Viewer::Seat);
         self.viewer = match (typed, self.viewer) {
             (Some(number), viewer) => seat(number).unwrap_or(viewer),
             (None, Viewer::Spectator) => seat(0).unwrap_or(Viewer::AllCards),
@@ -129,31 +133,31 @@ impl<'a> Stepper<'a> {
     fn body(&self, width: usize, height: usize) -> Vec<Line> {
         let fit = |lines: Vec<Line>| lines.iter().flat_map(|line| line.wrapped(width)).collect();
         let from = self.seq.saturating_sub(HISTORY + 1);
-        let mut replay = self.marks[(from / STRIDE) as usize].clone();
-        let mut stories: Vec<Vec<Line>> = Vec::new();
+        let mut replay = self.checkpoints[(from / STRIDE) as usize].clone();
+        let mut events: Vec<Vec<Line>> = Vec::new();
         while replay.seq() < self.seq && matches!(replay.step(), Ok(Some(_))) {
             if replay.seq() > from {
-                stories.push(fit(self.reel.story(&replay, self.viewer)));
+                events.push(fit(self.log.last_event(&replay, self.viewer)));
             }
         }
-        let table: Vec<Line> = fit(self.reel.table(&replay, self.viewer));
-        let scorecard: Vec<Line> = fit(self.reel.scorecard(&replay));
+        let table: Vec<Line> = fit(self.log.table(&replay, self.viewer, width));
+        let scorecard: Vec<Line> = fit(self.log.scorecard(&replay, width));
         let room = height.saturating_sub(table.len() + 1 + scorecard.len());
-        while stories.len() > 1 && stories.iter().map(Vec::len).sum::<usize>() > room {
-            stories.remove(0);
+        while events.len() > 1 && events.iter().map(Vec::len).sum::<usize>() > room {
+            events.remove(0);
         }
-        [table, vec![Line::default()], stories.concat(), scorecard].concat()
+        [table, vec![Line::default()], events.concat(), scorecard].concat()
     }
 
-    fn status(&self, wrong: Option<&Mismatch>) -> Line {
+    fn status(&self, mismatch: Option<&Mismatch>) -> Line {
         let viewer = match self.viewer {
             Viewer::Spectator => "as everyone saw it".into(),
-            Viewer::Seat(seat) => format!("as {} saw it", self.reel.screen.name(seat.into())),
+            Viewer::Seat(seat) => format!("as {} saw it", self.log.narrator.name(seat)),
             Viewer::AllCards => "with all cards".into(),
         };
         let line =
             Line::toned(format!("Event {} of {}, {viewer}", self.seq, self.last), Tone::Strong);
-        match (self.typed, wrong, self.reel.file.cut_off) {
+        match (self.typed, mismatch, self.log.file.cut_off) {
             (Some(typed), ..) => line.add(format!("   {typed}_"), Tone::Notice),
             (_, Some(_), _) => line.add("; the log is wrong after its last", Tone::Bad),
             (.., Some(_)) => line.add("; the log is cut off", Tone::Bad),
@@ -161,19 +165,18 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    fn draw(&mut self, wrong: Option<&Mismatch>) -> io::Result<()> {
+    fn draw(&mut self, mismatch: Option<&Mismatch>) -> io::Result<()> {
         let (_, rows) = terminal::size()?;
-        let (width, height) =
-            (self.reel.screen.width(), usize::from(rows).saturating_sub(2).max(1));
+        let (width, height) = (width(), usize::from(rows).saturating_sub(2).max(1));
         let mut body = self.body(width, height);
         self.scroll = self.scroll.min(body.len().saturating_sub(height));
         body.drain(..self.scroll);
         body.resize(height, Line::default());
-        body.extend([self.status(wrong), Line::toned(KEYS, Tone::Faint)]);
+        body.extend([self.status(mismatch), Line::toned(KEYS, Tone::Faint)]);
         let mut out = Vec::new();
         for (row, line) in (0..).zip(&body) {
             queue!(out, cursor::MoveTo(0, row), terminal::Clear(ClearType::UntilNewLine))?;
-            write!(out, "{}", self.reel.screen.paint(&line.wrapped(width)[0]))?;
+            write!(out, "{}", paint(&line.wrapped(width)[0]))?;
         }
         io::stdout().write_all(&out)?;
         io::stdout().flush()
@@ -181,18 +184,18 @@ impl<'a> Stepper<'a> {
 }
 
 /// Gives the terminal back as it was, however the stepper ends.
-struct WholeScreen;
+struct AlternateScreen;
 
-impl WholeScreen {
-    fn enter() -> io::Result<WholeScreen> {
+impl AlternateScreen {
+    fn enter() -> io::Result<AlternateScreen> {
         terminal::enable_raw_mode()?;
-        let screen = WholeScreen;
+        let screen = AlternateScreen;
         execute!(io::stdout(), terminal::EnterAlternateScreen, cursor::Hide)?;
         Ok(screen)
     }
 }
 
-impl Drop for WholeScreen {
+impl Drop for AlternateScreen {
     fn drop(&mut self) {
         // There is nowhere to report that the terminal has gone.
         execute!(io::stdout(), cursor::Show, terminal::LeaveAlternateScreen).ok();
@@ -215,8 +218,8 @@ mod tests {
     #[test]
     fn keys_go_to_events_and_holes_and_stop_at_the_ends() {
         let file = LogFile::from(sample::plain(1));
-        let reel = Reel::new(&file, "log".into()).unwrap();
-        let (mut stepper, _) = Stepper::new(&reel, Viewer::Spectator);
+        let log = LoadedLog::new(&file, "log".into()).unwrap();
+        let (mut stepper, _) = Stepper::new(&log, Viewer::Spectator);
         let (last, second) = (file.log.events.len() as u32, stepper.deals[1]);
         let steps = [
             ("p", 0),
@@ -238,15 +241,13 @@ mod tests {
     #[test]
     fn going_back_shows_the_table_that_going_forward_did() {
         let file = LogFile::from(sample::plain(1));
-        let reel = Reel::new(&file, "log".into()).unwrap();
-        let (mut stepper, _) = Stepper::new(&reel, Viewer::AllCards);
-        let text =
-            |lines: Vec<Line>| lines.iter().map(|it| reel.screen.paint(it)).collect::<String>();
+        let log = LoadedLog::new(&file, "log".into()).unwrap();
+        let (mut stepper, _) = Stepper::new(&log, Viewer::AllCards);
+        let text = |lines: Vec<Line>| lines.iter().map(Line::to_string).collect::<String>();
         for seq in (0..=stepper.last).rev() {
-            let mut replay = reel.start.clone();
-            replay.run_to(seq).unwrap();
+            let replay = log.replay_to(seq).unwrap();
             stepper.go(seq);
-            let table = text(reel.table(&replay, Viewer::AllCards));
+            let table = text(log.table(&replay, Viewer::AllCards, 500));
             assert!(text(stepper.body(500, 50)).starts_with(&table), "event {seq}");
         }
     }

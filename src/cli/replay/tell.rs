@@ -1,41 +1,39 @@
-//! A log as text or JSON: the whole match, or the table at one event.
+//! Printing a log as text or JSON: the whole match, or the table at one event.
 
 use std::io::{self, BufWriter, Write};
 
-use super::Reel;
-use crate::cli::screen::{Line, Tone};
+use crate::cli::terminal::{self, print};
 use crate::game::Viewer;
-use crate::log::Replay;
-use crate::proto::{event::Kind, seen_event};
-use crate::wire;
+use crate::proto::seen_event::Kind;
+use crate::text::{Line, Tone};
+use crate::tools::loaded_log::LoadedLog;
 
 /// Every event in words, with the table at the end of each hole.
-pub(super) fn story(reel: &Reel<'_>, viewer: Viewer) -> anyhow::Result<()> {
-    let (screen, mut replay) = (&reel.screen, reel.start.clone());
+pub(super) fn events(log: &LoadedLog<'_>, viewer: Viewer) -> anyhow::Result<()> {
+    let (mut replay, width) = (log.start.clone(), terminal::width());
     let mut out = BufWriter::new(io::stdout().lock());
-    screen.print(&mut out, &[screen.heading(), Line::default()])?;
-    while reel.step(&mut replay)? {
-        let kind = replay.seen(viewer).and_then(|event| event.kind);
-        if matches!(kind, Some(seen_event::Kind::HoleScored(_))) {
-            let lines = [vec![Line::default()], reel.table(&replay, viewer), vec![Line::default()]];
-            screen.print(&mut out, &lines.concat())?;
+    print(&mut out, &[log.narrator.heading(), Line::default()])?;
+    while log.step(&mut replay)? {
+        if matches!(replay.seen(viewer).and_then(|event| event.kind), Some(Kind::HoleScored(_))) {
+            let table = log.table(&replay, viewer, width);
+            print(&mut out, &[vec![Line::default()], table, vec![Line::default()]].concat())?;
         }
-        screen.print(&mut out, &reel.story(&replay, viewer))?;
+        print(&mut out, &log.last_event(&replay, viewer))?;
     }
     if !replay.game().is_over() {
         let stops = Line::toned("The log stops here, before the end of the match.", Tone::Notice);
-        screen.print(&mut out, &[Line::default(), stops, Line::default()])?;
-        screen.print(&mut out, &reel.table(&replay, viewer))?;
+        print(&mut out, &[Line::default(), stops, Line::default()])?;
+        print(&mut out, &log.table(&replay, viewer, width))?;
     }
-    screen.print(&mut out, &reel.scorecard(&replay))?;
+    print(&mut out, &log.scorecard(&replay, width))?;
     Ok(out.flush()?)
 }
 
-/// One JSON array, with a frame to a line.
-pub(super) fn frames(reel: &Reel<'_>, viewer: Viewer) -> anyhow::Result<()> {
-    let (mut replay, mut out) = (reel.start.clone(), BufWriter::new(io::stdout().lock()));
+/// One JSON array, with a frame on each line.
+pub(super) fn frames(log: &LoadedLog<'_>, viewer: Viewer) -> anyhow::Result<()> {
+    let (mut replay, mut out) = (log.start.clone(), BufWriter::new(io::stdout().lock()));
     write!(out, "[")?;
-    while reel.step(&mut replay)? {
+    while log.step(&mut replay)? {
         let comma = if replay.seq() > 1 { "," } else { "" };
         write!(out, "{comma}\n{}", serde_json::to_string(&replay.frame(viewer))?)?;
     }
@@ -44,46 +42,17 @@ pub(super) fn frames(reel: &Reel<'_>, viewer: Viewer) -> anyhow::Result<()> {
 }
 
 pub(super) fn table_at(
-    reel: &Reel<'_>,
+    log: &LoadedLog<'_>,
     viewer: Viewer,
     seq: u32,
     json: bool,
 ) -> anyhow::Result<()> {
-    let (mut replay, mut out) = (reel.start.clone(), io::stdout().lock());
-    replay.run_to(seq).map_err(|mismatch| reel.wrong(mismatch))?;
+    let (replay, mut out) = (log.replay_to(seq)?, io::stdout().lock());
     if json {
         return Ok(writeln!(out, "{}", serde_json::to_string(&replay.frame(viewer))?)?);
     }
-    let (story, table) = (reel.story(&replay, viewer), reel.table(&replay, viewer));
-    let gap = vec![Line::default(); usize::from(!story.is_empty())];
-    Ok(reel.screen.print(&mut out, &[story, gap, table, reel.scorecard(&replay)].concat())?)
-}
-
-impl Reel<'_> {
-    /// The last event that a replay took.
-    pub(super) fn story(&self, replay: &Replay<'_>, viewer: Viewer) -> Vec<Line> {
-        let columns = replay.game().rules().spec().grid.columns;
-        let Some(event) = replay.seen(viewer) else { return Vec::new() };
-        let mut lines = self.screen_at(event.seq).story(&event, columns);
-        if event.seq == self.file.log.inherited() {
-            let words = "The fork begins here. Other players made the moves so far.";
-            lines.push(Line::toned(words, Tone::Notice));
-        }
-        lines
-    }
-
-    pub(super) fn table(&self, replay: &Replay<'_>, viewer: Viewer) -> Vec<Line> {
-        let view = wire::view(&replay.game().view(viewer), replay.seq());
-        // It is the table at which the next event happens.
-        self.screen_at(replay.seq() + 1).table(&view)
-    }
-
-    pub(super) fn scorecard(&self, replay: &Replay<'_>) -> Vec<Line> {
-        let events = &self.file.log.events[..replay.seq() as usize];
-        let holes = events.iter().filter_map(|event| match &event.kind {
-            Some(Kind::HoleScored(hole)) => Some(hole.clone()),
-            _ => None,
-        });
-        self.screen.scorecard(&holes.collect::<Vec<_>>())
-    }
+    let (event, width) = (log.last_event(&replay, viewer), terminal::width());
+    let gap = vec![Line::default(); usize::from(!event.is_empty())];
+    let (table, scorecard) = (log.table(&replay, viewer, width), log.scorecard(&replay, width));
+    Ok(print(&mut out, &[event, gap, table, scorecard].concat())?)
 }

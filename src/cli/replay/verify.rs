@@ -17,7 +17,7 @@ const BATCH: usize = 256;
 
 pub(super) fn run(paths: &[PathBuf], json: bool) -> anyhow::Result<()> {
     // A lone failure is also the error, which a terminal shows on the next line.
-    let told_twice = paths.len() == 1 && !json && io::stdout().is_terminal();
+    let repeats_error = paths.len() == 1 && !json && io::stdout().is_terminal();
     let mut failed = Vec::new();
     let mut printed = Ok(());
     for batch in paths.chunks(BATCH) {
@@ -26,7 +26,7 @@ pub(super) fn run(paths: &[PathBuf], json: bool) -> anyhow::Result<()> {
             let line =
                 if json { as_json(path, passed, &report) } else { as_text(path, passed, &report) };
             // The exit code must cover every log, also when `head` has closed the pipe.
-            if passed || !told_twice {
+            if passed || !repeats_error {
                 printed = printed.and_then(|()| writeln!(io::stdout(), "{line}"));
             }
             if !passed {

@@ -76,7 +76,7 @@ impl CheckRun<'_> {
         loop {
             let (mut response, mut open) = (ResponseBuilder::default(), Vec::new());
             for (index, scenario) in self.scenarios.iter_mut().enumerate() {
-                open.extend(scenario.run_on().iter().map(|seat| (index, seat)));
+                open.extend(scenario.play_opponents().iter().map(|seat| (index, seat)));
                 for seat in scenario.own().iter() {
                     self.service.add_seating(&mut response, scenario.at(seat), false);
                 }

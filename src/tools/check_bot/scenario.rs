@@ -1,20 +1,19 @@
-//! Matches that are played up to a chosen moment, and then handed to the bot.
+//! Matches that are played up to a chosen decision, and then handed to the bot.
 
 use std::sync::Arc;
 
 use crate::bots::{Bot, Greedy, Random};
-use crate::game::{
-    Dice, EndReason, Event, LeaveReason, Match, Move, Phase, Seed, Seeded, View, Viewer,
-};
+use crate::game::{Dice, EndReason, LeaveReason, Match, Move, Phase, Seed, Seeded, View, Viewer};
 use crate::host::remote_bots::protocol::ResponseBuilder;
-use crate::log::{self, Log};
+use crate::log::{self, Log, Recorder};
+use crate::play::{self, MatchLoop, Players, Stop};
 use crate::proto;
 use crate::rules::spec::AfterDiscard;
 use crate::rules::{Rules, Seat, Seats, limits};
 use crate::tools::mock_service::LoggedSeat;
 use crate::wire;
 
-/// The matches that each stand-in plays in search of rare moments.
+/// The matches that each built-in player plays in search of rare decisions.
 const TRIES: u64 = 12;
 
 type Condition = fn(&View<'_>, Seat) -> bool;
@@ -43,9 +42,9 @@ pub(super) struct Scenario {
     chance: Seeded,
     /// The bot's seats.
     own: Seats,
-    /// For each seat, the index of the first event that goes with its next decision.
-    since: [usize; limits::SEATS],
-    /// The number of events that have been looked through for outcomes.
+    /// For each seat, the number of the last event that its next decision leaves out.
+    since: [u32; limits::SEATS],
+    /// The number of events that have been searched for outcomes.
     reported: usize,
     /// The moves that the bot has yet to make. After them the match is aborted.
     moves_left: usize,
@@ -69,25 +68,28 @@ impl Scenario {
             seed,
             own,
         };
-        scenario.apply(None);
+        scenario.match_loop().advance();
         scenario
     }
 
-    /// Each rare moment that these rules have, by name.
+    /// A scenario for each rare decision that these rules have, by name.
     pub fn rare(rules: &Arc<Rules>) -> Vec<(&'static str, Scenario)> {
         let (seat, seats) = (Seat::new(0), rules.seat_counts());
         let mut found: [Option<Scenario>; RARE.len()] = Default::default();
-        let stand_ins: [&dyn Bot; 3] = [&Greedy, &Random, &StallingBot];
-        for (number, stand_in) in (0..TRIES).flat_map(|number| stand_ins.map(|bot| (number, bot))) {
+        let bots: [&dyn Bot; 3] = [&Greedy, &Random, &StallingBot];
+        for (number, bot) in (0..TRIES).flat_map(|number| bots.map(|bot| (number, bot))) {
             let mut scenario = Scenario::new(rules, *seats.start(), Seats::only(seat), number);
-            while let Some(next) = scenario.game.deciding().first() {
+            let (all, bot_seed) = (scenario.game.seats(), scenario.seed.for_bots());
+            let mut players = Players::new(all, bot_seed, |_, view, dice| bot.choose(view, dice));
+            let is_another_seat = |game: &Match| game.deciding().first() != Some(seat);
+            while scenario.match_loop().run_while(&mut players, is_another_seat) == Stop::Spent {
                 let view = scenario.game.view(Viewer::Seat(seat));
-                for ((_, moment), found) in RARE.iter().zip(&mut found) {
-                    if next == seat && found.is_none() && moment(&view, seat) {
+                for ((_, condition), found) in RARE.iter().zip(&mut found) {
+                    if found.is_none() && condition(&view, seat) {
                         *found = Some(scenario.clone());
                     }
                 }
-                scenario.stand_in(next, stand_in);
+                scenario.time_out(seat, play::ask(bot, &scenario.game, seat, bot_seed).mv);
             }
         }
         let mut scenarios: Vec<_> = RARE
@@ -97,7 +99,8 @@ impl Scenario {
             .collect();
         if *seats.end() > 2 {
             let mut scenario = Scenario::new(rules, 3.max(*seats.start()), Seats::only(seat), 0);
-            scenario.apply(scenario.game.decide_leave(Seat::new(1), LeaveReason::Resigned));
+            let resigns = scenario.game.decide_leave(Seat::new(1), LeaveReason::Resigned);
+            scenario.match_loop().apply(&resigns.expect("a seat may resign after the deal"));
             scenarios.push(("a seat that has resigned", scenario));
         }
         scenarios
@@ -111,10 +114,11 @@ impl Scenario {
     /// The match as it would be if it were aborted now.
     pub fn aborted(&self) -> Scenario {
         let mut scenario = self.clone().cut_short(0);
-        scenario.run_on();
+        scenario.play_opponents();
         scenario
     }
 
+    /// A seat, as the match stands now.
     pub fn at(&self, seat: Seat) -> LoggedSeat<'_> {
         LoggedSeat { header: &self.log.header, game: &self.game, seat, events: &self.log.events }
     }
@@ -124,26 +128,27 @@ impl Scenario {
     }
 
     pub fn since(&self, seat: Seat) -> u32 {
-        self.since[seat.index()] as u32
+        self.since[seat.index()]
     }
 
     /// Plays the other seats up to the bot's next decisions, and gives the seats that have them.
-    pub fn run_on(&mut self) -> Seats {
-        if self.moves_left == 0 {
-            self.apply(self.game.decide_stop(EndReason::Aborted));
+    pub fn play_opponents(&mut self) -> Seats {
+        if self.moves_left == 0
+            && let Some(abort) = self.game.decide_stop(EndReason::Aborted)
+        {
+            self.match_loop().apply(&abort);
         }
-        while let Some(seat) = (self.game.deciding() - self.own).first() {
-            self.stand_in(seat, &Greedy);
-        }
+        let (others, bot_seed) = (self.game.seats() - self.own, self.seed.for_bots());
+        let mut players = Players::new(others, bot_seed, |_, view, dice| Greedy.choose(view, dice));
+        self.match_loop().run(&mut players);
         self.game.deciding()
     }
 
     /// Makes a legal move of the bot's.
     pub fn play(&mut self, seat: Seat, mv: Move) {
-        self.since[seat.index()] = self.log.events.len();
+        self.since[seat.index()] = self.log.events.len() as u32;
         self.moves_left = self.moves_left.saturating_sub(1);
-        let event = self.game.decide(seat, mv, &mut self.chance).ok();
-        self.apply(event);
+        self.match_loop().play(seat, mv).expect("the answer was checked");
     }
 
     /// Reports the holes and the match that have ended since the last call.
@@ -156,24 +161,18 @@ impl Scenario {
         }
     }
 
-    /// A move made for one of the bot's seats looks to the bot like a timeout.
-    fn stand_in(&mut self, seat: Seat, bot: &dyn Bot) {
-        let mut dice = Dice::for_decision(self.seed.for_bots(), self.game.decision_id(seat));
-        let mv = bot.choose(&self.game.view(Viewer::Seat(seat)), &mut dice);
-        let (first, event) = (self.log.events.len(), self.game.decide(seat, mv, &mut self.chance));
-        self.apply(event.ok());
+    /// Makes a legal move for one of the bot's seats, which the bot will see as a timeout.
+    fn time_out(&mut self, seat: Seat, mv: Move) {
+        let first = self.log.events.len();
+        self.match_loop().play(seat, mv).expect("the move is legal");
         let mut events = self.log.events[first..].iter_mut();
         if let Some(own) = events.find(|event| wire::mover(event).is_some()) {
-            own.timed_out = self.own.contains(seat);
+            own.timed_out = true;
         }
     }
 
-    /// Applies an event, and all that is due.
-    fn apply(&mut self, mut event: Option<Event>) {
-        while let Some(event) = event.take().or_else(|| self.game.due(&mut self.chance)) {
-            self.game.apply(&event);
-            self.log.push(wire::event_to_proto(self.game.rules(), &self.seed, &event));
-        }
+    fn match_loop(&mut self) -> MatchLoop<'_, Seeded, Recorder<'_>> {
+        MatchLoop::new(&mut self.game, &mut self.chance, self.log.recorder(&self.seed))
     }
 }
 

@@ -1,13 +1,14 @@
-//! Lines of text with colour. Text enters only through [`Line::add`], which disarms it.
+//! Lines of styled text. Text enters only through [`Line::add`], which escapes control characters.
 
-use crossterm::style::Stylize;
+use std::fmt;
+
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::rules::printable;
 
 /// What a piece of text means, which a terminal shows as a colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::cli) enum Tone {
+pub(crate) enum Tone {
     Plain,
     Strong,
     Faint,
@@ -16,8 +17,9 @@ pub(in crate::cli) enum Tone {
     Notice,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(in crate::cli) struct Line(Vec<(String, Tone)>);
+/// One line, in pieces that each have a tone. It displays as plain text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Line(Vec<(String, Tone)>);
 
 impl From<&str> for Line {
     fn from(text: &str) -> Line {
@@ -84,15 +86,15 @@ impl Line {
         lines
     }
 
-    pub(super) fn paint(&self, colour: bool) -> String {
-        let piece = |(text, tone): &(String, Tone)| match if colour { *tone } else { Tone::Plain } {
-            Tone::Plain => text.clone(),
-            Tone::Strong => text.as_str().bold().to_string(),
-            Tone::Faint => text.as_str().dim().to_string(),
-            Tone::Good => text.as_str().green().bold().to_string(),
-            Tone::Bad => text.as_str().red().to_string(),
-            Tone::Notice => text.as_str().dark_yellow().to_string(),
-        };
-        self.0.iter().map(piece).collect::<String>().trim_end().into()
+    /// The line with each piece passed through `style`, and no space at its end.
+    pub fn styled(&self, style: impl Fn(&str, Tone) -> String) -> String {
+        let pieces = self.0.iter().map(|(text, tone)| style(text, *tone));
+        pieces.collect::<String>().trim_end().into()
+    }
+}
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.styled(|text, _| text.into()))
     }
 }

@@ -1,0 +1,189 @@
+//! Events in words.
+
+use super::{Line, Narrator, Tone, comma_separated};
+use crate::game::{EndReason, Event, LeaveReason, SeatScore, Standings, Viewer};
+use crate::rules::{Card, Seat};
+
+/// How far the lines under an event are indented.
+const INDENT: usize = 8;
+
+/// One entry in a match's log.
+pub(crate) enum NarratedEvent {
+    Game(Event),
+    /// Someone took a seat. The name may be empty.
+    Joined {
+        seat: Seat,
+        name: String,
+    },
+    /// An event from a newer release.
+    Unknown,
+}
+
+/// What a log keeps about the making of a move.
+#[derive(Default)]
+pub(crate) struct EventRemarks<'a> {
+    /// The server moved, since the seat ran out of time.
+    pub timed_out: bool,
+    pub elapsed_ms: u32,
+    /// The first moves that were refused, each with the reason.
+    pub refused: Vec<(String, &'a str)>,
+    /// The number of all that were refused.
+    pub refused_count: usize,
+    pub note: &'a str,
+}
+
+impl Narrator {
+    /// Event number `seq`, then any scores and remarks on lines of their own. A card that the
+    /// viewer may not see, or that is [`Card::UNKNOWN`], is called "a card". Remarks are shown as
+    /// they are given.
+    pub fn event(
+        &self,
+        seq: u32,
+        event: &NarratedEvent,
+        remarks: &EventRemarks<'_>,
+        viewer: Viewer,
+    ) -> Vec<Line> {
+        let (sentence, tone) = match event {
+            NarratedEvent::Game(event) => (self.sentence(event, viewer), tone(event)),
+            NarratedEvent::Joined { seat, name } if name.is_empty() => {
+                (format!("Seat {seat} is taken"), Tone::Plain)
+            }
+            NarratedEvent::Joined { seat, name } => {
+                (format!("{name} takes seat {seat}"), Tone::Plain)
+            }
+            NarratedEvent::Unknown => ("An event of an unknown kind".into(), Tone::Plain),
+        };
+        let mut line = Line::toned(format!("{seq:>4}  "), Tone::Faint).add(sentence, tone);
+        if remarks.timed_out {
+            line = line.add(" (out of time: the server moved)", Tone::Bad);
+        }
+        if remarks.elapsed_ms > 0 {
+            line = line.add(format!(" [{} ms]", remarks.elapsed_ms), Tone::Faint);
+        }
+        let scores = match event {
+            NarratedEvent::Game(Event::HoleScored(hole)) => &hole.scores[..],
+            _ => &[],
+        };
+        let below = scores.iter().map(|score| self.score(score)).chain(remarks.lines());
+        std::iter::once(line)
+            .chain(below.map(|line| Line::default().padded(INDENT).then(line)))
+            .collect()
+    }
+
+    /// Every kind is named here, so that a new one cannot show a hidden card by default.
+    fn sentence(&self, event: &Event, viewer: Viewer) -> String {
+        let rules = &self.rules;
+        let by = |seat: Seat, action: String| format!("{} {action}", self.name(seat));
+        let open = |card: Card| if card.is_real() { rules.card_name(card) } else { "a card" };
+        let private = |seat, card| open(if viewer.sees(seat) { card } else { Card::UNKNOWN });
+        let swap = |slot, replaced| format!("slot {slot}, and discards {}", open(replaced));
+        match *event {
+            Event::Picked(ref pick) => {
+                let picks = pick.seats.iter().zip(&pick.cards);
+                let picks = picks.map(|(seat, &card)| by(seat, format!("picks {}", open(card))));
+                format!("For the deal, {}", comma_separated(picks))
+            }
+            Event::Dealt(ref deal) => {
+                let playoff = if deal.playoff { ", a playoff" } else { "" };
+                let pile = deal.cards.get(deal.seats.len() * rules.grid_size());
+                let pile = open(pile.copied().unwrap_or(Card::UNKNOWN));
+                let deals = by(deal.dealer, format!("deals, and turns up {pile}"));
+                format!("Hole {}{playoff}: {deals}", deal.hole)
+            }
+            Event::Looked { seat, slot, card } => {
+                by(seat, format!("looks at {} in slot {slot}", private(seat, card)))
+            }
+            Event::Flipped { seat, slot, card } => {
+                by(seat, format!("flips {} in slot {slot}", open(card)))
+            }
+            Event::Started { seat } => by(seat, "starts".into()),
+            Event::Reshuffled(ref stock) => {
+                format!("The pile is shuffled into a stock of {}", stock.len())
+            }
+            Event::Drew { seat, card } => by(seat, format!("draws {}", private(seat, card))),
+            Event::Took { seat, slot, card, replaced } => {
+                by(seat, format!("takes {} from the pile for {}", open(card), swap(slot, replaced)))
+            }
+            Event::Swapped { seat, slot, card, replaced } => {
+                let face_down = rules.spec().turn.swap_face_down;
+                let card = if face_down { private(seat, card) } else { open(card) };
+                by(seat, format!("swaps {card} into {}", swap(slot, replaced)))
+            }
+            Event::Discarded { seat, card, flipped } => {
+                let flip = |(slot, card)| format!(", and flips {} in slot {slot}", open(card));
+                by(
+                    seat,
+                    format!("discards {}{}", open(card), flipped.map(flip).unwrap_or_default()),
+                )
+            }
+            Event::Knocked { seat } => by(seat, "knocks".into()),
+            Event::Cleared { seat, slots, card } => by(
+                seat,
+                format!("clears {} from slots {}", open(card), comma_separated(slots.iter())),
+            ),
+            Event::WentOut { seat } => by(seat, "goes out".into()),
+            Event::Revealed { seat, slot, card } => {
+                by(seat, format!("shows {} in slot {slot}", open(card)))
+            }
+            Event::HoleScored(ref hole) if hole.capped => {
+                format!("Hole {} is scored, at the turn cap", hole.hole)
+            }
+            Event::HoleScored(ref hole) => format!("Hole {} is scored", hole.hole),
+            Event::Left { seat, reason, discarded } => {
+                let leaves = match reason {
+                    LeaveReason::Resigned => "resigns",
+                    LeaveReason::Forfeited => "forfeits",
+                };
+                let discard = discarded.map(|card| format!(", and discards {}", open(card)));
+                by(seat, format!("{leaves}{}", discard.unwrap_or_default()))
+            }
+            Event::MatchEnded(ref standings) => self.result(standings),
+        }
+    }
+
+    fn result(&self, standings: &Standings) -> String {
+        let how = match standings.reason {
+            EndReason::Completed => "is over",
+            EndReason::HoleCap => "is over, at the cap on holes",
+            EndReason::Walkover => "is over, by a walkover",
+            EndReason::Aborted => "was aborted",
+            EndReason::Expired => "expired",
+        };
+        let winners: Vec<_> = standings.winners.iter().map(|seat| self.name(seat)).collect();
+        match &winners[..] {
+            [] => format!("The match {how}: nobody wins"),
+            [winner] => format!("The match {how}: {winner} wins"),
+            _ => format!("The match {how}: {} share the win", winners.join(" and ")),
+        }
+    }
+
+    /// The hand is written as `backnine score` reads it.
+    fn score(&self, score: &SeatScore) -> Line {
+        let (rules, combinations) = (&self.rules, self.rules.score(&score.hand).combinations);
+        let bonuses =
+            combinations.iter().map(|it| (&*rules.spec().patterns[it.pattern].name, it.bonus));
+        let extras = bonuses.chain([("penalty", score.penalty)]).filter(|&(_, added)| added != 0);
+        let extras: String = extras.map(|(why, added)| format!(", {why} {added:+}")).collect();
+        Line::from(&*format!("{}: ", self.name(score.seat)))
+            .add(score.strokes.to_string(), Tone::Strong)
+            .plain(format!(" for {}{extras}; total {}", rules.write_hand(&score.hand), score.total))
+    }
+}
+
+fn tone(event: &Event) -> Tone {
+    match event {
+        Event::Dealt(_) | Event::HoleScored(_) | Event::MatchEnded(_) => Tone::Strong,
+        Event::WentOut { .. } | Event::Knocked { .. } | Event::Left { .. } => Tone::Notice,
+        _ => Tone::Plain,
+    }
+}
+
+impl EventRemarks<'_> {
+    fn lines(&self) -> impl Iterator<Item = Line> {
+        let unlisted = self.refused_count.saturating_sub(self.refused.len());
+        let listed = self.refused.iter().map(|(mv, why)| format!("{mv}: {why}"));
+        let refused = listed.chain((unlisted > 0).then(|| format!("{unlisted} more")));
+        let note = self.note.lines().map(|line| Line::toned("note: ", Tone::Faint).plain(line));
+        refused.map(|text| Line::toned("refused: ", Tone::Bad).plain(text)).chain(note)
+    }
+}

@@ -1,0 +1,81 @@
+//! A log that has been read, with all that is needed to replay it and to show it as text.
+
+use anyhow::{Result, anyhow};
+
+use crate::game::Viewer;
+use crate::log::{LogFile, Mismatch, Replay};
+use crate::proto::event::Kind;
+use crate::text::{Line, Narrator, TableSnapshot, Tone};
+use crate::wire;
+
+pub(crate) struct LoadedLog<'a> {
+    pub file: &'a LogFile,
+    /// The replay before its first event.
+    pub start: Replay<'a>,
+    pub narrator: Narrator,
+    /// What errors call the file.
+    name: String,
+    /// For the events that a fork inherits, whose players the log does not name.
+    anonymous: Narrator,
+}
+
+impl<'a> LoadedLog<'a> {
+    /// Fails if the header describes no match that can be played.
+    pub fn new(file: &'a LogFile, name: String) -> Result<LoadedLog<'a>> {
+        let start = Replay::new(&file.log).map_err(|it| anyhow!("{name}: {}", file.locate(&it)))?;
+        let (rules, players) = (start.game().rules(), file.log.players());
+        let narrator = wire::text::narrator(rules, &players);
+        let anonymous = Narrator::new(rules.clone(), &vec![""; players.len()]);
+        Ok(LoadedLog { file, start, narrator, name, anonymous })
+    }
+
+    /// The narrator that names the players of this event.
+    pub fn narrator_at(&self, seq: u32) -> &Narrator {
+        if seq <= self.file.log.inherited() { &self.anonymous } else { &self.narrator }
+    }
+
+    /// A mismatch, with the file's name and line.
+    pub fn error(&self, mismatch: Mismatch) -> anyhow::Error {
+        anyhow!("{}: {}", self.name, self.file.locate(&mismatch))
+    }
+
+    /// A replay that has taken the events up to `seq`, or all if there are fewer.
+    pub fn replay_to(&self, seq: u32) -> Result<Replay<'a>> {
+        let mut replay = self.start.clone();
+        replay.run_to(seq).map_err(|mismatch| self.error(mismatch))?;
+        Ok(replay)
+    }
+
+    /// Takes the next event, and says whether there was one.
+    pub fn step(&self, replay: &mut Replay<'_>) -> Result<bool> {
+        Ok(replay.step().map_err(|mismatch| self.error(mismatch))?.is_some())
+    }
+
+    /// The last event that a replay took, in words.
+    pub fn last_event(&self, replay: &Replay<'_>, viewer: Viewer) -> Vec<Line> {
+        let Some(event) = replay.seen(viewer) else { return Vec::new() };
+        let mut lines = wire::text::narrate(self.narrator_at(event.seq), replay.game(), &event);
+        if event.seq == self.file.log.inherited() {
+            let words = "The fork begins here. Other players made the moves so far.";
+            lines.push(Line::toned(words, Tone::Notice));
+        }
+        lines
+    }
+
+    /// The table at which a replay's next event happens.
+    pub fn table(&self, replay: &Replay<'_>, viewer: Viewer, width: usize) -> Vec<Line> {
+        let table = TableSnapshot::from(&replay.game().view(viewer));
+        self.narrator_at(replay.seq() + 1).table(&table, width)
+    }
+
+    /// The holes that a replay has scored.
+    pub fn scorecard(&self, replay: &Replay<'_>, width: usize) -> Vec<Line> {
+        let events = &self.file.log.events[..replay.seq() as usize];
+        let holes = events.iter().filter_map(|event| match &event.kind {
+            Some(Kind::HoleScored(hole)) => Some(hole),
+            _ => None,
+        });
+        let holes = wire::text::hole_scores(replay.game(), holes);
+        self.narrator.scorecard(&holes.expect("the replay has read these events"), width)
+    }
+}
