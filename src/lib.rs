@@ -26,6 +26,8 @@ pub mod play;
 
 mod text;
 
+pub mod env;
+
 #[cfg(feature = "server")]
 pub mod proto;
 
@@ -37,9 +39,6 @@ mod log;
 
 #[cfg(feature = "server")]
 mod review;
-
-#[cfg(feature = "server")]
-mod env;
 
 #[cfg(feature = "server")]
 mod arena;

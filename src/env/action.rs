@@ -5,13 +5,13 @@ use crate::rules::{Rules, Slot, Slots};
 
 /// The numbering for one size of grid. The largest grid has 131 actions, so each fits a byte.
 #[derive(Clone, Copy)]
-pub(super) struct Actions {
+pub(super) struct ActionSpace {
     slots: usize,
 }
 
-impl Actions {
-    pub fn new(rules: &Rules) -> Actions {
-        Actions { slots: rules.grid_size() }
+impl ActionSpace {
+    pub fn new(rules: &Rules) -> ActionSpace {
+        ActionSpace { slots: rules.grid_size() }
     }
 
     pub fn count(self) -> usize {

@@ -14,21 +14,21 @@ pub(super) fn knows_face_down(rules: &Rules) -> bool {
 }
 
 /// Writes the observations of one game at one size of table.
-pub(super) struct Observer {
+pub(super) struct ObservationEncoder {
     deck: Counts,
     kinds: u8,
 }
 
-impl Observer {
-    pub fn new(rules: &Rules, seats: usize) -> Observer {
-        Observer {
+impl ObservationEncoder {
+    pub fn new(rules: &Rules, seats: usize) -> ObservationEncoder {
+        ObservationEncoder {
             deck: rules.deck(seats).iter().copied().collect(),
             kinds: rules.cards().len() as u8,
         }
     }
 
     /// Appends a view's observation. With no seat of its own, the viewer counts from seat 0.
-    pub fn observe(&self, view: &View<'_>, out: &mut Vec<u8>) {
+    pub fn encode(&self, view: &View<'_>, out: &mut Vec<u8>) {
         let (rules, count) = (view.rules(), view.seats().len());
         let own = view.viewer().seat().unwrap_or(Seat::new(0));
         let wrap = |index: usize| if index < count { index } else { index - count };

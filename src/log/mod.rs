@@ -2,6 +2,7 @@
 
 mod decisions;
 mod derive;
+mod episode;
 mod fork;
 mod frame;
 mod mismatch;
@@ -24,7 +25,9 @@ pub(crate) use replay::{Replay, Step};
 pub(crate) use setup::{MAX_NONCE, Setup, header};
 pub(crate) use verify::Verdict;
 
+use crate::game::Seed;
 use crate::proto::{self, event::Kind};
+use crate::rules::Rules;
 
 /// The version of the log format that this release writes, and the newest that it reads.
 pub(crate) const FORMAT: u32 = 1;
@@ -37,6 +40,12 @@ pub(crate) struct Log {
 }
 
 impl Log {
+    /// The log of a match in which nothing has happened. Its shuffles must come from
+    /// [`Seeded::without_nonces`](crate::game::Seeded::without_nonces) with this seed.
+    pub fn new(match_id: String, rules: &Rules, players: Vec<proto::Player>, seed: &Seed) -> Log {
+        Log { header: header(match_id, rules, players, seed), events: Vec::new() }
+    }
+
     /// Adds an event, with the next number and no time.
     pub fn push(&mut self, kind: Kind) {
         let seq = self.events.len() as u32 + 1;

@@ -17,6 +17,12 @@ impl Log {
         out.flush()
     }
 
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let mut file = Vec::new();
+        self.write(&mut file).expect("a log can be written to memory");
+        file
+    }
+
     /// The file in pieces of whole lines, each made when it is asked for.
     pub fn into_pieces(self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
         let (mut header, mut events) = (Some(self.header), self.events.into_iter());

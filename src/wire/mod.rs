@@ -1,5 +1,6 @@
 //! Checked conversions between the protocol's messages and the engine's types.
 
+mod env;
 mod event_in;
 mod event_out;
 mod fields;

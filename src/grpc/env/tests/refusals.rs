@@ -1,11 +1,12 @@
 //! Illegal actions, bad resets, and the limits on size and work.
 
-use super::trainer::{Trainer, reset, rules};
-use crate::env::{Env, Plan, Refusal, Work};
-use crate::proto::{EnvReset, EpisodeKind, ErrorReason, PlayerKind};
+use super::agent::{Agent, reset};
+use crate::env::tests::rules;
+use crate::grpc::env::{TimeLimit, requests};
+use crate::proto::{EnvRefusal, EnvReset, EpisodeKind, ErrorReason, PlayerKind};
 
 #[track_caller]
-fn refused<T>(result: Result<T, Refusal>, reason: ErrorReason, words: &str) -> Refusal {
+fn refused<T>(result: Result<T, EnvRefusal>, reason: ErrorReason, words: &str) -> EnvRefusal {
     let refusal = result.err().expect("a refusal");
     assert!(refusal.reason() == reason && refusal.message.contains(words), "{refusal:?}");
     refusal
@@ -13,7 +14,7 @@ fn refused<T>(result: Result<T, Refusal>, reason: ErrorReason, words: &str) -> R
 
 #[test]
 fn an_illegal_action_names_its_match_and_changes_nothing() {
-    let [mut erring, mut clean] = [(); 2].map(|()| Trainer::new("play-nine", &reset("me me", 200)));
+    let [mut erring, mut clean] = [(); 2].map(|()| Agent::new("play-nine", &reset("me me", 200)));
     let actions = erring.pick();
     for (action, reason, words) in [
         (8, ErrorReason::IllegalMove, "match 150: action 8 (draw) is not legal now: tee off first"),
@@ -22,18 +23,22 @@ fn an_illegal_action_names_its_match_and_changes_nothing() {
     ] {
         let mut wrong = actions.clone();
         (wrong[150], wrong[199]) = (action, action);
-        let refusal = refused(erring.env.step(&wrong, &Work::default()), reason, words);
+        let refusal =
+            refused(requests::step(&mut erring.env, &wrong, &TimeLimit::default()), reason, words);
         assert_eq!(refusal.match_index, Some(150));
     }
-    let short = erring.env.step(&actions[1..], &Work::default());
+    let short = requests::step(&mut erring.env, &actions[1..], &TimeLimit::default());
     refused(short, ErrorReason::InvalidRequest, "each of the 200 matches, and has 199");
-    assert_eq!(&erring.env.step(&actions, &Work::default()).unwrap(), clean.step());
+    assert_eq!(
+        &requests::step(&mut erring.env, &actions, &TimeLimit::default()).unwrap(),
+        clean.step()
+    );
     assert_eq!(erring.try_log(150, true), clean.try_log(150, true));
 }
 
 #[test]
 fn a_bad_reset_says_what_would_work() {
-    let plan = |reset| Plan::new(rules("play-nine"), &reset);
+    let plan = |reset| requests::plan(rules("play-nine"), &reset);
     let (good, mut open) = (reset("me greedy", 1), reset("me me", 1));
     open.players[1].kind = PlayerKind::Open.into();
     for (reset, words) in [
@@ -54,18 +59,27 @@ fn a_bad_reset_says_what_would_work() {
 
 #[test]
 fn an_export_needs_a_match_and_an_episode() {
-    let trainer = Trainer::new("play-nine", &reset("me greedy", 2));
-    refused(trainer.try_log(2, true), ErrorReason::InvalidRequest, "from 0 to 1");
-    refused(trainer.try_log(1, false), ErrorReason::MatchRunning, "ask for the running one");
+    let agent = Agent::new("play-nine", &reset("me greedy", 2));
+    refused(agent.try_log(2, true), ErrorReason::InvalidRequest, "from 0 to 1");
+    refused(agent.try_log(1, false), ErrorReason::MatchRunning, "ask for the running one");
 }
 
 #[test]
-fn a_step_that_outruns_its_allowance_stops_and_needs_a_reset() {
-    let (mut trainer, spent) = (Trainer::new("play-nine", &reset("me greedy", 2)), Work::default());
+fn a_step_that_outruns_its_time_limit_stops_and_needs_a_reset() {
+    let (mut agent, spent) =
+        (Agent::new("play-nine", &reset("me greedy", 2)), TimeLimit::default());
     spent.cancel();
-    let actions = trainer.pick();
-    refused(trainer.env.step(&actions, &spent), ErrorReason::LimitReached, "may run for 60 s");
-    refused(trainer.env.step(&actions, &Work::default()), ErrorReason::InvalidRequest, "reset");
+    let actions = agent.pick();
+    refused(
+        requests::step(&mut agent.env, &actions, &spent),
+        ErrorReason::LimitReached,
+        "may run for 60 s",
+    );
+    refused(
+        requests::step(&mut agent.env, &actions, &TimeLimit::default()),
+        ErrorReason::InvalidRequest,
+        "reset",
+    );
 }
 
 #[test]
@@ -80,20 +94,21 @@ fn rules_that_never_let_the_caller_move_are_refused() {
     // With all cards alike, greedy turns up its one hidden card, and so goes out at once.
     let alike = "A 2 3 4 5 6 7 8 9 10 J Q K".replace(' ', " = { value = 1, count = 4 }\n");
     let rules = format!("{over_at_once}\n[cards]\n{alike} = {{ value = 1, count = 4 }}");
-    let trainer = Trainer::try_new(&rules, &reset("greedy me", 1));
-    refused(trainer, ErrorReason::InvalidRequest, "before the caller could move");
+    let agent = Agent::try_new(&rules, &reset("greedy me", 1));
+    refused(agent, ErrorReason::InvalidRequest, "before the caller could move");
 }
 
 #[test]
 fn a_match_too_long_to_remember_plays_on_and_its_log_is_refused() {
     let setup = EnvReset { episode: EpisodeKind::Match.into(), ..reset("me greedy", 1) };
-    let mut trainer = Trainer::new("play-nine", &setup);
-    let plan = Plan { max_remembered: 10, ..Plan::new(rules("play-nine"), &setup).unwrap() };
-    (trainer.env, trainer.batch) = Env::reset(plan, &Work::default()).unwrap();
+    let mut agent = Agent::new("play-nine", &setup);
+    let mut plan = requests::plan(rules("play-nine"), &setup).unwrap();
+    plan.max_remembered = 10;
+    (agent.env, agent.batch) = requests::reset(plan, &TimeLimit::default()).unwrap();
     for _ in 0..10 {
-        trainer.step();
+        agent.step();
     }
-    trainer.try_log(0, true).unwrap().verify().unwrap();
-    trainer.episode();
-    refused(trainer.try_log(0, false), ErrorReason::LimitReached, "remembers 10 actions");
+    agent.try_log(0, true).unwrap().verify().unwrap();
+    agent.episode();
+    refused(agent.try_log(0, false), ErrorReason::LimitReached, "remembers 10 actions");
 }

@@ -1,20 +1,11 @@
 //! A caller that plays random legal actions.
 
-use std::sync::Arc;
-
-use crate::env::{Env, Plan, Refusal, Work};
+use crate::env::tests::rules;
+use crate::env::{Env, EnvLayout};
 use crate::game::Dice;
+use crate::grpc::env::{TimeLimit, requests};
 use crate::log::{Log, Verdict};
-use crate::proto::{self, EnvBatch, EnvReset, PlayerKind};
-use crate::rules::{Catalog, Rules};
-
-/// A built-in game's name, or house rules, which extend Play Nine unless they say otherwise.
-pub fn rules(game: &str) -> Arc<Rules> {
-    let catalog = Catalog::built_in();
-    let base = if game.starts_with("extends") { "" } else { "extends = 'play-nine'" };
-    let house = format!("name = 'house'\n{base}\n{game}");
-    catalog.get(game).unwrap_or_else(|| Arc::new(catalog.parse(&house).unwrap()))
-}
+use crate::proto::{self, EnvBatch, EnvRefusal, EnvReset, PlayerKind};
 
 /// Players are written "me greedy".
 pub fn reset(players: &str, matches: u32) -> EnvReset {
@@ -27,24 +18,24 @@ pub fn reset(players: &str, matches: u32) -> EnvReset {
     EnvReset { players, matches, seed: Some(7), ..Default::default() }
 }
 
-pub struct Trainer {
+pub struct Agent {
     pub env: Env,
     pub batch: EnvBatch,
-    pub layout: proto::Layout,
+    pub layout: EnvLayout,
     dice: Vec<Dice>,
 }
 
-impl Trainer {
-    pub fn try_new(game: &str, reset: &EnvReset) -> Result<Trainer, Refusal> {
-        let plan = Plan::new(rules(game), reset)?;
+impl Agent {
+    pub fn try_new(game: &str, reset: &EnvReset) -> Result<Agent, EnvRefusal> {
+        let plan = requests::plan(rules(game), reset)?;
         let (layout, dice) =
-            (plan.layout.clone(), (0..plan.matches as u64).map(Dice::new).collect());
-        let (env, batch) = Env::reset(plan, &Work::default())?;
-        Ok(Trainer { env, batch, layout, dice })
+            (plan.layout.clone(), (0..plan.config.matches as u64).map(Dice::new).collect());
+        let (env, batch) = requests::reset(plan, &TimeLimit::default())?;
+        Ok(Agent { env, batch, layout, dice })
     }
 
-    pub fn new(game: &str, reset: &EnvReset) -> Trainer {
-        Trainer::try_new(game, reset).unwrap()
+    pub fn new(game: &str, reset: &EnvReset) -> Agent {
+        Agent::try_new(game, reset).unwrap()
     }
 
     pub fn pick(&mut self) -> Vec<u8> {
@@ -58,7 +49,7 @@ impl Trainer {
 
     pub fn step(&mut self) -> &EnvBatch {
         let actions = self.pick();
-        self.batch = self.env.step(&actions, &Work::default()).unwrap();
+        self.batch = requests::step(&mut self.env, &actions, &TimeLimit::default()).unwrap();
         &self.batch
     }
 
@@ -76,9 +67,10 @@ impl Trainer {
         }
     }
 
-    pub fn try_log(&self, index: u32, running: bool) -> Result<Log, Refusal> {
+    pub fn try_log(&self, index: u32, running: bool) -> Result<Log, EnvRefusal> {
         let export = proto::EnvExport { match_index: Some(index), running };
-        let file = Log::read(&self.env.export(&export, &Work::default())?[..]).unwrap();
+        let file =
+            Log::read(&requests::export(&self.env, &export, &TimeLimit::default())?[..]).unwrap();
         assert!(matches!(file.verify(), Verdict::Complete | Verdict::Unfinished));
         Ok(file.log)
     }
@@ -86,14 +78,4 @@ impl Trainer {
     pub fn log(&self) -> Log {
         self.try_log(0, false).unwrap()
     }
-}
-
-/// One field of one observation.
-pub fn field(layout: &proto::Layout, observation: &[u8], name: &str) -> Vec<i32> {
-    let field = layout.fields.iter().find(|field| field.name == name).unwrap();
-    let entries = observation[field.offset() as usize..].iter();
-    entries
-        .take(field.shape.iter().product::<u32>() as usize)
-        .map(|&it| (it as i8).into())
-        .collect()
 }

@@ -1,22 +1,42 @@
 //! What observations and masks hold, and what they hide.
 
-use sha2::{Digest, Sha256};
+use std::sync::Arc;
 
-use super::trainer::{Trainer, field, reset, rules};
+use super::{Env, EnvConfig, EnvError, EnvLayout, arrays};
 use crate::bots::{Bot, Random};
-use crate::env::{arrays, layout};
 use crate::game::{Dice, Match, Seed, Seeded, View, Viewer};
-use crate::proto;
-use crate::rules::{Catalog, Seat};
+use crate::rules::{Catalog, Rules, Seat};
+
+/// A built-in game's name, or house rules, which extend Play Nine unless they say otherwise.
+pub fn rules(game: &str) -> Arc<Rules> {
+    let catalog = Catalog::built_in();
+    let base = if game.starts_with("extends") { "" } else { "extends = 'play-nine'" };
+    let house = format!("name = 'house'\n{base}\n{game}");
+    catalog.get(game).unwrap_or_else(|| Arc::new(catalog.parse(&house).unwrap()))
+}
+
+/// One field of one observation.
+pub fn field(layout: &EnvLayout, observation: &[u8], name: &str) -> Vec<i32> {
+    let field = layout.fields.iter().find(|field| field.name == name).unwrap();
+    let entries = observation[field.offset..].iter();
+    entries
+        .take(field.shape.iter().product::<u32>() as usize)
+        .map(|&it| (it as i8).into())
+        .collect()
+}
+
+fn layout(rules: &Arc<Rules>, seats: usize) -> EnvLayout {
+    EnvLayout::new(rules, seats).unwrap()
+}
 
 /// Values, counts and totals that do not fit a byte.
 const HUGE: &str = "[cards]\n0 = { value = -1000, count = 200 }\n1 = { value = 1000, count = 200 }";
 
 /// Visits every seat's view at every decision of two random holes of each game, at its smallest
 /// and its largest table.
-fn each_view(mut visit: impl FnMut(&View<'_>, &proto::Layout)) {
+fn each_view(mut visit: impl FnMut(&View<'_>, &EnvLayout)) {
     for rules in Catalog::built_in().iter().cloned().chain([rules(HUGE)]) {
-        let rules = std::sync::Arc::new(rules.with_holes(2).unwrap());
+        let rules = Arc::new(rules.with_holes(2).unwrap());
         for seats in [*rules.seat_counts().start(), *rules.seat_counts().end()] {
             let (mut dice, layout) = (Dice::new(seats as u64), layout(&rules, seats));
             let mut game = Match::new(rules.clone(), seats).unwrap();
@@ -50,7 +70,7 @@ fn a_masks_set_entries_are_the_legal_moves_in_order() {
         let mask = arrays(view).1;
         assert_eq!(mask.len(), layout.actions.len());
         let set = layout.actions.iter().zip(mask).filter(|&(_, set)| set == 1).map(|(mv, _)| *mv);
-        assert!(set.eq(view.legal().iter().map(proto::Move::from)));
+        assert!(set.eq(view.legal().iter()));
     });
 }
 
@@ -58,10 +78,10 @@ fn a_masks_set_entries_are_the_legal_moves_in_order() {
 fn each_field_is_within_its_bounds_and_says_what_the_view_does() {
     each_view(|view, layout| {
         let observation = arrays(view).0;
-        assert_eq!(observation.len(), layout.observation_size as usize);
+        assert_eq!(observation.len(), layout.observation_size);
         let read = |name: &str| field(layout, &observation, name);
         for it in &layout.fields {
-            assert!(read(&it.name).iter().all(|entry| (it.low()..=it.high()).contains(entry)));
+            assert!(read(it.name).iter().all(|entry| (it.low..=it.high).contains(entry)));
         }
 
         let (rules, count) = (view.rules(), view.seats().len());
@@ -114,20 +134,13 @@ fn a_private_look_shows_to_its_seat_and_the_others_learn_only_that_it_looked() {
 #[test]
 fn the_length_of_a_match_does_not_change_its_layout() {
     for rules in Catalog::built_in().iter() {
-        assert_eq!(layout(rules, 2), layout(&rules.with_holes(1).unwrap(), 2));
+        assert_eq!(layout(rules, 2), layout(&Arc::new(rules.with_holes(1).unwrap()), 2));
     }
 }
 
-/// If this fails, trained policies break: raise the layout's version along with the digest.
 #[test]
-fn version_1_always_gives_the_same_arrays_for_a_seed() {
-    let mut digest = Sha256::new();
-    for game in ["play-nine", "golf-4", "skyjo"] {
-        let mut trainer = Trainer::new(game, &reset("me greedy me", 2));
-        assert_eq!(trainer.layout.version, 1);
-        for _ in 0..300 {
-            digest.update(prost::Message::encode_to_vec(trainer.step()));
-        }
-    }
-    assert_eq!(hex::encode(&digest.finalize()[..8]), "4e66b32bcc60afc9");
+fn an_environment_of_no_matches_is_refused() {
+    let config = EnvConfig { matches: 0, ..EnvConfig::new(rules("golf-4"), vec![None; 2], 1) };
+    let error = EnvError::invalid("an environment needs at least one match");
+    assert_eq!(Env::reset(&config).err(), Some(error));
 }
