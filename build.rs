@@ -11,10 +11,9 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     embed("games", "include_str", &out.join("games.rs"))?;
     #[cfg(feature = "server")]
-    {
-        embed("clients/web/dist", "include_bytes", &out.join("web.rs"))?;
-        protos::compile(&out)?;
-    }
+    embed("clients/web/dist", "include_bytes", &out.join("web.rs"))?;
+    #[cfg(feature = "proto")]
+    protos::compile(&out)?;
     Ok(())
 }
 
@@ -48,15 +47,45 @@ fn embed(dir: &str, include: &str, to: &Path) -> Result<()> {
     Ok(fs::write(to, code + "]")?)
 }
 
-#[cfg(feature = "server")]
+#[cfg(feature = "proto")]
 mod protos {
     use prost::Message;
-    use prost_types::FileDescriptorSet;
-    use prost_types::field_descriptor_proto::Type;
 
     use super::{Path, Result, files, fs};
 
-    const TIMESTAMP: (&str, &str) = (".google.protobuf.Timestamp", "crate::proto::Timestamp");
+    pub const TIMESTAMP: (&str, &str) = (".google.protobuf.Timestamp", "crate::proto::Timestamp");
+
+    pub fn compile(out: &Path) -> Result<()> {
+        println!("cargo::rerun-if-changed=proto");
+        let descriptors = protox::compile(files(Path::new("proto"))?, ["proto"])?;
+        let encoded = descriptors.encode_to_vec();
+        fs::write(out.join("descriptors.bin"), &encoded)?;
+        let mut messages = prost_build::Config::new();
+        messages.compile_well_known_types().extern_path(TIMESTAMP.0, TIMESTAMP.1);
+        #[cfg(feature = "server")]
+        {
+            use super::services::{builder, compile_served};
+            messages.service_generator(builder().build_server(false).service_generator());
+            compile_served(descriptors.clone(), &out.join("served"))?;
+        }
+        messages.compile_fds(descriptors)?;
+        pbjson_build::Builder::new()
+            .register_descriptors(&encoded)?
+            .extern_path(TIMESTAMP.0, TIMESTAMP.1)
+            .ignore_unknown_fields()
+            .ignore_unknown_enum_variants()
+            .build(&[".backnine"])?;
+        Ok(())
+    }
+}
+
+#[cfg(feature = "server")]
+mod services {
+    use prost_types::FileDescriptorSet;
+    use prost_types::field_descriptor_proto::Type;
+
+    use super::protos::TIMESTAMP;
+    use super::{Path, Result, fs};
 
     /// The messages that `proto::served` has its own copies of.
     const COPIED: [&str; 4] =
@@ -65,23 +94,8 @@ mod protos {
     /// The messages that are bytes in those copies.
     const ENCODED: [&str; 3] = ["Decision", "SeenEvent", "View"];
 
-    pub fn compile(out: &Path) -> Result<()> {
-        println!("cargo::rerun-if-changed=proto");
-        let descriptors = protox::compile(files(Path::new("proto"))?, ["proto"])?;
-        let encoded = descriptors.encode_to_vec();
-        fs::write(out.join("descriptors.bin"), &encoded)?;
-        builder().build_server(false).compile_fds(descriptors.clone())?;
-        pbjson_build::Builder::new()
-            .register_descriptors(&encoded)?
-            .extern_path(TIMESTAMP.0, TIMESTAMP.1)
-            .ignore_unknown_fields()
-            .ignore_unknown_enum_variants()
-            .build(&[".backnine"])?;
-        compile_served(descriptors, &out.join("served"))
-    }
-
     /// Generates `proto::served`, which says what it is for.
-    fn compile_served(mut descriptors: FileDescriptorSet, out: &Path) -> Result<()> {
+    pub fn compile_served(mut descriptors: FileDescriptorSet, out: &Path) -> Result<()> {
         let mut builder = builder();
         for file in descriptors.file.iter_mut().filter(|file| file.package() == "backnine.v1") {
             let messages = file.message_type.iter().map(|message| message.name());
@@ -101,7 +115,7 @@ mod protos {
         Ok(builder.out_dir(out).compile_fds(descriptors)?)
     }
 
-    fn builder() -> tonic_prost_build::Builder {
+    pub fn builder() -> tonic_prost_build::Builder {
         tonic_prost_build::configure()
             .codec_path("crate::proto::codec::Codec")
             .compile_well_known_types(true)

@@ -1,7 +1,13 @@
 //! An engine for the Golf family of card games.
 //!
 //! [`rules`] says what a game is, [`game`] plays it, and [`bots`] holds the built-in players.
-//! These three are synchronous, do no I/O, and are all that is built without the `server` feature.
+//! [`play`] runs matches among players, and [`mod@env`] steps many at once for training. These are
+//! synchronous, do no I/O, and need no feature.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `proto` | the protocol's messages (`proto`), logs (`log`), reviews (`review`) and local arenas (`arena`), with no async runtime |
+//! | `server` (the default) | those, gRPC clients in `proto`, and the `backnine` program |
 //!
 //! This embeds the engine, and plays a bot of your own against a built-in one:
 //!
@@ -28,20 +34,20 @@ mod text;
 
 pub mod env;
 
-#[cfg(feature = "server")]
+#[cfg(feature = "proto")]
 pub mod proto;
 
-#[cfg(feature = "server")]
+#[cfg(feature = "proto")]
 mod wire;
 
-#[cfg(feature = "server")]
-mod log;
+#[cfg(feature = "proto")]
+pub mod log;
 
-#[cfg(feature = "server")]
-mod review;
+#[cfg(feature = "proto")]
+pub mod review;
 
-#[cfg(feature = "server")]
-mod arena;
+#[cfg(feature = "proto")]
+pub mod arena;
 
 #[cfg(feature = "server")]
 mod store;

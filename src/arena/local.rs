@@ -1,97 +1,103 @@
-//! Plays built-in bots against each other in this process.
+//! Plays bots against each other in this process.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{array, io, thread};
 
-use super::plan::{Deal, Entrant, Kind, Plan};
-use super::played::{self, Played, PlayedDeal};
+use super::plan::{ArenaDeal, ArenaPlan, Entrant, EntrantKind};
+use super::played::{Played, PlayedDeal};
+use super::results::ArenaResults;
 use super::shuffles::Shuffles;
-use super::tally::Tally;
 use crate::bots::{Bot, BotName, Random};
-use crate::game::{Dice, Event, Match, Move, Seeded, Viewer};
-use crate::log::{self, Log};
-use crate::rules::Seat;
-use crate::wire;
+use crate::game::{Dice, Event, Match, Move, Seeded, View};
+use crate::log::Log;
+use crate::play::{MatchLoop, Observer, Players};
+use crate::rules::{Seat, limits};
 
 /// How long a thread plays before it hands its deals over.
-const STINT: Duration = Duration::from_millis(10);
-/// The longest that [`Local::run`] leaves its caller without word.
-const PULSE: Duration = Duration::from_millis(50);
+const BATCH_TIME: Duration = Duration::from_millis(10);
+/// The longest time between two calls of the `watch` of [`LocalArena::run`].
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 /// Reading the clock takes longer than a quick bot does, so only one deal in so many is timed.
 const TIMED_DEALS: u32 = 509;
 
-/// A plan whose bots are all built in.
-pub(crate) struct Local {
-    plan: Arc<Plan>,
-    players: Vec<Player>,
+/// An arena with no remote bots, which can therefore run in this process.
+pub struct LocalArena {
+    plan: Arc<ArenaPlan>,
+    bots: Vec<LocalBot>,
     all_quick: bool,
 }
 
-enum Player {
+enum LocalBot {
     /// Called directly, since a call through a pointer would cost more than its choice does.
     Random,
     Other(Arc<dyn Bot>),
 }
 
-impl Player {
+impl LocalBot {
     #[inline(always)]
-    fn choose(&self, game: &Match, seat: Seat, bot_seed: u64) -> Move {
-        let view = game.view(Viewer::Seat(seat));
-        let mut dice = Dice::for_decision(bot_seed, game.decision_id(seat));
+    fn choose(&self, view: &View<'_>, dice: &mut Dice) -> Move {
         match self {
-            Player::Random => Random.choose(&view, &mut dice),
-            Player::Other(bot) => bot.choose(&view, &mut dice),
+            LocalBot::Random => Random.choose(view, dice),
+            LocalBot::Other(bot) => bot.choose(view, dice),
         }
     }
 }
 
-impl Local {
-    /// None if some bot is not built in.
-    pub fn new(plan: Arc<Plan>) -> Option<Local> {
-        let player = |bot: &Entrant| match bot.kind {
-            Kind::BuiltIn(BotName::Random) => Some(Player::Random),
-            _ => bot.build(&plan).map(Player::Other),
+impl LocalArena {
+    /// `None` if some bot is remote.
+    pub fn new(plan: Arc<ArenaPlan>) -> Option<LocalArena> {
+        let build = |bot: &Entrant| match bot.kind {
+            EntrantKind::BuiltIn(BotName::Random) => Some(LocalBot::Random),
+            _ => bot.build(&plan).map(LocalBot::Other),
         };
-        let players = plan.bots.iter().map(player).collect::<Option<_>>()?;
+        let bots = plan.bots.iter().map(build).collect::<Option<_>>()?;
         let all_quick = plan.bots.iter().all(Entrant::is_quick);
-        Some(Local { plan, players, all_quick })
+        Some(LocalArena { plan, bots, all_quick })
     }
 
     /// Plays on threads of its own. `watch` is called often, and after the last deal; it may
     /// stop the arena.
+    ///
+    /// # Errors
+    ///
+    /// If a thread cannot start, or panics.
     pub fn run(
         self,
         threads: usize,
-        mut watch: impl FnMut(&mut Tally) -> ControlFlow<()>,
-    ) -> io::Result<Tally> {
-        let mut tally = Tally::new(self.plan.clone());
+        mut watch: impl FnMut(&mut ArenaResults) -> ControlFlow<()>,
+    ) -> io::Result<ArenaResults> {
+        let mut results = ArenaResults::new(self.plan.clone());
         let threads = threads.clamp(1, self.plan.deals() as usize);
-        let (sender, stints) = mpsc::sync_channel(threads);
+        let (sender, batches) = mpsc::sync_channel(threads);
         let (local, next) = (Arc::new(self), Arc::new(AtomicU64::new(0)));
         // The threads are not joined, so that a slow bot cannot hold up Ctrl-C. Each ends when it
         // finds that nobody takes its deals.
         let failed = Arc::new(AtomicBool::new(false));
         for _ in 0..threads {
             let (local, next, sender) = (local.clone(), next.clone(), sender.clone());
-            let alarm = PanicAlarm(failed.clone());
+            let flag = PanicFlag(failed.clone());
             thread::Builder::new().name("arena".into()).spawn(move || {
-                let _alarm = alarm;
+                let _flag = flag;
                 local.work(&next, &sender);
             })?;
         }
-        while !tally.is_over() {
+        while !results.is_over() {
             if failed.load(Ordering::Relaxed) {
-                return Err(io::Error::other("a built-in bot failed"));
+                return Err(io::Error::other("a thread of the arena panicked"));
             }
-            stints.recv_timeout(PULSE).into_iter().flatten().for_each(|deal| tally.add(deal));
-            if watch(&mut tally).is_break() {
+            batches
+                .recv_timeout(WATCH_INTERVAL)
+                .into_iter()
+                .flatten()
+                .for_each(|deal| results.add(deal));
+            if watch(&mut results).is_break() {
                 break;
             }
         }
-        Ok(tally)
+        Ok(results)
     }
 
     fn work(&self, next: &AtomicU64, sender: &mpsc::SyncSender<Vec<PlayedDeal>>) {
@@ -100,7 +106,7 @@ impl Local {
             && first < self.plan.deals()
         {
             let played;
-            (played, count) = self.stint(first, count);
+            (played, count) = self.play_batch(first, count);
             if sender.send(played).is_err() {
                 return;
             }
@@ -108,11 +114,14 @@ impl Local {
     }
 
     /// Plays `count` deals, or as many as are left, and says how many to play next time.
-    pub(super) fn stint(&self, first: u32, count: u32) -> (Vec<PlayedDeal>, u32) {
+    pub(crate) fn play_batch(&self, first: u32, count: u32) -> (Vec<PlayedDeal>, u32) {
         let began = Instant::now();
         let deals = first..first.saturating_add(count).min(self.plan.deals());
         let played = deals.map(|number| self.play_deal(number)).collect();
-        (played, if began.elapsed() < STINT { count.saturating_mul(2) } else { count.div_ceil(2) })
+        (
+            played,
+            if began.elapsed() < BATCH_TIME { count.saturating_mul(2) } else { count.div_ceil(2) },
+        )
     }
 
     fn play_deal(&self, number: u32) -> PlayedDeal {
@@ -124,72 +133,94 @@ impl Local {
         let mut chance = Shuffles::new(Seeded::without_nonces(&deal.seed, plan.seats()));
         let bot_seed = deal.seed.for_bots();
         let play = |rotation| {
-            let players: Vec<_> = deal.seating(rotation).map(|bot| &self.players[bot]).collect();
+            let bots: Vec<_> = deal.seating(rotation).map(|bot| &self.bots[bot]).collect();
             if timed || plan.logs || plan.luck.is_some() {
-                self.play_watched(&deal, rotation, &players, chance.rewind(), bot_seed)
+                self.play_measured(&deal, rotation, &bots, chance.rewind(), bot_seed)
             } else {
-                self.play_bare(&players, chance.rewind(), bot_seed)
+                self.play_bare(&bots, chance.rewind(), bot_seed)
             }
         };
         PlayedDeal { matches: (0..deal.rotations).map(play).collect(), deal }
     }
 
-    /// The loop that the engine's speed is measured by.
-    fn play_bare(&self, players: &[&Player], chance: &mut Shuffles, bot_seed: u64) -> Played {
-        let (mut game, mut played) = (self.plan.game.clone(), Played::new(players.len()));
-        game.advance(chance, drop);
-        while let Some(seat) = game.deciding().first() {
-            let mv = players[seat.index()].choose(&game, seat, bot_seed);
-            played.seats[seat.index()].decisions += 1;
-            let event = game.decide(seat, mv, chance).expect("a built-in bot's move is legal");
-            game.apply(&event);
-            game.advance(chance, |event| played.note(&event));
+    /// The path that the engine's speed is measured on.
+    fn play_bare(&self, bots: &[&LocalBot], chance: &mut Shuffles, bot_seed: u64) -> Played {
+        let mut played = Played::new(bots.len());
+        let counts = self.play_match(
+            chance,
+            bot_seed,
+            #[inline(always)]
+            |seat, view, dice| bots[seat.index()].choose(view, dice),
+            #[inline(always)]
+            |_: &Match, event: &Event| played.note(event),
+        );
+        for (result, counts) in played.seats.iter_mut().zip(counts) {
+            (result.decisions, result.illegal_moves) = counts;
         }
         played
     }
 
     /// The same match, with its decisions timed, and its log and luck kept if the plan says so.
-    fn play_watched(
+    fn play_measured(
         &self,
-        deal: &Deal,
+        deal: &ArenaDeal,
         rotation: usize,
-        players: &[&Player],
+        bots: &[&LocalBot],
         chance: &mut Shuffles,
         bot_seed: u64,
     ) -> Played {
-        let plan = &self.plan;
-        let (mut game, mut played) = (plan.game.clone(), Played::new(players.len()));
+        let (plan, mut played) = (&self.plan, Played::new(bots.len()));
         let mut log = plan.logs.then(|| {
             let id = format!("arena-{}", plan.first_match(deal) + rotation as u32);
-            let header = log::header(id, plan.rules(), plan.players(deal, rotation), &deal.seed);
-            Log { header, events: Vec::new() }
+            Log::new(id, plan.rules(), plan.players(deal, rotation), &deal.seed)
         });
-        let mut next = |game: &Match, played: &mut Played| -> Option<Event> {
-            let Some(seat) = game.deciding().first() else { return game.due(chance) };
+        let mut times = [Duration::ZERO; limits::SEATS];
+        let choose = |seat: Seat, view: &View<'_>, dice: &mut Dice| {
             let began = Instant::now();
-            let mv = players[seat.index()].choose(game, seat, bot_seed);
-            let result = &mut played.seats[seat.index()];
-            result.seconds += began.elapsed().as_secs_f64();
-            result.timed += 1;
-            result.decisions += 1;
-            Some(game.decide(seat, mv, chance).expect("a built-in bot's move is legal"))
+            let mv = bots[seat.index()].choose(view, dice);
+            times[seat.index()] += began.elapsed();
+            mv
         };
-        while let Some(event) = next(&game, &mut played) {
-            played.note_with_luck(plan, &game, &event);
-            game.apply(&event);
-            if let Some(log) = &mut log {
-                log.push(wire::event_to_proto(plan.rules(), &deal.seed, &event));
-            }
+        let note = |before: &Match, event: &Event| played.note_with_luck(plan, before, event);
+        let recorder = log.as_mut().map(|log| log.recorder(&deal.seed));
+        let counts = self.play_match(chance, bot_seed, choose, (note, recorder));
+        for ((result, counts), time) in played.seats.iter_mut().zip(counts).zip(times) {
+            (result.decisions, result.illegal_moves) = counts;
+            (result.timed, result.seconds) = (result.decisions, time.as_secs_f64());
         }
-        played.log = log.as_ref().map(played::file);
+        played.log = log.as_ref().map(Log::to_bytes);
         played
+    }
+
+    /// Gives each seat's number of decisions, and how many of those had to be replaced.
+    #[inline(always)]
+    fn play_match(
+        &self,
+        chance: &mut Shuffles,
+        bot_seed: u64,
+        mut choose: impl FnMut(Seat, &View<'_>, &mut Dice) -> Move,
+        observer: impl Observer,
+    ) -> [(u32, u32); limits::SEATS] {
+        let (mut game, mut decisions) = (self.plan.game.clone(), [0; limits::SEATS]);
+        let mut players = Players::new(
+            game.seats(),
+            bot_seed,
+            #[inline(always)]
+            |seat, view, dice| {
+                decisions[seat.index()] += 1;
+                choose(seat, view, dice)
+            },
+        );
+        MatchLoop::new(&mut game, chance, observer).run(&mut players);
+        let failures: [_; limits::SEATS] = array::from_fn(|seat| players.failures(Seat::new(seat)));
+        array::from_fn(|seat| (decisions[seat], failures[seat]))
     }
 }
 
-/// Raises its flag if its thread panics, so that nobody waits for that thread's deals.
-struct PanicAlarm(Arc<AtomicBool>);
+/// Sets its flag if its thread panics, so that nobody waits for that thread's deals.
+struct PanicFlag(Arc<AtomicBool>);
 
-impl Drop for PanicAlarm {
+impl Drop for PanicFlag {
     fn drop(&mut self) {
         self.0.fetch_or(thread::panicking(), Ordering::Relaxed);
     }

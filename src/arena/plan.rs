@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use super::pace::MAX_CONCURRENCY;
 use crate::bots::{Analyst, Bot, BotName};
 use crate::game::{Dice, Match, Seed};
 use crate::proto;
 use crate::rules::Rules;
-use crate::wire::{self, Malformed};
+use crate::wire;
 
 /// The most bots in an arena.
 pub(crate) const MAX_BOTS: usize = 32;
+/// The most matches that remote bots play at once.
+pub(crate) const MAX_CONCURRENCY: u32 = 256;
 /// The most tables in a round robin.
 const MAX_TABLES: usize = 10_000;
 
@@ -21,30 +22,36 @@ const DECISION_MS: u32 = 5000;
 
 /// A bot that takes part.
 #[derive(Clone)]
-pub(crate) struct Entrant {
+pub struct Entrant {
+    /// Its name in reports and logs.
     pub name: String,
-    pub kind: Kind,
+    /// What plays under that name.
+    pub kind: EntrantKind,
 }
 
+/// What plays for an [`Entrant`].
 #[derive(Clone)]
-pub(crate) enum Kind {
+#[non_exhaustive]
+pub enum EntrantKind {
+    /// A built-in bot.
     BuiltIn(BotName),
     /// A bot that the caller has built for this table. No server can seat it.
     Ready(Arc<dyn Bot>),
+    /// A bot that is connected to a server.
     Remote,
 }
 
 impl Entrant {
-    pub(super) fn is_quick(&self) -> bool {
-        matches!(self.kind, Kind::BuiltIn(name) if name.is_quick())
+    pub(crate) fn is_quick(&self) -> bool {
+        matches!(self.kind, EntrantKind::BuiltIn(name) if name.is_quick())
     }
 
     /// None for a remote bot.
-    pub(super) fn build(&self, plan: &Plan) -> Option<Arc<dyn Bot>> {
+    pub(crate) fn build(&self, plan: &ArenaPlan) -> Option<Arc<dyn Bot>> {
         match &self.kind {
-            Kind::BuiltIn(name) => Some(name.build(plan.rules(), plan.seats())),
-            Kind::Ready(bot) => Some(bot.clone()),
-            Kind::Remote => None,
+            EntrantKind::BuiltIn(name) => Some(name.build(plan.rules(), plan.seats())),
+            EntrantKind::Ready(bot) => Some(bot.clone()),
+            EntrantKind::Remote => None,
         }
     }
 }
@@ -58,39 +65,44 @@ pub(crate) fn seat_count(rules: &Rules, bots: usize, asked: u32) -> usize {
     }
 }
 
+/// Why an arena cannot be played as asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ArenaError(String);
+
 /// A checked arena.
-pub(crate) struct Plan {
+pub struct ArenaPlan {
     /// A match before its first event.
-    pub(super) game: Match,
-    pub(super) bots: Vec<Entrant>,
-    pub(super) matches: u32,
-    pub(super) seed: u64,
-    pub(super) until_significant: bool,
+    pub(crate) game: Match,
+    pub(crate) bots: Vec<Entrant>,
+    pub(crate) matches: u32,
+    pub(crate) seed: u64,
+    pub(crate) until_significant: bool,
     /// Present if luck is to be taken out of the leads.
-    pub(super) luck: Option<Analyst>,
-    pub(super) clock: proto::Clock,
-    pub(super) concurrency: Option<u32>,
-    pub(super) logs: bool,
+    pub(crate) luck: Option<Analyst>,
+    pub(crate) clock: proto::Clock,
+    pub(crate) concurrency: Option<u32>,
+    pub(crate) logs: bool,
     /// The matches that share a deal.
-    pub(super) rotations: u32,
+    pub(crate) rotations: u32,
     /// Every choice of bots that fills the seats.
     tables: Vec<Vec<usize>>,
 }
 
 /// One deal, and who plays it.
 #[derive(Clone, Debug)]
-pub(super) struct Deal {
+pub(crate) struct ArenaDeal {
     pub number: u32,
     pub seed: Seed,
     /// The number of its choice of bots.
     pub table: usize,
     /// The bot in each seat, in the first rotation.
     pub bots: Vec<usize>,
-    /// Only the last deal can have fewer than [`Plan::rotations`].
+    /// Only the last deal can have fewer than [`ArenaPlan::rotations`].
     pub rotations: usize,
 }
 
-impl Deal {
+impl ArenaDeal {
     /// The bot in each seat. Each rotation moves every bot one seat to the left.
     pub fn seating(&self, rotation: usize) -> impl Iterator<Item = usize> + '_ {
         let seats = self.bots.len();
@@ -103,41 +115,45 @@ impl Deal {
     }
 }
 
-impl Plan {
+impl ArenaPlan {
     /// `rules`, `bots` and `seed` stand for those fields of the request.
+    ///
+    /// # Errors
+    ///
+    /// If the bots cannot fill the seats, or the request passes a limit.
     pub fn new(
         rules: Arc<Rules>,
         bots: Vec<Entrant>,
         seed: u64,
         request: &proto::RunArenaRequest,
-    ) -> Result<Plan, Malformed> {
+    ) -> Result<ArenaPlan, ArenaError> {
         let count = bots.len();
         if !(2..=MAX_BOTS).contains(&count) {
-            return Err(Malformed(format!("an arena takes 2 to {MAX_BOTS} bots, not {count}")));
+            return Err(ArenaError(format!("an arena takes 2 to {MAX_BOTS} bots, not {count}")));
         }
         if request.matches == 0 {
-            return Err(Malformed("an arena needs at least one match".into()));
+            return Err(ArenaError("an arena needs at least one match".into()));
         }
         let rules = match request.holes {
-            Some(holes) => Arc::new(rules.with_holes(holes).map_err(malformed)?),
+            Some(holes) => Arc::new(rules.with_holes(holes).map_err(arena_error)?),
             None => rules,
         };
         let seats = seat_count(&rules, count, request.seats);
-        let game = Match::new(rules, seats).map_err(malformed)?;
+        let game = Match::new(rules, seats).map_err(arena_error)?;
         if seats > count {
-            return Err(Malformed(format!(
+            return Err(ArenaError(format!(
                 "{count} bots cannot fill {seats} seats; name a bot again for each seat that it takes"
             )));
         }
         if request.concurrency > MAX_CONCURRENCY {
-            return Err(Malformed(format!("concurrency is at most {MAX_CONCURRENCY}")));
+            return Err(ArenaError(format!("concurrency is at most {MAX_CONCURRENCY}")));
         }
         let mut clock = request.clock.unwrap_or_default();
         if (clock.decision_ms, clock.bank_ms) == (0, 0) {
             clock.decision_ms = DECISION_MS;
         }
         let remove_luck = request.remove_luck.unwrap_or(!bots.iter().all(Entrant::is_quick));
-        Ok(Plan {
+        Ok(ArenaPlan {
             luck: remove_luck.then(|| Analyst::new(game.rules(), seats)),
             game,
             tables: tables(count, seats)?,
@@ -152,34 +168,34 @@ impl Plan {
         })
     }
 
-    pub fn rules(&self) -> &Arc<Rules> {
+    pub(crate) fn rules(&self) -> &Arc<Rules> {
         self.game.rules()
     }
 
-    pub(super) fn seats(&self) -> usize {
+    pub(crate) fn seats(&self) -> usize {
         self.game.seats().len()
     }
 
     /// The number of deals.
-    pub(super) fn deals(&self) -> u32 {
+    pub(crate) fn deals(&self) -> u32 {
         self.matches.div_ceil(self.rotations)
     }
 
     /// The matches that it takes for every table to play once.
-    pub(super) fn round(&self) -> u32 {
+    pub(crate) fn round(&self) -> u32 {
         self.tables.len() as u32 * self.rotations
     }
 
-    pub(super) fn is_round_robin(&self) -> bool {
+    pub(crate) fn is_round_robin(&self) -> bool {
         self.tables.len() > 1
     }
 
     /// The number, from 1, of a deal's first match.
-    pub(super) fn first_match(&self, deal: &Deal) -> u32 {
+    pub(crate) fn first_match(&self, deal: &ArenaDeal) -> u32 {
         deal.number * self.rotations + 1
     }
 
-    pub(super) fn deal(&self, number: u32) -> Deal {
+    pub(crate) fn deal(&self, number: u32) -> ArenaDeal {
         // A hash, so that the seed in one match's log tells nothing of another deal.
         let hash = Sha256::new_with_prefix("backnine arena")
             .chain_update(self.seed.to_le_bytes())
@@ -187,31 +203,31 @@ impl Plan {
         let seed = Seed(hash.finalize().into());
         let table = number as usize % self.tables.len();
         let mut bots = self.tables[table].clone();
-        // Rotation alone would leave each bot the same neighbours, and a weak one is a gift to
+        // Rotation alone would leave each bot the same neighbours, and a weak one favours
         // the seat on its left. The first match seats the bots as they were named.
         if number > 0 {
             Dice::new(!seed.for_bots()).mix(&mut bots);
         }
         let rotations = self.rotations.min(self.matches - number * self.rotations) as usize;
-        Deal { number, seed, table, bots, rotations }
+        ArenaDeal { number, seed, table, bots, rotations }
     }
 
     /// The players of one match, as a log names them.
-    pub(super) fn players(&self, deal: &Deal, rotation: usize) -> Vec<proto::Player> {
+    pub(crate) fn players(&self, deal: &ArenaDeal, rotation: usize) -> Vec<proto::Player> {
         let player = |bot: usize| wire::player(proto::PlayerKind::Bot, &self.bots[bot].name);
         deal.seating(rotation).map(player).collect()
     }
 }
 
-fn malformed(error: impl ToString) -> Malformed {
-    Malformed(error.to_string())
+fn arena_error(error: impl ToString) -> ArenaError {
+    ArenaError(error.to_string())
 }
 
 /// Every choice of `seats` among `bots`, in a fixed order that favours no bot early on.
-fn tables(bots: usize, seats: usize) -> Result<Vec<Vec<usize>>, Malformed> {
+fn tables(bots: usize, seats: usize) -> Result<Vec<Vec<usize>>, ArenaError> {
     let count = (0..seats).fold(1u64, |count, k| count * (bots - k) as u64 / (k + 1) as u64);
     if count > MAX_TABLES as u64 {
-        return Err(Malformed(format!(
+        return Err(ArenaError(format!(
             "{bots} bots at tables of {seats} make {count} tables, and the most is {MAX_TABLES}; \
              use fewer bots or fewer seats"
         )));

@@ -1,18 +1,19 @@
 //! What the statistics need to know of a match that was played.
 
-use super::plan::{Deal, Plan};
-use crate::game::{Event, HoleScore, Match, Standings};
+use super::plan::{ArenaDeal, ArenaPlan};
+use crate::game::{Event, HoleScore, Match, Standings, Viewer};
 use crate::log::{Log, Replay};
+use crate::play::leads;
 use crate::wire::{self, Malformed};
 
 /// A deal, with the match of each rotation.
-pub(super) struct PlayedDeal {
-    pub deal: Deal,
+pub(crate) struct PlayedDeal {
+    pub deal: ArenaDeal,
     pub matches: Vec<Played>,
 }
 
 /// One match.
-pub(super) struct Played {
+pub(crate) struct Played {
     pub seats: Vec<SeatResult>,
     /// The log file, if the plan keeps logs.
     pub log: Option<Vec<u8>>,
@@ -20,14 +21,14 @@ pub(super) struct Played {
 
 /// How one seat did in one match. Playoff holes count toward the win alone.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct SeatResult {
+pub(crate) struct SeatResult {
     /// Its share of the win.
     pub win: f64,
     pub rank: u32,
     pub holes: u32,
     pub capped_holes: u32,
     pub strokes: i64,
-    /// The mean of the other seats' strokes, less its own.
+    /// Its [lead](leads), over all holes.
     pub lead: f64,
     /// The part of `lead` that the cards gave it.
     pub luck: f64,
@@ -46,7 +47,7 @@ impl Played {
     }
 
     /// Reads a match that a server played.
-    pub fn from_log(plan: &Plan, log: &Log) -> Result<Played, Malformed> {
+    pub fn from_log(plan: &ArenaPlan, log: &Log) -> Result<Played, Malformed> {
         let damaged = |error| Malformed(format!("a match's log does not replay: {error}"));
         let (mut played, mut replay) =
             (Played::new(plan.seats()), Replay::new(log).map_err(damaged)?);
@@ -67,16 +68,16 @@ impl Played {
                 result.seconds += f64::from(remarks.elapsed_ms) / 1000.0;
             }
         }
-        played.log = plan.logs.then(|| file(log));
+        played.log = plan.logs.then(|| log.to_bytes());
         Ok(played)
     }
 
     /// `before` is the game that the event is about to change.
-    pub fn note_with_luck(&mut self, plan: &Plan, before: &Match, event: &Event) {
+    pub fn note_with_luck(&mut self, plan: &ArenaPlan, before: &Match, event: &Event) {
         self.note(event);
         let playoff = match event {
             Event::Dealt(deal) => deal.playoff,
-            _ => before.view(crate::game::Viewer::Spectator).is_playoff(),
+            _ => before.view(Viewer::Spectator).is_playoff(),
         };
         if let Some(analyst) = plan.luck.as_ref().filter(|_| !playoff) {
             for (result, luck) in self.seats.iter_mut().zip(analyst.luck(before, event)) {
@@ -96,14 +97,12 @@ impl Played {
     }
 
     fn scored(&mut self, hole: &HoleScore) {
-        let all: i32 = hole.scores.iter().map(|score| score.strokes).sum();
-        let others = (hole.scores.len() - 1) as f64;
-        for score in &hole.scores {
+        for (score, (_, lead)) in hole.scores.iter().zip(leads(hole)) {
             let result = &mut self.seats[score.seat.index()];
             result.holes += 1;
             result.capped_holes += u32::from(hole.capped);
             result.strokes += i64::from(score.strokes);
-            result.lead += f64::from(all - score.strokes) / others - f64::from(score.strokes);
+            result.lead += lead;
         }
     }
 
@@ -115,10 +114,4 @@ impl Played {
             self.seats[winner.index()].win = 1.0 / standings.winners.len() as f64;
         }
     }
-}
-
-pub(super) fn file(log: &Log) -> Vec<u8> {
-    let mut file = Vec::new();
-    log.write(&mut file).expect("a log can be written to memory");
-    file
 }

@@ -9,9 +9,10 @@ use tonic::{Request, Response, Status};
 
 use super::gate::Load;
 use super::{Api, Replies, Reply, caller};
-use crate::arena::{self, Entrant, Kind, MAX_BOTS, Plan, Stalled, Venue};
+use crate::arena::{ArenaPlan, Entrant, EntrantKind, MAX_BOTS};
 use crate::bots::BotNameError;
 use crate::game::Seed;
+use crate::host::hosted_arena::{self, MatchRunner, Stalled};
 use crate::host::{self, Caller, Error, Host};
 use crate::log::Log;
 use crate::proto::served::arena_service_server::ArenaService;
@@ -35,7 +36,7 @@ impl ArenaService for Api {
         let plan = Arc::new(plan(&self.host, caller(&request), request.into_inner()).await?);
         let (host, (sender, updates)) = (self.host.clone(), mpsc::channel(1));
         let task = AbortOnDropHandle::new(tokio::spawn(async move {
-            if let Err(error) = arena::host(plan, host, &sender).await {
+            if let Err(error) = hosted_arena::run(plan, host, &sender).await {
                 let _ = sender.send(Err(error)).await;
             }
         }));
@@ -50,7 +51,7 @@ async fn plan(
     host: &Host,
     caller: Caller,
     mut request: proto::RunArenaRequest,
-) -> host::Result<Plan> {
+) -> host::Result<ArenaPlan> {
     if request.matches > MAX_MATCHES || request.bots.len() > MAX_BOTS {
         return Err(Error::invalid(format!(
             "an arena on a server has at most {MAX_MATCHES} matches and {MAX_BOTS} bots"
@@ -59,7 +60,7 @@ async fn plan(
     let (rules, mut bots) = (host.rules(request.rules.take())?, Vec::new());
     for name in &request.bots {
         let kind = match name.parse() {
-            Ok(bot) => Kind::BuiltIn(bot),
+            Ok(bot) => EntrantKind::BuiltIn(bot),
             Err(BotNameError::Unknown(_)) => {
                 let bot = host.remote_bot(name, &rules).await?;
                 if request.seed.is_some() && caller.key() != Some(bot.owner) {
@@ -73,14 +74,14 @@ async fn plan(
                     let message = format!("{name} is not connected now");
                     return Err(Error::new(ErrorReason::BotNotFound, message));
                 }
-                Kind::Remote
+                EntrantKind::Remote
             }
             Err(error) => return Err(Error::invalid(error.to_string())),
         };
         bots.push(Entrant { name: name.clone(), kind });
     }
     let seed = request.seed.unwrap_or_else(|| u64::from_le_bytes(random()));
-    Ok(Plan::new(rules, bots, seed, &request)?)
+    ArenaPlan::new(rules, bots, seed, &request).map_err(|error| Error::invalid(error.to_string()))
 }
 
 impl From<Stalled> for Error {
@@ -89,7 +90,7 @@ impl From<Stalled> for Error {
     }
 }
 
-impl Venue for Arc<Host> {
+impl MatchRunner for Arc<Host> {
     type Error = Error;
 
     async fn play(

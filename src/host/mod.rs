@@ -14,6 +14,7 @@ mod error;
 mod exhibition;
 mod feed;
 mod history;
+pub(crate) mod hosted_arena;
 pub(crate) mod limits;
 mod load;
 mod mailbox;

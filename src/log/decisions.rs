@@ -84,7 +84,7 @@ impl<W: Write> DecisionTable<W> {
 }
 
 impl Log {
-    pub fn decisions(&self) -> Result<Vec<DecisionRow>, Mismatch> {
+    pub(crate) fn decisions(&self) -> Result<Vec<DecisionRow>, Mismatch> {
         let (mut replay, players) = (Replay::new(self)?, self.players());
         let (mut rows, mut strokes) = (Vec::<DecisionRow>::new(), HashMap::new());
         while let Some(step) = replay.step()? {

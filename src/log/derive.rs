@@ -68,16 +68,16 @@ fn asked(
 }
 
 /// Shuffles into the order that a record gives, provided that it holds the right cards.
-pub(super) struct Recorded<'a> {
+pub(super) struct RecordedShuffle<'a> {
     rules: &'a Rules,
     record: &'a proto::Event,
     /// A name in the record that the cards being shuffled have too few of.
     surplus: Option<&'a str>,
 }
 
-impl<'a> Recorded<'a> {
-    pub fn new(rules: &'a Rules, record: &'a proto::Event) -> Recorded<'a> {
-        Recorded { rules, record, surplus: None }
+impl<'a> RecordedShuffle<'a> {
+    pub fn new(rules: &'a Rules, record: &'a proto::Event) -> RecordedShuffle<'a> {
+        RecordedShuffle { rules, record, surplus: None }
     }
 
     pub fn check(&self) -> Result<(), Mismatch> {
@@ -91,7 +91,7 @@ impl<'a> Recorded<'a> {
     }
 }
 
-impl Chance for Recorded<'_> {
+impl Chance for RecordedShuffle<'_> {
     fn shuffle(&mut self, _: Shuffle, cards: &mut [Card]) {
         let names = match &self.record.kind {
             Some(Kind::Picked(e)) => &e.cards,

@@ -3,6 +3,7 @@
 use super::derive::Cause;
 use super::{Log, Mismatch, Replay, Setup, redeal};
 use crate::game::Seed;
+use crate::play::MatchLoop;
 use crate::proto::{self, event::Kind};
 use crate::wire::{self, Malformed};
 
@@ -55,7 +56,7 @@ pub(crate) fn fork(
             fork
         }
     };
-    run_on(&mut fork)?;
+    append_due(&mut fork)?;
     if fork.events.last().is_some_and(|event| matches!(event.kind, Some(Kind::MatchEnded(_)))) {
         return Err(ForkError::Request(format!(
             "nobody has a decision left after event {seq}; fork from an earlier event"
@@ -103,12 +104,11 @@ fn keep_inherited_deals(parent: &Log, kept: u32, header: &mut proto::LogHeader) 
 }
 
 /// Adds the events that are due.
-fn run_on(fork: &mut Log) -> Result<(), ForkError> {
+fn append_due(fork: &mut Log) -> Result<(), ForkError> {
     let setup = Setup::new(&fork.header)?;
     let mut replay = Replay::new(fork)?;
     replay.run_to(u32::MAX)?;
     let (mut game, mut chance) = (replay.game().clone(), setup.chance(&fork.events));
-    let rules = setup.game.rules();
-    game.advance(&mut chance, |event| fork.push(wire::event_to_proto(rules, &setup.seed, &event)));
+    MatchLoop::new(&mut game, &mut chance, fork.recorder(&setup.seed)).advance();
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! What a replay shows: an event and the table after it, through one viewer's eyes.
+//! What a replay shows: an event and the table after it, as one viewer may know them.
 
 use super::Replay;
 use crate::game::Viewer;
@@ -7,13 +7,13 @@ use crate::wire;
 
 impl Replay<'_> {
     /// The last event taken. Whoever has the log may read every seat's remarks.
-    pub fn seen(&self, viewer: Viewer) -> Option<proto::SeenEvent> {
+    pub(crate) fn seen(&self, viewer: Viewer) -> Option<proto::SeenEvent> {
         let record = self.log.event(self.seq())?;
         let seen = wire::seen(self.game().rules(), record.clone(), viewer);
         Some(proto::SeenEvent { remarks: record.remarks.clone(), ..seen })
     }
 
-    pub fn frame(&self, viewer: Viewer) -> proto::Frame {
+    pub(crate) fn frame(&self, viewer: Viewer) -> proto::Frame {
         let view = wire::view(&self.game().view(viewer), self.seq());
         proto::Frame { event: self.seen(viewer), view: Some(view) }
     }

@@ -5,21 +5,24 @@ use serde_json::Value;
 use super::excerpt;
 use crate::proto::{self, event::Kind};
 
-/// Events whose JSON is longer than this are told by the first field that differs.
+/// Events whose JSON is longer than this are described by the first field that differs.
 const SHORT: usize = 120;
 
 /// The first place where a log is not what the rules give.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}: expected {expected}, found {found}", self.place())]
-pub(crate) struct Mismatch {
+#[non_exhaustive]
+pub struct Mismatch {
     /// The number of the event that belongs there; 0 for the header.
     pub seq: u32,
+    /// What the rules give, in words.
     pub expected: String,
+    /// What the log has, in words.
     pub found: String,
 }
 
 impl Mismatch {
-    pub fn place(&self) -> String {
+    pub(crate) fn place(&self) -> String {
         if self.seq == 0 { "the header".into() } else { format!("event {}", self.seq) }
     }
 

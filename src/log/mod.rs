@@ -1,4 +1,35 @@
 //! The log file. A log stands alone: it needs no server, no database and no rules file.
+//!
+//! `docs/log-format.md` specifies it. This records a match, reads its file back, and replays it:
+//!
+//! ```
+//! use backnine::bots::{Bot, Greedy};
+//! use backnine::game::{Match, Seed, Seeded};
+//! use backnine::log::{Log, Replay, Verdict};
+//! use backnine::play::{MatchLoop, Players};
+//! use backnine::{proto::Player, rules::Catalog};
+//!
+//! let (rules, seed) = (Catalog::built_in().find("golf-4")?, Seed::from_number(7));
+//! let mut log = Log::new("example".into(), &rules, vec![Player::default(); 2], &seed);
+//! let (mut game, mut chance) = (Match::new(rules, 2)?, Seeded::without_nonces(&seed, 2));
+//! let mut players =
+//!     Players::new(game.seats(), seed.for_bots(), |_, view, dice| Greedy.choose(view, dice));
+//! MatchLoop::new(&mut game, &mut chance, log.recorder(&seed)).run(&mut players);
+//!
+//! let mut bytes = Vec::new();
+//! log.write(&mut bytes)?;
+//! let file = Log::read(&bytes[..])?;
+//! assert_eq!(file.verify(), Verdict::Complete);
+//!
+//! let mut replay = Replay::new(&file.log)?;
+//! while let Some(step) = replay.step()? {
+//!     if let Some((seat, mv)) = step.mv() {
+//!         println!("seat {seat}: {mv}");
+//!     }
+//! }
+//! assert_eq!(replay.game(), &game);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod decisions;
 mod derive;
@@ -18,12 +49,13 @@ mod write;
 
 pub(crate) use decisions::DecisionTable;
 pub(crate) use fork::{ForkError, fork};
-pub(crate) use mismatch::Mismatch;
-pub(crate) use read::{LogFile, MAX_SENT, ReadError};
-pub(crate) use recorder::Recorder;
-pub(crate) use replay::{Replay, Step};
+pub use mismatch::Mismatch;
+pub(crate) use read::MAX_SENT;
+pub use read::{LogFile, ReadError};
+pub use recorder::Recorder;
+pub use replay::{Replay, ReplayStep};
 pub(crate) use setup::{MAX_NONCE, Setup, header};
-pub(crate) use verify::Verdict;
+pub use verify::Verdict;
 
 use crate::game::Seed;
 use crate::proto::{self, event::Kind};
@@ -34,8 +66,11 @@ pub(crate) const FORMAT: u32 = 1;
 
 /// A match's header and events.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Log {
+#[non_exhaustive]
+pub struct Log {
+    /// The rules, the players and the seed.
     pub header: proto::LogHeader,
+    /// The events, with nothing hidden.
     pub events: Vec<proto::Event>,
 }
 
@@ -47,17 +82,17 @@ impl Log {
     }
 
     /// Adds an event, with the next number and no time.
-    pub fn push(&mut self, kind: Kind) {
+    pub(crate) fn push(&mut self, kind: Kind) {
         let seq = self.events.len() as u32 + 1;
         self.events.push(proto::Event { seq, kind: Some(kind), ..Default::default() });
     }
 
     /// The number of events that come from another match.
-    pub fn inherited(&self) -> u32 {
+    pub(crate) fn inherited(&self) -> u32 {
         self.header.fork.as_ref().map_or(0, |fork| fork.seq)
     }
 
-    /// The players, under the names that they joined with. A fork's inherited joins name nobody.
+    /// The players, under the names that they joined with. Joins that a fork inherited do not count.
     pub fn players(&self) -> Vec<proto::Player> {
         let mut players = self.header.players.clone();
         for event in self.events.iter().skip(self.inherited() as usize) {
@@ -71,12 +106,12 @@ impl Log {
     }
 
     /// The event with the remarks on the move of event `seq`. For a reshuffle that is the draw.
-    pub fn remarked(&self, seq: u32) -> Option<&proto::Event> {
+    pub(crate) fn remarked(&self, seq: u32) -> Option<&proto::Event> {
         self.event(seq + u32::from(self.is_reshuffle(seq)))
     }
 
     /// The event at which the decision behind event `seq` was made: for a draw, any reshuffle.
-    pub fn decision_of(&self, seq: u32) -> u32 {
+    pub(crate) fn decision_of(&self, seq: u32) -> u32 {
         seq - u32::from(self.is_reshuffle(seq.saturating_sub(1)))
     }
 

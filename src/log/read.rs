@@ -1,4 +1,4 @@
-//! Reading a log file as people and their tools leave it. Nothing here judges the events.
+//! Reading a log file in any form that editors and tools save it in. Events are not checked here.
 
 use std::io::{self, ErrorKind, Read};
 
@@ -20,7 +20,8 @@ const SHORTEST_LINE: usize = 24;
 
 /// A log, and where in its file each part was.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct LogFile {
+pub struct LogFile {
+    /// All of the log that could be read.
     pub log: Log,
     /// The line, from 1, on which the header starts, and then each event.
     lines: Vec<u32>,
@@ -30,7 +31,9 @@ pub(crate) struct LogFile {
 
 /// Why a file is not a log.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum ReadError {
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message says what it means")]
+pub enum ReadError {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("the gzip data is damaged: {0}")]
@@ -51,14 +54,19 @@ pub(crate) enum ReadError {
 
 impl Log {
     /// Reads JSON Lines, pretty-printed JSON or a JSON array; plain or gzipped; UTF-8 or UTF-16.
+    ///
+    /// # Errors
+    ///
+    /// If the input is not a log, is of a newer format, or is over 256 MiB or 2,000,000 events. The
+    /// events are not checked against the rules: [`LogFile::verify`] does that.
     pub fn read(input: impl Read) -> Result<LogFile, ReadError> {
         Log::read_at_most(input, MAX_BYTES)
     }
 
     /// Like [`Log::read`], with a lower limit on the size.
-    pub fn read_at_most(input: impl Read, limit: usize) -> Result<LogFile, ReadError> {
+    pub(crate) fn read_at_most(input: impl Read, limit: usize) -> Result<LogFile, ReadError> {
         let (text, whole) = unpack(input, limit)?;
-        let mut values = Values::new(&text);
+        let mut values = JsonValues::new(&text);
         if !values.skip_gap() {
             return Err(ReadError::Empty);
         }
@@ -86,12 +94,12 @@ impl Log {
 
 impl LogFile {
     /// The line of the event at this place, from 1, or of the header for 0.
-    pub fn line(&self, place: u32) -> u32 {
+    pub(crate) fn line(&self, place: u32) -> u32 {
         self.lines.get(place as usize).copied().unwrap_or(place + 1)
     }
 
     /// What to tell whoever uses a file that stops short.
-    pub fn warning(&self) -> Option<String> {
+    pub(crate) fn warning(&self) -> Option<String> {
         let (line, events) = (self.cut_off?, self.log.events.len());
         Some(format!("the log is cut off at line {line}, after event {events}"))
     }
@@ -132,7 +140,7 @@ fn unpack(input: impl Read, limit: usize) -> Result<(Vec<u8>, bool), ReadError> 
 }
 
 /// Looks at the format alone, since a newer one may have changed anything else.
-fn check_format(mut values: Values<'_>) -> Result<(), ReadError> {
+fn check_format(mut values: JsonValues<'_>) -> Result<(), ReadError> {
     #[derive(Deserialize)]
     #[serde(expecting = "an object")]
     struct Versioned {
@@ -151,7 +159,7 @@ fn check_format(mut values: Values<'_>) -> Result<(), ReadError> {
 
 /// JSON values, one after another.
 #[derive(Clone)]
-struct Values<'a> {
+struct JsonValues<'a> {
     rest: &'a [u8],
     /// The line on which `rest` starts.
     line: u32,
@@ -159,14 +167,14 @@ struct Values<'a> {
     in_array: bool,
 }
 
-impl<'a> Values<'a> {
-    fn new(text: &'a [u8]) -> Values<'a> {
+impl<'a> JsonValues<'a> {
+    fn new(text: &'a [u8]) -> JsonValues<'a> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         // A crash can leave NULs at the end of a file, and DOS tools a Ctrl-Z.
         let last =
             text.iter().rposition(|byte| !byte.is_ascii_whitespace() && !b"\0\x1a".contains(byte));
         let rest = &text[..last.map_or(0, |last| last + 1)];
-        Values { rest, line: 1, in_array: rest.trim_ascii_start().starts_with(b"[") }
+        JsonValues { rest, line: 1, in_array: rest.trim_ascii_start().starts_with(b"[") }
     }
 
     /// Goes to the next value, and says whether there is one.

@@ -6,8 +6,8 @@ use crate::play::Observer;
 use crate::proto::{self, Timestamp, event::Kind};
 use crate::wire;
 
-/// An observer that appends each event to a list, numbered as a log has it.
-pub(crate) struct Recorder<'a> {
+/// An [`Observer`] that numbers each event and appends it to a log; see [`Log::recorder`].
+pub struct Recorder<'a> {
     events: &'a mut Vec<proto::Event>,
     /// The match's last event reveals it.
     seed: &'a Seed,
@@ -18,7 +18,7 @@ pub(crate) struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     /// For a list that follows event `offset` of a live match. Its events all get this time.
-    pub fn live(
+    pub(crate) fn live(
         events: &'a mut Vec<proto::Event>,
         seed: &'a Seed,
         offset: u32,
@@ -28,7 +28,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Appends an event. A join is not the engine's, and so is only ever recorded this way.
-    pub fn push(&mut self, kind: Kind) {
+    pub(crate) fn push(&mut self, kind: Kind) {
         let seq = self.offset + self.events.len() as u32 + 1;
         let event = proto::Event { seq, time: self.time, kind: Some(kind), ..Default::default() };
         self.events.push(event);
@@ -42,8 +42,8 @@ impl Observer for Recorder<'_> {
 }
 
 impl Log {
-    /// Appends events to this log, with no times.
-    pub(crate) fn recorder<'a>(&'a mut self, seed: &'a Seed) -> Recorder<'a> {
+    /// An observer that appends events to this log, with no times. `seed` is the header's.
+    pub fn recorder<'a>(&'a mut self, seed: &'a Seed) -> Recorder<'a> {
         Recorder { events: &mut self.events, seed, offset: 0, time: None }
     }
 }

@@ -4,7 +4,7 @@
 //! cards. The others' cards are sorted, so that their old order counts for nothing, and shuffled
 //! among those places. The same moves are then made again.
 
-use super::derive::{Recorded, derive};
+use super::derive::{RecordedShuffle, derive};
 use super::{ForkError, Log, Replay, Setup};
 use crate::game::{Chance, Event, Seed, Shuffle};
 use crate::proto::{self, event::Kind};
@@ -19,11 +19,11 @@ pub(super) fn redeal(log: &Log, seat: Seat, seed: &Seed) -> Result<Log, ForkErro
     let setup = Setup::new(&header)?;
     let (rules, mut chance) = (setup.game.rules().clone(), setup.chance(&log.events));
 
-    let (mut replay, mut sight) = (Replay::new(log)?, Sight::new(seat, &rules));
+    let (mut replay, mut seen_cards) = (Replay::new(log)?, SeenCards::new(seat, &rules));
     while let Some(step) = replay.step()? {
-        step.event.iter().for_each(|event| sight.follow(event));
+        step.event.iter().for_each(|event| seen_cards.follow(event));
     }
-    let mut decks = sight.decks.into_iter().map(|deck| deck.mixed(&rules, &mut chance));
+    let mut decks = seen_cards.decks.into_iter().map(|deck| deck.mixed(&rules, &mut chance));
 
     let (mut game, mut events) = (setup.game, log.events.clone());
     for record in &mut events {
@@ -35,7 +35,7 @@ pub(super) fn redeal(log: &Log, seat: Seat, seed: &Seed) -> Result<Log, ForkErro
             ) => *cards = decks.next().unwrap_or_default(),
             _ => {}
         }
-        let (event, _) = derive(&game, true, record, &mut Recorded::new(&rules, record))?;
+        let (event, _) = derive(&game, true, record, &mut RecordedShuffle::new(&rules, record))?;
         game.apply(&event);
         record.kind = Some(wire::event_to_proto(&rules, seed, &event));
         // Another seat's note may name the cards that it held.
@@ -47,13 +47,13 @@ pub(super) fn redeal(log: &Log, seat: Seat, seed: &Seed) -> Result<Log, ForkErro
 }
 
 /// A deal or a reshuffle, and which of its places the seat has seen.
-struct Deck {
+struct ShuffledDeck {
     shuffle: Shuffle,
     cards: Vec<Card>,
     seen: Vec<bool>,
 }
 
-impl Deck {
+impl ShuffledDeck {
     fn mixed(self, rules: &Rules, chance: &mut impl Chance) -> Vec<String> {
         let places = || self.cards.iter().copied().zip(self.seen.iter().copied());
         let unseen: Counts = places().filter(|&(_, seen)| !seen).map(|(card, _)| card).collect();
@@ -66,23 +66,23 @@ impl Deck {
 }
 
 /// A deck's index, and a place in it.
-type Origin = (usize, usize);
+type CardSource = (usize, usize);
 
 /// Follows where each card that is not on the pile came from.
-struct Sight<'a> {
+struct SeenCards<'a> {
     seat: Seat,
     rules: &'a Rules,
-    decks: Vec<Deck>,
-    grids: [[Origin; limits::SLOTS]; limits::SEATS],
-    held: Origin,
+    decks: Vec<ShuffledDeck>,
+    grids: [[CardSource; limits::SLOTS]; limits::SEATS],
+    held: CardSource,
     /// The place of the stock's top card in the latest deck.
     top: usize,
 }
 
-impl<'a> Sight<'a> {
-    fn new(seat: Seat, rules: &'a Rules) -> Sight<'a> {
+impl<'a> SeenCards<'a> {
+    fn new(seat: Seat, rules: &'a Rules) -> SeenCards<'a> {
         let grids = [[(0, 0); limits::SLOTS]; limits::SEATS];
-        Sight { seat, rules, decks: Vec::new(), grids, held: (0, 0), top: 0 }
+        SeenCards { seat, rules, decks: Vec::new(), grids, held: (0, 0), top: 0 }
     }
 
     fn follow(&mut self, event: &Event) {
@@ -139,11 +139,15 @@ impl<'a> Sight<'a> {
     }
 
     fn add(&mut self, shuffle: Shuffle, cards: &[Card]) {
-        self.decks.push(Deck { shuffle, cards: cards.to_vec(), seen: vec![false; cards.len()] });
+        self.decks.push(ShuffledDeck {
+            shuffle,
+            cards: cards.to_vec(),
+            seen: vec![false; cards.len()],
+        });
         self.top = 0;
     }
 
-    fn next(&mut self) -> Origin {
+    fn next(&mut self) -> CardSource {
         self.top += 1;
         (self.decks.len() - 1, self.top - 1)
     }
@@ -152,7 +156,7 @@ impl<'a> Sight<'a> {
         self.see(self.grids[seat.index()][slot.index()]);
     }
 
-    fn see(&mut self, (deck, place): Origin) {
+    fn see(&mut self, (deck, place): CardSource) {
         self.decks[deck].seen[place] = true;
     }
 }

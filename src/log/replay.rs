@@ -1,7 +1,7 @@
 //! Walking a log. Each event is derived again from the rules before it is applied, so whatever a
 //! file holds, the game only ever gets events that it gave itself.
 
-use super::derive::{Cause, Recorded, derive};
+use super::derive::{Cause, RecordedShuffle, derive};
 use super::mismatch::{Mismatch, describe};
 use super::{Log, MAX_NONCE, Setup};
 use crate::game::{Event, Match, Move, Seed, Seeded};
@@ -11,7 +11,7 @@ use crate::wire;
 
 /// A walk through a log, one event at a time.
 #[derive(Clone)]
-pub(crate) struct Replay<'a> {
+pub struct Replay<'a> {
     pub(super) log: &'a Log,
     seed: Seed,
     /// Where shuffles must come from; they are taken as recorded if this is absent.
@@ -26,17 +26,19 @@ pub(crate) struct Replay<'a> {
 }
 
 /// One event of a log, with the game on each side of it.
-pub(crate) struct Step<'a, 'g> {
+pub struct ReplayStep<'a, 'g> {
     /// The event as the log has it.
     pub record: &'a proto::Event,
     /// The same for the engine; absent for a join, and for a kind that this release does not know.
     pub event: Option<Event>,
-    pub cause: Cause,
+    pub(super) cause: Cause,
+    /// The game just before the event.
     pub before: &'g Match,
+    /// The game just after it.
     pub after: &'g Match,
 }
 
-impl Step<'_, '_> {
+impl ReplayStep<'_, '_> {
     /// The decision that this event answers. For a draw from an empty stock, that is the reshuffle.
     pub fn mv(&self) -> Option<(Seat, Move)> {
         match self.cause {
@@ -48,6 +50,10 @@ impl Step<'_, '_> {
 
 impl<'a> Replay<'a> {
     /// Checks every move and score, and takes the order of each shuffle as recorded.
+    ///
+    /// # Errors
+    ///
+    /// If the header describes no match that can be played.
     pub fn new(log: &'a Log) -> Result<Replay<'a>, Mismatch> {
         Ok(Replay { chance: None, ..Replay::seeded(log)? })
     }
@@ -79,18 +85,26 @@ impl<'a> Replay<'a> {
         self.seq
     }
 
-    pub fn seed(&self) -> &Seed {
+    pub(crate) fn seed(&self) -> &Seed {
         &self.seed
     }
 
     /// Takes events until `seq` is the last one taken, or the log ends.
+    ///
+    /// # Errors
+    ///
+    /// At the first event that is wrong.
     pub fn run_to(&mut self, seq: u32) -> Result<(), Mismatch> {
         while self.seq < seq && self.step()?.is_some() {}
         Ok(())
     }
 
-    /// Takes the next event. One that is wrong changes nothing.
-    pub fn step(&mut self) -> Result<Option<Step<'a, '_>>, Mismatch> {
+    /// Takes the next event, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// If the event is wrong. Nothing has then changed.
+    pub fn step(&mut self) -> Result<Option<ReplayStep<'a, '_>>, Mismatch> {
         let Some(record) = self.log.events.get(self.seq as usize) else { return Ok(None) };
         let (event, cause) = self.check(record)?;
         self.seq += 1;
@@ -105,7 +119,7 @@ impl<'a> Replay<'a> {
             self.unseated -=
                 joined.seat.and_then(|seat| self.game.seat(seat)).into_iter().collect();
         }
-        Ok(Some(Step { record, event, cause, before: &self.before, after: &self.game }))
+        Ok(Some(ReplayStep { record, event, cause, before: &self.before, after: &self.game }))
     }
 
     fn check(&mut self, record: &proto::Event) -> Result<(Option<Event>, Cause), Mismatch> {
@@ -131,7 +145,7 @@ impl<'a> Replay<'a> {
             }
             _ => {}
         }
-        let mut recorded = Recorded::new(self.game.rules(), record);
+        let mut recorded = RecordedShuffle::new(self.game.rules(), record);
         let (event, cause) = match &mut self.chance {
             Some(chance) if seq > self.log.inherited() => {
                 derive(&self.game, self.begun, record, chance)?

@@ -9,18 +9,25 @@ use crate::proto;
 
 /// How a log came out of its check.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+#[non_exhaustive]
+pub enum Verdict {
     /// It is right, to the end of the match.
     Complete,
     /// It is right, and stops where a practice match that is still being played would.
     Unfinished,
     /// It is right as far as it goes, but its last lines are lost.
     Truncated,
+    /// It is not what the rules and the seed give.
     Wrong(Mismatch),
 }
 
 impl Log {
-    /// Gives the game after the last event, if all are right.
+    /// Checks the commitment and every move, score and shuffle, and gives the game after the last
+    /// event.
+    ///
+    /// # Errors
+    ///
+    /// At the first place where the log is wrong.
     pub fn verify(&self) -> Result<Match, Mismatch> {
         let mut replay = Replay::seeded(self)?;
         let hash = replay.seed().commitment();
@@ -39,6 +46,7 @@ impl Log {
 }
 
 impl LogFile {
+    /// Like [`Log::verify`], and also tells whether the log is whole.
     pub fn verify(&self) -> Verdict {
         let (log, whole) = (&self.log, self.cut_off.is_none());
         let waiting = log.joins() == log.events.len();
@@ -65,10 +73,10 @@ impl LogFile {
     }
 
     /// A verdict on this file, as the protocol and `--json` give it.
-    pub fn report(&self, verdict: Verdict) -> proto::VerifyLogResponse {
+    pub(crate) fn report(&self, verdict: Verdict) -> proto::VerifyLogResponse {
         let events = self.log.events.len() as u32;
         let ending = match &verdict {
-            Verdict::Wrong(mismatch) => return self.refutation(mismatch),
+            Verdict::Wrong(mismatch) => return self.mismatch_report(mismatch),
             Verdict::Complete => "to the end of the match".into(),
             Verdict::Unfinished => "and the match is not over".into(),
             Verdict::Truncated => match self.cut_off {
@@ -91,7 +99,7 @@ impl LogFile {
         proto::VerifyLogResponse { valid: true, complete, events, mismatch: None, summary }
     }
 
-    fn refutation(&self, mismatch: &Mismatch) -> proto::VerifyLogResponse {
+    fn mismatch_report(&self, mismatch: &Mismatch) -> proto::VerifyLogResponse {
         let Mismatch { seq, expected, found } = mismatch.clone();
         proto::VerifyLogResponse {
             events: seq.saturating_sub(1),

@@ -10,7 +10,11 @@ use super::Log;
 const PIECE: usize = 64 << 10;
 
 impl Log {
-    /// Writes in many small pieces, so give it a buffered writer.
+    /// Writes the log file. It makes many small writes, so give it a buffered writer.
+    ///
+    /// # Errors
+    ///
+    /// If the writer fails.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         write_line(&mut out, &self.header)?;
         self.events.iter().try_for_each(|event| write_line(&mut out, event))?;
@@ -24,7 +28,7 @@ impl Log {
     }
 
     /// The file in pieces of whole lines, each made when it is asked for.
-    pub fn into_pieces(self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+    pub(crate) fn into_pieces(self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
         let (mut header, mut events) = (Some(self.header), self.events.into_iter());
         let mut next = move || {
             let mut piece = Vec::new();

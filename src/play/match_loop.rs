@@ -50,24 +50,12 @@ impl<'a, C: Chance, O: Observer> MatchLoop<'a, C, O> {
     pub fn run_while<F>(
         &mut self,
         players: &mut Players<F>,
-        mut budget: impl FnMut(&Match) -> bool,
+        budget: impl FnMut(&Match) -> bool,
     ) -> Stop
     where
         F: FnMut(Seat, &View<'_>, &mut Dice) -> Move,
     {
-        self.advance();
-        while let Some(seat) = (self.game.deciding() & players.seats).first() {
-            if !budget(self.game) {
-                return Stop::Spent;
-            }
-            if players.choose(self.game, seat).is_none_or(
-                #[inline(always)]
-                |mv| self.play(seat, mv).is_err(),
-            ) {
-                self.play_replacement(seat, players.replace(self.game, seat));
-            }
-        }
-        if self.game.is_over() { Stop::Over } else { Stop::Outside }
+        run(self.game, self.chance, &mut self.observer, players, budget)
     }
 
     /// Makes one move, and applies all that is then due.
@@ -77,32 +65,85 @@ impl<'a, C: Chance, O: Observer> MatchLoop<'a, C, O> {
     /// If the move is illegal. Nothing has then changed.
     #[inline(always)]
     pub fn play(&mut self, seat: Seat, mv: Move) -> Result<(), Refusal> {
-        let event = self.game.decide(seat, mv, self.chance)?;
-        self.apply(&event);
-        Ok(())
+        play(self.game, self.chance, &mut self.observer, seat, mv)
     }
 
     /// Applies an event that the match has just given, as from [`Match::decide_leave`] or
     /// [`Match::decide_stop`], and all that is then due.
     #[inline(always)]
     pub fn apply(&mut self, event: &Event) {
-        self.observer.observe(self.game, event);
-        self.game.apply(event);
-        self.advance();
+        apply(self.game, self.chance, &mut self.observer, event);
     }
 
     /// Applies every event that is due, up to the next decision or the end of the match.
     #[inline(always)]
     pub fn advance(&mut self) {
-        if self.game.deciding().is_empty() {
-            apply_due(self.game, self.chance, &mut self.observer);
-        }
+        advance(self.game, self.chance, &mut self.observer);
     }
+}
 
-    #[cold]
-    #[inline(never)]
-    fn play_replacement(&mut self, seat: Seat, mv: Move) {
-        self.play(seat, mv).expect("the replacement is a legal move");
+// These take the loop's fields one by one, so that no reference is read again after each move.
+
+#[inline(always)]
+fn run(
+    game: &mut Match,
+    chance: &mut impl Chance,
+    observer: &mut impl Observer,
+    players: &mut Players<impl FnMut(Seat, &View<'_>, &mut Dice) -> Move>,
+    mut budget: impl FnMut(&Match) -> bool,
+) -> Stop {
+    advance(game, chance, observer);
+    while let Some(seat) = (game.deciding() & players.seats).first() {
+        if !budget(game) {
+            return Stop::Spent;
+        }
+        if let Some(mv) = players.choose(game, seat)
+            && play(game, chance, observer, seat, mv).is_ok()
+        {
+            continue;
+        }
+        let mv = players.replace(game, seat);
+        play_replacement(game, chance, observer, seat, mv);
+    }
+    if game.is_over() { Stop::Over } else { Stop::Outside }
+}
+
+#[inline(always)]
+fn play(
+    game: &mut Match,
+    chance: &mut impl Chance,
+    observer: &mut impl Observer,
+    seat: Seat,
+    mv: Move,
+) -> Result<(), Refusal> {
+    let event = game.decide(seat, mv, chance)?;
+    apply(game, chance, observer, &event);
+    Ok(())
+}
+
+#[cold]
+#[inline(never)]
+fn play_replacement(
+    game: &mut Match,
+    chance: &mut impl Chance,
+    observer: &mut impl Observer,
+    seat: Seat,
+    mv: Move,
+) {
+    play(game, chance, observer, seat, mv).expect("the replacement is a legal move");
+}
+
+#[inline(always)]
+fn apply(game: &mut Match, chance: &mut impl Chance, observer: &mut impl Observer, event: &Event) {
+    observer.observe(game, event);
+    game.apply(event);
+    advance(game, chance, observer);
+}
+
+#[inline(always)]
+fn advance(game: &mut Match, chance: &mut impl Chance, observer: &mut impl Observer) {
+    if game.deciding().is_empty() {
+        apply_due(game, chance, observer);
     }
 }
 

@@ -49,11 +49,16 @@ impl<F: FnMut(Seat, &View<'_>, &mut Dice) -> Move> Players<F> {
     }
 
     /// Counts a failure, and gives the move to play instead.
-    #[cold]
+    #[inline(always)]
     pub(super) fn replace(&mut self, game: &Match, seat: Seat) -> Move {
         self.failures[seat.index()] += 1;
-        game.legal(seat).get(0).expect("a seat with a decision has a legal move")
+        first_legal(game, seat)
     }
+}
+
+#[cold]
+fn first_legal(game: &Match, seat: Seat) -> Move {
+    game.legal(seat).get(0).expect("a seat with a decision has a legal move")
 }
 
 /// What came of [`ask`].

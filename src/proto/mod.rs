@@ -1,9 +1,11 @@
-//! The `backnine.v1` protocol: generated messages, with their JSON forms, and tonic clients.
+//! The `backnine.v1` protocol: generated messages, with their JSON forms, and, with the `server`
+//! feature, tonic clients.
 //!
 //! Later releases add fields, variants and methods here as they do in the protos. Build messages
 //! with `..Default::default()`, and give each `match` on a generated enum a wildcard arm.
 #![allow(missing_docs, clippy::all, rustdoc::all, reason = "generated code")]
 
+#[cfg(feature = "server")]
 mod codec;
 mod timestamp;
 
@@ -15,6 +17,7 @@ include!(concat!(env!("OUT_DIR"), "/backnine.v1.serde.rs"));
 /// The services as the server implements them. The messages that carry every move are copied here,
 /// with bytes in place of each view, decision and event, which `wire` writes. On the wire a message
 /// and its bytes are the same, and empty bytes are an absent one.
+#[cfg(feature = "server")]
 #[allow(dead_code, reason = "generated code")]
 pub(crate) mod served {
     include!(concat!(env!("OUT_DIR"), "/served/backnine.v1.rs"));

@@ -98,7 +98,7 @@ fn a_decision_is_judged_the_same_whatever_came_after_it() {
 fn a_missing_seat_a_long_log_and_a_wrong_one_are_refused() {
     let mut log = played("golf-4", 1, &["greedy", "greedy"], 3);
     assert!(matches!(review(&log, Some(2), None), Err(ReviewError::Seat { last: 1, .. })));
-    assert!(matches!(review(&log, None, Some(5)), Err(ReviewError::TooLong { most: 5, .. })));
+    assert!(matches!(review(&log, None, Some(5)), Err(ReviewError::TooLong { max_events: 5, .. })));
     log.events.remove(4);
     assert!(matches!(review(&log, None, None), Err(ReviewError::Log(_))));
 }

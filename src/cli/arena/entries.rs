@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::arena::{Entrant, Kind};
+use crate::arena::{Entrant, EntrantKind};
 use crate::bots::{BotName, BotNameError};
 use crate::cli::weights_arg;
 use crate::rules::Rules;
@@ -45,9 +45,9 @@ impl BotArg {
     /// For an arena with no `--server`.
     pub fn entrant(&self, rules: &Arc<Rules>, seats: usize) -> Result<Entrant> {
         let kind = match (&self.weights, self.name.parse()) {
-            _ if self.command.is_some() => Kind::Remote,
-            (Some(path), _) => Kind::Ready(weights_arg::expert(path, rules, seats)?),
-            (None, Ok(name)) => Kind::BuiltIn(name),
+            _ if self.command.is_some() => EntrantKind::Remote,
+            (Some(path), _) => EntrantKind::Ready(weights_arg::expert(path, rules, seats)?),
+            (None, Ok(name)) => EntrantKind::BuiltIn(name),
             (None, Err(error @ BotNameError::Unknown(_))) => bail!(
                 "{error}\n(a program is named as cmd:\"python my_bot.py\", and a remote bot \
                  needs --server)"

@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use self::entries::BotArg;
 use self::progress::ArenaProgress;
 use super::{game_arg, interrupt, parse_timeout, plain};
-use crate::arena::{Local, Plan, seat_count};
+use crate::arena::{ArenaPlan, LocalArena, seat_count};
 use crate::proto::{self, rules_source::Source};
 use crate::rules::{Rules, is_path};
 use crate::tools::bot_process::OutputMode;
@@ -118,7 +118,7 @@ pub(super) fn run(args: ArenaArgs) -> anyhow::Result<()> {
             // Below 2^53, so that every reader of the JSON gets it right.
             let seed = args.seed.map_or_else(|| getrandom::u64().map(|bits| bits >> 11), Ok)?;
             request.seed = Some(seed);
-            local = Local::new(Arc::new(plan(&rules, &entries, seed, &request)?));
+            local = LocalArena::new(Arc::new(plan(&rules, &entries, seed, &request)?));
             Source::Rules(wire::rules_to_proto(&rules))
         }
         Ok(rules) => Source::Rules(wire::rules_to_proto(&rules)),
@@ -144,7 +144,7 @@ fn plan(
     entries: &[BotArg],
     seed: u64,
     request: &proto::RunArenaRequest,
-) -> anyhow::Result<Plan> {
+) -> anyhow::Result<ArenaPlan> {
     let seats = seat_count(rules, entries.len(), request.seats);
     let played = match request.holes {
         Some(holes) => Arc::new(rules.with_holes(holes)?),
@@ -152,7 +152,7 @@ fn plan(
     };
     let bots =
         entries.iter().map(|entry| entry.entrant(&played, seats)).collect::<Result<_, _>>()?;
-    Ok(Plan::new(rules.clone(), bots, seed, request)?)
+    Ok(ArenaPlan::new(rules.clone(), bots, seed, request)?)
 }
 
 impl ArenaArgs {
@@ -180,15 +180,15 @@ impl ArenaArgs {
 
     fn run_local(
         &self,
-        local: Local,
+        local: LocalArena,
         mut progress: ArenaProgress,
         interrupt: &CancellationToken,
     ) -> anyhow::Result<()> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let mut written = Ok(());
-        let tally = local.run(self.threads.map_or(cores, usize::from), |tally| {
-            written = progress.write_logs(tally.take_logs());
-            progress.show(tally.matches(), || tally.report());
+        let results = local.run(self.threads.map_or(cores, usize::from), |results| {
+            written = progress.write_logs(results.take_logs());
+            progress.show(results.matches(), || results.report());
             if written.is_err() || interrupt.is_cancelled() {
                 return ControlFlow::Break(());
             }
@@ -197,8 +197,8 @@ impl ArenaArgs {
         written?;
         drop(progress);
         self.print(
-            &tally.last_report(),
-            if tally.is_over() { StopReason::Finished } else { StopReason::Interrupted },
+            &results.last_report(),
+            if results.is_over() { StopReason::Finished } else { StopReason::Interrupted },
         )
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::estimate::Ratio;
-use super::plan::{Kind, Plan};
+use super::plan::{ArenaPlan, EntrantKind};
 use super::played::{Played, PlayedDeal, SeatResult};
 use super::rating::Ratings;
 use super::sequential::Evidence;
@@ -17,14 +17,14 @@ const RISK: f64 = 0.05;
 const MEMORY_RISK: f64 = 0.001;
 
 /// An arena's results so far.
-pub(crate) struct Tally {
-    plan: Arc<Plan>,
+pub struct ArenaResults {
+    plan: Arc<ArenaPlan>,
     began: Instant,
     deals: u32,
     matches: u32,
     /// Deals that were played before their turn to be counted.
     early: BTreeMap<u32, PlayedDeal>,
-    bots: Vec<BotTally>,
+    bots: Vec<BotTotals>,
     /// Keyed by the lower index, then the higher.
     pairs: BTreeMap<(usize, usize), Difference>,
     ratings: Option<Ratings>,
@@ -35,7 +35,7 @@ pub(crate) struct Tally {
 }
 
 #[derive(Clone, Default)]
-struct BotTally {
+struct BotTotals {
     /// Only the counts are filled in.
     counts: proto::ArenaBot,
     wins: Ratio,
@@ -53,19 +53,19 @@ struct Difference {
     evidence: Evidence,
 }
 
-impl Tally {
-    pub fn new(plan: Arc<Plan>) -> Tally {
+impl ArenaResults {
+    pub(crate) fn new(plan: Arc<ArenaPlan>) -> ArenaResults {
         let mut notices = Vec::new();
         for bot in plan.bots.iter().filter_map(|bot| bot.build(&plan)) {
             let notice = bot.notice();
             notices.extend(notice.filter(|notice| !notices.contains(notice)));
         }
-        Tally {
+        ArenaResults {
             began: Instant::now(),
             deals: 0,
             matches: 0,
             early: BTreeMap::new(),
-            bots: vec![BotTally::default(); plan.bots.len()],
+            bots: vec![BotTotals::default(); plan.bots.len()],
             pairs: BTreeMap::new(),
             ratings: plan.is_round_robin().then(|| Ratings::new(plan.bots.len())),
             proven: None,
@@ -81,10 +81,11 @@ impl Tally {
     }
 
     /// The deals counted.
-    pub(super) fn deals(&self) -> u32 {
+    pub(crate) fn deals(&self) -> u32 {
         self.deals
     }
 
+    /// The matches counted.
     pub fn matches(&self) -> u32 {
         self.matches
     }
@@ -95,7 +96,7 @@ impl Tally {
     }
 
     /// Takes deals in any order.
-    pub(super) fn add(&mut self, played: PlayedDeal) {
+    pub(crate) fn add(&mut self, played: PlayedDeal) {
         self.early.insert(played.deal.number, played);
         while !self.is_over()
             && let Some(played) = self.early.remove(&self.deals)
@@ -112,7 +113,7 @@ impl Tally {
         };
         for (place, &bot) in deal.bots.iter().enumerate() {
             self.bots[bot].add(deal.table, results(place));
-            if matches!(self.plan.bots[bot].kind, Kind::Remote) && matches.len() > 1 {
+            if matches!(self.plan.bots[bot].kind, EntrantKind::Remote) && matches.len() > 1 {
                 self.bots[bot].compare_rotations(deal.table, results(place));
             }
             for (other, &opponent) in deal.bots.iter().enumerate().filter(|&(_, &o)| o > bot) {
@@ -161,16 +162,16 @@ impl Tally {
     /// The results so far, without the seed.
     pub fn report(&self) -> proto::ArenaReport {
         let ratings = self.ratings.as_ref().map(Ratings::estimates).unwrap_or_default();
-        let bot = |(index, tally): (usize, &BotTally)| proto::ArenaBot {
+        let bot = |(index, totals): (usize, &BotTotals)| proto::ArenaBot {
             name: self.plan.bots[index].name.clone(),
-            win_rate: tally.wins.share(),
-            strokes_per_hole: tally.strokes.estimate(),
-            lead: tally.lead.estimate(),
-            rating: ratings.get(index).copied().filter(|_| tally.counts.matches > 0),
-            memory_gain: tally.memory.ratio.estimate(),
-            remembers_deals: tally.memory.evidence.convinces(MEMORY_RISK),
-            ms_per_decision: tally.seconds * 1000.0 / tally.timed.max(1) as f64,
-            ..tally.counts.clone()
+            win_rate: totals.wins.share(),
+            strokes_per_hole: totals.strokes.estimate(),
+            lead: totals.lead.estimate(),
+            rating: ratings.get(index).copied().filter(|_| totals.counts.matches > 0),
+            memory_gain: totals.memory.ratio.estimate(),
+            remembers_deals: totals.memory.evidence.convinces(MEMORY_RISK),
+            ms_per_decision: totals.seconds * 1000.0 / totals.timed.max(1) as f64,
+            ..totals.counts.clone()
         };
         let pair = |(&(bot, opponent), pair): (&(usize, usize), &Difference)| proto::ArenaPair {
             bot: Some(bot as u32),
@@ -210,7 +211,7 @@ impl Tally {
     }
 }
 
-impl BotTally {
+impl BotTotals {
     fn add<'a>(&mut self, table: usize, results: impl Iterator<Item = &'a SeatResult>) {
         let (mut matches, mut wins, mut holes, mut strokes, mut lead) = (0, 0.0, 0, 0, 0.0);
         for result in results {

@@ -1,35 +1,44 @@
-//! A whole log, judged event by event.
+//! Reviewing a whole log, event by event.
 
 use crate::bots::Analyst;
 use crate::game::{Event, HoleScore, Viewer};
-use crate::log::{Log, Mismatch, Replay, Step};
+use crate::log::{Log, Mismatch, Replay, ReplayStep};
+use crate::play::leads;
 use crate::proto;
 use crate::rules::limits;
 
 /// The most mistakes that are listed.
 const MISTAKES: usize = 10;
-/// A smaller cost is within the judge's own error, and so is no mistake.
+/// A smaller cost is within the analyst's own error, and so is no mistake.
 const NOTICEABLE: f64 = 0.25;
 
+/// Why a log was not reviewed.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum ReviewError {
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message says what it means")]
+pub enum ReviewError {
     #[error(transparent)]
     Log(#[from] Mismatch),
     #[error("there is no seat {seat}; the seats run from 0 to {last}")]
     Seat { seat: u32, last: usize },
     #[error(
-        "the log has {events} events, and a server reviews at most {most} under its rules; \
+        "the log has {events} events, and a server reviews at most {max_events} under its rules; \
          `backnine review` has no limit"
     )]
-    TooLong { events: usize, most: usize },
+    TooLong { events: usize, max_events: usize },
 }
 
-/// Reviews a log, listing the decisions of one seat or of all. `most` is the most events that it
-/// may have under rules of ordinary size; larger rules allow fewer.
-pub(crate) fn review(
+/// Reviews a log, listing the decisions of one seat or of all. It takes about as long as `expert`
+/// would take to play every seat.
+///
+/// # Errors
+///
+/// If the log is wrong, it has no such seat, or it has over `max_events` events. Rules that are
+/// larger than usual allow fewer events than that.
+pub fn review(
     log: &Log,
     seat: Option<u32>,
-    most: Option<usize>,
+    max_events: Option<usize>,
 ) -> Result<proto::ReviewMatchResponse, ReviewError> {
     let mut replay = Replay::new(log)?;
     let (rules, seats) = (replay.game().rules(), replay.game().seats().len());
@@ -37,10 +46,11 @@ pub(crate) fn review(
         return Err(ReviewError::Seat { seat, last: seats - 1 });
     }
     let analyst = Analyst::new(rules, seats);
-    if let Some(most) =
-        most.map(|most| most / analyst.effort()).filter(|&most| log.events.len() > most)
+    if let Some(max_events) = max_events
+        .map(|max_events| max_events / analyst.effort())
+        .filter(|&max_events| log.events.len() > max_events)
     {
-        return Err(ReviewError::TooLong { events: log.events.len(), most });
+        return Err(ReviewError::TooLong { events: log.events.len(), max_events });
     }
     let named = |(seat, player): (u32, proto::Player)| proto::SeatReview {
         seat: Some(seat),
@@ -52,18 +62,18 @@ pub(crate) fn review(
         judge: analyst.judge().into(),
         ..Default::default()
     };
-    let mut judged = Judged { analyst, review, luck: [0.0; _], inherited: false };
+    let mut reviewer = Reviewer { analyst, review, luck: [0.0; _], inherited: false };
     while let Some(step) = replay.step()? {
         // A fork's first moves were made by the players of another match.
         if step.record.seq > log.inherited() {
-            judged.decision(&step);
+            reviewer.decision(&step);
         } else if step.mv().is_some() {
-            judged.inherited = true;
+            reviewer.inherited = true;
         }
-        judged.outcome(&step);
+        reviewer.outcome(&step);
     }
 
-    let mut review = judged.review;
+    let mut review = reviewer.review;
     review.decisions.retain(|decision| seat.is_none() || decision.seat == seat);
     review.mistakes =
         review.decisions.iter().filter(|one| one.cost >= NOTICEABLE).copied().collect();
@@ -73,7 +83,7 @@ pub(crate) fn review(
     Ok(review)
 }
 
-struct Judged {
+struct Reviewer {
     analyst: Analyst,
     review: proto::ReviewMatchResponse,
     /// Each seat's luck in this hole. Like its strokes, it counts once the hole is scored.
@@ -82,8 +92,8 @@ struct Judged {
     inherited: bool,
 }
 
-impl Judged {
-    fn decision(&mut self, step: &Step<'_, '_>) {
+impl Reviewer {
+    fn decision(&mut self, step: &ReplayStep<'_, '_>) {
         let Some((seat, played)) = step.mv() else { return };
         let view = step.before.view(Viewer::Seat(seat));
         let costs = self.analyst.costs(&view);
@@ -102,7 +112,7 @@ impl Judged {
         total.decisions += 1;
     }
 
-    fn outcome(&mut self, step: &Step<'_, '_>) {
+    fn outcome(&mut self, step: &ReplayStep<'_, '_>) {
         let Some(event) = &step.event else { return };
         let luck = self.analyst.luck(step.before, event);
         self.luck.iter_mut().zip(luck).for_each(|(sum, luck)| *sum += luck);
@@ -124,13 +134,10 @@ impl Judged {
         if std::mem::take(&mut self.inherited) || hole.playoff {
             return;
         }
-        let sum: f64 = hole.scores.iter().map(|score| f64::from(score.strokes)).sum();
-        let others = (hole.scores.len() - 1).max(1) as f64;
-        for score in &hole.scores {
-            let (total, own) =
-                (&mut self.review.seats[score.seat.index()], f64::from(score.strokes));
-            total.lead += (sum - own) / others - own;
-            total.luck += luck[score.seat.index()];
+        for (seat, lead) in leads(hole) {
+            let total = &mut self.review.seats[seat.index()];
+            total.lead += lead;
+            total.luck += luck[seat.index()];
         }
     }
 }
