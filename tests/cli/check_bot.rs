@@ -1,12 +1,11 @@
 //! `backnine check-bot`.
 
-use std::io::{BufRead, BufReader};
-
-use backnine::proto::{self, Decision, Hello, Move};
+use backnine::proto::match_service_client::MatchServiceClient;
+use backnine::proto::{self, Decision, Hello, Move, PlayResponse, PlayerKind};
 use serde_json::Value;
 
-use crate::run::{backnine, command};
-use crate::stand_in::{StandIn, finish, play, sensible};
+use crate::run::{Listening, announced_url, backnine, command};
+use crate::stand_in::{StandIn, finish, play, play_stream, sensible};
 
 const CHECK: &str = "check-bot BOT --decision-ms 600000";
 
@@ -49,10 +48,9 @@ fn a_fault_in_one_rare_decision_is_named_with_the_legal_moves_and_a_log() {
 fn a_bot_may_dial_in_and_is_failed_for_silence() {
     let args = ["check-bot", "--listen=127.0.0.1:0", "--game=golf-6", "--decision-ms=50"];
     let mut check = command(&args).spawn().unwrap();
-    let mut line = String::new();
-    BufReader::new(check.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
+    let url = announced_url(check.stderr.as_mut().unwrap());
     let hello = Hello { name: "mute".into(), ..Default::default() };
-    play(line.split_whitespace().last().unwrap(), &"k".repeat(16), hello, |_| None, 0);
+    play(&url, &"k".repeat(16), hello, |_| None, 0);
     let run = finish(check);
     run.fails(1, "were not run");
     assert!(run.stdout.contains("let 50ms pass while the server waited for"), "{}", run.stdout);
@@ -65,4 +63,73 @@ fn a_bot_that_cannot_be_checked_is_told_why() {
     vain.fails(1, "must take its name from BACKNINE_BOT_NAME");
     backnine(&["check-bot", "cmd:echo oops >&2; exit 2"]).fails(1, "oops");
     backnine(&["check-bot", "python bot.py"]).fails(1, "cmd:\"python bot.py\"");
+}
+
+/// All that a bot is sent up to the end of its first match, as one message. What differs from run to
+/// run is left out: the match's id, times, and the remarks that hold times.
+async fn first_match(url: &str, on_welcome: impl AsyncFnOnce()) -> PlayResponse {
+    let hello = Hello { name: "checked".into(), observations: true, ..Default::default() };
+    let (key, (sender, mut responses)) = ("k".repeat(16), tokio::sync::mpsc::unbounded_channel());
+    let bot = play_stream(url, &key, hello, sensible, |it| sender.send(it.clone()).unwrap());
+    let collect = async {
+        let mut all = responses.recv().await.unwrap();
+        on_welcome().await;
+        let is_end =
+            |it: &proto::Outcome| matches!(it.kind, Some(proto::outcome::Kind::MatchEnded(_)));
+        while !all.outcomes.iter().any(is_end) {
+            let response = responses.recv().await.unwrap();
+            assert_eq!(response.refusals, []);
+            all.seatings.extend(response.seatings);
+            all.decisions.extend(response.decisions);
+            all.outcomes.extend(response.outcomes);
+        }
+        all
+    };
+    let mut all = tokio::select! {
+        all = collect => all,
+        _ = bot => panic!("the stream from {url} ended"),
+    };
+    all.seatings.iter_mut().for_each(|seating| seating.match_id.clear());
+    all.outcomes.iter_mut().for_each(|outcome| outcome.match_id.clear());
+    for asked in &mut all.decisions {
+        asked.match_id.clear();
+        asked.events.iter_mut().for_each(|event| (event.time, event.remarks) = (None, None));
+        let decision = asked.decision.as_mut().unwrap();
+        assert!(decision.deadline.take().is_some() && decision.time_left_ms.take().is_some());
+    }
+    all
+}
+
+#[tokio::test]
+async fn a_checked_bot_is_sent_what_a_server_sends_for_the_same_match() {
+    let check = Listening::check_bot(&["--game=play-nine", "--decision-ms=600000"]);
+    let checked = first_match(&check.url, async || {}).await;
+    drop(check);
+
+    let server = Listening::serve(&[]);
+    let bot = |name: &str| proto::Player {
+        kind: PlayerKind::Bot.into(),
+        name: name.into(),
+        ..Default::default()
+    };
+    let game = proto::rules_source::Source::Game("play-nine".into());
+    let request = proto::CreateMatchRequest {
+        request_id: "the-first-match-of-check-bot".into(),
+        rules: Some(proto::RulesSource { source: Some(game) }),
+        players: vec![bot("checked"), bot("greedy")],
+        holes: Some(2),
+        practice: Some(proto::Practice { seed: Some(0), ..Default::default() }),
+        clock: Some(proto::Clock { decision_ms: 600_000, ..Default::default() }),
+        ..Default::default()
+    };
+    let create = async || {
+        let mut client = MatchServiceClient::connect(server.url.clone()).await.unwrap();
+        client.create_match(request).await.unwrap();
+    };
+    let served = first_match(&server.url, create).await;
+
+    assert!(checked.welcome && checked.decisions.len() > 10 && checked.outcomes.len() == 3);
+    // One by one first, so that a failure is short enough to read.
+    checked.decisions.iter().zip(&served.decisions).for_each(|(a, b)| assert_eq!(a, b));
+    assert_eq!(checked, served);
 }

@@ -1,7 +1,7 @@
 //! Runs the `backnine` binary from the project's root, and keeps what it printed.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
 
 pub struct Run {
     pub code: Option<i32>,
@@ -33,6 +33,41 @@ pub fn backnine_with_input(args: &[&str], input: &[u8]) -> Run {
         stdout: String::from_utf8(output.stdout).unwrap(),
         stderr: String::from_utf8(output.stderr).unwrap(),
     }
+}
+
+/// A command that listens on a port. Dropping it kills the command.
+pub struct Listening {
+    pub url: String,
+    child: Child,
+}
+
+impl Listening {
+    /// A server with no store on disk, and these further arguments.
+    pub fn serve(args: &[&str]) -> Listening {
+        let args = [&["serve", "--listen=127.0.0.1:0", "--store=memory"], args].concat();
+        let mut child = command(&args).stderr(Stdio::null()).spawn().unwrap();
+        Listening { url: announced_url(child.stdout.as_mut().unwrap()), child }
+    }
+
+    /// A `check-bot` that waits for a bot to connect.
+    pub fn check_bot(args: &[&str]) -> Listening {
+        let args = [&["check-bot", "--listen=127.0.0.1:0"], args].concat();
+        let mut child = command(&args).spawn().unwrap();
+        Listening { url: announced_url(child.stderr.as_mut().unwrap()), child }
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}
+
+/// The last word of a command's first line.
+pub fn announced_url(output: impl Read) -> String {
+    let mut line = String::new();
+    BufReader::new(output).read_line(&mut line).unwrap();
+    line.split_whitespace().last().unwrap().into()
 }
 
 impl Run {

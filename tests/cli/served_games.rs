@@ -1,8 +1,6 @@
 //! `GameService`, on a server that was given a folder of house rules.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
 
 use backnine::proto::game_service_client::GameServiceClient;
 use backnine::proto::rules_source::Source;
@@ -10,23 +8,12 @@ use backnine::proto::{GetRulesRequest, ListGamesRequest, RulesSource, ScoreHandR
 use tonic::transport::Channel;
 use tonic::{Code, Status};
 
-use crate::run::{backnine, command};
+use crate::run::{Listening, backnine};
 
-struct Served(Child);
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
-    }
-}
-
-async fn serve(dir: &str) -> (Served, GameServiceClient<Channel>) {
-    let args = ["serve", "--listen", "127.0.0.1:0", "--store", "memory", "--games", dir];
-    let mut server = Served(command(&args).stderr(Stdio::null()).spawn().unwrap());
-    let mut line = String::new();
-    BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-    let url = line.trim().strip_prefix("listening on ").unwrap().to_owned();
-    (server, GameServiceClient::connect(url).await.unwrap())
+async fn serve(dir: &str) -> (Listening, GameServiceClient<Channel>) {
+    let server = Listening::serve(&["--games", dir]);
+    let client = GameServiceClient::connect(server.url.clone()).await.unwrap();
+    (server, client)
 }
 
 fn source(source: Source) -> Option<RulesSource> {

@@ -6,7 +6,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use backnine::proto::bot_service_client::BotServiceClient;
-use backnine::proto::{Acceptance, Answer, Decision, Hello, Move, PlayRequest};
+use backnine::proto::{Acceptance, Answer, Decision, Hello, Move, PlayRequest, PlayResponse};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
 use crate::run::{Run, command};
@@ -22,34 +22,41 @@ pub fn sensible(decision: &Decision) -> Option<Move> {
     decision.legal_moves.iter().find(turns_up).or(decision.legal_moves.last()).copied()
 }
 
-/// Plays as a bot until the server goes away, and then `redials` times more.
-pub fn play(server: &str, key: &str, hello: Hello, choose: Choose, redials: usize) {
-    let stream = async || -> Option<()> {
-        let (sender, requests) = tokio::sync::mpsc::unbounded_channel();
-        sender.send(PlayRequest { hello: Some(hello.clone()), ..Default::default() }).ok()?;
-        let mut request = tonic::Request::new(UnboundedReceiverStream::new(requests));
-        request.metadata_mut().insert("authorization", format!("Bearer {key}").parse().unwrap());
-        let mut client = BotServiceClient::connect(server.to_owned()).await.ok()?;
-        let mut responses = client.play(request).await.ok()?.into_inner();
-        loop {
-            let response = responses.message().await.ok()??;
-            let invited = response.seatings.into_iter().filter(|seating| seating.awaited);
-            let acceptances = invited
-                .map(|to| Acceptance { match_id: to.match_id, seat: to.seat, nonce: vec![1] })
-                .collect();
-            let answers = response.decisions.into_iter().filter_map(|asked| {
-                let decision = asked.decision?;
-                let (decision_id, r#move) = (decision.decision_id, Some(choose(&decision)?));
-                Some(Answer { match_id: asked.match_id, decision_id, r#move, note: "hm".into() })
-            });
-            sender
-                .send(PlayRequest { hello: None, answers: answers.collect(), acceptances })
-                .ok()?;
-        }
-    };
+/// Plays as a bot until the server goes away, and then `reconnects` times more.
+pub fn play(server: &str, key: &str, hello: Hello, choose: Choose, reconnects: usize) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    for _ in 0..=redials {
-        runtime.block_on(stream());
+    for _ in 0..=reconnects {
+        runtime.block_on(play_stream(server, key, hello.clone(), choose, |_| {}));
+    }
+}
+
+/// Plays as a bot until its stream ends, and shows `on_response` all that it is sent.
+pub async fn play_stream(
+    server: &str,
+    key: &str,
+    hello: Hello,
+    choose: Choose,
+    mut on_response: impl FnMut(&PlayResponse),
+) -> Option<()> {
+    let (sender, requests) = tokio::sync::mpsc::unbounded_channel();
+    sender.send(PlayRequest { hello: Some(hello), ..Default::default() }).ok()?;
+    let mut request = tonic::Request::new(UnboundedReceiverStream::new(requests));
+    request.metadata_mut().insert("authorization", format!("Bearer {key}").parse().unwrap());
+    let mut client = BotServiceClient::connect(server.to_owned()).await.ok()?;
+    let mut responses = client.play(request).await.ok()?.into_inner();
+    loop {
+        let response = responses.message().await.ok()??;
+        on_response(&response);
+        let invited = response.seatings.into_iter().filter(|seating| seating.awaited);
+        let acceptances = invited
+            .map(|to| Acceptance { match_id: to.match_id, seat: to.seat, nonce: vec![1] })
+            .collect();
+        let answers = response.decisions.into_iter().filter_map(|asked| {
+            let decision = asked.decision?;
+            let (decision_id, r#move) = (decision.decision_id, Some(choose(&decision)?));
+            Some(Answer { match_id: asked.match_id, decision_id, r#move, note: "hm".into() })
+        });
+        sender.send(PlayRequest { hello: None, answers: answers.collect(), acceptances }).ok()?;
     }
 }
 
@@ -89,11 +96,11 @@ impl StandIn {
     }
 
     /// Plays, on a thread that ends with the server.
-    pub fn play(self, games: &[&str], choose: Choose, redials: usize) -> StandIn {
+    pub fn play(self, games: &[&str], choose: Choose, reconnects: usize) -> StandIn {
         let [server, key, name] = [0, 1, 2].map(|index| self.environment[index].clone());
         let games = games.iter().map(|&game| game.into()).collect();
         let hello = Hello { name, games, ..Default::default() };
-        std::thread::spawn(move || play(&server, &key, hello, choose, redials));
+        std::thread::spawn(move || play(&server, &key, hello, choose, reconnects));
         self
     }
 
