@@ -1,14 +1,11 @@
 //! `backnine score`.
 
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 
 use anyhow::Context;
 
 use super::game_arg;
-use crate::rules::{Rules, decode, limits};
-
-/// The most bytes of UTF-16 input, which unlike any other is read whole.
-const UTF16_INPUT: u64 = 64 << 20;
+use crate::rules::{Rules, decode, limits, transcode};
 
 /// Score a hand
 ///
@@ -60,7 +57,7 @@ fn score(rules: &Rules, hand: &str, explain: bool) -> anyhow::Result<String> {
 /// Stops at the first line that is no hand, so that no score ever stands beside the wrong one.
 fn score_lines(rules: &Rules, explain: bool, out: &mut impl Write) -> anyhow::Result<()> {
     let (mut line, mut number, mut previous, mut gap) = (Vec::new(), 1, 0, "");
-    let mut input = input()?;
+    let mut input = BufReader::new(transcode(io::stdin().lock()));
     loop {
         // A program that sends one hand at a time waits for its score.
         if input.buffer().is_empty() {
@@ -73,9 +70,12 @@ fn score_lines(rules: &Rules, explain: bool, out: &mut impl Write) -> anyhow::Re
                 line.push(byte);
             }
             _ => {
+                // With its end, the line cannot be taken for one that is cut off.
+                line.push(b'\n');
                 let hand = decode(&line);
-                if !is_blank(&hand) {
-                    let text = score(rules, &hand, explain);
+                let hand = hand.trim_end_matches('\n');
+                if !is_blank(hand) {
+                    let text = score(rules, hand, explain);
                     write!(out, "{gap}{}", text.with_context(|| format!("line {number}"))?)?;
                     gap = if explain { "\n" } else { "" };
                 }
@@ -92,19 +92,4 @@ fn score_lines(rules: &Rules, explain: bool, out: &mut impl Write) -> anyhow::Re
 fn is_blank(line: &str) -> bool {
     line.len() <= limits::HAND
         && line.chars().all(|c| c.is_whitespace() || ",;|\"\u{feff}".contains(c))
-}
-
-/// Standard input, in an encoding whose line ends are single bytes.
-fn input() -> anyhow::Result<BufReader<Box<dyn Read>>> {
-    let mut stdin = io::stdin().lock();
-    if !matches!(stdin.fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-        return Ok(BufReader::new(Box::new(stdin)));
-    }
-    let mut bytes = Vec::new();
-    let size = stdin.take(UTF16_INPUT + 1).read_to_end(&mut bytes)?;
-    anyhow::ensure!(
-        size as u64 <= UTF16_INPUT,
-        "UTF-16 input has at most 64 MiB; save it as UTF-8"
-    );
-    Ok(BufReader::new(Box::new(io::Cursor::new(decode(&bytes)))))
 }

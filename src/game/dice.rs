@@ -1,6 +1,23 @@
 //! A small, fast generator for bots and simulations. Real deals never use it.
 
-/// SplitMix64. The project owns it, so that a seed means the same in every release.
+use std::convert::Infallible;
+
+use rand::rand_core::utils::fill_bytes_via_next_word;
+use rand::{SeedableRng, TryRng};
+
+/// The SplitMix64 generator. A seed gives the same numbers in every release.
+///
+/// It implements [`rand::Rng`], so all of `rand`'s distributions work with it. Their results may
+/// change with `rand`'s version; those of the methods here do not.
+///
+/// ```
+/// use backnine::game::Dice;
+/// use rand::RngExt;
+///
+/// let mut dice = Dice::new(7);
+/// assert_eq!(dice.below(6), Dice::new(7).below(6));
+/// assert!((1..=6).contains(&dice.random_range(1..=6)));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Dice(u64);
 
@@ -43,5 +60,36 @@ impl Dice {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }
+    }
+}
+
+impl TryRng for Dice {
+    type Error = Infallible;
+
+    #[inline]
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        Ok((self.bits() >> 32) as u32)
+    }
+
+    #[inline]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(self.bits())
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        fill_bytes_via_next_word(bytes, || self.try_next_u64())
+    }
+}
+
+impl SeedableRng for Dice {
+    type Seed = [u8; 8];
+
+    fn from_seed(seed: [u8; 8]) -> Dice {
+        Dice(u64::from_le_bytes(seed))
+    }
+
+    /// The same as [`Dice::new`].
+    fn seed_from_u64(seed: u64) -> Dice {
+        Dice(seed)
     }
 }

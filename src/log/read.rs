@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{FORMAT, Log};
+use crate::rules::decode;
 
 /// The largest log file, in bytes, before and after gunzip.
 const MAX_BYTES: usize = 256 << 20;
@@ -65,8 +66,9 @@ impl Log {
 
     /// Like [`Log::read`], with a lower limit on the size.
     pub(crate) fn read_at_most(input: impl Read, limit: usize) -> Result<LogFile, ReadError> {
-        let (text, whole) = unpack(input, limit)?;
-        let mut values = JsonValues::new(&text);
+        let (bytes, whole) = unpack(input, limit)?;
+        let text = decode(&bytes);
+        let mut values = JsonValues::new(text.as_bytes());
         if !values.skip_gap() {
             return Err(ReadError::Empty);
         }
@@ -112,7 +114,7 @@ impl From<Log> for LogFile {
     }
 }
 
-/// The file's text in UTF-8, and whether any gzip around it was whole.
+/// The file's bytes after gunzip, and whether any gzip around it was whole.
 fn unpack(input: impl Read, limit: usize) -> Result<(Vec<u8>, bool), ReadError> {
     let (mut bytes, mut whole) = (Vec::new(), true);
     input.take(limit as u64 + 1).read_to_end(&mut bytes)?;
@@ -129,14 +131,7 @@ fn unpack(input: impl Read, limit: usize) -> Result<(Vec<u8>, bool), ReadError> 
     if bytes.len() > limit {
         return Err(ReadError::TooLarge(limit));
     }
-    // Windows PowerShell writes redirected output as UTF-16.
-    let unit = match bytes[..] {
-        [0xff, 0xfe, ..] | [b'{', 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, b'{', ..] => u16::from_be_bytes,
-        _ => return Ok((bytes, whole)),
-    };
-    let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-    Ok((String::from_utf16_lossy(&units).into_bytes(), whole))
+    Ok((bytes, whole))
 }
 
 /// Looks at the format alone, since a newer one may have changed anything else.
@@ -169,7 +164,6 @@ struct JsonValues<'a> {
 
 impl<'a> JsonValues<'a> {
     fn new(text: &'a [u8]) -> JsonValues<'a> {
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         // A crash can leave NULs at the end of a file, and DOS tools a Ctrl-Z.
         let last =
             text.iter().rposition(|byte| !byte.is_ascii_whitespace() && !b"\0\x1a".contains(byte));

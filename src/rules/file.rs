@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::catalog::Catalog;
 use super::checked::Rules;
+use super::encoding::decode;
 use super::entry::{Entry, document};
 use super::error::RulesError;
 use super::spec::{MatchRule, Spec};
@@ -145,24 +146,4 @@ fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidy
-}
-
-/// Text in any encoding that Notepad or PowerShell saves: UTF-8, UTF-16 or Windows-1252.
-pub(crate) fn decode(bytes: &[u8]) -> String {
-    /// Where Windows-1252 differs from Latin-1: the bytes from 0x80 to 0x9f.
-    const WINDOWS: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit)))
-    };
-    let windows = |&byte: &u8| {
-        let special = byte.checked_sub(0x80).and_then(|index| WINDOWS.chars().nth(index.into()));
-        special.unwrap_or(byte.into())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => {
-            str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(windows).collect(), String::from)
-        }
-    }
 }

@@ -5,6 +5,7 @@
 mod card;
 mod catalog;
 mod checked;
+mod encoding;
 mod entry;
 mod error;
 mod explain;
@@ -23,8 +24,9 @@ mod words;
 pub use card::{Card, Counts, Hand};
 pub use catalog::Catalog;
 pub use checked::Rules;
+pub(crate) use encoding::{decode, transcode};
 pub use error::RulesError;
-pub(crate) use file::{decode, is_path};
+pub(crate) use file::is_path;
 pub use hand::HandError;
 pub use place::{Seat, Seats, Slot, Slots};
 pub use score::{Combination, HandScore};

@@ -1,4 +1,4 @@
-//! Match ids, hashes of secrets, and randomness from the operating system.
+//! Match ids, hashes of secrets, and random bytes for new secrets.
 
 use std::fmt;
 use std::str::FromStr;
@@ -41,11 +41,9 @@ impl Digest {
     }
 }
 
-/// Bytes from the operating system. Without them nothing here is safe, so their lack is a panic.
+/// Bytes for a secret, from a cryptographic generator that the operating system seeds.
 pub(crate) fn random<const N: usize>() -> [u8; N] {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).expect("the operating system has no randomness to give");
-    bytes
+    rand::random()
 }
 
 /// 128 random bits as text: enough for a request id from which tokens come, or for a made-up key.

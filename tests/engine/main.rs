@@ -6,6 +6,7 @@ mod telling;
 
 mod allocation;
 mod dealing;
+mod dice;
 mod extends;
 mod fuzz;
 mod generated;

@@ -38,9 +38,7 @@ pub fn refusal_to_serve(store: &str) -> String {
 
 /// A random id, for a request or a made-up key.
 pub fn fresh_id() -> String {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).unwrap();
-    hex::encode(bytes)
+    hex::encode(rand::random::<[u8; 16]>())
 }
 
 /// Polls until there is a value. The bound is only there so that a fault cannot hang the suite.

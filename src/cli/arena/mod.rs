@@ -116,7 +116,7 @@ pub(super) fn run(args: ArenaArgs) -> anyhow::Result<()> {
     let source = match game_arg::load(&args.game) {
         Ok(rules) if args.server.is_none() => {
             // Below 2^53, so that every reader of the JSON gets it right.
-            let seed = args.seed.map_or_else(|| getrandom::u64().map(|bits| bits >> 11), Ok)?;
+            let seed = args.seed.unwrap_or_else(|| rand::random_range(0..1 << 53));
             request.seed = Some(seed);
             local = LocalArena::new(Arc::new(plan(&rules, &entries, seed, &request)?));
             Source::Rules(wire::rules_to_proto(&rules))
