@@ -1,12 +1,12 @@
-//! What the expert makes of a match: each move's cost, each card's luck, and who is likely to win.
+//! Analysis of a match: each move's cost, each card's luck, and who is likely to win.
 
 use std::sync::Arc;
 
 use super::expert::Expert;
 use super::layout::Layout;
-use super::lookahead::{Aim, Lookahead, unsettled};
+use super::lookahead::{Lookahead, Objective, unsettled};
 use super::odds::chance_above_zero;
-use super::position::{Change, Position};
+use super::position::{BotPosition, GridChange};
 use super::showdown::Showdown;
 use crate::game::{Event, Match, Move, Phase, View, Viewer};
 use crate::rules::{Card, Counts, Rules, Seat, Seats, Slot, limits};
@@ -39,22 +39,22 @@ impl Analyst {
     }
 
     /// Each of the viewer's legal moves, best first, with the expected strokes that it gives up in
-    /// this hole. It rests on the view alone.
+    /// this hole. It uses only the view.
     pub fn costs(&self, view: &View<'_>) -> Vec<(Move, f64)> {
         let Some(seat) = view.viewer().seat().filter(|_| !view.legal().is_empty()) else {
             return Vec::new();
         };
-        let position = Position::new(self.layout(), view, seat);
-        let ranked = self.expert.ranked(view, &position, &Aim::default());
+        let position = BotPosition::new(self.layout(), view, seat);
+        let ranked = self.expert.ranked(view, &position, &Objective::default());
         ranked.iter().map(|&(mv, worth)| (mv, f64::from(ranked[0].1 - worth))).collect()
     }
 
     /// The lead that an event's card gave each seat, by its index. `before` is the game just before
     /// the event.
     ///
-    /// A card is luck when the first seat sees it: its worth, less the mean worth of all the cards
-    /// that nobody had seen. So luck averages 0 whoever plays and however poor the judge, as long
-    /// as the shuffle is fair and no player sees hidden cards.
+    /// A card is luck when the first seat sees it: the lead with it, less the mean lead over all
+    /// the cards that nobody had seen. So luck averages 0 whoever plays and however poor the
+    /// evaluator, as long as the shuffle is fair and no player sees hidden cards.
     pub fn luck(&self, before: &Match, event: &Event) -> [f64; limits::SEATS] {
         let view = before.view(Viewer::Spectator);
         let unseen = |seat, slot| view.unknown_to_owner(seat).contains(slot);
@@ -76,10 +76,10 @@ impl Analyst {
                 if unseen(seat, slot) =>
             {
                 let (cards, top) =
-                    (Showdown::new(self.layout(), before).undealt, Change::of(event));
+                    (Showdown::new(self.layout(), before).undealt, GridChange::of(event));
                 self.luck_of_turn(before, seat, &cards, card, |turn, card| {
                     let top = top.and_then(|(_, top)| top).unwrap_or(turn.position.top);
-                    turn.row(Change::Reveal(slot, card))[top.index()]
+                    turn.row(GridChange::Reveal(slot, card))[top.index()]
                 })
             }
             Event::Took { seat, slot, card, replaced }
@@ -88,7 +88,7 @@ impl Analyst {
             {
                 let cards = Showdown::new(self.layout(), before).undealt;
                 self.luck_of_turn(before, seat, &cards, replaced, |turn, top| {
-                    turn.row(Change::Lay(slot, card))[top.index()]
+                    turn.row(GridChange::Lay(slot, card))[top.index()]
                 })
             }
             _ => [0.0; _],
@@ -100,8 +100,9 @@ impl Analyst {
     pub(crate) fn chances(&self, game: &Match) -> Option<[f64; limits::SEATS]> {
         let seat = game.deciding().first().filter(|_| game.phase() == Phase::Turn)?;
         let view = game.view(Viewer::Seat(seat));
-        let position = Position::new(self.layout(), &view, seat);
-        let lead = self.expert.glance(&position, |turn| turn.best(view.legal(), position.top).1);
+        let position = BotPosition::new(self.layout(), &view, seat);
+        let lead =
+            self.expert.with_lookahead(&position, |turn| turn.best(view.legal(), position.top).1);
         let total = |seat| view.total(seat) as f32;
         let edges = position.others.iter().zip(super::lookahead::edges(&position));
         let others = edges.map(|(grid, edge)| (grid.seat, total(grid.seat) + lead + edge));
@@ -133,13 +134,14 @@ impl Analyst {
             return [0.0; _];
         };
         let deck: Counts = view.rules().deck(view.seats().len()).iter().copied().collect();
-        // The judge must not be told which card came, not even through the odds.
-        let mut position = Position::new(self.layout(), &game.view(Viewer::Seat(dealer)), dealer);
+        // The evaluator must not be told which card came, not even through the odds.
+        let mut position =
+            BotPosition::new(self.layout(), &game.view(Viewer::Seat(dealer)), dealer);
         (position.draw, position.flip) = (self.layout().deck.clone(), self.layout().deck.clone());
-        let gift = self.expert.glance(&position, |turn| {
-            surprise(&deck, top, |card| turn.row(Change::Nothing)[card.index()])
+        let pile_lead = self.expert.with_lookahead(&position, |turn| {
+            deviation(&deck, top, |card| turn.row(GridChange::Nothing)[card.index()])
         });
-        shared(view.playing(), position.others[0].seat, -gift * position.others.len() as f64)
+        shared(view.playing(), position.others[0].seat, -pile_lead * position.others.len() as f64)
     }
 
     fn luck_of_turn(
@@ -151,9 +153,10 @@ impl Analyst {
         worth: impl Fn(&mut Lookahead<'_>, Card) -> f32,
     ) -> PerSeat {
         let view = game.view(Viewer::Seat(seat));
-        let position = Position::new(self.layout(), &view, seat);
-        let luck =
-            self.expert.glance(&position, |turn| surprise(cards, came, |card| worth(turn, card)));
+        let position = BotPosition::new(self.layout(), &view, seat);
+        let luck = self
+            .expert
+            .with_lookahead(&position, |turn| deviation(cards, came, |card| worth(turn, card)));
         shared(view.playing(), seat, luck)
     }
 
@@ -166,15 +169,15 @@ impl Analyst {
             strokes[card.index()] = showdown.strokes_with(place, slot, card);
         }
         for (place, seat) in playing.iter().enumerate() {
-            let saved = surprise(&showdown.undealt, came, |card| -strokes[card.index()][place]);
+            let saved = deviation(&showdown.undealt, came, |card| -strokes[card.index()][place]);
             luck.iter_mut().zip(shared(playing, seat, saved)).for_each(|(sum, part)| *sum += part);
         }
         luck
     }
 }
 
-/// The worth of the card that came, less the mean worth of those that could have.
-fn surprise(cards: &Counts, came: Card, mut worth: impl FnMut(Card) -> f32) -> f64 {
+/// The lead with the card that came, less the mean lead over those that could have.
+fn deviation(cards: &Counts, came: Card, mut worth: impl FnMut(Card) -> f32) -> f64 {
     let (mut sum, mut actual) = (0.0, None);
     for (card, count) in cards.iter() {
         let worth = f64::from(worth(card));

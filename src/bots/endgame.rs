@@ -1,47 +1,57 @@
-//! The end of a hole, worked out and not guessed: each other seat makes the best of its last turn,
-//! card by card, and then the grids are scored.
+//! The value of the end of a hole: each other seat plays its best last turn for every card that it
+//! could get, and then the grids are scored.
 
 use std::cell::OnceCell;
 
 use super::layout::{Layout, cards_of};
 use super::odds::{Odds, PerCard, chance_above_zero};
-use super::position::{After, Grid, Position, Stage};
+use super::position::{AfterTurn, BotPosition, KnownGrid, TurnStage};
 use crate::rules::{Card, Slots, limits};
 
 /// A seat's final strokes, as far as they can be told.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Score {
+pub(super) struct ScoreEstimate {
     pub mean: f32,
     pub variance: f32,
 }
 
-impl Score {
+impl ScoreEstimate {
     /// A grid's score as it lies.
-    pub fn of(layout: &Layout, grid: &Grid, odds: &Odds) -> Score {
+    pub fn of(layout: &Layout, grid: &KnownGrid, odds: &Odds) -> ScoreEstimate {
         let variance = grid.unknown.len() as f32 * odds.variance;
-        Score { mean: layout.expected(grid, odds), variance }
+        ScoreEstimate { mean: layout.expected(grid, odds), variance }
     }
 
-    fn chance_above(self, other: Score) -> f32 {
+    fn chance_above(self, other: ScoreEstimate) -> f32 {
         chance_above_zero(self.mean - other.mean, self.variance + other.variance)
     }
 }
 
 /// The expected penalty of the seat that went out. `above` gives the chance that all the others
 /// end above a score.
-pub(super) fn penalty(layout: &Layout, out: Score, above: impl FnOnce(Score) -> f32) -> f32 {
+pub(super) fn penalty(
+    layout: &Layout,
+    out: ScoreEstimate,
+    above: impl FnOnce(ScoreEstimate) -> f32,
+) -> f32 {
     let rule = layout.rules.spec().hole.penalty;
     let size = rule.add as f32 + if rule.double { out.mean.max(0.0) } else { 0.0 };
     if size == 0.0 {
         return 0.0;
     }
     let tie = if rule.on_tie { 0.5 } else { -0.5 };
-    size * (1.0 - above(Score { mean: out.mean + tie, ..out }))
+    size * (1.0 - above(ScoreEstimate { mean: out.mean + tie, ..out }))
 }
 
 /// Each grid's expected strokes once all turns are over, with any penalty for the one at `out`.
-pub(super) fn settle(layout: &Layout, grids: &[Grid], out: Option<usize>, odds: &Odds) -> Vec<f32> {
-    let scores: Vec<Score> = grids.iter().map(|grid| Score::of(layout, grid, odds)).collect();
+pub(super) fn settle(
+    layout: &Layout,
+    grids: &[KnownGrid],
+    out: Option<usize>,
+    odds: &Odds,
+) -> Vec<f32> {
+    let scores: Vec<ScoreEstimate> =
+        grids.iter().map(|grid| ScoreEstimate::of(layout, grid, odds)).collect();
     let mut strokes: Vec<f32> = scores.iter().map(|score| score.mean).collect();
     if let Some(out) = out {
         let others = || scores.iter().enumerate().filter(|&(place, _)| place != out);
@@ -54,18 +64,18 @@ pub(super) fn settle(layout: &Layout, grids: &[Grid], out: Option<usize>, odds: 
 /// What one seat can make of a last turn.
 struct LastTurn {
     /// Its score with each card in the best slot.
-    laid: Vec<Score>,
+    laid: Vec<ScoreEstimate>,
     /// Its mean score if it draws.
     drawing: f32,
 }
 
 impl LastTurn {
-    fn new(position: &Position<'_>, grid: &Grid, lying: Score) -> LastTurn {
+    fn new(position: &BotPosition<'_>, grid: &KnownGrid, lying: ScoreEstimate) -> LastTurn {
         let (layout, odds) = (position.layout, &position.flip);
-        let mut laid = vec![Score { mean: f32::MAX, variance: 0.0 }; layout.kinds];
+        let mut laid = vec![ScoreEstimate { mean: f32::MAX, variance: 0.0 }; layout.kinds];
         for slot in grid.slots.iter() {
             // A card that goes with no line through the slot adds just its own value.
-            let empty = Score::of(layout, &grid.with(slot, Card::GONE), odds);
+            let empty = ScoreEstimate::of(layout, &grid.with(slot, Card::GONE), odds);
             let mut fitting = 0;
             for line in layout.lines.iter().filter(|line| line.slots.contains(slot)) {
                 let rest = line.slots - Slots::only(slot);
@@ -79,7 +89,7 @@ impl LastTurn {
                     _ => layout.expected(&grid.with(slot, card), odds),
                 };
                 if mean < best.mean {
-                    *best = Score { mean, ..empty };
+                    *best = ScoreEstimate { mean, ..empty };
                 }
             }
         }
@@ -90,9 +100,9 @@ impl LastTurn {
 
 /// How another seat's hole ends.
 #[derive(Clone, Copy)]
-enum Ending<'a> {
-    Settled(Score),
-    Drawing { turn: &'a LastTurn, lying: Score },
+enum HoleEnding<'a> {
+    Settled(ScoreEstimate),
+    Drawing { turn: &'a LastTurn, lying: ScoreEstimate },
 }
 
 /// The part of a match that lies outside this hole.
@@ -106,14 +116,14 @@ pub(super) struct Stakes {
 }
 
 pub(super) struct Endgame<'a> {
-    position: &'a Position<'a>,
-    lying: Vec<Score>,
+    position: &'a BotPosition<'a>,
+    lying: Vec<ScoreEstimate>,
     last_turns: Vec<OnceCell<LastTurn>>,
 }
 
 impl<'a> Endgame<'a> {
-    pub fn new(position: &'a Position<'a>) -> Endgame<'a> {
-        let score = |grid| Score::of(position.layout, grid, &position.flip);
+    pub fn new(position: &'a BotPosition<'a>) -> Endgame<'a> {
+        let score = |grid| ScoreEstimate::of(position.layout, grid, &position.flip);
         Endgame {
             position,
             lying: position.others.iter().map(score).collect(),
@@ -123,17 +133,22 @@ impl<'a> Endgame<'a> {
 
     /// The seat's expected lead for each card that it may leave on the pile, and, where there are
     /// stakes, its chance of winning the match.
-    pub fn weigh(&self, after: &After, row: &mut [f32], mut wins: Option<(&Stakes, &mut PerCard)>) {
+    pub fn evaluate(
+        &self,
+        after: &AfterTurn,
+        row: &mut [f32],
+        mut wins: Option<(&Stakes, &mut PerCard)>,
+    ) {
         let position = self.position;
-        let own = Score::of(position.layout, &after.grid, &position.flip);
+        let own = ScoreEstimate::of(position.layout, &after.grid, &position.flip);
         let last_turn = position.layout.rules.spec().hole.last_turn;
-        let ending = |(place, grid): (usize, &Grid)| {
+        let ending = |(place, grid): (usize, &KnownGrid)| {
             let lying = self.lying[place];
-            if !(if after.out { last_turn } else { grid.owed }) {
-                return Ending::Settled(lying);
+            if !(if after.out { last_turn } else { grid.has_turn }) {
+                return HoleEnding::Settled(lying);
             }
             let turn = self.last_turns[place].get_or_init(|| LastTurn::new(position, grid, lying));
-            Ending::Drawing { turn, lying }
+            HoleEnding::Drawing { turn, lying }
         };
         let mut endings: arrayvec::ArrayVec<_, { limits::SEATS }> =
             position.others.iter().enumerate().map(ending).collect();
@@ -141,8 +156,8 @@ impl<'a> Endgame<'a> {
         let (next, untaken) = (endings[0], self.result(own, after.out, &endings, stakes));
         for (top, lead) in row.iter_mut().enumerate() {
             let result = match next {
-                Ending::Drawing { turn, .. } if turn.laid[top].mean < turn.drawing => {
-                    endings[0] = Ending::Settled(turn.laid[top]);
+                HoleEnding::Drawing { turn, .. } if turn.laid[top].mean < turn.drawing => {
+                    endings[0] = HoleEnding::Settled(turn.laid[top]);
                     self.result(own, after.out, &endings, stakes)
                 }
                 _ => untaken,
@@ -157,9 +172,9 @@ impl<'a> Endgame<'a> {
     /// The lead, and the chance of winning the match.
     fn result(
         &self,
-        own: Score,
+        own: ScoreEstimate,
         out: bool,
-        others: &[Ending<'_>],
+        others: &[HoleEnding<'_>],
         stakes: Option<&Stakes>,
     ) -> (f32, f32) {
         let position = self.position;
@@ -167,7 +182,7 @@ impl<'a> Endgame<'a> {
             let rest = others.iter().enumerate().filter(|&(place, _)| Some(place) != except);
             rest.map(|(_, &other)| self.chance_above(other, line)).product()
         };
-        let went_out = |grid: &Grid| position.stage == Stage::Last(Some(grid.seat));
+        let went_out = |grid: &KnownGrid| position.stage == TurnStage::Last(Some(grid.seat));
         let out_place = position.others.iter().position(went_out);
         let own_penalty =
             if out { penalty(position.layout, own, |line| all_above(line, None)) } else { 0.0 };
@@ -175,28 +190,28 @@ impl<'a> Endgame<'a> {
             let above = |line| own.chance_above(line) * all_above(line, out_place);
             penalty(position.layout, self.lying[place], above)
         });
-        let mean = |other: &Ending<'_>| match other {
-            Ending::Settled(score) => score.mean,
-            Ending::Drawing { turn, .. } => turn.drawing,
+        let mean = |other: &HoleEnding<'_>| match other {
+            HoleEnding::Settled(score) => score.mean,
+            HoleEnding::Drawing { turn, .. } => turn.drawing,
         };
         let strokes = own.mean + own_penalty;
         let lead = (others.iter().map(mean).sum::<f32>() + other_penalty) / others.len() as f32;
         let win = stakes.map_or(0.0, |stakes| {
             let variance = own.variance + stakes.holes_left * stakes.hole_variance;
-            let beats = |(place, &other): (usize, &Ending<'_>)| {
+            let beats = |(place, &other): (usize, &HoleEnding<'_>)| {
                 let penalty = if Some(place) == out_place { other_penalty } else { 0.0 };
                 let mean = strokes - stakes.margins[place] - penalty;
-                self.chance_above(other, Score { mean, variance })
+                self.chance_above(other, ScoreEstimate { mean, variance })
             };
             others.iter().enumerate().map(beats).product()
         });
         (lead - strokes, win)
     }
 
-    fn chance_above(&self, ending: Ending<'_>, line: Score) -> f32 {
+    fn chance_above(&self, ending: HoleEnding<'_>, line: ScoreEstimate) -> f32 {
         match ending {
-            Ending::Settled(score) => score.chance_above(line),
-            Ending::Drawing { turn, lying } => {
+            HoleEnding::Settled(score) => score.chance_above(line),
+            HoleEnding::Drawing { turn, lying } => {
                 let draw = &self.position.draw;
                 let drawn = |card: Card| {
                     let laid = turn.laid[card.index()];

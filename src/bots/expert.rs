@@ -1,4 +1,5 @@
-//! The strongest bot: a trained value function, a look at the reply, and an eye on the match.
+//! The strongest bot: a trained value function, a search of the other seat's reply, and, in the
+//! last holes, the chance of winning the match.
 
 use std::sync::Arc;
 
@@ -6,10 +7,10 @@ use super::Bot;
 use super::endgame::Stakes;
 use super::forecast::Forecast;
 use super::layout::Layout;
-use super::lookahead::{Aim, Deeper, Judge, Lookahead};
-use super::network::{Network, Reading};
-use super::position::{Grid, Position};
-use super::search::{Search, haste};
+use super::lookahead::{DeepSearch, Evaluator, Lookahead, Objective};
+use super::network::{Network, NetworkEvaluator};
+use super::position::{BotPosition, KnownGrid};
+use super::search::{Search, delay_cost};
 use super::weights::Weights;
 use crate::game::{Dice, Move, View};
 use crate::rules::Rules;
@@ -30,15 +31,15 @@ pub struct Expert {
 impl Expert {
     /// The bot for a table, with the shipped or registered weights that fit it.
     pub fn new(rules: &Arc<Rules>, seats: usize) -> Expert {
-        Expert::taught(rules, seats, Weights::find(rules, seats).as_deref())
+        Expert::from_weights(rules, seats, Weights::find(rules, seats).as_deref())
     }
 
     /// The bot for a table, with these weights if they fit it.
     pub fn with_weights(rules: &Arc<Rules>, seats: usize, weights: &Weights) -> Expert {
-        Expert::taught(rules, seats, Some(weights))
+        Expert::from_weights(rules, seats, Some(weights))
     }
 
-    fn taught(rules: &Arc<Rules>, seats: usize, weights: Option<&Weights>) -> Expert {
+    fn from_weights(rules: &Arc<Rules>, seats: usize, weights: Option<&Weights>) -> Expert {
         let search = Search::new(rules, Search::BUDGET);
         let network = weights.and_then(|weights| weights.network(&search.layout, seats));
         let (deck, size) = (&search.layout.deck, rules.grid_size() as f32);
@@ -54,36 +55,41 @@ impl Expert {
         self.network.is_some()
     }
 
-    /// Lends out a lookahead of one turn, in strokes of lead.
-    pub(super) fn glance<T>(
+    /// Runs a closure on a lookahead of one turn, whose values are strokes of lead.
+    pub(super) fn with_lookahead<T>(
         &self,
-        position: &Position<'_>,
+        position: &BotPosition<'_>,
         read: impl FnOnce(&mut Lookahead<'_>) -> T,
     ) -> T {
-        let aim = Aim::default();
+        let objective = Objective::default();
         match &self.network {
-            Some(network) => {
-                read(&mut Lookahead::new(position, &Reading::new(network, position), &aim))
-            }
-            None => read(&mut Lookahead::new(position, &Forecast::new(position), &aim)),
+            Some(network) => read(&mut Lookahead::new(
+                position,
+                &NetworkEvaluator::new(network, position),
+                &objective,
+            )),
+            None => read(&mut Lookahead::new(position, &Forecast::new(position), &objective)),
         }
     }
 
-    /// Every legal move with its worth, best first.
+    /// Every legal move with its value, best first.
     pub(super) fn ranked(
         &self,
         view: &View<'_>,
-        position: &Position<'_>,
-        aim: &Aim,
+        position: &BotPosition<'_>,
+        objective: &Objective,
     ) -> Vec<(Move, f32)> {
-        let Some(network) = &self.network else { return self.search.ranked(view, position, aim) };
-        let (reading, reply) = (Reading::new(network, position), Reply { network, position });
+        let Some(network) = &self.network else {
+            return self.search.ranked(view, position, objective);
+        };
+        let (reading, reply) =
+            (NetworkEvaluator::new(network, position), ReplyEvaluator { network, position });
         // Only between two seats with open cards is one's loss just the other's gain.
         let duel = position.others.len() == 1 && !position.layout.secrets;
         let (margin, entries) = breadth(position.layout);
-        let deeper = duel.then_some(Deeper { judge: &reply, margin, entries });
+        let deeper = duel.then_some(DeepSearch { evaluator: &reply, margin, entries });
         let card = view.held().unwrap_or(position.top);
-        Lookahead::new(position, &reading, aim).ranked(view.legal(), card, deeper)
+        Lookahead::new(position, &reading, objective).ranked(view.legal(), card, deeper)
     }
 
     /// The holes likely to follow this one.
@@ -110,18 +116,19 @@ fn breadth(layout: &Layout) -> (f32, usize) {
     }
 }
 
-/// Weighs a grid by the other seat's best answer to it.
-struct Reply<'a> {
+/// Evaluates a grid by the other seat's best answer to it.
+struct ReplyEvaluator<'a> {
     network: &'a Network,
-    position: &'a Position<'a>,
+    position: &'a BotPosition<'a>,
 }
 
-impl Judge for Reply<'_> {
-    fn weigh(&self, own: &Grid, row: &mut [f32]) {
-        let mut theirs = Position { own: self.position.others[0], ..self.position.clone() };
+impl Evaluator for ReplyEvaluator<'_> {
+    fn evaluate(&self, own: &KnownGrid, row: &mut [f32]) {
+        let mut theirs = BotPosition { own: self.position.others[0], ..self.position.clone() };
         theirs.others[0] = *own;
-        let (reading, aim) = (Reading::new(self.network, &theirs), Aim::default());
-        Lookahead::new(&theirs, &reading, &aim).turn_worths(row);
+        let (reading, objective) =
+            (NetworkEvaluator::new(self.network, &theirs), Objective::default());
+        Lookahead::new(&theirs, &reading, &objective).turn_worths(row);
         row.iter_mut().for_each(|lead| *lead = -*lead);
     }
 }
@@ -131,16 +138,16 @@ impl Bot for Expert {
         let (Some(seat), true) = (view.viewer().seat(), self.is_trained()) else {
             return self.search.choose(view, dice);
         };
-        let position = Position::new(&self.search.layout, view, seat);
+        let position = BotPosition::new(&self.search.layout, view, seat);
         let holes_left = self.holes_left(view);
-        let margin = |other: &Grid| view.total(other.seat) as f32 - view.total(seat) as f32;
+        let margin = |other: &KnownGrid| view.total(other.seat) as f32 - view.total(seat) as f32;
         let stakes = (holes_left <= CLOSING_HOLES).then(|| Stakes {
             margins: position.others.iter().map(margin).collect(),
             hole_variance: self.hole_variance,
             holes_left,
         });
-        let aim = Aim { haste: haste(&position), stakes };
-        self.ranked(view, &position, &aim).first().map_or(Move::DrawStock, |&(mv, _)| mv)
+        let objective = Objective { delay_cost: delay_cost(&position), stakes };
+        self.ranked(view, &position, &objective).first().map_or(Move::DrawStock, |&(mv, _)| mv)
     }
 
     fn notice(&self) -> Option<String> {

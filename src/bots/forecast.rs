@@ -1,18 +1,18 @@
-//! The judge that needs no training: a forecast, from the odds alone, of how long the hole will
+//! The evaluator that needs no training: a forecast, from the odds alone, of how long the hole will
 //! last and of what each grid will count by then.
 
 use std::cell::OnceCell;
 
-use super::endgame::{Score, penalty};
+use super::endgame::{ScoreEstimate, penalty};
 use super::layout::cards_of;
-use super::lookahead::{Aim, Judge, Lookahead};
+use super::lookahead::{Evaluator, Lookahead, Objective};
 use super::odds::{PerCard, chance_above_zero};
-use super::position::{Grid, Position, Stage, improved};
+use super::position::{BotPosition, KnownGrid, TurnStage, improved};
 use crate::game::Move;
 use crate::rules::spec::AfterDiscard;
 use crate::rules::{Card, Slots, limits};
 
-// Rules of thumb, the same for every game.
+// Heuristics, the same for every game.
 
 /// How many slots each drawn card is, in effect, tried against.
 const TRIES: f32 = 2.5;
@@ -26,7 +26,7 @@ const PACE_WITH_FLIPS: (f32, f32) = (1.2, 1.4);
 const PACE_WITH_SWAPS: (f32, f32) = (2.0, 2.3);
 /// The turns for each slot after which a seat knocks.
 const PACE_TO_KNOCK: f32 = 0.75;
-/// The share of its turns that still mend the grid of a seat that hurries.
+/// The share of its turns that still improve the grid of a seat that hurries.
 const HURRIED_USE: f32 = 0.8;
 
 /// The most turns that a forecast looks ahead, and the steps into which it divides each.
@@ -37,25 +37,25 @@ const STEPS: usize = 8;
 struct Horizon {
     /// What a slot that holds each card will count, patterns aside.
     counts: PerCard,
-    /// The chance of coming by each card.
+    /// The chance of getting each card.
     finds: PerCard,
     /// The others' mean strokes.
     others: OnceCell<f32>,
 }
 
 pub(super) struct Forecast<'a> {
-    position: &'a Position<'a>,
+    position: &'a BotPosition<'a>,
     horizons: Vec<OnceCell<Box<Horizon>>>,
     /// The turns that a seat takes for each face-down card, when in a hurry.
     hurried: f32,
     /// The turns that the others will take before one goes out.
     time: f32,
     /// The lead that each card on the pile gives away.
-    gifts: PerCard,
+    pile_costs: PerCard,
 }
 
 impl<'a> Forecast<'a> {
-    pub fn new(position: &'a Position<'a>) -> Forecast<'a> {
+    pub fn new(position: &'a BotPosition<'a>) -> Forecast<'a> {
         let (spec, others) = (position.layout.rules.spec(), &position.others);
         let flips = spec.turn.flip_only || spec.turn.after_discard != AfterDiscard::Nothing;
         let (hurried, usual) = if flips { PACE_WITH_FLIPS } else { PACE_WITH_SWAPS };
@@ -72,15 +72,15 @@ impl<'a> Forecast<'a> {
         time /= 1.0 + 0.1 * (others.len() - 1) as f32;
         time = time.min(spec.hole.max_turns.saturating_sub(position.turns) as f32);
         let horizons = (0..=TURNS * STEPS).map(|_| OnceCell::new()).collect();
-        let mut forecast = Forecast { position, horizons, hurried, time, gifts: [0.0; _] };
-        if position.stage == Stage::Open {
-            forecast.gifts = forecast.gifts();
+        let mut forecast = Forecast { position, horizons, hurried, time, pile_costs: [0.0; _] };
+        if position.stage == TurnStage::Open {
+            forecast.pile_costs = forecast.pile_costs();
         }
         forecast
     }
 
-    fn gifts(&self) -> PerCard {
-        let Position { layout, draw, others, own, .. } = self.position;
+    fn pile_costs(&self) -> PerCard {
+        let BotPosition { layout, draw, others, own, .. } = self.position;
         let (next, mut gains) = (&others[0], [0.0; _]);
         let horizon = self.horizon(self.time.min(self.hurried * own.down.len() as f32) * 0.7);
         let now = self.strokes(next, horizon);
@@ -95,7 +95,7 @@ impl<'a> Forecast<'a> {
     fn horizon(&self, turns: f32) -> &Horizon {
         let steps = ((turns * STEPS as f32 + 0.5) as usize).min(TURNS * STEPS);
         self.horizons[steps].get_or_init(|| {
-            let Position { layout, draw, flip, .. } = self.position;
+            let BotPosition { layout, draw, flip, .. } = self.position;
             let mut counts = layout.values;
             counts[Card::UNKNOWN.index()] = flip.mean;
             let mut finds = [0.0; _];
@@ -114,7 +114,7 @@ impl<'a> Forecast<'a> {
     }
 
     /// What a grid is likely to count at a horizon.
-    fn strokes(&self, grid: &Grid, horizon: &Horizon) -> f32 {
+    fn strokes(&self, grid: &KnownGrid, horizon: &Horizon) -> f32 {
         let (layout, hand) = (self.position.layout, &grid.hand);
         let (mut locked, mut made, mut lines_of) = (Slots::NONE, 0, [0u8; 64]);
         for line in &layout.lines {
@@ -133,7 +133,7 @@ impl<'a> Forecast<'a> {
         let loose = grid.slots - locked;
         let face: f32 = loose.iter().map(|slot| layout.value(hand.at(slot))).sum();
         // Part of what a seat gained by keeping its secret cards, the turns to come would too.
-        let kept = grid.secret.len() as f32 * grid.thrift * 0.45;
+        let kept = grid.secret.len() as f32 * grid.secret_discount * 0.45;
         let mut strokes = layout.rules.strokes(hand) as f32 - face + count(loose) - kept;
         let mut uncancelled = [1.0; limits::SLOTS];
         for line in layout.lines.iter().filter(|line| line.equal) {
@@ -181,7 +181,7 @@ impl<'a> Forecast<'a> {
 
     /// The lead with this grid, once the others have had `elapsed` more turns: the better of
     /// hurrying to go out and of waiting for another seat to.
-    fn lead(&self, own: &Grid, elapsed: f32) -> f32 {
+    fn lead(&self, own: &KnownGrid, elapsed: f32) -> f32 {
         let layout = self.position.layout;
         let hole = layout.rules.spec().hole;
         let last = f32::from(hole.last_turn);
@@ -200,21 +200,23 @@ impl<'a> Forecast<'a> {
         let strokes = self.strokes(own, self.horizon(useful));
         let others = self.others(elapsed + turns + first * last);
         let spread = self.position.flip.variance * (2.0 + turns);
-        let lowest = |line: Score| {
+        let lowest = |line: ScoreEstimate| {
             let one = chance_above_zero(others - line.mean, spread);
             self.position.others.iter().map(|_| one).product()
         };
-        let risk = first * penalty(layout, Score { mean: strokes, variance: 0.0 }, lowest);
+        let risk = first * penalty(layout, ScoreEstimate { mean: strokes, variance: 0.0 }, lowest);
         waiting.max(others - strokes - risk)
     }
 
     fn fill(&self, lead: f32, row: &mut [f32]) {
-        row.iter_mut().zip(self.gifts).for_each(|(worth, gift)| *worth = lead - gift);
+        row.iter_mut()
+            .zip(self.pile_costs)
+            .for_each(|(worth, pile_lead)| *worth = lead - pile_lead);
     }
 }
 
-impl Judge for Forecast<'_> {
-    fn weigh(&self, own: &Grid, row: &mut [f32]) {
+impl Evaluator for Forecast<'_> {
+    fn evaluate(&self, own: &KnownGrid, row: &mut [f32]) {
         self.fill(self.lead(own, 0.0), row);
     }
 }
@@ -225,24 +227,24 @@ pub(super) struct NextTurn<'a>(pub &'a Forecast<'a>);
 /// A forecast one round of turns later.
 struct Later<'a>(&'a Forecast<'a>);
 
-impl Judge for Later<'_> {
-    fn weigh(&self, own: &Grid, row: &mut [f32]) {
+impl Evaluator for Later<'_> {
+    fn evaluate(&self, own: &KnownGrid, row: &mut [f32]) {
         row.fill(self.0.lead(own, 1.0));
     }
 
     /// The endgame sees the others' grids as they were a turn before.
-    fn unforeseen(&self, _out: bool) -> f32 {
+    fn endgame_correction(&self, _out: bool) -> f32 {
         let last = f32::from(self.0.position.layout.rules.spec().hole.last_turn);
         self.0.others(1.0 + last) - self.0.others(last)
     }
 }
 
-impl Judge for NextTurn<'_> {
-    fn weigh(&self, own: &Grid, row: &mut [f32]) {
-        let (forecast, aim) = (self.0, Aim::default());
-        let position = Position { own: *own, ..forecast.position.clone() };
+impl Evaluator for NextTurn<'_> {
+    fn evaluate(&self, own: &KnownGrid, row: &mut [f32]) {
+        let (forecast, objective) = (self.0, Objective::default());
+        let position = BotPosition { own: *own, ..forecast.position.clone() };
         let later = Later(forecast);
-        let mut lookahead = Lookahead::new(&position, &later, &aim);
+        let mut lookahead = Lookahead::new(&position, &later, &objective);
         lookahead.turn_worths(row);
         // The seat before keeps its best cards, so the pile is worth less than a fresh one.
         let drawing = lookahead.worth(Move::DrawStock, position.top);

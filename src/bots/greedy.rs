@@ -1,4 +1,4 @@
-//! The yardstick. It is fixed for good, so that strength figures stay comparable: never tune it.
+//! The baseline bot. It never changes, so that strength figures stay comparable: never tune it.
 
 use std::cmp::Reverse;
 

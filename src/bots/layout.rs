@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::odds::{Odds, PerCard};
-use super::position::Grid;
+use super::position::KnownGrid;
 use crate::rules::spec::Likeness;
 use crate::rules::{Card, Hand, Rules, Slot, Slots, limits};
 
@@ -14,7 +14,7 @@ const CLASSES: usize = 3;
 
 /// One group of slots that a pattern looks at.
 #[derive(Clone, Debug)]
-pub(super) struct Line {
+pub(super) struct PatternLine {
     pub slots: Slots,
     pub len: usize,
     /// Lines of one class lie alike in the grid.
@@ -33,7 +33,7 @@ pub(super) struct Layout {
     pub values: PerCard,
     /// One bit for each card that counts less than 0.
     pub minus: u64,
-    pub lines: Vec<Line>,
+    pub lines: Vec<PatternLine>,
     pub slot_class: [usize; limits::SLOTS],
     /// The lines are alike and share no slot, so they and their slots are interchangeable.
     pub apart: bool,
@@ -86,7 +86,7 @@ impl Layout {
             let crossings: usize = slots.iter().map(|slot| degree(slot).pow(2)).sum();
             let kept = |card| pattern.never_cancel.iter().any(|name| name == rules.card_name(card));
             let equal = pattern.cards == Likeness::Equal;
-            Line {
+            PatternLine {
                 slots,
                 len: slots.len(),
                 class: if equal {
@@ -99,8 +99,9 @@ impl Layout {
                 cancels: cards_that(&|card| pattern.remove || (pattern.cancel && !kept(card))),
             }
         };
-        let lines: Vec<Line> = groups.iter().map(&mut line).collect();
-        let alike = |line: &Line| (line.pattern, line.len) == (lines[0].pattern, lines[0].len);
+        let lines: Vec<PatternLine> = groups.iter().map(&mut line).collect();
+        let alike =
+            |line: &PatternLine| (line.pattern, line.len) == (lines[0].pattern, lines[0].len);
         let deck = rules.deck(*rules.seat_counts().start()).iter().copied().collect();
         Layout {
             kinds: spec.cards.len(),
@@ -116,8 +117,8 @@ impl Layout {
         }
     }
 
-    /// The positions that one turn can lead to. Under rules with many groups a position takes longer
-    /// to weigh, and counts as several.
+    /// The positions that one turn can lead to. Under rules with many groups a position takes
+    /// longer to evaluate, and counts as several.
     pub fn turn_cost(&self) -> usize {
         self.rules.grid_size() * self.kinds * self.rules.groups().count().div_ceil(16).max(1)
     }
@@ -135,7 +136,7 @@ impl Layout {
 
     /// The cards that would go with those in some of a line's slots.
     #[inline]
-    pub fn fits(&self, line: &Line, hand: &Hand, among: Slots) -> u64 {
+    pub fn fits(&self, line: &PatternLine, hand: &Hand, among: Slots) -> u64 {
         let held = among.iter().fold(0, |bits: u64, slot| bits | 1 << hand.at(slot).index());
         match held {
             _ if !line.equal && held & !self.minus == 0 => self.minus,
@@ -148,7 +149,7 @@ impl Layout {
 
     /// What `slots` cards of a finished line count in all, after `before` others of that card.
     #[inline]
-    pub fn finished(&self, line: &Line, card: Card, slots: usize, before: usize) -> f32 {
+    pub fn finished(&self, line: &PatternLine, card: Card, slots: usize, before: usize) -> f32 {
         let pattern = &self.rules.spec().patterns[line.pattern];
         let set = |lines| pattern.set_bonus.iter().take(lines).next_back().copied().unwrap_or(0);
         let each = if line.cancels >> card.index() & 1 == 1 { 0.0 } else { self.value(card) };
@@ -157,7 +158,7 @@ impl Layout {
 
     /// A grid's expected strokes if the hole ended now. It is exact with one unknown card; with
     /// more, it leaves out how one's luck bears on another's.
-    pub fn expected(&self, grid: &Grid, odds: &Odds) -> f32 {
+    pub fn expected(&self, grid: &KnownGrid, odds: &Odds) -> f32 {
         let known = self.rules.strokes(&grid.hand) as f32;
         let mut strokes = known + grid.unseen_strokes(odds);
         if grid.unknown.is_empty() {
@@ -191,10 +192,10 @@ impl Layout {
     }
 
     /// For each slot, the first one that is the same but for symmetry.
-    pub fn twins(&self, grid: &Grid) -> [Slot; limits::SLOTS] {
-        let mut twins = std::array::from_fn(Slot::new);
+    pub fn symmetric_slots(&self, grid: &KnownGrid) -> [Slot; limits::SLOTS] {
+        let mut symmetric_slots = std::array::from_fn(Slot::new);
         if !self.apart {
-            return twins;
+            return symmetric_slots;
         }
         let symbol = |slot| grid.hand.at(slot).index() * 2 + usize::from(grid.down.contains(slot));
         // A line's cards in any order: seven bits each for the short lines that real games have.
@@ -211,8 +212,8 @@ impl Layout {
             let own = key(slot);
             keys[slot.index()] = own;
             let first = own.and_then(|_| keys.iter().position(|&other| other == own));
-            twins[slot.index()] = first.map_or(slot, Slot::new);
+            symmetric_slots[slot.index()] = first.map_or(slot, Slot::new);
         }
-        twins
+        symmetric_slots
     }
 }

@@ -1,4 +1,4 @@
-//! One turn's moves, each weighed over every card that could come.
+//! One turn's moves, each evaluated over every card that could come.
 //!
 //! Turning up a card and laying that same card leave the same grid, so one table, with an entry for
 //! each slot and card, serves the whole turn. An entry is a row: the seat's expected lead for each
@@ -7,7 +7,7 @@
 use super::endgame::{Endgame, Stakes};
 use super::layout::cards_of;
 use super::odds::{PerCard, chance_above_zero};
-use super::position::{After, Change, Grid, Position, Stage};
+use super::position::{AfterTurn, BotPosition, GridChange, KnownGrid, TurnStage};
 use crate::game::{Legal, Move};
 use crate::rules::{Card, Slot, Slots, limits};
 
@@ -15,44 +15,49 @@ use crate::rules::{Card, Slot, Slots, limits};
 /// are rough, so in self-play a higher figure costs strokes and wins no more matches.
 const MATCH_WORTH: f32 = 60.0;
 
-/// Weighs the positions that a turn can lead to.
-pub(super) trait Judge {
+/// Evaluates the positions that a turn can lead to.
+pub(super) trait Evaluator {
     /// Fills in the row for a grid with which the hole goes on.
-    fn weigh(&self, own: &Grid, row: &mut [f32]);
+    fn evaluate(&self, own: &KnownGrid, row: &mut [f32]);
 
-    /// The lead that the endgame's sums miss, where the seat has gone out or another has.
-    fn unforeseen(&self, _out: bool) -> f32 {
+    /// A correction to the endgame's lead, where this seat or another has gone out.
+    fn endgame_correction(&self, _out: bool) -> f32 {
         0.0
     }
 }
 
 /// What a bot wants besides a lead in this hole.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Aim {
+pub(super) struct Objective {
     /// The strokes that it gives for each step toward the end of a hole that drags on.
-    pub haste: f32,
+    pub delay_cost: f32,
     pub stakes: Option<Stakes>,
 }
 
 pub(super) struct Lookahead<'a> {
-    pub position: &'a Position<'a>,
-    judge: &'a dyn Judge,
-    aim: &'a Aim,
+    pub position: &'a BotPosition<'a>,
+    evaluator: &'a dyn Evaluator,
+    objective: &'a Objective,
     endgame: Option<Endgame<'a>>,
-    twins: [Slot; limits::SLOTS],
+    symmetric_slots: [Slot; limits::SLOTS],
     /// Where each entry's row starts in `rows`; 0 until it is needed.
     starts: Vec<u32>,
     rows: Vec<f32>,
 }
 
 impl<'a> Lookahead<'a> {
-    pub fn new(position: &'a Position<'a>, judge: &'a dyn Judge, aim: &'a Aim) -> Lookahead<'a> {
+    pub fn new(
+        position: &'a BotPosition<'a>,
+        evaluator: &'a dyn Evaluator,
+        objective: &'a Objective,
+    ) -> Lookahead<'a> {
         let layout = position.layout;
         let entries = layout.rules.grid_size() * (layout.kinds + 1);
         let mut rows = Vec::with_capacity(entries * layout.kinds);
         rows.push(0.0);
-        let (twins, starts) = (layout.twins(&position.own), vec![0; 2 * entries + 2]);
-        Lookahead { position, judge, aim, endgame: None, twins, starts, rows }
+        let (symmetric_slots, starts) =
+            (layout.symmetric_slots(&position.own), vec![0; 2 * entries + 2]);
+        Lookahead { position, evaluator, objective, endgame: None, symmetric_slots, starts, rows }
     }
 
     /// The number of entries worked out so far.
@@ -60,18 +65,18 @@ impl<'a> Lookahead<'a> {
         self.rows.len() / self.position.layout.kinds
     }
 
-    /// The worth of a change for each card that may then top the pile.
+    /// The value of a change for each card that may then top the pile.
     #[inline]
-    pub fn row(&mut self, change: Change) -> &[f32] {
+    pub fn row(&mut self, change: GridChange) -> &[f32] {
         let layout = self.position.layout;
         let entry = match change {
-            Change::Nothing => 0,
-            Change::Knock => 1,
-            Change::Lay(slot, card) => self.entry(slot, card.index(), false),
-            Change::Reveal(slot, card) => self.entry(slot, card.index(), layout.secrets),
+            GridChange::Nothing => 0,
+            GridChange::Knock => 1,
+            GridChange::Lay(slot, card) => self.entry(slot, card.index(), false),
+            GridChange::Reveal(slot, card) => self.entry(slot, card.index(), layout.secrets),
         };
         if self.starts[entry] == 0 {
-            let row = self.weigh(&self.position.after(change));
+            let row = self.evaluate(&self.position.after(change));
             self.keep(entry, &row);
         }
         &self.rows[self.starts[entry] as usize..][..layout.kinds]
@@ -79,15 +84,15 @@ impl<'a> Lookahead<'a> {
 
     /// The same for turning up a slot, whatever it holds.
     fn flip_row(&mut self, slot: Slot) -> &[f32] {
-        let Position { layout, own, flip, .. } = self.position;
+        let BotPosition { layout, own, flip, .. } = self.position;
         if !own.unknown.contains(slot) {
-            return self.row(Change::Reveal(slot, own.hand.at(slot)));
+            return self.row(GridChange::Reveal(slot, own.hand.at(slot)));
         }
         let entry = self.entry(slot, layout.kinds, false);
         if self.starts[entry] == 0 {
             let mut mean = [0.0; _];
             for card in cards_of(flip.possible) {
-                let row = self.row(Change::Reveal(slot, card));
+                let row = self.row(GridChange::Reveal(slot, card));
                 mean.iter_mut().zip(row).for_each(|(sum, worth)| *sum += flip.of(card) * worth);
             }
             self.keep(entry, &mean);
@@ -97,8 +102,8 @@ impl<'a> Lookahead<'a> {
 
     #[inline]
     fn entry(&self, slot: Slot, card: usize, apart: bool) -> usize {
-        let twin = self.twins[slot.index()].index();
-        2 + 2 * (twin * (self.position.layout.kinds + 1) + card) + usize::from(apart)
+        let symmetric = self.symmetric_slots[slot.index()].index();
+        2 + 2 * (symmetric * (self.position.layout.kinds + 1) + card) + usize::from(apart)
     }
 
     fn keep(&mut self, entry: usize, row: &PerCard) {
@@ -106,25 +111,25 @@ impl<'a> Lookahead<'a> {
         self.rows.extend_from_slice(&row[..self.position.layout.kinds]);
     }
 
-    fn weigh(&mut self, after: &After) -> PerCard {
+    fn evaluate(&mut self, after: &AfterTurn) -> PerCard {
         let position = self.position;
         let (mut worths, mut wins) = ([0.0; _], [0.0; _]);
         let row = &mut worths[..position.layout.kinds];
-        let stakes = self.aim.stakes.as_ref();
+        let stakes = self.objective.stakes.as_ref();
         if after.closing {
             let endgame = self.endgame.get_or_insert_with(|| Endgame::new(position));
-            endgame.weigh(after, row, stakes.map(|stakes| (stakes, &mut wins)));
-            let unforeseen = self.judge.unforeseen(after.out);
-            row.iter_mut().for_each(|lead| *lead += unforeseen);
+            endgame.evaluate(after, row, stakes.map(|stakes| (stakes, &mut wins)));
+            let endgame_correction = self.evaluator.endgame_correction(after.out);
+            row.iter_mut().for_each(|lead| *lead += endgame_correction);
         } else {
-            self.judge.weigh(&after.grid, row);
+            self.evaluator.evaluate(&after.grid, row);
             if let Some(stakes) = stakes {
                 open_wins(position, &after.grid, stakes, row, &mut wins);
             }
         }
-        if stakes.is_some() || self.aim.haste > 0.0 {
+        if stakes.is_some() || self.objective.delay_cost > 0.0 {
             let steps = if after.closing { 0 } else { after.grid.down.len() + 1 };
-            let delay = self.aim.haste * steps as f32;
+            let delay = self.objective.delay_cost * steps as f32;
             row.iter_mut().zip(wins).for_each(|(worth, win)| *worth += MATCH_WORTH * win - delay);
         }
         if let Some(card) = after.cleared {
@@ -133,29 +138,29 @@ impl<'a> Lookahead<'a> {
         worths
     }
 
-    /// The worth of a move. `card` is the one held, or else the pile's top.
+    /// The value of a move. `card` is the one held, or else the pile's top.
     pub fn worth(&mut self, mv: Move, card: Card) -> f32 {
-        let Position { own, flip, draw, .. } = self.position;
+        let BotPosition { own, flip, draw, .. } = self.position;
         match mv {
             Move::Flip(slot) | Move::DiscardAndFlip(slot) => self.flip_row(slot)[card.index()],
             Move::TakeDiscard(slot) | Move::Swap(slot) => {
-                let (row, old) = (self.row(Change::Lay(slot, card)), own.hand.at(slot));
+                let (row, old) = (self.row(GridChange::Lay(slot, card)), own.hand.at(slot));
                 if old.is_real() { row[old.index()] } else { flip.average(row) }
             }
-            Move::Discard => self.row(Change::Nothing)[card.index()],
-            Move::Knock => self.row(Change::Knock)[card.index()],
+            Move::Discard => self.row(GridChange::Nothing)[card.index()],
+            Move::Knock => self.row(GridChange::Knock)[card.index()],
             Move::DrawStock => {
                 cards_of(draw.possible).map(|card| draw.of(card) * self.drawn(card).1).sum()
             }
         }
     }
 
-    /// The best move with a drawn card, and its worth.
+    /// The best move with a drawn card, and its value.
     pub fn drawn(&mut self, card: Card) -> (Move, f32) {
         self.best(self.position.holding_moves(), card)
     }
 
-    /// The first of the best of these moves, and its worth.
+    /// The first of the best of these moves, and its value.
     pub fn best(&mut self, legal: Legal, card: Card) -> (Move, f32) {
         let mut best = (Move::DrawStock, f32::MIN);
         self.distinct(legal).iter().for_each(|mv| {
@@ -167,7 +172,7 @@ impl<'a> Lookahead<'a> {
         best
     }
 
-    /// The worth of the turn to come, for each card that may top the pile when it begins.
+    /// The value of the turn to come, for each card that may top the pile when it begins.
     pub fn turn_worths(&mut self, row: &mut [f32]) {
         let drawing = self.worth(Move::DrawStock, self.position.top);
         let others = Legal { draw_stock: false, ..self.position.turn_moves() };
@@ -180,8 +185,8 @@ impl<'a> Lookahead<'a> {
     pub fn distinct(&self, legal: Legal) -> Legal {
         let firsts = |slots: Slots| -> Slots {
             let mirrors = |slot: Slot| {
-                let twin = self.twins[slot.index()];
-                twin != slot && slots.contains(twin)
+                let symmetric = self.symmetric_slots[slot.index()];
+                symmetric != slot && slots.contains(symmetric)
             };
             slots.iter().filter(|&slot| !mirrors(slot)).collect()
         };
@@ -194,20 +199,21 @@ impl<'a> Lookahead<'a> {
         }
     }
 
-    /// Every legal move with its worth, best first.
+    /// Every legal move with its value, best first.
     ///
-    /// The moves within `margin` of the best are weighed again by a deeper judge, best first, for
-    /// as long as it has worked out fewer than `entries`. The rest keep their distance from those.
+    /// The moves within `margin` of the best are evaluated again by a deeper evaluator, best first,
+    /// for as long as it has worked out fewer than `entries`. The rest keep their distance from
+    /// those.
     pub fn ranked(
         &mut self,
         legal: Legal,
         card: Card,
-        deeper: Option<Deeper<'_>>,
+        deeper: Option<DeepSearch<'_>>,
     ) -> Vec<(Move, f32)> {
         let by_worth = |a: &(Move, f32), b: &(Move, f32)| b.1.total_cmp(&a.1);
         let mut moves: Vec<_> = legal.iter().map(|mv| (mv, self.worth(mv, card))).collect();
         moves.sort_by(by_worth);
-        let Some(deeper) = deeper.filter(|_| self.position.stage == Stage::Open) else {
+        let Some(deeper) = deeper.filter(|_| self.position.stage == TurnStage::Open) else {
             return moves;
         };
         let Some(&(_, best)) = moves.first() else { return moves };
@@ -215,11 +221,11 @@ impl<'a> Lookahead<'a> {
         if moves[..close].iter().all(|&(_, worth)| worth == best) {
             return moves;
         }
-        let mut deep = Lookahead::new(self.position, deeper.judge, self.aim);
+        let mut deep = Lookahead::new(self.position, deeper.evaluator, self.objective);
         let mut again = Vec::new();
         for &(mv, _) in &moves[..close] {
             let draw = &self.position.draw;
-            // After a draw the deeper judge checks just the moves that this one would make.
+            // After a draw the deeper evaluator checks just the moves that this one would make.
             let steps: Vec<(Move, Card, f32)> = match mv {
                 Move::DrawStock => cards_of(draw.possible)
                     .map(|card| (self.drawn(card).0, card, draw.of(card)))
@@ -241,18 +247,18 @@ impl<'a> Lookahead<'a> {
     }
 }
 
-/// A second opinion on close calls.
+/// A slower evaluator, for the moves whose values are close to the best.
 #[derive(Clone, Copy)]
-pub(super) struct Deeper<'a> {
-    pub judge: &'a dyn Judge,
+pub(super) struct DeepSearch<'a> {
+    pub evaluator: &'a dyn Evaluator,
     pub margin: f32,
     pub entries: usize,
 }
 
 /// The chance of winning the match for each of a row of leads, while the hole goes on.
 fn open_wins(
-    position: &Position<'_>,
-    own: &Grid,
+    position: &BotPosition<'_>,
+    own: &KnownGrid,
     stakes: &Stakes,
     row: &[f32],
     wins: &mut PerCard,
@@ -267,17 +273,17 @@ fn open_wins(
 }
 
 /// The share of a hole's variance that is still to come.
-pub(super) fn unsettled(position: &Position<'_>, own: &Grid) -> f32 {
+pub(super) fn unsettled(position: &BotPosition<'_>, own: &KnownGrid) -> f32 {
     let grids = || position.others.iter().chain([own]);
     let unknown: usize = grids().map(|grid| grid.unknown.len()).sum();
     0.25 + 0.75 * unknown as f32 / (grids().count() * position.layout.rules.grid_size()) as f32
 }
 
 /// By how much each other seat is likely to end above the mean of them all.
-pub(super) fn edges(position: &Position<'_>) -> Vec<f32> {
-    let Position { layout, others, flip, .. } = position;
+pub(super) fn edges(position: &BotPosition<'_>) -> Vec<f32> {
+    let BotPosition { layout, others, flip, .. } = position;
     let lying: Vec<f32> = others.iter().map(|grid| layout.expected(grid, flip)).collect();
     let mean = lying.iter().sum::<f32>() / lying.len() as f32;
-    // Later turns mend a bad grid more than a good one.
+    // Later turns improve a bad grid more than a good one.
     lying.iter().map(|strokes| 0.7 * (strokes - mean)).collect()
 }

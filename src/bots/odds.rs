@@ -1,4 +1,4 @@
-//! Chances. They use only `+ − × ÷` and square roots, which every machine rounds alike.
+//! Probabilities. They use only `+ − × ÷` and square roots, which every machine rounds alike.
 
 use crate::rules::{Card, Counts};
 
@@ -42,7 +42,7 @@ impl Odds {
     }
 }
 
-/// The chance that a bell-shaped number with this mean and variance is above 0.
+/// The chance that a normal variable with this mean and variance is above 0.
 #[inline]
 pub(super) fn chance_above_zero(mean: f32, variance: f32) -> f32 {
     // The logistic curve, with e^x as (1 + x/256)^256.

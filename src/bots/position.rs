@@ -1,4 +1,4 @@
-//! A hole as one seat knows it, in a form that is cheap to change and weigh.
+//! A hole as one seat knows it, in a form that is cheap to change and evaluate.
 
 use arrayvec::ArrayVec;
 
@@ -9,7 +9,7 @@ use crate::rules::{Card, Counts, Hand, Seat, Slot, Slots, limits};
 
 /// One seat's cards, as the thinking seat knows them.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Grid {
+pub(super) struct KnownGrid {
     pub seat: Seat,
     pub hand: Hand,
     pub slots: Slots,
@@ -18,44 +18,44 @@ pub(super) struct Grid {
     /// The unknown cards that their own seat knows.
     pub secret: Slots,
     /// How far below the mean a secret card is likely to be, since its seat chose to keep it.
-    pub thrift: f32,
+    pub secret_discount: f32,
     /// It has a turn to come, even though the hole is closing.
-    pub owed: bool,
+    pub has_turn: bool,
 }
 
-impl Grid {
-    pub fn seen(view: &View<'_>, seat: Seat) -> Grid {
+impl KnownGrid {
+    pub fn seen(view: &View<'_>, seat: Seat) -> KnownGrid {
         let unknown = view.unknown(seat);
         let uncapped = view.turns(seat) < view.rules().spec().hole.max_turns;
-        Grid {
+        KnownGrid {
             seat,
             hand: view.hand(seat),
             slots: view.slots(seat),
             down: view.face_down(seat),
             unknown,
             secret: unknown - view.unknown_to_owner(seat),
-            thrift: 0.0,
-            owed: view.went_out().map_or(uncapped, |_| view.last_turns().contains(seat)),
+            secret_discount: 0.0,
+            has_turn: view.went_out().map_or(uncapped, |_| view.last_turns().contains(seat)),
         }
     }
 
     /// The same grid with a card known to lie in a slot.
     #[inline]
-    pub fn with(&self, slot: Slot, card: Card) -> Grid {
+    pub fn with(&self, slot: Slot, card: Card) -> KnownGrid {
         let only = Slots::only(slot);
         let hand = self.hand.with(slot, card);
-        Grid { hand, unknown: self.unknown - only, secret: self.secret - only, ..*self }
+        KnownGrid { hand, unknown: self.unknown - only, secret: self.secret - only, ..*self }
     }
 
     /// What the unknown cards are likely to count, patterns aside.
     #[inline]
     pub fn unseen_strokes(&self, odds: &Odds) -> f32 {
-        self.unknown.len() as f32 * odds.mean - self.secret.len() as f32 * self.thrift
+        self.unknown.len() as f32 * odds.mean - self.secret.len() as f32 * self.secret_discount
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(super) enum TurnStage {
     /// With the number of seats that are likely to take a turn before this one.
     TeeOff(usize),
     Open,
@@ -65,36 +65,37 @@ pub(super) enum Stage {
 
 /// What a turn does to the seat's own grid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Change {
+pub(super) enum GridChange {
     Nothing,
     Knock,
     Lay(Slot, Card),
     Reveal(Slot, Card),
 }
 
-impl Change {
+impl GridChange {
     /// The change that an event ends a turn with, and the card that it puts on the pile.
-    pub fn of(event: &Event) -> Option<(Change, Option<Card>)> {
+    pub fn of(event: &Event) -> Option<(GridChange, Option<Card>)> {
         Some(match *event {
             Event::Looked { slot, card, .. } | Event::Flipped { slot, card, .. } => {
-                (Change::Reveal(slot, card), None)
+                (GridChange::Reveal(slot, card), None)
             }
             Event::Took { slot, card, replaced, .. }
             | Event::Swapped { slot, card, replaced, .. } => {
-                (Change::Lay(slot, card), Some(replaced))
+                (GridChange::Lay(slot, card), Some(replaced))
             }
-            Event::Discarded { card, flipped, .. } => {
-                (flipped.map_or(Change::Nothing, |(slot, up)| Change::Reveal(slot, up)), Some(card))
-            }
-            Event::Knocked { .. } => (Change::Knock, None),
+            Event::Discarded { card, flipped, .. } => (
+                flipped.map_or(GridChange::Nothing, |(slot, up)| GridChange::Reveal(slot, up)),
+                Some(card),
+            ),
+            Event::Knocked { .. } => (GridChange::Knock, None),
             _ => return None,
         })
     }
 }
 
 /// The seat's own grid after its turn.
-pub(super) struct After {
-    pub grid: Grid,
+pub(super) struct AfterTurn {
+    pub grid: KnownGrid,
     /// It has just gone out.
     pub out: bool,
     /// It has no more turns in this hole.
@@ -104,13 +105,13 @@ pub(super) struct After {
 }
 
 #[derive(Clone)]
-pub(super) struct Position<'a> {
+pub(super) struct BotPosition<'a> {
     pub layout: &'a Layout,
-    pub own: Grid,
+    pub own: KnownGrid,
     /// In the order of their turns; never empty.
-    pub others: ArrayVec<Grid, { limits::SEATS }>,
+    pub others: ArrayVec<KnownGrid, { limits::SEATS }>,
     pub top: Card,
-    pub stage: Stage,
+    pub stage: TurnStage,
     /// The turns that this seat has finished.
     pub turns: u32,
     /// The odds of the stock's next card.
@@ -119,9 +120,9 @@ pub(super) struct Position<'a> {
     pub flip: Odds,
 }
 
-impl<'a> Position<'a> {
+impl<'a> BotPosition<'a> {
     /// The position of a seat that is playing a hole with at least one other.
-    pub fn new(layout: &'a Layout, view: &View<'_>, seat: Seat) -> Position<'a> {
+    pub fn new(layout: &'a Layout, view: &View<'_>, seat: Seat) -> BotPosition<'a> {
         let odds = |counts: &Counts| match counts.total() {
             0 => layout.deck.clone(),
             _ => Odds::new(counts, &layout.values),
@@ -135,25 +136,25 @@ impl<'a> Position<'a> {
         };
         let (playing, turns) = (view.playing(), view.turns(seat));
         let lefts = std::iter::successors(Some(seat), |&seat| Some(playing.left_of(seat)));
-        let mut others: ArrayVec<Grid, _> =
-            lefts.take(playing.len()).skip(1).map(|other| Grid::seen(view, other)).collect();
+        let mut others: ArrayVec<KnownGrid, _> =
+            lefts.take(playing.len()).skip(1).map(|other| KnownGrid::seen(view, other)).collect();
         if layout.secrets {
             let share = 1.6 / layout.rules.grid_size() as f32;
             let kept =
                 (0..turns.min(30)).fold(flip.mean, |now, _| improved(layout, &draw, now, share));
-            others.iter_mut().for_each(|other| other.thrift = flip.mean - kept);
+            others.iter_mut().for_each(|other| other.secret_discount = flip.mean - kept);
         }
         let capped = turns + 1 >= layout.rules.spec().hole.max_turns;
         let stage = if view.phase() == Phase::TeeOff {
             let dealer = others.iter().position(|other| Some(other.seat) == view.dealer());
-            Stage::TeeOff(others.len() - dealer.map_or(0, |place| place + 1))
+            TurnStage::TeeOff(others.len() - dealer.map_or(0, |place| place + 1))
         } else if view.went_out().is_some() || capped {
-            Stage::Last(view.went_out())
+            TurnStage::Last(view.went_out())
         } else {
-            Stage::Open
+            TurnStage::Open
         };
-        let own = Grid::seen(view, seat);
-        Position { layout, own, others, top: *top, stage, turns, draw, flip }
+        let own = KnownGrid::seen(view, seat);
+        BotPosition { layout, own, others, top: *top, stage, turns, draw, flip }
     }
 
     /// The moves that would begin a turn here.
@@ -168,18 +169,18 @@ impl<'a> Position<'a> {
     }
 
     fn may_go_out(&self) -> bool {
-        matches!(self.stage, Stage::Open | Stage::Last(None))
+        matches!(self.stage, TurnStage::Open | TurnStage::Last(None))
     }
 
     #[inline]
-    pub fn after(&self, change: Change) -> After {
+    pub fn after(&self, change: GridChange) -> AfterTurn {
         let (rules, mut grid, mut cleared) = (&self.layout.rules, self.own, None);
         let spec = rules.spec();
-        let teeing = matches!(self.stage, Stage::TeeOff(_));
-        if let Change::Lay(slot, card) | Change::Reveal(slot, card) = change {
+        let teeing = matches!(self.stage, TurnStage::TeeOff(_));
+        if let GridChange::Lay(slot, card) | GridChange::Reveal(slot, card) = change {
             grid = grid.with(slot, card);
             let face_down = match change {
-                Change::Lay(..) => spec.turn.swap_face_down,
+                GridChange::Lay(..) => spec.turn.swap_face_down,
                 _ => teeing && spec.tee_off.private,
             };
             grid.down -= Slots::only(slot);
@@ -193,8 +194,8 @@ impl<'a> Position<'a> {
             }
         }
         let all_up = spec.hole.all_face_up && grid.down.is_empty();
-        let out = self.may_go_out() && (all_up || change == Change::Knock);
-        After { grid, out, closing: out || matches!(self.stage, Stage::Last(_)), cleared }
+        let out = self.may_go_out() && (all_up || change == GridChange::Knock);
+        AfterTurn { grid, out, closing: out || matches!(self.stage, TurnStage::Last(_)), cleared }
     }
 }
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::Bot;
 use super::forecast::{Forecast, NextTurn};
 use super::layout::Layout;
-use super::lookahead::{Aim, Deeper, Lookahead};
-use super::position::Position;
+use super::lookahead::{DeepSearch, Lookahead, Objective};
+use super::position::BotPosition;
 use crate::game::{Dice, Move, View};
 use crate::rules::Rules;
 
-/// Counts the cards, weighs every outcome of its turn, and plays out its next turn too where the
+/// Counts the cards, evaluates every outcome of its turn, and plays out its next turn too where the
 /// choice is close. `docs/bots.md` tells how.
 #[derive(Clone, Debug)]
 pub struct Search {
@@ -24,35 +24,35 @@ impl Search {
     /// The highest budget.
     pub const MAX_BUDGET: u32 = 100_000;
 
-    /// The bot for these rules. Beyond its own turn, it stops weighing positions for a decision
+    /// The bot for these rules. Beyond its own turn, it stops evaluating positions for a decision
     /// once they number `budget`.
     pub fn new(rules: &Arc<Rules>, budget: u32) -> Search {
         Search { layout: Layout::new(rules), budget: budget.min(Search::MAX_BUDGET) }
     }
 
-    /// Every legal move with its worth, best first.
+    /// Every legal move with its value, best first.
     pub(super) fn ranked(
         &self,
         view: &View<'_>,
-        position: &Position<'_>,
-        aim: &Aim,
+        position: &BotPosition<'_>,
+        objective: &Objective,
     ) -> Vec<(Move, f32)> {
         let (layout, forecast) = (&self.layout, Forecast::new(position));
-        let deeper = Deeper {
-            judge: &NextTurn(&forecast),
+        let deeper = DeepSearch {
+            evaluator: &NextTurn(&forecast),
             margin: 0.1
                 * layout.deck.variance.sqrt()
                 * (1.0 + (self.budget as f32 / 2000.0).sqrt()),
             entries: self.budget as usize / layout.turn_cost(),
         };
         let card = view.held().unwrap_or(position.top);
-        Lookahead::new(position, &forecast, aim).ranked(view.legal(), card, Some(deeper))
+        Lookahead::new(position, &forecast, objective).ranked(view.legal(), card, Some(deeper))
     }
 }
 
-/// The haste that keeps two patient seats from waiting each other out: none until a hole has gone
-/// on far longer than holes do, and then more with each turn.
-pub(super) fn haste(position: &Position<'_>) -> f32 {
+/// A penalty for not ending the hole, so that two bots never wait for each other for ever. It is 0
+/// until a hole is far longer than usual, and then grows with each turn.
+pub(super) fn delay_cost(position: &BotPosition<'_>) -> f32 {
     let patience = 12 + 2 * position.layout.rules.grid_size() as u32;
     let late = position.turns.saturating_sub(patience) as f32;
     0.003 * late * late * position.layout.deck.variance.sqrt().max(1.0)
@@ -61,8 +61,8 @@ pub(super) fn haste(position: &Position<'_>) -> f32 {
 impl Bot for Search {
     fn choose(&self, view: &View<'_>, _: &mut Dice) -> Move {
         let Some(seat) = view.viewer().seat() else { return Move::DrawStock };
-        let position = Position::new(&self.layout, view, seat);
-        let aim = Aim { haste: haste(&position), stakes: None };
-        self.ranked(view, &position, &aim).first().map_or(Move::DrawStock, |&(mv, _)| mv)
+        let position = BotPosition::new(&self.layout, view, seat);
+        let objective = Objective { delay_cost: delay_cost(&position), stakes: None };
+        self.ranked(view, &position, &objective).first().map_or(Move::DrawStock, |&(mv, _)| mv)
     }
 }

@@ -1,16 +1,16 @@
-//! A hole as all its seats together know it. No bot may look here: it serves to teach and to judge.
+//! A hole as all its seats together know it. It is for training and analysis; no bot may use it.
 
 use super::endgame::settle;
 use super::layout::Layout;
 use super::odds::Odds;
-use super::position::Grid;
+use super::position::KnownGrid;
 use crate::game::{Match, Viewer};
 use crate::rules::{Card, Counts, Slot};
 
 pub(super) struct Showdown<'a> {
     layout: &'a Layout,
     /// The grid of each seat that is playing, as that seat knows it.
-    pub grids: Vec<Grid>,
+    pub grids: Vec<KnownGrid>,
     out: Option<usize>,
     /// The cards that could be on top of the stock.
     pub stock: Counts,
@@ -32,8 +32,8 @@ impl<'a> Showdown<'a> {
         if all.stock_pool() == 0 {
             stock = undealt;
         }
-        let grid = |seat| Grid::seen(&game.view(Viewer::Seat(seat)), seat);
-        let grids: Vec<Grid> = all.playing().iter().map(grid).collect();
+        let grid = |seat| KnownGrid::seen(&game.view(Viewer::Seat(seat)), seat);
+        let grids: Vec<KnownGrid> = all.playing().iter().map(grid).collect();
         let out = grids.iter().position(|grid| Some(grid.seat) == all.went_out());
         Showdown { layout, grids, out, stock, undealt }
     }

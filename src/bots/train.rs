@@ -9,9 +9,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::layout::Layout;
-use super::lookahead::{Aim, Judge, Lookahead};
-use super::network::{Learner, Lesson, Network, Reading};
-use super::position::{Change, Position, Stage};
+use super::lookahead::{Evaluator, Lookahead, Objective};
+use super::network::{Learner, Network, NetworkEvaluator, Sample};
+use super::position::{BotPosition, GridChange, TurnStage};
 use super::showdown::Showdown;
 use super::weights::Weights;
 use crate::game::{Dice, Match, Move, Phase, SetupError, Viewer};
@@ -35,7 +35,7 @@ pub(crate) struct Trainer {
     seats: RangeInclusive<usize>,
     dice: Dice,
     learner: Learner,
-    shelf: Vec<Lesson>,
+    shelf: Vec<Sample>,
     shelved: usize,
     holes: u64,
     played: u64,
@@ -52,7 +52,7 @@ struct Turn {
     before: f32,
     after: f32,
     /// What to learn, and the strokes that the network adds to.
-    lesson: Option<(Lesson, f32)>,
+    lesson: Option<(Sample, f32)>,
 }
 
 impl Trainer {
@@ -110,7 +110,7 @@ impl Trainer {
         let left = 1.0 - self.played as f32 / self.holes as f32;
         for _ in 0..((self.shelved - before) * REPEATS).div_ceil(BATCH) {
             for _ in 0..BATCH {
-                let error = self.learner.study(&self.shelf[self.dice.below(self.shelf.len())]);
+                let error = self.learner.add_sample(&self.shelf[self.dice.below(self.shelf.len())]);
                 self.squared_error += 1e-4 * (error * error - self.squared_error);
             }
             self.learner.step(RATE * (left * left.sqrt() + 0.005));
@@ -152,7 +152,7 @@ fn play_hole(
     network: &Network,
     seats: usize,
     mut dice: Dice,
-) -> Option<(Vec<Lesson>, Vec<f32>)> {
+) -> Option<(Vec<Sample>, Vec<f32>)> {
     let mut game =
         Match::with_dealer(layout.rules.clone(), seats, dice.below(seats) as u32).ok()?;
     // Now and then one seat plays badly, so that the network also knows such grids.
@@ -201,9 +201,9 @@ fn play_turn(
     whims: f64,
     dice: &mut Dice,
 ) -> Option<Turn> {
-    let position = Position::new(layout, &game.view(Viewer::Seat(seat)), seat);
-    let (reading, aim) = (Reading::new(network, &position), Aim::default());
-    let mut lookahead = Lookahead::new(&position, &reading, &aim);
+    let position = BotPosition::new(layout, &game.view(Viewer::Seat(seat)), seat);
+    let (reading, objective) = (NetworkEvaluator::new(network, &position), Objective::default());
+    let mut lookahead = Lookahead::new(&position, &reading, &objective);
     let (mut best, before) = lookahead.best(game.legal(seat), position.top);
     let (change, top) = loop {
         let legal = game.legal(seat);
@@ -211,7 +211,7 @@ fn play_turn(
         let event = game.decide(seat, mv, dice).ok()?;
         game.apply(&event);
         if mv != Move::DrawStock {
-            break Change::of(&event)?;
+            break GridChange::of(&event)?;
         }
         game.advance(dice, drop);
         best = lookahead.drawn(game.view(Viewer::Seat(seat)).held()?).0;
@@ -220,10 +220,10 @@ fn play_turn(
     let top = result.cleared.or(top).unwrap_or(position.top).index();
     let after = lookahead.row(change)[top];
     let lesson = if !result.closing {
-        Some(reading.lesson(&result.grid, Some(top), false))
-    } else if layout.secrets && position.stage != Stage::Last(None) {
-        let (lesson, _) = reading.lesson(&position.own, None, result.out);
-        Some((lesson, after - reading.unforeseen(result.out)))
+        Some(reading.sample(&result.grid, Some(top), false))
+    } else if layout.secrets && position.stage != TurnStage::Last(None) {
+        let (lesson, _) = reading.sample(&position.own, None, result.out);
+        Some((lesson, after - reading.endgame_correction(result.out)))
     } else {
         None
     };

@@ -14,7 +14,7 @@ const VERSION: u8 = 1;
 /// The magic, the version, a checksum, the rules' fingerprint, two seat counts and three floats.
 const HEADER: usize = 8 + 8 + 8 + 2 + 12;
 
-/// Where two fit a table, the later one serves.
+/// Where two fit a table, the later one is used.
 const SHIPPED: &[&[u8]] = &[
     include_bytes!("weights/golf-4.weights"),
     include_bytes!("weights/golf-6.weights"),
@@ -42,7 +42,7 @@ pub struct Weights {
     pub(super) hole_strokes: f32,
     /// The variance of one seat's lead over another in a hole.
     pub(super) hole_variance: f32,
-    /// What 1 in `steps` stands for.
+    /// The quantisation step: the weight that 1 in `steps` stands for.
     step: f32,
     steps: Vec<i16>,
     network: OnceLock<Option<Arc<Network>>>,

@@ -1,7 +1,7 @@
 //! The only code that changes a match: each event's effect, and the step that follows it.
 
 use super::event::{Deal, EndReason, Event, HoleScore, Pick};
-use super::state::{Grid, Match, Step};
+use super::state::{Match, NextStep, SeatState};
 use crate::rules::spec::TeeOffChoice;
 use crate::rules::{Card, Seat, Seats, Slot, Slots, limits};
 
@@ -17,7 +17,7 @@ impl Match {
         match *event {
             Event::Drew { seat, card } => {
                 self.grids[seat.index()].moves += 1;
-                (self.held, self.step) = (card, Step::Holding);
+                (self.held, self.step) = (card, NextStep::Holding);
                 self.stock_top += 1;
             }
             Event::Took { seat, slot, card, replaced } => {
@@ -39,7 +39,7 @@ impl Match {
             }
             Event::Flipped { seat, slot, .. } => {
                 self.turn_up(seat, slot);
-                if self.step == Step::TeeOff { self.opened(seat) } else { self.end_turn(seat) }
+                if self.step == NextStep::TeeOff { self.opened(seat) } else { self.end_turn(seat) }
             }
             _ => self.apply_rare(event),
         }
@@ -54,7 +54,7 @@ impl Match {
                 self.grids[seat.index()].unknown -= Slots::only(slot);
                 self.opened(seat);
             }
-            Event::Started { seat } => (self.turn, self.step) = (seat, Step::Turn),
+            Event::Started { seat } => (self.turn, self.step) = (seat, NextStep::Turn),
             Event::Reshuffled(ref cards) => self.restocked(cards),
             Event::Knocked { seat } => {
                 self.grids[seat.index()].moves += 1;
@@ -64,13 +64,13 @@ impl Match {
             Event::Cleared { seat, slots, card } => self.cleared(seat, slots, card),
             Event::Revealed { seat, slot, .. } => {
                 self.turn_up(seat, slot);
-                if self.step == Step::Open { self.opened(seat) } else { self.end_hole() }
+                if self.step == NextStep::Open { self.opened(seat) } else { self.end_hole() }
             }
             Event::HoleScored(ref score) => self.scored(score),
             Event::Left { seat, discarded, .. } => self.left(seat, discarded),
             Event::MatchEnded(_) => {
                 self.put_back();
-                self.step = Step::Ended;
+                self.step = NextStep::Ended;
             }
             Event::Drew { .. }
             | Event::Took { .. }
@@ -87,7 +87,8 @@ impl Match {
             picks().filter(|&(_, value)| Some(value) == lowest).map(|(seat, _)| seat).collect();
         self.shuffles += 1;
         if self.playing.len() == 1 || self.shuffles == MAX_PICKS {
-            (self.dealer, self.step) = (self.playing.first().unwrap_or(self.dealer), Step::Deal);
+            (self.dealer, self.step) =
+                (self.playing.first().unwrap_or(self.dealer), NextStep::Deal);
         }
     }
 
@@ -100,8 +101,14 @@ impl Match {
         for seat in self.seats.iter() {
             let slots = if deal.seats.contains(seat) { self.rules.slots() } else { Slots::NONE };
             let grid = &mut self.grids[seat.index()];
-            *grid =
-                Grid { slots, face_down: slots, unknown: slots, secret: slots, turns: 0, ..*grid };
+            *grid = SeatState {
+                slots,
+                face_down: slots,
+                unknown: slots,
+                secret: slots,
+                turns: 0,
+                ..*grid
+            };
             let place = &mut self.cards[seat.index() * size..][..size];
             if slots.is_empty() {
                 place.fill(Card::GONE);
@@ -111,9 +118,9 @@ impl Match {
             }
         }
         self.lay_out(cards[0], &cards[1..]);
-        self.owed = if self.rules.tee_off_cards() == 0 { Seats::NONE } else { deal.seats };
+        self.pending = if self.rules.tee_off_cards() == 0 { Seats::NONE } else { deal.seats };
         let automatic = self.rules.spec().tee_off.choose == TeeOffChoice::BottomRow;
-        self.step = if automatic { Step::Open } else { Step::TeeOff };
+        self.step = if automatic { NextStep::Open } else { NextStep::TeeOff };
         self.end_tee_off();
     }
 
@@ -129,7 +136,7 @@ impl Match {
         self.stock_pool = (1..=u8::MAX).find(|&pool| !taken[usize::from(pool)]).unwrap_or(u8::MAX);
         self.lay_out(self.rest[self.pile_len - 1], cards);
         self.shuffles += 1;
-        self.step = Step::Draw;
+        self.step = NextStep::Draw;
     }
 
     fn lay_out(&mut self, pile: Card, stock: &[Card]) {
@@ -168,9 +175,9 @@ impl Match {
 
     fn opened(&mut self, seat: Seat) {
         let grid = &mut self.grids[seat.index()];
-        grid.moves += u32::from(self.step == Step::TeeOff);
+        grid.moves += u32::from(self.step == NextStep::TeeOff);
         if (grid.slots - grid.unknown).len() == self.rules.tee_off_cards() {
-            self.owed -= Seats::only(seat);
+            self.pending -= Seats::only(seat);
             self.end_tee_off();
         }
     }
@@ -181,8 +188,9 @@ impl Match {
     }
 
     fn end_tee_off(&mut self) {
-        if self.owed.is_empty() {
-            self.step = if self.must_clear(self.playing) { Step::ClearTeeOff } else { Step::Start };
+        if self.pending.is_empty() {
+            self.step =
+                if self.must_clear(self.playing) { NextStep::ClearTeeOff } else { NextStep::Start };
         }
     }
 
@@ -193,8 +201,8 @@ impl Match {
             self.discard(card);
         }
         match self.step {
-            Step::ClearTeeOff => self.end_tee_off(),
-            Step::ClearTurn => self.settle(seat),
+            NextStep::ClearTeeOff => self.end_tee_off(),
+            NextStep::ClearTurn => self.settle(seat),
             _ => self.end_hole(),
         }
     }
@@ -209,12 +217,12 @@ impl Match {
     #[inline]
     fn settle(&mut self, seat: Seat) {
         if self.must_clear(Seats::only(seat)) {
-            self.step = Step::ClearTurn;
+            self.step = NextStep::ClearTurn;
         } else if self.grid(seat).face_down.is_empty()
             && self.went_out.is_none()
             && self.rules.spec().hole.all_face_up
         {
-            self.step = Step::GoOut;
+            self.step = NextStep::GoOut;
         } else {
             self.pass_turn(seat);
         }
@@ -222,30 +230,30 @@ impl Match {
 
     fn go_out(&mut self, seat: Seat) {
         self.went_out = Some(seat);
-        self.owed = if self.rules.spec().hole.last_turn { self.playing } else { Seats::NONE };
+        self.pending = if self.rules.spec().hole.last_turn { self.playing } else { Seats::NONE };
         self.pass_turn(seat);
     }
 
     #[inline]
     fn pass_turn(&mut self, seat: Seat) {
         self.grids[seat.index()].turns += 1;
-        self.owed -= Seats::only(seat);
+        self.pending -= Seats::only(seat);
         let next = self.playing.left_of(seat);
         // The cap never takes away a last turn.
         let over = match self.went_out {
-            Some(_) => self.owed.is_empty(),
+            Some(_) => self.pending.is_empty(),
             None => u32::from(self.grid(next).turns) >= self.rules.spec().hole.max_turns,
         };
-        if over { self.end_hole() } else { (self.turn, self.step) = (next, Step::Turn) }
+        if over { self.end_hole() } else { (self.turn, self.step) = (next, NextStep::Turn) }
     }
 
     fn end_hole(&mut self) {
         self.step = if self.playing.iter().any(|seat| !self.grid(seat).face_down.is_empty()) {
-            Step::Reveal
+            NextStep::Reveal
         } else if self.must_clear(self.playing) {
-            Step::ClearLast
+            NextStep::ClearLast
         } else {
-            Step::Score
+            NextStep::Score
         };
     }
 
@@ -264,18 +272,18 @@ impl Match {
                 .is_some_and(|target| hole.scores.iter().any(|score| score.total >= target));
         let tied = || self.present.lowest(|seat| self.standing(seat)).len() > 1;
         self.step = if played_out && !(rule.playoff && tied()) {
-            Step::End(EndReason::Completed)
+            NextStep::End(EndReason::Completed)
         } else if self.hole >= rule.max_holes {
-            Step::End(EndReason::HoleCap)
+            NextStep::End(EndReason::HoleCap)
         } else {
             self.playoff = played_out;
-            Step::Deal
+            NextStep::Deal
         };
     }
 
     /// When a match ends in mid-turn, a drawn card goes back on the stock, unseen by the others.
     fn put_back(&mut self) {
-        if self.step == Step::Holding {
+        if self.step == NextStep::Holding {
             self.stock_top -= 1;
             self.rest[self.stock_top] = self.held;
         }
@@ -284,7 +292,7 @@ impl Match {
     fn left(&mut self, seat: Seat, discarded: Option<Card>) {
         self.present -= Seats::only(seat);
         self.playing -= Seats::only(seat);
-        self.owed -= Seats::only(seat);
+        self.pending -= Seats::only(seat);
         self.grids[seat.index()].outlasted_by = self.present.len() as u8;
         if let Some(card) = discarded {
             self.discard(card);
@@ -293,12 +301,12 @@ impl Match {
             if discarded.is_none() {
                 self.put_back();
             }
-            self.step = Step::End(if self.present.len() < 2 {
+            self.step = NextStep::End(if self.present.len() < 2 {
                 EndReason::Walkover
             } else {
                 EndReason::Completed
             });
-        } else if self.step == Step::TeeOff {
+        } else if self.step == NextStep::TeeOff {
             self.end_tee_off();
         } else if self.turn == seat {
             self.pass_turn(seat);

@@ -39,7 +39,7 @@ impl Chance for Dice {
     }
 }
 
-/// The secret from which a match's shuffles follow.
+/// The secret that determines a match's shuffles.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Seed(pub [u8; 32]);
 
@@ -54,7 +54,7 @@ impl Seed {
         )
     }
 
-    /// What is published in its place until the match is over.
+    /// Its SHA-256, which is published while the seed is still secret.
     pub fn commitment(&self) -> [u8; 32] {
         Sha256::digest(self.0).into()
     }

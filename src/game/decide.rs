@@ -4,7 +4,7 @@ use super::chance::{Chance, Shuffle};
 use super::event::{EndReason, Event, LeaveReason};
 use super::moves::Move;
 use super::refusal::Refusal;
-use super::state::{Match, Step};
+use super::state::{Match, NextStep};
 use crate::rules::{Counts, Seat};
 
 impl Match {
@@ -28,7 +28,7 @@ impl Match {
     /// Applies every event that is due, up to the next decision or the end of the match.
     #[inline]
     pub fn advance(&mut self, chance: &mut impl Chance, mut sink: impl FnMut(Event)) {
-        if !matches!(self.step, Step::Turn | Step::Holding | Step::TeeOff) {
+        if !matches!(self.step, NextStep::Turn | NextStep::Holding | NextStep::TeeOff) {
             self.apply_due(chance, &mut sink);
         }
     }
@@ -50,7 +50,9 @@ impl Match {
             return Err(self.refusal(seat, mv));
         }
         Ok(match mv {
-            Move::Flip(slot) if self.step == Step::TeeOff && self.rules.spec().tee_off.private => {
+            Move::Flip(slot)
+                if self.step == NextStep::TeeOff && self.rules.spec().tee_off.private =>
+            {
                 Event::Looked { seat, slot, card: self.card(seat, slot) }
             }
             Move::Flip(slot) => Event::Flipped { seat, slot, card: self.card(seat, slot) },
@@ -79,7 +81,7 @@ impl Match {
 
     /// The event by which a seat leaves; none unless the seat is present and play is under way.
     pub fn decide_leave(&self, seat: Seat, reason: LeaveReason) -> Option<Event> {
-        let discarded = (self.step == Step::Holding && self.turn == seat).then_some(self.held);
+        let discarded = (self.step == NextStep::Holding && self.turn == seat).then_some(self.held);
         let may_leave = self.present.contains(seat) && !self.deciding().is_empty();
         may_leave.then_some(Event::Left { seat, reason, discarded })
     }

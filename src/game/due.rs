@@ -2,7 +2,7 @@
 
 use super::chance::{Chance, Shuffle};
 use super::event::{Deal, EndReason, Event, HoleScore, Pick, SeatScore, Standings};
-use super::state::{Match, Step};
+use super::state::{Match, NextStep};
 use crate::rules::spec::Starter;
 use crate::rules::{Card, Seat, Seats};
 
@@ -14,15 +14,15 @@ impl Match {
             self.removable(seats).map(|(seat, slots, card)| Event::Cleared { seat, slots, card })
         };
         match self.step {
-            Step::TeeOff | Step::Turn | Step::Holding | Step::Ended => None,
-            Step::Pick => {
+            NextStep::TeeOff | NextStep::Turn | NextStep::Holding | NextStep::Ended => None,
+            NextStep::Pick => {
                 let mut cards = self.shuffled_deck(Shuffle::Pick { round: self.shuffles }, chance);
                 cards.truncate(self.playing.len());
                 Some(Event::Picked(Box::new(Pick { seats: self.playing, cards })))
             }
-            Step::Deal => Some(Event::Dealt(Box::new(self.deal(chance)))),
-            Step::Open => {
-                let seat = self.owed.first()?;
+            NextStep::Deal => Some(Event::Dealt(Box::new(self.deal(chance)))),
+            NextStep::Open => {
+                let seat = self.pending.first()?;
                 let slot = self.unopened(seat).first()?;
                 let card = self.card(seat, slot);
                 let private = self.rules.spec().tee_off.private;
@@ -32,17 +32,17 @@ impl Match {
                     Event::Revealed { seat, slot, card }
                 })
             }
-            Step::ClearTeeOff | Step::ClearLast => cleared(self.playing),
-            Step::Start => Some(Event::Started { seat: self.starter() }),
-            Step::Draw => Some(Event::Drew { seat: self.turn, card: *self.stock().first()? }),
-            Step::ClearTurn => cleared(Seats::only(self.turn)),
-            Step::GoOut => Some(Event::WentOut { seat: self.turn }),
-            Step::Reveal => self.playing.iter().find_map(|seat| {
+            NextStep::ClearTeeOff | NextStep::ClearLast => cleared(self.playing),
+            NextStep::Start => Some(Event::Started { seat: self.starter() }),
+            NextStep::Draw => Some(Event::Drew { seat: self.turn, card: *self.stock().first()? }),
+            NextStep::ClearTurn => cleared(Seats::only(self.turn)),
+            NextStep::GoOut => Some(Event::WentOut { seat: self.turn }),
+            NextStep::Reveal => self.playing.iter().find_map(|seat| {
                 let slot = self.grid(seat).face_down.first()?;
                 Some(Event::Revealed { seat, slot, card: self.card(seat, slot) })
             }),
-            Step::Score => Some(Event::HoleScored(Box::new(self.hole_score()))),
-            Step::End(reason) => Some(self.ended(reason)),
+            NextStep::Score => Some(Event::HoleScored(Box::new(self.hole_score()))),
+            NextStep::End(reason) => Some(self.ended(reason)),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The legal moves of a decision. The list is the legality check: nothing else is.
 
 use super::moves::Move;
-use super::state::{Match, Step};
+use super::state::{Match, NextStep};
 use crate::rules::spec::{AfterDiscard, TeeOffChoice};
 use crate::rules::{Seat, Slot, Slots, Spec};
 
@@ -132,11 +132,13 @@ impl Match {
     pub fn legal(&self, seat: Seat) -> Legal {
         let (spec, grid, none) = (self.rules.spec(), self.grid(seat), Legal::default());
         match self.step {
-            Step::Turn if seat == self.turn => {
+            NextStep::Turn if seat == self.turn => {
                 Legal::beginning(spec, grid.slots, grid.face_down, self.went_out.is_none())
             }
-            Step::Holding if seat == self.turn => Legal::holding(spec, grid.slots, grid.face_down),
-            Step::TeeOff if self.owed.contains(seat) => {
+            NextStep::Holding if seat == self.turn => {
+                Legal::holding(spec, grid.slots, grid.face_down)
+            }
+            NextStep::TeeOff if self.pending.contains(seat) => {
                 let flip = match (spec.tee_off.choose, (grid.slots - grid.unknown).first()) {
                     (TeeOffChoice::Column, Some(opened)) => {
                         grid.unknown & self.rules.column_of(opened)

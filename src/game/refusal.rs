@@ -1,7 +1,7 @@
 //! Why a move is refused, in words. A refusal is built from public facts alone.
 
 use super::moves::Move;
-use super::state::{Match, Step};
+use super::state::{Match, NextStep};
 use crate::rules::Seat;
 use crate::rules::spec::{AfterDiscard, TeeOffChoice};
 
@@ -50,26 +50,26 @@ impl Match {
         let (grid, legal) = (self.grid(seat), self.legal(seat));
         let face_down = grid.face_down;
         match (self.step, mv) {
-            (Step::Ended, _) => "the match is over".into(),
+            (NextStep::Ended, _) => "the match is over".into(),
             _ if !self.present.contains(seat) => format!("seat {seat} is not in the match"),
             _ if legal.is_empty() => {
                 format!("seat {seat} has no decision; seats that have: {}", self.deciding())
             }
-            (Step::TeeOff, Move::Flip(slot)) if grid.unknown.contains(slot) => {
+            (NextStep::TeeOff, Move::Flip(slot)) if grid.unknown.contains(slot) => {
                 format!(
                     "slot {slot} is not in the column that you began; slots left: {}",
                     legal.flip
                 )
             }
-            (Step::TeeOff, Move::Flip(slot)) => {
+            (NextStep::TeeOff, Move::Flip(slot)) => {
                 format!("slot {slot} is already open; slots left: {}", legal.flip)
             }
-            (Step::TeeOff, _) => format!("tee off first: flip one of slots {}", legal.flip),
-            (Step::Turn, Move::Swap(_) | Move::DiscardAndFlip(_) | Move::Discard) => {
+            (NextStep::TeeOff, _) => format!("tee off first: flip one of slots {}", legal.flip),
+            (NextStep::Turn, Move::Swap(_) | Move::DiscardAndFlip(_) | Move::Discard) => {
                 "you hold no card; draw one, or take the pile's".into()
             }
             (
-                Step::Holding,
+                NextStep::Holding,
                 Move::Flip(_) | Move::DrawStock | Move::TakeDiscard(_) | Move::Knock,
             ) => "you hold a drawn card; swap it or discard it".into(),
             (_, Move::Knock) => {

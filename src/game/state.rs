@@ -11,7 +11,7 @@ use crate::rules::{Card, Hand, Rules, Seat, Seats, Slot, Slots, limits};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Match {
     pub(super) rules: Arc<Rules>,
-    pub(super) step: Step,
+    pub(super) step: NextStep,
     pub(super) seats: Seats,
     /// The seats that have not left.
     pub(super) present: Seats,
@@ -20,7 +20,7 @@ pub struct Match {
     /// The seats that still play this hole; before the first, those still picking for dealer.
     pub(super) playing: Seats,
     /// The seats that have yet to tee off; once a seat is out, those owed a last turn.
-    pub(super) owed: Seats,
+    pub(super) pending: Seats,
     pub(super) hole: u32,
     pub(super) playoff: bool,
     /// The rounds of the pick so far; in a hole, its reshuffles.
@@ -30,7 +30,7 @@ pub struct Match {
     pub(super) went_out: Option<Seat>,
     pub(super) went_out_before: Option<Seat>,
     pub(super) held: Card,
-    pub(super) grids: [Grid; limits::SEATS],
+    pub(super) grids: [SeatState; limits::SEATS],
     /// Each seat's cards in turn.
     pub(super) cards: [Card; limits::DEALT],
     /// For each of `cards`, the pool that it came from: 0 for the deal, others for reshuffles.
@@ -42,9 +42,9 @@ pub struct Match {
     pub(super) stock_top: usize,
 }
 
-/// What there is to know about one seat, apart from its cards.
+/// One seat's state, apart from its cards.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Grid {
+pub(super) struct SeatState {
     /// The slots that have not left the grid.
     pub slots: Slots,
     pub face_down: Slots,
@@ -63,7 +63,7 @@ pub(super) struct Grid {
 
 /// What comes next. The steps at which seats decide come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum NextStep {
     TeeOff,
     Turn,
     Holding,
@@ -119,12 +119,12 @@ impl Match {
         let picks = rules.spec().start.dealer == FirstDealer::LowestPick;
         Ok(Match {
             rules,
-            step: if picks { Step::Pick } else { Step::Deal },
+            step: if picks { NextStep::Pick } else { NextStep::Deal },
             seats: all,
             present: all,
             dealt: Seats::NONE,
             playing: all,
-            owed: Seats::NONE,
+            pending: Seats::NONE,
             hole: 0,
             playoff: false,
             shuffles: 0,
@@ -133,7 +133,7 @@ impl Match {
             went_out: None,
             went_out_before: None,
             held: Card::UNKNOWN,
-            grids: [Grid::default(); limits::SEATS],
+            grids: [SeatState::default(); limits::SEATS],
             cards: [Card::GONE; limits::DEALT],
             pools: [0; limits::DEALT],
             stock_pool: 0,
@@ -148,7 +148,7 @@ impl Match {
         let game = Match::new(rules, seats)?;
         let missing =
             || SetupError(format!("seat {dealer} cannot deal; the seats are {}", game.seats));
-        Ok(Match { dealer: game.seat(dealer).ok_or_else(missing)?, step: Step::Deal, ..game })
+        Ok(Match { dealer: game.seat(dealer).ok_or_else(missing)?, step: NextStep::Deal, ..game })
     }
 
     /// The rules.
@@ -171,37 +171,39 @@ impl Match {
     /// The stage of the hole.
     pub fn phase(&self) -> Phase {
         match self.step {
-            Step::Ended => Phase::Ended,
+            NextStep::Ended => Phase::Ended,
             _ if self.hole == 0 => Phase::Waiting,
-            Step::TeeOff | Step::Open | Step::ClearTeeOff | Step::Start => Phase::TeeOff,
-            Step::Turn | Step::Draw | Step::ClearTurn | Step::GoOut => Phase::Turn,
-            Step::Holding => Phase::Holding,
-            Step::Pick
-            | Step::Deal
-            | Step::Reveal
-            | Step::ClearLast
-            | Step::Score
-            | Step::End(_) => Phase::Scoring,
+            NextStep::TeeOff | NextStep::Open | NextStep::ClearTeeOff | NextStep::Start => {
+                Phase::TeeOff
+            }
+            NextStep::Turn | NextStep::Draw | NextStep::ClearTurn | NextStep::GoOut => Phase::Turn,
+            NextStep::Holding => Phase::Holding,
+            NextStep::Pick
+            | NextStep::Deal
+            | NextStep::Reveal
+            | NextStep::ClearLast
+            | NextStep::Score
+            | NextStep::End(_) => Phase::Scoring,
         }
     }
 
     /// Whether the match is over.
     #[inline]
     pub fn is_over(&self) -> bool {
-        self.step == Step::Ended
+        self.step == NextStep::Ended
     }
 
     /// Whether a hole has been scored, and another is to be dealt.
     pub(crate) fn is_between_holes(&self) -> bool {
-        self.step == Step::Deal && self.hole > 0
+        self.step == NextStep::Deal && self.hole > 0
     }
 
     /// The seats with a pending decision: several at tee-off, none while an event is due.
     #[inline]
     pub fn deciding(&self) -> Seats {
         match self.step {
-            Step::Turn | Step::Holding => Seats::only(self.turn),
-            Step::TeeOff => self.owed,
+            NextStep::Turn | NextStep::Holding => Seats::only(self.turn),
+            NextStep::TeeOff => self.pending,
             _ => Seats::NONE,
         }
     }
@@ -218,7 +220,7 @@ impl Match {
         self.seat(decision_id.checked_sub(1)? % limits::SEATS as u32)
     }
 
-    /// Reads the memory that a move needs. Done for many games in a row, the waits overlap.
+    /// Loads the memory that a move needs. Over many matches in a row, the cache misses overlap.
     #[inline]
     pub(crate) fn prefetch(&self) {
         let tops = [self.pile_len, self.stock_top].map(|at| self.rest[at % limits::DECK]);
@@ -226,7 +228,7 @@ impl Match {
     }
 
     #[inline]
-    pub(super) fn grid(&self, seat: Seat) -> &Grid {
+    pub(super) fn grid(&self, seat: Seat) -> &SeatState {
         &self.grids[seat.index()]
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::dice::Dice;
 use super::legal::Legal;
-use super::state::{Match, Phase, Step};
+use super::state::{Match, NextStep, Phase};
 use crate::rules::{Card, Counts, Hand, Rules, Seat, Seats, Slot, Slots};
 
 /// Who looks at a match.
@@ -135,7 +135,7 @@ impl<'a> View<'a> {
     /// The seats that have yet to finish their last turn, once a seat is out.
     #[inline]
     pub fn last_turns(&self) -> Seats {
-        if self.game.went_out.is_some() { self.game.owed } else { Seats::NONE }
+        if self.game.went_out.is_some() { self.game.pending } else { Seats::NONE }
     }
 
     /// A seat's total over the holes scored so far.
@@ -199,7 +199,7 @@ impl<'a> View<'a> {
     /// The drawn card, if the viewer holds one.
     #[inline]
     pub fn held(&self) -> Option<Card> {
-        (self.game.step == Step::Holding && self.viewer.sees(self.game.turn))
+        (self.game.step == NextStep::Holding && self.viewer.sees(self.game.turn))
             .then_some(self.game.held)
     }
 
@@ -267,7 +267,7 @@ impl<'a> View<'a> {
     }
 
     fn hides_held(&self) -> bool {
-        self.game.step == Step::Holding && self.held().is_none()
+        self.game.step == NextStep::Holding && self.held().is_none()
     }
 
     fn unknown_places(&self) -> impl Iterator<Item = usize> + '_ {

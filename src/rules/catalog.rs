@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 
 use super::checked::Rules;
 use super::error::RulesError;
-use super::file::{self, Origin};
+use super::file::{self, SourceFile};
 use super::limits;
-use super::words::{brief, fold, instead};
+use super::words::{excerpt, fold, suggest};
 
 /// The name and text of each file in `games/`.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/games.rs"));
@@ -43,8 +43,8 @@ impl Catalog {
     /// The game with this name, or an error that says which name would work.
     pub fn find(&self, name: &str) -> Result<Arc<Rules>, RulesError> {
         self.get(name).ok_or_else(|| {
-            let remedy = instead(name, self.iter().map(|rules| rules.name()));
-            RulesError::new("", format!("there is no game \"{}\"; {remedy}", brief(name)))
+            let remedy = suggest(name, self.iter().map(|rules| rules.name()));
+            RulesError::new("", format!("there is no game \"{}\"; {remedy}", excerpt(name)))
         })
     }
 
@@ -85,6 +85,6 @@ impl Catalog {
         let unreadable =
             |error| RulesError::new("", format!("cannot be read: {error}")).in_file(path);
         let bytes = fetch(path).map_err(unreadable)?;
-        file::parse_bytes(self, &bytes, Origin { path, fetch: &fetch, children: &[] })
+        file::parse_bytes(self, &bytes, SourceFile { path, fetch: &fetch, children: &[] })
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::card::{Card, TABLE};
 use super::error::RulesError;
-use super::pattern::{Pattern, shape_groups};
+use super::pattern::{CompiledPattern, shape_groups};
 use super::place::{Slot, Slots};
 use super::spec::{Shape, Spec, TeeOffChoice};
 use super::validate::validate;
@@ -20,7 +20,7 @@ pub struct Rules {
     /// The unshuffled deck for each seat count, from the fewest.
     decks: Vec<Vec<Card>>,
     /// Those that remove cards come first, as they do in play.
-    pub(super) patterns: Vec<Pattern>,
+    pub(super) patterns: Vec<CompiledPattern>,
     removes: bool,
 }
 
@@ -42,7 +42,7 @@ impl Rules {
             spec.cards.iter().enumerate().flat_map(copies).collect()
         };
         let mut patterns: Vec<_> =
-            (0..spec.patterns.len()).map(|i| Pattern::new(&spec, i)).collect();
+            (0..spec.patterns.len()).map(|i| CompiledPattern::new(&spec, i)).collect();
         patterns.sort_by_key(|pattern| !pattern.remove);
         let grid_size = (spec.grid.rows * spec.grid.columns) as usize;
         Ok(Rules {

@@ -3,13 +3,13 @@
 use toml::de::{DeTable, DeValue};
 
 use super::error::RulesError;
-use super::words::{brief, fold, instead, printable};
+use super::words::{excerpt, fold, printable, suggest};
 
 type Read<T> = Result<T, RulesError>;
 
 /// A key and its value, or an item of a list.
 #[derive(Clone)]
-pub(super) struct Entry<'a> {
+pub(super) struct TomlEntry<'a> {
     source: &'a str,
     /// Where it starts in `source`.
     offset: usize,
@@ -29,7 +29,7 @@ pub(super) fn document(source: &str) -> Read<DeValue<'_>> {
         } else {
             ""
         };
-        let problem = format!("{} in `{}`{hint}", printable(error.message()), brief(text));
+        let problem = format!("{} in `{}`{hint}", printable(error.message()), excerpt(text));
         RulesError::new("", problem).on_line(line)
     })?;
     Ok(DeValue::Table(table.into_inner()))
@@ -44,9 +44,9 @@ fn same_word(typed: &str, word: &str) -> bool {
     fold(typed).replace('_', "-") == fold(word).replace('_', "-")
 }
 
-impl<'a> Entry<'a> {
-    pub fn top(source: &'a str, value: &'a DeValue<'a>) -> Entry<'a> {
-        Entry { source, offset: 0, path: String::new(), key: "", value }
+impl<'a> TomlEntry<'a> {
+    pub fn top(source: &'a str, value: &'a DeValue<'a>) -> TomlEntry<'a> {
+        TomlEntry { source, offset: 0, path: String::new(), key: "", value }
     }
 
     pub fn error(&self, problem: impl Into<String>) -> RulesError {
@@ -55,9 +55,9 @@ impl<'a> Entry<'a> {
 
     fn expected(&self, what: &str) -> RulesError {
         let found = match self.value {
-            DeValue::String(text) => format!("the text \"{}\"", brief(text)),
-            DeValue::Integer(number) => brief(&number.to_string()),
-            DeValue::Float(number) => brief(&number.to_string()),
+            DeValue::String(text) => format!("the text \"{}\"", excerpt(text)),
+            DeValue::Integer(number) => excerpt(&number.to_string()),
+            DeValue::Float(number) => excerpt(&number.to_string()),
             DeValue::Boolean(flag) => flag.to_string(),
             DeValue::Datetime(_) => "a date".into(),
             DeValue::Array(_) => "a list".into(),
@@ -76,15 +76,15 @@ impl<'a> Entry<'a> {
     }
 
     /// The entries of a table, in the file's order. `example` shows one, should this be no table.
-    pub fn entries(&self, example: &str) -> Read<Vec<Entry<'a>>> {
+    pub fn entries(&self, example: &str) -> Read<Vec<TomlEntry<'a>>> {
         let DeValue::Table(table) = self.value else {
             return Err(self.expected(&format!("a table, such as {{ {example} }}")));
         };
         let dot = if self.path.is_empty() { "" } else { "." };
-        let entries = table.iter().map(|(key, value)| Entry {
+        let entries = table.iter().map(|(key, value)| TomlEntry {
             source: self.source,
             offset: key.span().start,
-            path: format!("{}{dot}{}", self.path, brief(key.get_ref())),
+            path: format!("{}{dot}{}", self.path, excerpt(key.get_ref())),
             key: key.get_ref(),
             value: value.get_ref(),
         });
@@ -92,11 +92,11 @@ impl<'a> Entry<'a> {
     }
 
     /// The entries of a table that may have these keys and no other.
-    pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Read<[Option<Entry<'a>>; N]> {
+    pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Read<[Option<TomlEntry<'a>>; N]> {
         let mut found = [const { None }; N];
         for entry in self.entries(&format!("{} = …", keys[0]))? {
             let Some(index) = keys.iter().position(|key| same_word(entry.key, key)) else {
-                let remedy = misplaced(&entry).unwrap_or_else(|| instead(entry.key, keys));
+                let remedy = misplaced(&entry).unwrap_or_else(|| suggest(entry.key, keys));
                 return Err(entry.error(format!("there is no such key; {remedy}")));
             };
             if found[index].replace(entry.clone()).is_some() {
@@ -142,21 +142,21 @@ impl<'a> Entry<'a> {
             .map_err(|_| self.expected(&format!("one of {:?}", Vec::from_iter(words()))))?;
         let chosen = choices.iter().find(|(word, _)| same_word(&typed, word));
         chosen.map(|&(_, choice)| choice).ok_or_else(|| {
-            self.error(format!("cannot be \"{}\"; {}", brief(&typed), instead(&typed, words())))
+            self.error(format!("cannot be \"{}\"; {}", excerpt(&typed), suggest(&typed, words())))
         })
     }
 
-    pub fn list<T>(&self, read: impl Fn(&Entry<'a>) -> Read<T>) -> Read<Vec<T>> {
+    pub fn list<T>(&self, read: impl Fn(&TomlEntry<'a>) -> Read<T>) -> Read<Vec<T>> {
         let DeValue::Array(items) = self.value else { return Err(self.expected("a list in [ ]")) };
         let item = |value: &'a toml::Spanned<DeValue<'a>>| {
-            read(&Entry { offset: value.span().start, value: value.get_ref(), ..self.clone() })
+            read(&TomlEntry { offset: value.span().start, value: value.get_ref(), ..self.clone() })
         };
         items.iter().map(item).collect()
     }
 }
 
 /// Where a key belongs that is spelt well, but stands in the wrong table.
-fn misplaced(entry: &Entry<'_>) -> Option<String> {
+fn misplaced(entry: &TomlEntry<'_>) -> Option<String> {
     let mut homes = super::overlay::KEYS.iter();
     let (home, _) = homes.find(|(_, keys)| keys.iter().any(|key| same_word(entry.key, key)))?;
     Some(match *home {

@@ -6,11 +6,11 @@ use std::path::{Component, Path, PathBuf};
 use super::catalog::Catalog;
 use super::checked::Rules;
 use super::encoding::decode;
-use super::entry::{Entry, document};
+use super::entry::{TomlEntry, document};
 use super::error::RulesError;
 use super::spec::{MatchRule, Spec};
 use super::validate::fits_name;
-use super::words::{brief, fold, printable};
+use super::words::{excerpt, fold, printable};
 use super::{limits, overlay};
 
 /// The name of rules that give none and come from no file.
@@ -19,9 +19,9 @@ const UNNAMED: &str = "house-rules";
 /// Fetches a file's bytes.
 pub(super) type Fetch<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
 
-/// A file being read, and the way to those that it extends.
+/// A file being read, and how to fetch those that it extends.
 #[derive(Clone, Copy)]
-pub(super) struct Origin<'a> {
+pub(super) struct SourceFile<'a> {
     pub path: &'a Path,
     pub fetch: Fetch<'a>,
     /// The files that led here, the first one first.
@@ -36,7 +36,7 @@ pub(crate) fn is_path(game: &str) -> bool {
 pub(super) fn parse_bytes(
     catalog: &Catalog,
     bytes: &[u8],
-    origin: Origin<'_>,
+    origin: SourceFile<'_>,
 ) -> Result<Rules, RulesError> {
     let rules = check_size(bytes.len()).and_then(|()| parse(catalog, &decode(bytes), Some(origin)));
     rules.map_err(|error| error.in_file(origin.path))
@@ -46,16 +46,16 @@ pub(super) fn parse_bytes(
 pub(super) fn parse(
     catalog: &Catalog,
     text: &str,
-    origin: Option<Origin<'_>>,
+    origin: Option<SourceFile<'_>>,
 ) -> Result<Rules, RulesError> {
     check_size(text.len())?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     // Text that is copied from a web page has no-break spaces, which TOML does not allow.
     let text = text.replace('\u{a0}', " ");
     let value = document(&text)?;
-    let top = Entry::top(&text, &value);
+    let top = TomlEntry::top(&text, &value);
     let mut spec = match overlay::extends(&top)? {
-        Some(extends) => heir(&parent(catalog, &extends, origin)?, origin),
+        Some(extends) => derived_spec(&parent(catalog, &extends, origin)?, origin),
         None => Spec {
             name: own_name(origin),
             r#match: MatchRule { holes: Some(9), ..MatchRule::default() },
@@ -84,8 +84,8 @@ fn check_size(bytes: usize) -> Result<(), RulesError> {
 
 fn parent(
     catalog: &Catalog,
-    extends: &Entry<'_>,
-    origin: Option<Origin<'_>>,
+    extends: &TomlEntry<'_>,
+    origin: Option<SourceFile<'_>>,
 ) -> Result<Rules, RulesError> {
     let game = extends.text()?;
     if !is_path(&game) {
@@ -93,14 +93,15 @@ fn parent(
         return Ok(Rules::clone(&found));
     }
     let Some(origin) = origin else {
-        let problem = format!("\"{}\" is a path, and these rules are not in a file", brief(&game));
+        let problem =
+            format!("\"{}\" is a path, and these rules are not in a file", excerpt(&game));
         return Err(extends.error(format!("{problem}; name a game, or give the rules in full")));
     };
     // Forward slashes work everywhere, so a file from Windows does too.
     let path = origin.path.parent().unwrap_or(Path::new("")).join(game.replace('\\', "/"));
     let children = [origin.children, &[origin.path]].concat();
     let shown = |path: &Path| printable(&path.to_string_lossy());
-    if children.iter().any(|child| tidy(child) == tidy(&path)) {
+    if children.iter().any(|child| normalize(child) == normalize(&path)) {
         let chain = Vec::from_iter(children.iter().map(|child| shown(child))).join(" extends ");
         return Err(extends.error(format!("goes in a circle: {chain} extends {}", shown(&path))));
     }
@@ -110,11 +111,11 @@ fn parent(
     }
     let bytes = (origin.fetch)(&path)
         .map_err(|error| extends.error(format!("cannot read {}: {error}", shown(&path))))?;
-    parse_bytes(catalog, &bytes, Origin { path: &path, children: &children, ..origin })
+    parse_bytes(catalog, &bytes, SourceFile { path: &path, children: &children, ..origin })
 }
 
 /// The parent's rules under a name of their own: bots and statistics go by a game's name.
-fn heir(parent: &Rules, origin: Option<Origin<'_>>) -> Spec {
+fn derived_spec(parent: &Rules, origin: Option<SourceFile<'_>>) -> Spec {
     let name = match own_name(origin) {
         name if name != fold(parent.name()) => name,
         name if name == UNNAMED => format!("{UNNAMED}-2"),
@@ -124,7 +125,7 @@ fn heir(parent: &Rules, origin: Option<Origin<'_>>) -> Spec {
     Spec { name, title: String::new(), description, ..parent.spec().clone() }
 }
 
-fn own_name(origin: Option<Origin<'_>>) -> String {
+fn own_name(origin: Option<SourceFile<'_>>) -> String {
     let stem = origin.and_then(|origin| origin.path.file_stem()).unwrap_or_default();
     let stem = fold(&stem.to_string_lossy());
     let words = stem.split(|c| !fits_name(c)).filter(|word| !word.is_empty());
@@ -135,15 +136,16 @@ fn own_name(origin: Option<Origin<'_>>) -> String {
     }
 }
 
-/// A path without its detours. Links can still hide a circle, which the limit on files then ends.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
+/// A path without `.` and `..`. A symbolic link can still hide a cycle, which the limit on files
+/// then ends.
+fn normalize(path: &Path) -> PathBuf {
+    let mut normalize = PathBuf::new();
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
-            part => tidy.push(part),
+            Component::ParentDir if normalize.file_name().is_some() => drop(normalize.pop()),
+            part => normalize.push(part),
         }
     }
-    tidy
+    normalize
 }

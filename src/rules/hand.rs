@@ -4,7 +4,7 @@ use super::card::{Card, Counts, Hand};
 use super::checked::Rules;
 use super::limits;
 use super::place::Slots;
-use super::words::{brief, counted, fold, instead};
+use super::words::{counted, excerpt, fold, suggest};
 
 /// Why text is not a hand of a game.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,8 +27,8 @@ pub(super) fn is_separator(c: char) -> bool {
 impl Rules {
     /// Reads a hand, top row first: `7 7 3 12 / 7 7 3 0`.
     ///
-    /// Spaces or commas part the cards, and `/`, `|`, `;`, a line end or nothing parts the rows.
-    /// Letter case is free, aliases count, and `_` is a slot that has left the grid.
+    /// Spaces or commas separate the cards. Rows may be separated by `/`, `|`, `;` or a line end.
+    /// Letter case is ignored, aliases are accepted, and `_` is a slot that has left the grid.
     ///
     /// ```
     /// let rules = backnine::rules::Catalog::built_in().find("play-nine")?;
@@ -87,8 +87,8 @@ impl Rules {
         HandError(format!(
             "{} has no card \"{}\"; {}",
             self.name(),
-            brief(word),
-            instead(word, names)
+            excerpt(word),
+            suggest(word, names)
         ))
     }
 

@@ -2,13 +2,13 @@
 //! extends, or of the defaults.
 
 use super::checked::tee_off_cards;
-use super::entry::Entry;
+use super::entry::TomlEntry;
 use super::error::RulesError;
 use super::limits;
 use super::spec::{
     AfterDiscard, CardKind, FirstDealer, Likeness, Pattern, Shape, Spec, Starter, TeeOffChoice,
 };
-use super::words::{fold, instead};
+use super::words::{fold, suggest};
 
 type Applied = Result<(), RulesError>;
 
@@ -85,15 +85,15 @@ const SHAPES: [(&str, Shape); 4] = [
 const LIKENESSES: [(&str, Likeness); 2] = [("equal", Likeness::Equal), ("minus", Likeness::Minus)];
 
 /// A file's `extends`.
-pub(super) fn extends<'a>(top: &Entry<'a>) -> Result<Option<Entry<'a>>, RulesError> {
+pub(super) fn extends<'a>(top: &TomlEntry<'a>) -> Result<Option<TomlEntry<'a>>, RulesError> {
     let [extends, ..] = top.fields(TOP)?;
     Ok(extends)
 }
 
-pub(super) fn apply(spec: &mut Spec, top: &Entry<'_>) -> Applied {
+pub(super) fn apply(spec: &mut Spec, top: &TomlEntry<'_>) -> Applied {
     let [_, name, title, description, tables @ ..] = top.fields(TOP)?;
-    set(&mut spec.name, name, Entry::text)?;
-    set(&mut spec.title, title, Entry::text)?;
+    set(&mut spec.name, name, TomlEntry::text)?;
+    set(&mut spec.title, title, TomlEntry::text)?;
     // A long description is written over several lines, and is wrapped again wherever it is shown.
     set(&mut spec.description, description, |entry| {
         Ok(Vec::from_iter(entry.text()?.split_whitespace()).join(" "))
@@ -107,8 +107,8 @@ pub(super) fn apply(spec: &mut Spec, top: &Entry<'_>) -> Applied {
 
 fn set<'a, T>(
     field: &mut T,
-    entry: Option<Entry<'a>>,
-    read: impl Fn(&Entry<'a>) -> Result<T, RulesError>,
+    entry: Option<TomlEntry<'a>>,
+    read: impl Fn(&TomlEntry<'a>) -> Result<T, RulesError>,
 ) -> Applied {
     if let Some(entry) = entry {
         *field = read(&entry)?;
@@ -116,20 +116,24 @@ fn set<'a, T>(
     Ok(())
 }
 
-fn seats(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn seats(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     let [min, max] = table.fields(SEATS)?;
-    set(&mut spec.seats.min, min, Entry::count)?;
-    set(&mut spec.seats.max, max, Entry::count)
+    set(&mut spec.seats.min, min, TomlEntry::count)?;
+    set(&mut spec.seats.max, max, TomlEntry::count)
 }
 
-fn grid(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn grid(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     let [rows, columns] = table.fields(GRID)?;
-    set(&mut spec.grid.rows, rows, Entry::count)?;
-    set(&mut spec.grid.columns, columns, Entry::count)
+    set(&mut spec.grid.rows, rows, TomlEntry::count)?;
+    set(&mut spec.grid.columns, columns, TomlEntry::count)
 }
 
 /// The entries of `cards` or `patterns`: enough to drop all that there are, and add as many.
-fn named<'a>(table: &Entry<'a>, example: &str, limit: usize) -> Result<Vec<Entry<'a>>, RulesError> {
+fn named<'a>(
+    table: &TomlEntry<'a>,
+    example: &str,
+    limit: usize,
+) -> Result<Vec<TomlEntry<'a>>, RulesError> {
     let entries = table.entries(example)?;
     if entries.len() > 2 * limit {
         return Err(table.error(format!("has {} entries; the most is {limit}", entries.len())));
@@ -142,11 +146,11 @@ fn named<'a>(table: &Entry<'a>, example: &str, limit: usize) -> Result<Vec<Entry
     Ok(entries)
 }
 
-fn nothing_to_drop<'a>(entry: &Entry<'_>, names: impl Iterator<Item = &'a str>) -> RulesError {
-    entry.error(format!("there is no such one to drop; {}", instead(entry.key, names)))
+fn nothing_to_drop<'a>(entry: &TomlEntry<'_>, names: impl Iterator<Item = &'a str>) -> RulesError {
+    entry.error(format!("there is no such one to drop; {}", suggest(entry.key, names)))
 }
 
-fn cards(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn cards(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     for entry in named(table, "A = { value = 1, count = 4 }", limits::KINDS)? {
         let known = spec.cards.iter().position(|kind| fold(&kind.name) == fold(entry.key));
         let names = spec.cards.iter().map(|kind| kind.name.as_str());
@@ -170,84 +174,84 @@ fn cards(spec: &mut Spec, table: &Entry<'_>) -> Applied {
             spec.cards.len() - 1
         });
         let kind = &mut spec.cards[index];
-        set(&mut kind.value, value, Entry::signed)?;
+        set(&mut kind.value, value, TomlEntry::signed)?;
         set(&mut kind.count, count, |count| match count.count()? {
             0 => Err(count.error("must be at least 1; to drop a card, set it to false")),
             count => Ok(count),
         })?;
-        set(&mut kind.aliases, aliases, |entry| entry.list(Entry::card_name))?;
+        set(&mut kind.aliases, aliases, |entry| entry.list(TomlEntry::card_name))?;
     }
     Ok(())
 }
 
-fn deck(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn deck(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     let [packs, extra_pack_at] = table.fields(DECK)?;
-    set(&mut spec.deck.packs, packs, Entry::count)?;
-    set(&mut spec.deck.extra_pack_at, extra_pack_at, |entry| entry.list(Entry::count))
+    set(&mut spec.deck.packs, packs, TomlEntry::count)?;
+    set(&mut spec.deck.extra_pack_at, extra_pack_at, |entry| entry.list(TomlEntry::count))
 }
 
-fn tee_off(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn tee_off(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     let [choose, cards, private] = table.fields(TEE_OFF)?;
     if cards.is_some() {
         spec.tee_off.choose = TeeOffChoice::Any;
     }
     set(&mut spec.tee_off.choose, choose, |entry| entry.choice(&TEE_OFF_CHOICES))?;
-    set(&mut spec.tee_off.cards, cards.clone(), Entry::count)?;
+    set(&mut spec.tee_off.cards, cards.clone(), TomlEntry::count)?;
     let opened = tee_off_cards(spec);
     if let Some(cards) = cards.filter(|_| opened != spec.tee_off.cards) {
         let remedy = "leave this out, or set choose = \"any\"";
         return Err(cards.error(format!("that choice always opens {opened}; {remedy}")));
     }
-    set(&mut spec.tee_off.private, private, Entry::flag)
+    set(&mut spec.tee_off.private, private, TomlEntry::flag)
 }
 
-fn turn(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn turn(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     let [after_discard, flip_only, swap_face_down] = table.fields(TURN)?;
     set(&mut spec.turn.after_discard, after_discard, |entry| entry.choice(&AFTER_DISCARDS))?;
-    set(&mut spec.turn.flip_only, flip_only, Entry::flag)?;
-    set(&mut spec.turn.swap_face_down, swap_face_down, Entry::flag)
+    set(&mut spec.turn.flip_only, flip_only, TomlEntry::flag)?;
+    set(&mut spec.turn.swap_face_down, swap_face_down, TomlEntry::flag)
 }
 
-fn start(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn start(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     let [dealer, first_hole, later_holes] = table.fields(START)?;
     set(&mut spec.start.dealer, dealer, |entry| entry.choice(&DEALERS))?;
     set(&mut spec.start.first_hole, first_hole, |entry| entry.choice(&STARTERS))?;
     set(&mut spec.start.later_holes, later_holes, |entry| entry.choice(&STARTERS))
 }
 
-fn hole(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn hole(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     let [all_face_up, knock, last_turn, max_turns, penalty] = table.fields(HOLE)?;
     let rule = &mut spec.hole;
-    set(&mut rule.all_face_up, all_face_up, Entry::flag)?;
-    set(&mut rule.knock, knock, Entry::flag)?;
-    set(&mut rule.last_turn, last_turn, Entry::flag)?;
-    set(&mut rule.max_turns, max_turns, Entry::count)?;
+    set(&mut rule.all_face_up, all_face_up, TomlEntry::flag)?;
+    set(&mut rule.knock, knock, TomlEntry::flag)?;
+    set(&mut rule.last_turn, last_turn, TomlEntry::flag)?;
+    set(&mut rule.max_turns, max_turns, TomlEntry::count)?;
     match penalty {
         Some(penalty) if penalty.drops() => rule.penalty = Default::default(),
         Some(penalty) => {
             let [double, add, on_tie] = penalty.fields(PENALTY)?;
-            set(&mut rule.penalty.double, double, Entry::flag)?;
-            set(&mut rule.penalty.add, add, Entry::count)?;
-            set(&mut rule.penalty.on_tie, on_tie, Entry::flag)?;
+            set(&mut rule.penalty.double, double, TomlEntry::flag)?;
+            set(&mut rule.penalty.add, add, TomlEntry::count)?;
+            set(&mut rule.penalty.on_tie, on_tie, TomlEntry::flag)?;
         }
         None => {}
     }
     Ok(())
 }
 
-fn length(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn length(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     let [holes, target, max_holes, playoff] = table.fields(MATCH)?;
     let rule = &mut spec.r#match;
     // Whoever writes `holes = 18` means 18 holes, and not also the parent's target.
     if holes.is_some() || target.is_some() {
-        rule.holes = holes.as_ref().map(Entry::count).transpose()?;
-        rule.target = target.as_ref().map(Entry::signed).transpose()?;
+        rule.holes = holes.as_ref().map(TomlEntry::count).transpose()?;
+        rule.target = target.as_ref().map(TomlEntry::signed).transpose()?;
     }
-    set(&mut rule.max_holes, max_holes, Entry::count)?;
-    set(&mut rule.playoff, playoff, Entry::flag)
+    set(&mut rule.max_holes, max_holes, TomlEntry::count)?;
+    set(&mut rule.playoff, playoff, TomlEntry::flag)
 }
 
-fn patterns(spec: &mut Spec, table: &Entry<'_>) -> Applied {
+fn patterns(spec: &mut Spec, table: &TomlEntry<'_>) -> Applied {
     for entry in named(table, "pair = { shapes = [\"column\"], cancel = true }", limits::PATTERNS)?
     {
         let known = spec.patterns.iter().position(|other| fold(&other.name) == fold(entry.key));
@@ -266,10 +270,14 @@ fn patterns(spec: &mut Spec, table: &Entry<'_>) -> Applied {
     Ok(())
 }
 
-fn pattern(spec: &Spec, mut pattern: Pattern, table: &Entry<'_>) -> Result<Pattern, RulesError> {
+fn pattern(
+    spec: &Spec,
+    mut pattern: Pattern,
+    table: &TomlEntry<'_>,
+) -> Result<Pattern, RulesError> {
     let [shapes, groups, cards, cancel, never_cancel, bonus, set_bonus, remove] =
         table.fields(PATTERN)?;
-    let card = |entry: &Entry<'_>| {
+    let card = |entry: &TomlEntry<'_>| {
         let name = entry.card_name()?;
         match spec.kind_called(&fold(&name)) {
             Some(index) => Ok(spec.cards[index].name.clone()),
@@ -277,12 +285,12 @@ fn pattern(spec: &Spec, mut pattern: Pattern, table: &Entry<'_>) -> Result<Patte
         }
     };
     set(&mut pattern.shapes, shapes, |entry| entry.list(|shape| shape.choice(&SHAPES)))?;
-    set(&mut pattern.groups, groups, |entry| entry.list(|group| group.list(Entry::count)))?;
+    set(&mut pattern.groups, groups, |entry| entry.list(|group| group.list(TomlEntry::count)))?;
     set(&mut pattern.cards, cards, |entry| entry.choice(&LIKENESSES))?;
-    set(&mut pattern.cancel, cancel, Entry::flag)?;
+    set(&mut pattern.cancel, cancel, TomlEntry::flag)?;
     set(&mut pattern.never_cancel, never_cancel, |entry| entry.list(card))?;
-    set(&mut pattern.bonus, bonus, Entry::signed)?;
-    set(&mut pattern.set_bonus, set_bonus, |entry| entry.list(Entry::signed))?;
-    set(&mut pattern.remove, remove, Entry::flag)?;
+    set(&mut pattern.bonus, bonus, TomlEntry::signed)?;
+    set(&mut pattern.set_bonus, set_bonus, |entry| entry.list(TomlEntry::signed))?;
+    set(&mut pattern.remove, remove, TomlEntry::flag)?;
     Ok(pattern)
 }

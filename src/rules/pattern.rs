@@ -5,7 +5,7 @@ use super::place::{Slot, Slots};
 use super::spec::{self, GridShape, Likeness, Shape, Spec};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Pattern {
+pub(super) struct CompiledPattern {
     /// Its place in the spec's list.
     pub index: usize,
     pub groups: Vec<Slots>,
@@ -19,14 +19,14 @@ pub(super) struct Pattern {
     pub remove: bool,
 }
 
-impl Pattern {
-    pub fn new(spec: &Spec, index: usize) -> Pattern {
+impl CompiledPattern {
+    pub fn new(spec: &Spec, index: usize) -> CompiledPattern {
         let pattern = &spec.patterns[index];
         let cards_that = |test: &dyn Fn(&spec::CardKind) -> bool| {
             spec.cards.iter().rev().fold(0, |bits, kind| bits << 1 | u64::from(test(kind)))
         };
         let equal = pattern.cards == Likeness::Equal;
-        Pattern {
+        CompiledPattern {
             index,
             groups: groups(pattern, spec.grid),
             eligible: cards_that(&|kind| equal || kind.value < 0),

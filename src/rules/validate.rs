@@ -11,7 +11,7 @@ use super::hand::is_separator;
 use super::limits;
 use super::pattern::{groups, shape_groups};
 use super::spec::{AfterDiscard, Likeness, Pattern, Shape, Spec, Starter, TeeOffChoice};
-use super::words::{brief, counted, fold, instead, is_control};
+use super::words::{counted, excerpt, fold, is_control, suggest};
 
 type Checked = Result<(), RulesError>;
 
@@ -43,7 +43,7 @@ fn at_most(field: &str, length: usize, limit: usize, things: &str) -> Checked {
 
 fn text(field: &str, text: &str, limit: usize) -> Checked {
     if text.chars().nth(limit).is_some() {
-        return refuse(field, format!("\"{}\" is longer than {limit} characters", brief(text)));
+        return refuse(field, format!("\"{}\" is longer than {limit} characters", excerpt(text)));
     }
     match text.chars().find(|&c| is_control(c)) {
         Some(c) => refuse(field, format!("must be one line of plain text, without {c:?}")),
@@ -97,7 +97,7 @@ fn cards(spec: &Spec) -> Checked {
     at_most("cards", spec.cards.len(), limits::KINDS, "kinds of card")?;
     let mut owners = HashMap::new();
     for kind in &spec.cards {
-        let field = format!("cards.{}", brief(&kind.name));
+        let field = format!("cards.{}", excerpt(&kind.name));
         at_most(&format!("{field}.aliases"), kind.aliases.len(), limits::ALIASES, "names")?;
         for name in std::iter::once(&kind.name).chain(&kind.aliases) {
             text(&field, name, limits::WORD)?;
@@ -204,7 +204,7 @@ fn length(spec: &Spec) -> Checked {
 fn patterns(spec: &Spec) -> Checked {
     at_most("patterns", spec.patterns.len(), limits::PATTERNS, "patterns")?;
     for (index, pattern) in spec.patterns.iter().enumerate() {
-        let field = format!("patterns.{}", brief(&pattern.name));
+        let field = format!("patterns.{}", excerpt(&pattern.name));
         text(&field, &pattern.name, limits::WORD)?;
         if pattern.name.trim().is_empty() {
             return refuse("patterns", "each needs a name, such as \"pair\"");
@@ -273,7 +273,7 @@ fn effects(spec: &Spec, pattern: &Pattern, field: &str) -> Checked {
     {
         return refuse(
             kept,
-            format!("there is no card \"{}\"; {}", brief(name), instead(name, names())),
+            format!("there is no card \"{}\"; {}", excerpt(name), suggest(name, names())),
         );
     }
 

@@ -20,7 +20,7 @@ pub(crate) fn printable(text: &str) -> String {
 }
 
 /// Outside text, printable and short enough for a message.
-pub(super) fn brief(text: &str) -> String {
+pub(super) fn excerpt(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => printable(&text[..end]) + "…",
         None => printable(text),
@@ -28,8 +28,8 @@ pub(super) fn brief(text: &str) -> String {
 }
 
 /// What would work in place of a wrong name: the nearest one if any is near, and else all of them.
-pub(super) fn instead<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    let (wrong, names) = (fold(&brief(wrong)), Vec::from_iter(names));
+pub(super) fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    let (wrong, names) = (fold(&excerpt(wrong)), Vec::from_iter(names));
     let likeness = |name: &str| strsim::jaro_winkler(&wrong, &fold(name));
     // Among names of a letter or two, such as most cards', any one is as near as another.
     let nearest = (names.iter().filter(|name| name.len() > 2 && likeness(name) > 0.84))

@@ -1,9 +1,9 @@
-//! What a network is told of a position. Slots and lines that lie alike share their features, so it
+//! A network's inputs. Slots and lines that lie alike share their features, so it
 //! cannot tell apart two grids that differ only by a symmetry.
 
 use crate::bots::layout::{Layout, cards_of};
 use crate::bots::odds::PerCard;
-use crate::bots::position::{Grid, Position, Stage};
+use crate::bots::position::{BotPosition, KnownGrid, TurnStage};
 use crate::rules::{Card, Slots, limits};
 
 /// A row of weights, and how much of it to add.
@@ -79,7 +79,12 @@ impl Features {
     }
 
     /// Lists a grid's features, and gives a rough count of its strokes.
-    pub fn grid(&self, position: &Position<'_>, grid: &Grid, inputs: &mut Vec<Input>) -> f32 {
+    pub fn grid(
+        &self,
+        position: &BotPosition<'_>,
+        grid: &KnownGrid,
+        inputs: &mut Vec<Input>,
+    ) -> f32 {
         let layout = position.layout;
         let (kinds, hand, symbols) = (layout.kinds, &grid.hand, layout.kinds + 3);
         let symbol = |slot| match hand.at(slot) {
@@ -156,14 +161,14 @@ impl Features {
     }
 
     /// Lists the features of the table as a whole, with rows counted from `first`.
-    pub fn table(&self, position: &Position<'_>, out: bool, first: usize) -> Vec<Input> {
-        let Position { layout, draw, others, .. } = position;
+    pub fn table(&self, position: &BotPosition<'_>, out: bool, first: usize) -> Vec<Input> {
+        let BotPosition { layout, draw, others, .. } = position;
         let stage = match position.stage {
             _ if out => 0,
-            Stage::Last(_) => 1,
-            Stage::Open => 2,
-            Stage::TeeOff(0) => 3,
-            Stage::TeeOff(before) => 4 + usize::from(before == others.len()),
+            TurnStage::Last(_) => 1,
+            TurnStage::Open => 2,
+            TurnStage::TeeOff(0) => 3,
+            TurnStage::TeeOff(before) => 4 + usize::from(before == others.len()),
         };
         // Only where cards are secret does the time taken say anything that the grids do not.
         let timed = layout.secrets || layout.rules.spec().hole.max_turns <= TURNS as u32;
@@ -186,13 +191,17 @@ impl Features {
 
 /// How much likelier a card is to be drawn than from a full deck, from −1 up.
 #[inline]
-fn surplus(position: &Position<'_>, card: Card) -> f32 {
+fn surplus(position: &BotPosition<'_>, card: Card) -> f32 {
     (position.draw.of(card) / position.layout.deck.of(card).max(1e-3) - 1.0).min(2.0)
 }
 
 /// Visits each line and card of which the line lacks at most two, with the strokes lying in it.
 #[inline]
-fn wants(layout: &Layout, grid: &Grid, mut visit: impl FnMut(usize, Card, usize, f32)) -> Wants {
+fn wants(
+    layout: &Layout,
+    grid: &KnownGrid,
+    mut visit: impl FnMut(usize, Card, usize, f32),
+) -> Wants {
     let mut wants = Wants::default();
     for (index, line) in layout.lines.iter().enumerate().filter(|(_, line)| line.equal) {
         let (mut held, mut worth) =
@@ -217,7 +226,7 @@ fn wants(layout: &Layout, grid: &Grid, mut visit: impl FnMut(usize, Card, usize,
 }
 
 /// How much the next seat wants each card.
-pub(super) fn next_wants(position: &Position<'_>) -> [PerCard; WANTS] {
+pub(super) fn next_wants(position: &BotPosition<'_>) -> [PerCard; WANTS] {
     let (layout, grid) = (position.layout, &position.others[0]);
     let mut table = [[0.0f32; _]; WANTS];
     let wants = wants(layout, grid, |_, card, lacks, worth| {

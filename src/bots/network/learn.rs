@@ -1,17 +1,17 @@
 //! Gradient descent on a network, by Adam.
 
 use super::features::Input;
-use super::rows::{Firing, Row, WIDTH, add, dot, gather};
-use super::{Network, Setting};
+use super::rows::{ActiveUnits, Row, WIDTH, add, dot, gather};
+use super::{ContextInputs, Network};
 use crate::bots::layout::Layout;
 use crate::game::Dice;
 
 const MOMENTUM: f32 = 0.9;
 const MEMORY: f32 = 0.998;
 
-/// A position, and what the network should make of it.
-pub(in crate::bots) struct Lesson {
-    pub(super) setting: Setting,
+/// A training sample: a position, and the network's target for it.
+pub(in crate::bots) struct Sample {
+    pub(super) context: ContextInputs,
     pub(super) own: Vec<Input>,
     pub(super) readout: Vec<Input>,
     pub(super) unit: f32,
@@ -47,29 +47,32 @@ impl Learner {
         }
     }
 
-    /// Adds a lesson to the next step, and gives the network's error on it, in strokes.
-    pub fn study(&mut self, lesson: &Lesson) -> f32 {
-        let (network, slopes, setting) = (&self.network, &mut self.slopes, &lesson.setting);
-        let (rows, head) = (&network.rows, setting.head);
-        let own = network.grid_units(&lesson.own);
-        let others: Vec<Row> = setting.others.iter().map(|grid| network.grid_units(grid)).collect();
-        let blocks = Network::blocks(setting, &others);
-        let second =
-            gather(network.joined(setting, &blocks), &rows[head.own..], Firing::of(&own).inputs());
+    /// Adds a sample to the next step, and gives the network's error on it, in strokes.
+    pub fn add_sample(&mut self, sample: &Sample) -> f32 {
+        let (network, slopes, context) = (&self.network, &mut self.slopes, &sample.context);
+        let (rows, head) = (&network.rows, context.head);
+        let own = network.grid_units(&sample.own);
+        let others: Vec<Row> = context.others.iter().map(|grid| network.grid_units(grid)).collect();
+        let blocks = Network::blocks(context, &others);
+        let second = gather(
+            network.joined(context, &blocks),
+            &rows[head.own..],
+            ActiveUnits::of(&own).inputs(),
+        );
         let second = second.map(|unit| unit.max(0.0));
-        let weights = gather([0.0; WIDTH], rows, &lesson.readout);
-        let error = dot(&second, &weights) - lesson.strokes / lesson.unit;
+        let weights = gather([0.0; WIDTH], rows, &sample.readout);
+        let error = dot(&second, &weights) - sample.strokes / sample.unit;
 
         let blame = |units: &Row, slope: Row| -> Row {
             std::array::from_fn(|unit| if units[unit] > 0.0 { slope[unit] } else { 0.0 })
         };
         let at_second = blame(&second, weights.map(|weight| weight * error));
-        scatter(slopes, &lesson.readout, &second.map(|unit| unit * error));
-        scatter(slopes, &setting.table, &at_second);
+        scatter(slopes, &sample.readout, &second.map(|unit| unit * error));
+        scatter(slopes, &context.table, &at_second);
         let mut back = |first: usize, units: &Row| {
-            let (firing, mut slope) = (Firing::of(units), [0.0; WIDTH]);
-            scatter(&mut slopes[first..], firing.inputs(), &at_second);
-            for &(unit, _) in firing.inputs() {
+            let (active, mut slope) = (ActiveUnits::of(units), [0.0; WIDTH]);
+            scatter(&mut slopes[first..], active.inputs(), &at_second);
+            for &(unit, _) in active.inputs() {
                 slope[unit as usize] = dot(&rows[first + unit as usize], &at_second);
             }
             slope
@@ -77,19 +80,19 @@ impl Learner {
         let at_own = back(head.own, &own);
         let at_blocks: [Row; 3] =
             std::array::from_fn(|block| back(head.others + block * WIDTH, &blocks[block]));
-        scatter(slopes, &lesson.own, &at_own);
-        for (place, (inputs, units)) in setting.others.iter().zip(&others).enumerate() {
+        scatter(slopes, &sample.own, &at_own);
+        for (place, (inputs, units)) in context.others.iter().zip(&others).enumerate() {
             let mut slope = [0.0; WIDTH];
-            setting
+            context
                 .shares(place)
                 .zip(&at_blocks)
                 .for_each(|(share, at)| add(&mut slope, share, at));
             scatter(slopes, inputs, &blame(units, slope));
         }
-        error * lesson.unit
+        error * sample.unit
     }
 
-    /// Moves the weights against the slopes of the lessons studied since the last step.
+    /// Moves the weights against the gradients of the samples added since the last step.
     pub fn step(&mut self, rate: f32) {
         self.unwarmed = (self.unwarmed * MEMORY).max(1e-9);
         let rate = rate * (1.0 - self.unwarmed).sqrt();

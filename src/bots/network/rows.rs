@@ -43,21 +43,21 @@ pub(super) fn dot(a: &Row, b: &Row) -> f32 {
 }
 
 /// A layer's units that are above 0, as inputs to the next.
-pub(super) struct Firing {
+pub(super) struct ActiveUnits {
     inputs: [Input; WIDTH],
     len: usize,
 }
 
-impl Firing {
+impl ActiveUnits {
     #[inline]
-    pub fn of(units: &Row) -> Firing {
+    pub fn of(units: &Row) -> ActiveUnits {
         let (mut inputs, mut len) = ([(0, 0.0); WIDTH], 0);
         for (unit, &size) in (0..).zip(units) {
             // Writing first and counting after spares a branch that cannot be predicted.
             inputs[len % WIDTH] = (unit, size);
             len += usize::from(size > 0.0);
         }
-        Firing { inputs, len }
+        ActiveUnits { inputs, len }
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use super::*;
 use crate::bots::Analyst;
 use crate::game::{Move, View};
 
-/// A player like none that any judge has met: it hoards high cards, and runs down the stock.
+/// A player like none that any evaluator has met: it hoards high cards, and runs down the stock.
 struct Hoarder;
 
 impl Bot for Hoarder {

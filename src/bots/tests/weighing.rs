@@ -4,30 +4,39 @@ use super::*;
 use crate::bots::Expert;
 use crate::bots::endgame::Stakes;
 use crate::bots::layout::Layout;
-use crate::bots::lookahead::{Aim, Lookahead};
-use crate::bots::network::Reading;
-use crate::bots::position::{Change, Grid, Position, Stage};
+use crate::bots::lookahead::{Lookahead, Objective};
+use crate::bots::network::NetworkEvaluator;
+use crate::bots::position::{BotPosition, GridChange, KnownGrid, TurnStage};
 use crate::bots::weights::Weights;
 use crate::game::Move;
 use crate::rules::{Card, Hand, Seat, Slot, Slots};
 
-fn grid(rules: &Rules, seat: usize, text: &str) -> Grid {
+fn grid(rules: &Rules, seat: usize, text: &str) -> KnownGrid {
     let card = |name| rules.card(name).unwrap_or(Card::UNKNOWN);
     let cards: Vec<_> = text.split(' ').filter(|&name| name != "/").map(card).collect();
     let (hand, slots) = (Hand::new(&cards), rules.slots());
     let down = slots.iter().filter(|&slot| hand.at(slot) == Card::UNKNOWN).collect();
     let (seat, secret) = (Seat::new(seat), Slots::NONE);
-    Grid { seat, hand, slots, down, unknown: down, secret, thrift: 0.0, owed: true }
+    KnownGrid {
+        seat,
+        hand,
+        slots,
+        down,
+        unknown: down,
+        secret,
+        secret_discount: 0.0,
+        has_turn: true,
+    }
 }
 
 /// Two grids, with the odds of a full deck.
-fn position<'a>(layout: &'a Layout, own: &str, other: &str) -> Position<'a> {
-    Position {
+fn position<'a>(layout: &'a Layout, own: &str, other: &str) -> BotPosition<'a> {
+    BotPosition {
         layout,
         own: grid(&layout.rules, 0, own),
         others: [grid(&layout.rules, 1, other)].into_iter().collect(),
         top: Card::new(0),
-        stage: Stage::Open,
+        stage: TurnStage::Open,
         turns: 6,
         draw: layout.deck.clone(),
         flip: layout.deck.clone(),
@@ -75,8 +84,8 @@ fn going_out_is_worth_what_the_other_seat_cannot_mend_in_its_last_turn() {
     };
     let drawn = |card| layout.deck.of(card) * laid(card).min(enumerated(&layout, &theirs));
     let drawing: f32 = rules.cards().map(drawn).sum();
-    let out = Change::Lay(Slot::new(7), rules.card("2").unwrap());
-    let row = Expert::new(&rules, 2).glance(&position, |turn| turn.row(out).to_vec());
+    let out = GridChange::Lay(Slot::new(7), rules.card("2").unwrap());
+    let row = Expert::new(&rules, 2).with_lookahead(&position, |turn| turn.row(out).to_vec());
     for top in rules.cards() {
         // The seat itself goes out with −7.
         assert!((row[top.index()] - (laid(top).min(drawing) + 7.0)).abs() < 1e-3);
@@ -88,7 +97,7 @@ fn columns_and_their_two_cards_are_interchangeable() {
     let rules = game("play-nine");
     let (layout, expert) = (Layout::new(&rules), Expert::new(&rules, 2));
     let worth = |own, other| {
-        expert.glance(&position(&layout, own, other), |turn| {
+        expert.with_lookahead(&position(&layout, own, other), |turn| {
             turn.worth(Move::DrawStock, Card::new(3))
         })
     };
@@ -106,9 +115,10 @@ fn in_the_last_hole_expert_plays_for_the_match_and_not_for_the_hole() {
         let position = position(&layout, own, other);
         let stakes =
             |margin| Stakes { margins: vec![margin], hole_variance: 150.0, holes_left: 0.0 };
-        let aim = Aim { haste: 0.0, stakes: margin.map(stakes) };
-        let reading = Reading::new(&network, &position);
-        let (mv, _) = Lookahead::new(&position, &reading, &aim).drawn(rules.card(held).unwrap());
+        let objective = Objective { delay_cost: 0.0, stakes: margin.map(stakes) };
+        let reading = NetworkEvaluator::new(&network, &position);
+        let (mv, _) =
+            Lookahead::new(&position, &reading, &objective).drawn(rules.card(held).unwrap());
         mv.slot() == Some(Slot::new(7))
     };
     // Going out loses the hole, and all but clinches the match.
