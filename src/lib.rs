@@ -14,7 +14,7 @@
 //! ```
 #![doc = include_str!("../examples/embed.rs")]
 //! ```
-#![warn(missing_docs)]
+#![warn(missing_docs, clippy::missing_errors_doc, clippy::missing_panics_doc)]
 #![forbid(unsafe_code)]
 #![cfg_attr(
     not(feature = "server"),

@@ -40,6 +40,19 @@ impl Analyst {
 
     /// Each of the viewer's legal moves, best first, with the expected strokes that it gives up in
     /// this hole. It uses only the view.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// # game.advance(&mut dice, drop);
+    /// // `game` is two seats of Play Nine, just dealt.
+    /// let view = game.view(Viewer::Seat(Seat::new(0)));
+    /// let costs = Analyst::new(game.rules(), 2).costs(&view);
+    /// assert_eq!(costs.len(), view.legal().len());
+    /// assert_eq!(costs[0].1, 0.0); // The best move costs nothing.
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn costs(&self, view: &View<'_>) -> Vec<(Move, f64)> {
         let Some(seat) = view.viewer().seat().filter(|_| !view.legal().is_empty()) else {
             return Vec::new();

@@ -19,6 +19,19 @@ use crate::rules::Rules;
 const CLOSING_HOLES: f32 = 1.5;
 
 /// Plays by trained [`Weights`], or as [`Search`] where it has none. `docs/bots.md` tells how.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// # game.advance(&mut dice, drop);
+/// // `game` is two seats of Play Nine, just dealt.
+/// let bot = Expert::new(game.rules(), 2);
+/// assert!(bot.is_trained());
+/// let view = game.view(Viewer::Seat(Seat::new(0)));
+/// assert!(view.legal().contains(bot.choose(&view, &mut dice)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Expert {
     pub(super) search: Search,

@@ -7,6 +7,17 @@ use crate::game::{Dice, Move, View};
 use crate::rules::{Card, Hand, Rules, Slot, Slots};
 
 /// Makes whichever swap most lowers its grid's estimate. `docs/bots.md` defines it.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// # game.advance(&mut dice, drop);
+/// // `game` is two seats of Play Nine, just dealt.
+/// let view = game.view(Viewer::Seat(Seat::new(0)));
+/// assert_eq!(Greedy.choose(&view, &mut dice), Move::Flip(Slot::new(0)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Greedy;
 

@@ -34,6 +34,25 @@ use crate::game::{Dice, Move, View};
 ///
 /// A bot keeps nothing between decisions, so one can serve many matches at once, and any decision
 /// of a log can be put to it again.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// # game.advance(&mut dice, drop);
+/// // `game` is two seats of Play Nine, just dealt.
+/// struct FirstLegal;
+///
+/// impl Bot for FirstLegal {
+///     fn choose(&self, view: &View<'_>, _: &mut Dice) -> Move {
+///         view.legal().get(0).unwrap()
+///     }
+/// }
+///
+/// let view = game.view(Viewer::Seat(Seat::new(0)));
+/// assert_eq!(FirstLegal.choose(&view, &mut dice), Move::Flip(Slot::new(0)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Bot: Send + Sync {
     /// Picks one of `view.legal()`, which is never empty here. All its randomness comes from
     /// `dice`.

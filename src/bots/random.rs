@@ -4,6 +4,17 @@ use super::Bot;
 use crate::game::{Dice, Move, View};
 
 /// Plays each legal move as often as any other.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// # game.advance(&mut dice, drop);
+/// // `game` is two seats of Play Nine, just dealt.
+/// let view = game.view(Viewer::Seat(Seat::new(0)));
+/// assert!(view.legal().contains(Random.choose(&view, &mut dice)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Random;
 

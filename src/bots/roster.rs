@@ -8,6 +8,17 @@ use super::{Bot, Expert, Greedy, Random, Search};
 use crate::rules::Rules;
 
 /// A built-in bot, as a command line or a request names it.
+///
+/// ```
+/// use backnine::bots::BotName;
+/// use backnine::rules::Catalog;
+///
+/// let name: BotName = "search:2000".parse()?;
+/// assert_eq!(name, BotName::Search(2000));
+/// let bot = name.build(&Catalog::built_in().find("skyjo")?, 4);
+/// assert_eq!(bot.notice(), None);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BotName {

@@ -12,6 +12,18 @@ use crate::rules::Rules;
 
 /// Counts the cards, evaluates every outcome of its turn, and plays out its next turn too where the
 /// choice is close. `docs/bots.md` tells how.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// # game.advance(&mut dice, drop);
+/// // `game` is two seats of Play Nine, just dealt.
+/// let bot = Search::new(game.rules(), Search::BUDGET);
+/// let view = game.view(Viewer::Seat(Seat::new(0)));
+/// assert!(view.legal().contains(bot.choose(&view, &mut dice)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Search {
     pub(super) layout: Layout,

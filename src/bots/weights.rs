@@ -75,6 +75,21 @@ impl Weights {
     }
 
     /// Reads a weights file.
+    ///
+    /// ```
+    /// use backnine::bots::{Expert, Weights};
+    /// use backnine::rules::Catalog;
+    ///
+    /// let weights = Weights::from_bytes(&std::fs::read("src/bots/weights/skyjo.weights")?)?;
+    /// let rules = Catalog::built_in().find("skyjo")?;
+    /// assert!(weights.fit(&rules));
+    /// assert!(Expert::with_weights(&rules, 2, &weights).is_trained());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not a weights file, are damaged, or are in another version of the format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Weights, WeightsError> {
         if !bytes.starts_with(Weights::MAGIC) || bytes.len() > Weights::MAX_BYTES {
             return Err(WeightsError("this is not a weights file"));

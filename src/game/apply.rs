@@ -10,8 +10,22 @@ use crate::rules::{Card, Seat, Seats, Slot, Slots, limits};
 const MAX_PICKS: u32 = 32;
 
 impl Match {
-    /// Makes an event happen. The event must be one that this state gave, now or when a log was
-    /// written; any other may panic.
+    /// Changes the match by one event. Applying its events in order rebuilds a match.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// let (mut copy, mut events) = (game.clone(), Vec::new());
+    /// game.advance(&mut dice, |event| events.push(event));
+    /// events.iter().for_each(|event| copy.apply(event));
+    /// assert_eq!(copy, game);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// It may, unless this very state gave the event, now or when a log was written.
     #[inline(always)]
     pub fn apply(&mut self, event: &Event) {
         match *event {

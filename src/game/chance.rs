@@ -28,6 +28,24 @@ pub enum Shuffle {
 }
 
 /// A source of shuffles.
+///
+/// Use [`Seeded`] for real matches, and [`Dice`] for simulations. A test can bring its own:
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// struct Reversed;
+///
+/// impl Chance for Reversed {
+///     fn shuffle(&mut self, _: Shuffle, cards: &mut [Card]) {
+///         cards.reverse();
+///     }
+/// }
+///
+/// game.advance(&mut Reversed, drop);
+/// assert_eq!(game.phase(), Phase::TeeOff);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Chance {
     /// Reorders the cards, which come sorted.
     fn shuffle(&mut self, place: Shuffle, cards: &mut [Card]);
@@ -73,6 +91,16 @@ impl fmt::Debug for Seed {
 }
 
 /// The shuffles that follow from a seed and the seats' nonces.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// let (seed, mut again) = (Seed::from_number(7), game.clone());
+/// game.advance(&mut Seeded::new(&seed, ["one nonce", "another"]), drop);
+/// again.advance(&mut Seeded::new(&seed, ["one nonce", "another"]), drop);
+/// assert_eq!(game, again);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Seeded {
     key: [u8; 32],

@@ -10,6 +10,22 @@ use crate::rules::{Counts, Seat};
 impl Match {
     /// Makes a move and all that follows from it, and hands over each event once it is applied.
     /// A refused move changes nothing.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// # game.advance(&mut dice, drop);
+    /// // `game` is two seats of Play Nine, just dealt.
+    /// let mut events = Vec::new();
+    /// game.play(Seat::new(0), Move::Flip(Slot::new(2)), &mut dice, |event| events.push(event))?;
+    /// assert!(matches!(events[..], [Event::Flipped { .. }]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the move is not one of [`Match::legal`] for that seat.
     #[inline]
     pub fn play(
         &mut self,
@@ -26,6 +42,16 @@ impl Match {
     }
 
     /// Applies every event that is due, up to the next decision or the end of the match.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// assert_eq!(game.phase(), Phase::Waiting);
+    /// game.advance(&mut dice, drop);
+    /// assert_eq!((game.phase(), game.deciding()), (Phase::TeeOff, game.seats()));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn advance(&mut self, chance: &mut impl Chance, mut sink: impl FnMut(Event)) {
         if !matches!(self.step, NextStep::Turn | NextStep::Holding | NextStep::TeeOff) {
@@ -44,6 +70,24 @@ impl Match {
 
     /// The event that a move gives. For a draw from an empty stock it is the reshuffle, and the
     /// draw is then due.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// # game.advance(&mut dice, drop);
+    /// // `game` is two seats of Play Nine, just dealt.
+    /// let (seat, slot) = (Seat::new(0), Slot::new(2));
+    /// let event = game.decide(seat, Move::Flip(slot), &mut dice)?;
+    /// assert!(game.view(Viewer::Spectator).face_down(seat).contains(slot));
+    /// game.apply(&event);
+    /// assert!(!game.view(Viewer::Spectator).face_down(seat).contains(slot));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the move is not one of [`Match::legal`] for that seat.
     #[inline(always)]
     pub fn decide(&self, seat: Seat, mv: Move, chance: &mut impl Chance) -> Result<Event, Refusal> {
         if !self.legal(seat).contains(mv) {
@@ -80,6 +124,18 @@ impl Match {
     }
 
     /// The event by which a seat leaves; none unless the seat is present and play is under way.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// # game.advance(&mut dice, drop);
+    /// // `game` is two seats of Play Nine, just dealt.
+    /// game.apply(&game.decide_leave(Seat::new(0), LeaveReason::Resigned).unwrap());
+    /// game.advance(&mut dice, drop);
+    /// assert!(game.is_over());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn decide_leave(&self, seat: Seat, reason: LeaveReason) -> Option<Event> {
         let discarded = (self.step == NextStep::Holding && self.turn == seat).then_some(self.held);
         let may_leave = self.present.contains(seat) && !self.deciding().is_empty();

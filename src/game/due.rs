@@ -8,6 +8,18 @@ use crate::rules::{Card, Seat, Seats};
 
 impl Match {
     /// The event that must come next; none if a seat must decide, or the match is over.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// while let Some(event) = game.due(&mut dice) {
+    ///     assert!(matches!(event, Event::Picked(_) | Event::Dealt(_)));
+    ///     game.apply(&event);
+    /// }
+    /// assert!(!game.deciding().is_empty());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn due(&self, chance: &mut impl Chance) -> Option<Event> {
         let cleared = |seats| {

@@ -4,6 +4,20 @@ use super::moves::Move;
 use crate::rules::{Card, Hand, Seat, Seats, Slot, Slots};
 
 /// Something that happened.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// let mut holes = Vec::new();
+/// game.advance(&mut dice, |event| {
+///     if let Event::Dealt(deal) = event {
+///         holes.push(deal.hole);
+///     }
+/// });
+/// assert_eq!(holes, [1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the variants' lines say what their fields are")]

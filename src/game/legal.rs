@@ -6,6 +6,19 @@ use crate::rules::spec::{AfterDiscard, TeeOffChoice};
 use crate::rules::{Seat, Slot, Slots, Spec};
 
 /// The moves that a seat may make now; none if it has no decision.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// # game.advance(&mut dice, drop);
+/// // `game` is two seats of Play Nine, just dealt.
+/// let legal = game.legal(Seat::new(0));
+/// assert_eq!(legal.len(), 8);
+/// assert_eq!(legal.get(0), Some(Move::Flip(Slot::new(0))));
+/// assert!(!legal.contains(Move::DrawStock));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Legal {

@@ -5,6 +5,13 @@ use std::fmt;
 use crate::rules::Slot;
 
 /// What a seat asks to do. Each game allows some of these.
+///
+/// ```
+/// use backnine::{game::Move, rules::Slot};
+///
+/// let swap = Move::Swap(Slot::new(3));
+/// assert_eq!((swap.to_string(), swap.slot()), ("swap 3".into(), Some(Slot::new(3))));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Move {

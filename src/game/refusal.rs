@@ -6,6 +6,18 @@ use crate::rules::Seat;
 use crate::rules::spec::{AfterDiscard, TeeOffChoice};
 
 /// Why a move was not made.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// # game.advance(&mut dice, drop);
+/// // `game` is two seats of Play Nine, just dealt.
+/// let mut refusal = |mv| game.decide(Seat::new(0), mv, &mut dice).unwrap_err();
+/// assert!(matches!(refusal(Move::DrawStock), Refusal::NotNow(_)));
+/// assert_eq!(refusal(Move::Knock), Refusal::Never("play-nine has no knock".into()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {

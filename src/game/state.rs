@@ -8,6 +8,21 @@ use crate::rules::spec::FirstDealer;
 use crate::rules::{Card, Hand, Rules, Seat, Seats, Slot, Slots, limits};
 
 /// A match, with nothing hidden. Players get a [`View`](super::View) of it.
+///
+/// ```
+/// use backnine::game::{Dice, Match};
+/// use backnine::rules::Catalog;
+///
+/// let mut game = Match::new(Catalog::built_in().find("golf-6")?, 2)?;
+/// let mut dice = Dice::new(1);
+/// game.advance(&mut dice, drop);
+/// while let Some(seat) = game.deciding().first() {
+///     let legal = game.legal(seat);
+///     game.play(seat, legal.get(dice.below(legal.len())).unwrap(), &mut dice, drop)?;
+/// }
+/// assert!(game.is_over());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Match {
     pub(super) rules: Arc<Rules>,
@@ -109,6 +124,10 @@ pub struct SetupError(String);
 
 impl Match {
     /// A match in which nothing has happened. [`Match::advance`] deals the first hole.
+    ///
+    /// # Errors
+    ///
+    /// Unless `seats` is one of [`Rules::seat_counts`].
     pub fn new(rules: Arc<Rules>, seats: usize) -> Result<Match, SetupError> {
         let counts = rules.seat_counts();
         if !counts.contains(&seats) {
@@ -144,6 +163,18 @@ impl Match {
     }
 
     /// Like [`Match::new`], with the first dealer chosen.
+    ///
+    /// ```
+    /// # use backnine::{game::*, rules::*};
+    /// let mut game = Match::with_dealer(Catalog::built_in().find("golf-6")?, 3, 1)?;
+    /// game.advance(&mut Dice::new(1), drop);
+    /// assert_eq!(game.view(Viewer::Spectator).dealer(), Some(Seat::new(1)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`Match::new`], or if `dealer` is not one of the seats.
     pub fn with_dealer(rules: Arc<Rules>, seats: usize, dealer: u32) -> Result<Match, SetupError> {
         let game = Match::new(rules, seats)?;
         let missing =
@@ -210,6 +241,17 @@ impl Match {
 
     /// The id of the seat's pending decision, or else of its next. No two decisions share one,
     /// and none is 0.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// # game.advance(&mut dice, drop);
+    /// // `game` is two seats of Play Nine, just dealt.
+    /// let id = game.decision_id(Seat::new(1));
+    /// assert_eq!(game.seat_of_decision(id), Some(Seat::new(1)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn decision_id(&self, seat: Seat) -> u32 {
         self.grid(seat).moves * limits::SEATS as u32 + u32::from(seat) + 1

@@ -36,6 +36,20 @@ impl Viewer {
 }
 
 /// A match as one viewer may know it, with everything that the viewer may remember.
+///
+/// ```
+/// # use backnine::{bots::*, game::*, rules::*};
+/// # let mut dice = Dice::new(1);
+/// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+/// # game.advance(&mut dice, drop);
+/// // `game` is two seats of Play Nine, just dealt.
+/// let seat = Seat::new(0);
+/// let view = game.view(Viewer::Seat(seat));
+/// assert_eq!(view.rules().write_hand(&view.hand(seat)), "? ? ? ? / ? ? ? ?");
+/// assert_eq!((view.pile().len(), view.stock_size(), view.unseen().total()), (1, 91, 107));
+/// assert!(game.view(Viewer::AllCards).hand(seat).iter().all(|card| card.is_real()));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     game: &'a Match,
@@ -242,6 +256,19 @@ impl<'a> View<'a> {
 
     /// A whole match that fits this view, each such match being equally likely. Where the unseen
     /// cards really lie has no influence on it.
+    ///
+    /// ```
+    /// # use backnine::{bots::*, game::*, rules::*};
+    /// # let mut dice = Dice::new(1);
+    /// # let mut game = Match::new(Catalog::built_in().find("play-nine")?, 2)?;
+    /// # game.advance(&mut dice, drop);
+    /// // `game` is two seats of Play Nine, just dealt.
+    /// let viewer = Viewer::Seat(Seat::new(0));
+    /// let sample = game.view(viewer).imagine(&mut dice);
+    /// assert_eq!(sample.view(viewer).unseen(), game.view(viewer).unseen());
+    /// assert_ne!(sample, game);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn imagine(&self, dice: &mut Dice) -> Match {
         let mut game = self.game.clone();
         game.rest[game.pile_len..game.stock_top].fill(Card::GONE);

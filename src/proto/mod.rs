@@ -3,7 +3,18 @@
 //!
 //! Later releases add fields, variants and methods here as they do in the protos. Build messages
 //! with `..Default::default()`, and give each `match` on a generated enum a wildcard arm.
-#![allow(missing_docs, clippy::all, rustdoc::all, reason = "generated code")]
+//!
+//! ```
+//! use backnine::proto::{self, SubmitMoveRequest};
+//! use prost::Message;
+//!
+//! let draw = proto::Move::from(backnine::game::Move::DrawStock);
+//! let request = SubmitMoveRequest { decision_id: 17, r#move: Some(draw), ..Default::default() };
+//! assert_eq!(SubmitMoveRequest::decode(&*request.encode_to_vec())?, request);
+//! assert_eq!(serde_json::to_string(&draw)?, r#"{"drawStock":{}}"#);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![allow(missing_docs, clippy::all, clippy::pedantic, rustdoc::all, reason = "generated code")]
 
 #[cfg(feature = "server")]
 mod codec;

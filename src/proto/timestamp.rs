@@ -6,6 +6,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// A point in time.
+///
+/// ```
+/// let time = backnine::proto::Timestamp::from_millis(1_500);
+/// assert_eq!((time.seconds, time.nanos, time.millis()), (1, 500_000_000, 1_500));
+/// assert_eq!(serde_json::to_string(&time)?, r#""1970-01-01T00:00:01.500Z""#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, prost::Message)]
 pub struct Timestamp {
     /// Whole seconds since 1970, UTC.

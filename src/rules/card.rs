@@ -10,6 +10,16 @@ use super::place::{Slot, Slots};
 pub(super) const TABLE: usize = 64;
 
 /// A kind of card, as its place in the rules' list. Nothing tells two copies apart.
+///
+/// ```
+/// use backnine::rules::{Card, Catalog};
+///
+/// let rules = Catalog::built_in().find("play-nine")?;
+/// let seven = rules.card("7").unwrap();
+/// assert_eq!((rules.card_name(seven), rules.value(seven)), ("7", 7));
+/// assert!(seven.is_real() && !Card::UNKNOWN.is_real());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Card(u8);
 
@@ -39,6 +49,17 @@ impl Card {
 }
 
 /// The cards of one grid, slot by slot.
+///
+/// ```
+/// use backnine::rules::{Card, Catalog, Slot};
+///
+/// let rules = Catalog::built_in().find("play-nine")?;
+/// let hand = rules.parse_hand("7 7 3 12 / 7 7 3 0")?;
+/// assert_eq!(rules.card_name(hand.at(Slot::new(3))), "12");
+/// let hidden = hand.with(Slot::new(3), Card::UNKNOWN);
+/// assert_eq!(rules.write_hand(&hidden), "7 7 3 ? / 7 7 3 0");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Hand {
     cards: [Card; limits::SLOTS],
@@ -46,7 +67,11 @@ pub struct Hand {
 }
 
 impl Hand {
-    /// A hand of these cards. Panics if they are more than any grid holds.
+    /// A hand of these cards.
+    ///
+    /// # Panics
+    ///
+    /// If there are more than [`limits::SLOTS`] cards.
     #[inline]
     pub fn new(cards: &[Card]) -> Hand {
         let mut hand = Hand { cards: [Card::GONE; limits::SLOTS], len: cards.len() as u8 };
@@ -97,6 +122,16 @@ impl DerefMut for Hand {
 }
 
 /// How many there are of each card.
+///
+/// ```
+/// use backnine::rules::{Catalog, Counts};
+///
+/// let rules = Catalog::built_in().find("play-nine")?;
+/// let deck: Counts = rules.deck(2).iter().copied().collect();
+/// assert_eq!(deck.total(), 108);
+/// assert_eq!(deck[rules.card("7").unwrap()], 8);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counts([u16; TABLE]);
 

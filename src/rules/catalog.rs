@@ -15,6 +15,15 @@ use super::words::{excerpt, fold, suggest};
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/games.rs"));
 
 /// Games by name, in any letter case.
+///
+/// ```
+/// use backnine::rules::Catalog;
+///
+/// let mut catalog = Catalog::built_in().clone();
+/// catalog.insert(catalog.parse("name = 'ours'\nextends = 'golf-6'")?)?;
+/// assert_eq!(catalog.find("Ours")?.grid_size(), 6);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Catalog {
     games: BTreeMap<String, Arc<Rules>>,
@@ -22,6 +31,10 @@ pub struct Catalog {
 
 impl Catalog {
     /// The built-in games. Clone it to add others.
+    ///
+    /// # Panics
+    ///
+    /// If a file in `games/` was invalid when the crate was built, which its tests rule out.
     pub fn built_in() -> &'static Catalog {
         static BUILT_IN: LazyLock<Catalog> = LazyLock::new(|| {
             let mut catalog = Catalog { games: BTreeMap::new() };
@@ -40,7 +53,16 @@ impl Catalog {
         could_be_one.then(|| self.games.get(&fold(name)).cloned()).flatten()
     }
 
-    /// The game with this name, or an error that says which name would work.
+    /// The game with this name.
+    ///
+    /// ```
+    /// let error = backnine::rules::Catalog::built_in().find("skyo").unwrap_err();
+    /// assert!(error.to_string().contains("skyjo"));
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no such game. The message suggests a name that would work.
     pub fn find(&self, name: &str) -> Result<Arc<Rules>, RulesError> {
         self.get(name).ok_or_else(|| {
             let remedy = suggest(name, self.iter().map(|rules| rules.name()));
@@ -53,7 +75,11 @@ impl Catalog {
         self.games.values()
     }
 
-    /// Adds a game, unless its name is taken.
+    /// Adds a game.
+    ///
+    /// # Errors
+    ///
+    /// If another game has its name.
     pub fn insert(&mut self, rules: Rules) -> Result<Arc<Rules>, RulesError> {
         if self.get(rules.name()).is_some() {
             let problem = format!("another game is called \"{}\"; choose another", rules.name());
@@ -71,12 +97,31 @@ impl Catalog {
     /// assert_eq!(rules.deck(2).len(), 54);
     /// # Ok::<(), backnine::rules::RulesError>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the text is not a rules file, is over [`limits::FILE`] bytes, extends a path or an
+    /// unknown game, or fails the checks of [`Rules::new`].
     pub fn parse(&self, text: &str) -> Result<Rules, RulesError> {
         file::parse(self, text, None)
     }
 
     /// Reads a rules file, whose `extends` may also be a path relative to it. Every file comes
     /// through `fetch`, such as `|path| std::fs::read(path)`.
+    ///
+    /// ```
+    /// use backnine::rules::Catalog;
+    ///
+    /// let fetch = |_: &_| Ok(b"extends = 'golf-6'".to_vec());
+    /// let rules = Catalog::built_in().parse_file("club.toml".as_ref(), fetch)?;
+    /// assert_eq!(rules.name(), "club");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `fetch` fails, if files extend each other in a cycle, or if one has a mistake that
+    /// [`Catalog::parse`] would refuse.
     pub fn parse_file(
         &self,
         path: &Path,

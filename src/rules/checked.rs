@@ -10,6 +10,17 @@ use super::spec::{Shape, Spec, TeeOffChoice};
 use super::validate::validate;
 
 /// A game that can be played to its end.
+///
+/// Get one from a [`Catalog`](super::Catalog), or from a [`Spec`] with [`Rules::new`].
+///
+/// ```
+/// use backnine::rules::Catalog;
+///
+/// let rules = Catalog::built_in().find("golf-6")?;
+/// assert_eq!((rules.grid_size(), rules.deck(2).len()), (6, 52));
+/// assert!(rules.seat_counts().contains(&4));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rules {
     spec: Spec,
@@ -26,6 +37,23 @@ pub struct Rules {
 
 impl Rules {
     /// Checks a spec.
+    ///
+    /// ```
+    /// use backnine::rules::{Catalog, Rules};
+    ///
+    /// let rules = Catalog::built_in().find("play-nine")?;
+    /// let mut spec = rules.spec().clone();
+    /// spec.turn.flip_only = true;
+    /// assert!(Rules::new(spec.clone()).is_ok());
+    /// spec.grid.rows = 0;
+    /// assert!(Rules::new(spec).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a value is past its [limit](super::limits), or the game could not be dealt or finished.
+    /// The error names the field.
     pub fn new(spec: Spec) -> Result<Rules, RulesError> {
         validate(&spec)?;
         let mut values = [0; TABLE];
@@ -58,6 +86,19 @@ impl Rules {
     }
 
     /// The same game over exactly this many holes, and any playoff.
+    ///
+    /// ```
+    /// use backnine::rules::Catalog;
+    ///
+    /// let rules = Catalog::built_in().find("skyjo")?;
+    /// let short = rules.with_holes(3)?;
+    /// assert_eq!((short.spec().r#match.holes, short.spec().r#match.target), (Some(3), None));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `holes` is 0, or over [`limits::HOLES`](super::limits::HOLES).
     pub fn with_holes(&self, holes: u32) -> Result<Rules, RulesError> {
         let mut spec = self.spec.clone();
         (spec.r#match.holes, spec.r#match.target) = (Some(holes), None);
@@ -147,7 +188,11 @@ impl Rules {
         self.values[card.index()].into()
     }
 
-    /// The unshuffled deck. Panics unless `seats` is one of [`Rules::seat_counts`].
+    /// The unshuffled deck for this many seats.
+    ///
+    /// # Panics
+    ///
+    /// Unless `seats` is one of [`Rules::seat_counts`].
     #[inline]
     pub fn deck(&self, seats: usize) -> &[Card] {
         &self.decks[seats - self.spec.seats.min as usize]

@@ -4,6 +4,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 /// Why rules do not make a game. It reads as `file:line: field: problem`, as far as each is known.
+///
+/// ```
+/// let text = "extends = 'golf-6'\ngrid.rows = 'two'";
+/// let error = backnine::rules::Catalog::built_in().parse(text).unwrap_err();
+/// assert!(error.to_string().starts_with("line 2: grid.rows: "));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct RulesError {
     file: Option<PathBuf>,

@@ -8,6 +8,19 @@ use super::words::{counted, list};
 
 impl Rules {
     /// A hand's cards beside what each counts, then a line for each pattern, then the strokes.
+    ///
+    /// ```
+    /// use backnine::rules::Catalog;
+    ///
+    /// let rules = Catalog::built_in().find("play-nine")?;
+    /// let text = rules.explain(&rules.parse_hand("7 7 3 12 / 7 7 3 0")?);
+    /// assert!(text.contains("pair: 7 7 7 7 in slots 0, 1, 4, 5 earn -10"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the hand is empty.
     pub fn explain(&self, hand: &Hand) -> String {
         let score = self.score(hand);
         let names: Vec<String> = hand.iter().map(|&card| self.card_name(card).into()).collect();

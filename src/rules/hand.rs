@@ -35,6 +35,11 @@ impl Rules {
     /// assert_eq!(rules.strokes(&rules.parse_hand("hio,1,2,3 | −5,1,2,3")?), -10);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the text is over [`limits::HAND`] bytes, names an unknown card, does not have the grid's
+    /// shape, holds more of a card than the deck does, or has `_` where no card can leave.
     pub fn parse_hand(&self, text: &str) -> Result<Hand, HandError> {
         if text.len() > limits::HAND {
             return Err(HandError(format!("a hand has at most {} bytes", limits::HAND)));

@@ -12,7 +12,11 @@ macro_rules! numbered {
         pub struct $one(u8);
 
         impl $one {
-            /// The one with this number. Panics past the limit that holds for all rules.
+            /// The one with this number.
+            ///
+            /// # Panics
+            ///
+            /// If no game can have that number; see [`limits`].
             #[inline]
             pub const fn new(index: usize) -> $one {
                 assert!(index < $limit);
@@ -163,6 +167,14 @@ numbered!(
     /// A place at the table. The next number is the seat to its left.
     Seat,
     /// A set of seats.
+    ///
+    /// ```
+    /// use backnine::rules::{Seat, Seats};
+    ///
+    /// let others = Seats::below(4) - Seats::only(Seat::new(1));
+    /// assert_eq!(others.to_string(), "0, 2, 3");
+    /// assert_eq!(others.left_of(Seat::new(0)), Seat::new(2));
+    /// ```
     Seats(u16),
     limits::SEATS
 );
@@ -171,6 +183,16 @@ numbered!(
     /// A place in a grid, counted row by row.
     Slot,
     /// A set of slots.
+    ///
+    /// ```
+    /// use backnine::rules::{Catalog, Slot};
+    ///
+    /// let rules = Catalog::built_in().find("play-nine")?;
+    /// let column = rules.column_of(Slot::new(1));
+    /// assert!(column.iter().eq([Slot::new(1), Slot::new(5)]));
+    /// assert_eq!((rules.slots() - column).len(), 6);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     Slots(u32),
     limits::SLOTS
 );

@@ -38,11 +38,29 @@ pub struct Combination {
 
 impl Rules {
     /// A hand's strokes. An unknown card counts 0, and completes no pattern.
+    ///
+    /// ```
+    /// use backnine::rules::Catalog;
+    ///
+    /// let rules = Catalog::built_in().find("play-nine")?;
+    /// assert_eq!(rules.strokes(&rules.parse_hand("7 7 3 12 / 7 7 3 0")?), 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn strokes(&self, hand: &Hand) -> i32 {
         self.tally(hand, |_| {})
     }
 
     /// A hand's strokes, with the patterns that applied.
+    ///
+    /// ```
+    /// use backnine::rules::Catalog;
+    ///
+    /// let rules = Catalog::built_in().find("play-nine")?;
+    /// let score = rules.score(&rules.parse_hand("7 1 2 3 / 7 4 5 6")?);
+    /// assert_eq!(score.counts, [0, 1, 2, 3, 0, 4, 5, 6]);
+    /// assert_eq!(score.combinations[0].cancelled.to_string(), "0, 4");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn score(&self, hand: &Hand) -> HandScore {
         let mut combinations: Vec<Combination> = Vec::new();
         let strokes = self.tally(hand, |new| {
@@ -58,6 +76,15 @@ impl Rules {
     }
 
     /// The strokes added to the score of the seat that went out, given the others' lowest.
+    ///
+    /// ```
+    /// use backnine::rules::Catalog;
+    ///
+    /// let rules = Catalog::built_in().find("skyjo")?;
+    /// assert_eq!(rules.penalty(12, 10), 12); // Beaten, so its score doubles.
+    /// assert_eq!(rules.penalty(9, 10), 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn penalty(&self, strokes: i32, lowest_other: i32) -> i32 {
         let penalty = self.spec().hole.penalty;
         if strokes < lowest_other || (strokes == lowest_other && !penalty.on_tie) {

@@ -8,6 +8,14 @@ const WIDTH: usize = 78;
 
 impl Rules {
     /// The whole game in plain text, for a terminal of 80 columns.
+    ///
+    /// ```
+    /// use backnine::rules::Catalog;
+    ///
+    /// let rules = Catalog::built_in().find("skyjo")?;
+    /// assert!(rules.sheet().lines().all(|line| line.chars().count() <= 80));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn sheet(&self) -> String {
         let heading = match (self.title(), self.name()) {
             (title, name) if title == name => name.into(),

@@ -3,6 +3,8 @@
 use super::words::fold;
 
 /// A whole game, unchecked.
+///
+/// [`Rules::new`](super::Rules::new) checks one, and has an example.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Spec {
