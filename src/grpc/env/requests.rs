@@ -37,7 +37,7 @@ pub(super) fn plan(mut rules: Arc<Rules>, reset: &proto::EnvReset) -> Result<Env
         Ok(proto::RewardKind::Win) => RewardKind::Win,
         Err(_) => return Err(invalid("the reward is LEAD, STROKES or WIN")),
     };
-    let seed = reset.seed.unwrap_or_else(|| u64::from_le_bytes(crate::store::random()));
+    let seed = reset.seed.unwrap_or_else(rand::random);
     let (matches, observe_all) = (reset.matches.max(1) as usize, reset.observe_all);
     let config = EnvConfig { rules, players, seed, matches, episode, reward, observe_all };
     let plan = EnvPlan::new(config)?;
