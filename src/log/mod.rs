@@ -81,12 +81,6 @@ impl Log {
         Log { header: header(match_id, rules, players, seed), events: Vec::new() }
     }
 
-    /// Adds an event, with the next number and no time.
-    pub(crate) fn push(&mut self, kind: Kind) {
-        let seq = self.events.len() as u32 + 1;
-        self.events.push(proto::Event { seq, kind: Some(kind), ..Default::default() });
-    }
-
     /// The number of events that come from another match.
     pub(crate) fn inherited(&self) -> u32 {
         self.header.fork.as_ref().map_or(0, |fork| fork.seq)

@@ -2,27 +2,25 @@ use std::sync::Arc;
 
 use super::{ReviewError, hint, review};
 use crate::bots::BotName;
-use crate::game::{Dice, Seed, Viewer};
-use crate::log::{Log, Replay, Setup, header};
+use crate::game::{Dice, Match, Seed, Seeded, Viewer};
+use crate::log::{Log, Replay};
+use crate::play::{MatchLoop, Players};
 use crate::proto::{self, event::Kind};
 use crate::rules::Catalog;
-use crate::wire;
 
 fn played(game: &str, holes: u32, names: &[&str], seed: u64) -> Log {
     let rules = Arc::new(Catalog::built_in().get(game).unwrap().with_holes(holes).unwrap());
     let bot = |name: &&str| name.parse::<BotName>().unwrap().build(&rules, names.len());
     let bots: Vec<_> = names.iter().map(bot).collect();
     let players = vec![proto::Player::default(); names.len()];
-    let header = header("m".into(), &rules, players, &Seed::from_number(seed));
-    let setup = Setup::new(&header).unwrap();
-    let (mut game, mut chance, mut dice) = (setup.game.clone(), setup.chance(&[]), Dice::new(seed));
-    let mut log = Log { header, events: Vec::new() };
-    let mut keep = |event| log.push(wire::event_to_proto(&rules, &setup.seed, &event));
-    game.advance(&mut chance, &mut keep);
-    while let Some(seat) = game.deciding().first() {
-        let mv = bots[seat.index()].choose(&game.view(Viewer::Seat(seat)), &mut dice);
-        game.play(seat, mv, &mut chance, &mut keep).unwrap();
-    }
+    let seed = Seed::from_number(seed);
+    let mut log = Log::new("m".into(), &rules, players, &seed);
+    let mut game = Match::new(rules.clone(), names.len()).unwrap();
+    let mut chance = Seeded::without_nonces(&seed, names.len());
+    let mut players = Players::new(game.seats(), seed.for_bots(), |seat, view, dice| {
+        bots[seat.index()].choose(view, dice)
+    });
+    MatchLoop::new(&mut game, &mut chance, log.recorder(&seed)).run(&mut players);
     log
 }
 

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 const ORDER: &str = "rules game bots play text env proto wire log review arena store scheduler \
                      host grpc server client tools cli";
@@ -46,4 +47,32 @@ fn a_module_imports_only_from_those_above_it() {
             assert!(below.is_empty(), "{} imports {below:?}", path.display());
         }
     }
+}
+
+/// The packages that the library needs with these features, on this platform.
+fn dependencies(features: &str) -> Vec<String> {
+    let tree =
+        "tree --locked --package backnine --no-default-features --edges no-dev --prefix none";
+    let output = Command::new(env!("CARGO"))
+        .args(tree.split(' '))
+        .args(["--features", features])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let lines = String::from_utf8(output.stdout).unwrap();
+    lines.lines().filter_map(|line| line.split(' ').next()).map(String::from).collect()
+}
+
+#[test]
+fn only_the_server_needs_a_runtime_grpc_or_a_store() {
+    let [none, proto, server] = ["", "proto", "server"].map(dependencies);
+    let needs = |packages: &[String], name| packages.iter().any(|package| package.contains(name));
+    for name in ["tokio", "tonic", "hyper", "sqlite", "postgres"] {
+        assert_eq!(
+            [&none, &proto, &server].map(|it| needs(it, name)),
+            [false, false, true],
+            "{name}"
+        );
+    }
+    assert_eq!([&none, &proto].map(|it| needs(it, "prost")), [false, true]);
 }

@@ -8,6 +8,13 @@ use crate::proto::{self, event::Kind};
 use crate::rules::{Catalog, Rules, Seat};
 use crate::wire;
 
+impl Log {
+    /// Adds any event, whether or not the rules give it.
+    pub(in crate::log) fn push(&mut self, kind: Kind) {
+        self.recorder(&Seed([0; 32])).push(kind);
+    }
+}
+
 /// A game with few cards, so that holes have reshuffles.
 pub(super) fn thin(game: &str, seats: usize) -> Arc<Rules> {
     let mut spec = Catalog::built_in().get(game).unwrap().spec().clone();
