@@ -18,7 +18,7 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(
     not(feature = "server"),
-    allow(unused, reason = "only the server uses some private parts")
+    allow(dead_code, unused_imports, reason = "some private parts serve only the server")
 )]
 
 // A module imports only from those above it.

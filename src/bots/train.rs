@@ -1,7 +1,10 @@
-//! Teaching a network by self-play.
+//! Training a network by self-play, with TD(λ) targets and a replay buffer.
 //!
-//! A position's target is the worth of the seat's next turn, averaged over every card that could
-//! come, with the luck of the turns between taken out. Targets so quiet need few holes.
+//! A position's target is the value of the seat's next turn, averaged over every card that could
+//! come, with the luck of the turns between taken out. Such low-variance targets need few holes.
+//!
+//! Self-play steps the engine itself, and not through `play`: it explores with the generator that
+//! also shuffles, and it stops a hole between two events, before the cards are revealed.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -14,19 +17,19 @@ use super::network::{Learner, Network, NetworkEvaluator, Sample};
 use super::position::{BotPosition, GridChange, TurnStage};
 use super::showdown::Showdown;
 use super::weights::Weights;
-use crate::game::{Dice, Match, Move, Phase, SetupError, Viewer};
+use crate::game::{Dice, Match, Move, Phase, SetupError, Viewer, lead};
 use crate::rules::{Rules, Seat, limits};
 
-/// The holes played between spells of study.
-const ROUND: u64 = 16;
-/// How many recent lessons are kept to study.
-const SHELF: usize = 1 << 14;
-const BATCH: usize = 256;
-/// How often a lesson is studied, on average.
-const REPEATS: usize = 2;
-const RATE: f32 = 2.5e-3;
+/// The holes played between two rounds of gradient steps.
+const HOLES_PER_ROUND: u64 = 16;
+/// How many recent samples the replay buffer keeps.
+const BUFFER_SIZE: usize = 1 << 14;
+const BATCH_SIZE: usize = 256;
+/// How often a sample is trained on, on average.
+const REPLAY_RATIO: usize = 2;
+const LEARNING_RATE: f32 = 2.5e-3;
 /// How much of a later turn's error is passed back to the turn before.
-const TRACE: f32 = 0.6;
+const LAMBDA: f32 = 0.6;
 
 /// Makes [`Weights`] for some rules. The same arguments give the same weights, on any machine and
 /// any number of threads.
@@ -35,8 +38,8 @@ pub(crate) struct Trainer {
     seats: RangeInclusive<usize>,
     dice: Dice,
     learner: Learner,
-    shelf: Vec<Sample>,
-    shelved: usize,
+    buffer: Vec<Sample>,
+    samples_seen: usize,
     holes: u64,
     played: u64,
     /// Running means over recent holes.
@@ -46,13 +49,13 @@ pub(crate) struct Trainer {
 }
 
 /// One turn of self-play.
-struct Turn {
+struct SelfPlayTurn {
     seat: Seat,
     /// The seat's expected lead as the turn began, and as it ended.
     before: f32,
     after: f32,
     /// What to learn, and the strokes that the network adds to.
-    lesson: Option<(Sample, f32)>,
+    sample: Option<(Sample, f32)>,
 }
 
 impl Trainer {
@@ -70,8 +73,8 @@ impl Trainer {
             learner: Learner::new(&layout, &mut dice),
             layout,
             dice,
-            shelf: Vec::new(),
-            shelved: 0,
+            buffer: Vec::new(),
+            samples_seen: 0,
             holes,
             played: 0,
             squared_error: 0.0,
@@ -83,7 +86,7 @@ impl Trainer {
     /// Plays and learns from a few more holes. Gives the number played so far, or none once it has
     /// played them all.
     pub fn advance(&mut self) -> Option<u64> {
-        let round = ROUND.min(self.holes - self.played);
+        let round = HOLES_PER_ROUND.min(self.holes - self.played);
         if round == 0 {
             return None;
         }
@@ -91,29 +94,30 @@ impl Trainer {
         let play = |&(seats, seed): &_| {
             play_hole(&self.layout, &self.learner.network, seats, Dice::new(seed))
         };
-        let holes: Vec<_> = tables.par_iter().filter_map(play).collect();
-        let before = self.shelved;
-        for (lessons, strokes) in holes {
+        let holes: Vec<_> = tables.par_iter().map(play).collect();
+        let before = self.samples_seen;
+        for (samples, strokes) in holes {
             self.played += 1;
             let weight = 1.0 / self.played.min(5000) as f32;
             self.strokes += weight * (strokes[0] - self.strokes);
             self.variance +=
                 weight * ((strokes[0] - strokes[1]) * (strokes[0] - strokes[1]) - self.variance);
-            for lesson in lessons {
-                match self.shelf.get_mut(self.shelved % SHELF) {
-                    Some(old) => *old = lesson,
-                    None => self.shelf.push(lesson),
+            for sample in samples {
+                match self.buffer.get_mut(self.samples_seen % BUFFER_SIZE) {
+                    Some(old) => *old = sample,
+                    None => self.buffer.push(sample),
                 }
-                self.shelved += 1;
+                self.samples_seen += 1;
             }
         }
         let left = 1.0 - self.played as f32 / self.holes as f32;
-        for _ in 0..((self.shelved - before) * REPEATS).div_ceil(BATCH) {
-            for _ in 0..BATCH {
-                let error = self.learner.add_sample(&self.shelf[self.dice.below(self.shelf.len())]);
+        for _ in 0..((self.samples_seen - before) * REPLAY_RATIO).div_ceil(BATCH_SIZE) {
+            for _ in 0..BATCH_SIZE {
+                let error =
+                    self.learner.add_sample(&self.buffer[self.dice.below(self.buffer.len())]);
                 self.squared_error += 1e-4 * (error * error - self.squared_error);
             }
-            self.learner.step(RATE * (left * left.sqrt() + 0.005));
+            self.learner.step(LEARNING_RATE * (left * left.sqrt() + 0.005));
         }
         Some(self.played)
     }
@@ -146,86 +150,89 @@ impl Trainer {
     }
 }
 
-/// Plays one hole. Gives its lessons, and each seat's strokes.
+/// Plays one hole. Gives its samples, and each seat's strokes.
 fn play_hole(
     layout: &Layout,
     network: &Network,
     seats: usize,
     mut dice: Dice,
-) -> Option<(Vec<Sample>, Vec<f32>)> {
-    let mut game =
-        Match::with_dealer(layout.rules.clone(), seats, dice.below(seats) as u32).ok()?;
+) -> (Vec<Sample>, Vec<f32>) {
+    let mut game = Match::with_dealer(layout.rules.clone(), seats, dice.below(seats) as u32)
+        .expect("the rules take this many seats");
     // Now and then one seat plays badly, so that the network also knows such grids.
-    let careless = dice.below(8 * seats);
+    let noisy_seat = dice.below(8 * seats);
     let longest = seats * (20 + 3 * layout.rules.grid_size());
-    let mut turns: Vec<Turn> = Vec::new();
+    let mut turns: Vec<SelfPlayTurn> = Vec::new();
     while game.phase() != Phase::Scoring && turns.len() < longest {
         if let Some(event) = game.due(&mut dice) {
             game.apply(&event);
             continue;
         }
         let deciding = game.deciding();
-        let seat = deciding.iter().nth(dice.below(deciding.len()))?;
-        let whims = match game.phase() {
+        let seat = deciding.iter().nth(dice.below(deciding.len())).expect("no event is due");
+        let epsilon = match game.phase() {
             Phase::TeeOff => 0.2,
-            _ if seat.index() == careless => 0.25,
+            _ if seat.index() == noisy_seat => 0.25,
             _ => 0.01,
         };
-        turns.push(play_turn(layout, network, &mut game, seat, whims, &mut dice)?);
+        turns.push(play_turn(layout, network, &mut game, seat, epsilon, &mut dice));
     }
     let strokes = Showdown::new(layout, &game).strokes();
     let (sum, others) = (strokes.iter().sum::<f32>(), (seats - 1) as f32);
     let mut targets = [0.0; limits::SEATS];
-    for (target, own) in targets.iter_mut().zip(&strokes) {
-        *target = (sum - own) / others - own;
+    for (target, &own) in targets.iter_mut().zip(&strokes) {
+        *target = lead(own, sum, seats);
     }
-    let mut lessons = Vec::with_capacity(turns.len());
+    let mut samples = Vec::with_capacity(turns.len());
     for turn in turns.into_iter().rev() {
         let target = targets[turn.seat.index()];
-        lessons.extend(turn.lesson.map(|(mut lesson, base)| {
-            lesson.strokes = target - base;
-            lesson
+        samples.extend(turn.sample.map(|(mut sample, base)| {
+            sample.strokes = target - base;
+            sample
         }));
         targets.iter_mut().for_each(|other| *other += (turn.after - turn.before) / others);
-        targets[turn.seat.index()] = turn.before + TRACE * (target - turn.after);
+        targets[turn.seat.index()] = turn.before + LAMBDA * (target - turn.after);
     }
-    Some((lessons, strokes))
+    (samples, strokes)
 }
 
-/// Plays a turn, in which each move is a random one with the chance `whims`.
+/// Plays a turn, in which each move is a random one with the chance `epsilon`.
 fn play_turn(
     layout: &Layout,
     network: &Network,
     game: &mut Match,
     seat: Seat,
-    whims: f64,
+    epsilon: f64,
     dice: &mut Dice,
-) -> Option<Turn> {
+) -> SelfPlayTurn {
     let position = BotPosition::new(layout, &game.view(Viewer::Seat(seat)), seat);
-    let (reading, objective) = (NetworkEvaluator::new(network, &position), Objective::default());
-    let mut lookahead = Lookahead::new(&position, &reading, &objective);
+    let (evaluator, objective) = (NetworkEvaluator::new(network, &position), Objective::default());
+    let mut lookahead = Lookahead::new(&position, &evaluator, &objective);
     let (mut best, before) = lookahead.best(game.legal(seat), position.top);
     let (change, top) = loop {
         let legal = game.legal(seat);
-        let mv = if dice.unit() < whims { legal.get(dice.below(legal.len()))? } else { best };
-        let event = game.decide(seat, mv, dice).ok()?;
-        game.apply(&event);
+        let explored =
+            (dice.unit() < epsilon).then(|| legal.get(dice.below(legal.len()))).flatten();
+        // A network that has diverged can choose an illegal move.
+        let mv = legal.or_first(explored.or(Some(best)));
         if mv != Move::DrawStock {
-            break GridChange::of(&event)?;
+            let event = game.decide(seat, mv, dice).expect("the move is legal");
+            game.apply(&event);
+            break GridChange::of(&event).expect("every move but a draw ends the turn");
         }
-        game.advance(dice, drop);
-        best = lookahead.drawn(game.view(Viewer::Seat(seat)).held()?).0;
+        game.play(seat, mv, dice, drop).expect("the move is legal");
+        best = lookahead.drawn(game.view(Viewer::Seat(seat)).held().expect("it drew a card")).0;
     };
     let result = position.after(change);
     let top = result.cleared.or(top).unwrap_or(position.top).index();
     let after = lookahead.row(change)[top];
-    let lesson = if !result.closing {
-        Some(reading.sample(&result.grid, Some(top), false))
+    let sample = if !result.closing {
+        Some(evaluator.sample(&result.grid, Some(top), false))
     } else if layout.secrets && position.stage != TurnStage::Last(None) {
-        let (lesson, _) = reading.sample(&position.own, None, result.out);
-        Some((lesson, after - reading.endgame_correction(result.out)))
+        let (sample, _) = evaluator.sample(&position.own, None, result.out);
+        Some((sample, after - evaluator.endgame_correction(result.out)))
     } else {
         None
     };
-    Some(Turn { seat, before, after, lesson })
+    SelfPlayTurn { seat, before, after, sample }
 }

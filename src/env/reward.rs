@@ -3,8 +3,7 @@
 use std::mem;
 
 use super::{EnvConfig, EpisodeKind, RewardKind};
-use crate::game::{EndReason, Event, HoleScore};
-use crate::play::lead;
+use crate::game::{EndReason, Event, HoleScore, lead};
 use crate::rules::{Seats, limits};
 
 /// The rewards since the last step.

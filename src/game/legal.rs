@@ -39,6 +39,11 @@ pub struct Legal {
 }
 
 impl Legal {
+    /// A player's choice if it is legal, and otherwise the first legal move. There must be one.
+    pub(crate) fn or_first(&self, choice: Option<Move>) -> Move {
+        choice.filter(|&mv| self.contains(mv)).or_else(|| self.get(0)).expect("a move is legal")
+    }
+
     /// The moves that begin a turn.
     #[inline]
     pub(crate) fn beginning(spec: &Spec, slots: Slots, face_down: Slots, none_out: bool) -> Legal {

@@ -52,13 +52,8 @@ impl<F: FnMut(Seat, &View<'_>, &mut Dice) -> Move> Players<F> {
     #[inline(always)]
     pub(super) fn replace(&mut self, game: &Match, seat: Seat) -> Move {
         self.failures[seat.index()] += 1;
-        first_legal(game, seat)
+        game.legal(seat).or_first(None)
     }
-}
-
-#[cold]
-fn first_legal(game: &Match, seat: Seat) -> Move {
-    game.legal(seat).get(0).expect("a seat with a decision has a legal move")
 }
 
 /// What came of [`ask`].

@@ -1,6 +1,6 @@
 use super::*;
 use crate::bots::{Bot, Greedy, Random};
-use crate::game::{Dice, Event, Match, Move, Seed, Seeded, View};
+use crate::game::{Dice, Event, Match, Move, Seed, Seeded, View, lead};
 use crate::rules::{Catalog, Seat, Seats};
 
 const BOT_SEED: u64 = 5;
