@@ -53,10 +53,16 @@ pub mod arena;
 mod store;
 
 #[cfg(feature = "server")]
+mod scheduler;
+
+#[cfg(feature = "server")]
 mod host;
 
 #[cfg(feature = "server")]
 mod grpc;
+
+#[cfg(feature = "server")]
+mod server;
 
 #[cfg(feature = "server")]
 mod client;

@@ -11,14 +11,14 @@ use crate::store::Purpose;
 /// it. For PostgreSQL, use `pg_dump --schema backnine`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  backnine backup --store golf.db golf-monday.db")]
-pub(super) struct Args {
+pub(super) struct BackupArgs {
     /// The file to write, which must not exist
     file: PathBuf,
     #[command(flatten)]
     store: StoreArg,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: BackupArgs) -> anyhow::Result<()> {
     with_store(&args.store.store, Purpose::Existing, async |store| {
         Ok(store.backup(&args.file).await?)
     })

@@ -18,15 +18,15 @@ use crate::store::{Digest, KeyRow, Purpose};
 #[command(
     after_help = "Example:\n  export BACKNINE_KEY=$(backnine keys create my-app --store golf.db)"
 )]
-pub(super) struct Args {
+pub(super) struct KeysArgs {
     #[command(subcommand)]
-    action: Action,
+    action: KeysAction,
     #[command(flatten)]
     store: StoreArg,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum KeysAction {
     /// Make a key and print it; only its hash is stored, so it cannot be shown again
     Create {
         /// What to call it: who or what it is for
@@ -41,8 +41,8 @@ enum Action {
     },
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
-    let purpose = if matches!(args.action, Action::Create { .. }) {
+pub(super) fn run(args: KeysArgs) -> anyhow::Result<()> {
+    let purpose = if matches!(args.action, KeysAction::Create { .. }) {
         Purpose::Administer
     } else {
         Purpose::Existing
@@ -50,7 +50,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
     with_store(&args.store.store, purpose, async |store| {
         let mut out = std::io::stdout();
         match args.action {
-            Action::Create { name } => {
+            KeysAction::Create { name } => {
                 ensure!(
                     (1..=64).contains(&name.len()) && !name.contains(char::is_control),
                     "a key's name has 1 to 64 bytes, and no control characters"
@@ -68,7 +68,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
                 );
                 writeln!(out, "{key}")?;
             }
-            Action::List => {
+            KeysAction::List => {
                 for key in store.keys().await? {
                     let created = humantime::format_rfc3339_seconds(
                         UNIX_EPOCH + Duration::from_millis(key.created_ms as u64),
@@ -81,7 +81,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
                     )?;
                 }
             }
-            Action::Revoke { name } => ensure!(
+            KeysAction::Revoke { name } => ensure!(
                 store.revoke_key(name.clone()).await?,
                 "there is no key called {name:?}; see `backnine keys list`"
             ),

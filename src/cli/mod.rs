@@ -46,7 +46,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum CliCommand {
-    Serve(Box<serve::Args>),
+    Serve(Box<serve::ServeArgs>),
     Play(Box<play::PlayArgs>),
     Games(games::GamesArgs),
     Score(score::ScoreArgs),
@@ -59,8 +59,8 @@ enum CliCommand {
     Train(train::TrainArgs),
     CheckBot(check_bot::CheckBotArgs),
     Bench(bench::BenchArgs),
-    Keys(keys::Args),
-    Backup(backup::Args),
+    Keys(keys::KeysArgs),
+    Backup(backup::BackupArgs),
     Completions(completions::CompletionsArgs),
 }
 

@@ -10,8 +10,8 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::EnvFilter;
 
 use super::store_arg::StoreArg;
-use crate::grpc::{Identity, Limits, Options, Server};
 use crate::host::Config;
+use crate::server::{Identity, Options, Server};
 
 /// Run the server: gRPC, gRPC-Web, reflection, health, metrics and the web table, on one port
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ use crate::host::Config;
   backnine serve
   backnine serve --listen 127.0.0.1:0 --store memory --games my-games/
   backnine serve --listen 0.0.0.0:443 --store postgres://db/golf --tls-cert cert.pem --tls-key key.pem")]
-pub(super) struct Args {
+pub(super) struct ServeArgs {
     /// The address to listen on; port 0 picks a free one
     #[arg(long, env = "BACKNINE_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:50051")]
     listen: String,
@@ -32,9 +32,9 @@ pub(super) struct Args {
     #[arg(long, env = "BACKNINE_WEB", value_name = "DIR")]
     web: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Access")]
-    access: Access,
+    access: AccessArgs,
     #[command(flatten, next_help_heading = "Limits")]
-    bounds: Bounds,
+    limits: LimitArgs,
     /// On SIGTERM, report unhealthy but keep serving for this long, so that a load balancer notices
     #[arg(long, env = "BACKNINE_DRAIN", value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration, help_heading = "Operation")]
     drain: Duration,
@@ -56,7 +56,7 @@ pub(super) struct Args {
 }
 
 #[derive(clap::Args)]
-struct Access {
+struct AccessArgs {
     /// Ask nobody for an API key, on any address
     #[arg(long, env = "BACKNINE_OPEN", value_parser = clap::builder::BoolishValueParser::new())]
     open: bool,
@@ -75,7 +75,7 @@ struct Access {
 }
 
 #[derive(clap::Args)]
-struct Bounds {
+struct LimitArgs {
     /// The most unfinished matches
     #[arg(long, env = "BACKNINE_MAX_MATCHES", value_name = "N", default_value_t = Config::default().max_matches)]
     max_matches: u32,
@@ -83,10 +83,10 @@ struct Bounds {
     #[arg(long, env = "BACKNINE_MAX_MATCHES_PER_KEY", value_name = "N", default_value_t = Config::default().max_matches_per_key)]
     max_matches_per_key: u32,
     /// The most watches and bot streams at once
-    #[arg(long, env = "BACKNINE_MAX_STREAMS", value_name = "N", default_value_t = Limits::default().streams)]
+    #[arg(long, env = "BACKNINE_MAX_STREAMS", value_name = "N", default_value_t = Config::default().max_streams)]
     max_streams: u32,
     /// The most arenas, environments, hints and calls on logs at once
-    #[arg(long, env = "BACKNINE_MAX_JOBS", value_name = "N", default_value_t = Limits::default().jobs)]
+    #[arg(long, env = "BACKNINE_MAX_JOBS", value_name = "N", default_value_t = Config::default().max_jobs)]
     max_jobs: u32,
     /// Run bots, arenas and environments at normal priority, on a server with no live matches
     #[arg(long, env = "BACKNINE_EQUAL_PRIORITY", value_parser = clap::builder::BoolishValueParser::new())]
@@ -105,29 +105,27 @@ struct Bounds {
     idle_after: humantime::Duration,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<()> {
+pub(super) fn run(args: ServeArgs) -> anyhow::Result<()> {
     start_logging(&args.log, args.log_json)?;
     allow_many_connections();
-    let Args { listen, store, games, web, access, bounds, drain, threads, .. } = args;
+    let ServeArgs { listen, store, games, web, access, limits, drain, threads, .. } = args;
     let config = Config {
         catalog: super::game_arg::catalog(games.as_deref())?,
         open: access.open,
-        max_matches: bounds.max_matches,
-        max_matches_per_key: bounds.max_matches_per_key,
-        abandon_after: bounds.abandon_after.into(),
-        prune_after: bounds.prune_after.map(Into::into),
-        idle_after: bounds.idle_after.into(),
-        gives_way: !bounds.equal_priority,
+        max_matches: limits.max_matches,
+        max_matches_per_key: limits.max_matches_per_key,
+        abandon_after: limits.abandon_after.into(),
+        prune_after: limits.prune_after.map(Into::into),
+        idle_after: limits.idle_after.into(),
+        max_streams: limits.max_streams,
+        max_jobs: limits.max_jobs,
+        max_rate: limits.max_rate.and_then(NonZero::new),
+        low_priority_work: !limits.equal_priority,
     };
     let options = Options {
         listen,
         store: store.store,
         config,
-        limits: Limits {
-            rate: bounds.max_rate,
-            streams: bounds.max_streams,
-            jobs: bounds.max_jobs,
-        },
         tls: access
             .tls_cert
             .zip(access.tls_key)
@@ -143,7 +141,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<()> {
         let server = Server::start(options).await?;
         // Whoever started the server may have stopped reading, which is no reason to stop.
         let _ = writeln!(std::io::stdout(), "listening on {}", server.url);
-        tracing::info!(url = server.url, api_keys = server.host.asks_for_keys(), "serving");
+        tracing::info!(url = server.url, api_keys = server.host.auth.asks_for_keys(), "serving");
         interrupted.cancelled().await;
         tracing::info!("stopping");
         server.drain().await;

@@ -17,12 +17,8 @@ impl GameService for Api {
     ) -> Reply<proto::ListGamesResponse> {
         let page =
             Page::new("games".into(), request.get_ref().page_size, &request.get_ref().page_token)?;
-        // The catalog's order takes no notice of letter case.
-        let from = page.cursor.as_deref().unwrap_or_default().to_lowercase();
-        let games =
-            self.host.config.catalog.iter().filter(|rules| rules.name().to_lowercase() >= from);
-        let mut games: Vec<_> =
-            games.take(page.limit() as usize).map(|rules| wire::rules_to_proto(rules)).collect();
+        let mut games =
+            self.host.games.list(page.cursor.as_deref().unwrap_or_default(), page.limit());
         let next_page_token = page.cut(&mut games, |rules| rules.name.clone());
         Ok(Response::new(proto::ListGamesResponse { games, next_page_token }))
     }
@@ -31,7 +27,7 @@ impl GameService for Api {
         &self,
         request: Request<proto::GetRulesRequest>,
     ) -> Reply<proto::GetRulesResponse> {
-        let rules = self.host.rules(request.into_inner().rules)?;
+        let rules = self.host.games.rules(request.into_inner().rules)?;
         Ok(Response::new(proto::GetRulesResponse {
             rules: Some(wire::rules_to_proto(&rules)),
             sheet: rules.sheet(),
@@ -43,7 +39,7 @@ impl GameService for Api {
         request: Request<proto::ScoreHandRequest>,
     ) -> Reply<proto::ScoreHandResponse> {
         let request = request.into_inner();
-        let rules = self.host.rules(request.rules)?;
+        let rules = self.host.games.rules(request.rules)?;
         let hand = rules
             .parse_hand(&request.hand)
             .map_err(|error| Error::new(ErrorReason::InvalidHand, error.to_string()))?;

@@ -1,58 +1,51 @@
-//! The gRPC face of the host: one file per service, whose handlers convert, call and convert.
-//!
-//! A connection is accepted in `server`; `router` sends each of its requests through the `gate` to
-//! a service or to the `pages`; and `status` turns what fails into a status.
+//! The gRPC handlers, one file for each service. Each converts a request, calls the host, and
+//! converts the answer.
 
 mod arena;
 mod bots;
 mod env;
 mod games;
-mod gate;
-mod gather;
 mod matches;
-mod origin;
-mod pages;
 mod paging;
 mod replay;
-mod router;
-mod server;
 mod status;
-mod tls;
 
 use std::pin::Pin;
 use std::sync::Arc;
 
-use futures_util::Stream;
+use futures_util::{Stream, TryStreamExt};
+use http::HeaderMap;
 use tonic::{Request, Response, Status};
 
-pub(crate) use gate::Limits;
-pub(crate) use server::{Options, Server};
-pub(crate) use tls::Identity;
-
-use self::gate::{Admitted, Gate, Load, Permit};
-use crate::host::{self, Caller, Host};
+pub(crate) use self::status::oversized;
+use crate::host::{self, Caller, Error, Host};
+use crate::proto::ErrorReason;
 
 type Reply<T> = Result<Response<T>, Status>;
 type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
-/// Implements every service.
+/// Implements every service. Each request must have its [`Caller`] among its extensions.
 #[derive(Clone)]
-struct Api {
-    host: Arc<Host>,
-    gate: Arc<Gate>,
-}
-
-impl Api {
-    /// Counts a stream or a long call against the limits, for as long as the permit is held.
-    fn permit<T>(&self, request: &Request<T>, load: Load) -> host::Result<Permit> {
-        self.gate.permit(admitted(request), load)
-    }
+pub(crate) struct Api {
+    pub host: Arc<Host>,
 }
 
 fn caller<T>(request: &Request<T>) -> Caller {
-    admitted(request).caller
+    *request.extensions().get().expect("the admission layer identifies every caller")
 }
 
-fn admitted<T>(request: &Request<T>) -> Admitted {
-    *request.extensions().get().expect("the router lets no request past the gate")
+fn replies<T>(stream: impl Stream<Item = host::Result<T>> + Send + 'static) -> Reply<Replies<T>> {
+    Ok(Response::new(Box::pin(stream.map_err(Status::from))))
+}
+
+/// The secret in an `authorization` header.
+pub(crate) fn bearer(headers: &HeaderMap) -> host::Result<Option<&str>> {
+    let Some(value) = headers.get(http::header::AUTHORIZATION) else { return Ok(None) };
+    match value.to_str().ok().and_then(|value| value.split_once(' ')) {
+        Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => Ok(Some(secret.trim())),
+        _ => Err(Error::new(
+            ErrorReason::BadCredentials,
+            "the authorization header must read `Bearer TOKEN`",
+        )),
+    }
 }

@@ -27,10 +27,18 @@ impl From<Error> for Status {
 }
 
 /// tonic calls a message that is too large `OUT_OF_RANGE`, where gRPC has `RESOURCE_EXHAUSTED`.
-pub(super) fn oversized(status: Status) -> Status {
+pub(crate) fn oversized(status: Status) -> Status {
     match status.code() {
         Code::OutOfRange => Error::new(ErrorReason::LimitReached, status.message()).into(),
         _ => status,
+    }
+}
+
+/// Why a message on a caller's stream could not be read.
+pub(super) fn unreadable(status: Status) -> Error {
+    match status.code() {
+        Code::OutOfRange => Error::new(ErrorReason::LimitReached, status.message()),
+        _ => Error::invalid(status.message()),
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::game::Refusal;
 use crate::proto::ErrorReason;
 use crate::rules::RulesError;
+use crate::scheduler::{AtLimit, Panicked};
 use crate::store::{MatchId, StoreError};
 use crate::wire::Malformed;
 
@@ -15,7 +16,7 @@ pub(crate) struct Error {
     pub message: String,
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(reason: ErrorReason, message: impl Into<String>) -> Error {
@@ -30,7 +31,7 @@ impl Error {
         Error::new(ErrorReason::Unavailable, "the server is stopping; try again")
     }
 
-    pub(super) fn spent_request() -> Error {
+    pub(super) fn deleted_request() -> Error {
         Error::new(
             ErrorReason::RequestIdReused,
             "this request_id made a match that has since been deleted; use a new one",
@@ -46,6 +47,14 @@ impl Error {
 
     pub(super) fn match_over() -> Error {
         Error::new(ErrorReason::MatchOver, "the match is over")
+    }
+
+    pub(super) fn no_match(id: MatchId) -> Error {
+        Error::new(ErrorReason::MatchNotFound, format!("there is no match {id}"))
+    }
+
+    pub(super) fn revoked() -> Error {
+        Error::new(ErrorReason::BadCredentials, "the API key was revoked")
     }
 
     pub(super) fn deleted(id: MatchId) -> Error {
@@ -82,5 +91,17 @@ impl From<Malformed> for Error {
 impl From<RulesError> for Error {
     fn from(error: RulesError) -> Error {
         Error::new(ErrorReason::InvalidRules, error.to_string())
+    }
+}
+
+impl From<AtLimit> for Error {
+    fn from(error: AtLimit) -> Error {
+        Error::new(ErrorReason::LimitReached, error.to_string())
+    }
+}
+
+impl From<Panicked> for Error {
+    fn from(_: Panicked) -> Error {
+        Error::panicked()
     }
 }

@@ -2,8 +2,17 @@
 
 use std::time::Duration;
 
-/// How often a stream with nothing to say shows that it lives.
+use super::error::{Error, Result};
+use crate::proto::ErrorReason;
+
+/// How often a stream with nothing to say sends an empty message.
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(15);
+
+/// How often the background tasks run.
+pub(super) const TICK: Duration = Duration::from_secs(1);
+
+/// The most matches that a background task deals with in one step.
+pub(super) const BATCH: u32 = 1024;
 
 /// The most bytes in a player's name.
 pub(crate) const NAME: usize = 64;
@@ -22,3 +31,33 @@ pub(crate) const DECISIONS: u32 = 4096;
 
 /// The most events that come with a bot's decision.
 pub(crate) const DECISION_EVENTS: u32 = 2048;
+
+/// Checks the name of a player or of a game.
+pub(super) fn check_name(name: &str) -> Result<()> {
+    if name.len() > NAME {
+        return Err(Error::invalid(format!("a name has at most {NAME} bytes, not {}", name.len())));
+    }
+    if name.contains(char::is_control) {
+        return Err(Error::invalid(format!("the name {name:?} has a control character")));
+    }
+    Ok(())
+}
+
+/// A request id from which tokens are derived must be as hard to guess as they are.
+pub(super) fn check_secret_request_id(request_id: &str) -> Result<()> {
+    if (22..=128).contains(&request_id.len()) {
+        return Ok(());
+    }
+    Err(Error::invalid("request_id must be random, with 22 to 128 characters; a UUID will do"))
+}
+
+/// Refuses a key that is short enough to guess.
+pub(crate) fn check_key(key: &str) -> Result<()> {
+    if key.len() < SHORTEST_KEY {
+        let message = format!(
+            "this is no match's token, and too short for a key, which has {SHORTEST_KEY} characters or more"
+        );
+        return Err(Error::new(ErrorReason::BadCredentials, message));
+    }
+    Ok(())
+}

@@ -91,7 +91,7 @@ impl Metrics {
             store_errors: add(
                 all,
                 "store_errors",
-                "Writes and beats that the store failed",
+                "Writes and heartbeats that the store failed",
                 Counter::default(),
             ),
             streams: add(all, "streams", "Open streams and long calls", Gauge::default()),

@@ -1,156 +1,92 @@
-//! Live matches.
+//! Live matches, and all that callers can ask of a server.
 //!
-//! A request is checked in `play`, and made into a `draft` inside the match's `mailbox`, which
-//! commits it to the store and only then shows it to anyone. `watch` and `feed` read the result by
-//! cursor. `tend` is what the server does unasked for one match: bots' turns, timeouts and expiry.
-//! `upkeep` is what it does for them all, with `sweep`, `census` and `cluster`.
+//! [`Host`] only puts the parts together. Each part owns its state, and imports only from those
+//! before it here, which a test checks:
+//!
+//! | part | owns |
+//! |---|---|
+//! | `context` | what every part needs: settings, metrics, the store, service time, the scheduler |
+//! | `auth` | API keys, and the secret that tokens come from |
+//! | `games` | the rules that matches share |
+//! | `matches` | matches in memory, their commits, timers and quotas |
+//! | `remote_bots` | the streams of remote bots |
+//! | `lobby` | nothing; it turns requests into new matches |
+//! | `logs`, `arenas`, `environments` | nothing; they run work on the scheduler |
+//! | `background` | the periodic tasks |
 
-mod access;
-mod census;
-mod cluster;
-mod create;
-mod draft;
+mod arenas;
+mod auth;
+mod background;
+mod config;
+mod context;
+mod environments;
 mod error;
-mod exhibition;
-mod feed;
-mod history;
-pub(crate) mod hosted_arena;
+mod games;
 pub(crate) mod limits;
-mod load;
-mod mailbox;
+mod lobby;
+mod logs;
+mod matches;
 mod metrics;
-mod play;
-mod position;
-mod read;
-mod record;
-mod remote;
 pub(crate) mod remote_bots;
-mod roster;
-mod sweep;
-mod table;
-mod tend;
+mod service_time;
 #[cfg(test)]
 mod tests;
-mod time;
-mod upkeep;
-mod watch;
-mod workers;
+mod uncancelled;
 
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::sync::Arc;
 
-use parking_lot::{Mutex, RwLock};
+use tokio::task::JoinSet;
 
-pub(crate) use access::{Caller, new_key};
-pub(crate) use error::{Error, Result};
-pub(crate) use metrics::Metrics;
-pub(crate) use read::read_log;
-pub(crate) use roster::check_hello;
+pub(crate) use self::auth::{Caller, new_key};
+pub(crate) use self::config::Config;
+pub(crate) use self::error::{Error, Result};
+pub(crate) use self::matches::{read_log, read_move};
+pub(crate) use self::metrics::Metrics;
+use crate::store::Store;
 
-use self::remote::Link;
-use crate::rules::{Catalog, Rules};
-use crate::store::{Digest, MatchId, Store};
-
-/// What an operator can set.
-#[derive(Clone, Debug)]
-pub(crate) struct Config {
-    pub catalog: Catalog,
-    /// Asks for no API key, even if the store has some.
-    pub open: bool,
-    pub max_matches: u32,
-    pub max_matches_per_key: u32,
-    /// A match in which nothing happens for this long, and no clock runs, expires.
-    pub abandon_after: Duration,
-    /// Finished matches are deleted at this age.
-    pub prune_after: Option<Duration>,
-    /// A match that nobody uses for this long leaves memory.
-    pub idle_after: Duration,
-    /// Bots and heavy work run at a low priority. A server that exists for one arena needs none.
-    pub gives_way: bool,
-}
-
-impl Default for Config {
-    fn default() -> Config {
-        Config {
-            catalog: Catalog::built_in().clone(),
-            open: false,
-            max_matches: 250_000,
-            max_matches_per_key: 10_000,
-            abandon_after: Duration::from_secs(7 * 24 * 3600),
-            prune_after: None,
-            idle_after: Duration::from_secs(30),
-            gives_way: true,
-        }
-    }
-}
-
-/// The matches that one server runs.
+/// The parts of one server.
 pub(crate) struct Host {
-    pub config: Config,
-    pub metrics: Metrics,
-    store: Arc<dyn Store>,
-    time: time::ServiceTime,
-    keys: RwLock<access::Keys>,
-    /// The matches that are in memory.
-    tables: RwLock<HashMap<MatchId, Arc<table::Table>>>,
-    /// The remote bots whose streams are here, by name.
-    links: RwLock<HashMap<Arc<str>, Arc<Link>>>,
-    /// Lets matches with the same rules share them.
-    rules: Mutex<HashMap<Digest, Weak<Rules>>>,
-    live: Mutex<census::Census>,
-    workers: workers::Workers,
-    /// Matches among quick bots always have a next move. Only a few are tended at once, so that
-    /// however many there are, a caller's move queues behind no more than that.
-    tending: tokio::sync::Semaphore,
-    stopping: AtomicBool,
+    pub context: Arc<context::Context>,
+    pub auth: Arc<auth::Auth>,
+    pub games: Arc<games::Games>,
+    pub matches: Arc<matches::Matches>,
+    pub remote_bots: Arc<remote_bots::RemoteBots>,
+    pub lobby: Arc<lobby::Lobby>,
+    pub logs: logs::Logs,
+    pub arenas: arenas::Arenas,
+    pub environments: environments::Environments,
+    /// Dropping these ends them.
+    _background: JoinSet<()>,
 }
 
 impl Host {
-    /// Starts the upkeep that, among other things, resumes the store's matches.
-    pub async fn start(
-        store: Arc<dyn Store>,
-        config: Config,
-        metrics: Metrics,
-    ) -> Result<Arc<Host>> {
-        let host = Arc::new(Host {
-            time: time::ServiceTime::new(store.beat(true).await?),
-            keys: RwLock::new(access::Keys::new(store.keys().await?)),
-            tables: RwLock::default(),
-            links: RwLock::default(),
-            rules: Mutex::default(),
-            live: Mutex::default(),
-            workers: workers::Workers::new(config.gives_way)?,
-            tending: tokio::sync::Semaphore::new(32),
-            stopping: AtomicBool::new(false),
-            store,
-            config,
-            metrics,
-        });
-        host.count_live().await?;
-        host.start_upkeep();
-        Ok(host)
+    /// Also starts the background tasks, which resume the store's unfinished matches.
+    pub async fn start(store: Arc<dyn Store>, config: Config, metrics: Metrics) -> Result<Host> {
+        let context = Arc::new(context::Context::new(store, config, metrics).await?);
+        let auth = Arc::new(auth::Auth::new(context.clone()).await?);
+        let games = Arc::new(games::Games::new(context.clone()));
+        let matches = matches::Matches::new(context.clone(), auth.clone(), games.clone());
+        let matches = Arc::new(matches.await?);
+        let remote_bots = Arc::new(remote_bots::RemoteBots::new(&matches));
+        let lobby = Arc::new(lobby::Lobby::new(&matches, &remote_bots));
+        Ok(Host {
+            logs: logs::Logs::new(&matches, &lobby),
+            arenas: arenas::Arenas::new(&matches, &remote_bots, &lobby),
+            environments: environments::Environments::new(&context, &auth, &games),
+            _background: background::start(&matches, &remote_bots),
+            context,
+            auth,
+            games,
+            matches,
+            remote_bots,
+            lobby,
+        })
     }
 
-    /// Whether it can take moves: it is not stopping, and its store answers.
-    pub fn is_healthy(&self) -> bool {
-        !self.is_stopping() && self.time.is_running()
-    }
-
-    /// Ends every watch and bot stream with `UNAVAILABLE`, and starts no more work of its own.
+    /// Ends every stream with `UNAVAILABLE`, and starts no more work of its own.
     pub fn stop(&self) {
-        self.stopping.store(true, Ordering::SeqCst);
-        self.tables.read().values().for_each(|table| table.changed.notify_waiters());
-        self.links.read().values().for_each(|link| link.close(Err(Error::stopping())));
-    }
-
-    /// Lets go of the store, once the last call has been answered.
-    pub async fn close(&self) {
-        self.store.close().await;
-    }
-
-    pub fn is_stopping(&self) -> bool {
-        self.stopping.load(Ordering::SeqCst)
+        self.context.stop();
+        self.matches.cache.all().iter().for_each(|live| live.changed.notify_waiters());
+        self.remote_bots.close_all();
     }
 }

@@ -24,12 +24,12 @@ use rows::Write;
 const FORMAT: i32 = 1;
 
 /// A gap between beats that is longer than this is downtime.
-pub(crate) const LAPSE_MS: i64 = 3000;
+pub(crate) const DOWNTIME_MS: i64 = 3000;
 
-/// A deleted match leaves a *stub*: a row in state 0 that keeps its id taken. Otherwise a repeated
+/// A deleted match leaves a *tombstone*: a row in state 0 that keeps its id taken. Otherwise a repeated
 /// create would make a second match, and a server that still held the first could append to it.
-/// A stub counts as ending a day from now, so it outlasts any such copy, and then goes by pruning.
-fn stub_ended_ms() -> i64 {
+/// A tombstone counts as ending a day from now, so it outlasts any such copy, and then goes by pruning.
+fn tombstone_ended_ms() -> i64 {
     crate::proto::Timestamp::now().millis() + 24 * 3600 * 1000
 }
 
@@ -52,7 +52,7 @@ pub(crate) trait Store: Send + Sync {
     /// The secret from which match ids and tokens are derived.
     fn secret(&self) -> [u8; 32];
 
-    /// Adds a match; false if its id is taken, even by a stub.
+    /// Adds a match; false if its id is taken, even by a tombstone.
     async fn create(&self, new: NewMatch) -> Result<bool>;
 
     /// Adds to a match; false if it is gone, or its last event is not the expected one.
@@ -70,10 +70,10 @@ pub(crate) trait Store: Send + Sync {
     /// The number of unfinished matches of each owner.
     async fn count_live(&self) -> Result<Vec<(Option<Digest>, u32)>>;
 
-    /// Deletes all of a match but a [stub](stub_ended_ms).
+    /// Deletes all of a match but a [tombstone](tombstone_ended_ms).
     async fn delete(&self, id: MatchId) -> Result<()>;
 
-    /// Deletes some of the matches and stubs that ended before this wall time, and says which.
+    /// Deletes some of the matches and tombstones that ended before this wall time, and says which.
     async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>>;
 
     /// Some matches whose work was due by `due_by`. Nobody is given them again before `until`.
@@ -81,7 +81,7 @@ pub(crate) trait Store: Send + Sync {
 
     /// Says that this server runs, and gives the service time. The time since the last beat of
     /// any server is downtime if it is a lapse, or if this one `resumed` after being away.
-    async fn beat(&self, resumed: bool) -> Result<i64>;
+    async fn heartbeat(&self, resumed: bool) -> Result<i64>;
 
     /// Registers a bot's new stream; false if the name has another owner.
     async fn claim_bot(&self, bot: BotRow) -> Result<bool>;

@@ -7,7 +7,7 @@ use crate::proto::MatchState;
 pub(crate) struct NewMatch {
     pub id: MatchId,
     /// All that never changes about it.
-    pub charter: Vec<u8>,
+    pub config: Vec<u8>,
     pub owner: Option<Digest>,
     pub listed: bool,
     pub game: String,
@@ -64,7 +64,7 @@ impl Summary {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Stored {
-    pub charter: Vec<u8>,
+    pub config: Vec<u8>,
     /// The records, joined in order.
     pub records: Vec<u8>,
 }

@@ -34,7 +34,7 @@ fn summary(state: MatchState) -> Summary {
 fn new(number: u16) -> NewMatch {
     NewMatch {
         id: id(number),
-        charter: b"charter".into(),
+        config: b"config".into(),
         owner: None,
         listed: true,
         game: "golf".into(),
@@ -63,7 +63,7 @@ fn last(number: u16, expected_seq: u32, records: &str) -> Append {
 
 async fn records(store: &Arc<dyn Store>, number: u16, after_seq: u32) -> Option<String> {
     let stored = store.load(id(number), after_seq).await.unwrap()?;
-    assert_eq!(stored.charter, b"charter");
+    assert_eq!(stored.config, b"config");
     Some(String::from_utf8(stored.records).unwrap())
 }
 
@@ -200,7 +200,7 @@ async fn service_time_runs_between_beats_unless_the_server_was_away() {
     every_store(async |store| {
         let mut times = Vec::new();
         for resumed in [true, true, false] {
-            times.push(store.beat(resumed).await.unwrap());
+            times.push(store.heartbeat(resumed).await.unwrap());
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
         }
         assert!(times[0] == times[1] && times[1] < times[2], "{times:?}");

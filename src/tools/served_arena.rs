@@ -9,11 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::bot_process::{self, BotEnvironment, BotProcess, OutputMode, POLL_INTERVAL};
 use crate::client::{self, AuthChannel, CallError};
-use crate::grpc::{Options, Server};
 use crate::host::Config;
 use crate::proto::arena_service_client::ArenaServiceClient;
 use crate::proto::bot_service_client::BotServiceClient;
 use crate::proto::{self, RunArenaRequest};
+use crate::server::{Options, Server};
 use crate::store::random_id;
 
 /// A log of the longest match that rules allow is far more than gRPC's usual 4 MiB.
@@ -82,7 +82,7 @@ impl ServedArena {
             // With the saved key, bots that the user started with no key count as the arena's own.
             Some(server) => (server.clone(), self.key.clone().or_else(client::saved_key)),
             None => {
-                let config = Config { gives_way: false, ..Config::default() };
+                let config = Config { low_priority_work: false, ..Config::default() };
                 let server = Server::start(Options { config, ..Options::default() }).await?;
                 (private.insert(server).url.clone(), None)
             }

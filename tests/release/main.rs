@@ -9,5 +9,6 @@ mod calls;
 mod rig;
 
 mod format_1;
+mod host_parts;
 mod layout;
 mod reference;

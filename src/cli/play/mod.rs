@@ -14,8 +14,8 @@ use self::session::{PlaySession, SessionEnd};
 use super::plain;
 use super::server_arg::ServerArg;
 use crate::client::{CallError, Client};
-use crate::grpc::{Options, Server};
 use crate::proto;
+use crate::server::{Options, Server};
 
 /// Play in the terminal: alone against bots, or on a server
 ///

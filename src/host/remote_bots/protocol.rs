@@ -2,12 +2,14 @@
 //!
 //! Nothing here knows of live matches, so `check-bot` and `replay --ask` use it as a server does.
 
+use std::fmt::Display;
+
 use crate::bots::{BotName, BotNameError};
-use crate::game::{Match, Move, Viewer};
-use crate::host::limits::{DECISION_EVENTS, DECISIONS, NAME, NOTE, SHORTEST_KEY, USUAL_DECISIONS};
-use crate::host::{Error, Result};
+use crate::game::{Match, Viewer};
+use crate::host::error::{Error, Result};
+use crate::host::limits::{DECISION_EVENTS, DECISIONS, NAME, USUAL_DECISIONS};
 use crate::proto::{self, ErrorReason, event::Kind, outcome, served};
-use crate::rules::{Rules, Seat};
+use crate::rules::Seat;
 use crate::{env, wire};
 
 /// The most games that a hello may name.
@@ -19,17 +21,6 @@ pub(crate) const MAX_ANSWERS: usize = 2 * DECISIONS as usize;
 /// A response is full at this weight, so that the bot works on one while the next is built.
 /// A decision weighs 1, which is about a kilobyte.
 const MAX_WEIGHT: usize = 128;
-
-/// Refuses a key that is short enough to guess.
-pub(crate) fn check_key(key: &str) -> Result<()> {
-    if key.len() < SHORTEST_KEY {
-        let message = format!(
-            "this is no match's token, and too short for a key, which has {SHORTEST_KEY} characters or more"
-        );
-        return Err(Error::new(ErrorReason::BadCredentials, message));
-    }
-    Ok(())
-}
 
 /// The refusal of a stream that came with no key.
 pub(crate) fn missing_key() -> Error {
@@ -81,15 +72,6 @@ pub(crate) fn check_request(request: &proto::PlayRequest) -> Result<()> {
     Ok(())
 }
 
-/// The move in an answer, if it and its note are well formed. It may still be illegal.
-pub(crate) fn read_move(rules: &Rules, mv: Option<&proto::Move>, note: &str) -> Result<Move> {
-    let invalid = |message| Error::new(ErrorReason::InvalidMove, message);
-    if note.len() > NOTE {
-        return Err(invalid(format!("a note has at most {NOTE} bytes, not {}", note.len())));
-    }
-    wire::move_from_proto(rules, mv).map_err(|error| invalid(error.0))
-}
-
 /// Tells a bot why an answer was refused. For an acceptance, `decision_id` is 0.
 pub(crate) fn refusal(match_id: &str, decision_id: u32, error: Error) -> proto::Refusal {
     proto::Refusal {
@@ -109,7 +91,7 @@ pub(crate) fn heartbeat() -> served::PlayResponse {
 /// A bot's seat in a match.
 #[derive(Clone, Copy)]
 pub(crate) struct BotSeat<'a> {
-    pub match_id: &'a str,
+    pub match_id: &'a dyn Display,
     pub game: &'a Match,
     pub seat: Seat,
     /// The number of the last event that `game` reflects.
@@ -134,7 +116,7 @@ impl ResponseBuilder {
     pub fn seating(&mut self, at: BotSeat<'_>, commitment: &[u8], awaited: bool) {
         self.weight += 4;
         self.response.seatings.push(proto::Seating {
-            match_id: at.match_id.into(),
+            match_id: at.match_id.to_string(),
             seat: Some(at.seat.into()),
             rules: Some(wire::rules_to_proto(at.game.rules())),
             commitment: commitment.into(),
@@ -163,7 +145,7 @@ impl ResponseBuilder {
             if observations { env::arrays(&game.view(viewer)) } else { Default::default() };
         self.weight += 1 + events.len() / 16 + observation.len() / 1024;
         self.response.decisions.push(served::BotDecision {
-            match_id: match_id.into(),
+            match_id: match_id.to_string(),
             decision: wire::encoded_decision(game, seat, seq, time_left_ms),
             events,
             observation,
@@ -184,7 +166,7 @@ impl ResponseBuilder {
         };
         self.weight += 1;
         self.response.outcomes.push(proto::Outcome {
-            match_id: at.match_id.into(),
+            match_id: at.match_id.to_string(),
             seat: Some(at.seat.into()),
             kind: Some(kind),
         });

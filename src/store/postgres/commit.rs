@@ -106,7 +106,7 @@ async fn create(transaction: &Transaction<'_>, creates: &[&NewMatch]) -> Result<
                 &state,
                 &ended,
                 &summary.encoded,
-                &new.charter,
+                &new.config,
                 &seq,
                 &new.due,
                 &new.records,

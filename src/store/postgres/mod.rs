@@ -17,8 +17,8 @@ use tokio_postgres::types::ToSql;
 
 use self::connect::Connector;
 use super::{
-    Append, BotRow, Digest, Filter, KeyRow, LAPSE_MS, MatchId, NewMatch, Notice, Purpose, Result,
-    Store, StoreError, Stored, Write, stub_ended_ms,
+    Append, BotRow, DOWNTIME_MS, Digest, Filter, KeyRow, MatchId, NewMatch, Notice, Purpose,
+    Result, Store, StoreError, Stored, Write, tombstone_ended_ms,
 };
 
 /// A database that takes longer than this is unavailable.
@@ -89,7 +89,7 @@ impl Postgres {
         Ok(!self.rows(sql, values, |_| Ok(())).await?.is_empty())
     }
 
-    /// Turns the matches that a clause picks into stubs that end at `$1`, and deletes the stubs
+    /// Turns the matches that a clause picks into tombstones that end at `$1`, and deletes the tombstones
     /// that it picks.
     async fn delete_where(&self, clause: &str, values: Values<'_>) -> Result<Vec<MatchId>> {
         let sql = format!(
@@ -166,7 +166,7 @@ impl Store for Postgres {
         let sql = "SELECT charter, coalesce((SELECT string_agg(data, '' ORDER BY seq) FROM backnine.records
                    WHERE id = $1 AND seq > $2), '') FROM backnine.matches WHERE id = $1 AND state <> 0";
         let mut rows = self.rows(sql, &[&&id.0[..], &i64::from(after_seq)], pair).await?;
-        Ok(rows.pop().map(|(charter, records)| Stored { charter, records }))
+        Ok(rows.pop().map(|(config, records)| Stored { config, records }))
     }
 
     async fn last_seqs(&self, ids: Vec<MatchId>) -> Result<Vec<(MatchId, u32)>> {
@@ -204,12 +204,12 @@ impl Store for Postgres {
 
     async fn delete(&self, id: MatchId) -> Result<()> {
         let one = "id = $2 AND state <> 0 FOR UPDATE";
-        self.delete_where(one, &[&stub_ended_ms(), &&id.0[..]]).await.map(drop)
+        self.delete_where(one, &[&tombstone_ended_ms(), &&id.0[..]]).await.map(drop)
     }
 
     async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>> {
         let old = "ended < $2 LIMIT $3 FOR UPDATE SKIP LOCKED";
-        self.delete_where(old, &[&stub_ended_ms(), &ended_before_ms, &i64::from(limit)]).await
+        self.delete_where(old, &[&tombstone_ended_ms(), &ended_before_ms, &i64::from(limit)]).await
     }
 
     async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>> {
@@ -218,13 +218,13 @@ impl Store for Postgres {
         self.rows(sql, &[&until, &due_by, &i64::from(limit)], match_id).await
     }
 
-    async fn beat(&self, resumed: bool) -> Result<i64> {
+    async fn heartbeat(&self, resumed: bool) -> Result<i64> {
         // A beat that waited for another's lock can be the earlier of the two, hence `greatest`.
         let sql = "UPDATE backnine.service
                    SET time = time + CASE WHEN NOT $1 AND now - beat BETWEEN 0 AND $2 THEN now - beat ELSE 0 END,
                        beat = CASE WHEN beat - now > $2 THEN now ELSE greatest(beat, now) END
                    FROM (SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now) clock RETURNING time";
-        let row = query(&self.vital, sql, &[&resumed, &LAPSE_MS]).await?.pop();
+        let row = query(&self.vital, sql, &[&resumed, &DOWNTIME_MS]).await?.pop();
         Ok(row.ok_or_else(|| StoreError("the table `service` is empty".into()))?.try_get(0)?)
     }
 

@@ -8,7 +8,9 @@ use prost::Message;
 use rusqlite::{Connection, OptionalExtension, Params, Transaction, TransactionBehavior, params};
 
 use super::rows;
-use crate::store::{Append, MatchId, NewMatch, Result, StoreError, Stored, Write, stub_ended_ms};
+use crate::store::{
+    Append, MatchId, NewMatch, Result, StoreError, Stored, Write, tombstone_ended_ms,
+};
 
 /// A fold costs as much as a move for each match in it, so it waits until the journal has this many
 /// bytes, and this many for each of its matches.
@@ -105,7 +107,7 @@ impl Database {
     pub fn load(&mut self, id: MatchId, after_seq: u32) -> Result<Option<Stored>> {
         let transaction = self.connection.transaction()?;
         let Some((number, _)) = find(&transaction, id)? else { return Ok(None) };
-        let mut stored = Stored { charter: Vec::new(), records: Vec::new() };
+        let mut stored = Stored { config: Vec::new(), records: Vec::new() };
         let mut select = transaction.prepare_cached(
             "SELECT seq, data FROM records WHERE match = ?1 AND (seq = 0 OR seq > ?2) ORDER BY seq",
         )?;
@@ -113,7 +115,7 @@ impl Database {
             select.query_map(params![number, after_seq], |row| <(u32, Vec<u8>)>::try_from(row))?
         {
             let (seq, data) = row?;
-            if seq == 0 { &mut stored.charter } else { &mut stored.records }.extend(data);
+            if seq == 0 { &mut stored.config } else { &mut stored.records }.extend(data);
         }
         if !self.sure || self.heads.contains_key(&id) {
             each_entry(&transaction, |entry| {
@@ -125,17 +127,17 @@ impl Database {
         Ok(Some(stored))
     }
 
-    /// Deletes the matches and stubs that a condition picks. Each match leaves a stub, under a new
+    /// Deletes the matches and tombstones that a condition picks. Each match leaves a tombstone, under a new
     /// number, so that what the journal holds for the old one goes nowhere.
     pub fn delete_where(&mut self, condition: &str, values: impl Params) -> Result<Vec<MatchId>> {
         let transaction =
             self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let sql = format!("DELETE FROM matches WHERE {condition} RETURNING id, state <> 0");
         let gone = rows(&transaction, &sql, values, |row| Ok((MatchId(row.get(0)?), row.get(1)?)))?;
-        let stub = "INSERT INTO matches (id, listed, game, state, ended, summary, seq)
+        let tombstone = "INSERT INTO matches (id, listed, game, state, ended, summary, seq)
                     VALUES (?, 0, '', 0, ?, x'', 0)";
         for (id, _) in gone.iter().filter(|(_, was_match)| *was_match) {
-            transaction.prepare_cached(stub)?.execute(params![id.0, stub_ended_ms()])?;
+            transaction.prepare_cached(tombstone)?.execute(params![id.0, tombstone_ended_ms()])?;
         }
         transaction.commit()?;
         for (id, _) in &gone {
@@ -174,7 +176,7 @@ fn create(transaction: &Transaction<'_>, new: &NewMatch) -> Result<bool> {
         return Ok(false);
     }
     let number = transaction.last_insert_rowid();
-    insert_records(transaction, number, 0, &new.charter)?;
+    insert_records(transaction, number, 0, &new.config)?;
     if new.seq > 0 {
         insert_records(transaction, number, new.seq, &new.records)?;
     }

@@ -15,7 +15,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use self::journal::Database;
 use super::{
-    Append, BotRow, Digest, Filter, KeyRow, LAPSE_MS, MAX_BATCH, MatchId, NewMatch, Notice,
+    Append, BotRow, DOWNTIME_MS, Digest, Filter, KeyRow, MAX_BATCH, MatchId, NewMatch, Notice,
     Purpose, Result, Store, StoreError, Stored, Write,
 };
 use crate::proto::Timestamp;
@@ -209,13 +209,13 @@ impl Store for Sqlite {
         .await
     }
 
-    async fn beat(&self, resumed: bool) -> Result<i64> {
+    async fn heartbeat(&self, resumed: bool) -> Result<i64> {
         let sql = "UPDATE service SET time = time + iif(NOT ?2 AND ?1 - beat BETWEEN 0 AND ?3, ?1 - beat, 0), beat = ?1 RETURNING time";
         self.run(move |database| {
             let times = rows(
                 &database.connection,
                 sql,
-                (Timestamp::now().millis(), resumed, LAPSE_MS),
+                (Timestamp::now().millis(), resumed, DOWNTIME_MS),
                 |row| row.get(0),
             )?;
             times.first().copied().ok_or_else(|| StoreError("the table `service` is empty".into()))

@@ -1,0 +1,55 @@
+//! Evicting idle matches from memory, and pruning old ones from the store.
+
+use std::sync::Arc;
+
+use crate::host::error::Result;
+use crate::host::limits::BATCH;
+use crate::host::matches::{LiveMatch, Matches};
+use crate::proto::Timestamp;
+
+/// With more matches than this in memory, idle ones leave it thirty times sooner.
+const CROWDED: usize = 10_000;
+
+pub(super) async fn evict_idle(matches: Arc<Matches>) -> Result<()> {
+    let (ids, context) = (matches.cache.ids(), &matches.context);
+    let (now, idle_after) = (context.time.now(), context.config.idle_after.as_millis() as i64);
+    let speedup = if ids.len() > CROWDED { 30 } else { 1 };
+    for ids in ids.chunks(BATCH as usize) {
+        for live in ids.iter().filter_map(|&id| matches.cache.resident(id)) {
+            // A finished ephemeral match is lost when it leaves, so it stays ten times as long.
+            let idle_after = idle_after.saturating_mul(if live.ephemeral { 10 } else { 1 });
+            evict_if_idle(&matches, live, now, idle_after / speedup);
+        }
+        tokio::task::yield_now().await;
+    }
+    matches.games.forget_unused();
+    Ok(())
+}
+
+fn evict_if_idle(matches: &Matches, live: Arc<LiveMatch>, now: i64, idle_after: i64) {
+    let state = live.state.lock();
+    let (over, used) = (state.snapshot.game.is_over(), state.used);
+    // The store knows nothing of an ephemeral match, and may know more of one in doubt.
+    let has_work =
+        state.in_doubt || (live.ephemeral && state.snapshot.due().is_some_and(|due| due <= now));
+    drop(state);
+    if has_work {
+        matches.driver.spawn_due(live);
+    } else if now - used >= idle_after && (over || !live.ephemeral) {
+        matches.cache.evict(live);
+    }
+}
+
+pub(super) async fn prune(matches: Arc<Matches>) -> Result<()> {
+    let Some(age) = matches.context.config.prune_after else { return Ok(()) };
+    let age = i64::try_from(age.as_millis()).unwrap_or(i64::MAX);
+    let before = Timestamp::now().millis().saturating_sub(age);
+    // In small steps, so that moves are committed between them.
+    while let pruned = matches.context.store.prune(before, 64).await?
+        && !pruned.is_empty()
+    {
+        pruned.iter().for_each(|&id| matches.cache.remove(id));
+        tracing::debug!(matches = pruned.len(), "pruned");
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! What every part of the host needs.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::config::Config;
+use super::error::{Error, Result};
+use super::metrics::Metrics;
+use super::service_time::ServiceTime;
+use crate::proto::ErrorReason;
+use crate::scheduler::{Permits, Scheduler};
+use crate::store::{Store, StoreError};
+
+pub(crate) struct Context {
+    pub config: Config,
+    pub metrics: Metrics,
+    pub store: Arc<dyn Store>,
+    pub scheduler: Scheduler,
+    pub permits: Permits,
+    pub(super) time: ServiceTime,
+    stopping: AtomicBool,
+}
+
+impl Context {
+    pub(super) async fn new(
+        store: Arc<dyn Store>,
+        config: Config,
+        metrics: Metrics,
+    ) -> Result<Context> {
+        let (shared, gauge) = (config.max_rate.is_some(), metrics.streams.clone());
+        Ok(Context {
+            time: ServiceTime::new(store.heartbeat(true).await?),
+            scheduler: Scheduler::new(config.low_priority_work)
+                .map_err(|error| Error::new(ErrorReason::Internal, error.to_string()))?,
+            permits: Permits::new(config.max_streams, config.max_jobs, shared, gauge),
+            stopping: AtomicBool::new(false),
+            store,
+            config,
+            metrics,
+        })
+    }
+
+    /// Whether the server can take moves: it is not stopping, and its store answers.
+    pub fn is_healthy(&self) -> bool {
+        !self.is_stopping() && self.time.is_running()
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn stop(&self) {
+        self.stopping.store(true, Ordering::SeqCst);
+    }
+
+    /// Tells the store that this server runs, and takes the service time from it.
+    pub(super) async fn heartbeat(&self) -> Result<()> {
+        let resumed = !self.time.is_running();
+        let now = self.store.heartbeat(resumed).await;
+        self.time.set(now.inspect_err(|error| self.store_failed(error))?);
+        if resumed {
+            tracing::info!("the store answers again");
+        }
+        Ok(())
+    }
+
+    /// Stops the clocks until the next heartbeat gets through.
+    pub(super) fn store_failed(&self, error: &StoreError) {
+        self.metrics.store_errors.inc();
+        if self.time.is_running() {
+            tracing::error!(%error, "the store failed; clocks are stopped until it answers");
+        }
+        self.time.halt();
+    }
+}

@@ -1,0 +1,98 @@
+//! What a caller may do in one match. `docs/protocol.md` has the table.
+
+use super::live::LiveMatch;
+use super::snapshot::{Occupant, Snapshot};
+use crate::game::Viewer;
+use crate::host::auth::{Caller, Credential};
+use crate::host::error::{Error, Result};
+use crate::proto::{ErrorReason, MatchState};
+use crate::rules::Seat;
+
+/// What a caller is to one match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::host) enum Role {
+    Host,
+    Seat(Seat),
+    Spectator,
+    Stranger,
+}
+
+impl LiveMatch {
+    pub fn role(&self, snapshot: &Snapshot, caller: Caller) -> Result<Role> {
+        let holder = |secret, remote: bool| {
+            snapshot.game.seats().iter().find(|&seat| {
+                let player = snapshot.player(seat);
+                player.secret == Some(secret) && (player.occupant == Occupant::Remote) == remote
+            })
+        };
+        match caller.credential {
+            _ if self.for_arena => Err(Error::new(
+                ErrorReason::NotAllowed,
+                "this match is an arena's, and only the arena can read it",
+            )),
+            Credential::Anonymous => Ok(Role::Stranger),
+            Credential::Key(key) if self.owner == Some(key) => Ok(Role::Host),
+            Credential::Key(key) => {
+                Ok(holder(key, true).map_or(Role::Stranger, |_| Role::Spectator))
+            }
+            Credential::Token(token) if self.host_token == Some(token) => Ok(Role::Host),
+            Credential::Token(token) if self.spectator_token == Some(token) => Ok(Role::Spectator),
+            Credential::Token(token) => {
+                let foreign = || {
+                    Error::new(ErrorReason::BadCredentials, "this token is not one of this match's")
+                };
+                holder(token, false).map(Role::Seat).ok_or_else(foreign)
+            }
+        }
+    }
+
+    /// As whom a caller may follow the match.
+    pub fn viewer(&self, snapshot: &Snapshot, caller: Caller) -> Result<Viewer> {
+        match self.role(snapshot, caller)? {
+            Role::Seat(seat) => Ok(Viewer::Seat(seat)),
+            Role::Stranger if !self.listed => {
+                Err(denied(caller, "this match is not listed, so that takes one of its tokens"))
+            }
+            Role::Host | Role::Spectator | Role::Stranger => Ok(Viewer::Spectator),
+        }
+    }
+
+    pub fn seat(&self, snapshot: &Snapshot, caller: Caller) -> Result<Seat> {
+        match self.role(snapshot, caller)? {
+            Role::Seat(seat) => Ok(seat),
+            _ => Err(denied(caller, "that takes a seat's token")),
+        }
+    }
+
+    pub fn check_host(&self, snapshot: &Snapshot, caller: Caller) -> Result<()> {
+        match self.role(snapshot, caller)? {
+            Role::Host => Ok(()),
+            _ => Err(denied(
+                caller,
+                "that takes the host's token, or the key that created the match",
+            )),
+        }
+    }
+
+    /// The one check before all that shows hidden cards: export, frames, fork and review.
+    pub fn check_log_reader(&self, snapshot: &Snapshot, caller: Caller) -> Result<()> {
+        self.viewer(snapshot, caller)?;
+        if snapshot.state() == MatchState::Ended
+            || (self.role(snapshot, caller)? == Role::Host && self.is_practice())
+        {
+            return Ok(());
+        }
+        let message = "the log holds hidden cards, so until the match is over only a practice match's host may have it";
+        Err(Error::new(ErrorReason::MatchRunning, message))
+    }
+}
+
+fn denied(caller: Caller, message: &str) -> Error {
+    match caller.credential {
+        Credential::Anonymous => Error::new(
+            ErrorReason::BadCredentials,
+            format!("{message}, as `authorization: Bearer TOKEN`"),
+        ),
+        Credential::Key(_) | Credential::Token(_) => Error::new(ErrorReason::NotAllowed, message),
+    }
+}

@@ -1,0 +1,233 @@
+//! The one way that a match changes. Moves, timeouts and bots' answers all take the match's write
+//! lock, so they cannot race. Each is appended to the store first, and only then applied,
+//! published and answered.
+
+use std::sync::Arc;
+
+use super::cache::Cache;
+use super::draft::Draft;
+use super::live::{LiveMatch, LiveState};
+use super::quota::MatchQuota;
+use super::record::{CommitRecord, MatchConfig, frame};
+use crate::game::EndReason;
+use crate::host::context::Context;
+use crate::host::error::{Error, Result};
+use crate::proto::{self, ErrorReason, MatchState, event::Kind};
+use crate::rules::Rules;
+use crate::store::{Append, MatchId, NewMatch};
+
+/// How often a change is drafted again because something else got in first.
+const MAX_ATTEMPTS: usize = 64;
+
+/// A match whose records pass this many bytes is ended. Nine holes take about 25,000.
+const MAX_HISTORY: usize = 16 << 20;
+
+/// Inherited events are stored in records of this many, so that a cursor reads little to find one.
+const EVENTS_PER_RECORD: usize = 256;
+
+/// Reads the state and writes a draft. It may be called more than once; its last answer counts.
+pub(in crate::host) trait Change<T>:
+    FnMut(&LiveState, &mut Draft) -> Result<T> + Send
+{
+}
+
+impl<T, F: FnMut(&LiveState, &mut Draft) -> Result<T> + Send> Change<T> for F {}
+
+/// A new match that has not been stored yet.
+pub(in crate::host) struct Unsaved {
+    live: Arc<LiveMatch>,
+    row: NewMatch,
+    /// It was over before it came here, and so counts against no limit on unfinished matches.
+    imported: bool,
+}
+
+impl Unsaved {
+    /// Gives a match its inherited events and, if nobody is awaited, its first deal.
+    pub fn new(
+        id: MatchId,
+        config: MatchConfig,
+        rules: Arc<Rules>,
+        inherited: &[proto::Event],
+        ephemeral: bool,
+    ) -> Result<Unsaved> {
+        let (mut framed_config, mut framed, now) = (Vec::new(), Vec::new(), config.at);
+        frame(&config, &mut framed_config);
+        let live = Arc::new(LiveMatch::new(id, config, rules, ephemeral)?);
+        for events in inherited.chunks(EVENTS_PER_RECORD) {
+            let record = CommitRecord { events: events.to_vec(), at: now, ..Default::default() };
+            frame(&record, &mut framed);
+        }
+        let mut state = live.state.lock();
+        let unfit = |error| Error::invalid(format!("the log does not fit these players: {error}"));
+        live.apply_stored(&mut state, &framed).map_err(unfit)?;
+        let imported = state.snapshot.game.is_over();
+        let mut draft = Draft::new(state.snapshot.clone(), live.seed, now);
+        draft.finish()?;
+        if !draft.record.events.is_empty() {
+            framed.clear();
+            frame(&draft.record, &mut framed);
+            live.install(&mut state, draft.snapshot, &draft.record, &framed);
+        }
+        let mut bots: Vec<String> = state.remote_bots().map(ToString::to_string).collect();
+        bots.sort();
+        bots.dedup();
+        let row = NewMatch {
+            id,
+            config: framed_config,
+            owner: live.owner,
+            listed: live.listed,
+            game: state.snapshot.game.rules().name().into(),
+            bots,
+            seq: state.snapshot.seq,
+            records: state.history.bytes().to_vec(),
+            due: state.snapshot.due(),
+            summary: live.summary(&state.snapshot, draft.record.events.last().or(inherited.last())),
+        };
+        drop(state);
+        Ok(Unsaved { live, row, imported })
+    }
+}
+
+/// Writes to the store. Each method calls `then` with the state after every write, before anyone
+/// else sees it.
+pub(super) struct Committer {
+    pub context: Arc<Context>,
+    pub cache: Arc<Cache>,
+    pub quota: Arc<MatchQuota>,
+}
+
+impl Committer {
+    /// Stores a new match. Gives none if its id is taken.
+    pub async fn create(
+        &self,
+        Unsaved { live, row, imported }: Unsaved,
+        then: impl FnOnce(&Arc<LiveMatch>, &mut LiveState),
+    ) -> Result<Option<Arc<LiveMatch>>> {
+        let context = &self.context;
+        let permit = (!imported).then(|| self.quota.acquire(live.owner, &context.config));
+        let (permit, over) = (permit.transpose()?, row.summary.state == MatchState::Ended);
+        if !live.ephemeral
+            && !context.store.create(row).await.inspect_err(|error| context.store_failed(error))?
+        {
+            return Ok(None);
+        }
+        let Some(live) = self.cache.insert(live) else { return Ok(None) };
+        context.metrics.matches_created.inc();
+        let mut state = live.state.lock();
+        let game = state.snapshot.game.rules().name();
+        tracing::debug!(match_id = %live.id, game, "match created");
+        if let Some(permit) = permit {
+            permit.keep();
+            if over {
+                self.count_ended(&live);
+            }
+        }
+        then(&live, &mut state);
+        self.cache.subscriptions.publish(&live, state);
+        Ok(Some(live))
+    }
+
+    /// Commits a change. The future must not be dropped half way: see `uncancelled`.
+    pub async fn commit<T: Send>(
+        &self,
+        live: &Arc<LiveMatch>,
+        mut change: impl Change<T>,
+        then: impl Fn(&mut LiveState) + Sync,
+    ) -> Result<T> {
+        let _writing = live.write_lock.lock().await;
+        for _ in 0..MAX_ATTEMPTS {
+            if live.state.lock().in_doubt {
+                Box::pin(self.cache.catch_up(live)).await?;
+            }
+            let (draft, answer) = {
+                let (mut state, now) = (live.state.lock(), self.context.time.now());
+                state.used = now;
+                let mut draft = Draft::new(state.snapshot.clone(), live.seed, now);
+                // What is overdue happens first, whether or not its timer has fired.
+                let overdue = draft_overdue(&state, &mut draft, now)?;
+                let answer = (!overdue).then(|| change(&state, &mut draft));
+                (draft, answer)
+            };
+            let refused = matches!(answer, Some(Err(_)));
+            let stands = if refused || draft.record.events.is_empty() {
+                // An answer that writes nothing may rest on a state that another server has left.
+                !(self.cache.may_lag(live) && Box::pin(self.cache.catch_up(live)).await?)
+            } else {
+                self.append(live, draft, &then).await?
+            };
+            if let (true, Some(answer)) = (stands, answer) {
+                return answer;
+            }
+        }
+        Err(Error::new(
+            ErrorReason::Unavailable,
+            "the match is changing too fast to get in; try again",
+        ))
+    }
+
+    /// False if the store has moved on.
+    async fn append(
+        &self,
+        live: &Arc<LiveMatch>,
+        Draft { snapshot, record, moves, .. }: Draft,
+        then: &(impl Fn(&mut LiveState) + Sync),
+    ) -> Result<bool> {
+        let (context, mut framed) = (&self.context, Vec::new());
+        frame(&record, &mut framed);
+        let (last, ended) = (record.events.last(), snapshot.game.is_over());
+        if !live.ephemeral {
+            let joined = matches!(record.events[0].kind, Some(Kind::Joined(_)));
+            let append = Append {
+                id: live.id,
+                expected_seq: record.events[0].seq - 1,
+                seq: snapshot.seq,
+                records: framed.clone(),
+                due: snapshot.due(),
+                summary: (joined || ended).then(|| live.summary(&snapshot, last)),
+            };
+            // If this fails, the record may be in the store all the same.
+            let outcome =
+                context.store.append(append).await.inspect_err(|error| context.store_failed(error));
+            if !matches!(outcome, Ok(true)) {
+                live.state.lock().in_doubt = true;
+                return Ok(outcome?);
+            }
+        }
+        context.metrics.moves.inc_by(moves.into());
+        if record.events.iter().any(|event| event.timed_out) {
+            context.metrics.timeouts.inc();
+            tracing::debug!(match_id = %live.id, "a seat ran out of time");
+        }
+        if ended {
+            self.count_ended(live);
+        }
+        tracing::trace!(match_id = %live.id, seq = snapshot.seq, "committed");
+        let mut state = live.state.lock();
+        live.install(&mut state, snapshot, &record, &framed);
+        then(&mut state);
+        self.cache.subscriptions.publish(live, state);
+        Ok(true)
+    }
+
+    fn count_ended(&self, live: &LiveMatch) {
+        self.quota.release(live.owner);
+        self.context.metrics.matches_ended.inc();
+        tracing::debug!(match_id = %live.id, "match ended");
+    }
+}
+
+/// Drafts a timeout or the match's expiry if one is due, and says whether it did.
+fn draft_overdue(state: &LiveState, draft: &mut Draft, now: i64) -> Result<bool> {
+    let snapshot = &state.snapshot;
+    let too_long = state.history.bytes().len() > MAX_HISTORY && !snapshot.game.is_over();
+    if too_long || snapshot.expiry().is_some_and(|expiry| expiry <= now) {
+        draft.stop(EndReason::Expired);
+    } else if let Some((_, seat)) =
+        snapshot.next_deadline().filter(|&(deadline, _)| deadline <= now)
+    {
+        draft.time_out(seat, state.remarks(seat))?;
+    } else {
+        return Ok(false);
+    }
+    draft.finish().map(|()| true)
+}

@@ -1,0 +1,159 @@
+//! A commit in the making: events, and the snapshot that they lead to. Nobody sees a draft, and
+//! dropping one changes nothing.
+
+use super::record::CommitRecord;
+use super::snapshot::Snapshot;
+use crate::bots::{Bot, BotName, Greedy};
+use crate::game::{EndReason, LeaveReason, Match, Move, Seed, Seeded};
+use crate::host::error::Result;
+use crate::log::Recorder;
+use crate::play::{self, MatchLoop, Players};
+use crate::proto::{self, Timestamp, event::Kind};
+use crate::rules::{Rules, Seat, Seats, limits};
+use crate::wire;
+
+/// The most moves by quick bots in one commit, which bounds its time on an async thread.
+const MAX_BOT_MOVES: u32 = 64;
+
+/// With more groups than this to score, no bot is quick.
+const MAX_QUICK_GROUPS: usize = 64;
+
+pub(in crate::host) struct Draft {
+    /// Boxed, so that waiting for a commit and then installing it copy nothing.
+    pub snapshot: Box<Snapshot>,
+    pub record: CommitRecord,
+    pub moves: u32,
+    seed: Seed,
+    time: Timestamp,
+}
+
+impl Draft {
+    pub fn new(snapshot: Box<Snapshot>, seed: Seed, now: i64) -> Draft {
+        Draft {
+            snapshot,
+            record: CommitRecord { at: now, ..CommitRecord::default() },
+            moves: 0,
+            seed,
+            time: Timestamp::now(),
+        }
+    }
+
+    pub fn join(&mut self, joined: proto::Joined) {
+        let events = &mut self.record.events;
+        Recorder::live(events, &self.seed, self.snapshot.seq, self.time).push(Kind::Joined(joined));
+    }
+
+    /// A move by a seat that is not a built-in bot's. Only such moves have remarks.
+    pub fn play(&mut self, seat: Seat, mv: Move, remarks: proto::Remarks) -> Result<()> {
+        self.make(seat, mv)?;
+        self.remark(seat, remarks, false);
+        Ok(())
+    }
+
+    /// Moves for a seat whose time is up, or takes it out if that has happened too often.
+    pub fn time_out(&mut self, seat: Seat, remarks: proto::Remarks) -> Result<()> {
+        if self.snapshot.must_forfeit(seat) {
+            self.leave(seat, LeaveReason::Forfeited);
+        } else {
+            self.make(seat, choose(&Greedy, &self.snapshot.game, seat, &self.seed))?;
+        }
+        self.remark(seat, remarks, true);
+        Ok(())
+    }
+
+    /// Does nothing if the seat has already left.
+    pub fn leave(&mut self, seat: Seat, reason: LeaveReason) {
+        if let Some(event) = self.snapshot.game.decide_leave(seat, reason) {
+            self.match_loop().apply(&event);
+        }
+    }
+
+    /// Does nothing if the match is over.
+    pub fn stop(&mut self, reason: EndReason) {
+        if let Some(event) = self.snapshot.game.decide_stop(reason) {
+            self.match_loop().apply(&event);
+        }
+    }
+
+    /// Makes a move, and all that the rules say follows from it.
+    pub fn make(&mut self, seat: Seat, mv: Move) -> Result<()> {
+        self.match_loop().play(seat, mv)?;
+        self.moves += 1;
+        Ok(())
+    }
+
+    /// Deals if everyone had joined before this draft, lets quick bots reply, and brings the
+    /// snapshot up to date. A draft takes no more events after this.
+    pub fn finish(&mut self) -> Result<()> {
+        if self.snapshot.can_start() {
+            self.match_loop().advance();
+        }
+        if has_quick_bot(&self.snapshot) {
+            self.play_quick_bots();
+        }
+        self.snapshot.track(&self.record);
+        Ok(())
+    }
+
+    fn play_quick_bots(&mut self) {
+        let (game, mut bots) = (&self.snapshot.game, [const { None }; limits::SEATS]);
+        let seats: Seats = quick_bots(&self.snapshot).map(|(seat, _)| seat).collect();
+        for (seat, bot) in quick_bots(&self.snapshot) {
+            bots[seat.index()] = Some(bot.build(game.rules(), game.seats().len()));
+        }
+        let mut players = Players::new(seats, self.seed.for_bots(), |seat, view, dice| {
+            bots[seat.index()].as_ref().expect("each of these seats has a bot").choose(view, dice)
+        });
+        let mut moves = self.moves;
+        self.match_loop().run_while(&mut players, |_| {
+            let may_move = moves < MAX_BOT_MOVES;
+            moves += u32::from(may_move);
+            may_move
+        });
+        self.moves = moves;
+        players.failed().iter().for_each(log_failure);
+    }
+
+    fn match_loop(&mut self) -> MatchLoop<'_, Seeded, Recorder<'_>> {
+        let Snapshot { game, chance, seq, .. } = &mut *self.snapshot;
+        let recorder = Recorder::live(&mut self.record.events, &self.seed, *seq, self.time);
+        MatchLoop::new(game, chance, recorder)
+    }
+
+    /// A seat's own event comes first in its draft, unless a reshuffle does.
+    fn remark(&mut self, seat: Seat, remarks: proto::Remarks, timed_out: bool) {
+        let elapsed_ms = self.snapshot.elapsed_ms(seat, self.record.at);
+        if let Some(event) =
+            self.record.events.iter_mut().find(|event| wire::mover(event).is_some())
+        {
+            (event.remarks, event.timed_out) =
+                (Some(proto::Remarks { elapsed_ms, ..remarks }), timed_out);
+        }
+    }
+}
+
+/// Whether a built-in bot must decide, and can do so without a thread of its own.
+pub(super) fn has_quick_bot(snapshot: &Snapshot) -> bool {
+    snapshot.bots_deciding().any(|(_, bot)| is_quick(bot, snapshot.game.rules()))
+}
+
+fn quick_bots(snapshot: &Snapshot) -> impl Iterator<Item = (Seat, &BotName)> {
+    snapshot.bots(snapshot.game.seats()).filter(|(_, bot)| is_quick(bot, snapshot.game.rules()))
+}
+
+fn is_quick(bot: &BotName, rules: &Rules) -> bool {
+    bot.is_quick() && rules.groups().nth(MAX_QUICK_GROUPS).is_none()
+}
+
+/// A bot's move, which is always legal.
+pub(super) fn choose(bot: &dyn Bot, game: &Match, seat: Seat, seed: &Seed) -> Move {
+    let choice = play::ask(bot, game, seat, seed.for_bots());
+    if choice.failed {
+        log_failure(seat);
+    }
+    choice.mv
+}
+
+fn log_failure(seat: Seat) {
+    tracing::error!(%seat, "a built-in bot failed; its first legal move is played");
+}

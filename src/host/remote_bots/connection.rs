@@ -1,0 +1,96 @@
+//! The state that the two directions of one bot's stream share.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+
+use super::protocol::MAX_ANSWERS;
+use crate::host::error::{Error, Result};
+use crate::host::matches::{LiveMatch, Occupant, Snapshot, Subscriber};
+use crate::proto::{self, ErrorReason};
+use crate::rules::Seat;
+use crate::store::{BotRow, MatchId};
+
+pub(super) struct BotConnection {
+    pub bot: BotRow,
+    /// Notified when there is something new to send.
+    pub wake: Notify,
+    pending: Mutex<Pending>,
+    /// Each answer holds a permit until it is committed, or its refusal is sent. A bot that writes
+    /// without reading is thereby made to wait.
+    answers: Arc<Semaphore>,
+}
+
+/// What has yet to be sent.
+#[derive(Default)]
+struct Pending {
+    /// Matches that changed, each once.
+    changed: VecDeque<Arc<LiveMatch>>,
+    queued: HashSet<MatchId>,
+    refusals: Vec<(proto::Refusal, OwnedSemaphorePermit)>,
+    closed: Option<Result<()>>,
+}
+
+impl Subscriber for BotConnection {
+    fn changed(&self, live: &Arc<LiveMatch>) {
+        let mut pending = self.pending.lock();
+        if pending.queued.insert(live.id) {
+            pending.changed.push_back(live.clone());
+            self.wake.notify_one();
+        }
+    }
+}
+
+impl BotConnection {
+    pub fn new(bot: BotRow) -> BotConnection {
+        let answers = Arc::new(Semaphore::new(MAX_ANSWERS));
+        BotConnection { bot, wake: Notify::new(), pending: Mutex::default(), answers }
+    }
+
+    /// Whether this bot has the seat.
+    pub fn plays(&self, snapshot: &Snapshot, seat: Seat) -> bool {
+        let player = snapshot.player(seat);
+        player.occupant == Occupant::Remote
+            && *player.name == self.bot.name
+            && player.secret == Some(self.bot.owner)
+    }
+
+    pub fn next_changed(&self) -> Option<Arc<LiveMatch>> {
+        let mut pending = self.pending.lock();
+        let live = pending.changed.pop_front()?;
+        pending.queued.remove(&live.id);
+        Some(live)
+    }
+
+    /// Waits for leave to take one more answer.
+    pub async fn permit(&self) -> Option<OwnedSemaphorePermit> {
+        self.answers.clone().acquire_owned().await.ok()
+    }
+
+    pub fn refuse(&self, refusal: proto::Refusal, permit: OwnedSemaphorePermit) {
+        self.pending.lock().refusals.push((refusal, permit));
+        self.wake.notify_one();
+    }
+
+    pub fn take_refusals(&self) -> impl Iterator<Item = proto::Refusal> + use<> {
+        std::mem::take(&mut self.pending.lock().refusals).into_iter().map(|(refusal, _)| refusal)
+    }
+
+    /// Ends the stream, with this error if there is one.
+    pub fn close(&self, outcome: Result<()>) {
+        self.pending.lock().closed.get_or_insert(outcome);
+        self.wake.notify_one();
+    }
+
+    pub fn close_as_replaced(&self) {
+        let message = format!("another stream now plays as {}", self.bot.name);
+        self.close(Err(Error::new(ErrorReason::StreamReplaced, message)));
+    }
+
+    /// How the stream was closed, if it was.
+    pub fn closed(&self) -> Option<Result<()>> {
+        self.pending.lock().closed.clone()
+    }
+}

@@ -1,0 +1,116 @@
+//! What comes in on a remote bot's stream.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::connection::BotConnection;
+use super::protocol;
+use crate::host::error::{Error, Result};
+use crate::host::matches::{Draft, LiveState, Matches, Snapshot, draft_move, parse_id, take_seat};
+use crate::proto::{self, ErrorReason, MatchState};
+use crate::rules::Seat;
+
+/// After this many illegal answers to one decision, the server moves for the seat.
+const MAX_ILLEGAL: u32 = 3;
+
+pub(super) struct Inbound {
+    pub matches: Arc<Matches>,
+    pub connection: Arc<BotConnection>,
+}
+
+impl Inbound {
+    /// Takes a message from a bot. It waits only while the bot has too many answers under way.
+    pub async fn receive(self: &Arc<Self>, request: proto::PlayRequest) {
+        if let Err(error) = protocol::check_request(&request) {
+            return self.connection.close(Err(error));
+        }
+        for acceptance in request.acceptances {
+            let Some(permit) = self.connection.permit().await else { return };
+            let this = self.clone();
+            tokio::spawn(async move {
+                if let Err(error) = this.accept(&acceptance).await {
+                    this.connection
+                        .refuse(protocol::refusal(&acceptance.match_id, 0, error), permit);
+                }
+            });
+        }
+        for answer in request.answers {
+            let Some(permit) = self.connection.permit().await else { return };
+            let this = self.clone();
+            tokio::spawn(async move {
+                if let Err(error) = this.answer(&answer).await {
+                    if error.reason == ErrorReason::Unavailable {
+                        // The refusal brings the decision back, and the two must not spin.
+                        tokio::time::sleep(Duration::from_millis(500)).await;
+                    }
+                    let refusal = protocol::refusal(&answer.match_id, answer.decision_id, error);
+                    this.connection.refuse(refusal, permit);
+                }
+            });
+        }
+    }
+
+    async fn accept(&self, acceptance: &proto::Acceptance) -> Result<()> {
+        let live = self.matches.cache.get(parse_id(&acceptance.match_id)?).await?;
+        let change = |state: &LiveState, draft: &mut Draft| {
+            let snapshot = &state.snapshot;
+            let seat = own_seat(
+                &self.connection,
+                snapshot,
+                acceptance.seat.and_then(|seat| snapshot.game.seat(seat)),
+            )?;
+            let awaited =
+                snapshot.state() == MatchState::Waiting && snapshot.awaited.contains(seat);
+            if awaited { take_seat(draft, seat, "", &acceptance.nonce) } else { Ok(()) }
+        };
+        let outcome = self.matches.driver.commit(&live, change).await;
+        // An invitation is sent once a stream, so only a new stream gets this one again.
+        outcome.inspect_err(|error| {
+            if error.reason == ErrorReason::Unavailable {
+                self.connection.close(Err(error.clone()));
+            }
+        })
+    }
+
+    async fn answer(&self, answer: &proto::Answer) -> Result<()> {
+        let (arrived, id) = (Instant::now(), answer.decision_id);
+        let live = self.matches.cache.get(parse_id(&answer.match_id)?).await?;
+        let seat = |snapshot: &Snapshot| {
+            own_seat(&self.connection, snapshot, snapshot.game.seat_of_decision(id))
+        };
+        let change = |state: &LiveState, draft: &mut Draft| {
+            draft_move(
+                state,
+                draft,
+                seat(&state.snapshot)?,
+                id,
+                answer.r#move.as_ref(),
+                &answer.note,
+            )
+        };
+        let outcome = self.matches.driver.commit(&live, change).await;
+        if self.matches.count_move(&live, id, answer.r#move, outcome.as_ref().err(), arrived)
+            >= MAX_ILLEGAL
+        {
+            let give_up = |state: &LiveState, draft: &mut Draft| {
+                let seat = seat(&state.snapshot)?;
+                if state.snapshot.decision_id(seat) == Some(id) {
+                    draft.time_out(seat, state.remarks(seat))?;
+                }
+                draft.finish()
+            };
+            self.matches.driver.commit(&live, give_up).await?;
+        }
+        outcome
+    }
+}
+
+fn own_seat(connection: &BotConnection, snapshot: &Snapshot, seat: Option<Seat>) -> Result<Seat> {
+    let foreign = || {
+        Error::new(
+            ErrorReason::NotAllowed,
+            format!("that is not a seat or a decision of {}'s", connection.bot.name),
+        )
+    };
+    seat.filter(|&seat| connection.plays(snapshot, seat)).ok_or_else(foreign)
+}

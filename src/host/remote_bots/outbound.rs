@@ -1,0 +1,200 @@
+//! What goes out on a remote bot's stream. A batch is built only when the stream can take one,
+//! from each match as it stands then, so nothing queues up behind a slow bot.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use tokio::time::{Instant, Interval, MissedTickBehavior};
+
+use super::connection::BotConnection;
+use super::protocol::{self, BotSeat, ResponseBuilder};
+use super::registry::Registration;
+use crate::host::error::Result;
+use crate::host::limits::HEARTBEAT;
+use crate::host::matches::{LiveMatch, Matches, Snapshot, Subscriber};
+use crate::proto::{self, MatchState, served};
+use crate::rules::Seat;
+use crate::store::MatchId;
+
+pub(super) struct Outbound {
+    matches: Arc<Matches>,
+    connection: Arc<BotConnection>,
+    _registration: Registration,
+    observations: bool,
+    /// How many more decisions the bot will take.
+    room: usize,
+    seats: HashMap<(MatchId, Seat), SeatCursor>,
+    /// Seats whose decisions wait for room, oldest first.
+    waiting: VecDeque<(MatchId, Seat)>,
+    welcomed: bool,
+    heartbeat: Interval,
+}
+
+/// What this stream has been told of one seat.
+struct SeatCursor {
+    /// Keeps the match in memory.
+    live: Arc<LiveMatch>,
+    outcomes_to: u32,
+    /// Its latest decision, which came with the events after `events_from`, up to `events_to`.
+    decision_id: u32,
+    events_from: u32,
+    events_to: u32,
+    /// That decision is with the bot.
+    open: bool,
+    waiting: bool,
+}
+
+impl Outbound {
+    pub fn new(
+        matches: Arc<Matches>,
+        registration: Registration,
+        hello: &proto::Hello,
+    ) -> Outbound {
+        let mut heartbeat = tokio::time::interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
+        heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Outbound {
+            matches,
+            connection: registration.connection.clone(),
+            _registration: registration,
+            observations: hello.observations,
+            room: hello.max_decisions as usize,
+            seats: HashMap::new(),
+            waiting: VecDeque::new(),
+            welcomed: false,
+            heartbeat,
+        }
+    }
+
+    /// Waits for the next message; none once the bot has closed its side.
+    pub async fn next(&mut self) -> Option<Result<served::PlayResponse>> {
+        loop {
+            if let Some(outcome) = self.connection.closed() {
+                return outcome.err().map(Err);
+            }
+            if let Some(response) = self.build().finish() {
+                return Some(Ok(response));
+            }
+            tokio::select! {
+                // The other moves of the same commit are about to land, and belong in this batch.
+                () = self.connection.wake.notified() => tokio::task::yield_now().await,
+                _ = self.heartbeat.tick() => return Some(Ok(protocol::heartbeat())),
+            }
+        }
+    }
+
+    fn build(&mut self) -> ResponseBuilder {
+        let mut batch = ResponseBuilder::default();
+        if !std::mem::replace(&mut self.welcomed, true) {
+            batch.welcome();
+        }
+        for refusal in self.connection.take_refusals() {
+            self.ask_again(&refusal);
+            batch.refusal(refusal);
+        }
+        while !batch.is_full() {
+            if self.room > 0
+                && let Some(key) = self.waiting.pop_front()
+            {
+                self.offer(key, &mut batch);
+            } else if let Some(live) = self.connection.next_changed() {
+                self.catch_up(&live, &mut batch);
+            } else {
+                break;
+            }
+        }
+        batch
+    }
+
+    /// Takes back a decision whose answer was refused, so that it is sent again if it still stands.
+    fn ask_again(&mut self, refusal: &proto::Refusal) {
+        let Some(live) =
+            refusal.match_id.parse().ok().and_then(|id| self.matches.cache.resident(id))
+        else {
+            return;
+        };
+        let seat = live.state.lock().snapshot.game.seat_of_decision(refusal.decision_id);
+        if let Some(cursor) = seat.and_then(|seat| self.seats.get_mut(&(live.id, seat)))
+            && cursor.open
+            && cursor.decision_id == refusal.decision_id
+        {
+            cursor.open = false;
+            self.room += 1;
+            self.connection.changed(&live);
+        }
+    }
+
+    /// Tells the bot of its new seats and outcomes in a match, and queues its new decisions.
+    fn catch_up(&mut self, live: &Arc<LiveMatch>, batch: &mut ResponseBuilder) {
+        let state = live.state.lock();
+        let (snapshot, over) = (&state.snapshot, state.snapshot.game.is_over() || state.deleted);
+        for seat in
+            snapshot.game.seats().iter().filter(|&seat| self.connection.plays(snapshot, seat))
+        {
+            let (key, at) = ((live.id, seat), bot_seat(live, snapshot, seat));
+            let cursor = match self.seats.entry(key) {
+                Entry::Occupied(cursor) => cursor.into_mut(),
+                Entry::Vacant(_) if over => continue,
+                Entry::Vacant(place) => {
+                    let commitment = live.seed.commitment();
+                    let awaited =
+                        snapshot.state() == MatchState::Waiting && snapshot.awaited.contains(seat);
+                    batch.seating(at, if live.for_arena { &[] } else { &commitment }, awaited);
+                    let from = snapshot.player(seat).moved_after;
+                    let live = live.clone();
+                    place.insert(SeatCursor {
+                        live,
+                        outcomes_to: from,
+                        decision_id: 0,
+                        events_from: from,
+                        events_to: from,
+                        open: false,
+                        waiting: false,
+                    })
+                }
+            };
+            state
+                .history
+                .outcomes(cursor.outcomes_to)
+                .for_each(|kind| batch.outcome(at, kind, live.for_arena));
+            cursor.outcomes_to = snapshot.seq;
+            let pending = snapshot.decision_id(seat).filter(|_| !over);
+            if cursor.open && pending != Some(cursor.decision_id) {
+                cursor.open = false;
+                self.room += 1;
+            }
+            if over {
+                self.seats.remove(&key);
+            } else if pending.is_some()
+                && !cursor.open
+                && !std::mem::replace(&mut cursor.waiting, true)
+            {
+                self.waiting.push_back(key);
+            }
+        }
+    }
+
+    fn offer(&mut self, key @ (_, seat): (MatchId, Seat), batch: &mut ResponseBuilder) {
+        let Some(cursor) = self.seats.get_mut(&key) else { return };
+        cursor.waiting = false;
+        let state = cursor.live.state.lock();
+        let snapshot = &state.snapshot;
+        let Some(decision_id) = snapshot.decision_id(seat) else { return };
+        if cursor.decision_id != decision_id {
+            (cursor.decision_id, cursor.events_from) = (decision_id, cursor.events_to);
+        }
+        (cursor.events_to, cursor.open) = (snapshot.seq, true);
+        self.room -= 1;
+        batch.decision(
+            bot_seat(&cursor.live, snapshot, seat),
+            cursor.events_from,
+            |seq| state.history.events(seq),
+            snapshot.time_left_ms(seat, self.matches.context.time.now()),
+            self.observations,
+        );
+    }
+}
+
+fn bot_seat<'a>(live: &'a LiveMatch, snapshot: &'a Snapshot, seat: Seat) -> BotSeat<'a> {
+    BotSeat { match_id: &live.id, game: &snapshot.game, seat, seq: snapshot.seq }
+}

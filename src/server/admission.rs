@@ -1,0 +1,122 @@
+//! The layer that every call and page passes first: it identifies the caller, limits its rate,
+//! and checks its key.
+
+use std::net::IpAddr;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use governor::{DefaultKeyedRateLimiter, Quota};
+use http::{HeaderMap, Request};
+use tower::{Layer, Service};
+
+use crate::grpc::bearer;
+use crate::host::{Caller, Error, Host, Result};
+use crate::proto::ErrorReason;
+use crate::scheduler::Tenant;
+
+/// A caller may send this many seconds' worth of requests at once.
+const BURST_SECONDS: NonZero<u32> = NonZero::new(2).unwrap();
+
+/// The address at the other end of a request's connection.
+#[derive(Clone, Copy)]
+pub(super) struct Peer(pub IpAddr);
+
+pub(super) struct Admission {
+    host: Arc<Host>,
+    limiter: Option<(NonZero<u32>, DefaultKeyedRateLimiter<Tenant>)>,
+}
+
+impl Admission {
+    pub fn new(host: Arc<Host>) -> Admission {
+        let limiter = |rate: NonZero<u32>| {
+            let period = (Duration::from_secs(1) / rate.get()).max(Duration::from_nanos(1));
+            let burst = rate.saturating_mul(BURST_SECONDS).saturating_add(1);
+            let quota = Quota::with_period(period).expect("the period is not zero");
+            (rate, DefaultKeyedRateLimiter::keyed(quota.allow_burst(burst)))
+        };
+        Admission { limiter: host.context.config.max_rate.map(limiter), host }
+    }
+
+    /// Forgets the callers that have their whole burst again.
+    pub fn forget_idle(&self) {
+        if let Some((_, limiter)) = &self.limiter {
+            limiter.retain_recent();
+            limiter.shrink_to_fit();
+        }
+    }
+
+    async fn admit(&self, headers: &HeaderMap, Peer(peer): Peer) -> Result<Caller> {
+        let bearer = bearer(headers)?;
+        let caller = self.host.auth.identify(bearer, peer);
+        if let Some((rate, limiter)) = &self.limiter
+            && limiter.check_key(&caller.tenant).is_err()
+        {
+            self.host.context.metrics.requests_limited.inc();
+            let message = format!("the limit is {rate} requests a second; pause, and try again");
+            return Err(Error::new(ErrorReason::RateLimited, message));
+        }
+        self.host.auth.authenticate(caller, bearer).await?;
+        Ok(caller)
+    }
+}
+
+/// Adds the [`Caller`] to a request's extensions, or answers with `refuse`.
+pub(super) struct AdmissionLayer<R> {
+    pub admission: Arc<Admission>,
+    pub refuse: fn(Error) -> R,
+}
+
+impl<R> Clone for AdmissionLayer<R> {
+    fn clone(&self) -> Self {
+        AdmissionLayer { admission: self.admission.clone(), refuse: self.refuse }
+    }
+}
+
+impl<S, R> Layer<S> for AdmissionLayer<R> {
+    type Service = Admit<S, R>;
+
+    fn layer(&self, inner: S) -> Admit<S, R> {
+        Admit { layer: self.clone(), inner }
+    }
+}
+
+pub(super) struct Admit<S, R> {
+    layer: AdmissionLayer<R>,
+    inner: S,
+}
+
+impl<S: Clone, R> Clone for Admit<S, R> {
+    fn clone(&self) -> Self {
+        self.layer.layer(self.inner.clone())
+    }
+}
+
+impl<S, R: 'static, B: Send + 'static> Service<Request<B>> for Admit<S, R>
+where
+    S: Service<Request<B>, Response = R, Future: Send> + Clone + Send + 'static,
+{
+    type Response = R;
+    type Error = S::Error;
+    type Future = BoxFuture<'static, std::result::Result<R, S::Error>>;
+
+    /// The services within are always ready.
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<std::result::Result<(), S::Error>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, mut request: Request<B>) -> Self::Future {
+        let Admit { layer, mut inner } = self.clone();
+        Box::pin(async move {
+            let peer = *request.extensions().get().expect("the acceptor notes every peer");
+            let admitted = layer.admission.admit(request.headers(), peer);
+            match admitted.await {
+                Ok(caller) => drop(request.extensions_mut().insert(caller)),
+                Err(error) => return Ok((layer.refuse)(error)),
+            }
+            inner.call(request).await
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! Where each request on the one port goes, and through which layers.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use axum::routing::{any, get};
+use axum::{Extension, middleware};
+use futures_util::TryFutureExt;
+use futures_util::future::{BoxFuture, Either};
+use http::header::{self, HeaderName};
+use http::{Method, Request, Response, Version};
+use tonic::Status;
+use tonic::body::Body;
+use tonic_web::GrpcWebLayer;
+use tower::{Layer, Service, ServiceBuilder, ServiceExt, service_fn};
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
+
+use super::admission::{Admission, AdmissionLayer, Admit};
+use super::health::{self, Health};
+use super::options::Options;
+use super::origin::{self, Origins};
+use super::pages::{self, WebFolder};
+use super::services::Services;
+use crate::host::Host;
+
+#[derive(Clone)]
+pub(super) struct Router {
+    /// Native gRPC carries every move, and needs none of the layers that browsers do.
+    native: Admit<Services, Response<Body>>,
+    browsers: axum::Router,
+}
+
+impl Router {
+    pub fn new(
+        host: Arc<Host>,
+        admission: Arc<Admission>,
+        health: Arc<Health>,
+        options: &Options,
+    ) -> Result<Router> {
+        let origins = Arc::new(Origins {
+            hosts: options.allow_hosts.clone(),
+            origins: options.allow_origins.clone(),
+        });
+        let refuse = |error| Status::from(error).into_http();
+        let native = AdmissionLayer { admission: admission.clone(), refuse }
+            .layer(Services::new(host.clone(), health.reporter.clone())?);
+        let grpc_web = ServiceBuilder::new()
+            .map_response(|response: Response<Body>| response.map(axum::body::Body::new))
+            .layer(cors(origins.clone()))
+            .layer(GrpcWebLayer::new())
+            .service(native.clone());
+        let pages = axum::Router::new()
+            .route("/metrics", get(pages::metrics))
+            .fallback(pages::file)
+            .layer(Extension(WebFolder(options.web.as_deref().map(Arc::from))))
+            .layer(AdmissionLayer { admission, refuse: pages::refuse })
+            .with_state(host.clone());
+        let by_content_type = service_fn(move |request: axum::extract::Request| {
+            if is_grpc(&request) || request.method() == Method::OPTIONS {
+                Either::Left(grpc_web.clone().oneshot(request))
+            } else {
+                Either::Right(pages.clone().oneshot(request))
+            }
+        });
+        let browsers = axum::Router::new()
+            .fallback_service(by_content_type)
+            .layer(middleware::from_fn_with_state((host, origins), origin::check))
+            .route("/healthz", any(health::page).with_state(health));
+        Ok(Router { native, browsers })
+    }
+
+    /// The future is boxed, since hyper copies it several times into a task.
+    pub fn route(
+        &self,
+        request: Request<Body>,
+    ) -> BoxFuture<'static, Result<Response<Body>, Infallible>> {
+        // A browser names its origin in every POST, so this is from no browser.
+        let is_native = is_grpc(&request)
+            && !content_type(&request).starts_with(b"application/grpc-web")
+            && request.version() == Version::HTTP_2
+            && request.method() == Method::POST
+            && !request.headers().contains_key(header::ORIGIN);
+        if is_native {
+            self.native.clone().call(request)
+        } else {
+            Box::pin(self.browsers.clone().oneshot(request).map_ok(|reply| reply.map(Body::new)))
+        }
+    }
+}
+
+fn cors(origins: Arc<Origins>) -> CorsLayer {
+    let exposed = ["grpc-status", "grpc-message", "grpc-status-details-bin", "backnine-reason"];
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::predicate(move |origin, _| origins.allows(origin)))
+        .allow_methods([Method::POST])
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers(exposed.map(HeaderName::from_static))
+        .max_age(Duration::from_secs(3600))
+}
+
+fn is_grpc<B>(request: &Request<B>) -> bool {
+    content_type(request).starts_with(b"application/grpc")
+}
+
+fn content_type<B>(request: &Request<B>) -> &[u8] {
+    request.headers().get(header::CONTENT_TYPE).map_or(&[], |value| value.as_bytes())
+}
