@@ -16,8 +16,8 @@ type backlog struct {
 	bySeat map[seatID]*Decision
 }
 
-// put adds a decision. If one still waits for its seat, the clock has moved for
-// that one, and only its events matter now.
+// put adds a decision. If an earlier one still waits for the seat, it has timed
+// out, and only its events are kept.
 func (b *backlog) put(seat seatID, decision *Decision) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
@@ -27,8 +27,8 @@ func (b *backlog) put(seat seatID, decision *Decision) {
 	b.bySeat[seat] = decision
 }
 
-// take removes a seat's latest decision, if one waits. So a seat keeps its place
-// in the line when its decision is replaced, and none waits for ever.
+// take removes a seat's latest decision, if one waits. So a seat keeps its position
+// in the queue when its decision is replaced, and no seat starves.
 func (b *backlog) take(seat seatID) *Decision {
 	b.lock.Lock()
 	defer b.lock.Unlock()

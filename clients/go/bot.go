@@ -31,7 +31,7 @@ type RemoteBot struct {
 	OnReady func()
 	// OnOutcome hears how each hole and match ended.
 	OnOutcome func(*pb.Outcome)
-	// OnRefusal hears of illegal and late answers, which are logged if it is nil.
+	// OnRefusal is called for illegal and late answers, which are logged if it is nil.
 	OnRefusal func(*pb.Refusal)
 }
 
@@ -65,8 +65,8 @@ func (b RemoteBot) run(ctx context.Context, client *Client) error {
 	// A fault in the bot ends this context, so that it is never taken for an outage.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	err := client.retry(ctx, func(o *outage) error {
-		return (&botStream{bot: b, caller: caller{client, key}, stop: stop}).play(ctx, o)
+	err := client.retry(ctx, func(state *retryState) error {
+		return (&botStream{bot: b, caller: caller{client, key}, stop: stop}).play(ctx, state)
 	})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

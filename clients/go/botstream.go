@@ -28,7 +28,7 @@ type botStream struct {
 }
 
 // play serves one stream until it fails.
-func (s *botStream) play(ctx context.Context, o *outage) error {
+func (s *botStream) play(ctx context.Context, state *retryState) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stream, err := pb.NewBotServiceClient(s.caller).Play(ctx)
@@ -55,7 +55,7 @@ func (s *botStream) play(ctx context.Context, o *outage) error {
 		if err != nil {
 			return err
 		}
-		o.end()
+		state.resetTimer()
 		s.read(ctx, message)
 	}
 }
@@ -64,7 +64,7 @@ func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 	if message.Welcome {
 		s.caller.client.logger.Info("backnine: bot connected", "name", s.bot.Name, "server", s.caller.client.address)
 		if s.bot.OnReady != nil {
-			s.tell(s.bot.OnReady)
+			s.notify(s.bot.OnReady)
 		}
 	}
 	for _, seating := range message.Seatings {
@@ -76,7 +76,7 @@ func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 	}
 	for _, refusal := range message.Refusals {
 		if s.bot.OnRefusal != nil {
-			s.tell(func() { s.bot.OnRefusal(refusal) })
+			s.notify(func() { s.bot.OnRefusal(refusal) })
 		} else {
 			s.caller.client.logger.Warn("backnine: move refused",
 				"match", refusal.MatchId, "reason", Reason(refusal.Reason), "cause", refusal.Message)
@@ -99,14 +99,14 @@ func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 			s.backlog.drop(seat)
 		}
 		if s.bot.OnOutcome != nil {
-			s.tell(func() { s.bot.OnOutcome(outcome) })
+			s.notify(func() { s.bot.OnOutcome(outcome) })
 		}
 	}
 }
 
-// tell queues news for the bot. It is delivered even if the stream then drops,
-// as the server does not repeat it.
-func (s *botStream) tell(listener func()) {
+// notify queues a call of a listener. It runs even if the stream then drops,
+// as the server does not repeat the message.
+func (s *botStream) notify(listener func()) {
 	s.tasks <- func() error {
 		if err := catch(func() error { listener(); return nil }); err != nil {
 			return fmt.Errorf("backnine: bot %s: %w", s.bot.Name, err)

@@ -26,7 +26,7 @@ func (c caller) Invoke(ctx context.Context, method string, request, reply any, o
 	if err != nil {
 		return err
 	}
-	return c.client.retry(ctx, func(*outage) error {
+	return c.client.retry(ctx, func(*retryState) error {
 		return c.client.conn.Invoke(ctx, method, request, reply, options...)
 	})
 }
@@ -50,7 +50,7 @@ func (c caller) authorize(ctx context.Context) (context.Context, error) {
 	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.bearer), nil
 }
 
-// errStreamEnded stands for a stream that ended with more to say, as when a
+// errStreamEnded stands for a stream that ended early, as when a
 // proxy or the server drains.
 var errStreamEnded = status.Error(codes.Unavailable, "the server ended the stream")
 
@@ -65,7 +65,7 @@ func receive[T any](c *Client, stream interface{ Recv() (*T, error) }, cancel fu
 	return message, err
 }
 
-// receiveMore is receive for a stream that has no right to end yet.
+// receiveMore is receive for a stream whose end would be a failure.
 func receiveMore[T any](c *Client, stream interface{ Recv() (*T, error) }, cancel func()) (*T, error) {
 	message, err := receive(c, stream, cancel)
 	if err == io.EOF {

@@ -45,7 +45,7 @@ type Config struct {
 	// RetryFor bounds the retries of one outage. The default is a minute, and a
 	// negative value means no retries.
 	RetryFor time.Duration
-	// Logger hears of outages and of refused moves. The default is slog's.
+	// Logger gets warnings of retries and refused moves. The default is slog's.
 	Logger *slog.Logger
 }
 

@@ -59,6 +59,8 @@ type Error struct {
 	// Message says what was wrong, for people.
 	Message string
 
+	// hasReason is also true for a reason that this package does not know.
+	hasReason bool
 	// retried says that an earlier attempt failed too, and may have taken effect.
 	retried bool
 }
@@ -74,7 +76,7 @@ func (e *Error) Error() string {
 func (e *Error) Is(target error) bool { return e.Reason != 0 && target == e.Reason }
 
 func newError(code codes.Code, reason Reason, message string) *Error {
-	return &Error{Code: code, Reason: reason, Message: message}
+	return &Error{Code: code, Reason: reason, Message: message, hasReason: true}
 }
 
 // denied says whether a call failed for want of the right token or key.
@@ -95,6 +97,7 @@ func AsError(err error) *Error {
 	failure := &Error{Code: found.Code(), Message: cmp.Or(found.Message(), "the call failed")}
 	for _, detail := range found.Details() {
 		if info, ok := detail.(*errdetails.ErrorInfo); ok && info.Domain == "backnine" {
+			failure.hasReason = true
 			failure.Reason = Reason(pb.ErrorReason_value[reasonPrefix+info.Reason])
 		}
 	}

@@ -35,7 +35,7 @@ func (l *Log) Export(ctx context.Context) ([]byte, error) {
 		return source.File, nil
 	}
 	var file []byte
-	err := l.caller.client.retry(ctx, func(*outage) error {
+	err := l.caller.client.retry(ctx, func(*retryState) error {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		file = nil

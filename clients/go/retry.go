@@ -1,4 +1,4 @@
-// Which failures pass by themselves, and how long to wait for them.
+// Which failures are retried, and after what pause: see docs/protocol.md#retries.
 
 package backnine
 
@@ -17,21 +17,30 @@ const (
 	longestPause = 2 * time.Second
 )
 
-// outage is a run of failures with no word from the server in between.
-type outage struct {
-	began time.Time
-	pause time.Duration
+// retryState is what one call or stream keeps between its attempts.
+type retryState struct {
+	// began is when the current run of failures began, and zero if there is none.
+	began   time.Time
+	ceiling time.Duration
 }
 
-// end gives a stream that works again its whole time for retries back.
-func (o *outage) end() { o.began = time.Time{} }
+// resetTimer gives a stream that works again the whole of RetryFor for its next failure.
+func (state *retryState) resetTimer() { state.began = time.Time{} }
+
+// nextCeiling is the longest that the next pause may be. The ceiling is 0 at first.
+func nextCeiling(ceiling, attempt time.Duration) time.Duration {
+	if attempt > longestPause {
+		return firstPause
+	}
+	return min(max(2*ceiling, firstPause), longestPause)
+}
 
 // retry runs attempt until it succeeds, fails for good or runs out of time.
-func (c *Client) retry(ctx context.Context, attempt func(*outage) error) error {
-	var o outage
+func (c *Client) retry(ctx context.Context, attempt func(*retryState) error) error {
+	var state retryState
 	for {
 		started := time.Now()
-		err := attempt(&o)
+		err := attempt(&state)
 		if err == nil {
 			return nil
 		}
@@ -39,31 +48,27 @@ func (c *Client) retry(ctx context.Context, attempt func(*outage) error) error {
 			return ctx.Err()
 		}
 		failure := AsError(err)
-		if _, timed := ctx.Deadline(); timed && failure.Code == codes.DeadlineExceeded {
+		if due, timed := ctx.Deadline(); timed && failure.Code == codes.DeadlineExceeded && time.Until(due) < time.Second {
 			// The server can see the deadline pass just before the context does.
 			return context.DeadlineExceeded
 		}
-		if !failure.passing() || c.closed() {
-			failure.retried = !o.began.IsZero()
+		if !failure.retryable() || c.closed() {
+			failure.retried = !state.began.IsZero()
 			return failure
 		}
-		if o.began.IsZero() {
-			o.began = time.Now()
+		if state.began.IsZero() {
+			state.began = time.Now()
 			if c.retryFor > 0 {
 				c.logger.Warn("backnine: retrying", "server", c.address, "for", c.retryFor, "cause", failure.Message)
 			}
 		}
-		left := c.retryFor - time.Since(o.began)
+		left := c.retryFor - time.Since(state.began)
 		if left <= 0 {
 			return c.giveUp(failure)
 		}
-		// A stream that dies as soon as it opens keeps backing off.
-		if time.Since(started) > longestPause {
-			o.pause = 0
-		}
-		o.pause = min(max(2*o.pause, firstPause), longestPause)
+		state.ceiling = nextCeiling(state.ceiling, time.Since(started))
 		select {
-		case <-time.After(min(left, o.pause/2+rand.N(o.pause/2))):
+		case <-time.After(min(left, state.ceiling/2+rand.N(state.ceiling/2))):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -78,19 +83,19 @@ func (c *Client) giveUp(last *Error) *Error {
 	return newError(codes.Unavailable, ErrUnavailable, message)
 }
 
-// passing says whether the same call may work later. A failure with no reason
-// comes from grpc-go or a proxy, and only its text tells a broken connection
-// from a bad certificate or a message that cannot be encoded.
-func (e *Error) passing() bool {
-	if e.Reason != 0 {
-		return e.Reason == ErrUnavailable || e.Reason == ErrRateLimited
+// retryable says whether the same call may work later. grpc-go gives a bad
+// certificate and a message that cannot be encoded or decoded the codes of a
+// dropped connection, so only their text tells them apart.
+func (e *Error) retryable() bool {
+	if e.hasReason {
+		return e.Code == codes.Unavailable || e.Reason == ErrRateLimited
 	}
 	says := func(text string) bool { return strings.Contains(e.Message, text) }
 	switch e.Code {
 	case codes.Unavailable:
 		return !says("x509:") && !says("does not look like a TLS handshake")
 	case codes.Internal:
-		return says("RST_STREAM") || says("without sending trailers") || says("unexpected EOF")
+		return !says("error while marshaling") && !says("failed to unmarshal")
 	default:
 		return e.Code == codes.Canceled || e.Code == codes.Unknown
 	}

@@ -4,8 +4,10 @@ package backnine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -63,33 +65,57 @@ func failingOnce(failure error, ids *[]string) scripted {
 	}}
 }
 
-func TestAPassingFailureIsRetriedWithTheSameRequestID(t *testing.T) {
+type retryCases struct {
+	Failures []struct {
+		Code        codes.Code
+		Reason      string
+		GivesUpWith string `json:"gives_up_with"`
+	}
+	Pauses []struct {
+		AttemptMs int64 `json:"attempt_ms"`
+		CeilingMs int64 `json:"ceiling_ms"`
+	}
+}
+
+func sharedCases(t *testing.T) (cases retryCases) {
+	err := json.Unmarshal(must(os.ReadFile("../retry-cases.json")), &cases)
+	if err != nil || len(cases.Failures) == 0 || len(cases.Pauses) == 0 {
+		t.Fatalf("no cases: %v", err)
+	}
+	return cases
+}
+
+func TestAFailureIsRetriedAsTheSharedCasesSay(t *testing.T) {
 	ctx := begin(t)
-	for _, failure := range []error{
-		refuse(codes.Unavailable, "UNAVAILABLE"),
-		refuse(codes.ResourceExhausted, "RATE_LIMITED"),
-		status.Error(codes.Internal, "stream terminated by RST_STREAM with error code: INTERNAL_ERROR"),
-		status.Error(codes.Canceled, "stream terminated by RST_STREAM with error code: CANCEL"),
-	} {
+	for _, c := range sharedCases(t).Failures {
+		failure := status.Error(c.Code, "scripted")
+		if c.Reason != "" {
+			failure = refuse(c.Code, c.Reason)
+		}
 		var ids []string
 		_, err := failingOnce(failure, &ids).dial(t, 0).CreateMatch(ctx, oneHole())
+		if c.GivesUpWith == "" {
+			if status.Code(err) != c.Code || len(ids) != 1 {
+				t.Errorf("%v was retried: err %v, ids %q", c, err, ids)
+			}
+			continue
+		}
 		if err != nil || len(ids) != 2 || ids[0] != ids[1] || len(ids[0]) < 22 {
-			t.Errorf("after %v: err %v, ids %q", failure, err, ids)
+			t.Errorf("%v was not repeated: err %v, ids %q", c, err, ids)
+		}
+		_, err = failingOnce(failure, new([]string)).dial(t, -1).CreateMatch(ctx, oneHole())
+		if err == nil || AsError(err).Reason.Error() != c.GivesUpWith {
+			t.Errorf("%v gave up with %v", c, err)
 		}
 	}
 }
 
-func TestALastingFailureIsNotRetried(t *testing.T) {
-	ctx := begin(t)
-	for _, failure := range []error{
-		refuse(codes.ResourceExhausted, "LIMIT_REACHED"),
-		refuse(codes.Internal, "INTERNAL"),
-		refuse(codes.FailedPrecondition, "FROM_A_LATER_RELEASE"),
-	} {
-		var ids []string
-		_, err := failingOnce(failure, &ids).dial(t, 0).CreateMatch(ctx, oneHole())
-		if status.Code(err) != status.Code(failure) || len(ids) != 1 {
-			t.Errorf("after %v: err %v, ids %q", failure, err, ids)
+func TestPausesGrowAsTheSharedCasesSay(t *testing.T) {
+	var ceiling time.Duration
+	for i, step := range sharedCases(t).Pauses {
+		ceiling = nextCeiling(ceiling, time.Duration(step.AttemptMs)*time.Millisecond)
+		if ceiling.Milliseconds() != step.CeilingMs {
+			t.Errorf("pause %d: ceiling = %v", i, ceiling)
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (m *Match) Result(ctx context.Context) (*pb.MatchEnded, error) {
 func (m *Match) updates(ctx context.Context, afterSeq uint32, includeView bool) iter.Seq2[*pb.WatchMatchResponse, error] {
 	return func(yield func(*pb.WatchMatchResponse, error) bool) {
 		client, cursor := m.caller.client, afterSeq
-		err := client.retry(ctx, func(o *outage) error {
+		err := client.retry(ctx, func(state *retryState) error {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
 			stream, err := m.service().WatchMatch(ctx, &pb.WatchMatchRequest{MatchId: m.MatchID, AfterSeq: cursor, IncludeView: includeView})
@@ -79,7 +79,7 @@ func (m *Match) updates(ctx context.Context, afterSeq uint32, includeView bool) 
 				if err != nil {
 					return err
 				}
-				o.end()
+				state.resetTimer()
 				cursor = max(cursor, update.Seq)
 				if !yield(update, nil) || update.Ended {
 					return nil

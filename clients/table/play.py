@@ -20,7 +20,7 @@ from backnine import v1
 
 CLIENTS = Path(__file__).resolve().parents[1]
 LANGUAGES = ["python", "typescript", "go", "java"]
-HOLES, RESTART_HOLE, PATIENCE_SECONDS = 4, 3, 600
+HOLES, RESTART_HOLE, TIMEOUT_SECONDS = 4, 3, 600
 
 
 def require(condition: bool, fault: str) -> None:
@@ -46,7 +46,7 @@ def guest(seat: int, match: backnine.HostedMatch, server: str, folder: str) -> I
 
     def supervise() -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(PATIENCE_SECONDS)
+            process.wait(TIMEOUT_SECONDS)
         with contextlib.suppress(backnine.BacknineError):
             if match.view().match.state != v1.MATCH_STATE_ENDED:
                 print(f"table: {language} quit or hung before the end", file=sys.stderr)

@@ -1,8 +1,5 @@
 """The Gymnasium, PettingZoo and Stable-Baselines3 forms of the environment."""
 
-import importlib.util
-import sys
-import types
 from pathlib import Path
 
 import gymnasium
@@ -125,35 +122,10 @@ def test_a_gymnasium_environment_plays_one_seat():
         GymVectorEnv(players=[None, None])
 
 
-class StandInVecEnv:
-    """The little that the adapter inherits from Stable-Baselines3."""
+@pytest.mark.release
+def test_stable_baselines_gets_masks_last_observations_and_truncations(pick, capped):
+    from backnine.env import sb3
 
-    def __init__(self, num_envs, observation_space, action_space):
-        self.num_envs = num_envs
-
-    def seed(self, seed):
-        self._seeds = [seed] * self.num_envs
-
-    def _reset_seeds(self):
-        self.seed(None)
-
-    def _get_indices(self, indices):
-        return range(self.num_envs) if indices is None else indices
-
-
-@pytest.fixture
-def sb3(monkeypatch):
-    """Over the real library under ./check-sb3, and otherwise over a stand-in."""
-    if not importlib.util.find_spec("stable_baselines3"):
-        common = types.SimpleNamespace(
-            vec_env=types.SimpleNamespace(VecEnv=StandInVecEnv),
-            torch_layers=types.SimpleNamespace(BaseFeaturesExtractor=object),
-        )
-        monkeypatch.setitem(sys.modules, "stable_baselines3.common", common)
-    return importlib.import_module("backnine.env.sb3")
-
-
-def test_stable_baselines_gets_masks_last_observations_and_truncations(pick, sb3, capped):
     envs = sb3.VecEnv(GymVectorEnv(capped, num_envs=4, reward="strokes"))
     envs.seed(1)
     first = envs.reset()

@@ -104,6 +104,7 @@ FORGERIES = [
     (lambda lines: lines.pop(), "stops before the match ends"),
     (lambda lines: lines.clear(), "it is empty"),
     (lambda lines: lines.insert(3, [1]), "cannot be read"),
+    (lambda lines: lines.insert(5, {"seq": 5, "traded": {}}), "event 5: its kind .*traded"),
 ]
 
 
@@ -113,6 +114,14 @@ def test_a_forged_log_is_caught(honest, forge, words):
     forge(lines)
     with pytest.raises(fairness.MismatchError, match=words):
         fairness.check(as_file(lines), receipt)
+
+
+def test_every_kind_of_event_in_the_protocol_is_known(honest):
+    lines, receipt = honest
+    for field in v1.Event.DESCRIPTOR.oneofs_by_name["kind"].fields:
+        with pytest.raises(fairness.MismatchError) as raised:
+            fairness.check(as_file([*lines[:5], {"seq": 5, field.json_name: {}}]), receipt)
+        assert "is unknown" not in str(raised.value)
 
 
 @pytest.mark.parametrize(("kind", "field"), [("flipped", "card"), ("dealt", "pileCard")])

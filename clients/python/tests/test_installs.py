@@ -11,7 +11,7 @@ import pytest
 PROJECT = Path(__file__).parents[1]
 UV = [Path(sys.executable).with_name("uv"), "--quiet", "--system-certs"]
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.release, pytest.mark.timeout(600)]
 
 
 def run(*command, **options):

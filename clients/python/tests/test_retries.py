@@ -3,8 +3,10 @@ both the blocking and the asyncio client."""
 
 import asyncio
 import inspect
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 import pytest
@@ -12,13 +14,13 @@ from players import AGAINST_GREEDY
 
 import backnine
 import backnine.aio
-from backnine import _retry, _transport, errors, moves, v1
+from backnine import _aio_transport, _blocking_transport, _retry, errors, moves, v1
 from backnine.aio import _bot as aio_bot
-from backnine.aio import _transport as aio_transport
 from backnine.gen.blocking import _bot as blocking_bot
 
 Code = grpc.StatusCode
 HANG = object()
+CASES = json.loads((Path(__file__).parents[2] / "retry-cases.json").read_text())
 
 
 class Scripted(grpc.GenericRpcHandler):
@@ -55,16 +57,16 @@ def scripted(request):
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     server.start()
 
-    async def on_asyncio(act):
-        async with backnine.aio.Client(address) as client:
+    async def on_asyncio(act, retry_for):
+        async with backnine.aio.Client(address, retry_for=retry_for) as client:
             result = act(client)
             return [item async for item in result] if inspect.isasyncgen(result) else await result
 
-    def run(act, *scripts):
-        handler.scripts += scripts
+    def run(act, *scripts, retry_for=60):
+        handler.scripts, handler.requests = list(scripts), []
         if request.param == "asyncio":
-            return asyncio.run(on_asyncio(act)), handler.requests
-        with backnine.Client(address) as client:
+            return asyncio.run(on_asyncio(act, retry_for)), handler.requests
+        with backnine.Client(address, retry_for=retry_for) as client:
             result = act(client)
             return list(result) if inspect.isgenerator(result) else result, handler.requests
 
@@ -77,32 +79,51 @@ def update(*seqs, ended=False):
     return v1.WatchMatchResponse(events=events, seq=seqs[-1], ended=ended)
 
 
-def test_a_retry_repeats_the_very_same_request(scripted):
-    match, requests = scripted(
-        lambda client: client.create_match("play-nine", AGAINST_GREEDY),
-        [(Code.UNAVAILABLE, "UNAVAILABLE")],
-        [(Code.RESOURCE_EXHAUSTED, "RATE_LIMITED")],
-        [(Code.UNAVAILABLE, "")],
-        [v1.CreateMatchResponse(tickets=v1.Tickets(match_id="m"))],
-    )
-    assert match.match_id == "m"
-    assert requests == [requests[0]] * 4
-    assert len(v1.CreateMatchRequest.FromString(requests[0]).request_id) >= 22
-
-
+@pytest.mark.parametrize("case", CASES["failures"], ids=lambda c: f"{c['code']}-{c['reason']}")
 @pytest.mark.parametrize(
-    ("code", "reason", "kind"),
+    ("act", "answer"),
     [
-        (Code.RESOURCE_EXHAUSTED, "LIMIT_REACHED", errors.LimitReachedError),
-        (Code.INTERNAL, "INTERNAL", errors.InternalError),
-        (Code.FAILED_PRECONDITION, "FROM_THE_FUTURE", errors.BacknineError),
-        (Code.UNIMPLEMENTED, "", errors.BacknineError),
+        (lambda client: client.create_match("play-nine", AGAINST_GREEDY), v1.CreateMatchResponse()),
+        (lambda client: client.match("m").events(), update(1, ended=True)),
     ],
+    ids=["call", "stream"],
 )
-def test_other_failures_are_not_retried(scripted, code, reason, kind):
+def test_a_failure_is_retried_as_the_shared_cases_say(scripted, act, answer, case):
+    scripts = [(Code[case["code"]], case["reason"])], [answer]
+    if case["gives_up_with"] is None:
+        with pytest.raises(errors.BacknineError) as raised:
+            scripted(act, *scripts)
+        assert (raised.value.code.name, raised.value.retried) == (case["code"], False)
+        return
+    _, (first, second) = scripted(act, *scripts)
+    assert first == second
     with pytest.raises(errors.BacknineError) as raised:
-        scripted(lambda client: client.get_rules("x"), [(code, reason)], [v1.GetRulesResponse()])
-    assert (type(raised.value), raised.value.code, raised.value.reason) == (kind, code, reason)
+        scripted(act, *scripts, retry_for=0)
+    assert raised.value.reason == case["gives_up_with"]
+
+
+def test_pauses_grow_as_the_shared_cases_say():
+    ceiling = 0
+    for step in CASES["pauses"]:
+        ceiling = _retry.next_ceiling(ceiling, step["attempt_ms"] / 1000)
+        assert round(ceiling * 1000) == step["ceiling_ms"]
+
+
+def test_a_silent_call_is_repeated_with_its_long_request_id(scripted, monkeypatch):
+    monkeypatch.setattr(_retry, "SILENCE_SECONDS", 1.0)
+    _, (first, second) = scripted(
+        lambda client: client.create_match("play-nine", AGAINST_GREEDY),
+        [HANG],
+        [v1.CreateMatchResponse()],
+    )
+    assert first == second
+    assert len(v1.CreateMatchRequest.FromString(first).request_id) >= 22
+
+
+def test_a_reason_from_a_later_release_is_kept_on_the_base_exception(scripted):
+    with pytest.raises(errors.BacknineError) as raised:
+        scripted(lambda client: client.get_rules("x"), [(Code.FAILED_PRECONDITION, "NEW")])
+    assert (type(raised.value), raised.value.reason) == (errors.BacknineError, "NEW")
 
 
 def test_a_delete_whose_answer_was_lost_succeeds(scripted):
@@ -172,7 +193,7 @@ def test_a_bot_merges_small_batches_up_to_half_its_seats_and_still_sees_the_end(
 ):
     for module in (blocking_bot, aio_bot):
         monkeypatch.setattr(module, "_GAP_SECONDS", 30)
-        monkeypatch.setattr(module, "_TOP_UP_SECONDS", 30)
+        monkeypatch.setattr(module, "_FILL_SECONDS", 30)
     batches = []
 
     def choose(decisions):
@@ -193,7 +214,7 @@ def test_a_bot_merges_small_batches_up_to_half_its_seats_and_still_sees_the_end(
 def test_a_slow_bot_is_spared_decisions_that_are_over_but_not_their_events(scripted, monkeypatch):
     for module in (blocking_bot, aio_bot):
         monkeypatch.setattr(module, "_SLOW_SECONDS", -1)
-        monkeypatch.setattr(module, "_TOP_UP_SECONDS", 30)
+        monkeypatch.setattr(module, "_FILL_SECONDS", 30)
     asked = []
 
     def choose(decision):
@@ -218,16 +239,16 @@ def test_a_slow_bot_is_spared_decisions_that_are_over_but_not_their_events(scrip
 def test_the_time_left_runs_down_while_a_decision_waits():
     message = v1.BotDecision(decision=v1.Decision(time_left_ms=10))
     decision = backnine.Decision(message, v1.Rules())
-    _transport.sleep(0.02)
+    _blocking_transport.sleep(0.02)
     assert decision.time_left_ms == 0
 
 
 def test_a_slow_bot_s_answers_leave_one_by_one():
     def slow(item):
-        _transport.sleep(0.01)
+        _blocking_transport.sleep(0.01)
         return -item
 
-    assert list(_transport.each(slow, [1, 2])) == [[(1, -1)], [(2, -2)]]
+    assert list(_blocking_transport.each(slow, [1, 2])) == [[(1, -1)], [(2, -2)]]
 
 
 def test_an_asyncio_bot_thinks_about_its_decisions_side_by_side():
@@ -240,7 +261,7 @@ def test_an_asyncio_bot_thinks_about_its_decisions_side_by_side():
             return -item
 
         groups = []
-        async for group in aio_transport.each(think, [1, 2]):
+        async for group in _aio_transport.each(think, [1, 2]):
             groups.append(group)
             second_sent.set()
         return groups

@@ -9,24 +9,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import unasync
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 PACKAGE = Path(__file__).resolve().parents[1] / "src/backnine"
 PROTO = PACKAGE.parents[3] / "proto"
 BANNER = "# Written by clients/python/generate. Do not edit.\n"
 
-# Every other module of backnine.aio differs from its blocking twin only by TO_BLOCKING.
-BY_HAND = {"__init__.py", "_transport.py"}
-TO_BLOCKING = [
-    (r"\basync (def|for|with)\b", r"\1"),
-    (r"\bawait ", ""),
-    (r"\bAsync(Iterator|Generator)\b", r"\1"),
-    (r"\b__a(enter|exit)__\b", r"__\1__"),
-    (r"\baclosing\b", "closing"),
-    (r"\bgrpc\.aio\.", "grpc."),
-    (r"\bbacknine\.aio\._transport\b", "backnine._transport"),
-    (r"\bbacknine\.aio\.", "backnine.gen.blocking."),
-]
+# Names that unasync replaces, besides the async syntax and protocols that it knows.
+BLOCKING_NAMES = {"aclosing": "closing", "_aio_transport": "_blocking_transport"}
 
 
 def write_messages(folder: Path, scratch: Path) -> None:
@@ -76,12 +67,12 @@ def lines(form: str, names: list[str]) -> str:
 def write_blocking(folder: Path) -> None:
     folder.mkdir()
     (folder / "__init__.py").write_text(BANNER)
-    for path in (PACKAGE / "aio").glob("*.py"):
-        if path.name not in BY_HAND:
-            text = path.read_text()
-            for pattern, replacement in TO_BLOCKING:
-                text = re.sub(pattern, replacement, text)
-            (folder / path.name).write_text(f"{BANNER}# Its source is aio/{path.name}.\n{text}")
+    sources = [path for path in (PACKAGE / "aio").glob("*.py") if path.name != "__init__.py"]
+    rule = unasync.Rule(str(PACKAGE / "aio"), str(folder), BLOCKING_NAMES)
+    unasync.unasync_files(map(str, sources), [rule])
+    for source in sources:
+        path = folder / source.name
+        path.write_text(f"{BANNER}# Its source is aio/{source.name}.\n{path.read_text()}")
 
 
 def contents(folder: Path) -> set[tuple[str, bytes]]:

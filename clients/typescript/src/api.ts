@@ -2,6 +2,7 @@
 // "backnine/proto/<file>", the protocol's own `Match` and `Decision` among them.
 
 export type { Client, Game, JoinOptions, MatchOptions } from "./client.js";
+export type { Cancel, ConnectOptions } from "./connection.js";
 export type { Answer, Decision, Strategy } from "./decision.js";
 export { BacknineError, hasReason, type Reason } from "./errors.js";
 export type { Bot } from "./gen/backnine/v1/bot_service_pb.js";
@@ -13,7 +14,6 @@ export type { Move } from "./gen/backnine/v1/move_pb.js";
 export type { Rules } from "./gen/backnine/v1/rules_pb.js";
 export type { Card, Grid, Slot, View } from "./gen/backnine/v1/view_pb.js";
 export { Phase } from "./gen/backnine/v1/view_pb.js";
-export type { Cancel, ConnectOptions } from "./link.js";
 export type { ForkOptions, FramesOptions, Log, Viewer } from "./log.js";
 export type { HostedMatch, Match, WatchOptions } from "./match.js";
 export { moves } from "./moves.js";

@@ -2,6 +2,7 @@
 
 import { setTimeout } from "node:timers/promises";
 import { type CallOptions, createClient } from "@connectrpc/connect";
+import type { Cancel, ConnectOptions } from "./connection.js";
 import { Decision, type Strategy, split } from "./decision.js";
 import { dial } from "./dial.js";
 import {
@@ -13,11 +14,10 @@ import {
 import { ErrorReason } from "./gen/backnine/v1/error_pb.js";
 import type { Rules } from "./gen/backnine/v1/rules_pb.js";
 import { savedKey } from "./key.js";
-import type { Cancel, ConnectOptions } from "./link.js";
-import { Outbox } from "./outbox.js";
 import { newNonce } from "./random.js";
+import { RequestQueue } from "./request-queue.js";
 
-/** Nothing is sent or heard while `choose` holds the thread, so it makes way this often. */
+/** `choose` blocks all I/O while it runs, so the bot yields to the event loop this often. */
 const THINKING_MS = 10;
 
 export interface BotOptions extends ConnectOptions, Cancel {
@@ -46,8 +46,8 @@ export interface BotOptions extends ConnectOptions, Cancel {
 export async function runBot(options: BotOptions): Promise<void> {
   const name = process.env.BACKNINE_BOT_NAME || options.name;
   const key = options.key || process.env.BACKNINE_KEY || (await savedKey());
-  const link = dial({ ...options, key });
-  const stub = createClient(BotService, link.transport);
+  const connection = dial({ ...options, key });
+  const stub = createClient(BotService, connection.transport);
   const { games, maxDecisions, observations } = options;
   const hello = { name, games, maxDecisions, observations };
   const crash = new AbortController();
@@ -57,17 +57,17 @@ export async function runBot(options: BotOptions): Promise<void> {
   let stream: BotStream | undefined;
   const open = (call: CallOptions): AsyncIterable<PlayResponse> => {
     stream = new BotStream({ ...options, name }, crash, call.signal);
-    return stub.play(stream.outbox.requests(hello, call.signal), call);
+    return stub.play(stream.queue.requests(hello, call.signal), call);
   };
   try {
-    for await (const response of link.stream(open, { signal })) stream?.receive(response);
+    for await (const response of connection.stream(open, { signal })) stream?.receive(response);
   } catch (error) {
     if (!options.signal?.aborted || crash.signal.aborted) throw error;
   }
 }
 
 class BotStream {
-  readonly outbox = new Outbox();
+  readonly queue = new RequestQueue();
   private readonly rules = new Map<string, Rules | undefined>();
   /** The decisions that `choose` has yet to be given, oldest first: at most one for each seat. */
   private readonly waiting = new Map<string, Decision>();
@@ -85,13 +85,13 @@ class BotStream {
     if (welcome) onReady();
     for (const { matchId, seat, rules, awaited } of seatings) {
       this.rules.set(`${matchId}/${seat}`, rules);
-      if (awaited) this.outbox.accept({ matchId, seat, nonce: newNonce() });
+      if (awaited) this.queue.accept({ matchId, seat, nonce: newNonce() });
     }
     for (const refusal of refusals) onRefusal(refusal);
     for (const asked of decisions) {
       const place = `${asked.matchId}/${asked.decision?.seat}`;
-      // If one still waits, the clock has moved for it, and only its events matter now. The seat
-      // keeps its place in the line, or a bot that is behind might never get to it.
+      // An earlier decision that still waits has timed out, so only its events are kept. The seat
+      // keeps its position in the queue, so that no seat starves.
       asked.events.unshift(...(this.waiting.get(place)?.events ?? []));
       this.waiting.set(place, new Decision(asked, this.rules.get(place)));
     }
@@ -125,7 +125,7 @@ class BotStream {
   private async answer(decision: Decision): Promise<void> {
     const { matchId, decisionId, seat, view } = decision;
     try {
-      this.outbox.answer({ matchId, decisionId, ...split(await this.bot.choose(decision)) });
+      this.queue.answer({ matchId, decisionId, ...split(await this.bot.choose(decision)) });
     } catch (cause) {
       const where = `match ${matchId}, seat ${seat}, after event ${view.seq}`;
       this.crash.abort(new Error(`bot ${this.bot.name} failed in ${where}: ${cause}`, { cause }));

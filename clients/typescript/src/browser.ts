@@ -2,12 +2,14 @@
 
 import { createGrpcWebTransport } from "@connectrpc/connect-web";
 import { Client } from "./client.js";
-import { type ConnectOptions, Link, serverUrl } from "./link.js";
+import { Connection, type ConnectOptions, serverUrl } from "./connection.js";
 
 export * from "./api.js";
 
 /** Makes a client. It connects when first used, and needs no closing. */
 export function connect(options: ConnectOptions = {}): Client {
   const server = serverUrl(options.server || location.origin);
-  return new Client(new Link(createGrpcWebTransport({ baseUrl: server }), { ...options, server }));
+  return new Client(
+    new Connection(createGrpcWebTransport({ baseUrl: server }), { ...options, server }),
+  );
 }

@@ -2,6 +2,7 @@
 
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type CallOptions, createClient, type Transport } from "@connectrpc/connect";
+import type { Cancel, Connection } from "./connection.js";
 import { type Bot, BotService } from "./gen/backnine/v1/bot_service_pb.js";
 import {
   GameService,
@@ -19,7 +20,6 @@ import type {
 import { MatchService } from "./gen/backnine/v1/match_service_pb.js";
 import { ReplayService } from "./gen/backnine/v1/replay_service_pb.js";
 import type { Rules, RulesSourceSchema } from "./gen/backnine/v1/rules_pb.js";
-import type { Cancel, Link } from "./link.js";
 import { Log } from "./log.js";
 import { HostedMatch, Match } from "./match.js";
 import { newSecret } from "./random.js";
@@ -55,12 +55,12 @@ export class Client {
   /** For calling any RPC directly, with Connect's `createClient`: no key, and no retries. */
   readonly transport: Transport;
   /** @internal */
-  readonly link: Link;
+  readonly connection: Connection;
 
   /** @internal */
-  constructor(link: Link) {
-    this.link = link;
-    this.transport = link.transport;
+  constructor(connection: Connection) {
+    this.connection = connection;
+    this.transport = connection.transport;
   }
 
   /** Creates a match. It starts as soon as no seat is awaited. */
@@ -68,7 +68,9 @@ export class Client {
     const { game, signal, requestId = newSecret(), ...fields } = options;
     const request = { ...fields, requestId, rules: rulesSource(game) };
     const stub = createClient(MatchService, this.transport);
-    return this.host(await this.link.call((call) => stub.createMatch(request, call), { signal }));
+    return this.host(
+      await this.connection.call((call) => stub.createMatch(request, call), { signal }),
+    );
   }
 
   /** A match, as the holder of a seat's, the host's or a spectator's token. Makes no call. */
@@ -96,20 +98,23 @@ export class Client {
   ): Promise<HostedMatch> {
     const request = { requestId: newSecret(), file, listed: options.listed };
     const stub = createClient(ReplayService, this.transport);
-    return this.host(await this.link.call((call) => stub.importLog(request, call), options));
+    return this.host(await this.connection.call((call) => stub.importLog(request, call), options));
   }
 
   /** Gets a game's rules and rules sheet, or checks house rules. */
   getRules(game: Game, cancel?: Cancel): Promise<GetRulesResponse> {
     const stub = createClient(GameService, this.transport);
-    return this.link.call((call) => stub.getRules({ rules: rulesSource(game) }, call), cancel);
+    return this.connection.call(
+      (call) => stub.getRules({ rules: rulesSource(game) }, call),
+      cancel,
+    );
   }
 
   /** Scores a hand such as "7 7 3 12 / 7 7 3 0", and says why. */
   scoreHand(game: Game, hand: string, cancel?: Cancel): Promise<ScoreHandResponse> {
     const request = { rules: rulesSource(game), hand };
     const stub = createClient(GameService, this.transport);
-    return this.link.call((call) => stub.scoreHand(request, call), cancel);
+    return this.connection.call((call) => stub.scoreHand(request, call), cancel);
   }
 
   /** Yields the server's games. */
@@ -151,7 +156,7 @@ export class Client {
   ): AsyncGenerator<Page, void> {
     let pageToken = "";
     do {
-      const page = await this.link.call((call) => get(pageToken, call), cancel);
+      const page = await this.connection.call((call) => get(pageToken, call), cancel);
       yield page;
       pageToken = page.nextPageToken;
     } while (pageToken);

@@ -33,7 +33,8 @@ export function toBacknineError(thrown: unknown, server: string): BacknineError 
     const message = `cannot reach ${server}: ${error.rawMessage || "the connection failed"}`;
     return new BacknineError("UNAVAILABLE", Code.Unavailable, message, { cause: thrown });
   }
-  const known = reason !== null && isReason(reason) ? reason : "UNSPECIFIED";
+  const fallback = error.code === Code.Unavailable ? "UNAVAILABLE" : "UNSPECIFIED";
+  const known = reason !== null && isReason(reason) ? reason : fallback;
   const message = error.rawMessage || `${server} answered with the status ${Code[error.code]}`;
   return new BacknineError(known, error.code, message, { cause: thrown });
 }
@@ -47,7 +48,11 @@ function isReason(word: string): word is Reason {
 // share is that no server sent a status, so the test names the failures that are something else.
 function isDropped(error: ConnectError): boolean {
   if (error.code === Code.Unavailable) return true;
-  if (error.metadata.has("grpc-status") || error.code === Code.ResourceExhausted) return false;
+  // A proxy that loses its connection to the server does send a status.
+  if (error.metadata.has("grpc-status")) {
+    return [Code.Unknown, Code.Internal, Code.Canceled].includes(error.code);
+  }
+  if (error.code === Code.ResourceExhausted) return false;
   if (/^(HTTP 4|serialize |parse )/.test(error.rawMessage)) return false;
   return !isTlsFailure(error);
 }

@@ -3,6 +3,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type CallOptions, createClient, type Client as Stub } from "@connectrpc/connect";
 import type { Client } from "./client.js";
+import type { Cancel } from "./connection.js";
 import { hasReason } from "./errors.js";
 import type { ClockSchema, Player } from "./gen/backnine/v1/match_pb.js";
 import {
@@ -12,7 +13,6 @@ import {
   type ReviewMatchResponse,
   type VerifyLogResponse,
 } from "./gen/backnine/v1/replay_service_pb.js";
-import type { Cancel } from "./link.js";
 import type { HostedMatch } from "./match.js";
 import { newSecret } from "./random.js";
 
@@ -72,7 +72,10 @@ export class Log {
       }
       yield "done";
     };
-    for await (const step of this.#client.link.stream(download, { token: this.#token, signal })) {
+    for await (const step of this.#client.connection.stream(download, {
+      token: this.#token,
+      signal,
+    })) {
       if (step === "done") break;
     }
     return new Uint8Array(await new Blob(pieces).arrayBuffer());
@@ -115,7 +118,7 @@ export class Log {
   review({ seat, signal }: { seat?: number } & Cancel = {}): Promise<ReviewMatchResponse> {
     const request = { log: this.#log, seat };
     const caller = { token: this.#token, signal, slow: true };
-    return this.#client.link.call((call) => this.#stub.reviewMatch(request, call), caller);
+    return this.#client.connection.call((call) => this.#stub.reviewMatch(request, call), caller);
   }
 
   /** Starts a practice match from an event. */
@@ -133,6 +136,6 @@ export class Log {
   }
 
   #call<T>(send: (call: CallOptions) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.#client.link.call(send, { token: this.#token, signal });
+    return this.#client.connection.call(send, { token: this.#token, signal });
   }
 }

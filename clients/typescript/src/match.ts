@@ -2,6 +2,7 @@
 
 import { type CallOptions, createClient, type Client as Stub } from "@connectrpc/connect";
 import type { Client, JoinOptions } from "./client.js";
+import type { Cancel } from "./connection.js";
 import { hasReason } from "./errors.js";
 import type { MatchEnded, SeenEvent } from "./gen/backnine/v1/event_pb.js";
 import type { Tickets } from "./gen/backnine/v1/match_pb.js";
@@ -10,7 +11,6 @@ import {
   MatchService,
   type WatchMatchResponse,
 } from "./gen/backnine/v1/match_service_pb.js";
-import type { Cancel } from "./link.js";
 import { Log } from "./log.js";
 import type { Seat } from "./seat.js";
 
@@ -60,7 +60,7 @@ export class Match {
       first = true;
       return this.stub.watchMatch({ matchId: this.matchId, afterSeq, includeView }, call);
     };
-    for await (const update of this.client.link.stream(open, { token: this.token, signal })) {
+    for await (const update of this.client.connection.stream(open, { token: this.token, signal })) {
       const heartbeat = !first && update.events.length === 0 && !update.ended;
       first = false;
       afterSeq = update.seq;
@@ -106,7 +106,7 @@ export class Match {
 
   /** @internal */
   call<T>(send: (call: CallOptions) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    return this.client.link.call(send, { token: this.token, signal });
+    return this.client.connection.call(send, { token: this.token, signal });
   }
 }
 

@@ -1,8 +1,8 @@
 // The package as Node gets it: gRPC over HTTP/2.
 
 import { Client } from "./client.js";
+import type { ConnectOptions } from "./connection.js";
 import { dial } from "./dial.js";
-import type { ConnectOptions } from "./link.js";
 
 export * from "./api.js";
 

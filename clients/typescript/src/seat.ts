@@ -1,13 +1,13 @@
 // One seat of a match: taking it, and playing it.
 
 import type { Client, JoinOptions } from "./client.js";
+import type { Cancel } from "./connection.js";
 import { Decision, type Strategy, split } from "./decision.js";
 import { hasReason } from "./errors.js";
 import type { MatchEnded, SeenEvent } from "./gen/backnine/v1/event_pb.js";
 import type { GetHintResponse, GetViewResponse } from "./gen/backnine/v1/match_service_pb.js";
 import type { Move } from "./gen/backnine/v1/move_pb.js";
 import type { Rules } from "./gen/backnine/v1/rules_pb.js";
-import type { Cancel } from "./link.js";
 import { Match } from "./match.js";
 import { newNonce, newSecret } from "./random.js";
 

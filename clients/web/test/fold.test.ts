@@ -1,6 +1,12 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { connect, players, type Rules, type View } from "../../typescript/src/node.js";
+import {
+  connect,
+  players,
+  type Rules,
+  type SeenEvent,
+  type View,
+} from "../../typescript/src/node.js";
 import { Server } from "../../typescript/test/server.js";
 import { fold } from "../src/table/fold.js";
 
@@ -52,11 +58,16 @@ test("folding events draws the server's own table at every event of every game",
     let view = first.view as View;
     for (const frame of frames) {
       assert.ok(frame.event && frame.view);
-      view = fold(rules, view, frame.event);
+      view = fold(rules, view, frame.event) ?? assert.fail("an unknown kind");
       assert.deepEqual(drawn(view), drawn(frame.view), `${rules.name}, ${frame.event.kind.case}`);
       kinds.add(frame.event.kind.case);
     }
   }
   for (const rare of ["looked", "knocked", "cleared", "reshuffled", "left"])
     assert.ok(kinds.has(rare), rare);
+});
+
+test("an unknown kind of event is not taken for one that changes nothing", () => {
+  const event = { seq: 2, kind: { case: undefined } } as SeenEvent;
+  assert.equal(fold({} as Rules, { seq: 1, grids: [] } as unknown as View, event), undefined);
 });

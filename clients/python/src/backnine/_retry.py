@@ -1,4 +1,4 @@
-"""Which failures pass by themselves, and how long to wait for that."""
+"""Which failures are retried, and after what pause: see docs/protocol.md#retries."""
 
 from __future__ import annotations
 
@@ -19,24 +19,26 @@ _log = logging.getLogger("backnine")
 # Not the global generator: a retry must not shift a seeded bot's choices.
 _jitter = random.Random()
 
-_DROPPED = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED}
-# gRPC reports some broken connections as UNKNOWN or INTERNAL, and only its words tell.
-_DROPPED_WORDS = ("stream removed", "rst_stream", "socket closed", "ping timeout")
+_DROPPED = {grpc.StatusCode.UNKNOWN, grpc.StatusCode.INTERNAL, grpc.StatusCode.CANCELLED}
+# gRPC gives these failures the codes of a dropped connection, so only their text tells them apart.
 _UNTRUSTED_WORDS = ("certificate_verify_failed", "hostname verification", "not in peer certificate")
+_ENCODING_WORDS = ("serializing request", "deserializing response", "iterating requests")
 
 
-def translate(failure: grpc.RpcError) -> BacknineError:
-    """The exception for a failed call."""
+def translate(failure: grpc.RpcError, *, timed_out: bool = False) -> BacknineError:
+    """The exception for a failed call. `timed_out` says that this client's own timeout is up."""
     call: Any = failure
     code, message = call.code(), call.details() or ""
     reason = dict(tuple(call.trailing_metadata() or ())).get("backnine-reason", "")
-    if not reason:
-        words = message.lower()
-        if any(word in words for word in _UNTRUSTED_WORDS):
-            message = f"the server's certificate is not trusted; see `ca_file`: {message}"
-        elif code == grpc.StatusCode.DEADLINE_EXCEEDED:
+    words = "" if reason else message.lower()
+    if any(word in words for word in _UNTRUSTED_WORDS):
+        message = f"the server's certificate is not trusted; see `ca_file`: {message}"
+    elif code == grpc.StatusCode.UNAVAILABLE:
+        reason = "UNAVAILABLE"
+    elif not reason:
+        if code == grpc.StatusCode.DEADLINE_EXCEEDED and timed_out:
             return silence()
-        elif code in _DROPPED or any(word in words for word in _DROPPED_WORDS):
+        if code in _DROPPED and not any(word in words for word in _ENCODING_WORDS):
             reason = "UNAVAILABLE"
         elif code == grpc.StatusCode.RESOURCE_EXHAUSTED:
             reason = "LIMIT_REACHED"
@@ -51,17 +53,26 @@ def silence() -> BacknineError:
     return dropped(f"the server sent nothing for {SILENCE_SECONDS:g} s")
 
 
+def next_ceiling(ceiling: float, attempt_seconds: float) -> float:
+    """The longest that the next pause may be, given the last ceiling, which is 0 at first."""
+    if attempt_seconds > _LONGEST_PAUSE:
+        return _FIRST_PAUSE
+    return min(max(2 * ceiling, _FIRST_PAUSE), _LONGEST_PAUSE)
+
+
 class Backoff:
-    """The pauses of one outage, which lasts from a first failure until `reset`."""
+    """The pauses between the attempts of one call or stream."""
 
     def __init__(self, server: str, retry_for: float) -> None:
         self._server, self._retry_for = server, retry_for
-        self.reset()
+        self._ceiling = 0.0
+        self._attempt_start = time.monotonic()
+        self.reset_timer()
 
-    def reset(self) -> None:
+    def reset_timer(self) -> None:
+        """Gives a stream that works again the whole of `retry_for` for its next failure."""
         self._since: float | None = None
-        self._ceiling = _FIRST_PAUSE
-        self._told = False
+        self._warned = False
 
     def pause_after(self, error: BacknineError) -> float:
         """The seconds until the next attempt. Raises the error if there should be none."""
@@ -75,9 +86,10 @@ class Backoff:
         if left <= 0:
             error.args = (f"gave up on {self._server} after {self._retry_for:g} s: {error}",)
             raise error
-        if not self._told and now - self._since >= 1:
-            self._told = True
+        if not self._warned and now - self._since >= 1:
+            self._warned = True
             _log.warning("retrying %s for up to %g s: %s", self._server, self._retry_for, error)
-        pause = _jitter.uniform(self._ceiling / 2, self._ceiling)
-        self._ceiling = min(self._ceiling * 2, _LONGEST_PAUSE)
-        return min(pause, left)
+        self._ceiling = next_ceiling(self._ceiling, now - self._attempt_start)
+        pause = min(_jitter.uniform(self._ceiling / 2, self._ceiling), left)
+        self._attempt_start = now + pause
+        return pause

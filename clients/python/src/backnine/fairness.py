@@ -29,6 +29,8 @@ __all__ = ["MismatchError", "Receipt", "Report", "check", "deal_key", "shuffle"]
 
 _Json = dict[str, Any]
 _MAX_LOG_BYTES, _MAX_CARDS = 256 << 20, 65536
+_MOVE_NO_CARD = {"joined", "started", "knocked", "wentOut", "left", "matchEnded"}
+_ON_ANY_EVENT = {"seq", "time", "timedOut", "remarks"}
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
 
@@ -229,6 +231,10 @@ class _Table:
                 for score in scored.get("scores", []):
                     hand = [self._grids[score["seat"]].get(s, "_") for s in range(self._slots)]
                     _expect(f"seat {score['seat']}'s hand", hand, score["hand"]["cards"])
+            case _ if not event.keys() & _MOVE_NO_CARD:
+                # It may move cards, so to skip it could pass a forgery or blame an honest server.
+                kinds = sorted(event.keys() - _ON_ANY_EVENT)
+                raise MismatchError(f"its kind {kinds!r:.300} is unknown: use a newer checker")
 
     def compare(self, shown: _Json, event: _Json) -> None:
         """What a player was shown must be the log's event, less the hidden cards."""

@@ -4,7 +4,8 @@
 import { type Card, Phase, type Rules, type SeenEvent, type Slot, type View } from "backnine";
 import { seatOf } from "../board/words.js";
 
-export function fold(rules: Rules, before: View, event: SeenEvent): View {
+/** Gives undefined for a kind of event that is newer than this page, since it may move cards. */
+export function fold(rules: Rules, before: View, event: SeenEvent): View | undefined {
   const { seq, kind } = event;
   const view: View = { ...structuredClone(before), seq };
   const seat = seatOf(event) ?? 0;
@@ -87,6 +88,12 @@ export function fold(rules: Rules, before: View, event: SeenEvent): View {
       return { ...view, phase: Phase.TURN, held: undefined };
     case "matchEnded":
       return { ...view, phase: Phase.ENDED };
+    case "joined":
+    case "picked":
+      break;
+    default:
+      // A kind that the protocol gains fails to compile here.
+      return kind.case satisfies undefined;
   }
   return view;
 }

@@ -14,16 +14,16 @@ export async function follow(
 ): Promise<void> {
   let afterSeq = fromSeq;
   for (;;) {
-    const stint = new AbortController();
-    const end = (): void => stint.abort();
+    const attempt = new AbortController();
+    const end = (): void => attempt.abort();
     signal.throwIfAborted();
-    signal.addEventListener("abort", end, { signal: stint.signal });
-    document.addEventListener("visibilitychange", end, { signal: stint.signal });
+    signal.addEventListener("abort", end, { signal: attempt.signal });
+    document.addEventListener("visibilitychange", end, { signal: attempt.signal });
     try {
       for await (const update of match.watch({
         afterSeq,
         includeView: true,
-        signal: stint.signal,
+        signal: attempt.signal,
       })) {
         afterSeq = update.seq;
         onUpdate(update);
@@ -31,11 +31,11 @@ export async function follow(
         if (document.hidden && update.view) break;
       }
       await new Promise((resolve) => {
-        stint.signal.addEventListener("abort", resolve);
+        attempt.signal.addEventListener("abort", resolve);
         setTimeout(resolve, HIDDEN_POLL_MS);
       });
     } catch (error) {
-      if (!stint.signal.aborted) throw error;
+      if (!attempt.signal.aborted) throw error;
     } finally {
       end();
     }

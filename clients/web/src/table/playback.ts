@@ -57,6 +57,8 @@ export class Playback {
   private latest: Pick<Scene, "decision" | "deadline"> & { view?: View } = {};
   private answered?: number;
   private timer?: number;
+  /** An event could not be folded, so the board stands still until the server's view replaces it. */
+  private stale = false;
 
   constructor(
     private readonly rules: Rules,
@@ -141,6 +143,7 @@ export class Playback {
   private catchUp(): void {
     const { view, decision, deadline } = this.latest;
     if (view?.seq !== this.scene.view.seq) return;
+    this.stale = false;
     const open = decision?.decisionId === this.answered ? undefined : decision;
     this.change({ view, decision: open, deadline });
   }
@@ -164,7 +167,9 @@ export class Playback {
   private show(event: SeenEvent): void {
     const { kind } = event;
     const { players, view, scorecard } = this.scene;
-    this.change({ view: fold(this.rules, view, event) });
+    const folded = this.stale ? undefined : fold(this.rules, view, event);
+    this.stale = !folded;
+    this.change({ view: folded ?? { ...view, seq: event.seq } });
     this.tell(event);
     if (kind.case === "holeScored") {
       this.change({ scorecard: [...scorecard, kind.value], result: kind.value });

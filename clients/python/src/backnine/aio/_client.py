@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 from backnine import v1
 from backnine._players import checked
 from backnine._sources import Game, LogFile, log_bytes, rules_source
-from backnine.aio._bot import BatchStrategy, Bot, BotOptions, Strategy
-from backnine.aio._connection import Connection
-from backnine.aio._log import Log
-from backnine.aio._match import Match
-from backnine.aio._seat import HostedMatch, Seat, join
+
+from ._bot import BatchStrategy, Bot, BotOptions, Strategy
+from ._connection import Connection
+from ._log import Log
+from ._match import Match
+from ._seat import HostedMatch, Seat, join
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -1,8 +1,9 @@
-"""A channel to a server, whose calls and streams outlast outages."""
+"""A channel to a server, with retries for its calls."""
 
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import closing
 from typing import Any, Generic, TypeVar
@@ -10,8 +11,8 @@ from typing import Any, Generic, TypeVar
 import grpc
 
 from backnine import _retry, v1
+from backnine._aio_transport import Reader, RequestQueue, grpc_api, sleep
 from backnine._settings import Address, bearer
-from backnine.aio._transport import Outbox, Reader, sleep
 from backnine.errors import BacknineError
 
 Request = TypeVar("Request")
@@ -34,9 +35,9 @@ class Connection:
         # The scheme keeps a host called "unix" or "xds" from being read as one.
         target = f"dns:///{address}"
         self.channel = (
-            grpc.aio.secure_channel(target, credentials, options)
+            grpc_api.secure_channel(target, credentials, options)
             if credentials
-            else grpc.aio.insecure_channel(target, options)
+            else grpc_api.insecure_channel(target, options)
         )
         self.key = key or os.environ.get("BACKNINE_KEY") or None
         self.closed = False
@@ -60,7 +61,7 @@ class Connection:
 
     async def call(
         self,
-        method: grpc.aio.UnaryUnaryMultiCallable[Request, Response],
+        method: grpc_api.UnaryUnaryMultiCallable[Request, Response],
         request: Request,
         *,
         token: str | None = None,
@@ -70,15 +71,18 @@ class Connection:
         backoff = self.backoff()
         timeout = None if slow else _retry.SILENCE_SECONDS
         while True:
+            start = time.monotonic()
             try:
                 return await method(request, metadata=self._metadata(token), timeout=timeout)
             except grpc.RpcError as failure:
-                error = _retry.translate(failure)
+                # gRPC's timer is not this clock, and may fire a little early by it.
+                timed_out = timeout is not None and time.monotonic() - start > 0.9 * timeout
+                error = _retry.translate(failure, timed_out=timed_out)
             await self.pause(backoff, error)
 
     async def stream(
         self,
-        method: grpc.aio.UnaryStreamMultiCallable[Request, Response],
+        method: grpc_api.UnaryStreamMultiCallable[Request, Response],
         request: Request,
         *,
         token: str | None = None,
@@ -91,13 +95,13 @@ class Connection:
 
     def open(
         self,
-        method: grpc.aio.StreamStreamMultiCallable[Request, Response],
+        method: grpc_api.StreamStreamMultiCallable[Request, Response],
         *,
         token: str | None = None,
     ) -> Duplex[Request, Response]:
         """Opens a two-way stream, with no retry. The caller closes it."""
-        outbox: Outbox[Request] = Outbox()
-        return Duplex(method(outbox.drain(), metadata=self._metadata(token)), outbox)
+        requests: RequestQueue[Request] = RequestQueue()
+        return Duplex(method(requests.drain(), metadata=self._metadata(token)), requests)
 
     async def pages(
         self, method: Any, request: Any, items: Callable[[Any], list[Response]]
@@ -123,14 +127,14 @@ class Connection:
 class Duplex(Reader[Response], Generic[Request, Response]):
     """A two-way stream."""
 
-    def __init__(self, call: Any, outbox: Outbox[Request]) -> None:
+    def __init__(self, call: Any, requests: RequestQueue[Request]) -> None:
         super().__init__(call)
-        self._outbox = outbox
+        self._requests = requests
 
     def send(self, request: Request) -> None:
         """Queues a request. If the stream is broken, the next `read` says so."""
-        self._outbox.put(request)
+        self._requests.put(request)
 
     def close(self) -> None:
         super().close()
-        self._outbox.put(None)
+        self._requests.put(None)

@@ -6,9 +6,10 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from backnine import _retry, v1
-from backnine.aio._connection import Connection
-from backnine.aio._log import Log
 from backnine.errors import BacknineError, MatchNotFoundError
+
+from ._connection import Connection
+from ._log import Log
 
 
 class Match:
@@ -33,7 +34,7 @@ class Match:
         self, after_seq: int = 0, *, include_view: bool = False
     ) -> AsyncGenerator[v1.WatchMatchResponse, None]:
         """Updates until the match ends: one at once, then one whenever events happen.
-        Each event comes once and in order, whatever befalls the connection."""
+        Each event comes once and in order, even across reconnections."""
         connection = self._connection
         request = v1.WatchMatchRequest(
             match_id=self.match_id, after_seq=after_seq, include_view=include_view
@@ -45,7 +46,7 @@ class Match:
             try:
                 async with aclosing(updates):
                     async for update in updates:
-                        backoff.reset()
+                        backoff.reset_timer()
                         request.after_seq = update.seq
                         decision = update.decision.decision_id
                         if update.events or update.ended or decision != last_decision:

@@ -10,10 +10,8 @@ from contextlib import aclosing
 from google.protobuf.json_format import MessageToDict
 
 from backnine import fairness, v1
+from backnine._aio_transport import Returned, resolve
 from backnine._decision import Answer, Decision, split
-from backnine.aio._connection import Connection
-from backnine.aio._match import Match
-from backnine.aio._transport import Returned, resolve
 from backnine.errors import (
     BadCredentialsError,
     IllegalMoveError,
@@ -22,6 +20,9 @@ from backnine.errors import (
     NotAllowedError,
     StaleDecisionError,
 )
+
+from ._connection import Connection
+from ._match import Match
 
 _log = logging.getLogger("backnine")
 

@@ -43,7 +43,7 @@ class Stream:
         self._waiting = False
 
     def reset(self, reset: v1.EnvReset) -> v1.RunEnvResponse:
-        """A reset needs nothing from the old stream, so it alone can outlast an outage."""
+        """A reset needs nothing from the old stream, so only a reset is retried."""
         connection = self.client.connection
         backoff, restarted = connection.backoff(), False
         while True:

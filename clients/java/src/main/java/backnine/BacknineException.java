@@ -14,6 +14,9 @@ public class BacknineException extends RuntimeException {
   private final Status.Code code;
   private final ErrorReason reason;
 
+  /** Whether the server gave a reason, even one that this client does not know. */
+  boolean hasReason;
+
   private BacknineException(Status status, ErrorReason reason) {
     super(describe(status, reason), status.getCause());
     this.code = status.getCode();
@@ -38,9 +41,10 @@ public class BacknineException extends RuntimeException {
     Metadata trailers = Status.trailersFromThrowable(failure);
     String name = PREFIX + (trailers == null ? "" : trailers.get(REASON));
     var known = ErrorReason.getDescriptor().findValueByName(name);
-    return of(
-        Status.fromThrowable(failure),
-        known == null ? ErrorReason.ERROR_REASON_UNSPECIFIED : ErrorReason.valueOf(known));
+    var reason = known == null ? ErrorReason.ERROR_REASON_UNSPECIFIED : ErrorReason.valueOf(known);
+    var exception = of(Status.fromThrowable(failure), reason);
+    exception.hasReason = trailers != null && trailers.containsKey(REASON);
+    return exception;
   }
 
   static BacknineException of(Status status, ErrorReason reason) {

@@ -20,7 +20,7 @@ final class BotStream {
   private final Connection connection;
   private final Channel channel;
   private final ExecutorService pool;
-  private final Outage outage;
+  private final Backoff backoff;
   // Kept apart from the stream's failures, so that a fault in the bot is never taken for an outage.
   private final AtomicReference<Throwable> fault = new AtomicReference<>();
   private volatile Call<PlayRequest, PlayResponse> current;
@@ -29,7 +29,7 @@ final class BotStream {
     this.bot = bot;
     this.connection = connection;
     this.channel = channel;
-    this.outage = new Outage(connection);
+    this.backoff = new Backoff(connection);
     this.pool =
         Executors.newFixedThreadPool(
             bot.workers,
@@ -42,7 +42,7 @@ final class BotStream {
 
   void run() {
     try {
-      connection.retry(outage, this::play);
+      connection.retry(backoff, this::play);
     } catch (CancellationException stopped) {
       if (!connection.isClosed()) {
         throw stopped;
@@ -65,13 +65,13 @@ final class BotStream {
     try (var call =
         new Call<>(channel, BotServiceGrpc.getPlayMethod(), hello, connection.deadAfter)) {
       current = call;
-      var answers = new Answers(call);
+      var answers = new AnswerBatcher(call);
       var rules = new HashMap<SeatId, Rules>();
       // At most one decision a seat, so that a slow bot spends no time on those that are over.
       var backlog = new ConcurrentHashMap<SeatId, OpenDecision>();
       while (fault.get() == null) {
         PlayResponse message = call.readMore();
-        outage.end();
+        backoff.resetTimer();
         read(message, call, answers, rules, backlog);
       }
     } catch (RuntimeException failure) {
@@ -85,7 +85,7 @@ final class BotStream {
   private void read(
       PlayResponse message,
       Call<PlayRequest, PlayResponse> call,
-      Answers answers,
+      AnswerBatcher answers,
       Map<SeatId, Rules> rules,
       Map<SeatId, OpenDecision> backlog) {
     if (message.getWelcome()) {
@@ -114,7 +114,7 @@ final class BotStream {
       backlog.put(seat, new OpenDecision(withEventsOf(earlier, asked), rules.get(seat)));
       submit(
           () -> {
-            // The latest, so that a seat keeps its place in the line and none waits for ever.
+            // The latest, so that a seat keeps its position in the queue and no seat starves.
             // If this stream is gone, the next one asks again.
             OpenDecision decision = call.isClosed() ? null : backlog.remove(seat);
             if (decision != null) {
@@ -134,7 +134,7 @@ final class BotStream {
     }
   }
 
-  /** If an earlier decision still waited, the clock has moved for it; only its events matter. */
+  /** If an earlier decision still waited, it has timed out, and only its events are kept. */
   private static BotDecision withEventsOf(OpenDecision earlier, BotDecision asked) {
     return earlier == null
         ? asked
@@ -155,7 +155,7 @@ final class BotStream {
         });
   }
 
-  /** Delivers the news that is queued, so that none of the bot's code runs after the bot ends. */
+  /** Runs the queued listeners, so that none of the bot's code runs after the bot ends. */
   private void finishTasks() {
     pool.shutdown();
     try {

@@ -66,7 +66,7 @@ final class Call<Q, R> implements AutoCloseable {
     return arrival.message();
   }
 
-  /** The next message of a stream that has no right to end yet. */
+  /** The next message of a stream whose end would be a failure. */
   R readMore() {
     R message = read();
     if (message == null) {

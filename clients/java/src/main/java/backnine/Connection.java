@@ -17,7 +17,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** The channel to a server, and calls on it that outlast an outage. */
+/** The channel to a server, with retries for its calls. */
 final class Connection {
   static final System.Logger LOG = System.getLogger("backnine");
 
@@ -64,16 +64,16 @@ final class Connection {
 
   /** Runs an attempt until it succeeds, fails for good or runs out of time. */
   <T> T retry(Supplier<T> attempt) {
-    return retry(new Outage(this), attempt);
+    return retry(new Backoff(this), attempt);
   }
 
-  <T> T retry(Outage outage, Supplier<T> attempt) {
+  <T> T retry(Backoff backoff, Supplier<T> attempt) {
     while (true) {
       try {
         awaitHandshake();
         return attempt.get();
       } catch (StatusRuntimeException failure) {
-        outage.waitOut(failure);
+        backoff.pauseOrThrow(failure);
       }
     }
   }

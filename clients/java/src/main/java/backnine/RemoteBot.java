@@ -68,7 +68,7 @@ public final class RemoteBot {
     return this;
   }
 
-  /** Hears of illegal and late answers, which are otherwise logged. */
+  /** Is called for illegal and late answers, which are otherwise logged. */
   public RemoteBot onRefusal(Consumer<Refusal> listener) {
     onRefusal = listener;
     return this;

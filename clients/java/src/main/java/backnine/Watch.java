@@ -12,7 +12,7 @@ final class Watch {
   private final Connection connection;
   private final Channel channel;
   private final WatchMatchRequest.Builder request;
-  private final Outage outage;
+  private final Backoff backoff;
   private Call<WatchMatchRequest, WatchMatchResponse> call;
   private volatile boolean over;
 
@@ -20,7 +20,7 @@ final class Watch {
     this.connection = connection;
     this.channel = channel;
     this.request = request;
-    this.outage = new Outage(connection);
+    this.backoff = new Backoff(connection);
   }
 
   /** Makes items of every update, heartbeats too. */
@@ -35,7 +35,7 @@ final class Watch {
 
   /** The next update, or null at the end. */
   WatchMatchResponse next() {
-    return over ? null : connection.retry(outage, this::read);
+    return over ? null : connection.retry(backoff, this::read);
   }
 
   private WatchMatchResponse read() {
@@ -45,7 +45,7 @@ final class Watch {
     }
     try {
       WatchMatchResponse update = stream.readMore();
-      outage.end();
+      backoff.resetTimer();
       request.setAfterSeq(Math.max(request.getAfterSeq(), update.getSeq()));
       if (update.getEnded()) {
         close();

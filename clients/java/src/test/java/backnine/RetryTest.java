@@ -4,6 +4,9 @@ import static backnine.WithServer.oneHole;
 import static org.junit.jupiter.api.Assertions.*;
 
 import backnine.v1.*;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.Metadata;
 import io.grpc.Status;
@@ -13,6 +16,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -20,10 +25,14 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Faults that a real server does not make on demand, from a scripted one. */
 @Timeout(120)
@@ -92,17 +101,52 @@ class RetryTest extends MatchServiceGrpc.MatchServiceImplBase {
     return Backnine.builder().server("127.0.0.1:" + server.getPort());
   }
 
-  @Test
-  void aPassingFailureIsRetriedWithTheSameRequestId() {
-    failures.add(refusal(Status.UNAVAILABLE, "UNAVAILABLE"));
-    failures.add(refusal(Status.RESOURCE_EXHAUSTED, "RATE_LIMITED"));
-    failures.add(Status.UNKNOWN.withDescription("channel closed").asException());
-    failures.add(Status.INTERNAL.withDescription("RST_STREAM closed stream").asException());
+  /** Gson comes with gRPC. */
+  private static Stream<JsonObject> sharedCases(String kind) throws IOException {
+    var cases = JsonParser.parseString(Files.readString(Path.of("../retry-cases.json")));
+    return cases.getAsJsonObject().getAsJsonArray(kind).asList().stream()
+        .map(JsonElement::getAsJsonObject);
+  }
+
+  static Stream<JsonObject> sharedFailures() throws IOException {
+    return sharedCases("failures");
+  }
+
+  @ParameterizedTest
+  @MethodSource("sharedFailures")
+  void aFailureIsRetriedAsTheSharedCasesSay(JsonObject row) {
+    var status = Status.Code.valueOf(row.get("code").getAsString()).toStatus();
+    String reason = row.get("reason").getAsString();
+    Supplier<Throwable> failure =
+        () -> reason.isEmpty() ? status.asException() : refusal(status, reason);
+    failures.add(failure.get());
     try (var client = client().connect()) {
+      if (row.get("gives_up_with").isJsonNull()) {
+        var thrown = assertThrows(BacknineException.class, () -> client.createMatch(oneHole()));
+        assertEquals(status.getCode(), thrown.code());
+        assertEquals(1, requestIds.size());
+        return;
+      }
       client.createMatch(oneHole());
     }
-    assertEquals(5, requestIds.size());
+    assertEquals(2, requestIds.size());
     assertEquals(1, requestIds.stream().distinct().count());
+
+    failures.add(failure.get());
+    try (var client = client().retryFor(Duration.ZERO).connect()) {
+      var thrown = assertThrows(BacknineException.class, () -> client.createMatch(oneHole()));
+      String expected = "ERROR_REASON_" + row.get("gives_up_with").getAsString();
+      assertEquals(expected, thrown.reason().name());
+    }
+  }
+
+  @Test
+  void pausesGrowAsTheSharedCasesSay() throws IOException {
+    long ceilingMs = 0;
+    for (var step : sharedCases("pauses").toList()) {
+      ceilingMs = Backoff.nextCeilingMs(ceilingMs, step.get("attempt_ms").getAsLong());
+      assertEquals(step.get("ceiling_ms").getAsLong(), ceilingMs);
+    }
   }
 
   @Test
@@ -115,7 +159,7 @@ class RetryTest extends MatchServiceGrpc.MatchServiceImplBase {
   }
 
   @Test
-  void aLastingFailureIsNotRetried() {
+  void aFailuresCodePicksItsClass() {
     failures.add(refusal(Status.RESOURCE_EXHAUSTED, "LIMIT_REACHED"));
     failures.add(refusal(Status.INTERNAL, "INTERNAL"));
     failures.add(refusal(Status.FAILED_PRECONDITION, "FROM_A_LATER_RELEASE"));

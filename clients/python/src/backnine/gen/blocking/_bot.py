@@ -15,14 +15,15 @@ from typing import TypeAlias, TypedDict
 from google.protobuf.json_format import MessageToDict
 
 from backnine import _retry, fairness, v1
+from backnine._blocking_transport import Returned, each, resolve
 from backnine._decision import Answer, Decision, split
 from backnine._settings import own_key
-from backnine.gen.blocking._connection import Connection, Duplex
-from backnine._transport import Returned, each, resolve
 from backnine.errors import BacknineError
 
+from ._connection import Connection, Duplex
+
 _log = logging.getLogger("backnine")
-_GAP_SECONDS, _TOP_UP_SECONDS = 0.0005, 0.005
+_GAP_SECONDS, _FILL_SECONDS = 0.0005, 0.005
 _SLOW_SECONDS, _MAX_MERGED = 0.25, 256
 
 Strategy: TypeAlias = Callable[[Decision], Returned[Answer]]
@@ -135,8 +136,8 @@ class Bot:
                     stream.send(v1.PlayRequest(hello=self._hello))
                     slow = False
                     while (response := stream.read()) is not None:
-                        backoff.reset()
-                        (_catch_up if slow else self._top_up)(stream, response)
+                        backoff.reset_timer()
+                        (_catch_up if slow else self._fill_batch)(stream, response)
                         start = time.monotonic()
                         yield stream, response
                         slow = time.monotonic() - start > _SLOW_SECONDS
@@ -145,11 +146,12 @@ class Bot:
                 if not connection.closed:
                     connection.pause(backoff, error)
 
-    def _top_up(self, stream: _Stream, response: v1.PlayResponse) -> None:
-        # A message costs as much as dozens of decisions, and small answers beget small batches,
-        # so those close behind are merged. At half the seats, both ends have work.
+    def _fill_batch(self, stream: _Stream, response: v1.PlayResponse) -> None:
+        # A message costs as much as dozens of decisions, and small answers lead to small batches.
+        # So messages that follow closely are merged, up to half the seats: then bot and server
+        # both have work.
         enough = min(len(self._rules), self._hello.max_decisions or 256) // 2
-        until = time.monotonic() + _TOP_UP_SECONDS
+        until = time.monotonic() + _FILL_SECONDS
         while 0 < len(response.decisions) < enough and time.monotonic() < until:
             if (more := stream.poll(_GAP_SECONDS)) is None:
                 return
@@ -180,14 +182,14 @@ class Bot:
 def _catch_up(stream: _Stream, response: v1.PlayResponse) -> None:
     """Merges in all that came while the bot thought, less the decisions that are no longer open."""
     for _ in range(_MAX_MERGED):
-        if (more := stream.poll(_TOP_UP_SECONDS)) is None:
+        if (more := stream.poll(_FILL_SECONDS)) is None:
             break
         response.MergeFrom(more)
     latest: dict[tuple[str, int], v1.BotDecision] = {}
     for message in response.decisions:
         place = message.match_id, message.decision.seat
-        # The clock has moved for the earlier one, and only its events matter now. The seat keeps
-        # its place in the line, so that none is put off again and again.
+        # The earlier decision timed out, so only its events are kept. The seat keeps its position
+        # in the queue, so that no seat starves.
         if (earlier := latest.get(place)) is not None:
             earlier.events.extend(message.events)
             message.ClearField("events")

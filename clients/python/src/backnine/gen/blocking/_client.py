@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING
 from backnine import v1
 from backnine._players import checked
 from backnine._sources import Game, LogFile, log_bytes, rules_source
-from backnine.gen.blocking._bot import BatchStrategy, Bot, BotOptions, Strategy
-from backnine.gen.blocking._connection import Connection
-from backnine.gen.blocking._log import Log
-from backnine.gen.blocking._match import Match
-from backnine.gen.blocking._seat import HostedMatch, Seat, join
+
+from ._bot import BatchStrategy, Bot, BotOptions, Strategy
+from ._connection import Connection
+from ._log import Log
+from ._match import Match
+from ._seat import HostedMatch, Seat, join
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 from backnine import v1
 from backnine._players import checked
 from backnine._sources import log_bytes
-from backnine.gen.blocking._connection import Connection
 from backnine.errors import BacknineError
 
+from ._connection import Connection
+
 if TYPE_CHECKING:
-    from backnine.gen.blocking._seat import HostedMatch
+    from ._seat import HostedMatch
 
 _FRAMES_PER_CALL = 1000
 
@@ -101,7 +102,7 @@ class Log:
         """Starts a practice match from event `seq`. With `redeal_for`, all that that seat had
         not seen is dealt again."""
         # A match has a log and a log makes matches, so one of the two imports must wait.
-        from backnine.gen.blocking._seat import HostedMatch
+        from ._seat import HostedMatch
 
         connection, source = self._connection, self._source
         # One call has one bearer: the key must create, so the token fetches the log first.

@@ -8,9 +8,10 @@ from collections.abc import Generator
 from contextlib import closing
 
 from backnine import _retry, v1
-from backnine.gen.blocking._connection import Connection
-from backnine.gen.blocking._log import Log
 from backnine.errors import BacknineError, MatchNotFoundError
+
+from ._connection import Connection
+from ._log import Log
 
 
 class Match:
@@ -35,7 +36,7 @@ class Match:
         self, after_seq: int = 0, *, include_view: bool = False
     ) -> Generator[v1.WatchMatchResponse, None]:
         """Updates until the match ends: one at once, then one whenever events happen.
-        Each event comes once and in order, whatever befalls the connection."""
+        Each event comes once and in order, even across reconnections."""
         connection = self._connection
         request = v1.WatchMatchRequest(
             match_id=self.match_id, after_seq=after_seq, include_view=include_view
@@ -47,7 +48,7 @@ class Match:
             try:
                 with closing(updates):
                     for update in updates:
-                        backoff.reset()
+                        backoff.reset_timer()
                         request.after_seq = update.seq
                         decision = update.decision.decision_id
                         if update.events or update.ended or decision != last_decision:

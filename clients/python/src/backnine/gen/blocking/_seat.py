@@ -12,10 +12,8 @@ from contextlib import closing
 from google.protobuf.json_format import MessageToDict
 
 from backnine import fairness, v1
+from backnine._blocking_transport import Returned, resolve
 from backnine._decision import Answer, Decision, split
-from backnine.gen.blocking._connection import Connection
-from backnine.gen.blocking._match import Match
-from backnine._transport import Returned, resolve
 from backnine.errors import (
     BadCredentialsError,
     IllegalMoveError,
@@ -24,6 +22,9 @@ from backnine.errors import (
     NotAllowedError,
     StaleDecisionError,
 )
+
+from ._connection import Connection
+from ._match import Match
 
 _log = logging.getLogger("backnine")
 

@@ -1,11 +1,11 @@
-// The line to one server: retries calls, reopens streams, and notices silence. Connect does none
-// of these by itself.
+// A connection to one server. It retries calls, reopens streams and times out silence, as
+// docs/protocol.md#retries says. Connect does none of these by itself.
 
 import { type CallOptions, Code, type Transport } from "@connectrpc/connect";
 import { BacknineError, hasReason, toBacknineError } from "./errors.js";
 
 export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
-const FIRST_PAUSE_MS = 100;
+const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
 
 /** How to reach a server. */
@@ -35,16 +35,16 @@ export interface Cancel {
 interface Caller extends Cancel {
   /** The bearer; the API key if absent. */
   token?: string;
-  /** The server may think for long, and asking again would only add to its work. */
+  /** The call may take long, so it has no timeout: a repeat would only add to the work. */
   slow?: boolean;
 }
 
-export class Link {
+export class Connection {
   constructor(
     readonly transport: Transport,
     private readonly options: ConnectOptions & { server: string },
     /** Drops the connection that calls share, so that a retry does not wait on a dead one. */
-    private readonly hangUp?: () => void,
+    private readonly disconnect?: () => void,
   ) {}
 
   /** Makes one call. `send` must be safe to repeat, so its request id is chosen outside it. */
@@ -67,10 +67,11 @@ export class Link {
   ): AsyncGenerator<T, never> {
     const { server, key, retryForMs = 60_000, onRetry } = this.options;
     const headers = bearer(token || key);
-    let failures = 0;
-    let giveUpAt = 0;
+    let ceilingMs = 0;
+    let giveUpAt: number | undefined;
     for (;;) {
       signal?.throwIfAborted();
+      const start = performance.now();
       const attempt = new AbortController();
       const cancel = (): void => attempt.abort();
       signal?.addEventListener("abort", cancel);
@@ -81,7 +82,7 @@ export class Link {
           const next = await (slow ? messages.next() : this.unlessSilent(messages.next()));
           signal?.throwIfAborted();
           if (next.done) break;
-          failures = 0;
+          giveUpAt = undefined;
           yield next.value;
         }
       } catch (thrown) {
@@ -92,12 +93,12 @@ export class Link {
         cancel();
         signal?.removeEventListener("abort", cancel);
       }
-      if (failures === 0) giveUpAt = performance.now() + retryForMs;
+      giveUpAt ??= performance.now() + retryForMs;
       const left = giveUpAt - performance.now();
       if (!hasReason(error, "UNAVAILABLE", "RATE_LIMITED") || left <= 0) throw error;
       onRetry?.(error);
-      const ceiling = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures++);
-      await pause(Math.min(left, ceiling * (0.5 + Math.random() / 2)), signal);
+      ceilingMs = nextCeilingMs(ceilingMs, performance.now() - start);
+      await pause(Math.min(left, ceilingMs * (0.5 + Math.random() / 2)), signal);
     }
   }
 
@@ -106,7 +107,7 @@ export class Link {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => {
         reject(this.unavailable(`was silent for ${silenceMs} ms`));
-        this.hangUp?.();
+        this.disconnect?.();
       };
       // A longer delay overflows the timer, which then fires at once.
       const timer = setTimeout(giveUp, Math.min(silenceMs, 2 ** 31 - 1));
@@ -117,6 +118,12 @@ export class Link {
   private unavailable(what: string): BacknineError {
     return new BacknineError("UNAVAILABLE", Code.Unavailable, `${this.options.server} ${what}`);
   }
+}
+
+/** The longest that the next pause may be. The ceiling is 0 at first. */
+export function nextCeilingMs(ceilingMs: number, attemptMs: number): number {
+  if (attemptMs > LONGEST_PAUSE_MS) return FIRST_PAUSE_MS;
+  return Math.min(Math.max(2 * ceilingMs, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
 }
 
 /** The URL of a server, from any of the ways that people write one. */

@@ -1,4 +1,4 @@
-"""What the blocking client does differently from the asyncio one in aio/_transport.py."""
+"""What the blocking client does differently from the asyncio one in _aio_transport.py."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from time import sleep
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
 import grpc
+import grpc as grpc_api
 
 from backnine import _retry
 from backnine.errors import BacknineError
 
-__all__ = ["Outbox", "Reader", "Returned", "each", "resolve", "sleep"]
+__all__ = ["Reader", "RequestQueue", "Returned", "each", "grpc_api", "resolve", "sleep"]
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -44,7 +45,7 @@ def each(
         yield done
 
 
-class Outbox(Generic[T]):
+class RequestQueue(Generic[T]):
     """The requests of a stream."""
 
     def __init__(self) -> None:
@@ -60,7 +61,7 @@ class Outbox(Generic[T]):
 
 
 class Reader(Generic[T]):
-    """The responses of a stream. gRPC has no timeout for one read, so a thread keeps watch."""
+    """The responses of a stream. gRPC has no timeout for one read, so a thread times it."""
 
     def __init__(self, call: Any) -> None:
         self._call = call

@@ -1,5 +1,7 @@
 package backnine;
 
+import backnine.v1.ErrorReason;
+import com.google.protobuf.InvalidProtocolBufferException;
 import io.grpc.Context;
 import io.grpc.StatusRuntimeException;
 import java.lang.System.Logger.Level;
@@ -8,28 +10,28 @@ import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** A run of failures with no word from the server in between: which pass, and how long to wait. */
-final class Outage {
+/** Which failures are retried, and after what pause: see docs/protocol.md#retries. */
+final class Backoff {
   private static final long FIRST_PAUSE_MS = 50;
   private static final long LONGEST_PAUSE_MS = 2000;
 
   private final Connection connection;
-  private boolean running;
+  private boolean failing;
   private long beganNanos;
-  private long lastPausedNanos = System.nanoTime();
-  private long pauseMs;
+  private long attemptStartNanos = System.nanoTime();
+  private long ceilingMs;
 
-  Outage(Connection connection) {
+  Backoff(Connection connection) {
     this.connection = connection;
   }
 
-  /** Gives a stream that works again its whole time for retries back. */
-  void end() {
-    running = false;
+  /** Gives a stream that works again the whole time for retries at its next failure. */
+  void resetTimer() {
+    failing = false;
   }
 
   /** Pauses before another attempt, or throws if there should be none. */
-  void waitOut(StatusRuntimeException cause) {
+  void pauseOrThrow(StatusRuntimeException cause) {
     if (Thread.currentThread().isInterrupted()) {
       throw Connection.interrupted();
     }
@@ -37,11 +39,11 @@ final class Outage {
       throw new CancellationException("the client was closed");
     }
     var failure = BacknineException.from(cause);
-    if (!passes(failure) || Context.current().isCancelled()) {
+    if (!isRetryable(failure) || Context.current().isCancelled()) {
       throw failure;
     }
-    if (!running) {
-      running = true;
+    if (!failing) {
+      failing = true;
       beganNanos = System.nanoTime();
       if (connection.retryFor.toMillis() > 0) {
         Connection.LOG.log(
@@ -49,7 +51,7 @@ final class Outage {
             "retrying "
                 + connection.address
                 + " for up to "
-                + allowance()
+                + retryTime()
                 + ": "
                 + failure.getMessage());
       }
@@ -62,7 +64,7 @@ final class Outage {
               "gave up on the server at "
                   + connection.address
                   + " after "
-                  + allowance()
+                  + retryTime()
                   + ": "
                   + failure.getMessage(),
               cause);
@@ -70,42 +72,44 @@ final class Outage {
     pause(leftMs);
   }
 
+  /** The longest that the next pause may be. The ceiling is 0 at first. */
+  static long nextCeilingMs(long ceilingMs, long attemptMs) {
+    return attemptMs > LONGEST_PAUSE_MS
+        ? FIRST_PAUSE_MS
+        : Math.min(Math.max(2 * ceilingMs, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+  }
+
   private void pause(long leftMs) {
-    // A stream that dies as soon as it opens keeps backing off.
-    boolean lasted = millisSince(lastPausedNanos) > LONGEST_PAUSE_MS;
-    pauseMs =
-        lasted ? FIRST_PAUSE_MS : Math.min(Math.max(2 * pauseMs, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
+    ceilingMs = nextCeilingMs(ceilingMs, millisSince(attemptStartNanos));
     // Calls fail at once while gRPC connects again, so it does that during the pause.
     connection.reconnectNow();
     try {
-      Thread.sleep(Math.min(leftMs, ThreadLocalRandom.current().nextLong(pauseMs / 2, pauseMs)));
+      Thread.sleep(
+          Math.min(leftMs, ThreadLocalRandom.current().nextLong(ceilingMs / 2, ceilingMs)));
     } catch (InterruptedException cause) {
       throw Connection.interrupted();
     }
-    lastPausedNanos = System.nanoTime();
+    attemptStartNanos = System.nanoTime();
   }
 
-  /** With no reason, a failure is grpc-java's own, and a cut connection has any of four codes. */
-  private static boolean passes(BacknineException failure) {
-    return switch (failure.reason()) {
-      case ERROR_REASON_UNAVAILABLE, ERROR_REASON_RATE_LIMITED -> true;
-      case ERROR_REASON_UNSPECIFIED ->
-          switch (failure.code()) {
-            case UNAVAILABLE, UNKNOWN, INTERNAL, CANCELLED -> !isTlsMismatch(failure);
-            default -> false;
-          };
-      default -> false;
+  private static boolean isRetryable(BacknineException failure) {
+    return switch (failure.code()) {
+      case UNAVAILABLE -> !isPermanent(failure);
+      case UNKNOWN, INTERNAL, CANCELLED -> !failure.hasReason && !isPermanent(failure);
+      default -> failure.reason() == ErrorReason.ERROR_REASON_RATE_LIMITED;
     };
   }
 
-  private static boolean isTlsMismatch(Throwable failure) {
+  /** grpc-java gives these failures the codes of a dropped connection. */
+  private static boolean isPermanent(Throwable failure) {
     return failure != null
         && (failure instanceof CertificateException
+            || failure instanceof InvalidProtocolBufferException
             || failure.getClass().getSimpleName().equals("NotSslRecordException")
-            || isTlsMismatch(failure.getCause()));
+            || isPermanent(failure.getCause()));
   }
 
-  private String allowance() {
+  private String retryTime() {
     return connection.retryFor.toMillis() / 1000.0 + " s";
   }
 

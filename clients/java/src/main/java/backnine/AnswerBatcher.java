@@ -9,7 +9,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 
 /** Sends a quick bot's answers in batches, and holds none back for more than a moment. */
-final class Answers {
+final class AnswerBatcher {
   private static final Executor SOON =
       CompletableFuture.delayedExecutor(2, TimeUnit.MILLISECONDS, Runnable::run);
 
@@ -17,7 +17,7 @@ final class Answers {
   private final PlayRequest.Builder batch = PlayRequest.newBuilder();
   private int unanswered;
 
-  Answers(Call<PlayRequest, PlayResponse> call) {
+  AnswerBatcher(Call<PlayRequest, PlayResponse> call) {
     this.call = call;
   }
 

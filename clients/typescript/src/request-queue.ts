@@ -9,7 +9,7 @@ import type {
   PlayRequestSchema,
 } from "./gen/backnine/v1/bot_service_pb.js";
 
-export class Outbox {
+export class RequestQueue {
   #answers: MessageInitShape<typeof AnswerSchema>[] = [];
   #acceptances: MessageInitShape<typeof AcceptanceSchema>[] = [];
   #wake = (): void => {};

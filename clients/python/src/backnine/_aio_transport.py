@@ -1,4 +1,4 @@
-"""What the asyncio client does differently from the blocking one in ../_transport.py."""
+"""What the asyncio client does differently from the blocking one in _blocking_transport.py."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import grpc
+from grpc import aio as grpc_api
 
 from backnine import _retry
 from backnine.errors import BacknineError
 
-__all__ = ["Outbox", "Reader", "Returned", "each", "resolve", "sleep"]
+__all__ = ["Reader", "RequestQueue", "Returned", "each", "grpc_api", "resolve", "sleep"]
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -50,7 +51,7 @@ async def each(
         await asyncio.gather(*running, return_exceptions=True)
 
 
-class Outbox(Generic[T]):
+class RequestQueue(Generic[T]):
     """The requests of a stream."""
 
     def __init__(self) -> None:
@@ -102,8 +103,8 @@ class Reader(Generic[T]):
         except grpc.RpcError as failure:
             return _retry.translate(failure)
         except asyncio.CancelledError:
-            # So gRPC says that the channel was closed. This task is not the caller's, whose
-            # own cancellation therefore passes.
+            # gRPC raises this when the channel is closed. The caller runs in another task,
+            # so its own cancellation is not swallowed here.
             return _retry.dropped("the stream was cancelled")
         return None if response is grpc.aio.EOF else response
 
