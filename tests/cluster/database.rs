@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
 use crate::rig::{Server, new_database};
-use crate::storm::FLAGS;
 
 pub fn given(name: &str) -> String {
     std::env::var(name)
@@ -17,7 +16,7 @@ pub async fn fresh() -> String {
 }
 
 pub fn node(url: &str) -> Server {
-    Server::on(Some(url.into()), FLAGS)
+    Server::on(Some(url.into()), &[])
 }
 
 pub async fn nodes<const N: usize>() -> [Server; N] {

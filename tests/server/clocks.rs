@@ -38,10 +38,23 @@ async fn the_server_moves_for_a_silent_seat_and_then_it_forfeits_and_the_others_
 #[tokio::test]
 async fn a_move_and_a_timeout_never_both_land() {
     let server = Server::start().await;
+    // A busy machine misses every short deadline, so the clock grows until each side wins a race.
+    for decision_ms in [6, 24, 96, 384] {
+        let (landed, refused) = race_the_clock(&server, decision_ms).await;
+        if landed > 0 && refused > 0 {
+            return;
+        }
+    }
+    panic!("under no clock did moves both beat the timeout and lose to it");
+}
+
+/// Sends moves before, near and after their deadlines, and checks the log. Gives the numbers of
+/// moves that landed and that were refused.
+async fn race_the_clock(server: &Server, decision_ms: u32) -> (usize, usize) {
     let tickets = server
         .create(proto::CreateMatchRequest {
             holes: Some(4),
-            ..timed(6, 0, u32::MAX, &["reserved", "greedy"])
+            ..timed(decision_ms, 0, u32::MAX, &["reserved", "greedy"])
         })
         .await;
     let (id, token) = (&tickets.match_id, &tickets.seat_tokens[0]);
@@ -50,7 +63,7 @@ async fn a_move_and_a_timeout_never_both_land() {
     while let Some(update) = updates.message().await.unwrap() {
         let Some(decision) = update.decision else { continue };
         tries += 1;
-        tokio::time::sleep(Duration::from_millis(tries % 8)).await;
+        tokio::time::sleep(Duration::from_millis(decision_ms.into()) * (tries % 8) / 6).await;
         let request = proto::SubmitMoveRequest {
             note: decision.decision_id.to_string(),
             ..move_request(id, decision.decision_id, some_move(&decision))
@@ -77,7 +90,7 @@ async fn a_move_and_a_timeout_never_both_land() {
             .collect::<Vec<_>>(),
         landed
     );
-    assert!(landed.len() < moves.len());
+    (landed.len(), tries as usize - landed.len())
 }
 
 #[tokio::test]

@@ -33,7 +33,7 @@ async fn a_nine_hole_match_goes_on_from_each_acknowledged_move_after_kill_9() {
 
 #[tokio::test]
 async fn bots_go_on_after_a_restart_with_nobody_asking() {
-    let mut server = Server::with(crate::storm::FLAGS).await;
+    let mut server = Server::with(&["--equal-priority"]).await;
     let tickets = server
         .create(proto::CreateMatchRequest { holes: Some(30), ..order(&["search:20", "greedy"]) })
         .await;

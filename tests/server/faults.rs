@@ -5,7 +5,7 @@ use crate::storm;
 
 #[tokio::test]
 async fn a_storm_of_kills_loses_nothing() {
-    storm::run(vec![Server::on(None, storm::FLAGS)]).await;
+    storm::run(vec![Server::on(None, &[])]).await;
 }
 
 #[cfg(target_os = "linux")]
