@@ -55,7 +55,7 @@ pub(super) struct ArenaArgs {
     /// The seats at a table; fewer than the bots make a round robin [default: one for each bot]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(2..))]
     seats: Option<u32>,
-    /// StopReason as soon as one bot is shown to be ahead of all others
+    /// Stop as soon as one bot is shown to be ahead of all others
     #[arg(long)]
     until_significant: bool,
     /// Give every match a deal of its own, so that no bot meets a deal twice
