@@ -133,3 +133,11 @@ async fn a_checked_bot_is_sent_what_a_server_sends_for_the_same_match() {
     checked.decisions.iter().zip(&served.decisions).for_each(|(a, b)| assert_eq!(a, b));
     assert_eq!(checked, served);
 }
+
+#[test]
+fn a_bot_whose_key_a_server_would_refuse_is_told_why() {
+    let mut check = command(&["check-bot", "--listen=127.0.0.1:0"]).spawn().unwrap();
+    let url = announced_url(check.stderr.as_mut().unwrap());
+    play(&url, "short", Hello { name: "careless".into(), ..Default::default() }, sensible, 0);
+    finish(check).fails(1, "too short for a key");
+}

@@ -19,6 +19,7 @@ use crate::host::limits::HEARTBEAT;
 use crate::host::remote_bots::protocol;
 use crate::proto::served::bot_service_server::{BotService, BotServiceServer};
 use crate::proto::{ListBotsRequest, ListBotsResponse, PlayRequest, served::PlayResponse};
+use crate::{grpc, host};
 
 /// The most messages that wait to be read. A bot that sends more has to wait.
 const BACKLOG: usize = 256;
@@ -28,8 +29,8 @@ const SOCKETS: usize = 16;
 /// One call of `Play`.
 pub(super) struct PlayCall {
     pub id: u64,
-    /// The bearer in its `authorization` header.
-    pub key: Option<String>,
+    /// The bearer in its `authorization` header, or why a server would refuse the header.
+    pub key: host::Result<Option<String>>,
     pub sender: UnboundedSender<PlayResponse>,
 }
 
@@ -91,12 +92,10 @@ impl BotService for ForwardingService {
         &self,
         request: Request<Streaming<PlayRequest>>,
     ) -> Result<Response<Self::PlayStream>, Status> {
-        let header = request.metadata().get("authorization").and_then(|text| text.to_str().ok());
-        let bearer = header.and_then(|text| text.split_once(' '));
-        let key = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        let key = grpc::bearer(request.metadata().as_ref()).map(|key| key.map(String::from));
         let (sender, responses) = unbounded_channel();
         let id = self.calls.fetch_add(1, Ordering::Relaxed);
-        let call = PlayCall { id, key: key.map(|(_, key)| key.trim().into()), sender };
+        let call = PlayCall { id, key, sender };
         tokio::spawn(forward(call, request.into_inner(), self.events.clone()));
         let responses = futures_util::stream::unfold(responses, async |mut responses| {
             let next = tokio::time::timeout(HEARTBEAT, responses.recv()).await;
