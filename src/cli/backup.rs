@@ -19,7 +19,5 @@ pub(super) struct BackupArgs {
 }
 
 pub(super) fn run(args: BackupArgs) -> anyhow::Result<()> {
-    with_store(&args.store.store, Purpose::Existing, async |store| {
-        Ok(store.backup(&args.file).await?)
-    })
+    with_store(&args.store.store, Purpose::Read, async |store| Ok(store.backup(&args.file).await?))
 }

@@ -70,7 +70,7 @@ pub(super) fn run(args: ExportArgs) -> anyhow::Result<()> {
     }
     match &args.store {
         _ if ids.is_empty() && !args.all => {}
-        Some(address) => store_arg::with_store(address, Purpose::Existing, async |store| {
+        Some(address) => store_arg::with_store(address, Purpose::Read, async |store| {
             copy(&ExportSource::Store(&*store), ids, &mut sink).await
         })?,
         None => tokio::runtime::Runtime::new()?.block_on(async {

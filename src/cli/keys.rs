@@ -6,18 +6,19 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::ensure;
 
 use super::store_arg::{StoreArg, with_store};
+use crate::host::new_key;
 use crate::proto::Timestamp;
-use crate::store::{Digest, KeyRow, Purpose};
+use crate::store::{Digest, Purpose, Store};
 
-/// Make, list and revoke API keys
+/// Make, replace, list and revoke API keys
 ///
-/// Once a store has had a key, its servers ask for one, unless they are started with --open. A key
-/// owns the matches that it creates and the bot names that it uses first. Running servers follow
-/// a change within a second or two.
+/// Once a store has had a key, its servers ask for one, unless they are started with --open. Each
+/// key belongs to an account, which owns the matches that it creates and the bot names that it uses
+/// first. Running servers follow a change within a second or two.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  export BACKNINE_KEY=$(backnine keys create my-app --store golf.db)"
-)]
+#[command(after_help = "Examples:
+  export BACKNINE_KEY=$(backnine keys create my-app --store golf.db)
+  backnine keys rotate my-app --grace 1h --store golf.db")]
 pub(super) struct KeysArgs {
     #[command(subcommand)]
     action: KeysAction,
@@ -27,65 +28,70 @@ pub(super) struct KeysArgs {
 
 #[derive(clap::Subcommand)]
 enum KeysAction {
-    /// Make a key and print it; only its hash is stored, so it cannot be shown again
+    /// Make an account and print its key; only the key's hash is stored, so it cannot be shown again
     Create {
-        /// What to call it: who or what it is for
+        /// What to call the account: who or what it is for
         name: String,
     },
-    /// List the keys' names
+    /// Print a new key for an account, which keeps its matches and bots, and stop its old keys
+    Rotate {
+        /// The account's name
+        name: String,
+        /// How long the old keys go on working, such as 1h
+        #[arg(long, value_name = "TIME", default_value = "0s", value_parser = super::parse_timeout)]
+        grace: Duration,
+    },
+    /// List the keys: when each was made, whether it works, and its account's name
     List,
-    /// Stop a key from working, for good
+    /// Stop all of an account's keys from working, for good; `rotate` can give it a new one
     Revoke {
-        /// The key's name
+        /// The account's name
         name: String,
     },
 }
 
 pub(super) fn run(args: KeysArgs) -> anyhow::Result<()> {
-    let purpose = if matches!(args.action, KeysAction::Create { .. }) {
-        Purpose::Administer
-    } else {
-        Purpose::Existing
+    let purpose = match args.action {
+        KeysAction::Create { .. } => Purpose::Administer,
+        KeysAction::Rotate { .. } => Purpose::Migrate,
+        KeysAction::List => Purpose::Read,
+        KeysAction::Revoke { .. } => Purpose::Revoke,
     };
     with_store(&args.store.store, purpose, async |store| {
-        let mut out = std::io::stdout();
+        let (now, key) = (Timestamp::now().millis(), new_key());
+        let missing = |name| format!("there is no key called {name:?}; see `backnine keys list`");
         match args.action {
             KeysAction::Create { name } => {
                 ensure!(
                     (1..=64).contains(&name.len()) && !name.contains(char::is_control),
                     "a key's name has 1 to 64 bytes, and no control characters"
                 );
-                let key = crate::host::new_key();
-                let row = KeyRow {
-                    name: name.clone(),
-                    digest: Digest::of(&key),
-                    created_ms: Timestamp::now().millis(),
-                    revoked: false,
-                };
                 ensure!(
-                    store.add_key(row).await?,
-                    "there is already a key called {name:?}; pick another name"
+                    store.add_account(name.clone(), Digest::of(&key), now).await?,
+                    "there is already a key called {name:?}; pick another name, or rotate it"
                 );
-                writeln!(out, "{key}")?;
             }
-            KeysAction::List => {
-                for key in store.keys().await? {
-                    let created = humantime::format_rfc3339_seconds(
-                        UNIX_EPOCH + Duration::from_millis(key.created_ms as u64),
-                    );
-                    writeln!(
-                        out,
-                        "{created}  {:7}  {}",
-                        if key.revoked { "revoked" } else { "active" },
-                        super::plain(&key.name)
-                    )?;
-                }
+            KeysAction::Rotate { name, grace } => {
+                let expires = now.saturating_add(grace.as_millis().try_into().unwrap_or(i64::MAX));
+                let rotated = store.rotate_key(name.clone(), Digest::of(&key), now, expires);
+                ensure!(rotated.await?, missing(name));
             }
-            KeysAction::Revoke { name } => ensure!(
-                store.revoke_key(name.clone()).await?,
-                "there is no key called {name:?}; see `backnine keys list`"
-            ),
+            KeysAction::List => return list(&*store, now).await,
+            KeysAction::Revoke { name } => {
+                ensure!(store.revoke_keys(name.clone()).await?, missing(name));
+                return Ok(());
+            }
         }
-        Ok(())
+        Ok(writeln!(std::io::stdout(), "{key}")?)
     })
+}
+
+async fn list(store: &dyn Store, now: i64) -> anyhow::Result<()> {
+    for key in store.keys().await? {
+        let created = UNIX_EPOCH + Duration::from_millis(key.created_ms as u64);
+        let created = humantime::format_rfc3339_seconds(created);
+        let status = if key.is_active(now) { "active" } else { "revoked" };
+        writeln!(std::io::stdout(), "{created}  {status:7}  {}", super::plain(&key.name))?;
+    }
+    Ok(())
 }

@@ -21,7 +21,7 @@ pub(crate) use rows::{Append, BotRow, Filter, KeyRow, NewMatch, Notice, Stored, 
 use rows::Write;
 
 /// The version of the schema that this release writes, and the newest that it reads.
-const FORMAT: i32 = 1;
+const FORMAT: i32 = 2;
 
 /// A gap between beats that is longer than this is downtime.
 pub(crate) const DOWNTIME_MS: i64 = 3000;
@@ -99,13 +99,26 @@ pub(crate) trait Store: Send + Sync {
     /// The unfinished matches in which a bot has a seat.
     async fn seatings(&self, bot: String) -> Result<Vec<MatchId>>;
 
-    /// Adds an API key; false if its name is taken.
-    async fn add_key(&self, key: KeyRow) -> Result<bool>;
+    /// The bytes that each owner has stored: its matches and its bots' rows. It may lag a second.
+    async fn stored_bytes(&self) -> Result<Vec<(Option<Digest>, u64)>>;
 
-    /// Revokes an API key; false if there is none of that name.
-    async fn revoke_key(&self, name: String) -> Result<bool>;
+    /// Adds an account with its first key; false if the name is taken.
+    async fn add_account(&self, name: String, key: Digest, now_ms: i64) -> Result<bool>;
 
-    /// Every API key, in order of name.
+    /// Gives an account a new key, and stops its others at `expires_ms` if not before; false if
+    /// there is no such account.
+    async fn rotate_key(
+        &self,
+        name: String,
+        key: Digest,
+        now_ms: i64,
+        expires_ms: i64,
+    ) -> Result<bool>;
+
+    /// Revokes all of an account's keys; false if there is no such account.
+    async fn revoke_keys(&self, name: String) -> Result<bool>;
+
+    /// Every API key, in order of name and then of age.
     async fn keys(&self) -> Result<Vec<KeyRow>>;
 
     /// Writes a consistent copy to a new file.
@@ -123,10 +136,24 @@ pub(crate) trait Store: Send + Sync {
 pub(crate) enum Purpose {
     /// To run its matches. Only one server may, unless the store is shared.
     Serve,
-    /// To change its keys, perhaps beside a server. The store is made if it is missing.
+    /// To add a key, perhaps beside a server. The store is made if it is missing.
     Administer,
-    /// The same, or to read it; but it must exist.
-    Existing,
+    /// To revoke a key, even beside a server of the last release.
+    Revoke,
+    /// To make a change that needs this release's format.
+    Migrate,
+    /// To read it, in whichever format it has, and change nothing.
+    Read,
+}
+
+impl Purpose {
+    fn creates(self) -> bool {
+        matches!(self, Purpose::Serve | Purpose::Administer)
+    }
+
+    fn migrates(self) -> bool {
+        matches!(self, Purpose::Serve | Purpose::Migrate)
+    }
 }
 
 /// Counts the writes in each transaction.

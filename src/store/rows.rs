@@ -110,10 +110,34 @@ pub(crate) struct BotRow {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct KeyRow {
+    /// The account's name.
     pub name: String,
     pub digest: Digest,
+    /// The account's id, which is the digest of its first key.
+    pub account: Digest,
     pub created_ms: i64,
+    /// The wall time at which it stops, if it has been replaced.
+    pub expires_ms: Option<i64>,
     pub revoked: bool,
+}
+
+impl KeyRow {
+    /// Whether it can be used at this wall time.
+    pub fn is_active(&self, now_ms: i64) -> bool {
+        !self.revoked && self.expires_ms.is_none_or(|expires| now_ms < expires)
+    }
+}
+
+/// The query for [`KeyRow`]s in a store of this format.
+pub(super) fn keys_sql(table: &str, format: i32) -> String {
+    let (account, expires) = match format {
+        1 => ("digest", "CAST(NULL AS bigint)"),
+        _ => ("coalesce(account, digest)", "expires"),
+    };
+    format!(
+        "SELECT name, created, digest, {account}, {expires}, revoked FROM {table}
+         ORDER BY name, created"
+    )
 }
 
 /// Something that a server on the same store did.

@@ -235,23 +235,25 @@ async fn a_bots_name_stays_with_its_first_key_and_its_newest_stream() {
 }
 
 #[tokio::test]
-async fn a_revoked_key_stays_on_record_and_keeps_its_name() {
+async fn an_account_keeps_its_id_and_name_through_new_keys_and_revocation() {
     every_store(async |store| {
-        let key = |secret| KeyRow {
-            name: "app'; --".into(),
-            digest: Digest::of(secret),
-            created_ms: 5,
-            revoked: false,
+        let (name, [a, b, c]) = (|| "app'; --".to_owned(), ["a", "b", "c"].map(Digest::of));
+        assert!(!store.rotate_key(name(), b, 1, 1).await.unwrap());
+        assert!(store.add_account(name(), a, 1).await.unwrap());
+        assert!(store.rotate_key(name(), b, 2, 50).await.unwrap());
+        assert!(store.rotate_key(name(), c, 3, 90).await.unwrap());
+        let active = async |now| -> Vec<_> {
+            let keys = store.keys().await.unwrap();
+            assert!(keys.len() == 3 && keys.iter().all(|key| key.account == a));
+            keys.iter().filter(|key| key.is_active(now)).map(|key| key.digest).collect()
         };
-        assert!(
-            store.add_key(key("a")).await.unwrap()
-                && store.revoke_key(key("a").name).await.unwrap()
-        );
-        assert!(
-            !store.add_key(key("b")).await.unwrap()
-                && !store.revoke_key("other".into()).await.unwrap()
-        );
-        assert_eq!(store.keys().await.unwrap(), [KeyRow { revoked: true, ..key("a") }]);
+        assert_eq!(active(49).await, [a, b, c]);
+        assert_eq!(active(50).await, [b, c]);
+        assert_eq!(active(90).await, [c]);
+        assert!(store.revoke_keys(name()).await.unwrap());
+        assert!(!store.revoke_keys("other".into()).await.unwrap());
+        assert!(!store.add_account(name(), Digest::of("d"), 4).await.unwrap());
+        assert_eq!(active(0).await, []);
     })
     .await;
 }

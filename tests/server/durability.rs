@@ -131,7 +131,7 @@ async fn a_newer_store_or_a_foreign_file_is_refused_by_name_and_left_alone() {
     let (foreign, text) = (server.path("foreign.db"), server.path("notes.txt"));
     rusqlite::Connection::open(&server.store)
         .unwrap()
-        .execute_batch("PRAGMA user_version = 2")
+        .execute_batch("PRAGMA user_version = 3")
         .unwrap();
     rusqlite::Connection::open(&foreign)
         .unwrap()
@@ -140,7 +140,7 @@ async fn a_newer_store_or_a_foreign_file_is_refused_by_name_and_left_alone() {
     std::fs::write(&text, "not a database, but long enough to be taken for one\n".repeat(9))
         .unwrap();
     for (path, words) in [
-        (server.store.clone().into(), "store format 2"),
+        (server.store.clone().into(), "store format 3"),
         (foreign, "another program's"),
         (text, "not a database"),
     ] {

@@ -1,4 +1,4 @@
-//! Reaching PostgreSQL: the URL, TLS, the pool, and the schema on first use.
+//! Reaching PostgreSQL: the URL, TLS and the pool.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -11,16 +11,13 @@ use tokio_postgres::config::{Config, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::PATIENCE;
-use crate::store::{FORMAT, Purpose, Result, StoreError, check_format, random};
+use crate::store::{Result, StoreError};
 
 /// Whatever the database's defaults: a commit is on disk before it is acknowledged; a statement
 /// that has waited for a lock sees what its holder wrote; and a server that hangs or gives up
 /// neither keeps its rows locked nor goes on waiting for others'.
 const SETTINGS: &str = "-c synchronous_commit=on -c default_transaction_isolation=read\\ committed \
     -c idle_in_transaction_session_timeout=10s -c lock_timeout=10s";
-
-/// The advisory lock under which the schema is made: "backnine" in ASCII.
-const SCHEMA_LOCK: i64 = 0x6261_636b_6e69_6e65;
 
 #[derive(Clone)]
 pub(super) struct Connector {
@@ -95,38 +92,6 @@ fn parse(url: &str) -> Result<(Config, Option<String>)> {
     let tls = asked.unwrap_or(root.is_some());
     config.ssl_mode(if tls { SslMode::Require } else { SslMode::Disable });
     Ok((config, root.filter(|root| tls && root != "system").map(Into::into)))
-}
-
-/// Makes the schema unless it is there, checks its version, and gives the secret.
-pub(super) async fn prepare(pool: &Pool, purpose: Purpose) -> Result<[u8; 32]> {
-    let mut client = pool.get().await?;
-    let transaction = client.transaction().await?;
-    transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&SCHEMA_LOCK]).await?;
-    let sql = "SELECT FROM pg_tables WHERE schemaname = 'backnine' AND tablename = 'service'";
-    if transaction.query_opt(sql, &[]).await?.is_none() {
-        if purpose == Purpose::Existing {
-            return Err(StoreError("the database holds no Backnine store".into()));
-        }
-        // IF NOT EXISTS would ask for the right to make a schema, even where one has been made.
-        let sql = "SELECT FROM pg_namespace WHERE nspname = 'backnine'";
-        if transaction.query_opt(sql, &[]).await?.is_none() {
-            transaction.batch_execute("CREATE SCHEMA backnine").await?;
-        }
-        transaction.batch_execute(include_str!("schema.sql")).await?;
-        transaction
-            .execute(
-                "INSERT INTO backnine.service VALUES ($1, $2, 0, 0)",
-                &[&FORMAT, &&random::<32>()[..]],
-            )
-            .await?;
-    }
-    check_format(
-        transaction.query_one("SELECT format FROM backnine.service", &[]).await?.try_get(0)?,
-    )?;
-    let secret =
-        super::bytes(&transaction.query_one("SELECT secret FROM backnine.service", &[]).await?, 0)?;
-    transaction.commit().await?;
-    Ok(secret)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod commit;
 mod connect;
 mod notices;
+mod schema;
 
 use std::error::Error;
 use std::path::Path;
@@ -16,6 +17,7 @@ use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
 use self::connect::Connector;
+use super::rows::keys_sql;
 use super::{
     Append, BotRow, DOWNTIME_MS, Digest, Filter, KeyRow, MatchId, NewMatch, Notice, Purpose,
     Result, Store, StoreError, Stored, Write, tombstone_ended_ms,
@@ -36,6 +38,7 @@ pub(super) struct Postgres {
     vital: Pool,
     /// Unbounded, since each match has at most one write under way.
     writes: mpsc::UnboundedSender<commit::Job>,
+    format: i32,
     secret: [u8; 32],
 }
 
@@ -63,10 +66,10 @@ impl Postgres {
     pub async fn open(url: &str, purpose: Purpose, commit_sizes: Histogram) -> Result<Postgres> {
         let connector = Connector::new(url)?;
         let (pool, vital) = (connector.pool(CONNECTIONS)?, connector.pool(2)?);
-        let secret = connect::prepare(&pool, purpose).await?;
+        let (format, secret) = schema::prepare(&pool, purpose).await?;
         let (writes, queue) = mpsc::unbounded_channel();
         tokio::spawn(commit::work(vital.clone(), queue, commit_sizes));
-        Ok(Postgres { connector, pool, vital, writes, secret })
+        Ok(Postgres { connector, pool, vital, writes, format, secret })
     }
 
     async fn write(&self, write: Write) -> Result<bool> {
@@ -264,17 +267,40 @@ impl Store for Postgres {
         self.rows("SELECT id FROM backnine.seatings WHERE bot = $1", &[&bot], match_id).await
     }
 
-    async fn add_key(&self, key: KeyRow) -> Result<bool> {
-        let sql = "INSERT INTO backnine.keys VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO NOTHING RETURNING 1";
-        self.changes(sql, &[&key.name, &&key.digest.0[..], &key.created_ms, &key.revoked]).await
+    async fn stored_bytes(&self) -> Result<Vec<(Option<Digest>, u64)>> {
+        let sql = "SELECT owner, sum(bytes)::bigint FROM (
+                   SELECT owner, length(charter) AS bytes FROM backnine.matches
+                   UNION ALL SELECT owner, length(data) FROM backnine.matches JOIN backnine.records USING (id)
+                   UNION ALL SELECT owner, octet_length(name || array_to_string(games, ' ')) FROM backnine.bots
+                   ) sizes GROUP BY owner";
+        let read = |row: &Row| {
+            let (owner, bytes): (Option<Vec<u8>>, i64) = pair(row)?;
+            Ok((owner.as_deref().and_then(Digest::from_slice), bytes as u64))
+        };
+        self.rows(sql, &[], read).await
     }
 
-    async fn revoke_key(&self, name: String) -> Result<bool> {
-        self.changes(
-            "UPDATE backnine.keys SET revoked = TRUE WHERE name = $1 RETURNING 1",
-            &[&name],
-        )
-        .await
+    async fn add_account(&self, name: String, key: Digest, now_ms: i64) -> Result<bool> {
+        let sql = "INSERT INTO backnine.keys VALUES ($1, $2, $3, false) ON CONFLICT DO NOTHING RETURNING 1";
+        self.changes(sql, &[&name, &&key.0[..], &now_ms]).await
+    }
+
+    async fn rotate_key(
+        &self,
+        name: String,
+        key: Digest,
+        now_ms: i64,
+        expires_ms: i64,
+    ) -> Result<bool> {
+        let sql = "WITH replaced AS (UPDATE backnine.keys SET expires = least(expires, $4) WHERE name = $1)
+                   INSERT INTO backnine.keys SELECT name, $2, $3, false, digest FROM backnine.keys
+                   WHERE name = $1 AND account IS NULL RETURNING 1";
+        self.changes(sql, &[&name, &&key.0[..], &now_ms, &expires_ms]).await
+    }
+
+    async fn revoke_keys(&self, name: String) -> Result<bool> {
+        let sql = "UPDATE backnine.keys SET revoked = TRUE WHERE name = $1 RETURNING 1";
+        self.changes(sql, &[&name]).await
     }
 
     async fn keys(&self) -> Result<Vec<KeyRow>> {
@@ -284,15 +310,12 @@ impl Store for Postgres {
                 name,
                 created_ms,
                 digest: Digest(bytes(row, 2)?),
-                revoked: row.try_get(3)?,
+                account: Digest(bytes(row, 3)?),
+                expires_ms: row.try_get(4)?,
+                revoked: row.try_get(5)?,
             })
         };
-        self.rows(
-            "SELECT name, created, digest, revoked FROM backnine.keys ORDER BY name",
-            &[],
-            read,
-        )
-        .await
+        self.rows(&keys_sql("backnine.keys", self.format), &[], read).await
     }
 
     async fn backup(&self, _: &Path) -> Result<()> {

@@ -17,14 +17,17 @@ pub(super) fn open(path: Option<&Path>, purpose: Purpose) -> Result<(Connection,
         return Ok((prepare(Connection::open_in_memory()?, purpose)?, None));
     };
     let opened = || {
-        if purpose != Purpose::Existing {
+        if purpose.creates() {
             create_private(path)?;
         }
         // Every name for one file then leads to one lock, and no name is taken for a URI.
         let path = path.canonicalize()?;
-        let lock = (purpose == Purpose::Serve).then(|| lock(&path)).transpose()?;
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        Ok((prepare(Connection::open_with_flags(path, flags)?, purpose)?, lock))
+        let connection = Connection::open_with_flags(&path, flags)?;
+        // A server of the last release holds the lock too, so none runs during a migration.
+        let alone = purpose == Purpose::Serve || (purpose.migrates() && format(&connection)? == 1);
+        let lock = alone.then(|| lock(&path)).transpose()?;
+        Ok((prepare(connection, purpose)?, lock))
     };
     opened().map_err(|error: StoreError| StoreError(format!("{}: {error}", path.display())))
 }
@@ -57,7 +60,7 @@ fn prepare(mut connection: Connection, purpose: Purpose) -> Result<Connection> {
     connection.busy_timeout(Duration::from_secs(5))?;
     connection.set_prepared_statement_cache_capacity(64);
     let fresh = is_fresh(&connection)?;
-    if fresh && purpose == Purpose::Existing {
+    if fresh && !purpose.creates() {
         return Err(StoreError("it is not a Backnine store".into()));
     }
     // In WAL mode nothing below FULL syncs at every commit. EXTRA is the same there, and also
@@ -67,17 +70,24 @@ fn prepare(mut connection: Connection, purpose: Purpose) -> Result<Connection> {
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;
          PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384;",
     )?;
-    if fresh {
+    if fresh || (purpose.migrates() && format(&connection)? < FORMAT) {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         if is_fresh(&transaction)? {
-            transaction.execute_batch(include_str!("schema.sql"))?;
+            transaction.execute_batch(include_str!("format-1.sql"))?;
             transaction.execute("INSERT INTO service VALUES (?, 0, 0)", [random::<32>()])?;
             transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        }
+        if format(&transaction)? < FORMAT {
+            transaction.execute_batch(include_str!("format-2.sql"))?;
             transaction.pragma_update(None, "user_version", FORMAT)?;
         }
         transaction.commit()?;
     }
     Ok(connection)
+}
+
+pub(super) fn format(connection: &Connection) -> Result<i32> {
+    Ok(connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
 }
 
 /// Whether the database is empty. One that is neither empty nor ours is refused, untouched.
@@ -102,7 +112,7 @@ mod tests {
     #[test]
     fn every_connection_to_a_file_syncs_its_log_at_each_commit() {
         let folder = tempfile::tempdir().unwrap();
-        for purpose in [Purpose::Serve, Purpose::Existing] {
+        for purpose in [Purpose::Serve, Purpose::Revoke] {
             let (connection, _) = open(Some(&folder.path().join("test.db")), purpose).unwrap();
             let sql = "SELECT * FROM pragma_journal_mode, pragma_synchronous";
             let modes: (String, u8) = connection.query_row(sql, [], |row| row.try_into()).unwrap();

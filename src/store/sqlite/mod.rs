@@ -14,6 +14,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use self::journal::Database;
+use super::rows::keys_sql;
 use super::{
     Append, BotRow, DOWNTIME_MS, Digest, Filter, KeyRow, MAX_BATCH, MatchId, NewMatch, Notice,
     Purpose, Result, Store, StoreError, Stored, Write,
@@ -272,24 +273,59 @@ impl Store for Sqlite {
         self.run(move |database| rows(&database.connection, sql, [bot], match_id)).await
     }
 
-    async fn add_key(&self, key: KeyRow) -> Result<bool> {
-        let sql = "INSERT INTO keys VALUES (?, ?, ?, ?) ON CONFLICT (name) DO NOTHING";
-        let values = (key.name, key.digest.0, key.created_ms, key.revoked);
-        self.run(move |database| Ok(database.connection.execute(sql, values)? == 1)).await
+    async fn stored_bytes(&self) -> Result<Vec<(Option<Digest>, u64)>> {
+        let sql = "SELECT owner, sum(bytes) FROM (
+                   SELECT owner, length(data) AS bytes FROM matches JOIN records ON match = number
+                   UNION ALL SELECT owner, octet_length(name || games) FROM bots) GROUP BY owner";
+        let read = |row: &Row<'_>| {
+            Ok((row.get::<_, Option<_>>(0)?.map(Digest), row.get::<_, i64>(1)? as u64))
+        };
+        self.run(move |database| rows(&database.connection, sql, [], read)).await
     }
 
-    async fn revoke_key(&self, name: String) -> Result<bool> {
+    async fn add_account(&self, name: String, key: Digest, now_ms: i64) -> Result<bool> {
+        let sql = "INSERT INTO keys (name, digest, created, revoked) VALUES (?, ?, ?, FALSE)
+                   ON CONFLICT DO NOTHING";
+        self.run(move |database| Ok(database.connection.execute(sql, (name, key.0, now_ms))? == 1))
+            .await
+    }
+
+    async fn rotate_key(
+        &self,
+        name: String,
+        key: Digest,
+        now_ms: i64,
+        expires_ms: i64,
+    ) -> Result<bool> {
+        let replace = "UPDATE keys SET expires = min(coalesce(expires, ?2), ?2) WHERE name = ?1";
+        let add = "INSERT INTO keys SELECT name, ?2, ?3, FALSE, digest, NULL FROM keys
+                   WHERE name = ?1 AND account IS NULL";
+        self.run(move |database| {
+            let transaction = database.connection.transaction()?;
+            transaction.execute(replace, (&name, expires_ms))?;
+            let added = transaction.execute(add, (&name, key.0, now_ms))?;
+            transaction.commit()?;
+            Ok(added == 1)
+        })
+        .await
+    }
+
+    async fn revoke_keys(&self, name: String) -> Result<bool> {
         let sql = "UPDATE keys SET revoked = TRUE WHERE name = ?";
-        self.run(move |database| Ok(database.connection.execute(sql, [name])? == 1)).await
+        self.run(move |database| Ok(database.connection.execute(sql, [name])? > 0)).await
     }
 
     async fn keys(&self) -> Result<Vec<KeyRow>> {
-        let sql = "SELECT name, digest, created, revoked FROM keys ORDER BY name";
         let read = |row: &Row<'_>| {
-            let (name, digest, created_ms, revoked) = row.try_into()?;
-            Ok(KeyRow { name, digest: Digest(digest), created_ms, revoked })
+            let (name, created_ms, digest, account, expires_ms, revoked) = row.try_into()?;
+            let (digest, account) = (Digest(digest), Digest(account));
+            Ok(KeyRow { name, digest, account, created_ms, expires_ms, revoked })
         };
-        self.run(move |database| rows(&database.connection, sql, [], read)).await
+        self.run(move |database| {
+            let sql = keys_sql("keys", file::format(&database.connection)?);
+            rows(&database.connection, &sql, [], read)
+        })
+        .await
     }
 
     async fn backup(&self, to: &Path) -> Result<()> {

@@ -1,0 +1,76 @@
+//! Making the schema, or migrating it. Either is one transaction, and so is safe to interrupt.
+
+use deadpool_postgres::{Pool, Transaction};
+use tokio_postgres::error::SqlState;
+
+use super::bytes;
+use crate::store::{FORMAT, Purpose, Result, StoreError, check_format, random};
+
+/// The advisory lock under which the schema changes: "backnine" in ASCII.
+const SCHEMA_LOCK: i64 = 0x6261_636b_6e69_6e65;
+
+/// Gives the store's format and its secret.
+pub(super) async fn prepare(pool: &Pool, purpose: Purpose) -> Result<(i32, [u8; 32])> {
+    let mut client = pool.get().await?;
+    let mut transaction = client.transaction().await?;
+    // A large store takes a while to migrate, here or on the node that this one waits for.
+    transaction
+        .batch_execute("SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0")
+        .await?;
+    transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&SCHEMA_LOCK]).await?;
+    let sql = "SELECT FROM pg_tables WHERE schemaname = 'backnine' AND tablename = 'service'";
+    let fresh = transaction.query_opt(sql, &[]).await?.is_none();
+    if fresh {
+        if !purpose.creates() {
+            return Err(StoreError("the database holds no Backnine store".into()));
+        }
+        create(&transaction).await?;
+    }
+    let service = transaction.query_one("SELECT secret, format FROM backnine.service", &[]).await?;
+    let mut format = service.try_get(1)?;
+    check_format(format)?;
+    if format < FORMAT && (fresh || purpose.migrates()) {
+        if !fresh {
+            tracing::info!("migrating the store from format {format} to format {FORMAT}");
+        }
+        lock_tables(&mut transaction).await?;
+        migrate(&transaction).await?;
+        format = FORMAT;
+    }
+    transaction.commit().await?;
+    Ok((format, bytes(&service, 0)?))
+}
+
+async fn create(transaction: &Transaction<'_>) -> Result<()> {
+    // IF NOT EXISTS would ask for the right to make a schema, even where one has been made.
+    let sql = "SELECT FROM pg_namespace WHERE nspname = 'backnine'";
+    if transaction.query_opt(sql, &[]).await?.is_none() {
+        transaction.batch_execute("CREATE SCHEMA backnine").await?;
+    }
+    transaction.batch_execute(include_str!("format-1.sql")).await?;
+    let sql = "INSERT INTO backnine.service VALUES (1, $1, 0, 0)";
+    transaction.execute(sql, &[&&random::<32>()[..]]).await?;
+    Ok(())
+}
+
+/// Nodes of the last release may still be writing, and they take these in more than one order.
+async fn lock_tables(transaction: &mut Transaction<'_>) -> Result<()> {
+    let sql = "LOCK backnine.heads, backnine.matches, backnine.records, backnine.seatings,
+               backnine.bots, backnine.keys, backnine.service";
+    loop {
+        let attempt = transaction.transaction().await?;
+        match attempt.batch_execute(sql).await {
+            Ok(()) => return Ok(attempt.commit().await?),
+            Err(error) if error.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED) => {
+                attempt.rollback().await?;
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+}
+
+async fn migrate(transaction: &Transaction<'_>) -> Result<()> {
+    transaction.batch_execute(include_str!("format-2.sql")).await?;
+    transaction.execute("UPDATE backnine.service SET format = $1", &[&FORMAT]).await?;
+    Ok(())
+}

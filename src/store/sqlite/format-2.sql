@@ -1,0 +1,17 @@
+-- From format 1 to format 2. A new store is made by format-1.sql and then this.
+
+CREATE TABLE new_keys (
+    -- The account's name.
+    name TEXT NOT NULL,
+    digest BLOB PRIMARY KEY,
+    created INTEGER NOT NULL,
+    revoked INTEGER NOT NULL,
+    -- The digest of the account's first key; NULL in that key's own row.
+    account BLOB,
+    -- The wall time at which a replaced key stops.
+    expires INTEGER
+) STRICT;
+INSERT INTO new_keys SELECT name, digest, created, revoked, NULL, NULL FROM keys;
+DROP TABLE keys;
+ALTER TABLE new_keys RENAME TO keys;
+CREATE UNIQUE INDEX keys_first ON keys (name) WHERE account IS NULL;
