@@ -112,6 +112,9 @@ mod services {
             }
         }
         fs::create_dir_all(out)?;
+        // For the test in `wire` that holds each copy to its original.
+        let check = |name| format!("check::<proto::{name}, proto::served::{name}>({name:?});");
+        fs::write(out.join("checks.rs"), format!("{{ {} }}", COPIED.map(check).concat()))?;
         Ok(builder.out_dir(out).compile_fds(descriptors)?)
     }
 

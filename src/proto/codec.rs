@@ -1,5 +1,6 @@
-//! How tonic reads and writes messages. Prost works a byte at a time, which is several times slower
-//! on tonic's own buffers than on a plain slice or vector.
+//! How tonic reads and writes messages: with prost, on a plain slice or vector, and with small
+//! buffers. Tonic's own codec takes 1.15 times the instructions for a move, and 1.18 times for a
+//! bot's batch (`call` in `benches/protobuf.rs`).
 
 use std::marker::PhantomData;
 
@@ -12,7 +13,7 @@ use tonic::codec::{BufferSettings, DecodeBuf, Decoder, EncodeBuf, Encoder};
 const FIRST_BUFFER: usize = 512;
 
 /// A stream's messages that are ready together are sent together, up to this size.
-const GATHERED: usize = 32 << 10;
+const COALESCED: usize = 32 << 10;
 
 /// A larger message is mostly long runs of bytes, and copying it again would gain nothing.
 const LARGE: usize = 256 << 10;
@@ -61,7 +62,7 @@ impl<Out: Message, In> Encoder for Codec<Out, In> {
     }
 
     fn buffer_settings(&self) -> BufferSettings {
-        BufferSettings::new(FIRST_BUFFER, GATHERED)
+        BufferSettings::new(FIRST_BUFFER, COALESCED)
     }
 }
 
@@ -76,6 +77,6 @@ impl<Out, In: Message + Default> Decoder for Codec<Out, In> {
     }
 
     fn buffer_settings(&self) -> BufferSettings {
-        BufferSettings::new(FIRST_BUFFER, GATHERED)
+        BufferSettings::new(FIRST_BUFFER, COALESCED)
     }
 }

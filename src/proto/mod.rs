@@ -27,7 +27,9 @@ include!(concat!(env!("OUT_DIR"), "/backnine.v1.serde.rs"));
 
 /// The services as the server implements them. The messages that carry every move are copied here,
 /// with bytes in place of each view, decision and event, which `wire` writes. On the wire a message
-/// and its bytes are the same, and empty bytes are an absent one.
+/// and its bytes are the same, and empty bytes are an absent one. Prost encodes the events, but
+/// relaying one as a message takes 1.4 times the instructions
+/// (`relay_event` in `benches/protobuf.rs`).
 #[cfg(feature = "server")]
 #[allow(dead_code, reason = "generated code")]
 pub(crate) mod served {

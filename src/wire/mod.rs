@@ -5,9 +5,12 @@ mod event_in;
 mod event_out;
 mod fields;
 mod moves;
+mod phase;
 mod players;
 mod rules;
 mod seen;
+#[cfg(test)]
+mod tests;
 pub(crate) mod text;
 mod view;
 

@@ -1,4 +1,5 @@
-//! The one filter on events. Every kind is named here, so a new one cannot pass by default.
+//! The one filter on events. Every kind is named here, and so is every field of a kind that holds a
+//! hidden card, so that a new one cannot pass by default.
 
 use crate::game::Viewer;
 use crate::proto::{self, event::Kind, seen_event::Kind as Seen};
@@ -33,10 +34,15 @@ pub(crate) fn seen(rules: &Rules, event: proto::Event, viewer: Viewer) -> proto:
         Kind::Reshuffled(e) => {
             Seen::Reshuffled(proto::SeenReshuffled { stock_size: e.cards.len() as u32 })
         }
-        Kind::Looked(e) => Seen::Looked(proto::Looked { card: e.card.filter(|_| own_move), ..e }),
-        Kind::Drew(e) => Seen::Drew(proto::Drew { card: e.card.filter(|_| own_move), ..e }),
-        Kind::Swapped(e) => {
-            Seen::Swapped(proto::Swapped { card: e.card.filter(|_| own_move || !e.face_down), ..e })
+        Kind::Looked(proto::Looked { seat, slot, card }) => {
+            Seen::Looked(proto::Looked { seat, slot, card: card.filter(|_| own_move) })
+        }
+        Kind::Drew(proto::Drew { seat, card }) => {
+            Seen::Drew(proto::Drew { seat, card: card.filter(|_| own_move) })
+        }
+        Kind::Swapped(proto::Swapped { seat, slot, card, replaced, face_down }) => {
+            let card = card.filter(|_| own_move || !face_down);
+            Seen::Swapped(proto::Swapped { seat, slot, card, replaced, face_down })
         }
         Kind::Joined(e) => Seen::Joined(e),
         Kind::Picked(e) => Seen::Picked(e),

@@ -1,12 +1,15 @@
 //! Views and decisions, as messages. They are made from a [`View`] alone.
 //!
-//! Every move sends one, and building it card by card would cost several times the move itself. So
-//! they are written straight into bytes, under the field numbers of `view.proto`.
+//! Every move sends one, so they are written straight into bytes, under the field numbers of
+//! `view.proto` and in their order. Building prost's messages takes 2.7 times the instructions
+//! (`write_reply` in `benches/protobuf.rs`).
+//!
+//! A new field goes here and in `tests/reference.rs`. The tests fail until both agree on it.
 
 use prost::Message;
 
-use super::fields::Fields;
-use crate::game::{Match, Phase, View, Viewer};
+use super::fields::FieldWriter;
+use crate::game::{Match, View, Viewer};
 use crate::proto::{self, Timestamp};
 use crate::rules::{Card, Rules, Seat};
 
@@ -20,7 +23,7 @@ pub(crate) fn view(view: &View<'_>, seq: u32) -> proto::View {
 
 /// The bytes of a [`proto::View`].
 pub(crate) fn encoded_view(view: &View<'_>, seq: u32) -> Vec<u8> {
-    Fields::encode(USUAL_SIZE, |out| write_view(out, view, seq))
+    FieldWriter::encode(USUAL_SIZE, |out| write_view(out, view, seq))
 }
 
 /// The bytes of a seat's pending [`proto::Decision`].
@@ -31,7 +34,7 @@ pub(crate) fn encoded_decision(
     time_left_ms: Option<u32>,
 ) -> Vec<u8> {
     let view = game.view(Viewer::Seat(seat));
-    Fields::encode(USUAL_SIZE, |out| {
+    FieldWriter::encode(USUAL_SIZE, |out| {
         out.number(1, game.decision_id(seat));
         out.optional(2, Some(seat));
         out.nested(3, |out| write_view(out, &view, seq));
@@ -48,19 +51,11 @@ pub(crate) fn decoded<M: Message + Default>(bytes: &[u8]) -> Option<M> {
     (!bytes.is_empty()).then(|| M::decode(bytes).expect("`wire` writes what the protos describe"))
 }
 
-fn write_view(out: &mut Fields, view: &View<'_>, seq: u32) {
+fn write_view(out: &mut FieldWriter, view: &View<'_>, seq: u32) {
     let rules = view.rules();
-    let phase = match view.phase() {
-        Phase::Waiting => proto::Phase::Waiting,
-        Phase::TeeOff => proto::Phase::TeeOff,
-        Phase::Turn => proto::Phase::Turn,
-        Phase::Holding => proto::Phase::Holding,
-        Phase::Scoring => proto::Phase::Scoring,
-        Phase::Ended => proto::Phase::Ended,
-    };
     out.number(1, seq);
     out.optional(2, view.viewer().seat());
-    out.number(3, phase as u32);
+    out.number(3, proto::Phase::from(view.phase()) as u32);
     out.number(4, view.hole());
     out.number(5, view.is_playoff());
     out.optional(6, view.dealer());
@@ -78,7 +73,7 @@ fn write_view(out: &mut Fields, view: &View<'_>, seq: u32) {
     out.number(15, rules.spec().grid.columns);
 }
 
-fn write_grid(out: &mut Fields, view: &View<'_>, seat: Seat) {
+fn write_grid(out: &mut FieldWriter, view: &View<'_>, seat: Seat) {
     let (rules, hand, face_down) = (view.rules(), view.hand(seat), view.face_down(seat));
     let known_to_owner = face_down - view.unknown_to_owner(seat);
     for slot in rules.slots().iter().filter(|_| view.dealt().contains(seat)) {
@@ -99,91 +94,9 @@ fn write_grid(out: &mut Fields, view: &View<'_>, seat: Seat) {
 }
 
 #[inline]
-fn write_card(out: &mut Fields, field: u8, rules: &Rules, card: Card) {
+fn write_card(out: &mut FieldWriter, field: u32, rules: &Rules, card: Card) {
     out.nested(field, |out| {
         out.text(1, rules.card_name(card));
         out.signed(2, rules.value(card));
     });
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::game::{Dice, LeaveReason};
-    use crate::rules::Catalog;
-
-    fn check(game: &Match, seat: Seat) {
-        let bytes = encoded_decision(game, seat, 300, Some(5000));
-        let decision: proto::Decision = decoded(&bytes).unwrap();
-        assert_eq!(decision.encode_to_vec(), bytes, "a field is unknown, or out of place");
-
-        let view = game.view(Viewer::Seat(seat));
-        let rules = view.rules();
-        let card = |card| proto::Card {
-            name: rules.card_name(card).into(),
-            value: Some(rules.value(card)),
-        };
-        let sent = decision.view.clone().unwrap();
-        let number = |seat: Option<Seat>| seat.map(u32::from);
-        assert_eq!(
-            (decision.decision_id, decision.seat, decision.time_left_ms),
-            (game.decision_id(seat), number(Some(seat)), Some(5000))
-        );
-        assert!(decision.deadline.is_some());
-        assert!(decision.legal_moves.into_iter().eq(view.legal().iter().map(proto::Move::from)));
-        assert_eq!(
-            [sent.seat, sent.dealer, sent.turn, sent.went_out],
-            [Some(seat), view.dealer(), view.turn(), view.went_out()].map(number)
-        );
-        assert_eq!(
-            [sent.seq, sent.hole, sent.columns],
-            [300, view.hole(), rules.spec().grid.columns]
-        );
-        assert_eq!(
-            (sent.stock_size as usize, sent.stock_pool as usize, sent.playoff),
-            (view.stock_size(), view.stock_pool(), view.is_playoff())
-        );
-        assert_eq!(format!("{:?}", sent.phase()), format!("{:?}", view.phase()));
-        assert_eq!(sent.held, view.held().map(card));
-        assert!(sent.pile.into_iter().eq(view.pile().iter().copied().map(card)));
-        let pooled: u32 = sent.pools.iter().flat_map(|pool| &pool.counts).sum();
-        assert_eq!((sent.pools.len(), pooled as usize), (view.pool_count(), view.unseen().total()));
-        assert_eq!(sent.grids.len(), view.seats().len());
-        for (seat, grid) in view.seats().iter().zip(sent.grids) {
-            assert_eq!(
-                (grid.total, grid.turns, grid.left),
-                (Some(view.total(seat)), view.turns(seat), !view.present().contains(seat))
-            );
-            for (slot, sent) in rules.slots().iter().zip(grid.slots) {
-                let (seen, down) = (view.hand(seat).at(slot), view.face_down(seat).contains(slot));
-                assert_eq!(sent.card, seen.is_real().then(|| card(seen)));
-                assert_eq!((sent.gone, sent.face_up), (seen == Card::GONE, !down && !sent.gone));
-                let known = down && !view.unknown_to_owner(seat).contains(slot);
-                assert_eq!(sent.known_to_owner, known);
-                if seen == Card::UNKNOWN {
-                    assert_eq!(sent.pool as usize, view.pool_of(seat, slot));
-                }
-            }
-        }
-    }
-
-    #[test]
-    fn each_field_of_a_decision_is_written_under_its_own_number() {
-        let mut dice = Dice::new(1);
-        for rules in Catalog::built_in().iter() {
-            let mut game = Match::new(rules.with_holes(2).unwrap().into(), 4).unwrap();
-            for moves in 0.. {
-                game.advance(&mut dice, drop);
-                let Some(seat) = game.deciding().first() else { break };
-                check(&game, seat);
-                let legal = game.legal(seat);
-                let mv = legal.get(dice.below(legal.len())).unwrap();
-                let event = match moves {
-                    40 => game.decide_leave(seat, LeaveReason::Resigned).unwrap(),
-                    _ => game.decide(seat, mv, &mut dice).unwrap(),
-                };
-                game.apply(&event);
-            }
-        }
-    }
 }
