@@ -1,5 +1,6 @@
 //! Plays bots against each other in this process.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
@@ -13,7 +14,7 @@ use super::shuffles::Shuffles;
 use crate::bots::{Bot, BotName, Random};
 use crate::game::{Dice, Event, Match, Move, Seeded, View};
 use crate::log::Log;
-use crate::play::{MatchLoop, Observer, Players};
+use crate::play::{MatchLoop, Observer, Players, Stop};
 use crate::rules::{Seat, limits};
 
 /// How long a thread plays before it hands its deals over.
@@ -28,6 +29,20 @@ pub struct LocalArena {
     plan: Arc<ArenaPlan>,
     bots: Vec<LocalBot>,
     all_quick: bool,
+}
+
+/// What a server allows a batch of deals.
+pub(crate) struct BatchLimits<F> {
+    pub keep_going: F,
+    /// The most bytes in a match's log.
+    pub max_log: usize,
+}
+
+/// A batch was stopped by its limits.
+#[derive(Debug)]
+pub(crate) enum BatchStopped {
+    Interrupted,
+    LogTooLarge,
 }
 
 enum LocalBot {
@@ -106,7 +121,9 @@ impl LocalArena {
             && first < self.plan.deals()
         {
             let played;
-            (played, count) = self.play_batch(first, count);
+            let unlimited = BatchLimits { keep_going: || true, max_log: usize::MAX };
+            let Ok(batch) = self.play_batch(first, count, &unlimited) else { return };
+            (played, count) = batch;
             if sender.send(played).is_err() {
                 return;
             }
@@ -114,17 +131,26 @@ impl LocalArena {
     }
 
     /// Plays `count` deals, or as many as are left, and says how many to play next time.
-    pub(crate) fn play_batch(&self, first: u32, count: u32) -> (Vec<PlayedDeal>, u32) {
+    pub(crate) fn play_batch(
+        &self,
+        first: u32,
+        count: u32,
+        limits: &BatchLimits<impl Fn() -> bool>,
+    ) -> Result<(Vec<PlayedDeal>, u32), BatchStopped> {
         let began = Instant::now();
         let deals = first..first.saturating_add(count).min(self.plan.deals());
-        let played = deals.map(|number| self.play_deal(number)).collect();
-        (
-            played,
-            if began.elapsed() < BATCH_TIME { count.saturating_mul(2) } else { count.div_ceil(2) },
-        )
+        let played =
+            deals.map(|number| self.play_deal(number, limits)).collect::<Result<_, _>>()?;
+        let next =
+            if began.elapsed() < BATCH_TIME { count.saturating_mul(2) } else { count.div_ceil(2) };
+        Ok((played, next))
     }
 
-    fn play_deal(&self, number: u32) -> PlayedDeal {
+    fn play_deal(
+        &self,
+        number: u32,
+        limits: &BatchLimits<impl Fn() -> bool>,
+    ) -> Result<PlayedDeal, BatchStopped> {
         let (plan, deal) = (&self.plan, self.plan.deal(number));
         // Every table's first deal is timed, so that every bot is.
         let timed = !self.all_quick
@@ -135,29 +161,43 @@ impl LocalArena {
         let play = |rotation| {
             let bots: Vec<_> = deal.seating(rotation).map(|bot| &self.bots[bot]).collect();
             if timed || plan.logs || plan.luck.is_some() {
-                self.play_measured(&deal, rotation, &bots, chance.rewind(), bot_seed)
+                self.play_measured(&deal, rotation, &bots, chance.rewind(), bot_seed, limits)
             } else {
-                self.play_bare(&bots, chance.rewind(), bot_seed)
+                self.play_bare(&bots, chance.rewind(), bot_seed, &limits.keep_going)
             }
         };
-        PlayedDeal { matches: (0..deal.rotations).map(play).collect(), deal }
+        Ok(PlayedDeal { matches: (0..deal.rotations).map(play).collect::<Result<_, _>>()?, deal })
     }
 
     /// The path that the engine's speed is measured on.
-    fn play_bare(&self, bots: &[&LocalBot], chance: &mut Shuffles, bot_seed: u64) -> Played {
-        let mut played = Played::new(bots.len());
-        let counts = self.play_match(
-            chance,
-            bot_seed,
-            #[inline(always)]
-            |seat, view, dice| bots[seat.index()].choose(view, dice),
-            #[inline(always)]
-            |_: &Match, event: &Event| played.note(event),
-        );
+    fn play_bare(
+        &self,
+        bots: &[&LocalBot],
+        chance: &mut Shuffles,
+        bot_seed: u64,
+        keep_going: impl Fn() -> bool,
+    ) -> Result<Played, BatchStopped> {
+        let (mut played, mut moves) = (Played::new(bots.len()), 0_u8);
+        let counts = self
+            .play_match(
+                chance,
+                bot_seed,
+                #[inline(always)]
+                |seat, view, dice| bots[seat.index()].choose(view, dice),
+                #[inline(always)]
+                |_: &Match, event: &Event| played.note(event),
+                // Asking costs about as much as a quick bot's move.
+                #[inline(always)]
+                || {
+                    moves = moves.wrapping_add(1);
+                    !moves.is_multiple_of(64) || keep_going()
+                },
+            )
+            .ok_or(BatchStopped::Interrupted)?;
         for (result, counts) in played.seats.iter_mut().zip(counts) {
             (result.decisions, result.illegal_moves) = counts;
         }
-        played
+        Ok(played)
     }
 
     /// The same match, with its decisions timed, and its log and luck kept if the plan says so.
@@ -168,7 +208,8 @@ impl LocalArena {
         bots: &[&LocalBot],
         chance: &mut Shuffles,
         bot_seed: u64,
-    ) -> Played {
+        limits: &BatchLimits<impl Fn() -> bool>,
+    ) -> Result<Played, BatchStopped> {
         let (plan, mut played) = (&self.plan, Played::new(bots.len()));
         let mut log = plan.logs.then(|| {
             let id = format!("arena-{}", plan.first_match(deal) + rotation as u32);
@@ -181,18 +222,31 @@ impl LocalArena {
             times[seat.index()] += began.elapsed();
             mv
         };
-        let note = |before: &Match, event: &Event| played.note_with_luck(plan, before, event);
+        let log_size = Cell::new(0_usize);
+        let note = |before: &Match, event: &Event| {
+            played.note_with_luck(plan, before, event);
+            if plan.logs {
+                log_size.update(|size| size + line_size(before, event));
+            }
+        };
+        let has_room = || log_size.get() <= limits.max_log;
         let recorder = log.as_mut().map(|log| log.recorder(&deal.seed));
-        let counts = self.play_match(chance, bot_seed, choose, (note, recorder));
+        let counts = self.play_match(chance, bot_seed, choose, (note, recorder), || {
+            has_room() && (limits.keep_going)()
+        });
+        let counts = counts.ok_or_else(|| {
+            if has_room() { BatchStopped::Interrupted } else { BatchStopped::LogTooLarge }
+        })?;
         for ((result, counts), time) in played.seats.iter_mut().zip(counts).zip(times) {
             (result.decisions, result.illegal_moves) = counts;
             (result.timed, result.seconds) = (result.decisions, time.as_secs_f64());
         }
         played.log = log.as_ref().map(Log::to_bytes);
-        played
+        Ok(played)
     }
 
-    /// Gives each seat's number of decisions, and how many of those had to be replaced.
+    /// Gives each seat's number of decisions, and how many of those had to be replaced. Gives none
+    /// if `keep_going` stops the match.
     #[inline(always)]
     fn play_match(
         &self,
@@ -200,7 +254,8 @@ impl LocalArena {
         bot_seed: u64,
         mut choose: impl FnMut(Seat, &View<'_>, &mut Dice) -> Move,
         observer: impl Observer,
-    ) -> [(u32, u32); limits::SEATS] {
+        mut keep_going: impl FnMut() -> bool,
+    ) -> Option<[(u32, u32); limits::SEATS]> {
         let (mut game, mut decisions) = (self.plan.game.clone(), [0; limits::SEATS]);
         let mut players = Players::new(
             game.seats(),
@@ -211,9 +266,25 @@ impl LocalArena {
                 choose(seat, view, dice)
             },
         );
-        MatchLoop::new(&mut game, chance, observer).run(&mut players);
+        if MatchLoop::new(&mut game, chance, observer).run_while(
+            &mut players,
+            #[inline(always)]
+            |_| keep_going(),
+        ) == Stop::Spent
+        {
+            return None;
+        }
         let failures: [_; limits::SEATS] = array::from_fn(|seat| players.failures(Seat::new(seat)));
-        array::from_fn(|seat| (decisions[seat], failures[seat]))
+        Some(array::from_fn(|seat| (decisions[seat], failures[seat])))
+    }
+}
+
+/// Roughly the bytes of an event's line in a log, so that a match can be stopped before it is written.
+fn line_size(before: &Match, event: &Event) -> usize {
+    match event {
+        Event::Dealt(deal) => 4 * deal.cards.len(),
+        Event::HoleScored(hole) => 40 * hole.scores.len() * (1 + before.rules().groups().count()),
+        _ => 40,
     }
 }
 

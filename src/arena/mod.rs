@@ -33,6 +33,7 @@ mod shuffles;
 pub(crate) mod tests;
 
 pub use local::LocalArena;
+pub(crate) use local::{BatchLimits, BatchStopped};
 pub use plan::{ArenaError, ArenaPlan, Entrant, EntrantKind};
 pub(crate) use plan::{MAX_BOTS, MAX_CONCURRENCY, seat_count};
 pub(crate) use played::{Played, PlayedDeal};

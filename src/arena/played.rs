@@ -46,12 +46,18 @@ impl Played {
         Played { seats: vec![SeatResult::default(); seats], log: None }
     }
 
-    /// Reads a match that a server played.
-    pub fn from_log(plan: &ArenaPlan, log: &Log) -> Result<Played, Malformed> {
+    /// Reads a match that a server played, as far as `keep_going` allows.
+    pub fn from_log(
+        plan: &ArenaPlan,
+        log: &Log,
+        keep_going: impl Fn() -> bool,
+    ) -> Result<Played, Malformed> {
         let damaged = |error| Malformed(format!("a match's log does not replay: {error}"));
         let (mut played, mut replay) =
             (Played::new(plan.seats()), Replay::new(log).map_err(damaged)?);
-        while let Some(step) = replay.step().map_err(damaged)? {
+        while keep_going()
+            && let Some(step) = replay.step().map_err(damaged)?
+        {
             let Some(event) = &step.event else { continue };
             played.note_with_luck(plan, step.before, event);
             let Some(seat) = wire::mover(step.record) else { continue };

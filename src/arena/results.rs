@@ -95,6 +95,11 @@ impl ArenaResults {
         std::mem::take(&mut self.logs)
     }
 
+    /// Whether logs of at least this many bytes wait to be taken.
+    pub(crate) fn has_logs(&self, bytes: usize) -> bool {
+        self.logs.iter().map(|log| log.file.len()).sum::<usize>() >= bytes
+    }
+
     /// Takes deals in any order.
     pub(crate) fn add(&mut self, played: PlayedDeal) {
         self.early.insert(played.deal.number, played);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
+use bytesize::ByteSize;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::EnvFilter;
 
@@ -79,7 +80,7 @@ struct LimitArgs {
     /// The most unfinished matches
     #[arg(long, env = "BACKNINE_MAX_MATCHES", value_name = "N", default_value_t = Config::default().max_matches)]
     max_matches: u32,
-    /// The most unfinished matches of one key
+    /// The most unfinished matches of one account
     #[arg(long, env = "BACKNINE_MAX_MATCHES_PER_KEY", value_name = "N", default_value_t = Config::default().max_matches_per_key)]
     max_matches_per_key: u32,
     /// The most watches and bot streams at once
@@ -88,6 +89,12 @@ struct LimitArgs {
     /// The most arenas, environments, hints and calls on logs at once
     #[arg(long, env = "BACKNINE_MAX_JOBS", value_name = "N", default_value_t = Config::default().max_jobs)]
     max_jobs: u32,
+    /// The memory that callers can make the server hold; under a rate limit, a quarter for one account
+    #[arg(long, env = "BACKNINE_MAX_MEMORY", value_name = "SIZE", default_value = "1GiB", value_parser = memory_size)]
+    max_memory: ByteSize,
+    /// The most that one account may have in the store, such as 10GiB [default: no limit]
+    #[arg(long, env = "BACKNINE_MAX_STORED_PER_KEY", value_name = "SIZE")]
+    max_stored_per_key: Option<ByteSize>,
     /// Run bots, arenas and environments at normal priority, on a server with no live matches
     #[arg(long, env = "BACKNINE_EQUAL_PRIORITY", value_parser = clap::builder::BoolishValueParser::new())]
     equal_priority: bool,
@@ -119,6 +126,8 @@ pub(super) fn run(args: ServeArgs) -> anyhow::Result<()> {
         idle_after: limits.idle_after.into(),
         max_streams: limits.max_streams,
         max_jobs: limits.max_jobs,
+        max_memory: limits.max_memory.0,
+        max_stored_per_key: limits.max_stored_per_key.map(|size| size.0),
         max_rate: limits.max_rate.and_then(NonZero::new),
         low_priority_work: !limits.equal_priority,
     };
@@ -149,6 +158,11 @@ pub(super) fn run(args: ServeArgs) -> anyhow::Result<()> {
         server.stop().await;
         Ok(())
     })
+}
+
+fn memory_size(text: &str) -> Result<ByteSize, String> {
+    let (size, least) = (text.parse()?, ByteSize::mib(8));
+    if size < least { Err(format!("a server needs at least {least}")) } else { Ok(size) }
 }
 
 /// A thread too many makes every move dearer: they take turns on the cores, and wake each other.

@@ -29,7 +29,7 @@ impl BotService for Api {
         let page = Page::new("bots".into(), page_size, &page_token)?;
         let from = page.cursor.as_deref().unwrap_or_default();
         let mut bots = self.host.remote_bots.list(from, page.limit()).await?;
-        let next_page_token = page.cut(&mut bots, |bot| bot.name.clone());
+        let next_page_token = page.cut_messages(&mut bots, |bot| bot.name.clone());
         Ok(Response::new(proto::ListBotsResponse { bots, next_page_token }))
     }
 }

@@ -24,7 +24,7 @@ impl EnvService for Api {
         &self,
         request: Request<proto::GetLayoutRequest>,
     ) -> Reply<proto::GetLayoutResponse> {
-        let layout = self.host.environments.layout(request.into_inner())?;
+        let layout = self.host.environments.layout(caller(&request), request.into_inner()).await?;
         Ok(Response::new(proto::GetLayoutResponse { layout: Some(layout) }))
     }
 }

@@ -1,12 +1,15 @@
 //! `GameService`.
 
+use std::sync::Arc;
+
 use tonic::{Request, Response};
 
 use super::paging::Page;
-use super::{Api, Reply};
+use super::{Api, Reply, caller};
 use crate::host::Error;
 use crate::proto::served::game_service_server::GameService;
 use crate::proto::{self, ErrorReason};
+use crate::rules::Rules;
 use crate::wire;
 
 #[tonic::async_trait]
@@ -19,7 +22,7 @@ impl GameService for Api {
             Page::new("games".into(), request.get_ref().page_size, &request.get_ref().page_token)?;
         let mut games =
             self.host.games.list(page.cursor.as_deref().unwrap_or_default(), page.limit());
-        let next_page_token = page.cut(&mut games, |rules| rules.name.clone());
+        let next_page_token = page.cut_messages(&mut games, |rules| rules.name.clone());
         Ok(Response::new(proto::ListGamesResponse { games, next_page_token }))
     }
 
@@ -27,25 +30,31 @@ impl GameService for Api {
         &self,
         request: Request<proto::GetRulesRequest>,
     ) -> Reply<proto::GetRulesResponse> {
-        let rules = self.host.games.rules(request.into_inner().rules)?;
-        Ok(Response::new(proto::GetRulesResponse {
-            rules: Some(wire::rules_to_proto(&rules)),
-            sheet: rules.sheet(),
-        }))
+        let describe = |rules: Arc<Rules>| {
+            Ok(proto::GetRulesResponse {
+                rules: Some(wire::rules_to_proto(&rules)),
+                sheet: rules.sheet(),
+            })
+        };
+        let (tenant, source) = (caller(&request).tenant, request.into_inner().rules);
+        Ok(Response::new(self.host.games.with_rules(tenant, source, describe).await?))
     }
 
     async fn score_hand(
         &self,
         request: Request<proto::ScoreHandRequest>,
     ) -> Reply<proto::ScoreHandResponse> {
-        let request = request.into_inner();
-        let rules = self.host.games.rules(request.rules)?;
-        let hand = rules
-            .parse_hand(&request.hand)
-            .map_err(|error| Error::new(ErrorReason::InvalidHand, error.to_string()))?;
-        Ok(Response::new(proto::ScoreHandResponse {
-            score: Some(wire::hand_score(&rules, &hand)),
-            explanation: rules.explain(&hand),
-        }))
+        let (tenant, proto::ScoreHandRequest { rules, hand }) =
+            (caller(&request).tenant, request.into_inner());
+        let score = move |rules: Arc<Rules>| {
+            let hand = rules
+                .parse_hand(&hand)
+                .map_err(|error| Error::new(ErrorReason::InvalidHand, error.to_string()))?;
+            Ok(proto::ScoreHandResponse {
+                score: Some(wire::hand_score(&rules, &hand)),
+                explanation: rules.explain(&hand),
+            })
+        };
+        Ok(Response::new(self.host.games.with_rules(tenant, rules, score).await?))
     }
 }

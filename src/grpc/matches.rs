@@ -3,7 +3,7 @@
 use tonic::{Request, Response};
 
 use super::paging::Page;
-use super::{Api, Replies, Reply, bearer, caller, replies};
+use super::{Api, Replies, Reply, bearer, caller, large, replies};
 use crate::proto::served::match_service_server::MatchService;
 use crate::proto::{self, served};
 
@@ -35,9 +35,9 @@ impl MatchService for Api {
         &self,
         request: Request<proto::GetViewRequest>,
     ) -> Reply<proto::GetViewResponse> {
-        Ok(Response::new(
-            self.host.matches.view(caller(&request), &request.get_ref().match_id).await?,
-        ))
+        let (view, memory) =
+            self.host.matches.view(caller(&request), &request.get_ref().match_id).await?;
+        Ok(if memory.is_some() { large(view, memory) } else { Response::new(view) })
     }
 
     async fn submit_move(

@@ -17,9 +17,9 @@ use futures_util::{Stream, TryStreamExt};
 use http::HeaderMap;
 use tonic::{Request, Response, Status};
 
-pub(crate) use self::status::oversized;
 use crate::host::{self, Caller, Error, Host};
 use crate::proto::ErrorReason;
+use crate::scheduler::Permit;
 
 type Reply<T> = Result<Response<T>, Status>;
 type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
@@ -28,6 +28,18 @@ type Replies<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 #[derive(Clone)]
 pub(crate) struct Api {
     pub host: Arc<Host>,
+}
+
+/// Marks a reply that is to be encoded on the scheduler. It holds the reply's memory until then.
+#[derive(Clone)]
+pub(crate) struct LargeReply {
+    _memory: Option<Arc<Permit>>,
+}
+
+fn large<T>(message: T, memory: Option<Permit>) -> Response<T> {
+    let mut response = Response::new(message);
+    response.extensions_mut().insert(LargeReply { _memory: memory.map(Arc::new) });
+    response
 }
 
 fn caller<T>(request: &Request<T>) -> Caller {

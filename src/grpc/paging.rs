@@ -8,6 +8,9 @@ use crate::host::{Error, Result};
 const DEFAULT_SIZE: u32 = 50;
 const MAX_SIZE: u32 = 500;
 
+/// A page takes no more items once it has this many bytes.
+const MAX_BYTES: usize = 1 << 20;
+
 /// A request for one page. Its token holds a cursor, and the list and filters that it is for.
 pub(super) struct Page {
     scope: String,
@@ -37,6 +40,22 @@ impl Page {
     /// How many items to fetch: one more than a page, which is where the next page starts.
     pub fn limit(&self) -> u32 {
         self.size + 1
+    }
+
+    /// Like [`Page::cut`], for items that can be large. The page may then be short.
+    pub fn cut_messages<T: prost::Message>(
+        mut self,
+        items: &mut Vec<T>,
+        cursor: impl Fn(&T) -> String,
+    ) -> String {
+        let mut bytes = 0;
+        let is_last = |item: &T| {
+            bytes += item.encoded_len();
+            bytes >= MAX_BYTES
+        };
+        let fitting = items.iter().position(is_last).map_or(items.len(), |last| last + 1);
+        self.size = self.size.min(fitting as u32);
+        self.cut(items, cursor)
     }
 
     /// Cuts fetched items down to a page, and gives the next page's token.

@@ -3,7 +3,7 @@
 use futures_util::TryStreamExt;
 use tonic::{Request, Response};
 
-use super::{Api, Replies, Reply, caller, replies};
+use super::{Api, Replies, Reply, caller, large, replies};
 use crate::proto;
 use crate::proto::served::replay_service_server::ReplayService;
 
@@ -38,7 +38,9 @@ impl ReplayService for Api {
         &self,
         request: Request<proto::GetFramesRequest>,
     ) -> Reply<proto::GetFramesResponse> {
-        Ok(Response::new(self.host.logs.frames(caller(&request), request.into_inner()).await?))
+        let (frames, memory) =
+            self.host.logs.frames(caller(&request), request.into_inner()).await?;
+        Ok(large(frames, Some(memory)))
     }
 
     async fn fork_match(
@@ -53,6 +55,6 @@ impl ReplayService for Api {
         &self,
         request: Request<proto::ReviewMatchRequest>,
     ) -> Reply<proto::ReviewMatchResponse> {
-        Ok(Response::new(self.host.logs.review(caller(&request), request.into_inner()).await?))
+        Ok(large(self.host.logs.review(caller(&request), request.into_inner()).await?, None))
     }
 }

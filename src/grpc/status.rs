@@ -1,6 +1,7 @@
 //! The one place where errors become statuses.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use tonic::metadata::MetadataValue;
 use tonic::{Code, Status};
@@ -12,6 +13,9 @@ use crate::proto::ErrorReason;
 /// A status travels in headers, once as text and once in base64, and clients allow those 8 KiB.
 const MAX_MESSAGE_BYTES: usize = 1200;
 
+/// When a caller is told that it may try again, after a limit that time lifts.
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+
 impl From<Error> for Status {
     fn from(Error { reason, mut message }: Error) -> Status {
         if message.len() > MAX_MESSAGE_BYTES {
@@ -19,25 +23,20 @@ impl From<Error> for Status {
             message.push_str("...");
         }
         let word = reason.as_str_name().trim_start_matches("ERROR_REASON_");
-        let details = ErrorDetails::with_error_info(word, "backnine", HashMap::new());
+        let mut details = ErrorDetails::with_error_info(word, "backnine", HashMap::new());
+        if message.contains("try again") && code(reason) == Code::ResourceExhausted {
+            details.set_retry_info(Some(RETRY_AFTER));
+        }
         let mut status = Status::with_error_details(code(reason), message, details);
         status.metadata_mut().insert("backnine-reason", MetadataValue::from_static(word));
         status
     }
 }
 
-/// tonic calls a message that is too large `OUT_OF_RANGE`, where gRPC has `RESOURCE_EXHAUSTED`.
-pub(crate) fn oversized(status: Status) -> Status {
-    match status.code() {
-        Code::OutOfRange => Error::new(ErrorReason::LimitReached, status.message()).into(),
-        _ => status,
-    }
-}
-
 /// Why a message on a caller's stream could not be read.
 pub(super) fn unreadable(status: Status) -> Error {
     match status.code() {
-        Code::OutOfRange => Error::new(ErrorReason::LimitReached, status.message()),
+        Code::ResourceExhausted => Error::new(ErrorReason::LimitReached, status.message()),
         _ => Error::invalid(status.message()),
     }
 }

@@ -14,6 +14,10 @@ pub(crate) struct Config {
     pub max_matches_per_key: u32,
     pub max_streams: u32,
     pub max_jobs: u32,
+    /// The bytes that callers can make the server hold.
+    pub max_memory: u64,
+    /// The bytes that one account may have in the store.
+    pub max_stored_per_key: Option<u64>,
     /// Requests a second from one caller. Without it, one caller may use the whole of each limit.
     pub max_rate: Option<NonZero<u32>>,
     /// A match expires after this long with no event and no clock running.
@@ -35,6 +39,8 @@ impl Default for Config {
             max_matches_per_key: 10_000,
             max_streams: 50_000,
             max_jobs: 64,
+            max_memory: 1 << 30,
+            max_stored_per_key: None,
             max_rate: None,
             abandon_after: Duration::from_secs(7 * 24 * 3600),
             prune_after: None,

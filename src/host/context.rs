@@ -8,7 +8,7 @@ use super::error::{Error, Result};
 use super::metrics::Metrics;
 use super::service_time::ServiceTime;
 use crate::proto::ErrorReason;
-use crate::scheduler::{Permits, Scheduler};
+use crate::scheduler::{Budget, BudgetLimits, Scheduler};
 use crate::store::{Store, StoreError};
 
 pub(crate) struct Context {
@@ -16,7 +16,7 @@ pub(crate) struct Context {
     pub metrics: Metrics,
     pub store: Arc<dyn Store>,
     pub scheduler: Scheduler,
-    pub permits: Permits,
+    pub budget: Arc<Budget>,
     pub(super) time: ServiceTime,
     stopping: AtomicBool,
 }
@@ -27,12 +27,17 @@ impl Context {
         config: Config,
         metrics: Metrics,
     ) -> Result<Context> {
-        let (shared, gauge) = (config.max_rate.is_some(), metrics.streams.clone());
+        let limits = BudgetLimits {
+            streams: config.max_streams as usize,
+            jobs: config.max_jobs as usize,
+            memory: usize::try_from(config.max_memory).unwrap_or(usize::MAX),
+            shared: config.max_rate.is_some(),
+        };
         Ok(Context {
             time: ServiceTime::new(store.heartbeat(true).await?),
             scheduler: Scheduler::new(config.low_priority_work)
                 .map_err(|error| Error::new(ErrorReason::Internal, error.to_string()))?,
-            permits: Permits::new(config.max_streams, config.max_jobs, shared, gauge),
+            budget: Arc::new(Budget::new(limits)),
             stopping: AtomicBool::new(false),
             store,
             config,

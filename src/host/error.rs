@@ -3,7 +3,7 @@
 use crate::game::Refusal;
 use crate::proto::ErrorReason;
 use crate::rules::RulesError;
-use crate::scheduler::{AtLimit, Panicked};
+use crate::scheduler::{AtLimit, Cancelled, Panicked};
 use crate::store::{MatchId, StoreError};
 use crate::wire::Malformed;
 
@@ -53,7 +53,7 @@ impl Error {
         Error::new(ErrorReason::MatchNotFound, format!("there is no match {id}"))
     }
 
-    pub(super) fn revoked() -> Error {
+    pub fn revoked() -> Error {
         Error::new(ErrorReason::BadCredentials, "the API key was revoked")
     }
 
@@ -103,5 +103,11 @@ impl From<AtLimit> for Error {
 impl From<Panicked> for Error {
     fn from(_: Panicked) -> Error {
         Error::panicked()
+    }
+}
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Error {
+        Error::new(ErrorReason::Unavailable, "the call was cancelled")
     }
 }

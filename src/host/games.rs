@@ -10,8 +10,19 @@ use super::context::Context;
 use super::error::{Error, Result};
 use crate::proto::{self, ErrorReason, rules_source::Source};
 use crate::rules::{Rules, RulesError};
+use crate::scheduler::{Job, Tenant};
 use crate::store::Digest;
 use crate::wire;
+
+/// With more slots in a grid, or in all the groups of their patterns, rules are large.
+const ORDINARY_SLOTS: usize = 16;
+const ORDINARY_GROUP_SLOTS: usize = 96;
+
+/// Whether a move or a score under these rules is too much work for the threads that make moves.
+pub(super) fn is_large(rules: &Rules) -> bool {
+    let group_slots = rules.groups().take(ORDINARY_GROUP_SLOTS + 1).map(|(_, slots)| slots.len());
+    rules.grid_size() > ORDINARY_SLOTS || group_slots.sum::<usize>() > ORDINARY_GROUP_SLOTS
+}
 
 pub(crate) struct Games {
     context: Arc<Context>,
@@ -31,8 +42,28 @@ impl Games {
         games.take(limit as usize).map(|rules| wire::rules_to_proto(rules)).collect()
     }
 
-    /// The rules that a request names or holds. Nothing here reads a file.
-    pub fn rules(&self, source: Option<proto::RulesSource>) -> Result<Arc<Rules>> {
+    /// Works with the rules that a request names or holds: at once for an ordinary game that is
+    /// served here, and otherwise on the scheduler.
+    pub async fn with_rules<T: Send + 'static>(
+        self: &Arc<Self>,
+        tenant: Tenant,
+        source: Option<proto::RulesSource>,
+        work: impl FnOnce(Arc<Rules>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let heavy = match source.as_ref().and_then(|source| source.source.as_ref()) {
+            // An unknown name is compared with every game's, to suggest one.
+            Some(Source::Game(name)) => {
+                self.context.config.catalog.get(name).is_none_or(|rules| is_large(&rules))
+            }
+            source => source.is_some(),
+        };
+        let games = self.clone();
+        let work = move |job: &Job<'_>| work(games.rules(source, job)?);
+        self.context.scheduler.run_if(heavy, tenant, work).await?
+    }
+
+    /// Nothing here reads a file.
+    fn rules(&self, source: Option<proto::RulesSource>, _: &Job<'_>) -> Result<Arc<Rules>> {
         let catalog = &self.context.config.catalog;
         match source.and_then(|source| source.source) {
             Some(Source::Game(name)) => catalog.find(&name).map_err(|error| {
@@ -54,6 +85,7 @@ impl Games {
         &self,
         header: &proto::LogHeader,
         known: Option<Arc<Rules>>,
+        _: &Job<'_>,
     ) -> Result<Arc<Rules>, RulesError> {
         let message = header.rules.clone().unwrap_or_default();
         let key = Digest::of(message.encode_to_vec());

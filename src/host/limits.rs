@@ -14,6 +14,19 @@ pub(super) const TICK: Duration = Duration::from_secs(1);
 /// The most matches that a background task deals with in one step.
 pub(super) const BATCH: u32 = 1024;
 
+/// The most bytes in one answer, which is what stock gRPC clients take. Only an environment's
+/// answers may be larger.
+pub(crate) const ANSWER: usize = 4 << 20;
+
+/// A message on a stream takes no more events or outcomes once it has this many bytes of them.
+pub(super) const STREAM_PIECE: usize = 512 << 10;
+
+/// The most refused moves that the log keeps for one decision.
+pub(super) const REFUSED: usize = 4;
+
+/// The most bytes in a match's records. Nine holes take about 25,000.
+pub(super) const HISTORY: usize = 16 << 20;
+
 /// The most bytes in a player's name.
 pub(crate) const NAME: usize = 64;
 

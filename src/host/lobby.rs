@@ -5,17 +5,19 @@ use std::time::Duration;
 
 use prost::Message;
 
-use super::auth::{Caller, Credential};
+use super::auth::{Caller, Credential, Tokens};
 use super::error::{Error, Result};
+use super::games::{Games, is_large};
 use super::limits::{check_name, check_secret_request_id};
 use super::matches::{LiveMatch, MatchConfig, Matches, Unsaved, fingerprint};
 use super::remote_bots::RemoteBots;
 use super::uncancelled::uncancelled;
 use crate::bots::{BotName, BotNameError};
 use crate::game::{Match, Seed};
-use crate::log::{self, Log};
+use crate::log::Log;
 use crate::proto::{self, ErrorReason, PlayerKind, Timestamp, log_source::Source};
 use crate::rules::Rules;
+use crate::scheduler::{Account, Job, Permit, Tenant};
 use crate::store::{Digest, MatchId, random};
 
 const MAX_CLOCK_MS: u32 = 7 * 24 * 3600 * 1000;
@@ -34,28 +36,39 @@ pub(super) struct CreateRequest {
     pub for_arena: bool,
     /// It is over, so its players are only names.
     pub finished: bool,
+    /// The memory that the inherited events take.
+    pub memory: Option<Permit>,
 }
 
 impl CreateRequest {
     pub fn new(rules: Arc<Rules>, log: Log) -> CreateRequest {
         let (listed, ephemeral, await_nonces, for_arena, finished) = Default::default();
-        CreateRequest { rules, log, listed, ephemeral, await_nonces, for_arena, finished }
+        CreateRequest {
+            rules,
+            log,
+            listed,
+            ephemeral,
+            await_nonces,
+            for_arena,
+            finished,
+            memory: None,
+        }
+    }
+
+    /// A match that starts with a log's events.
+    pub fn of_log(games: &Games, log: Log, memory: Permit, job: &Job<'_>) -> Result<CreateRequest> {
+        let rules = games.shared(&log.header, None, job)?;
+        Ok(CreateRequest { memory: Some(memory), ..CreateRequest::new(rules, log) })
     }
 }
 
 /// Who asks for a match, and by which request.
 pub(super) struct Requester {
     pub owner: Option<Digest>,
+    /// Whom the match is charged to.
+    pub tenant: Tenant,
     pub request_id: String,
     pub fingerprint: u64,
-}
-
-impl Requester {
-    fn new(owner: Option<Digest>, request_id: &str, request: &impl Message) -> Result<Requester> {
-        check_secret_request_id(request_id)?;
-        let fingerprint = fingerprint(&[&request.encode_to_vec()]);
-        Ok(Requester { owner, request_id: request_id.into(), fingerprint })
-    }
 }
 
 pub(crate) struct Lobby {
@@ -71,77 +84,57 @@ impl Lobby {
     pub async fn create(
         self: &Arc<Self>,
         caller: Caller,
-        request: proto::CreateMatchRequest,
+        mut request: proto::CreateMatchRequest,
     ) -> Result<proto::Tickets> {
         let owner = self.matches.auth.authorize(caller)?;
-        let requester = Requester::new(owner, &request.request_id, &request)?;
-        self.open_once(requester, self.check(request)).await
+        let requester =
+            self.requester(caller, owner, &request.request_id, fingerprint_of(&request))?;
+        let (games, source) = (&self.matches.games, request.rules.take());
+        let create =
+            games.with_rules(caller.tenant, source, |rules| create_request(rules, request));
+        self.open_once(requester, create.await).await
     }
 
-    fn check(&self, request: proto::CreateMatchRequest) -> Result<CreateRequest> {
-        let mut rules = self.matches.games.rules(request.rules)?;
-        if let Some(holes) = request.holes {
-            rules = Arc::new(rules.with_holes(holes)?);
-        }
-        let chosen = request.practice.as_ref().and_then(|practice| practice.seed);
-        let seed = chosen.map_or_else(|| Seed(random()), Seed::from_number);
-        let header = log::header(String::new(), &rules, request.players, &seed);
-        let header =
-            proto::LogHeader { practice: request.practice, clock: request.clock, ..header };
-        let proto::CreateMatchRequest { listed, ephemeral, await_nonces, .. } = request;
-        let plain = CreateRequest::new(rules, Log { header, events: Vec::new() });
-        Ok(CreateRequest { listed, ephemeral, await_nonces, ..plain })
-    }
-
-    /// Starts a practice match from `fork`, the start of a log that `log::fork` made for this
-    /// request. A match's host token serves in place of its owner's key.
-    pub(super) async fn fork(
-        self: &Arc<Self>,
+    pub(super) fn requester(
+        &self,
         caller: Caller,
-        request: &proto::ForkMatchRequest,
-        mut fork: Log,
-    ) -> Result<proto::Tickets> {
+        owner: Option<Digest>,
+        request_id: &str,
+        fingerprint: u64,
+    ) -> Result<Requester> {
+        check_secret_request_id(request_id)?;
+        let tenant = match self.matches.auth.tenant_of(owner) {
+            named @ Tenant { account: Account::Named(_), .. } => named,
+            _ => caller.tenant,
+        };
+        Ok(Requester { owner, tenant, request_id: request_id.into(), fingerprint })
+    }
+
+    /// Who owns a fork. A match's host token serves in place of its owner's key.
+    pub(super) async fn fork_owner(
+        &self,
+        caller: Caller,
+        log: Option<&proto::LogSource>,
+    ) -> Result<Option<Digest>> {
         let auth = &self.matches.auth;
-        let mut owner = auth.authorize(caller);
-        if let (Credential::Token(_), Some(Source::MatchId(id))) =
-            (caller.credential, request.log.as_ref().and_then(|log| log.source.as_ref()))
-        {
-            let source = self.matches.current(id).await?;
-            let is_host = source.check_host(&source.state.lock().snapshot, caller).is_ok();
-            if is_host
-                && source.owner.is_none_or(|key| auth.accepts(key))
-                && (source.owner.is_some() || owner.is_ok())
-            {
-                owner = Ok(source.owner);
-            }
+        let owner = auth.authorize(caller);
+        let (Credential::Token(_), Some(Source::MatchId(id))) =
+            (caller.credential, log.and_then(|log| log.source.as_ref()))
+        else {
+            return owner;
+        };
+        let source = self.matches.current(id).await?;
+        let is_host =
+            self.matches.check(&source, move |live, snapshot| live.check_host(snapshot, caller));
+        match source.owner {
+            Some(account) if is_host.await.is_ok() && auth.is_active(account) => Ok(Some(account)),
+            _ => owner,
         }
-        let requester = Requester::new(owner?, &request.request_id, request)?;
-        (fork.header.players, fork.header.clock, fork.header.create_time) =
-            (request.players.clone(), request.clock, None);
-        let create = self.of_log(fork).map(|fork| CreateRequest { listed: request.listed, ..fork });
-        self.open_once(requester, create).await
-    }
-
-    /// Stores `log`, which is this request's file, verified and complete.
-    pub(super) async fn import(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: &proto::ImportLogRequest,
-        log: Log,
-    ) -> Result<proto::Tickets> {
-        let owner = self.matches.auth.authorize(caller)?;
-        let requester = Requester::new(owner, &request.request_id, request)?;
-        let finished = |log| CreateRequest { listed: request.listed, finished: true, ..log };
-        self.open_once(requester, self.of_log(log).map(finished)).await
-    }
-
-    fn of_log(&self, log: Log) -> Result<CreateRequest> {
-        Ok(CreateRequest::new(self.matches.games.shared(&log.header, None)?, log))
     }
 
     /// Opens the match, unless this request has done so before. A repeat is answered even if it
     /// would be refused now.
-    async fn open_once(
+    pub(super) async fn open_once(
         self: &Arc<Self>,
         requester: Requester,
         create: Result<CreateRequest>,
@@ -163,37 +156,22 @@ impl Lobby {
                 })?,
                 Err(error) => cache.get(id).await.map_err(|_| error)?,
             };
-            let config = live.config();
-            if config.request != requester.fingerprint {
-                return Err(Error::reused_request());
-            }
-            Ok(lobby.tickets(id, &requester, &config.header))
+            let (auth, heavy) = (lobby.matches.auth.clone(), live.is_large());
+            let tenant = requester.tenant;
+            let answer = move |_: &Job<'_>| {
+                let config = live.config();
+                if config.request != requester.fingerprint {
+                    return Err(Error::reused_request());
+                }
+                Ok(tickets(&live.tokens(&auth), &requester.request_id, &config.header))
+            };
+            lobby.matches.context.scheduler.run_if(heavy, tenant, answer).await?
         })
         .await
     }
 
     fn id_for(&self, requester: &Requester) -> MatchId {
-        self.matches.auth.match_id(requester.owner, &requester.request_id)
-    }
-
-    fn tickets(
-        &self,
-        id: MatchId,
-        requester: &Requester,
-        header: &proto::LogHeader,
-    ) -> proto::Tickets {
-        let token = |role: &str| self.matches.auth.token(id, role, &requester.request_id);
-        let seat_token = |(seat, player): (usize, &proto::Player)| match player.kind() {
-            PlayerKind::Reserved => token(&format!("seat {seat}")),
-            _ => String::new(),
-        };
-        proto::Tickets {
-            match_id: id.to_string(),
-            host_token: token("host"),
-            spectator_token: token("spectator"),
-            seat_tokens: header.players.iter().enumerate().map(seat_token).collect(),
-            commitment: header.commitment.clone(),
-        }
+        self.matches.auth.secret.match_id(requester.owner, &requester.request_id)
     }
 
     /// Gives none if the requester's match exists already.
@@ -207,10 +185,19 @@ impl Lobby {
             return Ok(None);
         }
         let events = std::mem::take(&mut create.log.events);
-        let (ephemeral, rules) = (create.ephemeral, create.rules.clone());
+        let (ephemeral, rules, held) =
+            (create.ephemeral, create.rules.clone(), create.memory.take());
         let config = self.config(id, requester, create).await?;
-        let rules = self.matches.games.shared(&config.header, Some(rules))?;
-        self.matches.driver.create(Unsaved::new(id, config, rules, &events, ephemeral)?).await
+        let stacked = config.header.practice.as_ref().is_some_and(|it| !it.decks.is_empty());
+        let heavy = stacked || !events.is_empty() || is_large(&rules);
+        let (context, games) = (&self.matches.context, self.matches.games.clone());
+        let memory = context.budget.reserve(requester.tenant, 0)?;
+        let build = move |job: &Job<'_>| {
+            let (_held, rules) = (held, games.shared(&config.header, Some(rules), job)?);
+            Unsaved::new(id, config, rules, events, ephemeral, memory, job)
+        };
+        let unsaved = context.scheduler.run_if(heavy, requester.tenant, build).await??;
+        self.matches.driver.create(unsaved).await
     }
 
     async fn config(
@@ -227,13 +214,13 @@ impl Lobby {
             header.create_time = Some(Timestamp::now());
             check_clock(header.clock)?;
         }
-        let tickets = self.tickets(id, requester, &header);
-        let hash = |token: &str| Digest::of(token).0.to_vec();
+        let tokens = self.matches.auth.secret.tokens(id, requester.owner, true);
+        let hash = |role: &str| tokens.hash(role, &requester.request_id);
         let mut seat_secrets = Vec::new();
-        for (player, token) in header.players.iter_mut().zip(&tickets.seat_tokens) {
+        for (seat, player) in header.players.iter_mut().enumerate() {
             player.awaited = false;
             seat_secrets.push(match player.kind() {
-                PlayerKind::Reserved => hash(token),
+                PlayerKind::Reserved => hash(&format!("seat {seat}")),
                 _ if create.finished => Vec::new(),
                 PlayerKind::Open => Vec::new(),
                 PlayerKind::Bot => self
@@ -259,9 +246,10 @@ impl Lobby {
             for_arena: create.for_arena,
             owner: requester.owner.map_or(Vec::new(), |owner| owner.0.to_vec()),
             request: requester.fingerprint,
-            host_token: hash(&tickets.host_token),
-            spectator_token: hash(&tickets.spectator_token),
+            host_token: hash("host"),
+            spectator_token: hash("spectator"),
             seat_secrets,
+            signed_tokens: true,
             at: context.time.now(),
             abandon_after_ms: i64::try_from(abandon_after.as_millis()).unwrap_or(i64::MAX),
         })
@@ -277,6 +265,40 @@ impl Lobby {
             }
             Err(error) => Err(Error::invalid(error.to_string())),
         }
+    }
+}
+
+pub(super) fn fingerprint_of(request: &impl Message) -> u64 {
+    fingerprint(&[&request.encode_to_vec()])
+}
+
+fn create_request(
+    mut rules: Arc<Rules>,
+    request: proto::CreateMatchRequest,
+) -> Result<CreateRequest> {
+    if let Some(holes) = request.holes {
+        rules = Arc::new(rules.with_holes(holes)?);
+    }
+    let chosen = request.practice.as_ref().and_then(|practice| practice.seed);
+    let seed = chosen.map_or_else(|| Seed(random()), Seed::from_number);
+    let mut log = Log::new(String::new(), &rules, request.players, &seed);
+    (log.header.practice, log.header.clock) = (request.practice, request.clock);
+    let proto::CreateMatchRequest { listed, ephemeral, await_nonces, .. } = request;
+    Ok(CreateRequest { listed, ephemeral, await_nonces, ..CreateRequest::new(rules, log) })
+}
+
+fn tickets(tokens: &Tokens<'_>, request_id: &str, header: &proto::LogHeader) -> proto::Tickets {
+    let token = |role: &str| tokens.token(role, request_id);
+    let seat_token = |(seat, player): (usize, &proto::Player)| match player.kind() {
+        PlayerKind::Reserved => token(&format!("seat {seat}")),
+        _ => String::new(),
+    };
+    proto::Tickets {
+        match_id: header.match_id.clone(),
+        host_token: token("host"),
+        spectator_token: token("spectator"),
+        seat_tokens: header.players.iter().enumerate().map(seat_token).collect(),
+        commitment: header.commitment.clone(),
     }
 }
 

@@ -1,9 +1,58 @@
 //! What a server counts, in Prometheus's terms.
 
+use std::sync::atomic::AtomicU64;
+
+use prometheus_client::encoding::{EncodeLabelSet, LabelSetEncoder};
 use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
+
+/// An account's name. It is empty for the callers that have no API key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AccountLabel(pub String);
+
+impl EncodeLabelSet for AccountLabel {
+    fn encode(&self, encoder: &mut LabelSetEncoder<'_>) -> std::fmt::Result {
+        // The encoder leaves escaping to its callers.
+        let escaped = self.0.replace('\\', "\\\\").replace('"', "\\\"");
+        [("account", escaped)].encode(encoder)
+    }
+}
+
+/// What each account uses.
+#[derive(Default)]
+pub(crate) struct AccountMetrics {
+    pub job_seconds: Family<AccountLabel, Counter<f64, AtomicU64>>,
+    pub memory_bytes: Family<AccountLabel, Gauge>,
+    pub stored_bytes: Family<AccountLabel, Gauge>,
+    pub matches_live: Family<AccountLabel, Gauge>,
+    pub streams: Family<AccountLabel, Gauge>,
+    pub jobs: Family<AccountLabel, Gauge>,
+}
+
+impl AccountMetrics {
+    fn new(registry: &mut Registry) -> AccountMetrics {
+        let (registry, metrics) =
+            (registry.sub_registry_with_prefix("account"), AccountMetrics::default());
+        registry.register("job_seconds", "Time on the scheduler", metrics.job_seconds.clone());
+        for (name, help, gauges) in metrics.gauges() {
+            registry.register(name, help, gauges.clone());
+        }
+        metrics
+    }
+
+    pub fn gauges(&self) -> [(&str, &str, &Family<AccountLabel, Gauge>); 5] {
+        [
+            ("memory_bytes", "Memory counted against --max-memory", &self.memory_bytes),
+            ("stored_bytes", "Bytes in the store", &self.stored_bytes),
+            ("matches_live", "Unfinished matches, on all servers", &self.matches_live),
+            ("streams", "Open watches, exports and bots' streams", &self.streams),
+            ("jobs", "Arenas, environments and calls on logs", &self.jobs),
+        ]
+    }
+}
 
 pub(crate) struct Metrics {
     pub matches_created: Counter,
@@ -20,6 +69,8 @@ pub(crate) struct Metrics {
     pub streams: Gauge,
     pub bots_connected: Gauge,
     pub requests_limited: Counter,
+    pub memory_bytes: Gauge,
+    pub accounts: AccountMetrics,
     registry: Registry,
 }
 
@@ -107,6 +158,13 @@ impl Metrics {
                 "Requests refused for their rate",
                 Counter::default(),
             ),
+            memory_bytes: add(
+                all,
+                "memory_bytes",
+                "Memory counted against --max-memory",
+                Gauge::default(),
+            ),
+            accounts: AccountMetrics::new(all),
             registry,
         }
     }

@@ -6,7 +6,7 @@
 //! | part | owns |
 //! |---|---|
 //! | `context` | what every part needs: settings, metrics, the store, service time, the scheduler |
-//! | `auth` | API keys, and the secret that tokens come from |
+//! | `auth` | API keys and their accounts, and the secret that tokens come from |
 //! | `games` | the rules that matches share |
 //! | `matches` | matches in memory, their commits, timers and quotas |
 //! | `remote_bots` | the streams of remote bots |
@@ -32,12 +32,13 @@ mod service_time;
 #[cfg(test)]
 mod tests;
 mod uncancelled;
+mod usage;
 
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
-pub(crate) use self::auth::{Caller, new_key};
+pub(crate) use self::auth::{Caller, new_key, subscriber};
 pub(crate) use self::config::Config;
 pub(crate) use self::error::{Error, Result};
 pub(crate) use self::matches::{read_log, read_move};
@@ -55,6 +56,7 @@ pub(crate) struct Host {
     pub logs: logs::Logs,
     pub arenas: arenas::Arenas,
     pub environments: environments::Environments,
+    scraping: parking_lot::Mutex<()>,
     /// Dropping these ends them.
     _background: JoinSet<()>,
 }
@@ -73,6 +75,7 @@ impl Host {
             logs: logs::Logs::new(&matches, &lobby),
             arenas: arenas::Arenas::new(&matches, &remote_bots, &lobby),
             environments: environments::Environments::new(&context, &auth, &games),
+            scraping: parking_lot::Mutex::default(),
             _background: background::start(&matches, &remote_bots),
             context,
             auth,
@@ -81,6 +84,13 @@ impl Host {
             remote_bots,
             lobby,
         })
+    }
+
+    /// The metrics as they stand now, in the OpenMetrics text form.
+    pub fn metrics_text(&self) -> String {
+        let _alone = self.scraping.lock();
+        usage::measure(&self.matches, &self.remote_bots);
+        self.context.metrics.text()
     }
 
     /// Ends every stream with `UNAVAILABLE`, and starts no more work of its own.

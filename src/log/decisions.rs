@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{Log, Mismatch, Replay};
 use crate::game::{Event, Match, Move, Phase, View, Viewer};
 use crate::proto::Timestamp;
+use crate::rules::is_control;
 use crate::rules::{Card, Seat};
 
 /// One decision: what its seat knew, what it did, and how that came out.
@@ -189,7 +190,7 @@ fn inert(text: &str) -> String {
         text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<i32>().is_err();
     let mut safe = String::from(if formula { "'" } else { "" });
     for c in text.chars() {
-        if c.is_control() && c != '\n' { safe.extend(c.escape_default()) } else { safe.push(c) }
+        if is_control(c) && c != '\n' { safe.extend(c.escape_default()) } else { safe.push(c) }
     }
     safe
 }

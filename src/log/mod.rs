@@ -50,12 +50,14 @@ mod write;
 pub(crate) use decisions::DecisionTable;
 pub(crate) use fork::{ForkError, fork};
 pub use mismatch::Mismatch;
+pub(crate) use read::LogText;
 pub(crate) use read::MAX_SENT;
 pub use read::{LogFile, ReadError};
 pub use recorder::Recorder;
 pub use replay::{Replay, ReplayStep};
 pub(crate) use setup::{MAX_NONCE, Setup, header};
 pub use verify::Verdict;
+pub(crate) use write::write_line;
 
 use crate::game::Seed;
 use crate::proto::{self, event::Kind};

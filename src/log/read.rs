@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 
 use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::{FORMAT, Log};
@@ -18,6 +18,12 @@ pub(crate) const MAX_SENT: usize = 16 << 20;
 const MAX_EVENTS: usize = 2_000_000;
 /// No event's line is shorter, so a smaller limit on bytes is also one on events.
 const SHORTEST_LINE: usize = 24;
+/// A value that must be tidied takes a hundred times its length meanwhile, so it may be only one part
+/// in this many of the limit on a file.
+const UNTIDY_SHARE: usize = 64;
+/// The first bytes of gzip, and the most that it can expand by.
+const GZIP: &[u8] = &[0x1f, 0x8b];
+const GZIP_RATIO: usize = 1032;
 
 /// A log, and where in its file each part was.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,14 +67,47 @@ impl Log {
     /// If the input is not a log, is of a newer format, or is over 256 MiB or 2,000,000 events. The
     /// events are not checked against the rules: [`LogFile::verify`] does that.
     pub fn read(input: impl Read) -> Result<LogFile, ReadError> {
-        Log::read_at_most(input, MAX_BYTES)
+        LogText::unpack(input, MAX_BYTES)?.parse_while(|| true)
+    }
+}
+
+/// A log file that has been gunzipped, and not yet parsed.
+pub(crate) struct LogText {
+    bytes: Vec<u8>,
+    /// Any gzip around it was whole.
+    whole: bool,
+    limit: usize,
+}
+
+impl LogText {
+    /// Refuses more than `limit` bytes, before or after gunzip.
+    pub fn unpack(input: impl Read, limit: usize) -> Result<LogText, ReadError> {
+        unpack(input, limit).map(|(bytes, whole)| LogText { bytes, whole, limit })
     }
 
-    /// Like [`Log::read`], with a lower limit on the size.
-    pub(crate) fn read_at_most(input: impl Read, limit: usize) -> Result<LogFile, ReadError> {
-        let (bytes, whole) = unpack(input, limit)?;
+    /// The most memory that [`LogText::unpack`] takes.
+    pub fn most_unpacked(file: &[u8], limit: usize) -> usize {
+        let unpacked =
+            if file.starts_with(GZIP) { file.len().saturating_mul(GZIP_RATIO) } else { 0 };
+        2 * (file.len() + unpacked.min(limit))
+    }
+
+    /// The most memory that parsing takes, by the number of objects, items and strings.
+    pub fn decoded_size(&self) -> usize {
+        let size = |byte: &u8| match byte {
+            b'{' | b'[' => 160,
+            b',' => 32,
+            b'"' => 8,
+            _ => 2,
+        };
+        self.bytes.iter().map(size).sum()
+    }
+
+    /// Stops early, with the events so far, if `keep_going` says so.
+    pub fn parse_while(self, keep_going: impl Fn() -> bool) -> Result<LogFile, ReadError> {
+        let LogText { bytes, whole, limit } = self;
         let text = decode(&bytes);
-        let mut values = JsonValues::new(text.as_bytes());
+        let mut values = JsonValues::new(text.as_bytes(), limit / UNTIDY_SHARE);
         if !values.skip_gap() {
             return Err(ReadError::Empty);
         }
@@ -78,7 +117,7 @@ impl Log {
         let log = Log { header, events: Vec::new() };
         let mut file = LogFile { log, lines: vec![line], cut_off: None };
         let max_events = MAX_EVENTS.min(limit / SHORTEST_LINE);
-        while values.skip_gap() {
+        while values.skip_gap() && keep_going() {
             if file.log.events.len() == max_events {
                 return Err(ReadError::TooLong(max_events));
             }
@@ -118,7 +157,7 @@ impl From<Log> for LogFile {
 fn unpack(input: impl Read, limit: usize) -> Result<(Vec<u8>, bool), ReadError> {
     let (mut bytes, mut whole) = (Vec::new(), true);
     input.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() <= limit && bytes.starts_with(&[0x1f, 0x8b]) {
+    if bytes.len() <= limit && bytes.starts_with(GZIP) {
         let packed = std::mem::take(&mut bytes);
         match MultiGzDecoder::new(&packed[..]).take(limit as u64 + 1).read_to_end(&mut bytes) {
             Ok(_) => {}
@@ -139,13 +178,26 @@ fn check_format(mut values: JsonValues<'_>) -> Result<(), ReadError> {
     #[derive(Deserialize)]
     #[serde(expecting = "an object")]
     struct Versioned {
-        format: Option<Value>,
+        format: Option<Version>,
+    }
+    /// Unlike a `Value`, this keeps nothing of an array or an object.
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Version {
+        Number(f64),
+        Text(String),
+        Other(IgnoredAny),
     }
     let line = values.line;
     let no_header = |cause| ReadError::NoHeader { line, cause };
     let format = values.take::<Versioned>().map_err(|error| no_header(cause(&error)))?.format;
     let format = format.ok_or_else(|| no_header("it has none".into()))?;
-    match format.as_f64().or_else(|| format.as_str()?.parse().ok()) {
+    let number = match format {
+        Version::Number(number) => Some(number),
+        Version::Text(text) => text.parse().ok(),
+        Version::Other(_) => None,
+    };
+    match number {
         Some(number) if number > FORMAT.into() => Err(ReadError::Newer(number)),
         Some(number) if number >= 1.0 => Ok(()),
         _ => Err(no_header("its format is not a number from 1".into())),
@@ -160,15 +212,22 @@ struct JsonValues<'a> {
     line: u32,
     /// They are the items of one array, as `jq --slurp` writes them.
     in_array: bool,
+    /// The longest value that gets a second reading.
+    max_untidy: usize,
 }
 
 impl<'a> JsonValues<'a> {
-    fn new(text: &'a [u8]) -> JsonValues<'a> {
+    fn new(text: &'a [u8], max_untidy: usize) -> JsonValues<'a> {
         // A crash can leave NULs at the end of a file, and DOS tools a Ctrl-Z.
         let last =
             text.iter().rposition(|byte| !byte.is_ascii_whitespace() && !b"\0\x1a".contains(byte));
         let rest = &text[..last.map_or(0, |last| last + 1)];
-        JsonValues { rest, line: 1, in_array: rest.trim_ascii_start().starts_with(b"[") }
+        JsonValues {
+            rest,
+            line: 1,
+            max_untidy,
+            in_array: rest.trim_ascii_start().starts_with(b"["),
+        }
     }
 
     /// Goes to the next value, and says whether there is one.
@@ -183,6 +242,11 @@ impl<'a> JsonValues<'a> {
     /// so a value that they refuse gets a second, slower reading.
     fn take<T: DeserializeOwned>(&mut self) -> serde_json::Result<T> {
         self.parse().or_else(|error| {
+            let mut again = self.clone();
+            again.parse::<IgnoredAny>()?;
+            if self.rest.len() - again.rest.len() > self.max_untidy {
+                return Err(error);
+            }
             let mut again = self.clone();
             let mut value = again.parse()?;
             if !tidy(&mut value) {

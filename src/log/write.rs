@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::Serializer;
+use serde_json::ser::Formatter;
 
 use super::Log;
-
-/// A piece ends with the line that takes it past this many bytes.
-const PIECE: usize = 64 << 10;
+use crate::rules::is_control;
 
 impl Log {
     /// Writes the log file. It makes many small writes, so give it a buffered writer.
@@ -26,25 +26,28 @@ impl Log {
         self.write(&mut file).expect("a log can be written to memory");
         file
     }
-
-    /// The file in pieces of whole lines, each made when it is asked for.
-    pub(crate) fn into_pieces(self) -> impl Iterator<Item = io::Result<Vec<u8>>> {
-        let (mut header, mut events) = (Some(self.header), self.events.into_iter());
-        let mut next = move || {
-            let mut piece = Vec::new();
-            header.take().map_or(Ok(()), |header| write_line(&mut piece, &header))?;
-            while piece.len() < PIECE
-                && let Some(event) = events.next()
-            {
-                write_line(&mut piece, &event)?;
-            }
-            Ok((!piece.is_empty()).then_some(piece))
-        };
-        std::iter::from_fn(move || next().transpose())
-    }
 }
 
-fn write_line(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, message)?;
+/// Writes a header or an event. Characters that a terminal would obey are escaped.
+pub(crate) fn write_line(out: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    message.serialize(&mut Serializer::with_formatter(&mut *out, EscapeControls))?;
     out.write_all(b"\n")
+}
+
+/// JSON itself escapes only the controls of ASCII below the space.
+struct EscapeControls;
+
+impl Formatter for EscapeControls {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().all(|byte| byte < 0x7f) {
+            return out.write_all(text.as_bytes());
+        }
+        text.chars().try_for_each(|c| {
+            if is_control(c) { write!(out, "\\u{:04x}", u32::from(c)) } else { write!(out, "{c}") }
+        })
+    }
 }

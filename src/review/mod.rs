@@ -22,6 +22,7 @@
 mod tests;
 mod whole_log;
 
+pub(crate) use whole_log::review_while;
 pub use whole_log::{ReviewError, review};
 
 use crate::bots::Analyst;

@@ -40,6 +40,16 @@ pub fn review(
     seat: Option<u32>,
     max_events: Option<usize>,
 ) -> Result<proto::ReviewMatchResponse, ReviewError> {
+    review_while(log, seat, max_events, || true)
+}
+
+/// Reviews only as far as `keep_going` allows.
+pub(crate) fn review_while(
+    log: &Log,
+    seat: Option<u32>,
+    max_events: Option<usize>,
+    keep_going: impl Fn() -> bool,
+) -> Result<proto::ReviewMatchResponse, ReviewError> {
     let mut replay = Replay::new(log)?;
     let (rules, seats) = (replay.game().rules(), replay.game().seats().len());
     if let Some(seat) = seat.filter(|&seat| replay.game().seat(seat).is_none()) {
@@ -63,7 +73,9 @@ pub fn review(
         ..Default::default()
     };
     let mut reviewer = Reviewer { analyst, review, luck: [0.0; _], inherited: false };
-    while let Some(step) = replay.step()? {
+    while keep_going()
+        && let Some(step) = replay.step()?
+    {
         // A fork's first moves were made by the players of another match.
         if step.record.seq > log.inherited() {
             reviewer.decision(&step);

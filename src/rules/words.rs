@@ -8,7 +8,7 @@ pub(super) fn fold(name: &str) -> String {
 }
 
 /// Whether a character could move a terminal's cursor, or reorder the text around it.
-pub(super) fn is_control(c: char) -> bool {
+pub(crate) fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

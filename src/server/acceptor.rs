@@ -1,6 +1,6 @@
 //! Accepting connections, and serving HTTP on each.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,8 +16,9 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tonic::body::Body;
 
-use super::admission::Peer;
 use super::coalesce::{Unvectored, after_ready_tasks};
+use super::connections::{Connection, Connections};
+use super::metering::STREAM_WINDOW;
 use super::router::Router;
 
 /// A silent connection is pinged after this long, and closed if it is silent for as long again.
@@ -29,7 +30,6 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
 /// The time that calls under way have to finish when the server stops.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
-const MAX_CONNECTIONS: usize = 50_000;
 const MAX_STREAMS_PER_CONNECTION: u32 = 10_000;
 
 /// `h2` hangs up on a flood when a connection's unread small frames, at up to 256 bytes each, pass
@@ -41,14 +41,15 @@ pub(super) struct Acceptor {
     router: Router,
     tls: Option<TlsAcceptor>,
     http: auto::Builder<TokioExecutor>,
+    open: Arc<Connections>,
     connections: TaskTracker,
     closing: CancellationToken,
 }
 
 impl Acceptor {
-    pub fn new(router: Router, tls: Option<TlsAcceptor>) -> Acceptor {
+    pub fn new(router: Router, tls: Option<TlsAcceptor>, open: Connections) -> Acceptor {
         let (connections, closing) = Default::default();
-        Acceptor { router, tls, http: http(), connections, closing }
+        Acceptor { router, tls, http: http(), open: Arc::new(open), connections, closing }
     }
 
     /// Lets the calls under way finish, and closes every connection.
@@ -63,9 +64,13 @@ impl Acceptor {
     pub async fn accept(self: Arc<Self>, listener: TcpListener) {
         loop {
             match listener.accept().await {
-                Ok(_) if self.connections.len() >= MAX_CONNECTIONS => {}
                 Ok((socket, peer)) => {
-                    drop(self.connections.spawn(self.clone().handshake(socket, peer)))
+                    let connection = Arc::new(self.open.add(peer.ip()));
+                    let replaced = connection.replaced.clone();
+                    let served = self.clone().handshake(socket, peer, connection);
+                    self.connections.spawn(replaced.run_until_cancelled_owned(served));
+                    // A replaced connection gives its descriptor back before another is taken.
+                    tokio::task::yield_now().await;
                 }
                 Err(error) => {
                     tracing::warn!(%error, "a connection could not be accepted");
@@ -75,16 +80,21 @@ impl Acceptor {
         }
     }
 
-    async fn handshake(self: Arc<Self>, socket: TcpStream, peer: SocketAddr) {
+    async fn handshake(
+        self: Arc<Self>,
+        socket: TcpStream,
+        peer: SocketAddr,
+        connection: Arc<Connection>,
+    ) {
         // Without this a move waits 40 ms for an acknowledgement. TCP's own keepalive is for
         // HTTP/1.1, which has no pings.
         let _ = socket.set_nodelay(true);
         let _ = socket2::SockRef::from(&socket)
             .set_tcp_keepalive(&socket2::TcpKeepalive::new().with_time(KEEPALIVE));
         match &self.tls {
-            None => self.serve(socket, peer.ip()).await,
+            None => self.serve(socket, connection).await,
             Some(tls) => match timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await {
-                Ok(Ok(socket)) => self.serve(socket, peer.ip()).await,
+                Ok(Ok(socket)) => self.serve(socket, connection).await,
                 _ => tracing::debug!(%peer, "a TLS handshake failed"),
             },
         }
@@ -93,17 +103,17 @@ impl Acceptor {
     async fn serve(
         &self,
         socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-        peer: IpAddr,
+        counted: Arc<Connection>,
     ) {
         let used = Arc::new(AtomicBool::new(false));
         let service =
             hyper::service::service_fn(|mut request: http::Request<hyper::body::Incoming>| {
                 used.store(true, Ordering::Relaxed);
-                request.extensions_mut().insert(Peer(peer));
+                request.extensions_mut().insert(counted.clone());
                 self.router.route(request.map(Body::new))
             });
         let mut connection =
-            pin!(self.http.serve_connection(TokioIo::new(Unvectored(socket)), service));
+            pin!(self.http.serve_connection(TokioIo::new(Unvectored::new(socket)), service));
         // Until its first bytes say which HTTP it speaks, no other timer watches a connection.
         let unused = async {
             sleep(HANDSHAKE_TIMEOUT * 2).await;
@@ -135,6 +145,7 @@ fn http() -> auto::Builder<TokioExecutor> {
         .keep_alive_timeout(KEEPALIVE)
         .max_concurrent_streams(MAX_STREAMS_PER_CONNECTION)
         .initial_connection_window_size(CONNECTION_WINDOW)
+        .initial_stream_window_size(STREAM_WINDOW)
         .max_send_buf_size(64 << 10)
         // A client that closes all its watches at once is not a flood of resets.
         .max_pending_accept_reset_streams(1024);

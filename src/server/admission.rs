@@ -12,21 +12,21 @@ use governor::{DefaultKeyedRateLimiter, Quota};
 use http::{HeaderMap, Request};
 use tower::{Layer, Service};
 
+use super::connections::Connection;
 use crate::grpc::bearer;
 use crate::host::{Caller, Error, Host, Result};
 use crate::proto::ErrorReason;
-use crate::scheduler::Tenant;
+use crate::scheduler::{Account, CallerId};
 
 /// A caller may send this many seconds' worth of requests at once.
 const BURST_SECONDS: NonZero<u32> = NonZero::new(2).unwrap();
 
-/// The address at the other end of a request's connection.
-#[derive(Clone, Copy)]
-pub(super) struct Peer(pub IpAddr);
+/// An account, and the address of a caller that does not hold its key.
+type RateKey = (Account, Option<IpAddr>);
 
 pub(super) struct Admission {
     host: Arc<Host>,
-    limiter: Option<(NonZero<u32>, DefaultKeyedRateLimiter<Tenant>)>,
+    limiter: Option<(NonZero<u32>, DefaultKeyedRateLimiter<RateKey>)>,
 }
 
 impl Admission {
@@ -48,17 +48,20 @@ impl Admission {
         }
     }
 
-    async fn admit(&self, headers: &HeaderMap, Peer(peer): Peer) -> Result<Caller> {
+    async fn admit(&self, headers: &HeaderMap, connection: &Connection) -> Result<Caller> {
         let bearer = bearer(headers)?;
-        let caller = self.host.auth.identify(bearer, peer);
+        let caller = self.host.auth.identify(bearer, connection.peer);
+        let address = (caller.tenant.caller != CallerId::Owner).then_some(caller.address);
         if let Some((rate, limiter)) = &self.limiter
-            && limiter.check_key(&caller.tenant).is_err()
+            && limiter.check_key(&(caller.tenant.account, address)).is_err()
         {
             self.host.context.metrics.requests_limited.inc();
-            let message = format!("the limit is {rate} requests a second; pause, and try again");
+            let message =
+                format!("the limit is {rate} requests a second (--max-rate); pause, and try again");
             return Err(Error::new(ErrorReason::RateLimited, message));
         }
-        self.host.auth.authenticate(caller, bearer).await?;
+        let caller = self.host.auth.authenticate(caller, bearer).await?;
+        connection.used_by(caller);
         Ok(caller)
     }
 }
@@ -110,8 +113,9 @@ where
     fn call(&mut self, mut request: Request<B>) -> Self::Future {
         let Admit { layer, mut inner } = self.clone();
         Box::pin(async move {
-            let peer = *request.extensions().get().expect("the acceptor notes every peer");
-            let admitted = layer.admission.admit(request.headers(), peer);
+            let connection: Arc<Connection> =
+                request.extensions_mut().remove().expect("the acceptor names every connection");
+            let admitted = layer.admission.admit(request.headers(), &connection);
             match admitted.await {
                 Ok(caller) => drop(request.extensions_mut().insert(caller)),
                 Err(error) => return Ok((layer.refuse)(error)),

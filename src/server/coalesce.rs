@@ -24,7 +24,22 @@ pub(super) async fn after_ready_tasks<T>(connection: impl Future<Output = T>) ->
 
 /// A socket that hides its vectored writes. With them, `h2` makes a write of every frame of 256
 /// bytes; without, it copies frames of up to 1,024 into one buffer, and most decisions are those.
-pub(super) struct Unvectored<S>(pub S);
+///
+/// It also yields after each large read, so that one connection's burst of requests is taken in
+/// turn with other connections' requests.
+pub(super) struct Unvectored<S> {
+    socket: S,
+    must_yield: bool,
+}
+
+/// About fifty requests.
+const LARGE_READ: usize = 8 << 10;
+
+impl<S> Unvectored<S> {
+    pub fn new(socket: S) -> Unvectored<S> {
+        Unvectored { socket, must_yield: false }
+    }
+}
 
 impl<S: AsyncRead + Unpin> AsyncRead for Unvectored<S> {
     fn poll_read(
@@ -32,7 +47,14 @@ impl<S: AsyncRead + Unpin> AsyncRead for Unvectored<S> {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_read(context, buffer)
+        if std::mem::take(&mut self.must_yield) {
+            context.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        let before = buffer.filled().len();
+        let read = Pin::new(&mut self.socket).poll_read(context, buffer);
+        self.must_yield = buffer.filled().len() - before >= LARGE_READ;
+        read
     }
 }
 
@@ -42,14 +64,14 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Unvectored<S> {
         context: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(context, bytes)
+        Pin::new(&mut self.socket).poll_write(context, bytes)
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(context)
+        Pin::new(&mut self.socket).poll_flush(context)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(context)
+        Pin::new(&mut self.socket).poll_shutdown(context)
     }
 }

@@ -30,7 +30,7 @@ pub(super) async fn metrics(
         return text(StatusCode::UNAUTHORIZED, "metrics need an API key");
     }
     let media_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    page(media_type, host.context.metrics.text().into())
+    page(media_type, host.metrics_text().into())
 }
 
 /// The answer to a request that was not admitted.

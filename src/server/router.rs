@@ -19,6 +19,8 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::admission::{Admission, AdmissionLayer, Admit};
 use super::health::{self, Health};
+use super::metering::Metered;
+use super::methods::Methods;
 use super::options::Options;
 use super::origin::{self, Origins};
 use super::pages::{self, WebFolder};
@@ -28,7 +30,7 @@ use crate::host::Host;
 #[derive(Clone)]
 pub(super) struct Router {
     /// Native gRPC carries every move, and needs none of the layers that browsers do.
-    native: Admit<Services, Response<Body>>,
+    native: Admit<Metered, Response<Body>>,
     browsers: axum::Router,
 }
 
@@ -43,9 +45,10 @@ impl Router {
             hosts: options.allow_hosts.clone(),
             origins: options.allow_origins.clone(),
         });
+        let services = Services::new(host.clone(), health.reporter.clone())?;
+        let metered = Metered { host: host.clone(), methods: Arc::new(Methods::new()?), services };
         let refuse = |error| Status::from(error).into_http();
-        let native = AdmissionLayer { admission: admission.clone(), refuse }
-            .layer(Services::new(host.clone(), health.reporter.clone())?);
+        let native = AdmissionLayer { admission: admission.clone(), refuse }.layer(metered);
         let grpc_web = ServiceBuilder::new()
             .map_response(|response: Response<Body>| response.map(axum::body::Body::new))
             .layer(cors(origins.clone()))

@@ -5,17 +5,16 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use anyhow::Result;
-use futures_util::future::{Either, MapOk, TryFutureExt};
+use futures_util::future::Either;
 use http::{Request, Response};
 use tonic::body::Body;
 use tonic::server::NamedService;
 use tonic::service::Routes;
-use tonic::{Code, Status};
 use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::{HealthReporter, HealthService};
 use tower::Service;
 
-use crate::grpc::{Api, oversized};
+use crate::grpc::Api;
 use crate::host::Host;
 use crate::proto;
 use crate::proto::served::arena_service_server::ArenaServiceServer;
@@ -24,13 +23,6 @@ use crate::proto::served::env_service_server::EnvServiceServer;
 use crate::proto::served::game_service_server::GameServiceServer;
 use crate::proto::served::match_service_server::MatchServiceServer;
 use crate::proto::served::replay_service_server::ReplayServiceServer;
-
-/// The largest request, for services whose requests are small, and for the others.
-const SMALL_MESSAGE: usize = 1 << 20;
-const LARGE_MESSAGE: usize = 16 << 20;
-
-/// Room for an answer to each decision that a bot may have open, each with a full note.
-const BOT_MESSAGE: usize = 5 << 20;
 
 #[derive(Clone)]
 pub(super) struct Services {
@@ -48,21 +40,22 @@ impl Services {
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
                 .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
         };
+        // `request` has refused what is too large before these see it.
         macro_rules! service {
-            ($server:ty, $limit:expr) => {
-                <$server>::new(api.clone()).max_decoding_message_size($limit)
+            ($server:ty) => {
+                <$server>::new(api.clone()).max_decoding_message_size(usize::MAX)
             };
         }
         let others = Routes::new(HealthServer::new(HealthService::from_health_reporter(health)))
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?)
-            .add_service(service!(GameServiceServer<Api>, SMALL_MESSAGE))
-            .add_service(service!(BotServiceServer<Api>, BOT_MESSAGE))
-            .add_service(service!(EnvServiceServer<Api>, SMALL_MESSAGE))
-            .add_service(service!(ReplayServiceServer<Api>, LARGE_MESSAGE))
-            .add_service(service!(ArenaServiceServer<Api>, SMALL_MESSAGE))
+            .add_service(service!(GameServiceServer<Api>))
+            .add_service(service!(BotServiceServer<Api>))
+            .add_service(service!(EnvServiceServer<Api>))
+            .add_service(service!(ReplayServiceServer<Api>))
+            .add_service(service!(ArenaServiceServer<Api>))
             .prepare();
-        Ok(Services { matches: service!(MatchServiceServer<Api>, SMALL_MESSAGE), others })
+        Ok(Services { matches: service!(MatchServiceServer<Api>), others })
     }
 }
 
@@ -71,10 +64,7 @@ type FutureOf<S> = <S as Service<Request<Body>>>::Future;
 impl Service<Request<Body>> for Services {
     type Response = Response<Body>;
     type Error = Infallible;
-    type Future = MapOk<
-        Either<FutureOf<MatchServiceServer<Api>>, FutureOf<Routes>>,
-        fn(Response<Body>) -> Response<Body>,
-    >;
+    type Future = Either<FutureOf<MatchServiceServer<Api>>, FutureOf<Routes>>;
 
     fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
         Poll::Ready(Ok(()))
@@ -82,16 +72,10 @@ impl Service<Request<Body>> for Services {
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
         let service = request.uri().path().split('/').nth(1);
-        let response = if service == Some(MatchServiceServer::<Api>::NAME) {
+        if service == Some(MatchServiceServer::<Api>::NAME) {
             Either::Left(self.matches.call(request))
         } else {
             Either::Right(self.others.call(request))
-        };
-        response.map_ok(|response| match response.extensions().get::<Status>() {
-            Some(status) if status.code() == Code::OutOfRange => {
-                oversized(status.clone()).into_http()
-            }
-            _ => response,
-        })
+        }
     }
 }

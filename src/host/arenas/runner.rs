@@ -3,7 +3,6 @@
 use std::pin::pin;
 use std::sync::Arc;
 
-use super::concurrency::Stalled;
 use super::deals::MatchRunner;
 use crate::bots::BotName;
 use crate::game::{EndReason, Seed};
@@ -14,8 +13,9 @@ use crate::host::matches::{Draft, LiveMatch, LiveState, Matches};
 use crate::host::remote_bots::RemoteBots;
 use crate::host::uncancelled::uncancelled;
 use crate::log::Log;
-use crate::proto::{self, ErrorReason, PlayerKind};
+use crate::proto::{self, PlayerKind};
 use crate::rules::Rules;
+use crate::scheduler::{Job, Permit, Tenant};
 use crate::store::random_id;
 use crate::wire;
 
@@ -23,18 +23,18 @@ pub(super) struct LiveRunner {
     pub matches: Arc<Matches>,
     pub remote_bots: Arc<RemoteBots>,
     pub lobby: Arc<Lobby>,
+    pub tenant: Tenant,
 }
 
 impl MatchRunner for LiveRunner {
-    type Error = Error;
-
     async fn play(
         &self,
         rules: Arc<Rules>,
         bots: Vec<String>,
         seed: Seed,
         clock: proto::Clock,
-    ) -> Result<Log> {
+        mut memory: Permit,
+    ) -> Result<(Log, Permit)> {
         let players = bots.iter().map(|name| wire::player(PlayerKind::Bot, name)).collect();
         let mut log = Log::new(String::new(), &rules, players, &seed);
         log.header.clock = Some(clock);
@@ -43,7 +43,8 @@ impl MatchRunner for LiveRunner {
             |name: &String| name.parse::<BotName>().is_ok() || self.remote_bots.is_here(name);
         let ephemeral = !self.matches.context.store.is_shared() || bots.iter().all(is_here);
         let create = CreateRequest { ephemeral, for_arena: true, ..CreateRequest::new(rules, log) };
-        let requester = Requester { owner: None, request_id: random_id(), fingerprint: 0 };
+        let requester =
+            Requester { owner: None, tenant: self.tenant, request_id: random_id(), fingerprint: 0 };
         let (matches, lobby) = (self.matches.clone(), self.lobby.clone());
         let opened = uncancelled(async move {
             let live = lobby.open(&requester, create).await?.ok_or_else(Error::reused_request)?;
@@ -56,8 +57,9 @@ impl MatchRunner for LiveRunner {
             if self.matches.context.is_stopping() {
                 return Err(Error::stopping());
             }
-            if live.state.lock().snapshot.game.is_over() {
-                return Ok(live.log());
+            if self.matches.cache.read(live, |state| state.snapshot.game.is_over()).await? {
+                let live = live.clone();
+                return self.work(move |job| Ok((live.log(&mut memory, job)?, memory))).await?;
             }
             changed.await;
         }
@@ -65,18 +67,12 @@ impl MatchRunner for LiveRunner {
 
     async fn work<T: Send + 'static>(
         &self,
-        work: impl FnOnce() -> T + Send + 'static,
+        work: impl FnOnce(&Job<'_>) -> T + Send + 'static,
     ) -> Result<T> {
         if self.matches.context.is_stopping() {
             return Err(Error::stopping());
         }
-        Ok(self.matches.context.scheduler.run(work).await?)
-    }
-}
-
-impl From<Stalled> for Error {
-    fn from(stalled: Stalled) -> Error {
-        Error::new(ErrorReason::BotNotFound, stalled.to_string())
+        Ok(self.matches.context.scheduler.run(self.tenant, work).await?)
     }
 }
 
@@ -96,7 +92,11 @@ impl Drop for ArenaMatch {
                 draft.finish()
             };
             let outcome = async {
-                matches.driver.commit(&live, abort).await?;
+                let (driver, same) = (matches.driver.clone(), live.clone());
+                matches
+                    .driver
+                    .write(&live, async move { driver.commit(&same, abort).await })
+                    .await?;
                 if !live.ephemeral {
                     // Time for the other servers to tell their bots how it ended.
                     tokio::time::sleep(TICK * 5).await;

@@ -12,13 +12,14 @@ use crate::arena::tests::{Picky, covers, named, plan, request};
 use crate::arena::*;
 use crate::game::Seed;
 use crate::game::{Match, Move, Seeded, Viewer};
+use crate::host::error::Result;
 use crate::log::Log;
 use crate::play::{MatchLoop, ask};
 use crate::proto;
 use crate::proto::{ArenaReport, RunArenaRequest};
 use crate::rules::Rules;
 use crate::rules::Seat;
-use crate::wire::Malformed;
+use crate::scheduler::{Budget, BudgetLimits, Job, Permit};
 
 /// Seats every bot as a [`Picky`]. The one called "cheat" knows the deals that it has met, and
 /// then keeps a drawn card only if it is lower than the one that it would replace.
@@ -27,19 +28,9 @@ struct MockRunner {
     met: Arc<Mutex<HashSet<[u8; 32]>>>,
 }
 
-#[derive(Debug)]
-struct Failure;
-
-impl From<Stalled> for Failure {
-    fn from(_: Stalled) -> Failure {
-        Failure
-    }
-}
-
-impl From<Malformed> for Failure {
-    fn from(_: Malformed) -> Failure {
-        Failure
-    }
+fn memory() -> Permit {
+    let limits = BudgetLimits { streams: 0, jobs: 0, memory: 1 << 30, shared: false };
+    Arc::new(Budget::new(limits)).for_server()
 }
 
 fn cheat(game: &Match, seat: Seat) -> Option<Move> {
@@ -52,15 +43,14 @@ fn cheat(game: &Match, seat: Seat) -> Option<Move> {
 }
 
 impl MatchRunner for MockRunner {
-    type Error = Failure;
-
     async fn play(
         &self,
         rules: Arc<Rules>,
         bots: Vec<String>,
         seed: Seed,
         _: proto::Clock,
-    ) -> Result<Log, Failure> {
+        memory: Permit,
+    ) -> Result<(Log, Permit)> {
         let met = !self.met.lock().insert(seed.0);
         tokio::task::yield_now().await;
         let players = vec![proto::Player::default(); bots.len()];
@@ -77,18 +67,18 @@ impl MatchRunner for MockRunner {
             let mv = cheat(play.game(), seat).filter(|_| met && name == "cheat").unwrap_or(honest);
             play.play(seat, mv).unwrap();
         }
-        Ok(log)
+        Ok((log, memory))
     }
 
-    async fn work<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Failure> {
-        Ok(work())
+    async fn work<T: Send>(&self, work: impl FnOnce(&Job<'_>) -> T + Send) -> Result<T> {
+        Ok(Job::inline(work))
     }
 }
 
 async fn last_report(request: RunArenaRequest) -> ArenaReport {
     let (sender, mut updates) = tokio::sync::mpsc::channel(10_000);
     let plan = plan(&["cheat", "honest"].map(named), 1, &request);
-    run(plan, MockRunner::default(), &sender).await.unwrap();
+    run(plan, MockRunner::default(), memory(), &sender).await.unwrap();
     let updates = std::iter::from_fn(|| updates.try_recv().ok());
     updates.last().unwrap().unwrap().report.unwrap()
 }
@@ -108,7 +98,9 @@ async fn an_arena_that_stops_early_has_begun_at_most_twice_the_deals_that_it_nee
     let (runner, request) =
         (MockRunner::default(), RunArenaRequest { until_significant: true, ..request(2000) });
     let begun = runner.met.clone();
-    run(plan(&["rash", "honest"].map(named), 1, &request), runner, &sender).await.unwrap();
+    run(plan(&["rash", "honest"].map(named), 1, &request), runner, memory(), &sender)
+        .await
+        .unwrap();
     let last = std::iter::from_fn(|| updates.try_recv().ok()).last().unwrap().unwrap();
     let needed = last.report.unwrap().matches as usize / 2;
     assert!(needed < 100 && begun.lock().len() <= 2 * needed, "{needed}, {}", begun.lock().len());

@@ -42,7 +42,7 @@ pub(super) async fn poll(matches: Arc<Matches>) -> Result<()> {
 /// Catches up with a match that is in use here, if it is behind this event. Anyone else who wants
 /// the match asks the store first.
 fn catch_up(matches: &Matches, id: MatchId, seq: u32) {
-    let is_behind = move |live: &LiveMatch| live.state.lock().snapshot.seq < seq;
+    let is_behind = move |live: &LiveMatch| live.seq() < seq;
     if let Some(live) = matches.cache.in_use(id).filter(|live| is_behind(live)) {
         let cache = matches.cache.clone();
         tokio::spawn(async move {

@@ -20,6 +20,11 @@ const MAX_ANSWER: usize = 15 << 20;
 /// No line of a log is shorter than 40 bytes, so more events than this cannot fit an answer.
 const MAX_EVENTS: usize = MAX_ANSWER / 40;
 
+/// The memory that an export may take while it is built.
+pub(super) const EXPORT_SIZE: usize = 2 * MAX_ANSWER;
+/// The memory that one match takes, besides its rows of the arrays.
+const MATCH_SIZE: usize = 2 << 10;
+
 /// Checks a reset, whose `rules` field the caller has already looked up.
 pub(super) fn plan(mut rules: Arc<Rules>, reset: &proto::EnvReset) -> Result<EnvPlan, EnvRefusal> {
     if let Some(holes) = reset.holes {
@@ -141,14 +146,20 @@ fn bot_name((seat, player): (usize, &proto::Player)) -> Result<Option<BotName>, 
     }
 }
 
-fn check_size(plan: &EnvPlan) -> Result<(), EnvRefusal> {
+/// The memory that an environment takes, with an answer that is being built and one that waits.
+pub(super) fn memory_size(plan: &EnvPlan) -> usize {
+    plan.config.matches * (MATCH_SIZE + 3 * row_size(plan))
+}
+
+/// A match's bytes in the fullest answer, where every episode ends at once.
+fn row_size(plan: &EnvPlan) -> usize {
     let EnvPlan { config, layout, .. } = plan;
-    // A match's bytes in the fullest answer, where every episode ends at once.
     let observations = 1 + plan.callers.len() * (1 + usize::from(config.observe_all));
-    let row = observations * layout.observation_size
-        + layout.actions.len()
-        + 4 * config.players.len()
-        + 3;
+    observations * layout.observation_size + layout.actions.len() + 4 * config.players.len() + 3
+}
+
+fn check_size(plan: &EnvPlan) -> Result<(), EnvRefusal> {
+    let (config, row) = (&plan.config, row_size(plan));
     let limits = [
         (MAX_MATCHES, "in an environment"),
         (MAX_ANSWER / row, "in a message, with these rules and seats"),

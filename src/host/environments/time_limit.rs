@@ -1,7 +1,7 @@
 //! The bound on the work of one request.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 /// How long one request may run.
@@ -12,13 +12,13 @@ pub(super) const MAX_TIME: Duration = Duration::from_secs(60);
 #[derive(Default)]
 pub(super) struct TimeLimit {
     started: OnceLock<Instant>,
-    cancelled: AtomicBool,
+    /// Set when nobody waits for the answer.
+    cancelled: Arc<AtomicBool>,
 }
 
 impl TimeLimit {
-    /// Stops the work now, because nobody waits for the answer.
-    pub fn cancel(&self) {
-        self.cancelled.store(true, Ordering::Relaxed);
+    pub fn new(cancelled: Arc<AtomicBool>) -> TimeLimit {
+        TimeLimit { started: OnceLock::new(), cancelled }
     }
 
     pub fn has_time(&self) -> bool {

@@ -31,9 +31,9 @@ impl LiveMatch {
                 "this match is an arena's, and only the arena can read it",
             )),
             Credential::Anonymous => Ok(Role::Stranger),
-            Credential::Key(key) if self.owner == Some(key) => Ok(Role::Host),
-            Credential::Key(key) => {
-                Ok(holder(key, true).map_or(Role::Stranger, |_| Role::Spectator))
+            Credential::Key { account, .. } if self.owner == Some(account) => Ok(Role::Host),
+            Credential::Key { account, .. } => {
+                Ok(holder(account, true).map_or(Role::Stranger, |_| Role::Spectator))
             }
             Credential::Token(token) if self.host_token == Some(token) => Ok(Role::Host),
             Credential::Token(token) if self.spectator_token == Some(token) => Ok(Role::Spectator),
@@ -78,7 +78,7 @@ impl LiveMatch {
     pub fn check_log_reader(&self, snapshot: &Snapshot, caller: Caller) -> Result<()> {
         self.viewer(snapshot, caller)?;
         if snapshot.state() == MatchState::Ended
-            || (self.role(snapshot, caller)? == Role::Host && self.is_practice())
+            || (self.role(snapshot, caller)? == Role::Host && self.practice)
         {
             return Ok(());
         }
@@ -93,6 +93,8 @@ fn denied(caller: Caller, message: &str) -> Error {
             ErrorReason::BadCredentials,
             format!("{message}, as `authorization: Bearer TOKEN`"),
         ),
-        Credential::Key(_) | Credential::Token(_) => Error::new(ErrorReason::NotAllowed, message),
+        Credential::Key { .. } | Credential::Token(_) => {
+            Error::new(ErrorReason::NotAllowed, message)
+        }
     }
 }

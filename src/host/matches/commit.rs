@@ -4,26 +4,29 @@
 
 use std::sync::Arc;
 
+use prost::Message;
+
 use super::cache::Cache;
 use super::draft::Draft;
-use super::live::{LiveMatch, LiveState};
+use super::live::{LONG_HISTORY, LiveMatch, LiveState};
 use super::quota::MatchQuota;
 use super::record::{CommitRecord, MatchConfig, frame};
+use super::storage::StorageQuota;
 use crate::game::EndReason;
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
+use crate::host::limits::HISTORY;
 use crate::proto::{self, ErrorReason, MatchState, event::Kind};
 use crate::rules::Rules;
+use crate::scheduler::{Job, Permit};
 use crate::store::{Append, MatchId, NewMatch};
 
 /// How often a change is drafted again because something else got in first.
 const MAX_ATTEMPTS: usize = 64;
 
-/// A match whose records pass this many bytes is ended. Nine holes take about 25,000.
-const MAX_HISTORY: usize = 16 << 20;
-
-/// Inherited events are stored in records of this many, so that a cursor reads little to find one.
-const EVENTS_PER_RECORD: usize = 256;
+/// Inherited events are stored in records of about this many bytes, so that a cursor reads little
+/// to find one.
+const RECORD_SIZE: usize = 8 << 10;
 
 /// Reads the state and writes a draft. It may be called more than once; its last answer counts.
 pub(in crate::host) trait Change<T>:
@@ -47,19 +50,32 @@ impl Unsaved {
         id: MatchId,
         config: MatchConfig,
         rules: Arc<Rules>,
-        inherited: &[proto::Event],
+        inherited: Vec<proto::Event>,
         ephemeral: bool,
+        memory: Permit,
+        job: &Job<'_>,
     ) -> Result<Unsaved> {
         let (mut framed_config, mut framed, now) = (Vec::new(), Vec::new(), config.at);
         frame(&config, &mut framed_config);
-        let live = Arc::new(LiveMatch::new(id, config, rules, ephemeral)?);
-        for events in inherited.chunks(EVENTS_PER_RECORD) {
-            let record = CommitRecord { events: events.to_vec(), at: now, ..Default::default() };
+        let live = Arc::new(LiveMatch::new(id, config, rules, ephemeral, memory)?);
+        let last = inherited.last().cloned();
+        let mut inherited = inherited.into_iter().peekable();
+        while inherited.peek().is_some() {
+            let (mut record, mut size) = (CommitRecord { at: now, ..Default::default() }, 0);
+            while let Some(event) = inherited.next_if(|_| size < RECORD_SIZE) {
+                size += event.encoded_len();
+                record.events.push(event);
+            }
             frame(&record, &mut framed);
+            job.check()?;
+        }
+        if framed.len() > HISTORY {
+            let message = format!("a match's records take at most {} MiB", HISTORY >> 20);
+            return Err(Error::new(ErrorReason::InvalidLog, message));
         }
         let mut state = live.state.lock();
         let unfit = |error| Error::invalid(format!("the log does not fit these players: {error}"));
-        live.apply_stored(&mut state, &framed).map_err(unfit)?;
+        live.apply_stored(&mut state, &framed, job).map_err(unfit)?;
         let imported = state.snapshot.game.is_over();
         let mut draft = Draft::new(state.snapshot.clone(), live.seed, now);
         draft.finish()?;
@@ -81,8 +97,12 @@ impl Unsaved {
             seq: state.snapshot.seq,
             records: state.history.bytes().to_vec(),
             due: state.snapshot.due(),
-            summary: live.summary(&state.snapshot, draft.record.events.last().or(inherited.last())),
+            summary: live.summary(&state.snapshot, draft.record.events.last().or(last.as_ref())),
         };
+        // It has grown unchecked, so its whole size is asked for anew.
+        let size = live.size(&state);
+        state.memory.set(0);
+        state.memory.reserve(size)?;
         drop(state);
         Ok(Unsaved { live, row, imported })
     }
@@ -94,6 +114,7 @@ pub(super) struct Committer {
     pub context: Arc<Context>,
     pub cache: Arc<Cache>,
     pub quota: Arc<MatchQuota>,
+    pub storage: Arc<StorageQuota>,
 }
 
 impl Committer {
@@ -106,6 +127,9 @@ impl Committer {
         let context = &self.context;
         let permit = (!imported).then(|| self.quota.acquire(live.owner, &context.config));
         let (permit, over) = (permit.transpose()?, row.summary.state == MatchState::Ended);
+        if !live.ephemeral {
+            self.storage.acquire(live.owner, row.config.len() + row.records.len())?;
+        }
         if !live.ephemeral
             && !context.store.create(row).await.inspect_err(|error| context.store_failed(error))?
         {
@@ -144,7 +168,8 @@ impl Committer {
                 state.used = now;
                 let mut draft = Draft::new(state.snapshot.clone(), live.seed, now);
                 // What is overdue happens first, whether or not its timer has fired.
-                let overdue = draft_overdue(&state, &mut draft, now)?;
+                let too_large = self.is_too_large(live, &state);
+                let overdue = draft_overdue(&state, &mut draft, now, too_large)?;
                 let answer = (!overdue).then(|| change(&state, &mut draft));
                 (draft, answer)
             };
@@ -192,6 +217,7 @@ impl Committer {
                 live.state.lock().in_doubt = true;
                 return Ok(outcome?);
             }
+            self.storage.add(live.owner, framed.len());
         }
         context.metrics.moves.inc_by(moves.into());
         if record.events.iter().any(|event| event.timed_out) {
@@ -209,6 +235,18 @@ impl Committer {
         Ok(true)
     }
 
+    /// Whether the match must expire, since it may grow no further.
+    fn is_too_large(&self, live: &LiveMatch, state: &LiveState) -> bool {
+        let bytes = state.history.bytes().len();
+        let has_no_room = if live.ephemeral {
+            // It cannot leave memory to make room, as a stored one can.
+            bytes > LONG_HISTORY / 4 && self.context.budget.is_past(live.tenant, 7)
+        } else {
+            self.storage.must_end(live.owner, bytes > LONG_HISTORY)
+        };
+        (bytes > HISTORY || has_no_room) && !state.snapshot.game.is_over()
+    }
+
     fn count_ended(&self, live: &LiveMatch) {
         self.quota.release(live.owner);
         self.context.metrics.matches_ended.inc();
@@ -217,10 +255,9 @@ impl Committer {
 }
 
 /// Drafts a timeout or the match's expiry if one is due, and says whether it did.
-fn draft_overdue(state: &LiveState, draft: &mut Draft, now: i64) -> Result<bool> {
+fn draft_overdue(state: &LiveState, draft: &mut Draft, now: i64, too_large: bool) -> Result<bool> {
     let snapshot = &state.snapshot;
-    let too_long = state.history.bytes().len() > MAX_HISTORY && !snapshot.game.is_over();
-    if too_long || snapshot.expiry().is_some_and(|expiry| expiry <= now) {
+    if too_large || snapshot.expiry().is_some_and(|expiry| expiry <= now) {
         draft.stop(EndReason::Expired);
     } else if let Some((_, seat)) =
         snapshot.next_deadline().filter(|&(deadline, _)| deadline <= now)

@@ -6,6 +6,7 @@ use super::snapshot::Snapshot;
 use crate::bots::{Bot, BotName, Greedy};
 use crate::game::{EndReason, LeaveReason, Match, Move, Seed, Seeded};
 use crate::host::error::Result;
+use crate::host::games::is_large;
 use crate::log::Recorder;
 use crate::play::{self, MatchLoop, Players};
 use crate::proto::{self, Timestamp, event::Kind};
@@ -14,9 +15,6 @@ use crate::wire;
 
 /// The most moves by quick bots in one commit, which bounds its time on an async thread.
 const MAX_BOT_MOVES: u32 = 64;
-
-/// With more groups than this to score, no bot is quick.
-const MAX_QUICK_GROUPS: usize = 64;
 
 pub(in crate::host) struct Draft {
     /// Boxed, so that waiting for a commit and then installing it copy nothing.
@@ -142,7 +140,7 @@ fn quick_bots(snapshot: &Snapshot) -> impl Iterator<Item = (Seat, &BotName)> {
 }
 
 fn is_quick(bot: &BotName, rules: &Rules) -> bool {
-    bot.is_quick() && rules.groups().nth(MAX_QUICK_GROUPS).is_none()
+    bot.is_quick() && !is_large(rules)
 }
 
 /// A bot's move, which is always legal.

@@ -5,25 +5,37 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
+use futures_util::future::Either;
 
 use super::commit::{Change, Committer, Unsaved};
 use super::draft::{Draft, choose, has_quick_bot};
 use super::live::{LiveMatch, LiveState};
-use crate::host::error::Result;
-
-/// Matches among quick bots always have a next move. Only this many are run at once, so that
-/// however many there are, a caller's move queues behind no more than that.
-const MAX_RUNNING: usize = 32;
+use crate::host::error::{Error, Result};
+use crate::host::uncancelled::uncancelled;
+use crate::proto::ErrorReason;
+use crate::scheduler::{BACKGROUND_PERMITS, Job};
 
 pub(in crate::host) struct Driver {
     committer: Committer,
-    running: Semaphore,
 }
 
 impl Driver {
     pub(super) fn new(committer: Committer) -> Driver {
-        Driver { committer, running: Semaphore::new(MAX_RUNNING) }
+        Driver { committer }
+    }
+
+    /// Runs work that commits to a match: to its end, and on the scheduler if the match is heavy.
+    pub fn write<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
+        &self,
+        live: &LiveMatch,
+        work: F,
+    ) -> impl Future<Output = Result<T>> + Send + use<T, F> {
+        if live.is_heavy() {
+            let (context, tenant) = (self.committer.context.clone(), live.job_tenant());
+            Either::Left(uncancelled(async move { context.scheduler.drive(tenant, work).await? }))
+        } else {
+            Either::Right(uncancelled(work))
+        }
     }
 
     /// Stores a new match, and starts it. Gives none if its id is taken.
@@ -31,7 +43,7 @@ impl Driver {
         self.committer.create(new, |live, state| self.schedule(live, state)).await
     }
 
-    /// Commits a change. The future must not be dropped half way: see `uncancelled`.
+    /// Commits a change. Call it within [`Driver::write`].
     pub fn commit<'a, T: Send + 'a>(
         self: &'a Arc<Self>,
         live: &'a Arc<LiveMatch>,
@@ -48,12 +60,31 @@ impl Driver {
         }
     }
 
+    /// Does what is due, in the account's turn.
     pub fn spawn_due(self: &Arc<Self>, live: Arc<LiveMatch>) {
         let driver = self.clone();
         tokio::spawn(async move {
-            let _permit = driver.running.acquire().await;
-            driver.run_due(&live).await;
+            let (this, same) = (driver.clone(), live.clone());
+            driver.in_background(&live, async move { this.run_due(&same).await }).await
         });
+    }
+
+    /// Runs a commit that no caller waits for. However many an account has, a caller's move shares
+    /// its write to the store with only a few.
+    async fn in_background<T: Send + 'static>(
+        &self,
+        live: &LiveMatch,
+        commit: impl Future<Output = T> + Send + 'static,
+    ) -> Result<T> {
+        let context = &self.committer.context;
+        let account = context.scheduler.account(live.tenant.account);
+        let permits = if live.is_large() { BACKGROUND_PERMITS / 2 } else { 1 };
+        let _permits = account.background.acquire_many(permits).await;
+        // A stored match that is left alone can be evicted. The store brings it up again later.
+        if !live.ephemeral && context.budget.is_past(live.tenant, 8) {
+            return Err(Error::new(ErrorReason::LimitReached, "its account has no memory left"));
+        }
+        Ok(context.scheduler.drive(live.job_tenant(), commit).await?)
     }
 
     /// Schedules the server's next step in the match.
@@ -93,12 +124,15 @@ impl Driver {
         let wait = (deadline - time.now()).max(if time.is_running() { 1 } else { 250 });
         tokio::spawn(async move {
             tokio::time::sleep(Duration::from_millis(wait as u64)).await;
+            let disarm = move |state: &mut LiveState| {
+                state.timer.take_if(|timer| *timer == deadline).is_some()
+            };
             if let Some(driver) = driver.upgrade()
                 && !driver.committer.context.is_stopping()
                 && let Some(live) = driver.committer.cache.resident(id)
-                && live.state.lock().timer.take_if(|timer| *timer == deadline).is_some()
+                && driver.committer.cache.read(&live, disarm).await == Ok(true)
             {
-                driver.run_due(&live).await;
+                driver.spawn_due(live);
             }
         });
     }
@@ -107,33 +141,41 @@ impl Driver {
         let driver = self.clone();
         tokio::spawn(async move {
             let outcome = driver.think(&live).await;
-            let mut state = live.state.lock();
-            state.thinking = false;
-            match outcome {
-                Ok(()) => driver.schedule_later(&live, &mut state),
-                Err(error) => {
-                    tracing::debug!(match_id = %live.id, %error, "a bot's move must wait")
+            let (this, same) = (driver.clone(), live.clone());
+            let go_on = move |state: &mut LiveState| {
+                state.thinking = false;
+                match outcome {
+                    Ok(()) => this.schedule_later(&same, state),
+                    Err(error) => {
+                        tracing::debug!(match_id = %same.id, %error, "a bot's move must wait");
+                    }
                 }
-            }
+            };
+            driver.committer.cache.read(&live, go_on).await
         });
     }
 
     async fn think(self: &Arc<Self>, live: &Arc<LiveMatch>) -> Result<()> {
-        let (game, seat, bot) = {
-            let snapshot = &live.state.lock().snapshot;
-            let Some((seat, bot)) = snapshot.bots_deciding().next() else { return Ok(()) };
-            (snapshot.game.clone(), seat, *bot)
+        let same = live.clone();
+        let think = move |_: &Job<'_>| {
+            let (game, seat, bot) = {
+                let snapshot = &same.state.lock().snapshot;
+                let (seat, bot) = snapshot.bots_deciding().next()?;
+                (snapshot.game.clone(), seat, *bot)
+            };
+            let mv = choose(&*bot.build(game.rules(), game.seats().len()), &game, seat, &same.seed);
+            Some((seat, game.decision_id(seat), mv))
         };
-        let (id, seed) = (game.decision_id(seat), live.seed);
-        let thought =
-            move || choose(&*bot.build(game.rules(), game.seats().len()), &game, seat, &seed);
-        let mv = self.committer.context.scheduler.think(thought).await?;
-        let change = |state: &LiveState, draft: &mut Draft| {
+        let thought = self.committer.context.scheduler.run(live.job_tenant(), think).await?;
+        let Some((seat, id, mv)) = thought else { return Ok(()) };
+        let change = move |state: &LiveState, draft: &mut Draft| {
             if state.snapshot.decision_id(seat) == Some(id) {
                 draft.make(seat, mv)?;
             }
             draft.finish()
         };
-        self.commit(live, change).await
+        let (driver, same) = (self.clone(), live.clone());
+        let commit = async move { driver.commit(&same, change).await };
+        if live.is_heavy() { self.in_background(live, commit).await? } else { commit.await }
     }
 }

@@ -36,9 +36,22 @@ impl History {
         &self.bytes
     }
 
-    /// The records that hold events after this one.
-    pub fn records(&self, after_seq: u32) -> impl Iterator<Item = CommitRecord> + '_ {
-        records(self.after(after_seq).1)
+    /// The bytes of memory that it takes.
+    pub fn size(&self) -> usize {
+        self.bytes.capacity() + 8 * self.index.capacity() + 17 * self.requests.capacity()
+    }
+
+    /// A copy of the records that hold events after this one. It ends with the record that takes
+    /// it past `bytes`.
+    pub fn copy_records(&self, after_seq: u32, bytes: usize) -> Vec<u8> {
+        let all = self.after(after_seq).1;
+        let mut rest = all;
+        while all.len() - rest.len() < bytes && split_frame(&mut rest).is_some() {}
+        all[..all.len() - rest.len()].to_vec()
+    }
+
+    pub fn event(&self, seq: u32) -> Option<Kind> {
+        self.events(seq.checked_sub(1)?).next()?.kind
     }
 
     /// The events after this one. Each is decoded only when it is taken, since a deal is costly.
@@ -60,15 +73,15 @@ impl History {
         (self.index[..first].last().map_or(0, |&(last, _)| last), &self.bytes[start..])
     }
 
-    /// The events after this one that score a hole or end the match.
-    pub fn outcomes(&self, after_seq: u32) -> impl Iterator<Item = Kind> + '_ {
-        let later = &self.outcomes[self.outcomes.partition_point(|&seq| seq <= after_seq)..];
-        later.iter().filter_map(|&seq| self.events(seq - 1).next()?.kind)
+    /// The numbers of the events after this one that score a hole or end the match.
+    pub fn outcomes(&self, after_seq: u32) -> &[u32] {
+        &self.outcomes[self.outcomes.partition_point(|&seq| seq <= after_seq)..]
     }
 
     /// The record that answered this request before, if any did.
     pub fn answered(&self, request: Fingerprints) -> Result<Option<CommitRecord>> {
-        let record = self.requests.get(&request.id).and_then(|&seq| self.records(seq - 1).next());
+        let record =
+            self.requests.get(&request.id).and_then(|&seq| records(self.after(seq - 1).1).next());
         match record {
             Some(record) if record.request != Some(request) => Err(Error::reused_request()),
             record => Ok(record),

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 use prost::Message;
@@ -11,15 +12,31 @@ use super::history::{self, History};
 use super::record::{CommitRecord, MatchConfig, unframe};
 use super::snapshot::{Occupant, Snapshot};
 use crate::game::Seed;
+use crate::host::auth::{Auth, Tokens};
 use crate::host::error::Result;
+use crate::host::games::is_large;
+use crate::host::limits::REFUSED;
 use crate::log::{Log, Setup};
 use crate::proto::{self, MatchState, event::Kind};
 use crate::rules::{Rules, Seat};
+use crate::scheduler::{CallerId, Job, Permit, Tenant};
 use crate::store::{Digest, MatchId, Summary};
 use crate::wire::{self, Malformed};
 
-/// The most refused moves that the log keeps for one decision.
-const MAX_REFUSED: usize = 4;
+/// A match with more bytes of records is long. Eighteen holes at six seats take about half this.
+pub(super) const LONG_HISTORY: usize = 256 << 10;
+
+/// A larger config has stacked decks, which are copied for every move.
+const LARGE_CONFIG: usize = 4 << 10;
+
+/// Records are copied out of a match about this many bytes at a time, so that its lock is brief.
+const PIECE: usize = 16 << 10;
+
+/// The memory that a match takes besides its config, rules and history.
+const FIXED_SIZE: usize = 3 << 10;
+
+/// The bytes of memory that a message takes once decoded, for each byte of its encoding.
+pub(in crate::host) const DECODED: usize = 12;
 
 pub(in crate::host) struct LiveMatch {
     pub id: MatchId,
@@ -27,6 +44,9 @@ pub(in crate::host) struct LiveMatch {
     pub listed: bool,
     pub for_arena: bool,
     pub ephemeral: bool,
+    pub practice: bool,
+    /// Whom the server's own work on it, and its memory, are charged to.
+    pub tenant: Tenant,
     pub owner: Option<Digest>,
     pub host_token: Option<Digest>,
     pub spectator_token: Option<Digest>,
@@ -37,17 +57,26 @@ pub(in crate::host) struct LiveMatch {
     pub changed: Notify,
     /// The config, encoded and without its rules, since it is seldom read.
     config: Box<[u8]>,
+    signed_tokens: bool,
+    /// The memory that it takes besides its history.
+    base_size: usize,
+    large: AtomicBool,
+    attended: AtomicBool,
+    /// The snapshot's, for those who must not wait for the lock.
+    seq: AtomicU32,
+    /// Another server has deleted it, perhaps before this one had read its end.
+    deleted: AtomicBool,
 }
 
 pub(in crate::host) struct LiveState {
     pub snapshot: Box<Snapshot>,
     pub history: History,
+    /// Counts the match's memory against its account.
+    pub memory: Permit,
     /// The refused moves of pending decisions. They reach the log with the move that follows.
     pub refused: Vec<(u32, proto::Remarks)>,
     /// The store may have more than this does.
     pub in_doubt: bool,
-    /// Another server has deleted it, perhaps before this one had read its end.
-    pub deleted: bool,
     /// A slow bot is thinking.
     pub thinking: bool,
     /// The earliest service time for which a timer is set.
@@ -62,17 +91,21 @@ impl LiveMatch {
         mut config: MatchConfig,
         rules: Arc<Rules>,
         ephemeral: bool,
+        memory: Permit,
     ) -> Result<LiveMatch, Malformed> {
+        let large_rules = is_large(&rules);
         let setup = Setup::with_rules(&config.header, rules)?;
-        config.header.rules = None;
+        let rules_size = config.header.rules.take().map_or(0, |rules| rules.encoded_len());
+        let encoded: Box<[u8]> = config.encode_to_vec().into();
+        let tenant = memory.tenant();
         let seed = setup.seed;
         let (snapshot, history) = (Box::new(Snapshot::new(&config, setup)), History::default());
         let state = LiveState {
             snapshot,
             history,
+            memory,
             refused: Vec::new(),
             in_doubt: false,
-            deleted: false,
             thinking: false,
             timer: None,
             used: config.at,
@@ -89,7 +122,15 @@ impl LiveMatch {
             write_lock: tokio::sync::Mutex::new(()),
             state: Mutex::new(state),
             changed: Notify::new(),
-            config: config.encode_to_vec().into(),
+            practice: config.header.practice.is_some(),
+            tenant,
+            signed_tokens: config.signed_tokens,
+            base_size: FIXED_SIZE + 2 * encoded.len() + 4 * rules_size,
+            large: (large_rules || encoded.len() > LARGE_CONFIG).into(),
+            attended: true.into(),
+            seq: 0.into(),
+            deleted: false.into(),
+            config: encoded,
         })
     }
 
@@ -99,13 +140,55 @@ impl LiveMatch {
         MatchConfig::decode(&*self.config).unwrap_or_default()
     }
 
-    pub fn is_practice(&self) -> bool {
-        self.config().header.practice.is_some()
+    pub fn tokens<'a>(&self, auth: &'a Auth) -> Tokens<'a> {
+        auth.secret.tokens(self.id, self.owner, self.signed_tokens)
+    }
+
+    /// Whether its rules, config or history are large.
+    pub fn is_large(&self) -> bool {
+        self.large.load(Ordering::Relaxed)
+    }
+
+    /// Whether all work on it belongs on the scheduler: it is large, or has only built-in bots,
+    /// which play there. The threads that make moves never wait for the lock of such a match.
+    pub fn is_heavy(&self) -> bool {
+        self.is_large() || !self.attended.load(Ordering::Relaxed)
+    }
+
+    /// Whose turn the server's work on it takes. A match that somebody plays in has turns of its
+    /// own, so it does not queue behind its account's matches among bots.
+    pub fn job_tenant(&self) -> Tenant {
+        let attended = self.attended.load(Ordering::Relaxed);
+        let caller = if attended { CallerId::token(&self.id.0) } else { self.tenant.caller };
+        Tenant { caller, ..self.tenant }
+    }
+
+    /// The number of its last event.
+    pub fn seq(&self) -> u32 {
+        self.seq.load(Ordering::SeqCst)
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.deleted.load(Ordering::SeqCst)
+    }
+
+    pub fn mark_deleted(&self) {
+        self.deleted.store(true, Ordering::SeqCst);
+    }
+
+    /// The memory that it takes.
+    pub fn size(&self, state: &LiveState) -> usize {
+        self.base_size + state.history.size()
     }
 
     /// Applies stored records, skipping those that it has. Says whether any was new. If one
     /// is damaged, those before it stay.
-    pub fn apply_stored(&self, state: &mut LiveState, mut bytes: &[u8]) -> Result<bool, Malformed> {
+    pub fn apply_stored(
+        &self,
+        state: &mut LiveState,
+        mut bytes: &[u8],
+        _: &Job<'_>,
+    ) -> Result<bool, Malformed> {
         let seq = state.snapshot.seq;
         while !bytes.is_empty() {
             let start = bytes;
@@ -140,6 +223,10 @@ impl LiveMatch {
         state.refused.retain(|&(id, _)| is_pending(id));
         state.snapshot = snapshot;
         state.history.push(record, framed);
+        self.seq.store(state.snapshot.seq, Ordering::SeqCst);
+        state.memory.set(self.size(state));
+        self.large.fetch_or(state.history.bytes().len() > LONG_HISTORY, Ordering::Relaxed);
+        self.attended.store(state.snapshot.is_attended(), Ordering::Relaxed);
         if matches!(record.events[0].kind, Some(Kind::Joined(_))) {
             state.snapshot.chance = self.start(state).map_or_else(
                 |_| state.snapshot.chance.clone(),
@@ -149,14 +236,17 @@ impl LiveMatch {
     }
 
     /// The snapshot just after an earlier record.
-    pub fn snapshot_at(&self, state: &LiveState, seq: u32) -> Result<Snapshot> {
-        let (config, setup) = self.start(state)?;
+    pub fn snapshot_at(&self, seq: u32, job: &Job<'_>) -> Result<Snapshot> {
+        let (config, setup) = self.start(&self.state.lock())?;
         let mut snapshot = Snapshot::new(&config, setup);
-        let mut records = state.history.records(0);
-        while snapshot.seq < seq
-            && let Some(record) = records.next()
-        {
-            snapshot.fold(&record)?;
+        while snapshot.seq < seq {
+            job.check()?;
+            let piece = self.state.lock().history.copy_records(snapshot.seq, PIECE);
+            for record in history::records(&piece) {
+                if snapshot.seq < seq {
+                    snapshot.fold(&record)?;
+                }
+            }
         }
         Ok(snapshot)
     }
@@ -167,14 +257,31 @@ impl LiveMatch {
         Ok((config, setup))
     }
 
-    /// The whole log, hidden cards and all.
-    pub fn log(&self) -> Log {
-        let state = self.state.lock();
-        let (rules, bytes) = (state.snapshot.game.rules().clone(), state.history.bytes().to_vec());
-        drop(state);
-        let header =
-            proto::LogHeader { rules: Some(wire::rules_to_proto(&rules)), ..self.config().header };
-        Log { header, events: history::records(&bytes).flat_map(|record| record.events).collect() }
+    /// The header of its log.
+    pub fn header(&self, _: &Job<'_>) -> proto::LogHeader {
+        let rules = self.state.lock().snapshot.game.rules().clone();
+        proto::LogHeader { rules: Some(wire::rules_to_proto(&rules)), ..self.config().header }
+    }
+
+    /// The events of the next few records after one that ends at `seq`, hidden cards and all.
+    pub fn events_after(&self, seq: u32, job: &Job<'_>) -> Result<Vec<proto::Event>> {
+        job.check()?;
+        let piece = self.state.lock().history.copy_records(seq, PIECE);
+        Ok(history::records(&piece).flat_map(|record| record.events).collect())
+    }
+
+    /// The whole log, hidden cards and all. Its memory is added to the permit.
+    pub fn log(&self, memory: &mut Permit, job: &Job<'_>) -> Result<Log> {
+        let (last, bytes) = {
+            let state = self.state.lock();
+            (state.snapshot.seq, state.history.bytes().len())
+        };
+        memory.reserve(DECODED * (bytes + self.config.len()))?;
+        let mut log = Log { header: self.header(job), events: Vec::with_capacity(last as usize) };
+        while log.events.len() < last as usize {
+            log.events.extend(self.events_after(log.events.len() as u32, job)?);
+        }
+        Ok(log)
     }
 
     /// The match as a list shows it. `last` is its last event.
@@ -223,7 +330,7 @@ impl LiveState {
             self.refused.len() - 1
         });
         let remarks = &mut self.refused[index].1;
-        if remarks.refused.len() < MAX_REFUSED {
+        if remarks.refused.len() < REFUSED {
             remarks.refused.push(refused);
         }
         remarks.refused_count = remarks.refused_count.saturating_add(1);

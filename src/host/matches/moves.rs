@@ -14,7 +14,6 @@ use crate::host::limits::{NOTE, check_name, check_secret_request_id};
 use crate::log::MAX_NONCE;
 use crate::proto::{self, ErrorReason, MatchState, event::Kind, served};
 use crate::rules::{Rules, Seat, Seats};
-use crate::store::Digest;
 use crate::wire;
 
 const MAX_REQUEST_ID: usize = 128;
@@ -36,11 +35,9 @@ pub(super) fn draft_join(
     };
     check_secret_request_id(&request.request_id)?;
     check_name(&request.name)?;
-    let seat_token = if own.is_some() {
-        String::new()
-    } else {
-        auth.token(live.id, "open", &request.request_id)
-    };
+    let tokens = live.tokens(auth);
+    let seat_token =
+        if own.is_some() { String::new() } else { tokens.token("open", &request.request_id) };
     let asked = Fingerprints {
         id: fingerprint(&[b"join", request.request_id.as_bytes()]),
         content: fingerprint(&[&request.encode_to_vec()]),
@@ -55,10 +52,17 @@ pub(super) fn draft_join(
     if snapshot.state() == MatchState::Waiting && !snapshot.player(seat).joined {
         draft.record.request = Some(asked);
         draft.record.token =
-            if own.is_some() { Vec::new() } else { Digest::of(&seat_token).0.to_vec() };
+            if own.is_some() { Vec::new() } else { tokens.hash("open", &request.request_id) };
         take_seat(draft, seat, &request.name, &request.nonce)?;
     }
     Ok(proto::JoinMatchResponse { seat: Some(seat.into()), seat_token })
+}
+
+/// What came of a move that was accepted.
+pub(super) enum Submitted {
+    Answered(served::SubmitMoveResponse),
+    /// It is a repeat, and the match has moved on since this record answered it.
+    Earlier(Seat, CommitRecord),
 }
 
 /// Checks in this order: the credential, whether the request is a repeat, the decision, the move.
@@ -68,7 +72,7 @@ pub(super) fn draft_submit(
     draft: &mut Draft,
     caller: Caller,
     request: &proto::SubmitMoveRequest,
-) -> Result<served::SubmitMoveResponse> {
+) -> Result<Submitted> {
     let seat = live.seat(&state.snapshot, caller)?;
     if !(1..=MAX_REQUEST_ID).contains(&request.request_id.len()) {
         return Err(Error::invalid(format!(
@@ -80,29 +84,42 @@ pub(super) fn draft_submit(
         id: fingerprint(&[&[seat.index() as u8], request.request_id.as_bytes()]),
         content: fingerprint(&[&request.decision_id.to_le_bytes(), &mv, request.note.as_bytes()]),
     };
-    let answer = |record: &CommitRecord, snapshot: Option<&Snapshot>| {
-        let seq = record.events.last().map_or(0, |event| event.seq);
-        let Some(snapshot) = snapshot else {
-            return served::SubmitMoveResponse { seq, ..Default::default() };
-        };
-        let seen = |event: &proto::Event| {
-            wire::encoded_seen(snapshot.game.rules(), event.clone(), Viewer::Seat(seat))
-        };
-        served::SubmitMoveResponse {
-            seq,
-            events: record.events.iter().map(seen).collect(),
-            decision: snapshot.decision(seat, record.at),
-        }
+    let answered = |record: &CommitRecord, snapshot: &Snapshot| {
+        Submitted::Answered(answer(seat, record, (!request.brief).then_some(snapshot)))
     };
     if let Some(record) = state.history.answered(asked)? {
-        let then = (!request.brief)
-            .then(|| live.snapshot_at(state, answer(&record, None).seq))
-            .transpose()?;
-        return Ok(answer(&record, then.as_ref()));
+        let at_hand = request.brief || last_seq(&record) == state.snapshot.seq;
+        return Ok(if at_hand {
+            answered(&record, &*state.snapshot)
+        } else {
+            Submitted::Earlier(seat, record)
+        });
     }
     draft.record.request = Some(asked);
     draft_move(state, draft, seat, request.decision_id, request.r#move.as_ref(), &request.note)?;
-    Ok(answer(&draft.record, (!request.brief).then_some(&*draft.snapshot)))
+    Ok(answered(&draft.record, &*draft.snapshot))
+}
+
+/// The answer to the move in a record. `after` is the snapshot that follows it, unless the answer
+/// is to be brief.
+pub(super) fn answer(
+    seat: Seat,
+    record: &CommitRecord,
+    after: Option<&Snapshot>,
+) -> served::SubmitMoveResponse {
+    let seq = last_seq(record);
+    let Some(snapshot) = after else {
+        return served::SubmitMoveResponse { seq, ..Default::default() };
+    };
+    let seen = |event: &proto::Event| {
+        wire::encoded_seen(snapshot.game.rules(), event.clone(), Viewer::Seat(seat))
+    };
+    let events = record.events.iter().map(seen).collect();
+    served::SubmitMoveResponse { seq, events, decision: snapshot.decision(seat, record.at) }
+}
+
+pub(super) fn last_seq(record: &CommitRecord) -> u32 {
+    record.events.last().map_or(0, |event| event.seq)
 }
 
 /// Checks that the decision is the pending one, and then the move.

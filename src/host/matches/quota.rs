@@ -49,6 +49,10 @@ impl MatchQuota {
         self.0.lock().total
     }
 
+    pub fn by_owner(&self) -> HashMap<Option<Digest>, u32> {
+        self.0.lock().by_owner.clone()
+    }
+
     /// Replaces the counts with these.
     pub(super) fn reset(&self, counts: impl Iterator<Item = (Option<Digest>, u32)>) {
         let mut unfinished = Unfinished::default();
@@ -65,14 +69,14 @@ impl MatchQuota {
         let full = |message| Err(Error::new(ErrorReason::LimitReached, message));
         if unfinished.total >= config.max_matches {
             return full(format!(
-                "the server has its limit of {} live matches; try again later",
+                "the server has its limit of {} live matches (--max-matches); try again when some have ended",
                 config.max_matches
             ));
         }
         let owned = unfinished.by_owner.get(&owner).copied().unwrap_or(0);
         if owner.is_some() && owned >= config.max_matches_per_key {
             return full(format!(
-                "this key has its limit of {} live matches; finish or abort some",
+                "this account has its limit of {} live matches (--max-matches-per-key); try again after finishing or aborting some",
                 config.max_matches_per_key
             ));
         }

@@ -7,7 +7,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::log::Log;
 use crate::proto;
-use crate::store::Stored;
+use crate::store::{Digest, Stored};
 use crate::wire::Malformed;
 
 /// All that never changes about a match. Tokens and keys are here only as hashes.
@@ -40,6 +40,9 @@ pub(in crate::host) struct MatchConfig {
     /// How long it may lie abandoned, in milliseconds.
     #[prost(int64, tag = "11")]
     pub abandon_after_ms: i64,
+    /// Its tokens name its account.
+    #[prost(bool, tag = "15")]
+    pub signed_tokens: bool,
 }
 
 /// One or more events that were committed together.
@@ -93,6 +96,16 @@ pub(in crate::host) fn unframe<M: Message + Default>(bytes: &mut &[u8]) -> Resul
         return Err(Malformed("a record fails its checksum".into()));
     }
     M::decode(body).map_err(|error| Malformed(error.to_string()))
+}
+
+/// The owner in a framed [`MatchConfig`]. Nothing else of it is decoded.
+pub(super) fn owner_of(mut config: &[u8]) -> Option<Digest> {
+    #[derive(Message)]
+    struct Owned {
+        #[prost(bytes, tag = "5")]
+        owner: Vec<u8>,
+    }
+    Digest::from_slice(&Owned::decode(split_frame(&mut config)?.0).ok()?.owner)
 }
 
 /// The log that a stored match holds.

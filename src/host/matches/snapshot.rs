@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::record::{CommitRecord, MatchConfig};
 use crate::bots::BotName;
-use crate::game::{Match, Seeded};
+use crate::game::{Match, Seeded, Viewer};
 use crate::log::Setup;
 use crate::proto::{self, MatchState, PlayerKind, event::Kind};
 use crate::rules::{Seat, Seats};
@@ -182,6 +182,12 @@ impl Snapshot {
 
     pub fn time_left_ms(&self, seat: Seat, now: i64) -> Option<u32> {
         self.deadline(seat).map(|deadline| (deadline - now).max(0) as u32)
+    }
+
+    /// Whether anyone but built-in bots plays in it, or it is over.
+    pub fn is_attended(&self) -> bool {
+        let present = self.game.view(Viewer::Spectator).present();
+        self.game.is_over() || self.bots(present).count() < present.len()
     }
 
     /// The built-in bots that must decide.

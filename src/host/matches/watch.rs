@@ -6,63 +6,44 @@ use std::sync::Arc;
 use futures_util::{Stream, stream};
 use tokio::time::{Instant, Sleep};
 
-use super::live::{LiveMatch, LiveState};
+use super::live::LiveMatch;
 use crate::game::Viewer;
-use crate::host::auth::{Auth, Caller};
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
-use crate::host::limits::HEARTBEAT;
-use crate::proto::{self, served};
-use crate::scheduler::Permit;
+use crate::host::limits::{HEARTBEAT, STREAM_PIECE};
+use crate::proto::served;
+use crate::scheduler::{Job, Permit};
 use crate::wire;
 
 const MAX_UPDATE_EVENTS: usize = 512;
 
+/// A watcher that is further behind than this catches up on the scheduler.
+const FEW_EVENTS: u32 = 128;
+
+/// With more watchers than this, a match's updates take turns with other work.
+const FEW_WATCHERS: usize = 32;
+
 /// One watcher. It is only a cursor, so one that never reads costs nothing more.
 pub(crate) struct Watch {
     context: Arc<Context>,
-    auth: Arc<Auth>,
-    _permit: Permit,
-    live: Arc<LiveMatch>,
-    caller: Caller,
-    viewer: Viewer,
-    include_view: bool,
-    seq: u32,
+    cursor: Cursor,
+    permit: Permit,
     started: bool,
     heartbeat: Pin<Box<Sleep>>,
 }
 
+#[derive(Clone)]
+pub(super) struct Cursor {
+    pub live: Arc<LiveMatch>,
+    pub viewer: Viewer,
+    pub include_view: bool,
+    pub seq: u32,
+}
+
 impl Watch {
-    pub(super) fn new(
-        context: Arc<Context>,
-        auth: Arc<Auth>,
-        live: Arc<LiveMatch>,
-        caller: Caller,
-        request: proto::WatchMatchRequest,
-        permit: Permit,
-    ) -> Result<Watch> {
-        let (viewer, last) = {
-            let snapshot = &live.state.lock().snapshot;
-            (live.viewer(snapshot, caller)?, snapshot.seq)
-        };
-        let proto::WatchMatchRequest { after_seq: seq, include_view, .. } = request;
-        if seq > last {
-            return Err(Error::invalid(format!(
-                "after_seq is {seq}, but the match's last event is {last}"
-            )));
-        }
-        Ok(Watch {
-            context,
-            auth,
-            _permit: permit,
-            live,
-            caller,
-            viewer,
-            include_view,
-            seq,
-            started: false,
-            heartbeat: Box::pin(tokio::time::sleep(HEARTBEAT)),
-        })
+    pub(super) fn new(context: Arc<Context>, cursor: Cursor, permit: Permit) -> Watch {
+        let heartbeat = Box::pin(tokio::time::sleep(HEARTBEAT));
+        Watch { context, cursor, permit, started: false, heartbeat }
     }
 
     /// Ends after an error, or after the update that says that the match has ended.
@@ -76,7 +57,7 @@ impl Watch {
     }
 
     pub async fn next(&mut self) -> Result<served::WatchMatchResponse> {
-        let live = self.live.clone();
+        let live = self.cursor.live.clone();
         let mut must_send = !std::mem::replace(&mut self.started, true);
         loop {
             let mut changed = pin!(live.changed.notified());
@@ -84,44 +65,58 @@ impl Watch {
             if self.context.is_stopping() {
                 return Err(Error::stopping());
             }
-            {
-                let state = live.state.lock();
-                if must_send || state.snapshot.seq > self.seq {
-                    return Ok(self.update(&state));
-                }
-                if state.deleted {
-                    return Err(Error::deleted(live.id));
-                }
+            let behind = live.seq().saturating_sub(self.cursor.seq);
+            if must_send || behind > 0 {
+                return self.update(live.is_heavy() || behind > FEW_EVENTS).await;
+            }
+            if live.is_deleted() {
+                return Err(Error::deleted(live.id));
             }
             tokio::select! {
                 biased;
                 () = changed => {}
                 () = self.heartbeat.as_mut() => {
                     self.heartbeat.as_mut().reset(Instant::now() + HEARTBEAT);
-                    if self.caller.key().is_some_and(|key| !self.auth.accepts(key)) {
-                        return Err(Error::revoked());
-                    }
                     must_send = true;
                 }
             }
         }
     }
 
-    fn update(&mut self, state: &LiveState) -> served::WatchMatchResponse {
-        let snapshot = &state.snapshot;
-        let seen = |event| wire::encoded_seen(snapshot.game.rules(), event, self.viewer);
-        let events: Vec<_> =
-            state.history.events(self.seq).take(MAX_UPDATE_EVENTS).map(seen).collect();
-        self.seq += events.len() as u32;
-        let current = self.seq == snapshot.seq;
+    async fn update(&mut self, heavy: bool) -> Result<served::WatchMatchResponse> {
+        let (scheduler, tenant) = (&self.context.scheduler, self.permit.tenant());
+        // Each watcher holds its match twice.
+        if Arc::strong_count(&self.cursor.live) > 2 * FEW_WATCHERS {
+            Box::pin(scheduler.account(tenant.account).take_turn()).await;
+        }
+        let (cursor, now) = (self.cursor.clone(), self.context.time.now());
+        let update = scheduler.run_if(heavy, tenant, move |job| cursor.read(now, job)).await?;
+        self.cursor.seq = update.seq;
+        Ok(update)
+    }
+}
+
+impl Cursor {
+    fn read(&self, now: i64, _: &Job<'_>) -> served::WatchMatchResponse {
+        let state = self.live.state.lock();
+        let (snapshot, mut events, mut bytes) = (&state.snapshot, Vec::new(), 0);
+        for event in state.history.events(self.seq).take(MAX_UPDATE_EVENTS) {
+            let seen = wire::encoded_seen(snapshot.game.rules(), event, self.viewer);
+            bytes += seen.len();
+            events.push(seen);
+            if bytes >= STREAM_PIECE {
+                break;
+            }
+        }
+        let seq = self.seq + events.len() as u32;
+        let current = seq == snapshot.seq;
         let seat = self.viewer.seat().filter(|_| current);
         let view = (current && self.include_view).then(|| snapshot.game.view(self.viewer));
         served::WatchMatchResponse {
             events,
-            seq: self.seq,
-            decision: seat
-                .map_or_else(Vec::new, |seat| snapshot.decision(seat, self.context.time.now())),
-            view: view.map_or_else(Vec::new, |view| wire::encoded_view(&view, self.seq)),
+            seq,
+            decision: seat.map_or_else(Vec::new, |seat| snapshot.decision(seat, now)),
+            view: view.map_or_else(Vec::new, |view| wire::encoded_view(&view, seq)),
             ended: current && snapshot.game.is_over(),
         }
     }

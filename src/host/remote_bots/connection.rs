@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
@@ -11,10 +12,19 @@ use crate::host::error::{Error, Result};
 use crate::host::matches::{LiveMatch, Occupant, Snapshot, Subscriber};
 use crate::proto::{self, ErrorReason};
 use crate::rules::Seat;
+use crate::scheduler::{Permit, Resource, Tenant};
 use crate::store::{BotRow, MatchId};
+
+/// The memory that a refusal takes, besides its message.
+const REFUSAL_SIZE: usize = 256;
 
 pub(super) struct BotConnection {
     pub bot: BotRow,
+    pub tenant: Tenant,
+    /// It has had a seat in a large match, so its messages are built on the scheduler.
+    heavy: AtomicBool,
+    /// The memory of the refusals that have not been sent.
+    memory: Mutex<Permit>,
     /// Notified when there is something new to send.
     pub wake: Notify,
     pending: Mutex<Pending>,
@@ -29,12 +39,15 @@ struct Pending {
     /// Matches that changed, each once.
     changed: VecDeque<Arc<LiveMatch>>,
     queued: HashSet<MatchId>,
-    refusals: Vec<(proto::Refusal, OwnedSemaphorePermit)>,
+    refusals: VecDeque<(proto::Refusal, OwnedSemaphorePermit)>,
     closed: Option<Result<()>>,
 }
 
 impl Subscriber for BotConnection {
     fn changed(&self, live: &Arc<LiveMatch>) {
+        if live.is_large() {
+            self.heavy.store(true, Ordering::Relaxed);
+        }
         let mut pending = self.pending.lock();
         if pending.queued.insert(live.id) {
             pending.changed.push_back(live.clone());
@@ -44,9 +57,22 @@ impl Subscriber for BotConnection {
 }
 
 impl BotConnection {
-    pub fn new(bot: BotRow) -> BotConnection {
+    pub fn new(bot: BotRow, memory: Permit) -> BotConnection {
         let answers = Arc::new(Semaphore::new(MAX_ANSWERS));
-        BotConnection { bot, wake: Notify::new(), pending: Mutex::default(), answers }
+        let (heavy, wake, pending) = Default::default();
+        BotConnection {
+            bot,
+            tenant: memory.tenant(),
+            heavy,
+            memory: memory.into(),
+            wake,
+            pending,
+            answers,
+        }
+    }
+
+    pub fn is_heavy(&self) -> bool {
+        self.heavy.load(Ordering::Relaxed)
     }
 
     /// Whether this bot has the seat.
@@ -70,12 +96,21 @@ impl BotConnection {
     }
 
     pub fn refuse(&self, refusal: proto::Refusal, permit: OwnedSemaphorePermit) {
-        self.pending.lock().refusals.push((refusal, permit));
+        let charged =
+            self.memory.lock().grow(Resource::CallMemory, REFUSAL_SIZE + refusal.message.len());
+        if let Err(error) = charged {
+            return self.close(Err(error.into()));
+        }
+        self.pending.lock().refusals.push_back((refusal, permit));
         self.wake.notify_one();
     }
 
-    pub fn take_refusals(&self) -> impl Iterator<Item = proto::Refusal> + use<> {
-        std::mem::take(&mut self.pending.lock().refusals).into_iter().map(|(refusal, _)| refusal)
+    pub fn next_refusal(&self) -> Option<proto::Refusal> {
+        let (refusal, _permit) = self.pending.lock().refusals.pop_front()?;
+        let mut memory = self.memory.lock();
+        let left = memory.amount() - REFUSAL_SIZE - refusal.message.len();
+        memory.set(left);
+        Some(refusal)
     }
 
     /// Ends the stream, with this error if there is one.

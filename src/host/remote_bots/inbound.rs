@@ -3,10 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use tokio::sync::OwnedSemaphorePermit;
+
 use super::connection::BotConnection;
 use super::protocol;
 use crate::host::error::{Error, Result};
-use crate::host::matches::{Draft, LiveState, Matches, Snapshot, draft_move, parse_id, take_seat};
+use crate::host::matches::{
+    Draft, LiveMatch, LiveState, Matches, Snapshot, draft_move, parse_id, take_seat,
+};
 use crate::proto::{self, ErrorReason, MatchState};
 use crate::rules::Seat;
 
@@ -25,33 +29,68 @@ impl Inbound {
             return self.connection.close(Err(error));
         }
         for acceptance in request.acceptances {
-            let Some(permit) = self.connection.permit().await else { return };
+            let Some((permit, turn)) = self.permits().await else { return };
             let this = self.clone();
             tokio::spawn(async move {
-                if let Err(error) = this.accept(&acceptance).await {
-                    this.connection
-                        .refuse(protocol::refusal(&acceptance.match_id, 0, error), permit);
+                let (id, same) = (acceptance.match_id.clone(), this.clone());
+                let outcome = this
+                    .write(&id, move |live| async move { same.accept(&live, &acceptance).await })
+                    .await;
+                drop(turn);
+                if let Err(error) = outcome {
+                    this.connection.refuse(protocol::refusal(&id, 0, error), permit);
                 }
             });
         }
-        for answer in request.answers {
-            let Some(permit) = self.connection.permit().await else { return };
+        for mut answer in request.answers {
+            let Some((permit, turn)) = self.permits().await else { return };
             let this = self.clone();
             tokio::spawn(async move {
-                if let Err(error) = this.answer(&answer).await {
-                    if error.reason == ErrorReason::Unavailable {
+                let (id, decision_id, same) =
+                    (std::mem::take(&mut answer.match_id), answer.decision_id, this.clone());
+                let outcome = this
+                    .write(&id, move |live| async move { same.answer(&live, &answer).await })
+                    .await;
+                drop(turn);
+                if let Err(error) = outcome {
+                    if matches!(error.reason, ErrorReason::Unavailable | ErrorReason::LimitReached)
+                    {
                         // The refusal brings the decision back, and the two must not spin.
                         tokio::time::sleep(Duration::from_millis(500)).await;
                     }
-                    let refusal = protocol::refusal(&answer.match_id, answer.decision_id, error);
+                    let refusal = protocol::refusal(&id, decision_id, error);
                     this.connection.refuse(refusal, permit);
                 }
             });
         }
     }
 
-    async fn accept(&self, acceptance: &proto::Acceptance) -> Result<()> {
-        let live = self.matches.cache.get(parse_id(&acceptance.match_id)?).await?;
+    /// Waits for room for one more answer: on this stream, and among its account's where accounts
+    /// have shares.
+    async fn permits(&self) -> Option<(OwnedSemaphorePermit, Option<OwnedSemaphorePermit>)> {
+        let (permit, context) = (self.connection.permit().await?, &self.matches.context);
+        if context.config.max_rate.is_none() {
+            return Some((permit, None));
+        }
+        let turns = context.scheduler.account(self.connection.tenant.account).streams.clone();
+        Some((permit, turns.acquire_owned().await.ok()))
+    }
+
+    async fn write<F: Future<Output = Result<()>> + Send + 'static>(
+        &self,
+        id: &str,
+        work: impl FnOnce(Arc<LiveMatch>) -> F,
+    ) -> Result<()> {
+        let live = self.matches.cache.get(parse_id(id)?).await?;
+        // Nothing drops an answer's task, so an ordinary one needs no more than this.
+        if live.is_heavy() {
+            self.matches.driver.write(&live.clone(), work(live)).await
+        } else {
+            work(live).await
+        }
+    }
+
+    async fn accept(&self, live: &Arc<LiveMatch>, acceptance: &proto::Acceptance) -> Result<()> {
         let change = |state: &LiveState, draft: &mut Draft| {
             let snapshot = &state.snapshot;
             let seat = own_seat(
@@ -63,7 +102,7 @@ impl Inbound {
                 snapshot.state() == MatchState::Waiting && snapshot.awaited.contains(seat);
             if awaited { take_seat(draft, seat, "", &acceptance.nonce) } else { Ok(()) }
         };
-        let outcome = self.matches.driver.commit(&live, change).await;
+        let outcome = self.matches.driver.commit(live, change).await;
         // An invitation is sent once a stream, so only a new stream gets this one again.
         outcome.inspect_err(|error| {
             if error.reason == ErrorReason::Unavailable {
@@ -72,9 +111,8 @@ impl Inbound {
         })
     }
 
-    async fn answer(&self, answer: &proto::Answer) -> Result<()> {
+    async fn answer(&self, live: &Arc<LiveMatch>, answer: &proto::Answer) -> Result<()> {
         let (arrived, id) = (Instant::now(), answer.decision_id);
-        let live = self.matches.cache.get(parse_id(&answer.match_id)?).await?;
         let seat = |snapshot: &Snapshot| {
             own_seat(&self.connection, snapshot, snapshot.game.seat_of_decision(id))
         };
@@ -88,8 +126,8 @@ impl Inbound {
                 &answer.note,
             )
         };
-        let outcome = self.matches.driver.commit(&live, change).await;
-        if self.matches.count_move(&live, id, answer.r#move, outcome.as_ref().err(), arrived)
+        let outcome = self.matches.driver.commit(live, change).await;
+        if self.matches.count_move(live, id, answer.r#move, outcome.as_ref().err(), arrived)
             >= MAX_ILLEGAL
         {
             let give_up = |state: &LiveState, draft: &mut Draft| {
@@ -99,7 +137,7 @@ impl Inbound {
                 }
                 draft.finish()
             };
-            self.matches.driver.commit(&live, give_up).await?;
+            self.matches.driver.commit(live, give_up).await?;
         }
         outcome
     }

@@ -14,7 +14,8 @@ use crate::host::error::Result;
 use crate::host::limits::HEARTBEAT;
 use crate::host::matches::{LiveMatch, Matches, Snapshot, Subscriber};
 use crate::proto::{self, MatchState, served};
-use crate::rules::Seat;
+use crate::rules::{Seat, limits};
+use crate::scheduler::Job;
 use crate::store::MatchId;
 
 pub(super) struct Outbound {
@@ -67,33 +68,41 @@ impl Outbound {
     }
 
     /// Waits for the next message; none once the bot has closed its side.
-    pub async fn next(&mut self) -> Option<Result<served::PlayResponse>> {
+    pub async fn next(mut self: Box<Self>) -> Result<Option<(served::PlayResponse, Box<Self>)>> {
         loop {
             if let Some(outcome) = self.connection.closed() {
-                return outcome.err().map(Err);
+                return outcome.map(|()| None);
             }
-            if let Some(response) = self.build().finish() {
-                return Some(Ok(response));
+            let (context, connection) = (self.matches.context.clone(), self.connection.clone());
+            let heavy = connection.is_heavy();
+            let build = move |job: &Job<'_>| (self.build(heavy, job).finish(), self);
+            let response;
+            (response, self) = context.scheduler.run_if(heavy, connection.tenant, build).await?;
+            if let Some(response) = response {
+                return Ok(Some((response, self)));
+            }
+            if heavy != connection.is_heavy() {
+                continue;
             }
             tokio::select! {
                 // The other moves of the same commit are about to land, and belong in this batch.
-                () = self.connection.wake.notified() => tokio::task::yield_now().await,
-                _ = self.heartbeat.tick() => return Some(Ok(protocol::heartbeat())),
+                () = connection.wake.notified() => tokio::task::yield_now().await,
+                _ = self.heartbeat.tick() => return Ok(Some((protocol::heartbeat(), self))),
             }
         }
     }
 
-    fn build(&mut self) -> ResponseBuilder {
+    /// `heavy` says whether this runs on the scheduler.
+    fn build(&mut self, heavy: bool, _: &Job<'_>) -> ResponseBuilder {
         let mut batch = ResponseBuilder::default();
         if !std::mem::replace(&mut self.welcomed, true) {
             batch.welcome();
         }
-        for refusal in self.connection.take_refusals() {
-            self.ask_again(&refusal);
-            batch.refusal(refusal);
-        }
-        while !batch.is_full() {
-            if self.room > 0
+        while !batch.is_full() && heavy == self.connection.is_heavy() {
+            if let Some(refusal) = self.connection.next_refusal() {
+                self.ask_again(&refusal);
+                batch.refusal(refusal);
+            } else if self.room > 0
                 && let Some(key) = self.waiting.pop_front()
             {
                 self.offer(key, &mut batch);
@@ -108,26 +117,23 @@ impl Outbound {
 
     /// Takes back a decision whose answer was refused, so that it is sent again if it still stands.
     fn ask_again(&mut self, refusal: &proto::Refusal) {
-        let Some(live) =
-            refusal.match_id.parse().ok().and_then(|id| self.matches.cache.resident(id))
-        else {
-            return;
-        };
-        let seat = live.state.lock().snapshot.game.seat_of_decision(refusal.decision_id);
-        if let Some(cursor) = seat.and_then(|seat| self.seats.get_mut(&(live.id, seat)))
-            && cursor.open
-            && cursor.decision_id == refusal.decision_id
-        {
+        let Ok(id) = refusal.match_id.parse() else { return };
+        let is_refused =
+            |cursor: &SeatCursor| cursor.open && cursor.decision_id == refusal.decision_id;
+        let mut keys = (0..limits::SEATS).map(|seat| (id, Seat::new(seat)));
+        let key = keys.find(|key| self.seats.get(key).is_some_and(is_refused));
+        if let Some(cursor) = key.and_then(|key| self.seats.get_mut(&key)) {
             cursor.open = false;
             self.room += 1;
-            self.connection.changed(&live);
+            self.connection.changed(&cursor.live);
         }
     }
 
     /// Tells the bot of its new seats and outcomes in a match, and queues its new decisions.
     fn catch_up(&mut self, live: &Arc<LiveMatch>, batch: &mut ResponseBuilder) {
         let state = live.state.lock();
-        let (snapshot, over) = (&state.snapshot, state.snapshot.game.is_over() || state.deleted);
+        let (snapshot, over) =
+            (&state.snapshot, state.snapshot.game.is_over() || live.is_deleted());
         for seat in
             snapshot.game.seats().iter().filter(|&seat| self.connection.plays(snapshot, seat))
         {
@@ -153,10 +159,18 @@ impl Outbound {
                     })
                 }
             };
-            state
-                .history
-                .outcomes(cursor.outcomes_to)
-                .for_each(|kind| batch.outcome(at, kind, live.for_arena));
+            for &seq in state.history.outcomes(cursor.outcomes_to) {
+                if batch.is_full() {
+                    // The rest of this match goes in the next batch.
+                    return self.connection.changed(live);
+                }
+                state
+                    .history
+                    .event(seq)
+                    .into_iter()
+                    .for_each(|kind| batch.outcome(at, kind, live.for_arena));
+                cursor.outcomes_to = seq;
+            }
             cursor.outcomes_to = snapshot.seq;
             let pending = snapshot.decision_id(seat).filter(|_| !over);
             if cursor.open && pending != Some(cursor.decision_id) {

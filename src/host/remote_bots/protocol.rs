@@ -2,12 +2,15 @@
 //!
 //! Nothing here knows of live matches, so `check-bot` and `replay --ask` use it as a server does.
 
+use std::collections::VecDeque;
 use std::fmt::Display;
+
+use prost::Message;
 
 use crate::bots::{BotName, BotNameError};
 use crate::game::{Match, Viewer};
 use crate::host::error::{Error, Result};
-use crate::host::limits::{DECISION_EVENTS, DECISIONS, NAME, USUAL_DECISIONS};
+use crate::host::limits::{DECISION_EVENTS, DECISIONS, NAME, STREAM_PIECE, USUAL_DECISIONS};
 use crate::proto::{self, ErrorReason, event::Kind, outcome, served};
 use crate::rules::Seat;
 use crate::{env, wire};
@@ -18,9 +21,11 @@ const MAX_GAMES: usize = 256;
 /// The most answers in one message, and the most that a stream may have uncommitted.
 pub(crate) const MAX_ANSWERS: usize = 2 * DECISIONS as usize;
 
-/// A response is full at this weight, so that the bot works on one while the next is built.
-/// A decision weighs 1, which is about a kilobyte.
-const MAX_WEIGHT: usize = 128;
+/// A response is full at about this many bytes, so that the bot works on one while the next is built.
+const FULL: usize = 128 << 10;
+
+/// What a decision counts as, besides its events and arrays.
+const DECISION_SIZE: usize = 1 << 10;
 
 /// The refusal of a stream that came with no key.
 pub(crate) fn missing_key() -> Error {
@@ -102,7 +107,7 @@ pub(crate) struct BotSeat<'a> {
 #[derive(Default)]
 pub(crate) struct ResponseBuilder {
     response: served::PlayResponse,
-    weight: usize,
+    size: usize,
 }
 
 impl ResponseBuilder {
@@ -114,18 +119,19 @@ impl ResponseBuilder {
     /// Tells the bot of a seat. An arena gives an empty `commitment`, which would reveal a seed
     /// that is a small number. A seat is `awaited` if the deal waits for the bot's acceptance.
     pub fn seating(&mut self, at: BotSeat<'_>, commitment: &[u8], awaited: bool) {
-        self.weight += 4;
+        let rules = wire::rules_to_proto(at.game.rules());
+        self.size += 3 * DECISION_SIZE + rules.encoded_len();
         self.response.seatings.push(proto::Seating {
             match_id: at.match_id.to_string(),
             seat: Some(at.seat.into()),
-            rules: Some(wire::rules_to_proto(at.game.rules())),
+            rules: Some(rules),
             commitment: commitment.into(),
             awaited,
         });
     }
 
     /// Asks for the seat's pending decision. It comes with the events after number `after`, or the
-    /// last [`DECISION_EVENTS`] of them, as the seat may see them. `events_after` gives the match's
+    /// last [`DECISION_EVENTS`] or 2 MiB of them, as the seat may see them. `events_after` gives the match's
     /// events that follow a number. `observations` is the flag in the bot's hello.
     pub fn decision<I: IntoIterator<Item = proto::Event>>(
         &mut self,
@@ -137,17 +143,24 @@ impl ResponseBuilder {
     ) {
         let BotSeat { match_id, game, seat, seq } = at;
         let viewer = Viewer::Seat(seat);
-        let events: Vec<_> = events_after(after.max(seq.saturating_sub(DECISION_EVENTS)))
+        let seen = events_after(after.max(seq.saturating_sub(DECISION_EVENTS)))
             .into_iter()
-            .map(|event| wire::encoded_seen(game.rules(), event, viewer))
-            .collect();
+            .map(|event| wire::encoded_seen(game.rules(), event, viewer));
+        let (mut events, mut bytes) = (VecDeque::new(), 0);
+        for event in seen {
+            bytes += event.len();
+            events.push_back(event);
+            while bytes > 4 * STREAM_PIECE && events.len() > 1 {
+                bytes -= events.pop_front().map_or(0, |oldest| oldest.len());
+            }
+        }
         let (observation, action_mask) =
             if observations { env::arrays(&game.view(viewer)) } else { Default::default() };
-        self.weight += 1 + events.len() / 16 + observation.len() / 1024;
+        self.size += DECISION_SIZE + bytes + observation.len();
         self.response.decisions.push(served::BotDecision {
             match_id: match_id.to_string(),
             decision: wire::encoded_decision(game, seat, seq, time_left_ms),
-            events,
+            events: events.into(),
             observation,
             action_mask,
         });
@@ -164,7 +177,7 @@ impl ResponseBuilder {
             Kind::MatchEnded(end) => outcome::Kind::MatchEnded(end),
             _ => return,
         };
-        self.weight += 1;
+        self.size += DECISION_SIZE.max(kind.encoded_len());
         self.response.outcomes.push(proto::Outcome {
             match_id: at.match_id.to_string(),
             seat: Some(at.seat.into()),
@@ -174,17 +187,17 @@ impl ResponseBuilder {
 
     /// Adds a [`refusal`].
     pub fn refusal(&mut self, refusal: proto::Refusal) {
-        self.weight += 1;
+        self.size += DECISION_SIZE;
         self.response.refusals.push(refusal);
     }
 
     /// Whether it should be sent before any more is added.
     pub fn is_full(&self) -> bool {
-        self.weight >= MAX_WEIGHT
+        self.size >= FULL
     }
 
     /// The response, unless it has nothing to say.
     pub fn finish(self) -> Option<served::PlayResponse> {
-        (self.weight > 0 || self.response.welcome).then_some(self.response)
+        (self.size > 0 || self.response.welcome).then_some(self.response)
     }
 }

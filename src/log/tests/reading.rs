@@ -108,7 +108,11 @@ fn a_file_that_is_no_log_is_refused_with_its_line() {
 
 #[test]
 fn a_log_past_the_limit_is_refused_also_once_unpacked() {
-    let refusal = |input: &mut dyn io::Read| Log::read_at_most(input, 1 << 20).unwrap_err();
+    let refusal = |input: &mut dyn io::Read| {
+        crate::log::LogText::unpack(input, 1 << 20)
+            .and_then(|text| text.parse_while(|| true))
+            .unwrap_err()
+    };
     let too_large = "the log is larger than the limit of 1 MiB";
     assert_eq!(refusal(&mut io::repeat(b' ')).to_string(), too_large);
     assert_eq!(refusal(&mut &gzip(&vec![b' '; 2 << 20])[..]).to_string(), too_large);

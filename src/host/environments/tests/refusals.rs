@@ -66,9 +66,10 @@ fn an_export_needs_a_match_and_an_episode() {
 
 #[test]
 fn a_step_that_outruns_its_time_limit_stops_and_needs_a_reset() {
-    let (mut agent, spent) =
-        (Agent::new("play-nine", &reset("me greedy", 2)), TimeLimit::default());
-    spent.cancel();
+    let (mut agent, spent) = (
+        Agent::new("play-nine", &reset("me greedy", 2)),
+        TimeLimit::new(std::sync::Arc::new(true.into())),
+    );
     let actions = agent.pick();
     refused(
         requests::step(&mut agent.env, &actions, &spent),

@@ -1,0 +1,53 @@
+//! A match at one moment, as `GetView` gives it.
+
+use prost::Message;
+
+use super::access::Role;
+use super::live::LiveMatch;
+use super::snapshot::Occupant;
+use crate::game::Viewer;
+use crate::host::auth::Caller;
+use crate::host::error::Result;
+use crate::proto::{self, MatchState, event::Kind};
+use crate::scheduler::Job;
+use crate::wire;
+
+/// A scorecard shows hands until it has this many bytes. Later holes have only their scores.
+pub(super) const SCORECARD_HANDS: usize = 2 << 20;
+
+pub(super) fn view(
+    live: &LiveMatch,
+    caller: Caller,
+    now: i64,
+    job: &Job<'_>,
+) -> Result<proto::GetViewResponse> {
+    let state = live.state.lock();
+    let (snapshot, history) = (&state.snapshot, &state.history);
+    // Whoever may join must be able to read the commitment first.
+    let invites = snapshot.state() == MatchState::Waiting
+        && snapshot.awaited.iter().any(|seat| snapshot.player(seat).occupant == Occupant::Open)
+        && live.role(snapshot, caller)? == Role::Stranger;
+    let viewer = if invites { Viewer::Spectator } else { live.viewer(snapshot, caller)? };
+    let last = history.events(snapshot.seq.saturating_sub(1)).next();
+    let rules = Some(wire::rules_to_proto(snapshot.game.rules()));
+    let mut response = proto::GetViewResponse {
+        r#match: Some(proto::Match { rules, ..live.describe(snapshot, last.as_ref()) }),
+        view: Some(wire::view(&snapshot.game.view(viewer), snapshot.seq)),
+        decision: viewer.seat().and_then(|seat| wire::decoded(&snapshot.decision(seat, now))),
+        scorecard: Vec::new(),
+    };
+    let (outcomes, mut bytes) = (history.outcomes(0).to_vec(), 0);
+    drop(state);
+    for seq in outcomes {
+        job.check()?;
+        let Some(Kind::HoleScored(mut hole)) = live.state.lock().history.event(seq) else {
+            continue;
+        };
+        bytes += hole.encoded_len();
+        if bytes > SCORECARD_HANDS {
+            hole.scores.iter_mut().for_each(|score| score.hand = None);
+        }
+        response.scorecard.push(hole);
+    }
+    Ok(response)
+}
