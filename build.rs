@@ -62,6 +62,8 @@ mod protos {
         fs::write(out.join("descriptors.bin"), &encoded)?;
         let mut messages = prost_build::Config::new();
         messages.compile_well_known_types().extern_path(TIMESTAMP.0, TIMESTAMP.1);
+        // A request is fingerprinted by its bytes, so a map must encode in one order.
+        messages.btree_map(["."]);
         #[cfg(feature = "server")]
         {
             use super::services::{builder, compile_served};
@@ -72,6 +74,7 @@ mod protos {
         pbjson_build::Builder::new()
             .register_descriptors(&encoded)?
             .extern_path(TIMESTAMP.0, TIMESTAMP.1)
+            .btree_map(["."])
             .ignore_unknown_fields()
             .ignore_unknown_enum_variants()
             .build(&[".backnine"])?;

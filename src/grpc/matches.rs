@@ -58,7 +58,8 @@ impl MatchService for Api {
         &self,
         request: Request<proto::ListMatchesRequest>,
     ) -> Reply<proto::ListMatchesResponse> {
-        let proto::ListMatchesRequest { page_size, page_token, state, game } = request.get_ref();
+        let proto::ListMatchesRequest { page_size, page_token, state, game, .. } =
+            request.get_ref();
         let page = Page::new(format!("matches {state} {game}"), *page_size, page_token)?;
         let before =
             page.cursor.as_deref().map_or(Ok(i64::MAX), str::parse).map_err(|_| Page::foreign())?;
@@ -68,6 +69,13 @@ impl MatchService for Api {
         let next_page_token = page.cut(&mut rows, |(number, _)| (number + 1).to_string());
         let matches = rows.into_iter().filter_map(|(_, summary)| summary).collect();
         Ok(Response::new(proto::ListMatchesResponse { matches, next_page_token }))
+    }
+
+    async fn list_changes(
+        &self,
+        _: Request<proto::ListChangesRequest>,
+    ) -> Reply<proto::ListChangesResponse> {
+        Err(tonic::Status::unimplemented("ListChanges"))
     }
 
     async fn resign_match(

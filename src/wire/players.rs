@@ -3,5 +3,5 @@
 use crate::proto::{Player, PlayerKind};
 
 pub(crate) fn player(kind: PlayerKind, name: impl Into<String>) -> Player {
-    Player { kind: kind.into(), name: name.into(), awaited: false }
+    Player { kind: kind.into(), name: name.into(), ..Player::default() }
 }

@@ -34,6 +34,7 @@ const TABLE: &[(&str, [&str; 8])] = &[
     ("EnvService/GetLayout",      ["ok"; 8]),
     ("MatchService/ListMatches",  ["ok"; 8]),
     ("MatchService/CreateMatch",  KEYS_ONLY),
+    ("MatchService/ListChanges",  KEYS_ONLY),
     ("BotService/Play",           KEYS_ONLY),
     ("ArenaService/RunArena",     KEYS_ONLY),
     ("EnvService/RunEnv",         KEYS_ONLY),
@@ -85,7 +86,9 @@ async fn call(server: &Server, rpc: &str, bearer: &str, id: &str, file: &[u8]) -
     let (rules, log) =
         (game("play-nine"), Some(proto::LogSource { source: Some(Source::MatchId(id.into())) }));
     let outcome = match rpc.split_once('/').unwrap().1 {
-        "ListGames" | "ListBots" | "ListMatches" => send(server, rpc, bearer, ()).await,
+        "ListGames" | "ListBots" | "ListMatches" | "ListChanges" => {
+            send(server, rpc, bearer, ()).await
+        }
         "GetRules" => send(server, rpc, bearer, proto::GetRulesRequest { rules }).await,
         "ScoreHand" => {
             send(

@@ -49,7 +49,11 @@ pub fn players(names: &[&str]) -> Vec<proto::Player> {
     names
         .iter()
         .map(player)
-        .map(|(kind, name)| proto::Player { kind: kind.into(), name: name.into(), awaited: false })
+        .map(|(kind, name)| proto::Player {
+            kind: kind.into(),
+            name: name.into(),
+            ..Default::default()
+        })
         .collect()
 }
 

@@ -55,6 +55,7 @@ async fn join(args: &PlayArgs, client: &Client, match_id: &str) -> anyhow::Resul
         name: if keeps_name { String::new() } else { name(args) },
         seat: args.seat,
         nonce: random::<16>().into(),
+        ..Default::default()
     };
     let joined = client.call(async || client.matches().join_match(request.clone()).await).await;
     Ok(joined?.seat_token)

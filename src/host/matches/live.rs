@@ -291,6 +291,7 @@ impl LiveMatch {
             kind: player.kind,
             name: snapshot.player(seat).name.to_string(),
             awaited: snapshot.state() == MatchState::Waiting && snapshot.awaited.contains(seat),
+            ..Default::default()
         };
         let (winners, totals) = match last.and_then(|event| event.kind.as_ref()) {
             Some(Kind::MatchEnded(end)) => (end.winners.clone(), end.totals.clone()),
@@ -313,6 +314,7 @@ impl LiveMatch {
             create_time: header.create_time,
             winners,
             totals,
+            ..Default::default()
         }
     }
 

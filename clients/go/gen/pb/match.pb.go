@@ -137,13 +137,13 @@ func (PlayerKind) EnumDescriptor() ([]byte, []int) {
 	return file_backnine_v1_match_proto_rawDescGZIP(), []int{1}
 }
 
-// A match's settings, players and result. It holds no cards, and is the same for
-// every viewer.
+// A match's settings, players and result. It holds no cards. `labels` and
+// `Player.user_id` are set only for a key of the account that owns the match.
 type Match struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match's id.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// The rules. In ListMatches, only the name and the title are set.
+	// The rules. In ListMatches and ListChanges, only the name and the title are set.
 	Rules *Rules `protobuf:"bytes,2,opt,name=rules,proto3" json:"rules,omitempty"`
 	// The player of each seat, in playing order.
 	Players []*Player `protobuf:"bytes,3,rep,name=players,proto3" json:"players,omitempty"`
@@ -165,7 +165,23 @@ type Match struct {
 	// The seats that won, once the match is over.
 	Winners []uint32 `protobuf:"varint,11,rep,packed,name=winners,proto3" json:"winners,omitempty"`
 	// Each seat's total, once the match is over.
-	Totals        []int32 `protobuf:"zigzag32,12,rep,packed,name=totals,proto3" json:"totals,omitempty"`
+	Totals []int32 `protobuf:"zigzag32,12,rep,packed,name=totals,proto3" json:"totals,omitempty"`
+	// The labels that the match was created with.
+	Labels map[string]string `protobuf:"bytes,13,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The seats that have a pending decision.
+	ToMove []uint32 `protobuf:"varint,14,rep,packed,name=to_move,json=toMove,proto3" json:"to_move,omitempty"`
+	// When the first of those seats runs out of time; absent if no clock is
+	// running. It moves later by any time for which no server could take a move.
+	Deadline *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=deadline,proto3" json:"deadline,omitempty"`
+	// The hole, from 1; 0 before the first deal.
+	Hole uint32 `protobuf:"varint,16,opt,name=hole,proto3" json:"hole,omitempty"`
+	// When the match ended, once it is over.
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Why the match ended, once it is over.
+	EndReason EndReason `protobuf:"varint,18,opt,name=end_reason,json=endReason,proto3,enum=backnine.v1.EndReason" json:"end_reason,omitempty"`
+	// Each seat's place, from 1, once the match is over. Empty if it was aborted or
+	// expired, since nobody won.
+	Ranks         []uint32 `protobuf:"varint,19,rep,packed,name=ranks,proto3" json:"ranks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -284,6 +300,55 @@ func (x *Match) GetTotals() []int32 {
 	return nil
 }
 
+func (x *Match) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Match) GetToMove() []uint32 {
+	if x != nil {
+		return x.ToMove
+	}
+	return nil
+}
+
+func (x *Match) GetDeadline() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Deadline
+	}
+	return nil
+}
+
+func (x *Match) GetHole() uint32 {
+	if x != nil {
+		return x.Hole
+	}
+	return 0
+}
+
+func (x *Match) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *Match) GetEndReason() EndReason {
+	if x != nil {
+		return x.EndReason
+	}
+	return EndReason_END_REASON_UNSPECIFIED
+}
+
+func (x *Match) GetRanks() []uint32 {
+	if x != nil {
+		return x.Ranks
+	}
+	return nil
+}
+
 // Who plays a seat.
 type Player struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -292,7 +357,11 @@ type Player struct {
 	// The player's or the bot's name: at most 64 bytes, with no control characters.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Output only. The match is waiting for this seat to join.
-	Awaited       bool `protobuf:"varint,3,opt,name=awaited,proto3" json:"awaited,omitempty"`
+	Awaited bool `protobuf:"varint,3,opt,name=awaited,proto3" json:"awaited,omitempty"`
+	// The app's own id for this player: at most 128 bytes, with no control
+	// characters. Only the account that owns the match can read it, and it is in no
+	// log.
+	UserId        string `protobuf:"bytes,4,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -346,6 +415,13 @@ func (x *Player) GetAwaited() bool {
 		return x.Awaited
 	}
 	return false
+}
+
+func (x *Player) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
 }
 
 // Time limits. A decision first uses its own time, then the seat's bank. When
@@ -612,7 +688,7 @@ var File_backnine_v1_match_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_match_proto_rawDesc = "" +
 	"\n" +
-	"\x17backnine/v1/match.proto\x12\vbacknine.v1\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb5\x03\n" +
+	"\x17backnine/v1/match.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x06\n" +
 	"\x05Match\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12(\n" +
 	"\x05rules\x18\x02 \x01(\v2\x12.backnine.v1.RulesR\x05rules\x12-\n" +
@@ -629,11 +705,23 @@ const file_backnine_v1_match_proto_rawDesc = "" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12\x18\n" +
 	"\awinners\x18\v \x03(\rR\awinners\x12\x16\n" +
-	"\x06totals\x18\f \x03(\x11R\x06totals\"c\n" +
+	"\x06totals\x18\f \x03(\x11R\x06totals\x126\n" +
+	"\x06labels\x18\r \x03(\v2\x1e.backnine.v1.Match.LabelsEntryR\x06labels\x12\x17\n" +
+	"\ato_move\x18\x0e \x03(\rR\x06toMove\x126\n" +
+	"\bdeadline\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\bdeadline\x12\x12\n" +
+	"\x04hole\x18\x10 \x01(\rR\x04hole\x125\n" +
+	"\bend_time\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x125\n" +
+	"\n" +
+	"end_reason\x18\x12 \x01(\x0e2\x16.backnine.v1.EndReasonR\tendReason\x12\x14\n" +
+	"\x05ranks\x18\x13 \x03(\rR\x05ranks\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"|\n" +
 	"\x06Player\x12+\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x17.backnine.v1.PlayerKindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
-	"\aawaited\x18\x03 \x01(\bR\aawaited\"z\n" +
+	"\aawaited\x18\x03 \x01(\bR\aawaited\x12\x17\n" +
+	"\auser_id\x18\x04 \x01(\tR\x06userId\"z\n" +
 	"\x05Clock\x12\x1f\n" +
 	"\vdecision_ms\x18\x01 \x01(\rR\n" +
 	"decisionMs\x12\x17\n" +
@@ -686,7 +774,7 @@ func file_backnine_v1_match_proto_rawDescGZIP() []byte {
 }
 
 var file_backnine_v1_match_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_backnine_v1_match_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_backnine_v1_match_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_backnine_v1_match_proto_goTypes = []any{
 	(MatchState)(0),               // 0: backnine.v1.MatchState
 	(PlayerKind)(0),               // 1: backnine.v1.PlayerKind
@@ -696,22 +784,28 @@ var file_backnine_v1_match_proto_goTypes = []any{
 	(*Practice)(nil),              // 5: backnine.v1.Practice
 	(*StackedDeck)(nil),           // 6: backnine.v1.StackedDeck
 	(*Tickets)(nil),               // 7: backnine.v1.Tickets
-	(*Rules)(nil),                 // 8: backnine.v1.Rules
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	nil,                           // 8: backnine.v1.Match.LabelsEntry
+	(*Rules)(nil),                 // 9: backnine.v1.Rules
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(EndReason)(0),                // 11: backnine.v1.EndReason
 }
 var file_backnine_v1_match_proto_depIdxs = []int32{
-	8, // 0: backnine.v1.Match.rules:type_name -> backnine.v1.Rules
-	3, // 1: backnine.v1.Match.players:type_name -> backnine.v1.Player
-	0, // 2: backnine.v1.Match.state:type_name -> backnine.v1.MatchState
-	4, // 3: backnine.v1.Match.clock:type_name -> backnine.v1.Clock
-	9, // 4: backnine.v1.Match.create_time:type_name -> google.protobuf.Timestamp
-	1, // 5: backnine.v1.Player.kind:type_name -> backnine.v1.PlayerKind
-	6, // 6: backnine.v1.Practice.decks:type_name -> backnine.v1.StackedDeck
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	9,  // 0: backnine.v1.Match.rules:type_name -> backnine.v1.Rules
+	3,  // 1: backnine.v1.Match.players:type_name -> backnine.v1.Player
+	0,  // 2: backnine.v1.Match.state:type_name -> backnine.v1.MatchState
+	4,  // 3: backnine.v1.Match.clock:type_name -> backnine.v1.Clock
+	10, // 4: backnine.v1.Match.create_time:type_name -> google.protobuf.Timestamp
+	8,  // 5: backnine.v1.Match.labels:type_name -> backnine.v1.Match.LabelsEntry
+	10, // 6: backnine.v1.Match.deadline:type_name -> google.protobuf.Timestamp
+	10, // 7: backnine.v1.Match.end_time:type_name -> google.protobuf.Timestamp
+	11, // 8: backnine.v1.Match.end_reason:type_name -> backnine.v1.EndReason
+	1,  // 9: backnine.v1.Player.kind:type_name -> backnine.v1.PlayerKind
+	6,  // 10: backnine.v1.Practice.decks:type_name -> backnine.v1.StackedDeck
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_match_proto_init() }
@@ -719,6 +813,7 @@ func file_backnine_v1_match_proto_init() {
 	if File_backnine_v1_match_proto != nil {
 		return
 	}
+	file_backnine_v1_event_proto_init()
 	file_backnine_v1_rules_proto_init()
 	file_backnine_v1_match_proto_msgTypes[2].OneofWrappers = []any{}
 	file_backnine_v1_match_proto_msgTypes[3].OneofWrappers = []any{}
@@ -728,7 +823,7 @@ func file_backnine_v1_match_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_match_proto_rawDesc), len(file_backnine_v1_match_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -9,6 +9,7 @@ package pb
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -44,7 +45,11 @@ type CreateMatchRequest struct {
 	Ephemeral bool `protobuf:"varint,8,opt,name=ephemeral,proto3" json:"ephemeral,omitempty"`
 	// Delays the first deal for reserved seats and remote bots to join, so that
 	// each can add a nonce after seeing the commitment.
-	AwaitNonces   bool `protobuf:"varint,9,opt,name=await_nonces,json=awaitNonces,proto3" json:"await_nonces,omitempty"`
+	AwaitNonces bool `protobuf:"varint,9,opt,name=await_nonces,json=awaitNonces,proto3" json:"await_nonces,omitempty"`
+	// The app's own data, which lists can filter by: at most 16 labels, each with a
+	// key of 1 to 64 bytes and a value of at most 128, and no control characters.
+	// Only the account that owns the match can read them, and they are in no log.
+	Labels        map[string]string `protobuf:"bytes,10,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -142,6 +147,13 @@ func (x *CreateMatchRequest) GetAwaitNonces() bool {
 	return false
 }
 
+func (x *CreateMatchRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
 // A new match.
 type CreateMatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -200,7 +212,10 @@ type JoinMatchRequest struct {
 	// The open seat to take; the first open seat if absent.
 	Seat *uint32 `protobuf:"varint,4,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
 	// Up to 64 random bytes to mix into every shuffle; see docs/fairness.md.
-	Nonce         []byte `protobuf:"bytes,5,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	Nonce []byte `protobuf:"bytes,5,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	// The seat's `Player.user_id`. Only the match's host may set it. If empty, the
+	// seat keeps the one that it was created with.
+	UserId        string `protobuf:"bytes,6,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -268,6 +283,13 @@ func (x *JoinMatchRequest) GetNonce() []byte {
 		return x.Nonce
 	}
 	return nil
+}
+
+func (x *JoinMatchRequest) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
 }
 
 // A seat.
@@ -756,7 +778,7 @@ func (x *WatchMatchResponse) GetEnded() bool {
 	return false
 }
 
-// Asks for a page of matches.
+// Asks for a page of matches. A match must pass every filter that is set.
 type ListMatchesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The most to return: 50 if 0, and never more than 500.
@@ -767,7 +789,16 @@ type ListMatchesRequest struct {
 	// Only matches in this state.
 	State MatchState `protobuf:"varint,3,opt,name=state,proto3,enum=backnine.v1.MatchState" json:"state,omitempty"`
 	// Only matches of the game with this name.
-	Game          string `protobuf:"bytes,4,opt,name=game,proto3" json:"game,omitempty"`
+	Game string `protobuf:"bytes,4,opt,name=game,proto3" json:"game,omitempty"`
+	// Only the account's own matches in which this user has a seat.
+	UserId string `protobuf:"bytes,5,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	// Only those in which that user has a pending decision. Needs `user_id`.
+	ToMove bool `protobuf:"varint,6,opt,name=to_move,json=toMove,proto3" json:"to_move,omitempty"`
+	// Only the account's own matches that have all these labels; at most 16.
+	Labels map[string]string `protobuf:"bytes,7,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Only matches that ended after this time. They come in order of ending, latest
+	// first.
+	EndedAfter    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=ended_after,json=endedAfter,proto3" json:"ended_after,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -830,12 +861,41 @@ func (x *ListMatchesRequest) GetGame() string {
 	return ""
 }
 
+func (x *ListMatchesRequest) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
+func (x *ListMatchesRequest) GetToMove() bool {
+	if x != nil {
+		return x.ToMove
+	}
+	return false
+}
+
+func (x *ListMatchesRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *ListMatchesRequest) GetEndedAfter() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndedAfter
+	}
+	return nil
+}
+
 // A page of matches. Ephemeral matches are never listed.
 type ListMatchesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The matches.
 	Matches []*Match `protobuf:"bytes,1,rep,name=matches,proto3" json:"matches,omitempty"`
-	// The `page_token` for the next page; empty on the last page.
+	// The `page_token` for the next page; empty on the last page. With `labels` or
+	// `user_id` and another filter, a page that is not the last can be short.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -885,6 +945,136 @@ func (x *ListMatchesResponse) GetNextPageToken() string {
 	return ""
 }
 
+// Asks what has changed.
+type ListChangesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The `cursor` of the previous response; empty to start at the beginning.
+	Cursor string `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// How long to wait if nothing has changed, in milliseconds: not at all if 0,
+	// and never more than 60,000.
+	WaitMs uint32 `protobuf:"varint,2,opt,name=wait_ms,json=waitMs,proto3" json:"wait_ms,omitempty"`
+	// The most matches and ids to return: 50 if 0, and never more than 500.
+	PageSize      uint32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListChangesRequest) Reset() {
+	*x = ListChangesRequest{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListChangesRequest) ProtoMessage() {}
+
+func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListChangesRequest.ProtoReflect.Descriptor instead.
+func (*ListChangesRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListChangesRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *ListChangesRequest) GetWaitMs() uint32 {
+	if x != nil {
+		return x.WaitMs
+	}
+	return 0
+}
+
+func (x *ListChangesRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+// What has changed. Ephemeral matches are never listed.
+type ListChangesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The matches that have changed, as they are now, earliest change first.
+	Matches []*Match `protobuf:"bytes,1,rep,name=matches,proto3" json:"matches,omitempty"`
+	// The ids of the matches that have been deleted or pruned.
+	DeletedIds []string `protobuf:"bytes,2,rep,name=deleted_ids,json=deletedIds,proto3" json:"deleted_ids,omitempty"`
+	// The `cursor` for the next call. It is never empty, and works on any server of
+	// the same store.
+	Cursor        string `protobuf:"bytes,3,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListChangesResponse) Reset() {
+	*x = ListChangesResponse{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListChangesResponse) ProtoMessage() {}
+
+func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListChangesResponse.ProtoReflect.Descriptor instead.
+func (*ListChangesResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListChangesResponse) GetMatches() []*Match {
+	if x != nil {
+		return x.Matches
+	}
+	return nil
+}
+
+func (x *ListChangesResponse) GetDeletedIds() []string {
+	if x != nil {
+		return x.DeletedIds
+	}
+	return nil
+}
+
+func (x *ListChangesResponse) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
 // Asks to resign.
 type ResignMatchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -896,7 +1086,7 @@ type ResignMatchRequest struct {
 
 func (x *ResignMatchRequest) Reset() {
 	*x = ResignMatchRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[12]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +1098,7 @@ func (x *ResignMatchRequest) String() string {
 func (*ResignMatchRequest) ProtoMessage() {}
 
 func (x *ResignMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[12]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +1111,7 @@ func (x *ResignMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignMatchRequest.ProtoReflect.Descriptor instead.
 func (*ResignMatchRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{12}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ResignMatchRequest) GetMatchId() string {
@@ -940,7 +1130,7 @@ type ResignMatchResponse struct {
 
 func (x *ResignMatchResponse) Reset() {
 	*x = ResignMatchResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[13]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -952,7 +1142,7 @@ func (x *ResignMatchResponse) String() string {
 func (*ResignMatchResponse) ProtoMessage() {}
 
 func (x *ResignMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[13]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -965,7 +1155,7 @@ func (x *ResignMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignMatchResponse.ProtoReflect.Descriptor instead.
 func (*ResignMatchResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{13}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{15}
 }
 
 // Asks to abort a match.
@@ -979,7 +1169,7 @@ type AbortMatchRequest struct {
 
 func (x *AbortMatchRequest) Reset() {
 	*x = AbortMatchRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[14]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -991,7 +1181,7 @@ func (x *AbortMatchRequest) String() string {
 func (*AbortMatchRequest) ProtoMessage() {}
 
 func (x *AbortMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[14]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1004,7 +1194,7 @@ func (x *AbortMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbortMatchRequest.ProtoReflect.Descriptor instead.
 func (*AbortMatchRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{14}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AbortMatchRequest) GetMatchId() string {
@@ -1023,7 +1213,7 @@ type AbortMatchResponse struct {
 
 func (x *AbortMatchResponse) Reset() {
 	*x = AbortMatchResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[15]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1035,7 +1225,7 @@ func (x *AbortMatchResponse) String() string {
 func (*AbortMatchResponse) ProtoMessage() {}
 
 func (x *AbortMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[15]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1048,7 +1238,7 @@ func (x *AbortMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbortMatchResponse.ProtoReflect.Descriptor instead.
 func (*AbortMatchResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{15}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{17}
 }
 
 // Asks to delete a match.
@@ -1062,7 +1252,7 @@ type DeleteMatchRequest struct {
 
 func (x *DeleteMatchRequest) Reset() {
 	*x = DeleteMatchRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[16]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1074,7 +1264,7 @@ func (x *DeleteMatchRequest) String() string {
 func (*DeleteMatchRequest) ProtoMessage() {}
 
 func (x *DeleteMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[16]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1087,7 +1277,7 @@ func (x *DeleteMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteMatchRequest.ProtoReflect.Descriptor instead.
 func (*DeleteMatchRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{16}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DeleteMatchRequest) GetMatchId() string {
@@ -1106,7 +1296,7 @@ type DeleteMatchResponse struct {
 
 func (x *DeleteMatchResponse) Reset() {
 	*x = DeleteMatchResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[17]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1118,7 +1308,7 @@ func (x *DeleteMatchResponse) String() string {
 func (*DeleteMatchResponse) ProtoMessage() {}
 
 func (x *DeleteMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[17]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1131,7 +1321,7 @@ func (x *DeleteMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteMatchResponse.ProtoReflect.Descriptor instead.
 func (*DeleteMatchResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{17}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{19}
 }
 
 // Asks for a hint.
@@ -1145,7 +1335,7 @@ type GetHintRequest struct {
 
 func (x *GetHintRequest) Reset() {
 	*x = GetHintRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[18]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1157,7 +1347,7 @@ func (x *GetHintRequest) String() string {
 func (*GetHintRequest) ProtoMessage() {}
 
 func (x *GetHintRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[18]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1170,7 +1360,7 @@ func (x *GetHintRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHintRequest.ProtoReflect.Descriptor instead.
 func (*GetHintRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{18}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetHintRequest) GetMatchId() string {
@@ -1193,7 +1383,7 @@ type GetHintResponse struct {
 
 func (x *GetHintResponse) Reset() {
 	*x = GetHintResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[19]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1205,7 +1395,7 @@ func (x *GetHintResponse) String() string {
 func (*GetHintResponse) ProtoMessage() {}
 
 func (x *GetHintResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[19]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1218,7 +1408,7 @@ func (x *GetHintResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHintResponse.ProtoReflect.Descriptor instead.
 func (*GetHintResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{19}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *GetHintResponse) GetDecisionId() uint32 {
@@ -1239,7 +1429,7 @@ var File_backnine_v1_match_service_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fbacknine/v1/match_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/match.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\"\xed\x02\n" +
+	"\x1fbacknine/v1/match_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/match.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x03\n" +
 	"\x12CreateMatchRequest\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12.\n" +
@@ -1250,17 +1440,23 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\bpractice\x18\x06 \x01(\v2\x15.backnine.v1.PracticeR\bpractice\x12\x16\n" +
 	"\x06listed\x18\a \x01(\bR\x06listed\x12\x1c\n" +
 	"\tephemeral\x18\b \x01(\bR\tephemeral\x12!\n" +
-	"\fawait_nonces\x18\t \x01(\bR\vawaitNoncesB\b\n" +
+	"\fawait_nonces\x18\t \x01(\bR\vawaitNonces\x12C\n" +
+	"\x06labels\x18\n" +
+	" \x03(\v2+.backnine.v1.CreateMatchRequest.LabelsEntryR\x06labels\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
 	"\x06_holes\"E\n" +
 	"\x13CreateMatchResponse\x12.\n" +
-	"\atickets\x18\x01 \x01(\v2\x14.backnine.v1.TicketsR\atickets\"\x98\x01\n" +
+	"\atickets\x18\x01 \x01(\v2\x14.backnine.v1.TicketsR\atickets\"\xb1\x01\n" +
 	"\x10JoinMatchRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x17\n" +
 	"\x04seat\x18\x04 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x14\n" +
-	"\x05nonce\x18\x05 \x01(\fR\x05nonceB\a\n" +
+	"\x05nonce\x18\x05 \x01(\fR\x05nonce\x12\x17\n" +
+	"\auser_id\x18\x06 \x01(\tR\x06userIdB\a\n" +
 	"\x05_seat\"T\n" +
 	"\x11JoinMatchResponse\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x1d\n" +
@@ -1296,16 +1492,33 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\x03seq\x18\x02 \x01(\rR\x03seq\x121\n" +
 	"\bdecision\x18\x03 \x01(\v2\x15.backnine.v1.DecisionR\bdecision\x12%\n" +
 	"\x04view\x18\x04 \x01(\v2\x11.backnine.v1.ViewR\x04view\x12\x14\n" +
-	"\x05ended\x18\x05 \x01(\bR\x05ended\"\x93\x01\n" +
+	"\x05ended\x18\x05 \x01(\bR\x05ended\"\x82\x03\n" +
 	"\x12ListMatchesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\x12-\n" +
 	"\x05state\x18\x03 \x01(\x0e2\x17.backnine.v1.MatchStateR\x05state\x12\x12\n" +
-	"\x04game\x18\x04 \x01(\tR\x04game\"k\n" +
+	"\x04game\x18\x04 \x01(\tR\x04game\x12\x17\n" +
+	"\auser_id\x18\x05 \x01(\tR\x06userId\x12\x17\n" +
+	"\ato_move\x18\x06 \x01(\bR\x06toMove\x12C\n" +
+	"\x06labels\x18\a \x03(\v2+.backnine.v1.ListMatchesRequest.LabelsEntryR\x06labels\x12;\n" +
+	"\vended_after\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"endedAfter\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"k\n" +
 	"\x13ListMatchesResponse\x12,\n" +
 	"\amatches\x18\x01 \x03(\v2\x12.backnine.v1.MatchR\amatches\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"/\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"b\n" +
+	"\x12ListChangesRequest\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x17\n" +
+	"\await_ms\x18\x02 \x01(\rR\x06waitMs\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\rR\bpageSize\"|\n" +
+	"\x13ListChangesResponse\x12,\n" +
+	"\amatches\x18\x01 \x03(\v2\x12.backnine.v1.MatchR\amatches\x12\x1f\n" +
+	"\vdeleted_ids\x18\x02 \x03(\tR\n" +
+	"deletedIds\x12\x16\n" +
+	"\x06cursor\x18\x03 \x01(\tR\x06cursor\"/\n" +
 	"\x12ResignMatchRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\"\x15\n" +
 	"\x13ResignMatchResponse\".\n" +
@@ -1320,7 +1533,7 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\x0fGetHintResponse\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\rR\n" +
 	"decisionId\x12,\n" +
-	"\x05moves\x18\x02 \x03(\v2\x16.backnine.v1.RatedMoveR\x05moves2\x9d\x06\n" +
+	"\x05moves\x18\x02 \x03(\v2\x16.backnine.v1.RatedMoveR\x05moves2\xef\x06\n" +
 	"\fMatchService\x12P\n" +
 	"\vCreateMatch\x12\x1f.backnine.v1.CreateMatchRequest\x1a .backnine.v1.CreateMatchResponse\x12J\n" +
 	"\tJoinMatch\x12\x1d.backnine.v1.JoinMatchRequest\x1a\x1e.backnine.v1.JoinMatchResponse\x12D\n" +
@@ -1330,6 +1543,7 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\n" +
 	"WatchMatch\x12\x1e.backnine.v1.WatchMatchRequest\x1a\x1f.backnine.v1.WatchMatchResponse0\x01\x12P\n" +
 	"\vListMatches\x12\x1f.backnine.v1.ListMatchesRequest\x1a .backnine.v1.ListMatchesResponse\x12P\n" +
+	"\vListChanges\x12\x1f.backnine.v1.ListChangesRequest\x1a .backnine.v1.ListChangesResponse\x12P\n" +
 	"\vResignMatch\x12\x1f.backnine.v1.ResignMatchRequest\x1a .backnine.v1.ResignMatchResponse\x12M\n" +
 	"\n" +
 	"AbortMatch\x12\x1e.backnine.v1.AbortMatchRequest\x1a\x1f.backnine.v1.AbortMatchResponse\x12P\n" +
@@ -1349,86 +1563,97 @@ func file_backnine_v1_match_service_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_match_service_proto_rawDescData
 }
 
-var file_backnine_v1_match_service_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_backnine_v1_match_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_backnine_v1_match_service_proto_goTypes = []any{
-	(*CreateMatchRequest)(nil),  // 0: backnine.v1.CreateMatchRequest
-	(*CreateMatchResponse)(nil), // 1: backnine.v1.CreateMatchResponse
-	(*JoinMatchRequest)(nil),    // 2: backnine.v1.JoinMatchRequest
-	(*JoinMatchResponse)(nil),   // 3: backnine.v1.JoinMatchResponse
-	(*GetViewRequest)(nil),      // 4: backnine.v1.GetViewRequest
-	(*GetViewResponse)(nil),     // 5: backnine.v1.GetViewResponse
-	(*SubmitMoveRequest)(nil),   // 6: backnine.v1.SubmitMoveRequest
-	(*SubmitMoveResponse)(nil),  // 7: backnine.v1.SubmitMoveResponse
-	(*WatchMatchRequest)(nil),   // 8: backnine.v1.WatchMatchRequest
-	(*WatchMatchResponse)(nil),  // 9: backnine.v1.WatchMatchResponse
-	(*ListMatchesRequest)(nil),  // 10: backnine.v1.ListMatchesRequest
-	(*ListMatchesResponse)(nil), // 11: backnine.v1.ListMatchesResponse
-	(*ResignMatchRequest)(nil),  // 12: backnine.v1.ResignMatchRequest
-	(*ResignMatchResponse)(nil), // 13: backnine.v1.ResignMatchResponse
-	(*AbortMatchRequest)(nil),   // 14: backnine.v1.AbortMatchRequest
-	(*AbortMatchResponse)(nil),  // 15: backnine.v1.AbortMatchResponse
-	(*DeleteMatchRequest)(nil),  // 16: backnine.v1.DeleteMatchRequest
-	(*DeleteMatchResponse)(nil), // 17: backnine.v1.DeleteMatchResponse
-	(*GetHintRequest)(nil),      // 18: backnine.v1.GetHintRequest
-	(*GetHintResponse)(nil),     // 19: backnine.v1.GetHintResponse
-	(*RulesSource)(nil),         // 20: backnine.v1.RulesSource
-	(*Player)(nil),              // 21: backnine.v1.Player
-	(*Clock)(nil),               // 22: backnine.v1.Clock
-	(*Practice)(nil),            // 23: backnine.v1.Practice
-	(*Tickets)(nil),             // 24: backnine.v1.Tickets
-	(*Match)(nil),               // 25: backnine.v1.Match
-	(*View)(nil),                // 26: backnine.v1.View
-	(*Decision)(nil),            // 27: backnine.v1.Decision
-	(*HoleScored)(nil),          // 28: backnine.v1.HoleScored
-	(*Move)(nil),                // 29: backnine.v1.Move
-	(*SeenEvent)(nil),           // 30: backnine.v1.SeenEvent
-	(MatchState)(0),             // 31: backnine.v1.MatchState
-	(*RatedMove)(nil),           // 32: backnine.v1.RatedMove
+	(*CreateMatchRequest)(nil),    // 0: backnine.v1.CreateMatchRequest
+	(*CreateMatchResponse)(nil),   // 1: backnine.v1.CreateMatchResponse
+	(*JoinMatchRequest)(nil),      // 2: backnine.v1.JoinMatchRequest
+	(*JoinMatchResponse)(nil),     // 3: backnine.v1.JoinMatchResponse
+	(*GetViewRequest)(nil),        // 4: backnine.v1.GetViewRequest
+	(*GetViewResponse)(nil),       // 5: backnine.v1.GetViewResponse
+	(*SubmitMoveRequest)(nil),     // 6: backnine.v1.SubmitMoveRequest
+	(*SubmitMoveResponse)(nil),    // 7: backnine.v1.SubmitMoveResponse
+	(*WatchMatchRequest)(nil),     // 8: backnine.v1.WatchMatchRequest
+	(*WatchMatchResponse)(nil),    // 9: backnine.v1.WatchMatchResponse
+	(*ListMatchesRequest)(nil),    // 10: backnine.v1.ListMatchesRequest
+	(*ListMatchesResponse)(nil),   // 11: backnine.v1.ListMatchesResponse
+	(*ListChangesRequest)(nil),    // 12: backnine.v1.ListChangesRequest
+	(*ListChangesResponse)(nil),   // 13: backnine.v1.ListChangesResponse
+	(*ResignMatchRequest)(nil),    // 14: backnine.v1.ResignMatchRequest
+	(*ResignMatchResponse)(nil),   // 15: backnine.v1.ResignMatchResponse
+	(*AbortMatchRequest)(nil),     // 16: backnine.v1.AbortMatchRequest
+	(*AbortMatchResponse)(nil),    // 17: backnine.v1.AbortMatchResponse
+	(*DeleteMatchRequest)(nil),    // 18: backnine.v1.DeleteMatchRequest
+	(*DeleteMatchResponse)(nil),   // 19: backnine.v1.DeleteMatchResponse
+	(*GetHintRequest)(nil),        // 20: backnine.v1.GetHintRequest
+	(*GetHintResponse)(nil),       // 21: backnine.v1.GetHintResponse
+	nil,                           // 22: backnine.v1.CreateMatchRequest.LabelsEntry
+	nil,                           // 23: backnine.v1.ListMatchesRequest.LabelsEntry
+	(*RulesSource)(nil),           // 24: backnine.v1.RulesSource
+	(*Player)(nil),                // 25: backnine.v1.Player
+	(*Clock)(nil),                 // 26: backnine.v1.Clock
+	(*Practice)(nil),              // 27: backnine.v1.Practice
+	(*Tickets)(nil),               // 28: backnine.v1.Tickets
+	(*Match)(nil),                 // 29: backnine.v1.Match
+	(*View)(nil),                  // 30: backnine.v1.View
+	(*Decision)(nil),              // 31: backnine.v1.Decision
+	(*HoleScored)(nil),            // 32: backnine.v1.HoleScored
+	(*Move)(nil),                  // 33: backnine.v1.Move
+	(*SeenEvent)(nil),             // 34: backnine.v1.SeenEvent
+	(MatchState)(0),               // 35: backnine.v1.MatchState
+	(*timestamppb.Timestamp)(nil), // 36: google.protobuf.Timestamp
+	(*RatedMove)(nil),             // 37: backnine.v1.RatedMove
 }
 var file_backnine_v1_match_service_proto_depIdxs = []int32{
-	20, // 0: backnine.v1.CreateMatchRequest.rules:type_name -> backnine.v1.RulesSource
-	21, // 1: backnine.v1.CreateMatchRequest.players:type_name -> backnine.v1.Player
-	22, // 2: backnine.v1.CreateMatchRequest.clock:type_name -> backnine.v1.Clock
-	23, // 3: backnine.v1.CreateMatchRequest.practice:type_name -> backnine.v1.Practice
-	24, // 4: backnine.v1.CreateMatchResponse.tickets:type_name -> backnine.v1.Tickets
-	25, // 5: backnine.v1.GetViewResponse.match:type_name -> backnine.v1.Match
-	26, // 6: backnine.v1.GetViewResponse.view:type_name -> backnine.v1.View
-	27, // 7: backnine.v1.GetViewResponse.decision:type_name -> backnine.v1.Decision
-	28, // 8: backnine.v1.GetViewResponse.scorecard:type_name -> backnine.v1.HoleScored
-	29, // 9: backnine.v1.SubmitMoveRequest.move:type_name -> backnine.v1.Move
-	30, // 10: backnine.v1.SubmitMoveResponse.events:type_name -> backnine.v1.SeenEvent
-	27, // 11: backnine.v1.SubmitMoveResponse.decision:type_name -> backnine.v1.Decision
-	30, // 12: backnine.v1.WatchMatchResponse.events:type_name -> backnine.v1.SeenEvent
-	27, // 13: backnine.v1.WatchMatchResponse.decision:type_name -> backnine.v1.Decision
-	26, // 14: backnine.v1.WatchMatchResponse.view:type_name -> backnine.v1.View
-	31, // 15: backnine.v1.ListMatchesRequest.state:type_name -> backnine.v1.MatchState
-	25, // 16: backnine.v1.ListMatchesResponse.matches:type_name -> backnine.v1.Match
-	32, // 17: backnine.v1.GetHintResponse.moves:type_name -> backnine.v1.RatedMove
-	0,  // 18: backnine.v1.MatchService.CreateMatch:input_type -> backnine.v1.CreateMatchRequest
-	2,  // 19: backnine.v1.MatchService.JoinMatch:input_type -> backnine.v1.JoinMatchRequest
-	4,  // 20: backnine.v1.MatchService.GetView:input_type -> backnine.v1.GetViewRequest
-	6,  // 21: backnine.v1.MatchService.SubmitMove:input_type -> backnine.v1.SubmitMoveRequest
-	8,  // 22: backnine.v1.MatchService.WatchMatch:input_type -> backnine.v1.WatchMatchRequest
-	10, // 23: backnine.v1.MatchService.ListMatches:input_type -> backnine.v1.ListMatchesRequest
-	12, // 24: backnine.v1.MatchService.ResignMatch:input_type -> backnine.v1.ResignMatchRequest
-	14, // 25: backnine.v1.MatchService.AbortMatch:input_type -> backnine.v1.AbortMatchRequest
-	16, // 26: backnine.v1.MatchService.DeleteMatch:input_type -> backnine.v1.DeleteMatchRequest
-	18, // 27: backnine.v1.MatchService.GetHint:input_type -> backnine.v1.GetHintRequest
-	1,  // 28: backnine.v1.MatchService.CreateMatch:output_type -> backnine.v1.CreateMatchResponse
-	3,  // 29: backnine.v1.MatchService.JoinMatch:output_type -> backnine.v1.JoinMatchResponse
-	5,  // 30: backnine.v1.MatchService.GetView:output_type -> backnine.v1.GetViewResponse
-	7,  // 31: backnine.v1.MatchService.SubmitMove:output_type -> backnine.v1.SubmitMoveResponse
-	9,  // 32: backnine.v1.MatchService.WatchMatch:output_type -> backnine.v1.WatchMatchResponse
-	11, // 33: backnine.v1.MatchService.ListMatches:output_type -> backnine.v1.ListMatchesResponse
-	13, // 34: backnine.v1.MatchService.ResignMatch:output_type -> backnine.v1.ResignMatchResponse
-	15, // 35: backnine.v1.MatchService.AbortMatch:output_type -> backnine.v1.AbortMatchResponse
-	17, // 36: backnine.v1.MatchService.DeleteMatch:output_type -> backnine.v1.DeleteMatchResponse
-	19, // 37: backnine.v1.MatchService.GetHint:output_type -> backnine.v1.GetHintResponse
-	28, // [28:38] is the sub-list for method output_type
-	18, // [18:28] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	24, // 0: backnine.v1.CreateMatchRequest.rules:type_name -> backnine.v1.RulesSource
+	25, // 1: backnine.v1.CreateMatchRequest.players:type_name -> backnine.v1.Player
+	26, // 2: backnine.v1.CreateMatchRequest.clock:type_name -> backnine.v1.Clock
+	27, // 3: backnine.v1.CreateMatchRequest.practice:type_name -> backnine.v1.Practice
+	22, // 4: backnine.v1.CreateMatchRequest.labels:type_name -> backnine.v1.CreateMatchRequest.LabelsEntry
+	28, // 5: backnine.v1.CreateMatchResponse.tickets:type_name -> backnine.v1.Tickets
+	29, // 6: backnine.v1.GetViewResponse.match:type_name -> backnine.v1.Match
+	30, // 7: backnine.v1.GetViewResponse.view:type_name -> backnine.v1.View
+	31, // 8: backnine.v1.GetViewResponse.decision:type_name -> backnine.v1.Decision
+	32, // 9: backnine.v1.GetViewResponse.scorecard:type_name -> backnine.v1.HoleScored
+	33, // 10: backnine.v1.SubmitMoveRequest.move:type_name -> backnine.v1.Move
+	34, // 11: backnine.v1.SubmitMoveResponse.events:type_name -> backnine.v1.SeenEvent
+	31, // 12: backnine.v1.SubmitMoveResponse.decision:type_name -> backnine.v1.Decision
+	34, // 13: backnine.v1.WatchMatchResponse.events:type_name -> backnine.v1.SeenEvent
+	31, // 14: backnine.v1.WatchMatchResponse.decision:type_name -> backnine.v1.Decision
+	30, // 15: backnine.v1.WatchMatchResponse.view:type_name -> backnine.v1.View
+	35, // 16: backnine.v1.ListMatchesRequest.state:type_name -> backnine.v1.MatchState
+	23, // 17: backnine.v1.ListMatchesRequest.labels:type_name -> backnine.v1.ListMatchesRequest.LabelsEntry
+	36, // 18: backnine.v1.ListMatchesRequest.ended_after:type_name -> google.protobuf.Timestamp
+	29, // 19: backnine.v1.ListMatchesResponse.matches:type_name -> backnine.v1.Match
+	29, // 20: backnine.v1.ListChangesResponse.matches:type_name -> backnine.v1.Match
+	37, // 21: backnine.v1.GetHintResponse.moves:type_name -> backnine.v1.RatedMove
+	0,  // 22: backnine.v1.MatchService.CreateMatch:input_type -> backnine.v1.CreateMatchRequest
+	2,  // 23: backnine.v1.MatchService.JoinMatch:input_type -> backnine.v1.JoinMatchRequest
+	4,  // 24: backnine.v1.MatchService.GetView:input_type -> backnine.v1.GetViewRequest
+	6,  // 25: backnine.v1.MatchService.SubmitMove:input_type -> backnine.v1.SubmitMoveRequest
+	8,  // 26: backnine.v1.MatchService.WatchMatch:input_type -> backnine.v1.WatchMatchRequest
+	10, // 27: backnine.v1.MatchService.ListMatches:input_type -> backnine.v1.ListMatchesRequest
+	12, // 28: backnine.v1.MatchService.ListChanges:input_type -> backnine.v1.ListChangesRequest
+	14, // 29: backnine.v1.MatchService.ResignMatch:input_type -> backnine.v1.ResignMatchRequest
+	16, // 30: backnine.v1.MatchService.AbortMatch:input_type -> backnine.v1.AbortMatchRequest
+	18, // 31: backnine.v1.MatchService.DeleteMatch:input_type -> backnine.v1.DeleteMatchRequest
+	20, // 32: backnine.v1.MatchService.GetHint:input_type -> backnine.v1.GetHintRequest
+	1,  // 33: backnine.v1.MatchService.CreateMatch:output_type -> backnine.v1.CreateMatchResponse
+	3,  // 34: backnine.v1.MatchService.JoinMatch:output_type -> backnine.v1.JoinMatchResponse
+	5,  // 35: backnine.v1.MatchService.GetView:output_type -> backnine.v1.GetViewResponse
+	7,  // 36: backnine.v1.MatchService.SubmitMove:output_type -> backnine.v1.SubmitMoveResponse
+	9,  // 37: backnine.v1.MatchService.WatchMatch:output_type -> backnine.v1.WatchMatchResponse
+	11, // 38: backnine.v1.MatchService.ListMatches:output_type -> backnine.v1.ListMatchesResponse
+	13, // 39: backnine.v1.MatchService.ListChanges:output_type -> backnine.v1.ListChangesResponse
+	15, // 40: backnine.v1.MatchService.ResignMatch:output_type -> backnine.v1.ResignMatchResponse
+	17, // 41: backnine.v1.MatchService.AbortMatch:output_type -> backnine.v1.AbortMatchResponse
+	19, // 42: backnine.v1.MatchService.DeleteMatch:output_type -> backnine.v1.DeleteMatchResponse
+	21, // 43: backnine.v1.MatchService.GetHint:output_type -> backnine.v1.GetHintResponse
+	33, // [33:44] is the sub-list for method output_type
+	22, // [22:33] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_match_service_proto_init() }
@@ -1450,7 +1675,7 @@ func file_backnine_v1_match_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_match_service_proto_rawDesc), len(file_backnine_v1_match_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

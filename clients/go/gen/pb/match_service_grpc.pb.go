@@ -25,6 +25,7 @@ const (
 	MatchService_SubmitMove_FullMethodName  = "/backnine.v1.MatchService/SubmitMove"
 	MatchService_WatchMatch_FullMethodName  = "/backnine.v1.MatchService/WatchMatch"
 	MatchService_ListMatches_FullMethodName = "/backnine.v1.MatchService/ListMatches"
+	MatchService_ListChanges_FullMethodName = "/backnine.v1.MatchService/ListChanges"
 	MatchService_ResignMatch_FullMethodName = "/backnine.v1.MatchService/ResignMatch"
 	MatchService_AbortMatch_FullMethodName  = "/backnine.v1.MatchService/AbortMatch"
 	MatchService_DeleteMatch_FullMethodName = "/backnine.v1.MatchService/DeleteMatch"
@@ -53,6 +54,9 @@ type MatchServiceClient interface {
 	// Lists the caller's own matches and all that were created with `listed`,
 	// newest first.
 	ListMatches(ctx context.Context, in *ListMatchesRequest, opts ...grpc.CallOption) (*ListMatchesResponse, error)
+	// Lists the account's matches in the order of their last change, each as it is
+	// now. Needs an API key. See docs/lists.md.
+	ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error)
 	// Takes the caller's seat out of the match. Safe to repeat.
 	ResignMatch(ctx context.Context, in *ResignMatchRequest, opts ...grpc.CallOption) (*ResignMatchResponse, error)
 	// Ends a match with no winner. Only the host may call it. Safe to repeat.
@@ -140,6 +144,16 @@ func (c *matchServiceClient) ListMatches(ctx context.Context, in *ListMatchesReq
 	return out, nil
 }
 
+func (c *matchServiceClient) ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListChangesResponse)
+	err := c.cc.Invoke(ctx, MatchService_ListChanges_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *matchServiceClient) ResignMatch(ctx context.Context, in *ResignMatchRequest, opts ...grpc.CallOption) (*ResignMatchResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ResignMatchResponse)
@@ -202,6 +216,9 @@ type MatchServiceServer interface {
 	// Lists the caller's own matches and all that were created with `listed`,
 	// newest first.
 	ListMatches(context.Context, *ListMatchesRequest) (*ListMatchesResponse, error)
+	// Lists the account's matches in the order of their last change, each as it is
+	// now. Needs an API key. See docs/lists.md.
+	ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error)
 	// Takes the caller's seat out of the match. Safe to repeat.
 	ResignMatch(context.Context, *ResignMatchRequest) (*ResignMatchResponse, error)
 	// Ends a match with no winner. Only the host may call it. Safe to repeat.
@@ -237,6 +254,9 @@ func (UnimplementedMatchServiceServer) WatchMatch(*WatchMatchRequest, grpc.Serve
 }
 func (UnimplementedMatchServiceServer) ListMatches(context.Context, *ListMatchesRequest) (*ListMatchesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListMatches not implemented")
+}
+func (UnimplementedMatchServiceServer) ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListChanges not implemented")
 }
 func (UnimplementedMatchServiceServer) ResignMatch(context.Context, *ResignMatchRequest) (*ResignMatchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResignMatch not implemented")
@@ -372,6 +392,24 @@ func _MatchService_ListMatches_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MatchService_ListChanges_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListChangesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MatchServiceServer).ListChanges(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MatchService_ListChanges_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MatchServiceServer).ListChanges(ctx, req.(*ListChangesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MatchService_ResignMatch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ResignMatchRequest)
 	if err := dec(in); err != nil {
@@ -470,6 +508,10 @@ var MatchService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListMatches",
 			Handler:    _MatchService_ListMatches_Handler,
+		},
+		{
+			MethodName: "ListChanges",
+			Handler:    _MatchService_ListChanges_Handler,
 		},
 		{
 			MethodName: "ResignMatch",

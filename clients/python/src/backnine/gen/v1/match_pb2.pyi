@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from backnine.gen.v1 import event_pb2 as _event_pb2
 from backnine.gen.v1 import rules_pb2 as _rules_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -83,11 +84,31 @@ Global___PlayerKind: _TypeAlias = PlayerKind  # noqa: Y015
 
 @_typing.final
 class Match(_message.Message):
-    """A match's settings, players and result. It holds no cards, and is the same for
-    every viewer.
+    """A match's settings, players and result. It holds no cards. `labels` and
+    `Player.user_id` are set only for a key of the account that owns the match.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     MATCH_ID_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
@@ -101,6 +122,13 @@ class Match(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     WINNERS_FIELD_NUMBER: _builtins.int
     TOTALS_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    TO_MOVE_FIELD_NUMBER: _builtins.int
+    DEADLINE_FIELD_NUMBER: _builtins.int
+    HOLE_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    END_REASON_FIELD_NUMBER: _builtins.int
+    RANKS_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match's id."""
     state: Global___MatchState.ValueType
@@ -115,9 +143,13 @@ class Match(_message.Message):
     """The match is kept in memory only, and is lost when its server stops."""
     commitment: _builtins.bytes
     """The SHA-256 of the server's seed; see docs/fairness.md."""
+    hole: _builtins.int
+    """The hole, from 1; 0 before the first deal."""
+    end_reason: _event_pb2.EndReason.ValueType
+    """Why the match ended, once it is over."""
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
-        """The rules. In ListMatches, only the name and the title are set."""
+        """The rules. In ListMatches and ListChanges, only the name and the title are set."""
 
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___Player]:
@@ -139,6 +171,30 @@ class Match(_message.Message):
     def totals(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Each seat's total, once the match is over."""
 
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The labels that the match was created with."""
+
+    @_builtins.property
+    def to_move(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The seats that have a pending decision."""
+
+    @_builtins.property
+    def deadline(self) -> _timestamp_pb2.Timestamp:
+        """When the first of those seats runs out of time; absent if no clock is
+        running. It moves later by any time for which no server could take a move.
+        """
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """When the match ended, once it is over."""
+
+    @_builtins.property
+    def ranks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Each seat's place, from 1, once the match is over. Empty if it was aborted or
+        expired, since nobody won.
+        """
+
     def __init__(
         self,
         *,
@@ -154,10 +210,17 @@ class Match(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         winners: _abc.Iterable[_builtins.int] | None = ...,
         totals: _abc.Iterable[_builtins.int] | None = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        to_move: _abc.Iterable[_builtins.int] | None = ...,
+        deadline: _timestamp_pb2.Timestamp | None = ...,
+        hole: _builtins.int = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        end_reason: _event_pb2.EndReason.ValueType = ...,
+        ranks: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "create_time", b"create_time", "rules", b"rules"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "create_time", b"create_time", "deadline", b"deadline", "end_time", b"end_time", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "create_time", b"create_time", "ephemeral", b"ephemeral", "listed", b"listed", "match_id", b"match_id", "players", b"players", "practice", b"practice", "rules", b"rules", "state", b"state", "totals", b"totals", "winners", b"winners"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "create_time", b"create_time", "deadline", b"deadline", "end_reason", b"end_reason", "end_time", b"end_time", "ephemeral", b"ephemeral", "hole", b"hole", "labels", b"labels", "listed", b"listed", "match_id", b"match_id", "players", b"players", "practice", b"practice", "ranks", b"ranks", "rules", b"rules", "state", b"state", "to_move", b"to_move", "totals", b"totals", "winners", b"winners"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -172,22 +235,29 @@ class Player(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     AWAITED_FIELD_NUMBER: _builtins.int
+    USER_ID_FIELD_NUMBER: _builtins.int
     kind: Global___PlayerKind.ValueType
     """How the seat is filled."""
     name: _builtins.str
     """The player's or the bot's name: at most 64 bytes, with no control characters."""
     awaited: _builtins.bool
     """Output only. The match is waiting for this seat to join."""
+    user_id: _builtins.str
+    """The app's own id for this player: at most 128 bytes, with no control
+    characters. Only the account that owns the match can read it, and it is in no
+    log.
+    """
     def __init__(
         self,
         *,
         kind: Global___PlayerKind.ValueType = ...,
         name: _builtins.str = ...,
         awaited: _builtins.bool = ...,
+        user_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaited", b"awaited", "kind", b"kind", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaited", b"awaited", "kind", b"kind", "name", b"name", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,55 +27,68 @@ from backnine.gen.v1 import match_pb2 as backnine_dot_v1_dot_match__pb2
 from backnine.gen.v1 import move_pb2 as backnine_dot_v1_dot_move__pb2
 from backnine.gen.v1 import rules_pb2 as backnine_dot_v1_dot_rules__pb2
 from backnine.gen.v1 import view_pb2 as backnine_dot_v1_dot_view__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61\x63knine/v1/match_service.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/event.proto\x1a\x17\x62\x61\x63knine/v1/match.proto\x1a\x16\x62\x61\x63knine/v1/move.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\x1a\x16\x62\x61\x63knine/v1/view.proto\"\x9a\x02\n\x12\x43reateMatchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\'\n\x05rules\x18\x02 \x01(\x0b\x32\x18.backnine.v1.RulesSource\x12$\n\x07players\x18\x03 \x03(\x0b\x32\x13.backnine.v1.Player\x12\x12\n\x05holes\x18\x04 \x01(\rH\x00\x88\x01\x01\x12!\n\x05\x63lock\x18\x05 \x01(\x0b\x32\x12.backnine.v1.Clock\x12\'\n\x08practice\x18\x06 \x01(\x0b\x32\x15.backnine.v1.Practice\x12\x0e\n\x06listed\x18\x07 \x01(\x08\x12\x11\n\tephemeral\x18\x08 \x01(\x08\x12\x14\n\x0c\x61wait_nonces\x18\t \x01(\x08\x42\x08\n\x06_holes\"<\n\x13\x43reateMatchResponse\x12%\n\x07tickets\x18\x01 \x01(\x0b\x32\x14.backnine.v1.Tickets\"q\n\x10JoinMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\x04seat\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05nonce\x18\x05 \x01(\x0c\x42\x07\n\x05_seat\"C\n\x11JoinMatchResponse\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x12\n\nseat_token\x18\x02 \x01(\tB\x07\n\x05_seat\"\"\n\x0eGetViewRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\xaa\x01\n\x0fGetViewResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.backnine.v1.Match\x12\x1f\n\x04view\x18\x02 \x01(\x0b\x32\x11.backnine.v1.View\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x15.backnine.v1.Decision\x12*\n\tscorecard\x18\x04 \x03(\x0b\x32\x17.backnine.v1.HoleScored\"\x8c\x01\n\x11SubmitMoveRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x03 \x01(\r\x12\x1f\n\x04move\x18\x04 \x01(\x0b\x32\x11.backnine.v1.Move\x12\x0c\n\x04note\x18\x05 \x01(\t\x12\r\n\x05\x62rief\x18\x06 \x01(\x08\"r\n\x12SubmitMoveResponse\x12\x0b\n\x03seq\x18\x01 \x01(\r\x12&\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x16.backnine.v1.SeenEvent\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x15.backnine.v1.Decision\"N\n\x11WatchMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\tafter_seq\x18\x02 \x01(\r\x12\x14\n\x0cinclude_view\x18\x03 \x01(\x08\"\xa2\x01\n\x12WatchMatchResponse\x12&\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x16.backnine.v1.SeenEvent\x12\x0b\n\x03seq\x18\x02 \x01(\r\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x15.backnine.v1.Decision\x12\x1f\n\x04view\x18\x04 \x01(\x0b\x32\x11.backnine.v1.View\x12\r\n\x05\x65nded\x18\x05 \x01(\x08\"q\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12&\n\x05state\x18\x03 \x01(\x0e\x32\x17.backnine.v1.MatchState\x12\x0c\n\x04game\x18\x04 \x01(\t\"S\n\x13ListMatchesResponse\x12#\n\x07matches\x18\x01 \x03(\x0b\x32\x12.backnine.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"&\n\x12ResignMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x15\n\x13ResignMatchResponse\"%\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x14\n\x12\x41\x62ortMatchResponse\"&\n\x12\x44\x65leteMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x15\n\x13\x44\x65leteMatchResponse\"\"\n\x0eGetHintRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"M\n\x0fGetHintResponse\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\r\x12%\n\x05moves\x18\x02 \x03(\x0b\x32\x16.backnine.v1.RatedMove2\x9d\x06\n\x0cMatchService\x12P\n\x0b\x43reateMatch\x12\x1f.backnine.v1.CreateMatchRequest\x1a .backnine.v1.CreateMatchResponse\x12J\n\tJoinMatch\x12\x1d.backnine.v1.JoinMatchRequest\x1a\x1e.backnine.v1.JoinMatchResponse\x12\x44\n\x07GetView\x12\x1b.backnine.v1.GetViewRequest\x1a\x1c.backnine.v1.GetViewResponse\x12M\n\nSubmitMove\x12\x1e.backnine.v1.SubmitMoveRequest\x1a\x1f.backnine.v1.SubmitMoveResponse\x12O\n\nWatchMatch\x12\x1e.backnine.v1.WatchMatchRequest\x1a\x1f.backnine.v1.WatchMatchResponse0\x01\x12P\n\x0bListMatches\x12\x1f.backnine.v1.ListMatchesRequest\x1a .backnine.v1.ListMatchesResponse\x12P\n\x0bResignMatch\x12\x1f.backnine.v1.ResignMatchRequest\x1a .backnine.v1.ResignMatchResponse\x12M\n\nAbortMatch\x12\x1e.backnine.v1.AbortMatchRequest\x1a\x1f.backnine.v1.AbortMatchResponse\x12P\n\x0b\x44\x65leteMatch\x12\x1f.backnine.v1.DeleteMatchRequest\x1a .backnine.v1.DeleteMatchResponse\x12\x44\n\x07GetHint\x12\x1b.backnine.v1.GetHintRequest\x1a\x1c.backnine.v1.GetHintResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x62\x61\x63knine/v1/match_service.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/event.proto\x1a\x17\x62\x61\x63knine/v1/match.proto\x1a\x16\x62\x61\x63knine/v1/move.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\x1a\x16\x62\x61\x63knine/v1/view.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x03\n\x12\x43reateMatchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\'\n\x05rules\x18\x02 \x01(\x0b\x32\x18.backnine.v1.RulesSource\x12$\n\x07players\x18\x03 \x03(\x0b\x32\x13.backnine.v1.Player\x12\x12\n\x05holes\x18\x04 \x01(\rH\x00\x88\x01\x01\x12!\n\x05\x63lock\x18\x05 \x01(\x0b\x32\x12.backnine.v1.Clock\x12\'\n\x08practice\x18\x06 \x01(\x0b\x32\x15.backnine.v1.Practice\x12\x0e\n\x06listed\x18\x07 \x01(\x08\x12\x11\n\tephemeral\x18\x08 \x01(\x08\x12\x14\n\x0c\x61wait_nonces\x18\t \x01(\x08\x12;\n\x06labels\x18\n \x03(\x0b\x32+.backnine.v1.CreateMatchRequest.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x08\n\x06_holes\"<\n\x13\x43reateMatchResponse\x12%\n\x07tickets\x18\x01 \x01(\x0b\x32\x14.backnine.v1.Tickets\"\x82\x01\n\x10JoinMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x11\n\x04seat\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05nonce\x18\x05 \x01(\x0c\x12\x0f\n\x07user_id\x18\x06 \x01(\tB\x07\n\x05_seat\"C\n\x11JoinMatchResponse\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x12\n\nseat_token\x18\x02 \x01(\tB\x07\n\x05_seat\"\"\n\x0eGetViewRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\xaa\x01\n\x0fGetViewResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.backnine.v1.Match\x12\x1f\n\x04view\x18\x02 \x01(\x0b\x32\x11.backnine.v1.View\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x15.backnine.v1.Decision\x12*\n\tscorecard\x18\x04 \x03(\x0b\x32\x17.backnine.v1.HoleScored\"\x8c\x01\n\x11SubmitMoveRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x03 \x01(\r\x12\x1f\n\x04move\x18\x04 \x01(\x0b\x32\x11.backnine.v1.Move\x12\x0c\n\x04note\x18\x05 \x01(\t\x12\r\n\x05\x62rief\x18\x06 \x01(\x08\"r\n\x12SubmitMoveResponse\x12\x0b\n\x03seq\x18\x01 \x01(\r\x12&\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x16.backnine.v1.SeenEvent\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x15.backnine.v1.Decision\"N\n\x11WatchMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\tafter_seq\x18\x02 \x01(\r\x12\x14\n\x0cinclude_view\x18\x03 \x01(\x08\"\xa2\x01\n\x12WatchMatchResponse\x12&\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x16.backnine.v1.SeenEvent\x12\x0b\n\x03seq\x18\x02 \x01(\r\x12\'\n\x08\x64\x65\x63ision\x18\x03 \x01(\x0b\x32\x15.backnine.v1.Decision\x12\x1f\n\x04view\x18\x04 \x01(\x0b\x32\x11.backnine.v1.View\x12\r\n\x05\x65nded\x18\x05 \x01(\x08\"\xb0\x02\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12&\n\x05state\x18\x03 \x01(\x0e\x32\x17.backnine.v1.MatchState\x12\x0c\n\x04game\x18\x04 \x01(\t\x12\x0f\n\x07user_id\x18\x05 \x01(\t\x12\x0f\n\x07to_move\x18\x06 \x01(\x08\x12;\n\x06labels\x18\x07 \x03(\x0b\x32+.backnine.v1.ListMatchesRequest.LabelsEntry\x12/\n\x0b\x65nded_after\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"S\n\x13ListMatchesResponse\x12#\n\x07matches\x18\x01 \x03(\x0b\x32\x12.backnine.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"H\n\x12ListChangesRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\x0f\n\x07wait_ms\x18\x02 \x01(\r\x12\x11\n\tpage_size\x18\x03 \x01(\r\"_\n\x13ListChangesResponse\x12#\n\x07matches\x18\x01 \x03(\x0b\x32\x12.backnine.v1.Match\x12\x13\n\x0b\x64\x65leted_ids\x18\x02 \x03(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"&\n\x12ResignMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x15\n\x13ResignMatchResponse\"%\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x14\n\x12\x41\x62ortMatchResponse\"&\n\x12\x44\x65leteMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x15\n\x13\x44\x65leteMatchResponse\"\"\n\x0eGetHintRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"M\n\x0fGetHintResponse\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x01 \x01(\r\x12%\n\x05moves\x18\x02 \x03(\x0b\x32\x16.backnine.v1.RatedMove2\xef\x06\n\x0cMatchService\x12P\n\x0b\x43reateMatch\x12\x1f.backnine.v1.CreateMatchRequest\x1a .backnine.v1.CreateMatchResponse\x12J\n\tJoinMatch\x12\x1d.backnine.v1.JoinMatchRequest\x1a\x1e.backnine.v1.JoinMatchResponse\x12\x44\n\x07GetView\x12\x1b.backnine.v1.GetViewRequest\x1a\x1c.backnine.v1.GetViewResponse\x12M\n\nSubmitMove\x12\x1e.backnine.v1.SubmitMoveRequest\x1a\x1f.backnine.v1.SubmitMoveResponse\x12O\n\nWatchMatch\x12\x1e.backnine.v1.WatchMatchRequest\x1a\x1f.backnine.v1.WatchMatchResponse0\x01\x12P\n\x0bListMatches\x12\x1f.backnine.v1.ListMatchesRequest\x1a .backnine.v1.ListMatchesResponse\x12P\n\x0bListChanges\x12\x1f.backnine.v1.ListChangesRequest\x1a .backnine.v1.ListChangesResponse\x12P\n\x0bResignMatch\x12\x1f.backnine.v1.ResignMatchRequest\x1a .backnine.v1.ResignMatchResponse\x12M\n\nAbortMatch\x12\x1e.backnine.v1.AbortMatchRequest\x1a\x1f.backnine.v1.AbortMatchResponse\x12P\n\x0b\x44\x65leteMatch\x12\x1f.backnine.v1.DeleteMatchRequest\x1a .backnine.v1.DeleteMatchResponse\x12\x44\n\x07GetHint\x12\x1b.backnine.v1.GetHintRequest\x1a\x1c.backnine.v1.GetHintResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backnine.gen.v1.match_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CREATEMATCHREQUEST']._serialized_start=172
-  _globals['_CREATEMATCHREQUEST']._serialized_end=454
-  _globals['_CREATEMATCHRESPONSE']._serialized_start=456
-  _globals['_CREATEMATCHRESPONSE']._serialized_end=516
-  _globals['_JOINMATCHREQUEST']._serialized_start=518
-  _globals['_JOINMATCHREQUEST']._serialized_end=631
-  _globals['_JOINMATCHRESPONSE']._serialized_start=633
-  _globals['_JOINMATCHRESPONSE']._serialized_end=700
-  _globals['_GETVIEWREQUEST']._serialized_start=702
-  _globals['_GETVIEWREQUEST']._serialized_end=736
-  _globals['_GETVIEWRESPONSE']._serialized_start=739
-  _globals['_GETVIEWRESPONSE']._serialized_end=909
-  _globals['_SUBMITMOVEREQUEST']._serialized_start=912
-  _globals['_SUBMITMOVEREQUEST']._serialized_end=1052
-  _globals['_SUBMITMOVERESPONSE']._serialized_start=1054
-  _globals['_SUBMITMOVERESPONSE']._serialized_end=1168
-  _globals['_WATCHMATCHREQUEST']._serialized_start=1170
-  _globals['_WATCHMATCHREQUEST']._serialized_end=1248
-  _globals['_WATCHMATCHRESPONSE']._serialized_start=1251
-  _globals['_WATCHMATCHRESPONSE']._serialized_end=1413
-  _globals['_LISTMATCHESREQUEST']._serialized_start=1415
-  _globals['_LISTMATCHESREQUEST']._serialized_end=1528
-  _globals['_LISTMATCHESRESPONSE']._serialized_start=1530
-  _globals['_LISTMATCHESRESPONSE']._serialized_end=1613
-  _globals['_RESIGNMATCHREQUEST']._serialized_start=1615
-  _globals['_RESIGNMATCHREQUEST']._serialized_end=1653
-  _globals['_RESIGNMATCHRESPONSE']._serialized_start=1655
-  _globals['_RESIGNMATCHRESPONSE']._serialized_end=1676
-  _globals['_ABORTMATCHREQUEST']._serialized_start=1678
-  _globals['_ABORTMATCHREQUEST']._serialized_end=1715
-  _globals['_ABORTMATCHRESPONSE']._serialized_start=1717
-  _globals['_ABORTMATCHRESPONSE']._serialized_end=1737
-  _globals['_DELETEMATCHREQUEST']._serialized_start=1739
-  _globals['_DELETEMATCHREQUEST']._serialized_end=1777
-  _globals['_DELETEMATCHRESPONSE']._serialized_start=1779
-  _globals['_DELETEMATCHRESPONSE']._serialized_end=1800
-  _globals['_GETHINTREQUEST']._serialized_start=1802
-  _globals['_GETHINTREQUEST']._serialized_end=1836
-  _globals['_GETHINTRESPONSE']._serialized_start=1838
-  _globals['_GETHINTRESPONSE']._serialized_end=1915
-  _globals['_MATCHSERVICE']._serialized_start=1918
-  _globals['_MATCHSERVICE']._serialized_end=2715
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._loaded_options = None
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_options = b'8\001'
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._loaded_options = None
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_options = b'8\001'
+  _globals['_CREATEMATCHREQUEST']._serialized_start=205
+  _globals['_CREATEMATCHREQUEST']._serialized_end=595
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_start=540
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_end=585
+  _globals['_CREATEMATCHRESPONSE']._serialized_start=597
+  _globals['_CREATEMATCHRESPONSE']._serialized_end=657
+  _globals['_JOINMATCHREQUEST']._serialized_start=660
+  _globals['_JOINMATCHREQUEST']._serialized_end=790
+  _globals['_JOINMATCHRESPONSE']._serialized_start=792
+  _globals['_JOINMATCHRESPONSE']._serialized_end=859
+  _globals['_GETVIEWREQUEST']._serialized_start=861
+  _globals['_GETVIEWREQUEST']._serialized_end=895
+  _globals['_GETVIEWRESPONSE']._serialized_start=898
+  _globals['_GETVIEWRESPONSE']._serialized_end=1068
+  _globals['_SUBMITMOVEREQUEST']._serialized_start=1071
+  _globals['_SUBMITMOVEREQUEST']._serialized_end=1211
+  _globals['_SUBMITMOVERESPONSE']._serialized_start=1213
+  _globals['_SUBMITMOVERESPONSE']._serialized_end=1327
+  _globals['_WATCHMATCHREQUEST']._serialized_start=1329
+  _globals['_WATCHMATCHREQUEST']._serialized_end=1407
+  _globals['_WATCHMATCHRESPONSE']._serialized_start=1410
+  _globals['_WATCHMATCHRESPONSE']._serialized_end=1572
+  _globals['_LISTMATCHESREQUEST']._serialized_start=1575
+  _globals['_LISTMATCHESREQUEST']._serialized_end=1879
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_start=540
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_end=585
+  _globals['_LISTMATCHESRESPONSE']._serialized_start=1881
+  _globals['_LISTMATCHESRESPONSE']._serialized_end=1964
+  _globals['_LISTCHANGESREQUEST']._serialized_start=1966
+  _globals['_LISTCHANGESREQUEST']._serialized_end=2038
+  _globals['_LISTCHANGESRESPONSE']._serialized_start=2040
+  _globals['_LISTCHANGESRESPONSE']._serialized_end=2135
+  _globals['_RESIGNMATCHREQUEST']._serialized_start=2137
+  _globals['_RESIGNMATCHREQUEST']._serialized_end=2175
+  _globals['_RESIGNMATCHRESPONSE']._serialized_start=2177
+  _globals['_RESIGNMATCHRESPONSE']._serialized_end=2198
+  _globals['_ABORTMATCHREQUEST']._serialized_start=2200
+  _globals['_ABORTMATCHREQUEST']._serialized_end=2237
+  _globals['_ABORTMATCHRESPONSE']._serialized_start=2239
+  _globals['_ABORTMATCHRESPONSE']._serialized_end=2259
+  _globals['_DELETEMATCHREQUEST']._serialized_start=2261
+  _globals['_DELETEMATCHREQUEST']._serialized_end=2299
+  _globals['_DELETEMATCHRESPONSE']._serialized_start=2301
+  _globals['_DELETEMATCHRESPONSE']._serialized_end=2322
+  _globals['_GETHINTREQUEST']._serialized_start=2324
+  _globals['_GETHINTREQUEST']._serialized_end=2358
+  _globals['_GETHINTRESPONSE']._serialized_start=2360
+  _globals['_GETHINTRESPONSE']._serialized_end=2437
+  _globals['_MATCHSERVICE']._serialized_start=2440
+  _globals['_MATCHSERVICE']._serialized_end=3319
 # @@protoc_insertion_point(module_scope)

@@ -11,6 +11,7 @@ from backnine.gen.v1 import view_pb2 as _view_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
@@ -29,6 +30,26 @@ class CreateMatchRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
     PLAYERS_FIELD_NUMBER: _builtins.int
@@ -38,6 +59,7 @@ class CreateMatchRequest(_message.Message):
     LISTED_FIELD_NUMBER: _builtins.int
     EPHEMERAL_FIELD_NUMBER: _builtins.int
     AWAIT_NONCES_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """An idempotency key: a random string of 22 to 128 characters, such as a UUID.
     A repeated request gets the same tokens, so keep this id as secret as a
@@ -69,6 +91,13 @@ class CreateMatchRequest(_message.Message):
     def practice(self) -> _match_pb2.Practice:
         """If set, even to an empty message, the match is a practice match."""
 
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The app's own data, which lists can filter by: at most 16 labels, each with a
+        key of 1 to 64 bytes and a value of at most 128, and no control characters.
+        Only the account that owns the match can read them, and they are in no log.
+        """
+
     def __init__(
         self,
         *,
@@ -81,10 +110,11 @@ class CreateMatchRequest(_message.Message):
         listed: _builtins.bool = ...,
         ephemeral: _builtins.bool = ...,
         await_nonces: _builtins.bool = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "clock", b"clock", "holes", b"holes", "practice", b"practice", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "await_nonces", b"await_nonces", "clock", b"clock", "ephemeral", b"ephemeral", "holes", b"holes", "listed", b"listed", "players", b"players", "practice", b"practice", "request_id", b"request_id", "rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "await_nonces", b"await_nonces", "clock", b"clock", "ephemeral", b"ephemeral", "holes", b"holes", "labels", b"labels", "listed", b"listed", "players", b"players", "practice", b"practice", "request_id", b"request_id", "rules", b"rules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__holes: _TypeAlias = _typing.Literal["holes"]  # noqa: Y015
     _WhichOneofArgType__holes: _TypeAlias = _typing.Literal["_holes", b"_holes"]  # noqa: Y015
@@ -127,6 +157,7 @@ class JoinMatchRequest(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
     NONCE_FIELD_NUMBER: _builtins.int
+    USER_ID_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match."""
     request_id: _builtins.str
@@ -137,6 +168,10 @@ class JoinMatchRequest(_message.Message):
     """The open seat to take; the first open seat if absent."""
     nonce: _builtins.bytes
     """Up to 64 random bytes to mix into every shuffle; see docs/fairness.md."""
+    user_id: _builtins.str
+    """The seat's `Player.user_id`. Only the match's host may set it. If empty, the
+    seat keeps the one that it was created with.
+    """
     def __init__(
         self,
         *,
@@ -145,10 +180,11 @@ class JoinMatchRequest(_message.Message):
         name: _builtins.str = ...,
         seat: _builtins.int | None = ...,
         nonce: _builtins.bytes = ...,
+        user_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "match_id", b"match_id", "name", b"name", "nonce", b"nonce", "request_id", b"request_id", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "match_id", b"match_id", "name", b"name", "nonce", b"nonce", "request_id", b"request_id", "seat", b"seat", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
@@ -422,14 +458,38 @@ Global___WatchMatchResponse: _TypeAlias = WatchMatchResponse  # noqa: Y015
 
 @_typing.final
 class ListMatchesRequest(_message.Message):
-    """Asks for a page of matches."""
+    """Asks for a page of matches. A match must pass every filter that is set."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     GAME_FIELD_NUMBER: _builtins.int
+    USER_ID_FIELD_NUMBER: _builtins.int
+    TO_MOVE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    ENDED_AFTER_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The most to return: 50 if 0, and never more than 500."""
     page_token: _builtins.str
@@ -440,6 +500,20 @@ class ListMatchesRequest(_message.Message):
     """Only matches in this state."""
     game: _builtins.str
     """Only matches of the game with this name."""
+    user_id: _builtins.str
+    """Only the account's own matches in which this user has a seat."""
+    to_move: _builtins.bool
+    """Only those in which that user has a pending decision. Needs `user_id`."""
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Only the account's own matches that have all these labels; at most 16."""
+
+    @_builtins.property
+    def ended_after(self) -> _timestamp_pb2.Timestamp:
+        """Only matches that ended after this time. They come in order of ending, latest
+        first.
+        """
+
     def __init__(
         self,
         *,
@@ -447,10 +521,14 @@ class ListMatchesRequest(_message.Message):
         page_token: _builtins.str = ...,
         state: _match_pb2.MatchState.ValueType = ...,
         game: _builtins.str = ...,
+        user_id: _builtins.str = ...,
+        to_move: _builtins.bool = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        ended_after: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ended_after", b"ended_after"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "page_size", b"page_size", "page_token", b"page_token", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended_after", b"ended_after", "game", b"game", "labels", b"labels", "page_size", b"page_size", "page_token", b"page_token", "state", b"state", "to_move", b"to_move", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -465,7 +543,9 @@ class ListMatchesResponse(_message.Message):
     MATCHES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
-    """The `page_token` for the next page; empty on the last page."""
+    """The `page_token` for the next page; empty on the last page. With `labels` or
+    `user_id` and another filter, a page that is not the last can be short.
+    """
     @_builtins.property
     def matches(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Match]:
         """The matches."""
@@ -483,6 +563,74 @@ class ListMatchesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListMatchesResponse: _TypeAlias = ListMatchesResponse  # noqa: Y015
+
+@_typing.final
+class ListChangesRequest(_message.Message):
+    """Asks what has changed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CURSOR_FIELD_NUMBER: _builtins.int
+    WAIT_MS_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    cursor: _builtins.str
+    """The `cursor` of the previous response; empty to start at the beginning."""
+    wait_ms: _builtins.int
+    """How long to wait if nothing has changed, in milliseconds: not at all if 0,
+    and never more than 60,000.
+    """
+    page_size: _builtins.int
+    """The most matches and ids to return: 50 if 0, and never more than 500."""
+    def __init__(
+        self,
+        *,
+        cursor: _builtins.str = ...,
+        wait_ms: _builtins.int = ...,
+        page_size: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "page_size", b"page_size", "wait_ms", b"wait_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListChangesRequest: _TypeAlias = ListChangesRequest  # noqa: Y015
+
+@_typing.final
+class ListChangesResponse(_message.Message):
+    """What has changed. Ephemeral matches are never listed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCHES_FIELD_NUMBER: _builtins.int
+    DELETED_IDS_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    cursor: _builtins.str
+    """The `cursor` for the next call. It is never empty, and works on any server of
+    the same store.
+    """
+    @_builtins.property
+    def matches(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Match]:
+        """The matches that have changed, as they are now, earliest change first."""
+
+    @_builtins.property
+    def deleted_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the matches that have been deleted or pruned."""
+
+    def __init__(
+        self,
+        *,
+        matches: _abc.Iterable[_match_pb2.Match] | None = ...,
+        deleted_ids: _abc.Iterable[_builtins.str] | None = ...,
+        cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "deleted_ids", b"deleted_ids", "matches", b"matches"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListChangesResponse: _TypeAlias = ListChangesResponse  # noqa: Y015
 
 @_typing.final
 class ResignMatchRequest(_message.Message):

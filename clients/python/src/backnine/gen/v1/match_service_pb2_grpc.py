@@ -67,6 +67,11 @@ class MatchServiceStub(object):
                 request_serializer=backnine_dot_v1_dot_match__service__pb2.ListMatchesRequest.SerializeToString,
                 response_deserializer=backnine_dot_v1_dot_match__service__pb2.ListMatchesResponse.FromString,
                 _registered_method=True)
+        self.ListChanges = channel.unary_unary(
+                '/backnine.v1.MatchService/ListChanges',
+                request_serializer=backnine_dot_v1_dot_match__service__pb2.ListChangesRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_match__service__pb2.ListChangesResponse.FromString,
+                _registered_method=True)
         self.ResignMatch = channel.unary_unary(
                 '/backnine.v1.MatchService/ResignMatch',
                 request_serializer=backnine_dot_v1_dot_match__service__pb2.ResignMatchRequest.SerializeToString,
@@ -139,6 +144,14 @@ class MatchServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListChanges(self, request, context):
+        """Lists the account's matches in the order of their last change, each as it is
+        now. Needs an API key. See docs/lists.md.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ResignMatch(self, request, context):
         """Takes the caller's seat out of the match. Safe to repeat.
         """
@@ -199,6 +212,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.ListMatches,
                     request_deserializer=backnine_dot_v1_dot_match__service__pb2.ListMatchesRequest.FromString,
                     response_serializer=backnine_dot_v1_dot_match__service__pb2.ListMatchesResponse.SerializeToString,
+            ),
+            'ListChanges': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListChanges,
+                    request_deserializer=backnine_dot_v1_dot_match__service__pb2.ListChangesRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_match__service__pb2.ListChangesResponse.SerializeToString,
             ),
             'ResignMatch': grpc.unary_unary_rpc_method_handler(
                     servicer.ResignMatch,
@@ -386,6 +404,33 @@ class MatchService(object):
             '/backnine.v1.MatchService/ListMatches',
             backnine_dot_v1_dot_match__service__pb2.ListMatchesRequest.SerializeToString,
             backnine_dot_v1_dot_match__service__pb2.ListMatchesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backnine.v1.MatchService/ListChanges',
+            backnine_dot_v1_dot_match__service__pb2.ListChangesRequest.SerializeToString,
+            backnine_dot_v1_dot_match__service__pb2.ListChangesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -52,6 +52,10 @@ class MatchServiceStub:
     """Lists the caller's own matches and all that were created with `listed`,
     newest first.
     """
+    ListChanges: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ListChangesRequest, _match_service_pb2.ListChangesResponse]
+    """Lists the account's matches in the order of their last change, each as it is
+    now. Needs an API key. See docs/lists.md.
+    """
     ResignMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ResignMatchRequest, _match_service_pb2.ResignMatchResponse]
     """Takes the caller's seat out of the match. Safe to repeat."""
     AbortMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.AbortMatchRequest, _match_service_pb2.AbortMatchResponse]
@@ -84,6 +88,10 @@ class MatchServiceAsyncStub(MatchServiceStub):
     ListMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]  # type: ignore[assignment]
     """Lists the caller's own matches and all that were created with `listed`,
     newest first.
+    """
+    ListChanges: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ListChangesRequest, _match_service_pb2.ListChangesResponse]  # type: ignore[assignment]
+    """Lists the account's matches in the order of their last change, each as it is
+    now. Needs an API key. See docs/lists.md.
     """
     ResignMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ResignMatchRequest, _match_service_pb2.ResignMatchResponse]  # type: ignore[assignment]
     """Takes the caller's seat out of the match. Safe to repeat."""
@@ -150,6 +158,16 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_match_service_pb2.ListMatchesResponse, _abc.Awaitable[_match_service_pb2.ListMatchesResponse]]:
         """Lists the caller's own matches and all that were created with `listed`,
         newest first.
+        """
+
+    @_abc_1.abstractmethod
+    def ListChanges(
+        self,
+        request: _match_service_pb2.ListChangesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.ListChangesResponse, _abc.Awaitable[_match_service_pb2.ListChangesResponse]]:
+        """Lists the account's matches in the order of their last change, each as it is
+        now. Needs an API key. See docs/lists.md.
         """
 
     @_abc_1.abstractmethod

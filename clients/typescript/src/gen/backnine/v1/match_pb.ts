@@ -4,6 +4,8 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { EndReason } from "./event_pb.js";
+import { file_backnine_v1_event } from "./event_pb.js";
 import type { Rules } from "./rules_pb.js";
 import { file_backnine_v1_rules } from "./rules_pb.js";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
@@ -14,11 +16,11 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/match.proto.
  */
 export const file_backnine_v1_match: GenFile = /*@__PURE__*/
-  fileDesc("ChdiYWNrbmluZS92MS9tYXRjaC5wcm90bxILYmFja25pbmUudjEiyAIKBU1hdGNoEhAKCG1hdGNoX2lkGAEgASgJEiEKBXJ1bGVzGAIgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgDIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchImCgVzdGF0ZRgEIAEoDjIXLmJhY2tuaW5lLnYxLk1hdGNoU3RhdGUSEAoIcHJhY3RpY2UYBSABKAgSDgoGbGlzdGVkGAYgASgIEhEKCWVwaGVtZXJhbBgHIAEoCBIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEhIKCmNvbW1pdG1lbnQYCSABKAwSLwoLY3JlYXRlX3RpbWUYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3dpbm5lcnMYCyADKA0SDgoGdG90YWxzGAwgAygRIk4KBlBsYXllchIlCgRraW5kGAEgASgOMhcuYmFja25pbmUudjEuUGxheWVyS2luZBIMCgRuYW1lGAIgASgJEg8KB2F3YWl0ZWQYAyABKAgiWQoFQ2xvY2sSEwoLZGVjaXNpb25fbXMYASABKA0SDwoHYmFua19tcxgCIAEoDRIZCgxtYXhfdGltZW91dHMYAyABKA1IAIgBAUIPCg1fbWF4X3RpbWVvdXRzIm8KCFByYWN0aWNlEhEKBHNlZWQYASABKARIAIgBARInCgVkZWNrcxgCIAMoCzIYLmJhY2tuaW5lLnYxLlN0YWNrZWREZWNrEhMKBmRlYWxlchgDIAEoDUgBiAEBQgcKBV9zZWVkQgkKB19kZWFsZXIiHAoLU3RhY2tlZERlY2sSDQoFY2FyZHMYASADKAkicQoHVGlja2V0cxIQCghtYXRjaF9pZBgBIAEoCRISCgpob3N0X3Rva2VuGAIgASgJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRITCgtzZWF0X3Rva2VucxgEIAMoCRISCgpjb21taXRtZW50GAUgASgMKnIKCk1hdGNoU3RhdGUSGwoXTUFUQ0hfU1RBVEVfVU5TUEVDSUZJRUQQABIXChNNQVRDSF9TVEFURV9XQUlUSU5HEAESFwoTTUFUQ0hfU1RBVEVfUExBWUlORxACEhUKEU1BVENIX1NUQVRFX0VOREVEEAMqbgoKUGxheWVyS2luZBIbChdQTEFZRVJfS0lORF9VTlNQRUNJRklFRBAAEhgKFFBMQVlFUl9LSU5EX1JFU0VSVkVEEAESFAoQUExBWUVSX0tJTkRfT1BFThACEhMKD1BMQVlFUl9LSU5EX0JPVBADYgZwcm90bzM", [file_backnine_v1_rules, file_google_protobuf_timestamp]);
+  fileDesc("ChdiYWNrbmluZS92MS9tYXRjaC5wcm90bxILYmFja25pbmUudjEi3QQKBU1hdGNoEhAKCG1hdGNoX2lkGAEgASgJEiEKBXJ1bGVzGAIgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgDIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchImCgVzdGF0ZRgEIAEoDjIXLmJhY2tuaW5lLnYxLk1hdGNoU3RhdGUSEAoIcHJhY3RpY2UYBSABKAgSDgoGbGlzdGVkGAYgASgIEhEKCWVwaGVtZXJhbBgHIAEoCBIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEhIKCmNvbW1pdG1lbnQYCSABKAwSLwoLY3JlYXRlX3RpbWUYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3dpbm5lcnMYCyADKA0SDgoGdG90YWxzGAwgAygREi4KBmxhYmVscxgNIAMoCzIeLmJhY2tuaW5lLnYxLk1hdGNoLkxhYmVsc0VudHJ5Eg8KB3RvX21vdmUYDiADKA0SLAoIZGVhZGxpbmUYDyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBGhvbGUYECABKA0SLAoIZW5kX3RpbWUYESABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEioKCmVuZF9yZWFzb24YEiABKA4yFi5iYWNrbmluZS52MS5FbmRSZWFzb24SDQoFcmFua3MYEyADKA0aLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJfCgZQbGF5ZXISJQoEa2luZBgBIAEoDjIXLmJhY2tuaW5lLnYxLlBsYXllcktpbmQSDAoEbmFtZRgCIAEoCRIPCgdhd2FpdGVkGAMgASgIEg8KB3VzZXJfaWQYBCABKAkiWQoFQ2xvY2sSEwoLZGVjaXNpb25fbXMYASABKA0SDwoHYmFua19tcxgCIAEoDRIZCgxtYXhfdGltZW91dHMYAyABKA1IAIgBAUIPCg1fbWF4X3RpbWVvdXRzIm8KCFByYWN0aWNlEhEKBHNlZWQYASABKARIAIgBARInCgVkZWNrcxgCIAMoCzIYLmJhY2tuaW5lLnYxLlN0YWNrZWREZWNrEhMKBmRlYWxlchgDIAEoDUgBiAEBQgcKBV9zZWVkQgkKB19kZWFsZXIiHAoLU3RhY2tlZERlY2sSDQoFY2FyZHMYASADKAkicQoHVGlja2V0cxIQCghtYXRjaF9pZBgBIAEoCRISCgpob3N0X3Rva2VuGAIgASgJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRITCgtzZWF0X3Rva2VucxgEIAMoCRISCgpjb21taXRtZW50GAUgASgMKnIKCk1hdGNoU3RhdGUSGwoXTUFUQ0hfU1RBVEVfVU5TUEVDSUZJRUQQABIXChNNQVRDSF9TVEFURV9XQUlUSU5HEAESFwoTTUFUQ0hfU1RBVEVfUExBWUlORxACEhUKEU1BVENIX1NUQVRFX0VOREVEEAMqbgoKUGxheWVyS2luZBIbChdQTEFZRVJfS0lORF9VTlNQRUNJRklFRBAAEhgKFFBMQVlFUl9LSU5EX1JFU0VSVkVEEAESFAoQUExBWUVSX0tJTkRfT1BFThACEhMKD1BMQVlFUl9LSU5EX0JPVBADYgZwcm90bzM", [file_backnine_v1_event, file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
- * A match's settings, players and result. It holds no cards, and is the same for
- * every viewer.
+ * A match's settings, players and result. It holds no cards. `labels` and
+ * `Player.user_id` are set only for a key of the account that owns the match.
  *
  * @generated from message backnine.v1.Match
  */
@@ -31,7 +33,7 @@ export type Match = Message<"backnine.v1.Match"> & {
   matchId: string;
 
   /**
-   * The rules. In ListMatches, only the name and the title are set.
+   * The rules. In ListMatches and ListChanges, only the name and the title are set.
    *
    * @generated from field: backnine.v1.Rules rules = 2;
    */
@@ -107,6 +109,57 @@ export type Match = Message<"backnine.v1.Match"> & {
    * @generated from field: repeated sint32 totals = 12;
    */
   totals: number[];
+
+  /**
+   * The labels that the match was created with.
+   *
+   * @generated from field: map<string, string> labels = 13;
+   */
+  labels: { [key: string]: string };
+
+  /**
+   * The seats that have a pending decision.
+   *
+   * @generated from field: repeated uint32 to_move = 14;
+   */
+  toMove: number[];
+
+  /**
+   * When the first of those seats runs out of time; absent if no clock is
+   * running. It moves later by any time for which no server could take a move.
+   *
+   * @generated from field: google.protobuf.Timestamp deadline = 15;
+   */
+  deadline?: Timestamp | undefined;
+
+  /**
+   * The hole, from 1; 0 before the first deal.
+   *
+   * @generated from field: uint32 hole = 16;
+   */
+  hole: number;
+
+  /**
+   * When the match ended, once it is over.
+   *
+   * @generated from field: google.protobuf.Timestamp end_time = 17;
+   */
+  endTime?: Timestamp | undefined;
+
+  /**
+   * Why the match ended, once it is over.
+   *
+   * @generated from field: backnine.v1.EndReason end_reason = 18;
+   */
+  endReason: EndReason;
+
+  /**
+   * Each seat's place, from 1, once the match is over. Empty if it was aborted or
+   * expired, since nobody won.
+   *
+   * @generated from field: repeated uint32 ranks = 19;
+   */
+  ranks: number[];
 };
 
 /**
@@ -142,6 +195,15 @@ export type Player = Message<"backnine.v1.Player"> & {
    * @generated from field: bool awaited = 3;
    */
   awaited: boolean;
+
+  /**
+   * The app's own id for this player: at most 128 bytes, with no control
+   * characters. Only the account that owns the match can read it, and it is in no
+   * log.
+   *
+   * @generated from field: string user_id = 4;
+   */
+  userId: string;
 };
 
 /**

@@ -14,13 +14,15 @@ import type { RulesSource } from "./rules_pb.js";
 import { file_backnine_v1_rules } from "./rules_pb.js";
 import type { Decision, View } from "./view_pb.js";
 import { file_backnine_v1_view } from "./view_pb.js";
+import type { Timestamp } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file backnine/v1/match_service.proto.
  */
 export const file_backnine_v1_match_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9iYWNrbmluZS92MS9tYXRjaF9zZXJ2aWNlLnByb3RvEgtiYWNrbmluZS52MSKaAgoSQ3JlYXRlTWF0Y2hSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSJwoFcnVsZXMYAiABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRIkCgdwbGF5ZXJzGAMgAygLMhMuYmFja25pbmUudjEuUGxheWVyEhIKBWhvbGVzGAQgASgNSACIAQESIQoFY2xvY2sYBSABKAsyEi5iYWNrbmluZS52MS5DbG9jaxInCghwcmFjdGljZRgGIAEoCzIVLmJhY2tuaW5lLnYxLlByYWN0aWNlEg4KBmxpc3RlZBgHIAEoCBIRCgllcGhlbWVyYWwYCCABKAgSFAoMYXdhaXRfbm9uY2VzGAkgASgIQggKBl9ob2xlcyI8ChNDcmVhdGVNYXRjaFJlc3BvbnNlEiUKB3RpY2tldHMYASABKAsyFC5iYWNrbmluZS52MS5UaWNrZXRzInEKEEpvaW5NYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEhEKBHNlYXQYBCABKA1IAIgBARINCgVub25jZRgFIAEoDEIHCgVfc2VhdCJDChFKb2luTWF0Y2hSZXNwb25zZRIRCgRzZWF0GAEgASgNSACIAQESEgoKc2VhdF90b2tlbhgCIAEoCUIHCgVfc2VhdCIiCg5HZXRWaWV3UmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSKqAQoPR2V0Vmlld1Jlc3BvbnNlEiEKBW1hdGNoGAEgASgLMhIuYmFja25pbmUudjEuTWF0Y2gSHwoEdmlldxgCIAEoCzIRLmJhY2tuaW5lLnYxLlZpZXcSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbhIqCglzY29yZWNhcmQYBCADKAsyFy5iYWNrbmluZS52MS5Ib2xlU2NvcmVkIowBChFTdWJtaXRNb3ZlUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhMKC2RlY2lzaW9uX2lkGAMgASgNEh8KBG1vdmUYBCABKAsyES5iYWNrbmluZS52MS5Nb3ZlEgwKBG5vdGUYBSABKAkSDQoFYnJpZWYYBiABKAgicgoSU3VibWl0TW92ZVJlc3BvbnNlEgsKA3NlcRgBIAEoDRImCgZldmVudHMYAiADKAsyFi5iYWNrbmluZS52MS5TZWVuRXZlbnQSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbiJOChFXYXRjaE1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SFAoMaW5jbHVkZV92aWV3GAMgASgIIqIBChJXYXRjaE1hdGNoUmVzcG9uc2USJgoGZXZlbnRzGAEgAygLMhYuYmFja25pbmUudjEuU2VlbkV2ZW50EgsKA3NlcRgCIAEoDRInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uEh8KBHZpZXcYBCABKAsyES5iYWNrbmluZS52MS5WaWV3Eg0KBWVuZGVkGAUgASgIInEKEkxpc3RNYXRjaGVzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRImCgVzdGF0ZRgDIAEoDjIXLmJhY2tuaW5lLnYxLk1hdGNoU3RhdGUSDAoEZ2FtZRgEIAEoCSJTChNMaXN0TWF0Y2hlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiJgoSUmVzaWduTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIhUKE1Jlc2lnbk1hdGNoUmVzcG9uc2UiJQoRQWJvcnRNYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkiFAoSQWJvcnRNYXRjaFJlc3BvbnNlIiYKEkRlbGV0ZU1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSIVChNEZWxldGVNYXRjaFJlc3BvbnNlIiIKDkdldEhpbnRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIk0KD0dldEhpbnRSZXNwb25zZRITCgtkZWNpc2lvbl9pZBgBIAEoDRIlCgVtb3ZlcxgCIAMoCzIWLmJhY2tuaW5lLnYxLlJhdGVkTW92ZTKdBgoMTWF0Y2hTZXJ2aWNlElAKC0NyZWF0ZU1hdGNoEh8uYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXNwb25zZRJKCglKb2luTWF0Y2gSHS5iYWNrbmluZS52MS5Kb2luTWF0Y2hSZXF1ZXN0Gh4uYmFja25pbmUudjEuSm9pbk1hdGNoUmVzcG9uc2USRAoHR2V0VmlldxIbLmJhY2tuaW5lLnYxLkdldFZpZXdSZXF1ZXN0GhwuYmFja25pbmUudjEuR2V0Vmlld1Jlc3BvbnNlEk0KClN1Ym1pdE1vdmUSHi5iYWNrbmluZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBofLmJhY2tuaW5lLnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJPCgpXYXRjaE1hdGNoEh4uYmFja25pbmUudjEuV2F0Y2hNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5XYXRjaE1hdGNoUmVzcG9uc2UwARJQCgtMaXN0TWF0Y2hlcxIfLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdBogLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVzcG9uc2USUAoLUmVzaWduTWF0Y2gSHy5iYWNrbmluZS52MS5SZXNpZ25NYXRjaFJlcXVlc3QaIC5iYWNrbmluZS52MS5SZXNpZ25NYXRjaFJlc3BvbnNlEk0KCkFib3J0TWF0Y2gSHi5iYWNrbmluZS52MS5BYm9ydE1hdGNoUmVxdWVzdBofLmJhY2tuaW5lLnYxLkFib3J0TWF0Y2hSZXNwb25zZRJQCgtEZWxldGVNYXRjaBIfLmJhY2tuaW5lLnYxLkRlbGV0ZU1hdGNoUmVxdWVzdBogLmJhY2tuaW5lLnYxLkRlbGV0ZU1hdGNoUmVzcG9uc2USRAoHR2V0SGludBIbLmJhY2tuaW5lLnYxLkdldEhpbnRSZXF1ZXN0GhwuYmFja25pbmUudjEuR2V0SGludFJlc3BvbnNlYgZwcm90bzM", [file_backnine_v1_event, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_rules, file_backnine_v1_view]);
+  fileDesc("Ch9iYWNrbmluZS92MS9tYXRjaF9zZXJ2aWNlLnByb3RvEgtiYWNrbmluZS52MSKGAwoSQ3JlYXRlTWF0Y2hSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSJwoFcnVsZXMYAiABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRIkCgdwbGF5ZXJzGAMgAygLMhMuYmFja25pbmUudjEuUGxheWVyEhIKBWhvbGVzGAQgASgNSACIAQESIQoFY2xvY2sYBSABKAsyEi5iYWNrbmluZS52MS5DbG9jaxInCghwcmFjdGljZRgGIAEoCzIVLmJhY2tuaW5lLnYxLlByYWN0aWNlEg4KBmxpc3RlZBgHIAEoCBIRCgllcGhlbWVyYWwYCCABKAgSFAoMYXdhaXRfbm9uY2VzGAkgASgIEjsKBmxhYmVscxgKIAMoCzIrLmJhY2tuaW5lLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdC5MYWJlbHNFbnRyeRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQggKBl9ob2xlcyI8ChNDcmVhdGVNYXRjaFJlc3BvbnNlEiUKB3RpY2tldHMYASABKAsyFC5iYWNrbmluZS52MS5UaWNrZXRzIoIBChBKb2luTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIRCgRzZWF0GAQgASgNSACIAQESDQoFbm9uY2UYBSABKAwSDwoHdXNlcl9pZBgGIAEoCUIHCgVfc2VhdCJDChFKb2luTWF0Y2hSZXNwb25zZRIRCgRzZWF0GAEgASgNSACIAQESEgoKc2VhdF90b2tlbhgCIAEoCUIHCgVfc2VhdCIiCg5HZXRWaWV3UmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSKqAQoPR2V0Vmlld1Jlc3BvbnNlEiEKBW1hdGNoGAEgASgLMhIuYmFja25pbmUudjEuTWF0Y2gSHwoEdmlldxgCIAEoCzIRLmJhY2tuaW5lLnYxLlZpZXcSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbhIqCglzY29yZWNhcmQYBCADKAsyFy5iYWNrbmluZS52MS5Ib2xlU2NvcmVkIowBChFTdWJtaXRNb3ZlUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhMKC2RlY2lzaW9uX2lkGAMgASgNEh8KBG1vdmUYBCABKAsyES5iYWNrbmluZS52MS5Nb3ZlEgwKBG5vdGUYBSABKAkSDQoFYnJpZWYYBiABKAgicgoSU3VibWl0TW92ZVJlc3BvbnNlEgsKA3NlcRgBIAEoDRImCgZldmVudHMYAiADKAsyFi5iYWNrbmluZS52MS5TZWVuRXZlbnQSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbiJOChFXYXRjaE1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SFAoMaW5jbHVkZV92aWV3GAMgASgIIqIBChJXYXRjaE1hdGNoUmVzcG9uc2USJgoGZXZlbnRzGAEgAygLMhYuYmFja25pbmUudjEuU2VlbkV2ZW50EgsKA3NlcRgCIAEoDRInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uEh8KBHZpZXcYBCABKAsyES5iYWNrbmluZS52MS5WaWV3Eg0KBWVuZGVkGAUgASgIIrACChJMaXN0TWF0Y2hlc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSJgoFc3RhdGUYAyABKA4yFy5iYWNrbmluZS52MS5NYXRjaFN0YXRlEgwKBGdhbWUYBCABKAkSDwoHdXNlcl9pZBgFIAEoCRIPCgd0b19tb3ZlGAYgASgIEjsKBmxhYmVscxgHIAMoCzIrLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdC5MYWJlbHNFbnRyeRIvCgtlbmRlZF9hZnRlchgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJTChNMaXN0TWF0Y2hlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiSAoSTGlzdENoYW5nZXNSZXF1ZXN0Eg4KBmN1cnNvchgBIAEoCRIPCgd3YWl0X21zGAIgASgNEhEKCXBhZ2Vfc2l6ZRgDIAEoDSJfChNMaXN0Q2hhbmdlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBITCgtkZWxldGVkX2lkcxgCIAMoCRIOCgZjdXJzb3IYAyABKAkiJgoSUmVzaWduTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIhUKE1Jlc2lnbk1hdGNoUmVzcG9uc2UiJQoRQWJvcnRNYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkiFAoSQWJvcnRNYXRjaFJlc3BvbnNlIiYKEkRlbGV0ZU1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSIVChNEZWxldGVNYXRjaFJlc3BvbnNlIiIKDkdldEhpbnRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIk0KD0dldEhpbnRSZXNwb25zZRITCgtkZWNpc2lvbl9pZBgBIAEoDRIlCgVtb3ZlcxgCIAMoCzIWLmJhY2tuaW5lLnYxLlJhdGVkTW92ZTLvBgoMTWF0Y2hTZXJ2aWNlElAKC0NyZWF0ZU1hdGNoEh8uYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXNwb25zZRJKCglKb2luTWF0Y2gSHS5iYWNrbmluZS52MS5Kb2luTWF0Y2hSZXF1ZXN0Gh4uYmFja25pbmUudjEuSm9pbk1hdGNoUmVzcG9uc2USRAoHR2V0VmlldxIbLmJhY2tuaW5lLnYxLkdldFZpZXdSZXF1ZXN0GhwuYmFja25pbmUudjEuR2V0Vmlld1Jlc3BvbnNlEk0KClN1Ym1pdE1vdmUSHi5iYWNrbmluZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBofLmJhY2tuaW5lLnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJPCgpXYXRjaE1hdGNoEh4uYmFja25pbmUudjEuV2F0Y2hNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5XYXRjaE1hdGNoUmVzcG9uc2UwARJQCgtMaXN0TWF0Y2hlcxIfLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdBogLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVzcG9uc2USUAoLTGlzdENoYW5nZXMSHy5iYWNrbmluZS52MS5MaXN0Q2hhbmdlc1JlcXVlc3QaIC5iYWNrbmluZS52MS5MaXN0Q2hhbmdlc1Jlc3BvbnNlElAKC1Jlc2lnbk1hdGNoEh8uYmFja25pbmUudjEuUmVzaWduTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuUmVzaWduTWF0Y2hSZXNwb25zZRJNCgpBYm9ydE1hdGNoEh4uYmFja25pbmUudjEuQWJvcnRNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5BYm9ydE1hdGNoUmVzcG9uc2USUAoLRGVsZXRlTWF0Y2gSHy5iYWNrbmluZS52MS5EZWxldGVNYXRjaFJlcXVlc3QaIC5iYWNrbmluZS52MS5EZWxldGVNYXRjaFJlc3BvbnNlEkQKB0dldEhpbnQSGy5iYWNrbmluZS52MS5HZXRIaW50UmVxdWVzdBocLmJhY2tuaW5lLnYxLkdldEhpbnRSZXNwb25zZWIGcHJvdG8z", [file_backnine_v1_event, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_rules, file_backnine_v1_view, file_google_protobuf_timestamp]);
 
 /**
  * Asks for a new match.
@@ -93,6 +95,15 @@ export type CreateMatchRequest = Message<"backnine.v1.CreateMatchRequest"> & {
    * @generated from field: bool await_nonces = 9;
    */
   awaitNonces: boolean;
+
+  /**
+   * The app's own data, which lists can filter by: at most 16 labels, each with a
+   * key of 1 to 64 bytes and a value of at most 128, and no control characters.
+   * Only the account that owns the match can read them, and they are in no log.
+   *
+   * @generated from field: map<string, string> labels = 10;
+   */
+  labels: { [key: string]: string };
 };
 
 /**
@@ -163,6 +174,14 @@ export type JoinMatchRequest = Message<"backnine.v1.JoinMatchRequest"> & {
    * @generated from field: bytes nonce = 5;
    */
   nonce: Uint8Array;
+
+  /**
+   * The seat's `Player.user_id`. Only the match's host may set it. If empty, the
+   * seat keeps the one that it was created with.
+   *
+   * @generated from field: string user_id = 6;
+   */
+  userId: string;
 };
 
 /**
@@ -450,7 +469,7 @@ export const WatchMatchResponseSchema: GenMessage<WatchMatchResponse> = /*@__PUR
   messageDesc(file_backnine_v1_match_service, 9);
 
 /**
- * Asks for a page of matches.
+ * Asks for a page of matches. A match must pass every filter that is set.
  *
  * @generated from message backnine.v1.ListMatchesRequest
  */
@@ -483,6 +502,35 @@ export type ListMatchesRequest = Message<"backnine.v1.ListMatchesRequest"> & {
    * @generated from field: string game = 4;
    */
   game: string;
+
+  /**
+   * Only the account's own matches in which this user has a seat.
+   *
+   * @generated from field: string user_id = 5;
+   */
+  userId: string;
+
+  /**
+   * Only those in which that user has a pending decision. Needs `user_id`.
+   *
+   * @generated from field: bool to_move = 6;
+   */
+  toMove: boolean;
+
+  /**
+   * Only the account's own matches that have all these labels; at most 16.
+   *
+   * @generated from field: map<string, string> labels = 7;
+   */
+  labels: { [key: string]: string };
+
+  /**
+   * Only matches that ended after this time. They come in order of ending, latest
+   * first.
+   *
+   * @generated from field: google.protobuf.Timestamp ended_after = 8;
+   */
+  endedAfter?: Timestamp | undefined;
 };
 
 /**
@@ -506,7 +554,8 @@ export type ListMatchesResponse = Message<"backnine.v1.ListMatchesResponse"> & {
   matches: Match[];
 
   /**
-   * The `page_token` for the next page; empty on the last page.
+   * The `page_token` for the next page; empty on the last page. With `labels` or
+   * `user_id` and another filter, a page that is not the last can be short.
    *
    * @generated from field: string next_page_token = 2;
    */
@@ -519,6 +568,78 @@ export type ListMatchesResponse = Message<"backnine.v1.ListMatchesResponse"> & {
  */
 export const ListMatchesResponseSchema: GenMessage<ListMatchesResponse> = /*@__PURE__*/
   messageDesc(file_backnine_v1_match_service, 11);
+
+/**
+ * Asks what has changed.
+ *
+ * @generated from message backnine.v1.ListChangesRequest
+ */
+export type ListChangesRequest = Message<"backnine.v1.ListChangesRequest"> & {
+  /**
+   * The `cursor` of the previous response; empty to start at the beginning.
+   *
+   * @generated from field: string cursor = 1;
+   */
+  cursor: string;
+
+  /**
+   * How long to wait if nothing has changed, in milliseconds: not at all if 0,
+   * and never more than 60,000.
+   *
+   * @generated from field: uint32 wait_ms = 2;
+   */
+  waitMs: number;
+
+  /**
+   * The most matches and ids to return: 50 if 0, and never more than 500.
+   *
+   * @generated from field: uint32 page_size = 3;
+   */
+  pageSize: number;
+};
+
+/**
+ * Describes the message backnine.v1.ListChangesRequest.
+ * Use `create(ListChangesRequestSchema)` to create a new message.
+ */
+export const ListChangesRequestSchema: GenMessage<ListChangesRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 12);
+
+/**
+ * What has changed. Ephemeral matches are never listed.
+ *
+ * @generated from message backnine.v1.ListChangesResponse
+ */
+export type ListChangesResponse = Message<"backnine.v1.ListChangesResponse"> & {
+  /**
+   * The matches that have changed, as they are now, earliest change first.
+   *
+   * @generated from field: repeated backnine.v1.Match matches = 1;
+   */
+  matches: Match[];
+
+  /**
+   * The ids of the matches that have been deleted or pruned.
+   *
+   * @generated from field: repeated string deleted_ids = 2;
+   */
+  deletedIds: string[];
+
+  /**
+   * The `cursor` for the next call. It is never empty, and works on any server of
+   * the same store.
+   *
+   * @generated from field: string cursor = 3;
+   */
+  cursor: string;
+};
+
+/**
+ * Describes the message backnine.v1.ListChangesResponse.
+ * Use `create(ListChangesResponseSchema)` to create a new message.
+ */
+export const ListChangesResponseSchema: GenMessage<ListChangesResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 13);
 
 /**
  * Asks to resign.
@@ -539,7 +660,7 @@ export type ResignMatchRequest = Message<"backnine.v1.ResignMatchRequest"> & {
  * Use `create(ResignMatchRequestSchema)` to create a new message.
  */
 export const ResignMatchRequestSchema: GenMessage<ResignMatchRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 12);
+  messageDesc(file_backnine_v1_match_service, 14);
 
 /**
  * The seat has left.
@@ -554,7 +675,7 @@ export type ResignMatchResponse = Message<"backnine.v1.ResignMatchResponse"> & {
  * Use `create(ResignMatchResponseSchema)` to create a new message.
  */
 export const ResignMatchResponseSchema: GenMessage<ResignMatchResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 13);
+  messageDesc(file_backnine_v1_match_service, 15);
 
 /**
  * Asks to abort a match.
@@ -575,7 +696,7 @@ export type AbortMatchRequest = Message<"backnine.v1.AbortMatchRequest"> & {
  * Use `create(AbortMatchRequestSchema)` to create a new message.
  */
 export const AbortMatchRequestSchema: GenMessage<AbortMatchRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 14);
+  messageDesc(file_backnine_v1_match_service, 16);
 
 /**
  * The match is over.
@@ -590,7 +711,7 @@ export type AbortMatchResponse = Message<"backnine.v1.AbortMatchResponse"> & {
  * Use `create(AbortMatchResponseSchema)` to create a new message.
  */
 export const AbortMatchResponseSchema: GenMessage<AbortMatchResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 15);
+  messageDesc(file_backnine_v1_match_service, 17);
 
 /**
  * Asks to delete a match.
@@ -611,7 +732,7 @@ export type DeleteMatchRequest = Message<"backnine.v1.DeleteMatchRequest"> & {
  * Use `create(DeleteMatchRequestSchema)` to create a new message.
  */
 export const DeleteMatchRequestSchema: GenMessage<DeleteMatchRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 16);
+  messageDesc(file_backnine_v1_match_service, 18);
 
 /**
  * The match is gone.
@@ -626,7 +747,7 @@ export type DeleteMatchResponse = Message<"backnine.v1.DeleteMatchResponse"> & {
  * Use `create(DeleteMatchResponseSchema)` to create a new message.
  */
 export const DeleteMatchResponseSchema: GenMessage<DeleteMatchResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 17);
+  messageDesc(file_backnine_v1_match_service, 19);
 
 /**
  * Asks for a hint.
@@ -647,7 +768,7 @@ export type GetHintRequest = Message<"backnine.v1.GetHintRequest"> & {
  * Use `create(GetHintRequestSchema)` to create a new message.
  */
 export const GetHintRequestSchema: GenMessage<GetHintRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 18);
+  messageDesc(file_backnine_v1_match_service, 20);
 
 /**
  * A hint, computed only from what the seat knows.
@@ -675,7 +796,7 @@ export type GetHintResponse = Message<"backnine.v1.GetHintResponse"> & {
  * Use `create(GetHintResponseSchema)` to create a new message.
  */
 export const GetHintResponseSchema: GenMessage<GetHintResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 19);
+  messageDesc(file_backnine_v1_match_service, 21);
 
 /**
  * Creates, plays and watches live matches. The `authorization: Bearer ...` header
@@ -746,6 +867,17 @@ export const MatchService: GenService<{
     methodKind: "unary";
     input: typeof ListMatchesRequestSchema;
     output: typeof ListMatchesResponseSchema;
+  },
+  /**
+   * Lists the account's matches in the order of their last change, each as it is
+   * now. Needs an API key. See docs/lists.md.
+   *
+   * @generated from rpc backnine.v1.MatchService.ListChanges
+   */
+  listChanges: {
+    methodKind: "unary";
+    input: typeof ListChangesRequestSchema;
+    output: typeof ListChangesResponseSchema;
   },
   /**
    * Takes the caller's seat out of the match. Safe to repeat.
