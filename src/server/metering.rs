@@ -14,7 +14,8 @@ use tonic::Status;
 use tonic::body::Body;
 use tower::Service;
 
-use super::methods::Methods;
+use super::connect::json::to_json;
+use super::methods::{Encoding, Methods};
 use super::reply::{Interruptible, MeteredReply};
 use super::request::{RequestReader, SMALL_MESSAGE};
 use super::services::Services;
@@ -24,6 +25,9 @@ use crate::scheduler::Resource;
 
 /// What any call holds: its task, its buffers, and a tiny request.
 const CALL_SIZE: usize = 8 << 10;
+
+/// How many times as long an answer may be in JSON.
+const JSON_GROWTH: usize = 8;
 
 /// The most that a caller can send on a stream before the server has read any of it.
 pub(super) const STREAM_WINDOW: u32 = 256 << 10;
@@ -76,19 +80,23 @@ impl Metered {
             context.budget.acquire(tenant, Resource::CallMemory, CALL_SIZE)?,
         );
         let method = methods.get(head.uri.path());
+        let encoding: Encoding = head.extensions.get().copied().unwrap_or_default();
+        let (streams, mut max_answer) = (method.server_streams, method.max_answer);
+        let json_output =
+            method.descriptor.as_ref().filter(|_| encoding.json).map(|it| it.output());
         let stream = (method.is_foreign && method.server_streams)
             .then(|| context.budget.acquire(tenant, Resource::Streams, 1))
             .transpose()?;
         let reader = RequestReader {
             host: host.clone(),
-            methods,
+            encoding,
             method,
             tenant,
             body,
             received: bytes::Bytes::new(),
         };
 
-        let (body, is_large) = if method.client_streams {
+        let (body, is_large) = if reader.method.client_streams {
             memory.reserve(STREAM_WINDOW as usize)?;
             (reader.into_body(memory.empty()), false)
         } else {
@@ -109,14 +117,18 @@ impl Metered {
         };
 
         let large = response.extensions_mut().remove::<LargeReply>();
-        let (head, body) = response.into_parts();
-        let mut reply = MeteredReply::new(body, method, memory, stream);
+        let (head, mut body) = response.into_parts();
+        if let Some(output) = json_output {
+            (body, max_answer) =
+                (to_json(host.clone(), tenant, output, body), JSON_GROWTH * max_answer);
+        }
+        let mut reply = MeteredReply::new(body, streams, max_answer, memory, stream);
         if large.is_some() {
             reply = Box::pin(context.scheduler.drive(tenant, reply.prefetch())).await?;
         }
         let mut body = Body::new(reply);
-        let revocation = method.server_streams.then(|| host.auth.revocation(caller)).flatten();
-        if method.server_streams && (revocation.is_some() || deadline.is_some()) {
+        let revocation = streams.then(|| host.auth.revocation(caller)).flatten();
+        if streams && (revocation.is_some() || deadline.is_some()) {
             body = Body::new(Interruptible::new(body, interruption(revocation, deadline)));
         }
         Ok(Response::from_parts(head, body))

@@ -49,7 +49,7 @@ pub(super) async fn file(
     if method != Method::GET && method != Method::HEAD {
         return text(
             StatusCode::METHOD_NOT_ALLOWED,
-            "this port speaks gRPC and gRPC-Web, and serves pages to GET",
+            "this port speaks gRPC, gRPC-Web and Connect, and serves pages to GET",
         );
     }
     let name = match uri.path() {
@@ -79,7 +79,7 @@ pub(super) fn text(status: StatusCode, line: &str) -> Response {
     response
 }
 
-fn page(media_type: &'static str, contents: Bytes) -> Response {
+pub(super) fn page(media_type: &'static str, contents: Bytes) -> Response {
     let mut response = Response::new(contents.into());
     let headers = [
         (header::CONTENT_TYPE, media_type),

@@ -12,7 +12,6 @@ use tokio_util::task::AbortOnDropHandle;
 use tonic::Status;
 use tonic::body::Body;
 
-use super::methods::Method;
 use crate::host::{Error, Result};
 use crate::proto::ErrorReason;
 use crate::scheduler::{Permit, Resource, size_text};
@@ -25,7 +24,8 @@ const STREAM_OVERHEAD: usize = 2 << 10;
 
 pub(super) struct MeteredReply {
     body: Body,
-    method: Method,
+    streams: bool,
+    max_answer: usize,
     /// The call's own memory. A unary call's goes with its one message.
     memory: Option<Permit>,
     _stream: Option<Permit>,
@@ -33,8 +33,21 @@ pub(super) struct MeteredReply {
 }
 
 impl MeteredReply {
-    pub fn new(body: Body, method: Method, memory: Permit, stream: Option<Permit>) -> MeteredReply {
-        MeteredReply { body, method, memory: Some(memory), _stream: stream, prefetched: None }
+    pub fn new(
+        body: Body,
+        streams: bool,
+        max_answer: usize,
+        memory: Permit,
+        stream: Option<Permit>,
+    ) -> MeteredReply {
+        MeteredReply {
+            body,
+            streams,
+            max_answer,
+            memory: Some(memory),
+            _stream: stream,
+            prefetched: None,
+        }
     }
 
     /// Encodes the first message now.
@@ -44,15 +57,14 @@ impl MeteredReply {
     }
 
     fn charge(&mut self, data: Bytes) -> Result<Bytes> {
-        if data.len() > self.method.max_answer {
-            let limit = size_text(self.method.max_answer as u64);
+        if data.len() > self.max_answer {
+            let limit = size_text(self.max_answer as u64);
             let message = format!("the answer would be over the limit of {limit}; ask for less");
             return Err(Error::new(ErrorReason::LimitReached, message));
         }
-        let bytes =
-            data.len() + if self.method.server_streams { FRAME_OVERHEAD } else { STREAM_OVERHEAD };
+        let bytes = data.len() + if self.streams { FRAME_OVERHEAD } else { STREAM_OVERHEAD };
         let memory = match &self.memory {
-            Some(call) if self.method.server_streams => Some(call.empty()),
+            Some(call) if self.streams => Some(call.empty()),
             _ => self.memory.take(),
         };
         let Some(mut memory) = memory else { return Ok(data) };

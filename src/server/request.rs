@@ -7,17 +7,19 @@ use bytes::{Bytes, BytesMut};
 use futures_util::stream;
 use http_body_util::{BodyExt, StreamBody};
 use hyper::body::Frame;
-use tokio::time::{sleep, timeout};
+use prost_reflect::MethodDescriptor;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tonic::Status;
 use tonic::body::Body;
 
-use super::methods::{Method, Methods};
+use super::connect::json::{from_json, put_frame};
+use super::methods::{Encoding, Method, PREFIX, count_objects};
 use crate::host::{Error, Host, Result};
 use crate::proto::ErrorReason;
-use crate::scheduler::{Permit, Resource, Tenant, size_text};
+use crate::scheduler::{Job, Permit, Resource, Tenant, size_text};
 
-/// A flag, and the message's length.
-const PREFIX: usize = 5;
+/// The most memory that one string or nested message takes, besides its bytes.
+const OBJECT_SIZE: usize = 128;
 
 /// A message must arrive within this time, plus a second for each [`SLOWEST_RATE`] bytes.
 const MESSAGE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -40,7 +42,7 @@ const FOREIGN_PAUSE: Duration = Duration::from_millis(2);
 
 pub(super) struct RequestReader {
     pub host: Arc<Host>,
-    pub methods: Arc<Methods>,
+    pub encoding: Encoding,
     pub method: Method,
     pub tenant: Tenant,
     pub body: Body,
@@ -52,6 +54,12 @@ impl RequestReader {
     /// The only message of a request, with its prefix; no bytes if it has none. Its memory is added
     /// to the permit.
     pub async fn only_message(mut self, memory: &mut Permit) -> Result<Bytes> {
+        if self.encoding.bare {
+            let message = Box::pin(self.whole_body(memory)).await?;
+            let mut frame = Vec::new();
+            put_frame(&mut frame, 0, &message);
+            return self.prepare(frame.into(), memory).await;
+        }
         let message = self.message(memory).await?;
         if self.fill(1, MESSAGE_TIMEOUT).await? {
             return Err(Error::invalid("this call takes one message"));
@@ -83,41 +91,72 @@ impl RequestReader {
             return if self.received.is_empty() { Ok(None) } else { Err(cut_short()) };
         }
         let length = self.received[1..PREFIX].iter().fold(0, |n, &byte| n << 8 | usize::from(byte));
-        if length > self.method.max_request {
-            let limit = size_text(self.method.max_request as u64);
-            let message =
-                format!("a message of {length} bytes is over this call's limit of {limit}");
-            return Err(Error::new(ErrorReason::LimitReached, message));
-        }
-        // The call's own permit covers a tiny message.
-        let is_tiny = length <= TINY_MESSAGE;
-        if !is_tiny {
-            memory.grow(Resource::for_bytes(COPIES * length), COPIES * length)?;
-        }
-        let allowed = MESSAGE_TIMEOUT + Duration::from_secs((length / SLOWEST_RATE) as u64);
-        if !self.fill(PREFIX + length, allowed).await? {
+        self.make_room(0, length, memory)?;
+        if !self.fill(PREFIX + length, time_allowed(length)).await? {
             return Err(cut_short());
         }
-        let message = self.received.split_to(PREFIX + length);
-        if !is_tiny {
-            let overhead = self.overhead(message.slice(PREFIX..)).await?;
-            memory.grow(Resource::for_bytes(overhead), overhead)?;
-        }
-        Ok(Some(message))
+        let frame = self.received.split_to(PREFIX + length);
+        self.prepare(frame, memory).await.map(Some)
     }
 
-    async fn overhead(&mut self, message: Bytes) -> Result<usize> {
-        let (methods, method, heavy) =
-            (self.methods.clone(), self.method, message.len() > 4 * SMALL_MESSAGE);
-        let scheduler = &self.host.context.scheduler;
-        let overhead = scheduler
-            .run_if(heavy, self.tenant, move |_| methods.decoded_overhead(method, &message));
-        match overhead.await? {
-            overhead if method.client_streams && overhead > MAX_STREAMED_OVERHEAD => {
-                Err(Error::new(ErrorReason::LimitReached, "the message has too many fields"))
-            }
-            overhead => Ok(overhead),
+    /// A message that has no prefix, and so no known length.
+    async fn whole_body(&mut self, memory: &mut Permit) -> Result<Vec<u8>> {
+        let (mut message, began) = (Vec::new(), Instant::now());
+        loop {
+            let allowed = time_allowed(message.len());
+            let next = timeout_at(began + allowed, next_data(&mut self.body)).await;
+            let Some(data) = next.map_err(|_| too_slow(allowed))?? else { return Ok(message) };
+            self.make_room(message.len(), message.len() + data.len(), memory)?;
+            message.extend_from_slice(&data);
         }
+    }
+
+    /// Reserves memory for a message to grow from one length to another.
+    fn make_room(&self, from: usize, to: usize, memory: &mut Permit) -> Result<()> {
+        // JSON has bytes in base64, and room for names besides.
+        self.check_length(to, if self.encoding.json { 3 } else { 2 })?;
+        // The call's own permit covers a tiny message.
+        let size = |length: usize| COPIES * length.saturating_sub(TINY_MESSAGE);
+        Ok(memory.grow(Resource::for_bytes(size(to)), size(to) - size(from))?)
+    }
+
+    fn check_length(&self, length: usize, halves: usize) -> Result<()> {
+        let limit = self.method.max_request / 2 * halves;
+        if length > limit {
+            let limit = size_text(limit as u64);
+            let message = format!("the message is over this call's limit of {limit}");
+            return Err(Error::new(ErrorReason::LimitReached, message));
+        }
+        Ok(())
+    }
+
+    /// Gives a frame as tonic takes it, and reserves the memory that decoding it will take.
+    async fn prepare(&mut self, mut frame: Bytes, memory: &mut Permit) -> Result<Bytes> {
+        if !self.encoding.json && frame.len() <= TINY_MESSAGE {
+            return Ok(frame);
+        }
+        let input = self.method.descriptor.as_ref().map(MethodDescriptor::input);
+        if self.encoding.json
+            && let Some(input) = input.clone()
+        {
+            frame = Box::pin(from_json(&self.host, input, frame.slice(PREFIX..), memory)).await?;
+            self.check_length(frame.len() - PREFIX, 2)?;
+        }
+        if frame.len() > TINY_MESSAGE {
+            let message = frame.slice(PREFIX..);
+            let heavy = message.len() > 4 * SMALL_MESSAGE;
+            let count = move |_: &Job<'_>| count_objects(input.as_ref(), &message, 0);
+            let size =
+                OBJECT_SIZE * self.host.context.scheduler.run_if(heavy, self.tenant, count).await?;
+            if self.method.client_streams && size > MAX_STREAMED_OVERHEAD {
+                return Err(Error::new(
+                    ErrorReason::LimitReached,
+                    "the message has too many fields",
+                ));
+            }
+            memory.grow(Resource::for_bytes(size), size)?;
+        }
+        Ok(frame)
     }
 
     /// Waits until this many bytes have been received. False if the request ends first.
@@ -146,12 +185,17 @@ impl RequestReader {
             }
             Ok(received.len() >= bytes)
         };
-        let too_slow = || {
-            let message = format!("a message must arrive within {} s", allowed.as_secs());
-            Err(Error::new(ErrorReason::LimitReached, message))
-        };
-        timeout(allowed, read).await.unwrap_or_else(|_| too_slow())
+        timeout(allowed, read).await.map_err(|_| too_slow(allowed))?
     }
+}
+
+fn time_allowed(length: usize) -> Duration {
+    MESSAGE_TIMEOUT + Duration::from_secs((length / SLOWEST_RATE) as u64)
+}
+
+fn too_slow(allowed: Duration) -> Error {
+    let message = format!("the message did not arrive within {} s", allowed.as_secs());
+    Error::new(ErrorReason::LimitReached, message)
 }
 
 async fn next_data(body: &mut Body) -> Result<Option<Bytes>> {

@@ -1,14 +1,15 @@
 //! Where each request on the one port goes, and through which layers.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
 use axum::routing::{any, get};
 use axum::{Extension, middleware};
-use futures_util::TryFutureExt;
-use futures_util::future::{BoxFuture, Either};
+use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, TryFutureExt};
 use http::header::{self, HeaderName};
 use http::{Method, Request, Response, Version};
 use tonic::Status;
@@ -18,6 +19,7 @@ use tower::{Layer, Service, ServiceBuilder, ServiceExt, service_fn};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::admission::{Admission, AdmissionLayer, Admit};
+use super::connect;
 use super::health::{self, Health};
 use super::metering::Metered;
 use super::methods::Methods;
@@ -45,8 +47,9 @@ impl Router {
             hosts: options.allow_hosts.clone(),
             origins: options.allow_origins.clone(),
         });
+        let methods = Arc::new(Methods::new()?);
         let services = Services::new(host.clone(), health.reporter.clone())?;
-        let metered = Metered { host: host.clone(), methods: Arc::new(Methods::new()?), services };
+        let metered = Metered { host: host.clone(), methods: methods.clone(), services };
         let refuse = |error| Status::from(error).into_http();
         let native = AdmissionLayer { admission: admission.clone(), refuse }.layer(metered);
         let grpc_web = ServiceBuilder::new()
@@ -54,17 +57,30 @@ impl Router {
             .layer(cors(origins.clone()))
             .layer(GrpcWebLayer::new())
             .service(native.clone());
+        let (grpc, known) = (native.clone(), methods.clone());
+        let connect = cors(origins.clone()).layer(service_fn(move |request| {
+            connect::call(grpc.clone(), known.clone(), request).map(Ok::<_, Infallible>)
+        }));
+        let (pool, made) = (methods.pool.clone(), Arc::new(OnceLock::new()));
+        let openapi = move || {
+            let text =
+                made.get_or_init(|| Bytes::from(connect::openapi::describe(&pool).to_string()));
+            std::future::ready(pages::page("application/json", text.clone()))
+        };
         let pages = axum::Router::new()
             .route("/metrics", get(pages::metrics))
+            .route("/openapi.json", get(openapi))
             .fallback(pages::file)
             .layer(Extension(WebFolder(options.web.as_deref().map(Arc::from))))
             .layer(AdmissionLayer { admission, refuse: pages::refuse })
             .with_state(host.clone());
         let by_content_type = service_fn(move |request: axum::extract::Request| {
             if is_grpc(&request) || request.method() == Method::OPTIONS {
-                Either::Left(grpc_web.clone().oneshot(request))
+                grpc_web.clone().oneshot(request).boxed()
+            } else if connect::is_call(&methods, &request) {
+                connect.clone().oneshot(request).boxed()
             } else {
-                Either::Right(pages.clone().oneshot(request))
+                pages.clone().oneshot(request).boxed()
             }
         });
         let browsers = axum::Router::new()
@@ -94,7 +110,13 @@ impl Router {
 }
 
 fn cors(origins: Arc<Origins>) -> CorsLayer {
-    let exposed = ["grpc-status", "grpc-message", "grpc-status-details-bin", "backnine-reason"];
+    let exposed = [
+        "grpc-status",
+        "grpc-message",
+        "grpc-status-details-bin",
+        "backnine-reason",
+        "retry-after",
+    ];
     CorsLayer::new()
         .allow_origin(AllowOrigin::predicate(move |origin, _| origins.allows(origin)))
         .allow_methods([Method::POST])

@@ -16,6 +16,7 @@ mod durability;
 mod environments;
 mod faults;
 mod games;
+mod json;
 mod leaks;
 mod limits;
 mod matches;
