@@ -14,6 +14,7 @@ mod event;
 mod lead;
 mod legal;
 mod moves;
+mod position;
 mod refusal;
 mod state;
 mod view;
@@ -24,6 +25,8 @@ pub use event::{Deal, EndReason, Event, HoleScore, LeaveReason, Pick, SeatScore,
 pub(crate) use lead::lead;
 pub use legal::Legal;
 pub use moves::Move;
+pub(crate) use position::{GridSetup, PoolSetup, PositionSetup, SlotSetup};
+pub use position::{Position, PositionError};
 pub use refusal::Refusal;
 pub use state::{Match, Phase, SetupError};
 pub use view::{View, Viewer};

@@ -52,7 +52,7 @@ impl Viewer {
 /// ```
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    game: &'a Match,
+    pub(super) game: &'a Match,
     viewer: Viewer,
 }
 

@@ -75,7 +75,7 @@ impl Rules {
         Ok(cards)
     }
 
-    fn typed_card(&self, word: &str) -> Option<Card> {
+    pub(crate) fn typed_card(&self, word: &str) -> Option<Card> {
         let word = fold(word);
         let named = |word: &str| self.spec().kind_called(word).map(Card::new);
         // Spreadsheets write +7, 07 and 7.0.
@@ -87,7 +87,7 @@ impl Rules {
         }
     }
 
-    fn no_such_card(&self, word: &str) -> HandError {
+    pub(crate) fn no_such_card(&self, word: &str) -> HandError {
         let names = self.spec().cards.iter().map(|kind| kind.name.as_str());
         HandError(format!(
             "{} has no card \"{}\"; {}",
@@ -97,7 +97,7 @@ impl Rules {
         ))
     }
 
-    fn check_shape(&self, rows: &[Vec<Card>]) -> Result<(), HandError> {
+    pub(crate) fn check_shape<T>(&self, rows: &[Vec<T>]) -> Result<(), HandError> {
         let (height, width) = (self.spec().grid.rows as usize, self.spec().grid.columns as usize);
         let cards: usize = rows.iter().map(Vec::len).sum();
         let one_list = rows.len() <= 1 || rows.len() == cards;
@@ -125,7 +125,7 @@ impl Rules {
         }
     }
 
-    fn check_gaps(&self, hand: &Hand) -> Result<(), HandError> {
+    pub(crate) fn check_gaps(&self, hand: &Hand) -> Result<(), HandError> {
         let gone: Slots = self.slots().iter().filter(|&slot| hand.at(slot) == Card::GONE).collect();
         let groups = self.patterns.iter().filter(|pattern| pattern.remove).flat_map(|p| &p.groups);
         let whole = groups.clone().filter(|&&group| (group - gone).is_empty());

@@ -31,4 +31,4 @@ pub use hand::HandError;
 pub use place::{Seat, Seats, Slot, Slots};
 pub use score::{Combination, HandScore};
 pub use spec::Spec;
-pub(crate) use words::{is_control, printable};
+pub(crate) use words::{counted, excerpt, is_control, printable, suggest};

@@ -20,7 +20,7 @@ pub(crate) fn printable(text: &str) -> String {
 }
 
 /// Outside text, printable and short enough for a message.
-pub(super) fn excerpt(text: &str) -> String {
+pub(crate) fn excerpt(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => printable(&text[..end]) + "…",
         None => printable(text),
@@ -28,7 +28,7 @@ pub(super) fn excerpt(text: &str) -> String {
 }
 
 /// What would work in place of a wrong name: the nearest one if any is near, and else all of them.
-pub(super) fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+pub(crate) fn suggest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> String {
     let (wrong, names) = (fold(&excerpt(wrong)), Vec::from_iter(names));
     let likeness = |name: &str| strsim::jaro_winkler(&wrong, &fold(name));
     // Among names of a letter or two, such as most cards', any one is as near as another.
@@ -51,7 +51,7 @@ pub(super) fn list(items: impl IntoIterator<Item = impl Display>, last: &str) ->
 }
 
 /// `1 card`, `2 cards`.
-pub(super) fn counted(count: impl Display, noun: &str) -> String {
+pub(crate) fn counted(count: impl Display, noun: &str) -> String {
     let count = count.to_string();
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }

@@ -16,7 +16,7 @@ fn one<T: Copy>(dice: &mut Dice, choices: &[T]) -> T {
 
 /// A rules file with every option set at random. Few kinds of card make patterns common, and a
 /// deck of the least size makes reshuffles so.
-fn any_rules(dice: &mut Dice) -> String {
+pub fn any_rules(dice: &mut Dice) -> String {
     let flag = |dice: &mut Dice| dice.below(2) == 0;
     let (rows, columns) = (one(dice, &[1, 2, 2, 2, 3, 3, 4]), one(dice, &[1, 2, 2, 3, 3, 4, 8]));
     let (slots, seats) = (rows * columns, one(dice, &[2, 2, 3, 3, 4, 5, 7, 16]));

@@ -18,6 +18,7 @@ mod leaving;
 mod manual;
 mod match_end;
 mod mistakes;
+mod positions;
 mod random_play;
 mod secrecy;
 mod shuffles;
