@@ -50,6 +50,9 @@ pub mod review;
 pub mod arena;
 
 #[cfg(feature = "server")]
+mod trust;
+
+#[cfg(feature = "server")]
 mod store;
 
 #[cfg(feature = "server")]

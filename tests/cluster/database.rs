@@ -1,6 +1,7 @@
 //! The PostgreSQL that `.ci/postgres` starts.
 
 use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use crate::rig::{Server, new_database};
@@ -13,6 +14,11 @@ pub fn given(name: &str) -> String {
 /// The URL of a new, empty database.
 pub async fn fresh() -> String {
     new_database(&given("BACKNINE_TEST_POSTGRES")).await
+}
+
+/// A URL's `host:port`.
+pub fn address(url: &str) -> &str {
+    url.split(['@', '/']).nth_back(1).unwrap()
 }
 
 pub fn node(url: &str) -> Server {
@@ -40,9 +46,11 @@ pub struct Private {
 }
 
 impl Private {
-    pub fn start() -> Private {
+    /// A new server, or a standby of another.
+    pub fn start(primary: Option<&Private>) -> Private {
         let until_eof = "printenv BACKNINE_TEST_POSTGRES BACKNINE_TEST_POSTGRES_CTL && cat";
         let mut script = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/postgres"))
+            .args(primary.iter().flat_map(|primary| ["--standby-of", &primary.url]))
             .args(["sh", "-c", until_eof])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -51,6 +59,11 @@ impl Private {
         let mut lines = BufReader::new(script.stdout.as_mut().unwrap()).lines();
         let [url, ctl] = [(); 2].map(|()| lines.next().expect("PostgreSQL did not start").unwrap());
         Private { url, ctl, script }
+    }
+
+    /// A file in the server's folder: `data/pg_hba.conf`, `root.pem`, `localhost.key`.
+    pub fn path(&self, name: &str) -> PathBuf {
+        Path::new(&self.ctl).with_file_name(name)
     }
 
     pub fn pg_ctl(&self, args: &[&str]) {

@@ -44,7 +44,7 @@ async fn a_dead_nodes_bots_and_clocks_are_seen_to_by_another_with_nobody_asking(
 
 #[tokio::test]
 async fn a_database_crash_is_unavailable_for_a_while_charges_no_clock_and_loses_nothing() {
-    let database = Private::start();
+    let database = Private::start(None);
     let (first, second) = (node(&database.url), node(&database.url));
     let clock = Some(proto::Clock { decision_ms: 600_000, ..Default::default() });
     let tickets =

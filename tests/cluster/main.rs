@@ -14,8 +14,10 @@ mod rig;
 mod storm;
 
 mod database;
+mod programs;
 mod relay;
 
+mod failover;
 mod faults;
 mod nodes;
 mod opening;

@@ -3,8 +3,8 @@
 use futures_util::future::join_all;
 
 use crate::calls::*;
-use crate::database::{fresh, given, node, sql};
-use crate::rig::{fresh_id, refusal_to_serve};
+use crate::database::{Private, fresh, given, node, sql};
+use crate::rig::{command, fresh_id, refusal_to_serve};
 
 #[tokio::test]
 async fn nodes_that_start_together_make_one_schema_whatever_the_default_isolation() {
@@ -53,13 +53,78 @@ async fn tls_covers_every_connection_and_checks_the_root_and_the_name() {
     let empty = server.path("empty.pem");
     std::fs::write(&empty, "").unwrap();
     for (url, words) in [
-        (format!("{by_name}?sslmode=require"), "UnknownIssuer"),
+        (
+            format!("{by_name}?sslmode=require"),
+            "UnknownIssuer; give the issuer's certificate as sslrootcert",
+        ),
         (format!("{by_address}?sslmode=verify-full&sslrootcert={root}"), "not valid for name"),
         (format!("{by_name}?sslrootcert={}", empty.display()), "no PEM certificate"),
-        (format!("{by_name}?sslmode=prefer"), "use verify-full or disable"),
+        (format!("{by_address}?sslmode=verify-ca"), "UnknownIssuer"),
     ] {
         let said = refusal_to_serve(&url);
         assert!(said.contains(words), "{url}: {said}");
+    }
+}
+
+#[tokio::test]
+async fn the_certificates_and_variables_that_psql_takes_work_here() {
+    let database = Private::start(None);
+    let run = |script: &str| {
+        let mut shell = std::process::Command::new("sh");
+        let output = shell.args(["-ec", script]).current_dir(database.path("")).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    };
+    run("new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes'
+         leaf='-CA root.pem -CAkey root.key -addext basicConstraints=CA:FALSE'
+         $new -subj /CN=localhost -keyout own.key -out own.pem
+         $new -subj /CN=project:instance -keyout cloud.key -out cloud.pem $leaf
+         $new -subj /CN=certified -keyout client.key -out client.pem $leaf
+         printf 'hostssl all %s 127.0.0.1/32 %s\\n' certified cert secret scram-sha-256 postgres trust >data/pg_hba.conf
+         echo '*:*:*:secret:hush' >passfile && chmod 600 passfile");
+    sql(
+        &database.url,
+        "CREATE USER certified SUPERUSER; CREATE USER secret SUPERUSER PASSWORD 'hush'",
+    )
+    .await;
+    sql(&database.url, "ALTER SYSTEM SET ssl_ca_file = '../root.pem'").await;
+
+    let port = crate::database::address(&database.url).split_once(':').unwrap().1;
+    let root = "PGSSLROOTCERT=root.pem";
+    for (certificate, query, variables) in [
+        ("own", "", String::new()),
+        ("own", "sslmode=allow", String::new()),
+        ("own", "sslmode=require&sslrootcert=own.pem", String::new()),
+        ("own", "", "PGSSLMODE=verify-full PGSSLROOTCERT=own.pem".into()),
+        ("own", "user=secret&passfile=passfile&channel_binding=require", String::new()),
+        ("cloud", "sslmode=verify-ca&gssencmode=disable&target_session_attrs=primary", root.into()),
+        (
+            "cloud",
+            "sslmode=verify-ca&sslcert=client.pem&sslkey=client.key",
+            format!("{root} PGUSER=certified"),
+        ),
+    ] {
+        // Writing over the files keeps their owner.
+        run(&format!("cat {certificate}.pem >localhost.pem; cat {certificate}.key >localhost.key"));
+        database.pg_ctl(&["restart", "--mode", "immediate"]);
+        let url = format!("postgres://localhost/postgres?{query}");
+        let variables = format!("PGUSER=postgres PGPORT={port} {variables}");
+        run(&format!("{variables} psql --no-password --command '' '{url}'"));
+        let mut keys = command(&["keys", "create", &fresh_id(), "--store", &url]);
+        keys.envs(variables.split(' ').filter_map(|pair| pair.split_once('=')));
+        let output = keys.current_dir(database.path("")).output().unwrap();
+        assert!(output.status.success(), "{url} {variables}: {output:?}");
+    }
+}
+
+#[tokio::test]
+async fn tls_that_a_variable_asks_for_is_never_dropped() {
+    let database = Private::start(None);
+    sql(&database.url, "ALTER SYSTEM SET ssl = off").await;
+    database.pg_ctl(&["restart"]);
+    for (mode, works) in [("prefer", true), ("no-verify", false), ("verify-full", false)] {
+        let mut keys = command(&["keys", "create", mode, "--store", &database.url]);
+        let said = String::from_utf8(keys.env("PGSSLMODE", mode).output().unwrap().stderr).unwrap();
+        assert_eq!(!said.contains("does not support TLS"), works, "{mode}: {said}");
     }
 }
 

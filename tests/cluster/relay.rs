@@ -12,6 +12,8 @@ pub struct Relay {
     pub cut: AtomicBool,
     /// Passes nothing back on a connection that has said `LISTEN`.
     pub deaf: AtomicBool,
+    /// Passes nothing to the database, and keeps every connection open.
+    pub silent: AtomicBool,
     /// How many notices that has lost.
     pub lost: AtomicUsize,
     kept: Mutex<Option<(TcpStream, Vec<u8>)>>,
@@ -32,7 +34,7 @@ impl Relay {
     /// Gives the URL by which the database is reached through it. It has threads of its own, since
     /// a test blocks while a server starts.
     pub fn to(url: &str) -> (Arc<Relay>, String) {
-        let address = url.split(['@', '/']).nth_back(1).unwrap().to_owned();
+        let address = crate::database::address(url).to_owned();
         let (relay, listener) =
             (Arc::<Relay>::default(), TcpListener::bind("127.0.0.1:0").unwrap());
         let (url, shared) =
@@ -43,7 +45,8 @@ impl Relay {
                 spawn(move || relay.join(&server, &database));
             }
         });
-        (relay, url)
+        // The relay reads what passes.
+        (relay, url + "?sslmode=disable")
     }
 
     fn join(&self, mut server: &TcpStream, mut database: &TcpStream) {
@@ -67,7 +70,7 @@ impl Relay {
                     *self.kept.lock().unwrap() =
                         Some((database.try_clone().unwrap(), bytes.into()));
                 }
-                !cut && database.write_all(bytes).is_ok()
+                !cut && (self.silent.load(SeqCst) || database.write_all(bytes).is_ok())
             });
             let _ = if cut { server } else { database }.shutdown(Shutdown::Both);
         });

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const ORDER: &str = "rules game bots play text env proto wire log review arena store scheduler \
+const ORDER: &str = "rules game bots play text env proto wire log review arena trust store scheduler \
                      host grpc server client tools cli";
 
 pub fn sources(folder: &Path) -> Vec<PathBuf> {

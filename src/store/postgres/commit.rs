@@ -1,55 +1,20 @@
-//! The write path: all the writes that arrived during the commit before share one transaction.
+//! The statements of a transaction, for a batch from the queue.
 
 use std::collections::HashSet;
 
-use deadpool_postgres::{Pool, Transaction};
+use deadpool_postgres::Transaction;
 use futures_util::future::try_join_all;
-use prometheus_client::metrics::histogram::Histogram;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 
-use super::{PATIENCE, bytes, notices, settle};
-use crate::store::{
-    Append, MAX_BATCH, MatchId, NewMatch, Notice, Result, StoreError, Summary, Write,
-};
+use super::{bytes, notices};
+use crate::store::{Append, MatchId, NewMatch, Notice, Result, StoreError, Summary, Write};
 
 pub(super) type Job = (Write, oneshot::Sender<Result<bool>>);
 
-pub(super) async fn work(
-    pool: Pool,
-    mut queue: mpsc::UnboundedReceiver<Job>,
-    commit_sizes: Histogram,
-) {
-    let mut jobs = Vec::new();
-    while !jobs.is_empty() || queue.recv_many(&mut jobs, MAX_BATCH).await > 0 {
-        // A statement writes to a match once, so a second write waits for the next transaction.
-        let mut seen = HashSet::new();
-        let batch: Vec<Job> = jobs.extract_if(.., |(write, _)| seen.insert(write.id())).collect();
-        commit_sizes.observe(batch.len() as f64);
-        let outcome = commit(&pool, &batch).await;
-        for (write, reply) in batch {
-            let _ = reply.send(
-                outcome
-                    .as_ref()
-                    .map(|accepted| accepted.contains(&write.id()))
-                    .map_err(Clone::clone),
-            );
-        }
-    }
-}
-
-async fn commit(pool: &Pool, batch: &[Job]) -> Result<HashSet<MatchId>> {
-    let mut client = pool.get().await?;
-    let committed = async {
-        let transaction = client.transaction().await?;
-        let accepted = write(&transaction, batch).await?;
-        transaction.commit().await?;
-        Ok(accepted)
-    };
-    let outcome = tokio::time::timeout(PATIENCE, committed).await;
-    settle(client, outcome)
-}
-
-async fn write(transaction: &Transaction<'_>, batch: &[Job]) -> Result<HashSet<MatchId>> {
+pub(super) async fn write(
+    transaction: &Transaction<'_>,
+    batch: &[Job],
+) -> Result<HashSet<MatchId>> {
     let (mut creates, mut appends) = (Vec::new(), Vec::new());
     for (write, _) in batch {
         match write {

@@ -1,116 +1,206 @@
-//! Reaching PostgreSQL: the URL, TLS and the pool.
+//! Reaching PostgreSQL: finding the host that takes writes, and the settings of each session.
 
-use std::fmt::Display;
-use std::time::Duration;
+use std::future::poll_fn;
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use deadpool_postgres::{Manager, Pool, Runtime};
-use percent_encoding::percent_decode_str;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use tokio_postgres::config::{Config, SslMode};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use deadpool::managed::{Metrics, PoolError, RecycleError, RecycleResult};
+use deadpool_postgres::{ClientWrapper, Runtime};
+use parking_lot::Mutex;
+use tokio::time::timeout;
+use tokio_postgres::config::SslMode;
+use tokio_postgres::{AsyncMessage, Client, Config, SimpleQueryMessage};
+use tokio_util::sync::CancellationToken;
 
 use super::PATIENCE;
-use crate::store::{Result, StoreError};
+use super::parameters::Parameters;
+use super::target::{DatabaseHost, Target};
+use crate::store::{Purpose, Result, StoreError};
 
-/// Whatever the database's defaults: a commit is on disk before it is acknowledged; a statement
-/// that has waited for a lock sees what its holder wrote; and a server that hangs or gives up
-/// neither keeps its rows locked nor goes on waiting for others'.
-const SETTINGS: &str = "-c synchronous_commit=on -c default_transaction_isolation=read\\ committed \
-    -c idle_in_transaction_session_timeout=10s -c lock_timeout=10s";
+pub(super) type Pool = deadpool::managed::Pool<Connector>;
+pub(super) type Object = deadpool::managed::Object<Connector>;
+
+/// Whatever the database's defaults. They are statements, since poolers refuse settings at startup.
+const SETTINGS: &str = "
+    -- A statement that has waited for a lock sees what its holder wrote.
+    SET default_transaction_isolation = 'read committed';
+    -- A node that freezes or is cut off soon loses its locks, and later its connections.
+    SET idle_in_transaction_session_timeout = '2s';
+    SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+    -- The database gives up on a statement just before the node does.
+    SET statement_timeout = '9s'; SET lock_timeout = '9s';
+    -- A commit is on disk before it is acknowledged, unless the URL's `options` say otherwise.
+    SELECT set_config(name, 'on', false) FROM pg_settings
+        WHERE name = 'synchronous_commit' AND source <> 'client' AND setting <> 'remote_apply'";
+
+/// Is given the payload of each `NOTIFY` that a connection hears.
+pub(super) type OnNotify = Arc<dyn Fn(&str) + Send + Sync>;
 
 #[derive(Clone)]
-pub(super) struct Connector {
-    pub config: Config,
-    pub tls: MakeRustlsConnect,
+pub(super) struct Connector(Arc<Shared>);
+
+struct Shared {
+    target: Target,
+    /// The host to try first: the last that took a session.
+    first: AtomicUsize,
+    /// Cancelling it closes every connection that is open.
+    open: Mutex<CancellationToken>,
 }
 
 impl Connector {
-    pub fn new(url: &str) -> Result<Connector> {
-        let (mut config, root_file) = parse(url)?;
-        if config.get_password().is_none()
-            && let Ok(password) = std::env::var("PGPASSWORD")
-        {
-            config.password(password);
-        }
-        config.options(format!("{SETTINGS} {}", config.get_options().unwrap_or_default()));
-        config.application_name("backnine").connect_timeout(PATIENCE).tcp_user_timeout(PATIENCE);
-        config.keepalives_idle(Duration::from_secs(15)).keepalives_interval(Duration::from_secs(5));
-
-        let mut roots = rustls::RootCertStore::empty();
-        if let Some(path) = root_file {
-            let unfit = |why: &dyn Display| StoreError(format!("sslrootcert {path}: {why}"));
-            let certificates = CertificateDer::pem_file_iter(&path)
-                .and_then(Iterator::collect::<std::result::Result<Vec<_>, _>>);
-            roots.add_parsable_certificates(certificates.map_err(|error| unfit(&error))?);
-            if roots.is_empty() {
-                return Err(unfit(&"it holds no PEM certificate"));
-            }
-        } else if config.get_ssl_mode() == SslMode::Require {
-            roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-        }
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is light to build")]
-        let tls =
-            rustls::ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
-        Ok(Connector { config, tls: MakeRustlsConnect::new(tls) })
+    pub fn new(url: &str, purpose: Purpose) -> Result<Connector> {
+        let mut target = Target::new(Parameters::read(url, |name| std::env::var(name).ok())?)?;
+        // A standby can lag, and a server would take a match that it lacks for a deleted one.
+        target.must_write |= purpose == Purpose::Serve;
+        Ok(Connector(Arc::new(Shared { target, first: 0.into(), open: Mutex::default() })))
     }
 
     pub fn pool(&self, connections: usize) -> Result<Pool> {
-        let builder = Pool::builder(Manager::new(self.config.clone(), self.tls.clone()));
-        let builder = builder
-            .max_size(connections)
-            .runtime(Runtime::Tokio1)
-            .wait_timeout(Some(PATIENCE))
-            .create_timeout(Some(PATIENCE));
-        builder.build().map_err(|error| StoreError(error.to_string()))
+        let builder = Pool::builder(self.clone()).max_size(connections).runtime(Runtime::Tokio1);
+        builder.wait_timeout(Some(PATIENCE)).build().map_err(|error| StoreError(error.to_string()))
+    }
+
+    /// Closes every connection. The next to open tries the present host last.
+    pub fn fail_over(&self) {
+        self.0.first.fetch_add(1, Relaxed);
+        std::mem::take(&mut *self.0.open.lock()).cancel();
+    }
+
+    /// Opens a session at the first address that gives one, or says what was wrong with each.
+    pub async fn connect(&self, on_notify: Option<OnNotify>) -> Result<ClientWrapper> {
+        let (target, first) = (&self.0.target, self.0.first.load(Relaxed));
+        let silent = |_| StoreError(format!("no answer in {} seconds", target.timeout.as_secs()));
+        let mut failures = Vec::new();
+        for place in (first..).take(target.hosts.len()).map(|place| place % target.hosts.len()) {
+            let host = &target.hosts[place];
+            let mut fail =
+                |error| failures.push(format!("{} port {}: {error}", host.name, host.port));
+            let found = timeout(target.timeout, addresses(host)).await.map_err(silent).flatten();
+            for address in found.map_err(&mut fail).unwrap_or_default() {
+                // The driver's own time limit covers neither TLS nor the greeting.
+                let session = timeout(target.timeout, self.session(host, address, &on_notify));
+                match session.await.map_err(silent).flatten() {
+                    Ok(client) => {
+                        self.0.first.store(place, Relaxed);
+                        return Ok(client);
+                    }
+                    Err(error) => fail(error),
+                }
+            }
+        }
+        failures.dedup();
+        Err(StoreError(with_advice(failures.join("; "))))
+    }
+
+    async fn session(
+        &self,
+        host: &DatabaseHost,
+        address: Option<IpAddr>,
+        on_notify: &Option<OnNotify>,
+    ) -> Result<ClientWrapper> {
+        let mut config = host.config.clone();
+        let modes = match address {
+            Some(address) => {
+                config.hostaddr(address);
+                self.0.target.ssl_modes
+            }
+            // PostgreSQL has no TLS on a Unix socket, and libpq asks for none.
+            None => &[SslMode::Disable],
+        };
+        let mut opened = self.open(config.ssl_mode(modes[0]), on_notify.clone()).await;
+        if let (Err(first), Some(&mode)) = (&opened, modes.get(1)) {
+            let second = self.open(config.ssl_mode(mode), on_notify.clone()).await;
+            opened = second.map_err(|second| match second.0 == first.0 {
+                true => second,
+                false => StoreError(format!("{first}, then {second}")),
+            });
+        }
+        let client = opened?;
+        client.batch_execute(SETTINGS).await?;
+        if self.0.target.must_write && is_read_only(&client).await? {
+            return Err(StoreError("it is read-only".into()));
+        }
+        Ok(client)
+    }
+
+    async fn open(&self, config: &Config, on_notify: Option<OnNotify>) -> Result<ClientWrapper> {
+        let open = self.0.open.lock().clone();
+        let (client, mut connection) = config.connect(self.0.target.tls.clone()).await?;
+        let task = tokio::spawn(async move {
+            let reading = async {
+                while let Some(message) = poll_fn(|context| connection.poll_message(context)).await
+                {
+                    match (message, &on_notify) {
+                        (Ok(AsyncMessage::Notification(it)), Some(tell)) => tell(it.payload()),
+                        (Ok(_), _) => {}
+                        (Err(error), _) => {
+                            let error = StoreError::from(error);
+                            return tracing::warn!(%error, "a connection to the store was lost");
+                        }
+                    }
+                }
+            };
+            open.run_until_cancelled(reading).await;
+        });
+        Ok(ClientWrapper::new(client, task))
     }
 }
 
-/// A URL's settings, and its file of root certificates. The driver knows neither that file nor
-/// the modes that verify. Here TLS always verifies, and is on if a mode or a root asks for it.
-fn parse(url: &str) -> Result<(Config, Option<String>)> {
-    // The driver lets a password hold a question mark.
-    let (credentials, rest) = url.split_at(url.find('@').unwrap_or(0));
-    let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (mut kept, mut root, mut asked) = (Vec::new(), None, None);
-    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        match pair.split_once('=') {
-            Some(("sslrootcert", path)) => {
-                root = Some(percent_decode_str(path).decode_utf8_lossy())
-            }
-            Some(("sslmode", "require" | "verify-ca" | "verify-full")) => asked = Some(true),
-            Some(("sslmode", "disable")) => asked = Some(false),
-            Some(("sslmode", other)) => {
-                return Err(StoreError(format!(
-                    "sslmode={other} is not supported; use verify-full or disable"
-                )));
-            }
-            _ => kept.push(pair),
-        }
+impl deadpool::managed::Manager for Connector {
+    type Type = ClientWrapper;
+    type Error = StoreError;
+
+    async fn create(&self) -> Result<ClientWrapper> {
+        self.connect(None).await
     }
-    let mut config: Config = format!("{credentials}{place}?{}", kept.join("&")).parse()?;
-    let tls = asked.unwrap_or(root.is_some());
-    config.ssl_mode(if tls { SslMode::Require } else { SslMode::Disable });
-    Ok((config, root.filter(|root| tls && root != "system").map(Into::into)))
+
+    async fn recycle(&self, client: &mut ClientWrapper, _: &Metrics) -> RecycleResult<StoreError> {
+        if client.is_closed() { Err(RecycleError::message("it is closed")) } else { Ok(()) }
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tls_is_on_when_a_mode_or_a_root_asks_for_it_whatever_the_password() {
-        for (url, mode, root) in [
-            ("me@db/golf", SslMode::Disable, None),
-            ("db/golf?sslmode=require", SslMode::Require, None),
-            ("me:what?@db/golf?sslmode=verify-full", SslMode::Require, None),
-            ("me@db/golf?sslrootcert=system", SslMode::Require, None),
-            ("me@db/golf?sslrootcert=%2Fmy%20root.pem", SslMode::Require, Some("/my root.pem")),
-            ("me@db/golf?sslrootcert=root.pem&sslmode=disable", SslMode::Disable, None),
-        ] {
-            let (config, file) = parse(&format!("postgres://{url}")).unwrap();
-            let found = (config.get_dbname(), config.get_ssl_mode(), file.as_deref());
-            assert_eq!(found, (Some("golf"), mode, root), "{url}");
+impl From<PoolError<StoreError>> for StoreError {
+    fn from(error: PoolError<StoreError>) -> StoreError {
+        match error {
+            PoolError::Backend(error) => error,
+            other => StoreError(format!("PostgreSQL: {other}")),
         }
+    }
+}
+
+/// True of a standby, and of a primary that has been told to take no more writes.
+pub(super) async fn is_read_only(client: &Client) -> Result<bool> {
+    let answer = client.simple_query("SHOW transaction_read_only").await?;
+    Ok(answer
+        .iter()
+        .any(|it| matches!(it, SimpleQueryMessage::Row(row) if row.get(0) == Some("on"))))
+}
+
+/// A Unix socket has one place to try, and no address.
+async fn addresses(host: &DatabaseHost) -> Result<Vec<Option<IpAddr>>> {
+    if host.address.is_some() || host.name.starts_with('/') {
+        return Ok(vec![host.address]);
+    }
+    let found = tokio::net::lookup_host((&*host.name, host.port)).await;
+    let found = found.map_err(|error| StoreError(error.to_string()))?;
+    Ok(found.map(|address| Some(address.ip())).collect())
+}
+
+fn with_advice(failures: String) -> String {
+    let advice = [
+        (
+            "UnknownIssuer",
+            "give the issuer's certificate as sslrootcert=FILE, or check none with sslmode=no-verify",
+        ),
+        ("not valid for name", "with sslrootcert=FILE, sslmode=verify-ca checks the issuer alone"),
+        (
+            "UnsupportedCertVersion",
+            "issue it again with a subjectAltName, or give the certificate itself as sslrootcert=FILE",
+        ),
+    ];
+    match advice.iter().find(|(symptom, _)| failures.contains(symptom)) {
+        Some((_, advice)) => format!("{failures}; {advice}"),
+        None => failures,
     }
 }

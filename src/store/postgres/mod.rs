@@ -3,20 +3,22 @@
 mod commit;
 mod connect;
 mod notices;
+mod parameters;
+mod queue;
 mod schema;
+mod target;
 
 use std::error::Error;
 use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use deadpool_postgres::{Object, Pool};
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::{mpsc, oneshot};
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
-use self::connect::Connector;
+use self::connect::{Connector, Object, Pool};
 use super::rows::keys_sql;
 use super::{
     Append, BotRow, DOWNTIME_MS, Digest, Filter, KeyRow, MatchId, NewMatch, Notice, Purpose,
@@ -53,22 +55,13 @@ impl From<tokio_postgres::Error> for StoreError {
     }
 }
 
-impl From<deadpool_postgres::PoolError> for StoreError {
-    fn from(error: deadpool_postgres::PoolError) -> StoreError {
-        match error {
-            deadpool_postgres::PoolError::Backend(error) => error.into(),
-            other => StoreError(format!("PostgreSQL: {other}")),
-        }
-    }
-}
-
 impl Postgres {
     pub async fn open(url: &str, purpose: Purpose, commit_sizes: Histogram) -> Result<Postgres> {
-        let connector = Connector::new(url)?;
+        let connector = Connector::new(url, purpose)?;
         let (pool, vital) = (connector.pool(CONNECTIONS)?, connector.pool(2)?);
         let (format, secret) = schema::prepare(&pool, purpose).await?;
         let (writes, queue) = mpsc::unbounded_channel();
-        tokio::spawn(commit::work(vital.clone(), queue, commit_sizes));
+        tokio::spawn(queue::work(vital.clone(), queue, commit_sizes));
         Ok(Postgres { connector, pool, vital, writes, format, secret })
     }
 

@@ -1,14 +1,13 @@
-//! Telling the other servers, through `LISTEN` and `NOTIFY`.
+//! Telling the other servers, through `LISTEN` and `NOTIFY`. The connection that listens also finds
+//! out when its host has stopped being the primary.
 
-use std::future::poll_fn;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
-use tokio::time::timeout;
-use tokio_postgres::AsyncMessage;
+use tokio::time::{sleep, timeout};
 
-use super::PATIENCE;
-use super::connect::Connector;
+use super::connect::{Connector, OnNotify, is_read_only};
 use crate::store::{Notice, Result, StoreError};
 
 /// PostgreSQL refuses a payload of 8,000 bytes or more.
@@ -16,6 +15,12 @@ const MAX_PAYLOAD: usize = 7900;
 
 /// Notices that wait past this many are dropped; the host's poll makes up for them.
 const BACKLOG: usize = 65_536;
+
+/// How often the host is asked whether it takes writes.
+const PROBE_INTERVAL: Duration = Duration::from_millis(500);
+
+/// A host that does not answer in this time is given up.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// One notice a line, in as few payloads as will hold them.
 pub(super) fn payloads(notices: &[Notice]) -> Vec<String> {
@@ -45,13 +50,21 @@ fn parse(line: &str) -> Option<Notice> {
 /// Listens, and reconnects, until the receiver is dropped.
 pub(super) fn listen(connector: Connector) -> mpsc::Receiver<Notice> {
     let (sender, receiver) = mpsc::channel(BACKLOG);
+    let heard = sender.clone();
+    // It never waits, since a listener that does not read holds up the database's queue of notices.
+    let on_notify: OnNotify = Arc::new(move |payload| {
+        payload.lines().filter_map(parse).for_each(|notice| drop(heard.try_send(notice)));
+    });
     tokio::spawn(async move {
         let listening = async {
+            let mut last_failure = String::new();
             loop {
-                if let Err(error) = relay(&connector, &sender).await {
-                    tracing::debug!(%error, "not listening to the other servers");
+                let Err(error) = watch_host(&connector, &on_notify, &mut last_failure).await;
+                if error.0 != last_failure {
+                    tracing::warn!(%error, "not listening; other servers' moves arrive a second late");
                 }
-                tokio::time::sleep(Duration::from_millis(500)).await;
+                last_failure = error.0;
+                sleep(PROBE_INTERVAL).await;
             }
         };
         tokio::select! { () = sender.closed() => {}, () = listening => {} }
@@ -59,25 +72,25 @@ pub(super) fn listen(connector: Connector) -> mpsc::Receiver<Notice> {
     receiver
 }
 
-/// It always reads, since a listener that does not holds up the database's queue of notices.
-async fn relay(connector: &Connector, sender: &mpsc::Sender<Notice>) -> Result<()> {
-    // The driver's own time limit does not cover the greeting.
-    let connecting = timeout(PATIENCE, connector.config.connect(connector.tls.clone())).await;
-    let (client, mut connection) = connecting.map_err(|error| StoreError(error.to_string()))??;
-    let messages = async {
-        while let Some(message) = poll_fn(|context| connection.poll_message(context)).await {
-            if let AsyncMessage::Notification(notification) = message? {
-                notification
-                    .payload()
-                    .lines()
-                    .filter_map(parse)
-                    .for_each(|notice| drop(sender.try_send(notice)));
-            }
-        }
-        Ok(())
+/// Listens to one host until it fails. If it falls silent or turns read-only, its other
+/// connections would stay open and useless, so they are closed.
+async fn watch_host(
+    connector: &Connector,
+    on_notify: &OnNotify,
+    last_failure: &mut String,
+) -> Result<std::convert::Infallible> {
+    let client = connector.connect(Some(on_notify.clone())).await?;
+    let give_up = |why: &str| {
+        connector.fail_over();
+        StoreError(format!("PostgreSQL {why}; looking for the primary"))
     };
-    tokio::try_join!(client.batch_execute("LISTEN backnine"), messages)?;
-    Ok(())
+    let silent = |_| give_up("does not answer");
+    timeout(PROBE_TIMEOUT, client.batch_execute("LISTEN backnine")).await.map_err(silent)??;
+    last_failure.clear();
+    while !timeout(PROBE_TIMEOUT, is_read_only(&client)).await.map_err(silent)?? {
+        sleep(PROBE_INTERVAL).await;
+    }
+    Err(give_up("has turned read-only"))
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! Making the schema, or migrating it. Either is one transaction, and so is safe to interrupt.
 
-use deadpool_postgres::{Pool, Transaction};
+use deadpool_postgres::Transaction;
 use tokio_postgres::error::SqlState;
 
 use super::bytes;
+use super::connect::Pool;
 use crate::store::{FORMAT, Purpose, Result, StoreError, check_format, random};
 
 /// The advisory lock under which the schema changes: "backnine" in ASCII.
