@@ -25,10 +25,11 @@ impl BotService for Api {
         &self,
         request: Request<proto::ListBotsRequest>,
     ) -> Reply<proto::ListBotsResponse> {
-        let proto::ListBotsRequest { page_size, page_token } = request.into_inner();
+        let (caller, proto::ListBotsRequest { page_size, page_token }) =
+            (caller(&request), request.into_inner());
         let page = Page::new("bots".into(), page_size, &page_token)?;
         let from = page.cursor.as_deref().unwrap_or_default();
-        let mut bots = self.host.remote_bots.list(from, page.limit()).await?;
+        let mut bots = self.host.remote_bots.list(caller, from, page.limit()).await?;
         let next_page_token = page.cut_messages(&mut bots, |bot| bot.name.clone());
         Ok(Response::new(proto::ListBotsResponse { bots, next_page_token }))
     }

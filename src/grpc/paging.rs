@@ -3,13 +3,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
+use crate::host::limits::PAGE;
 use crate::host::{Error, Result};
 
 const DEFAULT_SIZE: u32 = 50;
 const MAX_SIZE: u32 = 500;
-
-/// A page takes no more items once it has this many bytes.
-const MAX_BYTES: usize = 1 << 20;
 
 /// A request for one page. Its token holds a cursor, and the list and filters that it is for.
 pub(super) struct Page {
@@ -51,7 +49,7 @@ impl Page {
         let mut bytes = 0;
         let is_last = |item: &T| {
             bytes += item.encoded_len();
-            bytes >= MAX_BYTES
+            bytes >= PAGE
         };
         let fitting = items.iter().position(is_last).map_or(items.len(), |last| last + 1);
         self.size = self.size.min(fitting as u32);

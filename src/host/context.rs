@@ -8,7 +8,7 @@ use super::error::{Error, Result};
 use super::metrics::Metrics;
 use super::service_time::ServiceTime;
 use crate::proto::ErrorReason;
-use crate::scheduler::{Budget, BudgetLimits, Scheduler};
+use crate::scheduler::{Budget, BudgetLimits, QUERY_PERMITS, Scheduler, Tenant};
 use crate::store::{Store, StoreError};
 
 pub(crate) struct Context {
@@ -43,6 +43,26 @@ impl Context {
             config,
             metrics,
         })
+    }
+
+    /// Asks the store for something that a caller may ask again and again, such as a list. An account
+    /// has only a few such queries under way, so they cannot crowd out anybody's moves.
+    pub(super) async fn query<T: Send + 'static, F>(
+        &self,
+        tenant: Tenant,
+        query: impl FnOnce(Arc<dyn Store>) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<T, StoreError>> + Send + 'static,
+    {
+        // SQLite answers one at a time.
+        let permits = if self.store.is_shared() { 1 } else { QUERY_PERMITS };
+        let turns = self.scheduler.account(tenant.account).queries.clone();
+        let turn = turns.acquire_many_owned(permits).await;
+        // Its task keeps the turn if the caller hangs up, and until the answer has been taken.
+        let query = query(self.store.clone());
+        let answer = tokio::spawn(async move { (query.await, turn) }).await;
+        Ok(answer.map_err(|_| Error::panicked())?.0?)
     }
 
     /// Whether the server can take moves: it is not stopping, and its store answers.

@@ -18,6 +18,9 @@ pub(super) const BATCH: u32 = 1024;
 /// answers may be larger.
 pub(crate) const ANSWER: usize = 4 << 20;
 
+/// A page of a list takes no more items once it has this many bytes.
+pub(crate) const PAGE: usize = 1 << 20;
+
 /// A message on a stream takes no more events or outcomes once it has this many bytes of them.
 pub(super) const STREAM_PIECE: usize = 512 << 10;
 

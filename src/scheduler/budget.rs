@@ -18,6 +18,10 @@ const ALWAYS_ALLOWED: usize = 64;
 /// The most bytes that an ordinary call, or loading an ordinary match, takes.
 const ORDINARY: usize = 256 << 10;
 
+/// The streams, jobs and bytes that a caller needs to play. One that holds more is kept out of the
+/// last eighth of what it shares, so that a few tokens or addresses cannot shut out the rest.
+const ENOUGH_TO_PLAY: Usage = Usage([8, 1, 64 << 10]);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Resource {
     /// Watches, exports and bots' streams.
@@ -82,6 +86,8 @@ struct Level {
     whose: &'static str,
     held: usize,
     limit: usize,
+    /// Other callers have a share in it.
+    is_shared: bool,
 }
 
 pub(crate) struct Budget {
@@ -125,10 +131,10 @@ impl Budget {
         self.ledger.lock().accounts.clone()
     }
 
-    /// Whether the tenant's memory is past this many eighths of one of its limits.
-    pub fn is_past(&self, tenant: Tenant, eighths: usize) -> bool {
+    /// Whether the tenant's memory is past this many sixteenths of one of its limits.
+    pub fn is_past(&self, tenant: Tenant, sixteenths: usize) -> bool {
         let mut levels = self.levels(&self.ledger.lock(), tenant, Resource::Memory, 0);
-        levels.any(|level| level.held > level.limit / 8 * eighths)
+        levels.any(|level| level.held > level.limit / 16 * sixteenths)
     }
 
     fn levels(
@@ -144,13 +150,15 @@ impl Budget {
             whose,
             held: held.map_or(0, |usage| usage.of(resource)),
             limit: whole.div_ceil(share),
+            is_shared: true,
         };
         let account = level("this account", ledger.accounts.get(&tenant.account), 4);
         let is_modest = resource.index() == Resource::Memory.index()
             && account.held.saturating_add(more) <= whole / ALWAYS_ALLOWED;
         let is_open = tenant.account == Account::Open;
         let caller = self.has_own_share(tenant).then(|| {
-            level("this caller", ledger.callers.get(&tenant), if is_open { 4 } else { 8 })
+            let share = if is_open { 4 } else { 8 };
+            Level { is_shared: false, ..level("this caller", ledger.callers.get(&tenant), share) }
         });
         let server = (!is_modest).then(|| level("the server", Some(&ledger.server), 1));
         [caller, (shared && !is_open).then_some(account), server].into_iter().flatten()
@@ -212,12 +220,18 @@ impl Permit {
             return Ok(());
         }
         let mut ledger = self.budget.ledger.lock();
-        let usable =
-            |limit: usize| if resource == Resource::Memory { limit / 8 * 7 } else { limit };
+        let own = self.budget.has_own_share(self.tenant).then(|| ledger.callers.get(&self.tenant));
+        let held = own.map(|usage| usage.map_or(0, |usage| usage.of(resource)));
+        let has_enough =
+            held.is_some_and(|held| held.saturating_add(more) > ENOUGH_TO_PLAY.of(resource));
+        let usable = |level: &Level| {
+            let stops_short = resource == Resource::Memory || (has_enough && level.is_shared);
+            level.limit - if stops_short { level.limit / 8 } else { 0 }
+        };
         let mut levels = self.budget.levels(&ledger, self.tenant, resource, more);
-        if let Some(level) = levels.find(|it| it.held.saturating_add(more) > usable(it.limit)) {
+        if let Some(level) = levels.find(|it| it.held.saturating_add(more) > usable(it)) {
             drop(ledger);
-            return Err(refusal(&level, resource, more, more > usable(level.limit)));
+            return Err(refusal(&level, resource, more, more > usable(&level)));
         }
         self.budget.add(&mut ledger, self.tenant, resource, more as isize);
         self.amount += more;

@@ -27,6 +27,8 @@ pub(crate) enum Account {
 pub(crate) enum CallerId {
     /// The key's holder, or the server working for it.
     Owner,
+    /// The server, playing the key's matches that have only built-in bots.
+    Background,
     /// The first bits of a token's hash, or of a match's id.
     Token(u64),
     Address(IpAddr),

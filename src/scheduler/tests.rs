@@ -123,6 +123,20 @@ fn a_token_cannot_use_up_its_accounts_share() {
 }
 
 #[test]
+fn a_few_tokens_cannot_shut_out_the_other_players_of_their_account() {
+    let limits = BudgetLimits { streams: 1024, jobs: 64, memory: 64 << 20, shared: true };
+    let budget = Arc::new(Budget::new(limits));
+    for (resource, step) in
+        [(Resource::Streams, 1), (Resource::Jobs, 1), (Resource::CallMemory, 8 << 10)]
+    {
+        let take = |token| budget.acquire(named("a", CallerId::Token(token)), resource, step);
+        let take_all = |token| std::iter::from_fn(move || take(token).ok());
+        let _held: Vec<_> = (1..=3).flat_map(take_all).collect();
+        assert!(take(3).is_err() && take(4).is_ok(), "{resource:?}");
+    }
+}
+
+#[test]
 fn a_modest_account_is_served_when_others_have_filled_the_server() {
     let budget = budget(false);
     let _held = budget.reserve(named("a", CallerId::Owner), 5600).unwrap();

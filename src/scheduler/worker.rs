@@ -25,6 +25,9 @@ pub(crate) const BACKGROUND_PERMITS: u32 = 8;
 /// The most messages of one account's streams that wait on the threads that make moves.
 const STREAM_PERMITS: usize = 256;
 
+/// The most queries of one account that are in the store at once.
+pub(crate) const QUERY_PERMITS: u32 = 4;
+
 type Work = Box<dyn FnOnce() + Send>;
 
 enum Waiting {
@@ -42,6 +45,8 @@ pub(crate) struct AccountWorker {
     pub background: Semaphore,
     /// The rate limit does not count a stream's messages, so they take turns here instead.
     pub streams: Arc<Semaphore>,
+    /// Bounds the lists and other queries that the account's calls have in the store.
+    pub queries: Arc<Semaphore>,
 }
 
 impl AccountWorker {
@@ -54,6 +59,7 @@ impl AccountWorker {
             busy_nanos: AtomicU64::new(0),
             background: Semaphore::new(BACKGROUND_PERMITS as usize),
             streams: Arc::new(Semaphore::new(STREAM_PERMITS)),
+            queries: Arc::new(Semaphore::new(QUERY_PERMITS as usize)),
         }
     }
 

@@ -24,7 +24,7 @@ use crate::host::{Caller, Error, Host, Result};
 use crate::scheduler::Resource;
 
 /// What any call holds: its task, its buffers, and a tiny request.
-const CALL_SIZE: usize = 8 << 10;
+pub(super) const CALL_SIZE: usize = 8 << 10;
 
 /// How many times as long an answer may be in JSON.
 const JSON_GROWTH: usize = 8;
@@ -81,7 +81,8 @@ impl Metered {
         );
         let method = methods.get(head.uri.path());
         let encoding: Encoding = head.extensions.get().copied().unwrap_or_default();
-        let (streams, mut max_answer) = (method.server_streams, method.max_answer);
+        let (streams, is_list, mut max_answer) =
+            (method.server_streams, method.is_list, method.max_answer);
         let json_output =
             method.descriptor.as_ref().filter(|_| encoding.json).map(|it| it.output());
         let stream = (method.is_foreign && method.server_streams)
@@ -91,7 +92,7 @@ impl Metered {
             host: host.clone(),
             encoding,
             method,
-            tenant,
+            caller,
             body,
             received: bytes::Bytes::new(),
         };
@@ -105,7 +106,9 @@ impl Metered {
             (Body::new(Full::new(message)), is_large)
         };
         let call = services.call(Request::from_parts(head, body));
-        let Ok(mut response) = if is_large {
+        let Ok(mut response) = if is_list {
+            Box::pin(context.scheduler.drive(tenant, call)).await?
+        } else if is_large {
             // The first step of a call decodes its request.
             match context.scheduler.poll_once(tenant, Box::pin(call), Waker::noop().clone()).await?
             {
@@ -123,7 +126,7 @@ impl Metered {
                 (to_json(host.clone(), tenant, output, body), JSON_GROWTH * max_answer);
         }
         let mut reply = MeteredReply::new(body, streams, max_answer, memory, stream);
-        if large.is_some() {
+        if is_list || large.is_some() {
             reply = Box::pin(context.scheduler.drive(tenant, reply.prefetch())).await?;
         }
         let mut body = Body::new(reply);

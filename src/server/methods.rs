@@ -12,6 +12,9 @@ use crate::proto;
 /// The bytes before a message in gRPC: a flag, and the message's length.
 pub(super) const PREFIX: usize = 5;
 
+/// The most bytes in a request, but for logs and bots' answers, which need a key.
+pub(super) const USUAL_REQUEST: usize = 1 << 20;
+
 /// Deeper than any message nests.
 const MAX_DEPTH: u32 = 16;
 
@@ -30,6 +33,8 @@ pub(super) struct Method {
     pub server_streams: bool,
     /// It is not one of Backnine's, so no part of the host counts its streams.
     pub is_foreign: bool,
+    /// Its work grows with a page's size, so all of it runs on the scheduler.
+    pub is_list: bool,
     pub max_request: usize,
     pub max_answer: usize,
 }
@@ -40,6 +45,7 @@ const OTHER: Method = Method {
     client_streams: true,
     server_streams: true,
     is_foreign: true,
+    is_list: false,
     max_request: 16 << 10,
     max_answer: ANSWER,
 };
@@ -61,11 +67,12 @@ impl Methods {
                     client_streams: method.is_client_streaming(),
                     server_streams: method.is_server_streaming(),
                     is_foreign: !service.package_name().starts_with("backnine"),
+                    is_list: method.name().starts_with("List"),
                     max_request: match service.name() {
                         "ReplayService" => 16 << 20,
                         // Room for an answer to each open decision, each with a full note.
                         "BotService" => 5 << 20,
-                        _ => 1 << 20,
+                        _ => USUAL_REQUEST,
                     },
                     max_answer: if method.name() == "RunEnv" { 16 << 20 } else { ANSWER },
                     descriptor: Some(method),

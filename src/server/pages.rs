@@ -10,8 +10,11 @@ use bytes::Bytes;
 use http::header::{self, HeaderValue};
 use http::{Method, StatusCode, Uri};
 
+use super::metering::CALL_SIZE;
+use super::reply::charged;
 use crate::host::{Caller, Error, Host};
 use crate::proto::ErrorReason;
+use crate::scheduler::Resource;
 
 /// The name and contents of each built file of the web table.
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/web.rs"));
@@ -31,6 +34,21 @@ pub(super) async fn metrics(
     }
     let media_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     page(media_type, host.metrics_text().into())
+}
+
+/// Counts a page against its caller until it has been sent.
+pub(super) async fn meter(
+    State(host): State<Arc<Host>>,
+    Extension(caller): Extension<Caller>,
+    response: Response,
+) -> Response {
+    let (head, body) = response.into_parts();
+    let contents = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+    let bytes = CALL_SIZE + contents.len();
+    match host.context.budget.acquire(caller.tenant, Resource::for_bytes(bytes), bytes) {
+        Ok(memory) => Response::from_parts(head, charged(contents, memory).into()),
+        Err(limit) => text(StatusCode::TOO_MANY_REQUESTS, &limit.to_string()),
+    }
 }
 
 /// The answer to a request that was not admitted.

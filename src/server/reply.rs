@@ -22,12 +22,17 @@ type NextFrame = Option<Result<Frame<Bytes>, Status>>;
 const FRAME_OVERHEAD: usize = 256;
 const STREAM_OVERHEAD: usize = 2 << 10;
 
+/// The call's own permit covers a buffer of this size.
+const SMALL_BUFFER: usize = 2 << 10;
+
 pub(super) struct MeteredReply {
     body: Body,
     streams: bool,
     max_answer: usize,
     /// The call's own memory. A unary call's goes with its one message.
     memory: Option<Permit>,
+    /// A stream's buffer in tonic, which keeps the size of its longest message.
+    buffer: Permit,
     _stream: Option<Permit>,
     prefetched: Option<NextFrame>,
 }
@@ -44,6 +49,7 @@ impl MeteredReply {
             body,
             streams,
             max_answer,
+            buffer: memory.empty(),
             memory: Some(memory),
             _stream: stream,
             prefetched: None,
@@ -52,7 +58,9 @@ impl MeteredReply {
 
     /// Encodes the first message now.
     pub async fn prefetch(mut self) -> MeteredReply {
-        self.prefetched = Some(self.frame().await);
+        if !self.body.is_end_stream() {
+            self.prefetched = Some(self.frame().await);
+        }
         self
     }
 
@@ -63,13 +71,16 @@ impl MeteredReply {
             return Err(Error::new(ErrorReason::LimitReached, message));
         }
         let bytes = data.len() + if self.streams { FRAME_OVERHEAD } else { STREAM_OVERHEAD };
+        if self.streams && data.len() > self.buffer.amount().max(SMALL_BUFFER) {
+            self.buffer.resize(Resource::for_bytes(data.len()), data.len())?;
+        }
         let memory = match &self.memory {
             Some(call) if self.streams => Some(call.empty()),
             _ => self.memory.take(),
         };
         let Some(mut memory) = memory else { return Ok(data) };
         memory.resize(Resource::for_bytes(bytes), bytes)?;
-        Ok(Bytes::from_owner(Charged { data, _memory: memory }))
+        Ok(charged(data, memory))
     }
 }
 
@@ -96,6 +107,11 @@ impl HttpBody for MeteredReply {
     fn is_end_stream(&self) -> bool {
         self.prefetched.is_none() && self.body.is_end_stream()
     }
+}
+
+/// The same bytes, which hold the permit until they have been sent.
+pub(super) fn charged(data: Bytes, memory: Permit) -> Bytes {
+    Bytes::from_owner(Charged { data, _memory: memory })
 }
 
 struct Charged {

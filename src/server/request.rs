@@ -13,10 +13,10 @@ use tonic::Status;
 use tonic::body::Body;
 
 use super::connect::json::{from_json, put_frame};
-use super::methods::{Encoding, Method, PREFIX, count_objects};
-use crate::host::{Error, Host, Result};
+use super::methods::{Encoding, Method, PREFIX, USUAL_REQUEST, count_objects};
+use crate::host::{Caller, Error, Host, Result};
 use crate::proto::ErrorReason;
-use crate::scheduler::{Job, Permit, Resource, Tenant, size_text};
+use crate::scheduler::{Job, Permit, Resource, size_text};
 
 /// The most memory that one string or nested message takes, besides its bytes.
 const OBJECT_SIZE: usize = 128;
@@ -44,7 +44,7 @@ pub(super) struct RequestReader {
     pub host: Arc<Host>,
     pub encoding: Encoding,
     pub method: Method,
-    pub tenant: Tenant,
+    pub caller: Caller,
     pub body: Body,
     /// What has been received, and not yet taken.
     pub received: Bytes,
@@ -67,21 +67,28 @@ impl RequestReader {
         Ok(message.unwrap_or_default())
     }
 
-    /// The messages of a stream. Each holds its memory until the next is asked for.
+    /// The messages of a stream. Each holds its memory until the next is asked for, and tonic's
+    /// buffer keeps the size of the longest.
     pub fn into_body(self, memory: Permit) -> Body {
-        let frames = stream::try_unfold((self, memory), |(mut reader, mut memory)| async move {
-            memory.set(0);
-            if reader.method.is_foreign {
-                sleep(FOREIGN_PAUSE).await;
-            }
-            // A stream may be silent between its messages for as long as it likes.
-            while reader.received.is_empty() {
-                let Some(data) = next_data(&mut reader.body).await? else { return Ok(None) };
-                reader.received = data;
-            }
-            let message = reader.message(&mut memory).await?;
-            Ok::<_, Status>(message.map(|message| (Frame::data(message), (reader, memory))))
-        });
+        let frames =
+            stream::try_unfold((self, memory, 0), |(mut reader, mut memory, longest)| async move {
+                memory.set(longest);
+                if reader.method.is_foreign {
+                    sleep(FOREIGN_PAUSE).await;
+                }
+                // A stream may be silent between its messages for as long as it likes.
+                while reader.received.is_empty() {
+                    let Some(data) = next_data(&mut reader.body).await? else { return Ok(None) };
+                    reader.received = data;
+                }
+                // A stream's moves make matches grow, so even the shortest stop at the limit.
+                memory.grow(Resource::CallMemory, TINY_MESSAGE).map_err(Error::from)?;
+                let message = reader.message(&mut memory).await?;
+                let longest = message.as_ref().map_or(0, Bytes::len).max(longest);
+                Ok::<_, Status>(
+                    message.map(|message| (Frame::data(message), (reader, memory, longest))),
+                )
+            });
         Body::new(StreamBody::new(frames))
     }
 
@@ -115,6 +122,9 @@ impl RequestReader {
     fn make_room(&self, from: usize, to: usize, memory: &mut Permit) -> Result<()> {
         // JSON has bytes in base64, and room for names besides.
         self.check_length(to, if self.encoding.json { 3 } else { 2 })?;
+        if to > 2 * USUAL_REQUEST {
+            self.host.auth.authorize(self.caller)?;
+        }
         // The call's own permit covers a tiny message.
         let size = |length: usize| COPIES * length.saturating_sub(TINY_MESSAGE);
         Ok(memory.grow(Resource::for_bytes(size(to)), size(to) - size(from))?)
@@ -146,8 +156,8 @@ impl RequestReader {
             let message = frame.slice(PREFIX..);
             let heavy = message.len() > 4 * SMALL_MESSAGE;
             let count = move |_: &Job<'_>| count_objects(input.as_ref(), &message, 0);
-            let size =
-                OBJECT_SIZE * self.host.context.scheduler.run_if(heavy, self.tenant, count).await?;
+            let size = OBJECT_SIZE
+                * self.host.context.scheduler.run_if(heavy, self.caller.tenant, count).await?;
             if self.method.client_streams && size > MAX_STREAMED_OVERHEAD {
                 return Err(Error::new(
                     ErrorReason::LimitReached,

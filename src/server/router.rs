@@ -72,6 +72,7 @@ impl Router {
             .route("/openapi.json", get(openapi))
             .fallback(pages::file)
             .layer(Extension(WebFolder(options.web.as_deref().map(Arc::from))))
+            .layer(middleware::map_response_with_state(host.clone(), pages::meter))
             .layer(AdmissionLayer { admission, refuse: pages::refuse })
             .with_state(host.clone());
         let by_content_type = service_fn(move |request: axum::extract::Request| {

@@ -171,7 +171,8 @@ impl<R: MatchRunner> HostedArena<R> {
 
     /// One rotation after another, so that the first is played with nothing to remember.
     async fn play_deal(&self, number: u32) -> Result<PlayedDeal> {
-        let (deal, mut matches) = (self.plan.deal(number), Vec::new());
+        let (deal, mut matches, mut logs) =
+            (self.plan.deal(number), Vec::new(), self.memory.empty());
         for rotation in 0..deal.rotations {
             let (plan, bots) = (self.plan.clone(), deal.seating(rotation).collect::<Vec<_>>());
             let names = bots.iter().map(|&bot| plan.bots[bot].name.clone()).collect();
@@ -183,6 +184,7 @@ impl<R: MatchRunner> HostedArena<R> {
             let read =
                 move |job: &Job<'_>| (Played::from_log(&plan, &log, || job.keep_going()), memory).0;
             let played = self.runner.work(read).await??;
+            logs.reserve(played.log.as_ref().map_or(0, Vec::len))?;
             self.control.lock().update(&self.plan, &bots, &played, began..ended, concurrency)?;
             matches.push(played);
         }

@@ -23,7 +23,7 @@ pub(super) async fn evict_idle(matches: Arc<Matches>) -> Result<()> {
         for live in ids.iter().filter_map(|&id| matches.cache.resident(id)) {
             // A finished ephemeral match is lost when it leaves, so it stays ten times as long.
             let idle_after = idle_after.saturating_mul(if live.ephemeral { 10 } else { 1 });
-            let is_short = || context.budget.is_past(live.tenant, 6);
+            let is_short = || context.budget.is_past(live.tenant, 12);
             let is_short = *short_of_memory.entry(live.tenant).or_insert_with(is_short);
             let idle_after =
                 if is_short { SHORT_IDLE_MS } else { i64::MAX }.min(idle_after / speedup);

@@ -148,7 +148,7 @@ fn bot_name((seat, player): (usize, &proto::Player)) -> Result<Option<BotName>, 
 
 /// The memory that an environment takes, with an answer that is being built and one that waits.
 pub(super) fn memory_size(plan: &EnvPlan) -> usize {
-    plan.config.matches * (MATCH_SIZE + 3 * row_size(plan))
+    plan.config.matches * (MATCH_SIZE + 2 * row_size(plan))
 }
 
 /// A match's bytes in the fullest answer, where every episode ends at once.

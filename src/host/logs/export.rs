@@ -6,11 +6,14 @@ use futures_util::{Stream, stream};
 
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
-use crate::host::limits::STREAM_PIECE;
+use crate::host::limits::{ANSWER, STREAM_PIECE};
 use crate::host::matches::LiveMatch;
 use crate::log::write_line;
 use crate::proto::ErrorReason;
 use crate::scheduler::{Job, Permit, Resource};
+
+/// A piece holds whole lines, unless one line is longer than this.
+const LONGEST_PIECE: usize = ANSWER - STREAM_PIECE;
 
 /// Only a cursor, so an export that is never read holds one piece at most.
 struct Export {
@@ -18,7 +21,7 @@ struct Export {
     /// The last event that has been written; none before the header has.
     written: Option<u32>,
     last: u32,
-    /// The rest of a line that is longer than a piece.
+    /// What did not fit the last piece.
     unsent: Vec<u8>,
     memory: Permit,
 }
@@ -57,7 +60,10 @@ impl Export {
                 *written = event.seq;
             }
         }
-        self.unsent = piece.split_off(piece.len().min(2 * STREAM_PIECE));
+        let fitting = &piece[..piece.len().min(LONGEST_PIECE)];
+        let end =
+            fitting.iter().rposition(|&byte| byte == b'\n').map_or(fitting.len(), |at| at + 1);
+        self.unsent = piece.split_off(end);
         self.memory.resize(Resource::Memory, self.unsent.len())?;
         Ok(piece)
     }

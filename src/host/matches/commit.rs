@@ -240,7 +240,7 @@ impl Committer {
         let bytes = state.history.bytes().len();
         let has_no_room = if live.ephemeral {
             // It cannot leave memory to make room, as a stored one can.
-            bytes > LONG_HISTORY / 4 && self.context.budget.is_past(live.tenant, 7)
+            self.context.budget.is_past(live.tenant, if bytes > LONG_HISTORY / 4 { 14 } else { 15 })
         } else {
             self.storage.must_end(live.owner, bytes > LONG_HISTORY)
         };

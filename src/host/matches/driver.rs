@@ -81,7 +81,7 @@ impl Driver {
         let permits = if live.is_large() { BACKGROUND_PERMITS / 2 } else { 1 };
         let _permits = account.background.acquire_many(permits).await;
         // A stored match that is left alone can be evicted. The store brings it up again later.
-        if !live.ephemeral && context.budget.is_past(live.tenant, 8) {
+        if !live.ephemeral && context.budget.is_past(live.tenant, 16) {
             return Err(Error::new(ErrorReason::LimitReached, "its account has no memory left"));
         }
         Ok(context.scheduler.drive(live.job_tenant(), commit).await?)

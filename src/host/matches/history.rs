@@ -17,6 +17,8 @@ pub(in crate::host) struct History {
     requests: HashMap<u64, u32>,
     /// The events that score a hole or end the match.
     outcomes: Vec<u32>,
+    /// The size of those events.
+    pub outcome_bytes: usize,
 }
 
 impl History {
@@ -29,7 +31,10 @@ impl History {
         let is_outcome = |event: &&proto::Event| {
             matches!(event.kind, Some(Kind::HoleScored(_) | Kind::MatchEnded(_)))
         };
-        self.outcomes.extend(record.events.iter().filter(is_outcome).map(|event| event.seq));
+        for event in record.events.iter().filter(is_outcome) {
+            self.outcomes.push(event.seq);
+            self.outcome_bytes += event.encoded_len();
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -156,10 +156,13 @@ impl LiveMatch {
     }
 
     /// Whose turn the server's work on it takes. A match that somebody plays in has turns of its
-    /// own, so it does not queue behind its account's matches among bots.
+    /// own, and neither it nor the key's calls queue behind the account's matches among bots.
     pub fn job_tenant(&self) -> Tenant {
-        let attended = self.attended.load(Ordering::Relaxed);
-        let caller = if attended { CallerId::token(&self.id.0) } else { self.tenant.caller };
+        let caller = match self.tenant.caller {
+            _ if self.attended.load(Ordering::Relaxed) => CallerId::token(&self.id.0),
+            CallerId::Owner => CallerId::Background,
+            caller => caller,
+        };
         Tenant { caller, ..self.tenant }
     }
 

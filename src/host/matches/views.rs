@@ -15,6 +15,9 @@ use crate::wire;
 /// A scorecard shows hands until it has this many bytes. Later holes have only their scores.
 pub(super) const SCORECARD_HANDS: usize = 2 << 20;
 
+/// A longer scorecard is built on the scheduler. Nine holes at six seats take about half this.
+pub(super) const SHORT_SCORECARD: usize = 8 << 10;
+
 pub(super) fn view(
     live: &LiveMatch,
     caller: Caller,

@@ -7,6 +7,7 @@ use parking_lot::RwLock;
 
 use super::connection::BotConnection;
 use crate::host::matches::Matches;
+use crate::store::Store;
 
 pub(super) struct Registry {
     matches: Arc<Matches>,
@@ -53,10 +54,13 @@ impl Drop for Registration {
         }
         drop(connections);
         tracing::info!(bot = bot.name, "bot disconnected");
-        let (store, stream) = (matches.context.store.clone(), (bot.name.clone(), bot.stream));
+        let (context, tenant) = (matches.context.clone(), self.connection.tenant);
+        let streams = vec![(bot.name.clone(), bot.stream)];
+        let touch =
+            |store: Arc<dyn Store>| async move { store.touch_bots(streams, i64::MIN).await };
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             // If this is lost, other servers take the bot for absent three seconds later.
-            runtime.spawn(async move { store.touch_bots(vec![stream], i64::MIN).await });
+            runtime.spawn(async move { context.query(tenant, touch).await });
         }
     }
 }

@@ -26,6 +26,9 @@ use crate::proto::Timestamp;
 const CROWD: usize = 4;
 const GATHER: std::time::Duration = std::time::Duration::from_micros(150);
 
+/// Queries run for this long, or for one query, before the writes that wait are committed.
+const QUERY_TIME: std::time::Duration = std::time::Duration::from_micros(500);
+
 pub(super) struct Sqlite {
     /// Unbounded, since each match has at most one write under way, and each caller one query.
     jobs: Sender<Job>,
@@ -86,19 +89,19 @@ fn work(
     runtime: &Handle,
 ) -> Option<oneshot::Sender<()>> {
     let (mut writes, mut replies, mut closer) = (Vec::new(), Vec::new(), None);
-    let mut crowded = false;
-    while closer.is_none() {
-        let first = queue.recv().ok()?;
+    let (mut crowded, mut queries) = (false, std::collections::VecDeque::new());
+    while closer.is_none() || !queries.is_empty() {
+        let first = if queries.is_empty() { Some(queue.recv().ok()?) } else { None };
         if crowded {
             std::thread::sleep(GATHER);
         }
-        for job in std::iter::once(first).chain(queue.try_iter()).take(MAX_BATCH) {
+        for job in first.into_iter().chain(queue.try_iter()).take(MAX_BATCH) {
             match job {
                 Job::Write(write, reply) => {
                     writes.push(write);
                     replies.push(reply);
                 }
-                Job::Run(query) => query(&mut database),
+                Job::Run(query) => queries.push_back(query),
                 Job::Close(reply) => closer = Some(reply),
             }
         }
@@ -115,6 +118,13 @@ fn work(
             };
             // From this thread, each reply could have to wake the runtime anew.
             if alone { answer() } else { drop(runtime.spawn(async { answer() })) }
+        }
+        let began = std::time::Instant::now();
+        while let Some(query) = queries.pop_front() {
+            query(&mut database);
+            if began.elapsed() >= QUERY_TIME {
+                break;
+            }
         }
     }
     closer
