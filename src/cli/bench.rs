@@ -1,21 +1,23 @@
 //! `backnine bench`.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ValueEnum;
 use serde_json::Value;
 
-use crate::tools::bench::{BenchPart, Benchmark};
+use crate::tools::bench::{BenchPart, Benchmark, SharedLoad};
 
 /// Load-test a server that this command starts itself
 ///
-/// Every match is two-seat Play Nine with random moves, and every move is durable. The load runs
+/// Every measured match is two-seat Play Nine with random moves, and every move is durable. The load runs
 /// on the same machine as the server. CPU and memory figures need Linux.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   backnine bench
   backnine bench --only served --matches 640 --json
+  backnine bench --only shared --loads idle,imports
   backnine bench --only served --seconds 600    # a soak: watch rss_mib")]
 pub(super) struct BenchArgs {
     /// Run only these parts
@@ -42,6 +44,12 @@ pub(super) struct BenchArgs {
     /// A scratch store, which keeps the test's matches [default: a new SQLite file for each part]
     #[arg(long, value_name = "STORE")]
     store: Option<String>,
+    /// What the other account does in the shared part [default: each in turn]
+    #[arg(long, value_name = "LOADS", value_delimiter = ',')]
+    loads: Vec<SharedLoad>,
+    /// Measure this `backnine` as the server, such as another release [default: this one]
+    #[arg(long, value_name = "FILE")]
+    server_binary: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -59,15 +67,18 @@ pub(super) fn run(args: BenchArgs) -> anyhow::Result<()> {
         connections: args.connections,
         history: args.history,
         store: args.store,
+        server_binary: args
+            .server_binary
+            .map_or_else(std::env::current_exe, std::path::absolute)?,
+        loads: args.loads,
     };
     let interrupted = super::interrupt::watch()?;
     // One thread, since the load shares its CPU with the server.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let (mut results, mut out) = (serde_json::Map::new(), std::io::stdout());
-    for &part in BenchPart::value_variants()
-        .iter()
-        .filter(|part| args.only.is_empty() || args.only.contains(part))
-    {
+    for &part in BenchPart::value_variants().iter().filter(|&part| {
+        if args.only.is_empty() { *part != BenchPart::Shared } else { args.only.contains(part) }
+    }) {
         let name =
             part.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
         eprintln!("measuring {name}…");

@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::server_process::ServerProcess;
 
-const WARM_UP: Duration = Duration::from_secs(1);
+pub(super) const WARM_UP: Duration = Duration::from_secs(1);
 
 /// Memory is sampled this many times, to show whether it grows.
 const SAMPLES: u32 = 10;
