@@ -58,6 +58,7 @@ pub(crate) struct Metrics {
     pub matches_created: Counter,
     pub matches_ended: Counter,
     pub matches_damaged: Counter,
+    pub matches_loaded: Counter,
     pub matches_live: Gauge,
     pub matches_in_memory: Gauge,
     pub moves: Counter,
@@ -100,6 +101,12 @@ impl Metrics {
                 all,
                 "matches_damaged",
                 "Stored matches found damaged",
+                Counter::default(),
+            ),
+            matches_loaded: add(
+                all,
+                "matches_loaded",
+                "Matches read back from the store",
                 Counter::default(),
             ),
             matches_live: add(

@@ -134,6 +134,7 @@ impl Cache {
         let rebuild = move |job: &Job<'_>| cache.rebuild(id, &stored, memory, job);
         let live = self.context.scheduler.run(tenant, rebuild).await?;
         let live = live.map_err(|error| self.damaged(id, &error))?;
+        self.context.metrics.matches_loaded.inc();
         live.state.lock().used = self.context.time.now();
         Ok(self.resident.write().entry(id).or_insert_with(|| Arc::new(live)).clone())
     }
