@@ -61,7 +61,7 @@ pub(super) fn run(args: ReviewArgs) -> anyhow::Result<()> {
 
     let narrator = &loaded.narrator;
     let mut lines = vec![narrator.heading(), Line::default()];
-    lines.extend(results(narrator, &review.seats));
+    lines.extend(results(narrator, &review));
     if log.header.fork.is_some() {
         let since = log.inherited();
         let note = format!(
@@ -77,33 +77,46 @@ pub(super) fn run(args: ReviewArgs) -> anyhow::Result<()> {
     lines.push(Line::default());
     lines.push(Line::toned(format!("{title}, as {} judges them", review.judge), Tone::Strong));
     for (decision, knew) in listed.iter().zip(situations(&loaded, listed)?) {
-        lines.push(decision_line(narrator, decision));
+        let name = match &review.players[decision.player as usize] {
+            player if player.timed_out => {
+                format!("{} (out of time)", loaded.narrator_at(decision.seq).name(decision.seat()))
+            }
+            _ => loaded.narrator_at(decision.seq).name(decision.seat()),
+        };
+        lines.push(decision_line(&name, decision));
         lines.push(Line::toned(format!("         {knew}"), Tone::Faint));
     }
     terminal::print(&mut out, &lines)?;
     Ok(out.flush()?)
 }
 
-fn results(narrator: &Narrator, seats: &[proto::SeatReview]) -> Vec<Line> {
+/// A row for each seat, and under it one for each of its players if it had several.
+fn results(narrator: &Narrator, review: &proto::ReviewMatchResponse) -> Vec<Line> {
+    let seats = &review.seats;
     let name = |seat: &proto::SeatReview| Line::from(&*narrator.name(seat.seat()));
     let width = seats.iter().map(|seat| name(seat).width()).max().unwrap_or(0);
     let header = format!("{:width$}     lead =   luck +  skill       cost   decisions", "");
     let row = |seat: &proto::SeatReview| {
         let proto::SeatReview { lead, luck, skill, cost, decisions, .. } = seat;
         let figures = format!("{lead:+9.1}{luck:+9.1}{skill:+9.1}{cost:11.1}{decisions:12}");
-        name(seat).padded(width).plain(figures)
+        let players = Vec::from_iter(review.players.iter().filter(|it| it.seat == seat.seat));
+        let shared = players.iter().any(|it| it.timed_out || it.name != seat.name);
+        let parts = players.into_iter().filter(move |_| shared).map(move |player| {
+            let why = if player.timed_out { ", out of time" } else { "" };
+            let name = if player.name.is_empty() { "a player" } else { &player.name };
+            Line::toned(format!("  by {name}{why}"), Tone::Faint)
+                .padded(width + 27)
+                .add(format!("{:11.1}{:12}", player.cost, player.decisions), Tone::Faint)
+        });
+        std::iter::once(name(seat).padded(width).plain(figures)).chain(parts)
     };
-    [Line::toned(header, Tone::Faint)].into_iter().chain(seats.iter().map(row)).collect()
+    [Line::toned(header, Tone::Faint)].into_iter().chain(seats.iter().flat_map(row)).collect()
 }
 
-fn decision_line(narrator: &Narrator, decision: &proto::DecisionReview) -> Line {
+fn decision_line(name: &str, decision: &proto::DecisionReview) -> Line {
     let words = |mv: Option<proto::Move>| move_text(mv.as_ref());
     let proto::DecisionReview { seq, hole, cost, played, best, .. } = *decision;
-    let what = format!(
-        "  hole {hole}, event {seq}, {}: {}",
-        narrator.name(decision.seat()),
-        words(played)
-    );
+    let what = format!("  hole {hole}, event {seq}, {name}: {}", words(played));
     let line =
         Line::toned(format!("{cost:7.2}"), if played == best { Tone::Good } else { Tone::Bad });
     line.plain(if played == best { what } else { format!("{what}; best was {}", words(best)) })

@@ -110,6 +110,9 @@ struct LimitArgs {
     /// Let a match leave memory once nobody has used it for this long; it comes back from the store
     #[arg(long, env = "BACKNINE_IDLE_AFTER", value_name = "TIME", default_value_t = Config::default().idle_after.into())]
     idle_after: humantime::Duration,
+    /// Let callers move the clock forward with AdvanceClock, to test timeouts; never for real matches
+    #[arg(long)]
+    test_clock: bool,
 }
 
 pub(super) fn run(args: ServeArgs) -> anyhow::Result<()> {
@@ -130,6 +133,7 @@ pub(super) fn run(args: ServeArgs) -> anyhow::Result<()> {
         max_stored_per_key: limits.max_stored_per_key.map(|size| size.0),
         max_rate: limits.max_rate.and_then(NonZero::new),
         low_priority_work: !limits.equal_priority,
+        test_clock: limits.test_clock,
     };
     let options = Options {
         listen,

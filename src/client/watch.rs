@@ -19,8 +19,12 @@ impl Client {
         match_id: &str,
         after_seq: u32,
     ) -> impl Stream<Item = Result<WatchMatchResponse, CallError>> + use<> {
-        let request =
-            WatchMatchRequest { match_id: match_id.into(), after_seq, include_view: true };
+        let request = WatchMatchRequest {
+            match_id: match_id.into(),
+            after_seq,
+            include_view: true,
+            include_text: false,
+        };
         stream::unfold((self.clone(), request, None), async |(client, mut request, mut open)| {
             let attempt = async || client.next_update(&request, &mut open).await;
             let update = client.retry.run(attempt).await;

@@ -144,6 +144,8 @@ pub enum LeaveReason {
     Resigned,
     /// It ran out of time too often.
     Forfeited,
+    /// The host removed its player.
+    Removed,
 }
 
 /// Why a match ended.
@@ -170,7 +172,8 @@ pub struct Standings {
     pub reason: EndReason,
     /// Each seat's total.
     pub totals: Vec<i32>,
-    /// Each seat's place, from 1. Tied seats share one; seats that left come last.
+    /// Each seat's place, from 1. Tied seats share one; seats that left come last. In a match
+    /// that was stopped these are only the places as they stood.
     pub ranks: Vec<u32>,
     /// The seats that won; none if it was stopped.
     pub winners: Seats,

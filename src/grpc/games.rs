@@ -48,7 +48,7 @@ impl GameService for Api {
             (caller(&request).tenant, request.into_inner());
         let score = move |rules: Arc<Rules>| {
             let hand = rules
-                .parse_hand(&hand)
+                .parse_partial_hand(&hand)
                 .map_err(|error| Error::new(ErrorReason::InvalidHand, error.to_string()))?;
             Ok(proto::ScoreHandResponse {
                 score: Some(wire::hand_score(&rules, &hand)),

@@ -4,6 +4,7 @@ use tonic::{Request, Response};
 
 use super::paging::Page;
 use super::{Api, Replies, Reply, bearer, caller, large, replies};
+use crate::host;
 use crate::proto::served::match_service_server::MatchService;
 use crate::proto::{self, served};
 
@@ -35,8 +36,7 @@ impl MatchService for Api {
         &self,
         request: Request<proto::GetViewRequest>,
     ) -> Reply<proto::GetViewResponse> {
-        let (view, memory) =
-            self.host.matches.view(caller(&request), &request.get_ref().match_id).await?;
+        let (view, memory) = self.host.matches.view(caller(&request), request.get_ref()).await?;
         Ok(if memory.is_some() { large(view, memory) } else { Response::new(view) })
     }
 
@@ -107,5 +107,56 @@ impl MatchService for Api {
         request: Request<proto::GetHintRequest>,
     ) -> Reply<proto::GetHintResponse> {
         Ok(Response::new(self.host.logs.hint(caller(&request), &request.get_ref().match_id).await?))
+    }
+
+    async fn start_match(
+        &self,
+        request: Request<proto::StartMatchRequest>,
+    ) -> Reply<proto::StartMatchResponse> {
+        self.host.lobby.start(caller(&request), request.into_inner()).await?;
+        Ok(Response::new(proto::StartMatchResponse {}))
+    }
+
+    async fn join_or_create(
+        &self,
+        request: Request<proto::JoinOrCreateRequest>,
+    ) -> Reply<proto::JoinOrCreateResponse> {
+        Ok(Response::new(
+            self.host.pools.join_or_create(caller(&request), request.into_inner()).await?,
+        ))
+    }
+
+    async fn rematch(
+        &self,
+        request: Request<proto::RematchRequest>,
+    ) -> Reply<proto::RematchResponse> {
+        let (caller, token) =
+            (caller(&request), bearer(request.metadata().as_ref())?.unwrap_or_default().to_owned());
+        Ok(Response::new(self.host.lobby.rematch(caller, &token, request.into_inner()).await?))
+    }
+
+    async fn set_seat(
+        &self,
+        request: Request<proto::SetSeatRequest>,
+    ) -> Reply<proto::SetSeatResponse> {
+        let seat_token = self.host.lobby.set_seat(caller(&request), request.into_inner()).await?;
+        Ok(Response::new(proto::SetSeatResponse { seat_token }))
+    }
+
+    async fn set_clock(
+        &self,
+        request: Request<proto::SetClockRequest>,
+    ) -> Reply<proto::SetClockResponse> {
+        self.host.matches.set_clock(caller(&request), request.into_inner()).await?;
+        Ok(Response::new(proto::SetClockResponse {}))
+    }
+
+    async fn advance_clock(
+        &self,
+        request: Request<proto::AdvanceClockRequest>,
+    ) -> Reply<proto::AdvanceClockResponse> {
+        host::advance_clock(self.host.matches.clone(), caller(&request), request.into_inner())
+            .await?;
+        Ok(Response::new(proto::AdvanceClockResponse {}))
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Config {
     pub idle_after: Duration,
     /// Bots and heavy work run at a lower priority than moves.
     pub low_priority_work: bool,
+    /// Callers may move service time forward.
+    pub test_clock: bool,
 }
 
 impl Default for Config {
@@ -46,6 +48,7 @@ impl Default for Config {
             prune_after: None,
             idle_after: Duration::from_secs(30),
             low_priority_work: true,
+            test_clock: false,
         }
     }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Context {
     pub scheduler: Scheduler,
     pub budget: Arc<Budget>,
     pub(super) time: ServiceTime,
+    /// Held during a heartbeat, so that an older reading never replaces a newer.
+    beating: tokio::sync::Mutex<()>,
     stopping: AtomicBool,
 }
 
@@ -38,6 +40,7 @@ impl Context {
             scheduler: Scheduler::new(config.low_priority_work)
                 .map_err(|error| Error::new(ErrorReason::Internal, error.to_string()))?,
             budget: Arc::new(Budget::new(limits)),
+            beating: tokio::sync::Mutex::default(),
             stopping: AtomicBool::new(false),
             store,
             config,
@@ -80,6 +83,7 @@ impl Context {
 
     /// Tells the store that this server runs, and takes the service time from it.
     pub(super) async fn heartbeat(&self) -> Result<()> {
+        let _beating = self.beating.lock().await;
         let resumed = !self.time.is_running();
         let now = self.store.heartbeat(resumed).await;
         self.time.set(now.inspect_err(|error| self.store_failed(error))?);

@@ -36,6 +36,10 @@ pub(crate) const NAME: usize = 64;
 /// The most bytes in a note on a move.
 pub(crate) const NOTE: usize = 1024;
 
+/// The most times that the players of one seat may change it, and that a host may change seats.
+pub(super) const OWN_SEAT_CHANGES: u32 = 100;
+pub(super) const HOST_SEAT_CHANGES: u32 = 500;
+
 /// The shortest key that a caller may make up, on a server that asks for none.
 pub(crate) const SHORTEST_KEY: usize = 16;
 
@@ -57,6 +61,20 @@ pub(super) fn check_name(name: &str) -> Result<()> {
         return Err(Error::invalid(format!("the name {name:?} has a control character")));
     }
     Ok(())
+}
+
+pub(super) fn check_user_id(user_id: &str) -> Result<()> {
+    if user_id.len() > 128 || user_id.contains(char::is_control) {
+        return Err(Error::invalid("a user_id has at most 128 bytes, and no control characters"));
+    }
+    Ok(())
+}
+
+pub(super) fn check_request_id(request_id: &str) -> Result<()> {
+    if (1..=128).contains(&request_id.len()) {
+        return Ok(());
+    }
+    Err(Error::invalid("request_id must have 1 to 128 characters, and be new for each request"))
 }
 
 /// A request id from which tokens are derived must be as hard to guess as they are.

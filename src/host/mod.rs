@@ -10,7 +10,7 @@
 //! | `games` | the rules that matches share |
 //! | `matches` | matches in memory, their commits, timers and quotas |
 //! | `remote_bots` | the streams of remote bots |
-//! | `lobby` | nothing; it turns requests into new matches |
+//! | `lobby` | the queue of each pool; it turns requests into new matches and seats |
 //! | `logs`, `arenas`, `environments` | nothing; they run work on the scheduler |
 //! | `background` | the periodic tasks |
 
@@ -29,6 +29,7 @@ mod matches;
 mod metrics;
 pub(crate) mod remote_bots;
 mod service_time;
+mod test_clock;
 #[cfg(test)]
 mod tests;
 mod uncancelled;
@@ -43,6 +44,7 @@ pub(crate) use self::config::Config;
 pub(crate) use self::error::{Error, Result};
 pub(crate) use self::matches::{read_log, read_move};
 pub(crate) use self::metrics::Metrics;
+pub(crate) use self::test_clock::advance_clock;
 use crate::store::Store;
 
 /// The parts of one server.
@@ -53,6 +55,7 @@ pub(crate) struct Host {
     pub matches: Arc<matches::Matches>,
     pub remote_bots: Arc<remote_bots::RemoteBots>,
     pub lobby: Arc<lobby::Lobby>,
+    pub pools: Arc<lobby::Pools>,
     pub logs: logs::Logs,
     pub arenas: arenas::Arenas,
     pub environments: environments::Environments,
@@ -72,6 +75,7 @@ impl Host {
         let remote_bots = Arc::new(remote_bots::RemoteBots::new(&matches));
         let lobby = Arc::new(lobby::Lobby::new(&matches, &remote_bots));
         Ok(Host {
+            pools: Arc::new(lobby::Pools::new(&lobby)),
             logs: logs::Logs::new(&matches, &lobby),
             arenas: arenas::Arenas::new(&matches, &remote_bots, &lobby),
             environments: environments::Environments::new(&context, &auth, &games),

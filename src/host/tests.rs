@@ -60,7 +60,8 @@ async fn a_move_whose_caller_hangs_up_half_way_still_reaches_the_watchers() {
 #[tokio::test]
 async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
     let (host, id, seat) = dealt().await;
-    let before = host.matches.view(seat, &id).await.unwrap().0;
+    let view = proto::GetViewRequest { match_id: id.clone(), include_text: false };
+    let before = host.matches.view(seat, &view).await.unwrap().0;
 
     let (doomed, live) =
         (Arc::clone(&host.matches.driver), host.matches.current(&id).await.unwrap());
@@ -72,7 +73,7 @@ async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
     assert_eq!(outcome.unwrap_err().reason, ErrorReason::Internal);
     assert!(host.context.scheduler.run(seat.tenant, |_| panic!("on purpose")).await.is_err());
 
-    assert_eq!(host.matches.view(seat, &id).await.unwrap().0, before);
+    assert_eq!(host.matches.view(seat, &view).await.unwrap().0, before);
     let moved = host.matches.submit(seat, first_flip(&id)).await.unwrap();
     assert_eq!(moved.seq, before.view.unwrap().seq + 1);
 }

@@ -19,7 +19,7 @@ pub(crate) struct DecisionRow {
     seats: usize,
     hole: u32,
     playoff: bool,
-    seq: u32,
+    pub(super) seq: u32,
     inherited: bool,
     seat: u32,
     player: String,
@@ -86,7 +86,7 @@ impl<W: Write> DecisionTable<W> {
 
 impl Log {
     pub(crate) fn decisions(&self) -> Result<Vec<DecisionRow>, Mismatch> {
-        let (mut replay, players) = (Replay::new(self)?, self.players());
+        let mut replay = Replay::new(self)?;
         let (mut rows, mut strokes) = (Vec::<DecisionRow>::new(), HashMap::new());
         while let Some(step) = replay.step()? {
             if let Some((seat, mv)) = step.mv() {
@@ -98,7 +98,7 @@ impl Log {
                     seq,
                     inherited: seq <= self.inherited(),
                     player: inert(if seq > self.inherited() {
-                        &players[seat.index()].name
+                        &step.players[seat.index()].name
                     } else {
                         ""
                     }),

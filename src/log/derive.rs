@@ -13,7 +13,7 @@ pub(crate) enum Cause {
     Move(Seat, Move),
     /// The rules left no choice: a deal, a cleared column, a score.
     Due,
-    /// A seat joined or left, the match was stopped, or the kind is unknown.
+    /// Players or clocks changed, the match was stopped, or the kind is unknown.
     Outside,
 }
 

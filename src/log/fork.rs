@@ -37,8 +37,8 @@ pub(crate) fn fork(
         return Err(ForkError::Request(format!("there is no event {seq}; the log has {last}")));
     }
     let mut replay = Replay::seeded(log)?;
-    // The first joins hold the nonces, without which the later deals would change.
-    replay.run_to(seq.max(log.joins() as u32))?;
+    // The first events hold the nonces, without which the later deals would change.
+    replay.run_to(seq.max(log.lobby_len() as u32))?;
     let mut kept = replay.seq();
     let mut fork = match redeal_for {
         Some(seat) => {
@@ -67,21 +67,38 @@ pub(crate) fn fork(
         seq: fork.events.len() as u32,
         redealt_for: redeal_for,
     });
+    fork.set_format();
     Ok(fork)
 }
 
 /// The first events under a header that takes all their shuffles as inherited. Kinds that this
 /// release does not know are left out, as it cannot tell what they give away.
 fn beginning(log: &Log, seq: u32) -> Log {
-    let known = log.events[..seq as usize].iter().filter(|event| event.kind.is_some());
-    let events = known.zip(1..).map(|(event, seq)| proto::Event { seq, ..event.clone() }).collect();
+    let (lineup, (lobby, play)) =
+        (log.first_lineup(), log.events[..seq as usize].split_at(log.lobby_len()));
+    let mut lobby = lobby.to_vec();
+    if !lobby.iter().all(|event| matches!(event.kind, Some(Kind::Joined(_)))) {
+        // Of those who came and went before the deal, only the nonces that count are kept.
+        let joined = |(seat, nonce): (u32, &Vec<u8>)| {
+            let name = lineup.players()[seat as usize].name.clone();
+            let kind = Kind::Joined(proto::Joined { seat: Some(seat), name, nonce: nonce.clone() });
+            proto::Event { kind: Some(kind), ..Default::default() }
+        };
+        lobby = (0..).zip(lineup.nonces()).filter(|it| !it.1.is_empty()).map(joined).collect();
+    }
+    let known = lobby.iter().chain(play).filter(|event| event.kind.is_some());
+    let events: Vec<_> =
+        known.zip(1..).map(|(event, seq)| proto::Event { seq, ..event.clone() }).collect();
+    let practice = log.header.practice.clone().unwrap_or_default();
     let header = proto::LogHeader {
-        match_id: String::new(),
-        practice: Some(log.header.practice.clone().unwrap_or_default()),
-        clock: None,
-        create_time: None,
-        fork: Some(proto::ForkOrigin { seq, ..Default::default() }),
-        ..log.header.clone()
+        format: 1,
+        rules: log.header.rules.clone(),
+        players: lineup.players().into(),
+        commitment: log.header.commitment.clone(),
+        seed: log.header.seed.clone(),
+        practice: Some(proto::Practice { dealer: lineup.dealer(), ..practice }),
+        fork: Some(proto::ForkOrigin { seq: events.len() as u32, ..Default::default() }),
+        ..Default::default()
     };
     Log { header, events }
 }
@@ -108,7 +125,7 @@ fn append_due(fork: &mut Log) -> Result<(), ForkError> {
     let setup = Setup::new(&fork.header)?;
     let mut replay = Replay::new(fork)?;
     replay.run_to(u32::MAX)?;
-    let (mut game, mut chance) = (replay.game().clone(), setup.chance(&fork.events));
+    let (mut game, mut chance) = (replay.game().clone(), setup.table(&fork.first_lineup())?.1);
     MatchLoop::new(&mut game, &mut chance, fork.recorder(&setup.seed)).advance();
     Ok(())
 }

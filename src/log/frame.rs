@@ -3,6 +3,7 @@
 use super::Replay;
 use crate::game::Viewer;
 use crate::proto;
+use crate::text::Narrator;
 use crate::wire;
 
 impl Replay<'_> {
@@ -16,5 +17,15 @@ impl Replay<'_> {
     pub(crate) fn frame(&self, viewer: Viewer) -> proto::Frame {
         let view = wire::view(&self.game().view(viewer), self.seq());
         proto::Frame { event: self.seen(viewer), view: Some(view) }
+    }
+
+    pub(crate) fn frame_with_text(&self, viewer: Viewer) -> proto::Frame {
+        let (game, mut frame) = (self.game(), self.frame(viewer));
+        let narrator = Narrator::new(game.rules().clone(), &self.lineup.names(self.seq()));
+        if let (Some(event), Some(view)) = (&mut frame.event, &mut frame.view) {
+            event.text = wire::text::event_text(&narrator, game, event);
+            view.text = wire::text::view_text(&narrator, &game.view(viewer));
+        }
+        frame
     }
 }

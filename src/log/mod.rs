@@ -36,6 +36,7 @@ mod derive;
 mod episode;
 mod fork;
 mod frame;
+mod lineup;
 mod mismatch;
 mod read;
 mod recorder;
@@ -49,6 +50,7 @@ mod write;
 
 pub(crate) use decisions::DecisionTable;
 pub(crate) use fork::{ForkError, fork};
+pub(crate) use lineup::{Lineup, is_outside_play};
 pub use mismatch::Mismatch;
 pub(crate) use read::LogText;
 pub(crate) use read::MAX_SENT;
@@ -63,8 +65,8 @@ use crate::game::Seed;
 use crate::proto::{self, event::Kind};
 use crate::rules::Rules;
 
-/// The version of the log format that this release writes, and the newest that it reads.
-pub(crate) const FORMAT: u32 = 1;
+/// The newest log format that this release reads. It writes the lowest that a log allows.
+pub(crate) const FORMAT: u32 = 2;
 
 /// A match's header and events.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,17 +90,30 @@ impl Log {
         self.header.fork.as_ref().map_or(0, |fork| fork.seq)
     }
 
-    /// The players, under the names that they joined with. Joins that a fork inherited do not count.
+    /// The players as they sat when play began. Joins that a fork inherited do not count.
     pub fn players(&self) -> Vec<proto::Player> {
-        let mut players = self.header.players.clone();
-        for event in self.events.iter().skip(self.inherited() as usize) {
-            let Some(Kind::Joined(joined)) = &event.kind else { break };
-            let player = joined.seat.and_then(|seat| players.get_mut(seat as usize));
-            if let Some(player) = player.filter(|_| !joined.name.is_empty()) {
-                player.name.clone_from(&joined.name);
+        self.first_lineup().players().into()
+    }
+
+    /// Who sat where when play began. An event that is wrong ends the search.
+    pub(crate) fn first_lineup(&self) -> Lineup {
+        let mut lineup = Lineup::new(&self.header);
+        let is_early = |event: &&proto::Event| {
+            event.seq <= self.inherited() || event.kind.as_ref().is_none_or(is_outside_play)
+        };
+        for event in self.events.iter().take_while(is_early) {
+            if lineup.apply(event).is_err() {
+                break;
             }
         }
-        players
+        lineup
+    }
+
+    /// Gives the header the lowest format that the events allow.
+    pub(crate) fn set_format(&mut self) {
+        let mut lineup = Lineup::new(&self.header);
+        let fits = self.events.iter().all(|event| lineup.apply(event).is_ok());
+        self.header.format = if fits { lineup.format() } else { FORMAT };
     }
 
     /// The event with the remarks on the move of event `seq`. For a reshuffle that is the draw.
@@ -119,9 +134,9 @@ impl Log {
         self.events.get((seq as usize).checked_sub(1)?)
     }
 
-    /// The number of joins before any other event.
-    fn joins(&self) -> usize {
-        self.events.iter().take_while(|event| matches!(event.kind, Some(Kind::Joined(_)))).count()
+    /// The number of events before the first card is picked or dealt.
+    fn lobby_len(&self) -> usize {
+        self.events.iter().take_while(|it| it.kind.as_ref().is_some_and(is_outside_play)).count()
     }
 }
 

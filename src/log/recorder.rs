@@ -27,7 +27,7 @@ impl<'a> Recorder<'a> {
         Recorder { events, seed, offset, time: Some(time) }
     }
 
-    /// Appends an event. A join is not the engine's, and so is only ever recorded this way.
+    /// Appends an event. Changes of players and clocks are not the engine's, and so come this way.
     pub(crate) fn push(&mut self, kind: Kind) {
         let seq = self.offset + self.events.len() as u32 + 1;
         let event = proto::Event { seq, time: self.time, kind: Some(kind), ..Default::default() };

@@ -5,7 +5,7 @@
 //! among those places. The same moves are then made again.
 
 use super::derive::{RecordedShuffle, derive};
-use super::{ForkError, Log, Replay, Setup};
+use super::{ForkError, Log, Replay, Setup, is_outside_play};
 use crate::game::{Chance, Event, Seed, Shuffle};
 use crate::proto::{self, event::Kind};
 use crate::rules::{Card, Counts, Rules, Seat, Slot, limits};
@@ -17,7 +17,8 @@ pub(super) fn redeal(log: &Log, seat: Seat, seed: &Seed) -> Result<Log, ForkErro
     let dealer = log.header.practice.as_ref().and_then(|practice| practice.dealer);
     header.practice = Some(proto::Practice { dealer, ..Default::default() });
     let setup = Setup::new(&header)?;
-    let (rules, mut chance) = (setup.game.rules().clone(), setup.chance(&log.events));
+    let (mut game, mut chance) = setup.table(&log.first_lineup())?;
+    let rules = game.rules().clone();
 
     let (mut replay, mut seen_cards) = (Replay::new(log)?, SeenCards::new(seat, &rules));
     while let Some(step) = replay.step()? {
@@ -25,10 +26,10 @@ pub(super) fn redeal(log: &Log, seat: Seat, seed: &Seed) -> Result<Log, ForkErro
     }
     let mut decks = seen_cards.decks.into_iter().map(|deck| deck.mixed(&rules, &mut chance));
 
-    let (mut game, mut events) = (setup.game, log.events.clone());
+    let mut events = log.events.clone();
     for record in &mut events {
         match &mut record.kind {
-            Some(Kind::Joined(_)) => continue,
+            Some(kind) if is_outside_play(kind) => continue,
             Some(
                 Kind::Dealt(proto::Dealt { cards, .. })
                 | Kind::Reshuffled(proto::Reshuffled { cards }),

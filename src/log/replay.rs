@@ -3,10 +3,10 @@
 
 use super::derive::{Cause, RecordedShuffle, derive};
 use super::mismatch::{Mismatch, describe};
-use super::{Log, MAX_NONCE, Setup};
+use super::{Lineup, Log, Setup, is_outside_play};
 use crate::game::{Event, Match, Move, Seed, Seeded};
-use crate::proto::{self, event::Kind};
-use crate::rules::{Seat, Seats};
+use crate::proto;
+use crate::rules::Seat;
 use crate::wire;
 
 /// A walk through a log, one event at a time.
@@ -19,23 +19,23 @@ pub struct Replay<'a> {
     before: Match,
     game: Match,
     seq: u32,
-    /// Some card has been picked or dealt.
-    begun: bool,
-    /// The seats that may still join.
-    unseated: Seats,
+    pub(super) lineup: Lineup,
 }
 
 /// One event of a log, with the game on each side of it.
 pub struct ReplayStep<'a, 'g> {
     /// The event as the log has it.
     pub record: &'a proto::Event,
-    /// The same for the engine; absent for a join, and for a kind that this release does not know.
+    /// The same for the engine; absent for a change of players or clocks, and for a kind that this
+    /// release does not know.
     pub event: Option<Event>,
     pub(super) cause: Cause,
     /// The game just before the event.
     pub before: &'g Match,
     /// The game just after it.
     pub after: &'g Match,
+    /// Who has each seat just after it.
+    pub players: &'g [proto::Player],
 }
 
 impl ReplayStep<'_, '_> {
@@ -60,18 +60,19 @@ impl<'a> Replay<'a> {
 
     /// Also checks that each shuffle follows from the seed.
     pub(super) fn seeded(log: &'a Log) -> Result<Replay<'a>, Mismatch> {
-        let setup = Setup::new(&log.header).map_err(|error| {
-            Mismatch::header("a match that can be played", format!("a fault: {error}"))
-        })?;
+        let unplayable =
+            |error| Mismatch::header("a match that can be played", format!("a fault: {error}"));
+        let setup = Setup::new(&log.header).map_err(unplayable)?;
+        // The game never has the seats that were dropped before the deal.
+        let (game, chance) = setup.table(&log.first_lineup()).map_err(unplayable)?;
         Ok(Replay {
             log,
             seed: setup.seed,
-            chance: Some(setup.chance(&log.events)),
-            before: setup.game.clone(),
-            unseated: setup.game.seats(),
-            game: setup.game,
+            chance: Some(chance),
+            before: game.clone(),
+            game,
             seq: 0,
-            begun: false,
+            lineup: Lineup::new(&log.header),
         })
     }
 
@@ -107,19 +108,18 @@ impl<'a> Replay<'a> {
     pub fn step(&mut self) -> Result<Option<ReplayStep<'a, '_>>, Mismatch> {
         let Some(record) = self.log.events.get(self.seq as usize) else { return Ok(None) };
         let (event, cause) = self.check(record)?;
+        self.lineup.apply(record).map_err(|expected| Mismatch {
+            seq: record.seq,
+            expected,
+            found: describe(record.kind.as_ref()),
+        })?;
         self.seq += 1;
         self.before.clone_from(&self.game);
         if let Some(event) = &event {
             self.game.apply(event);
-            (self.begun, self.unseated) = (true, Seats::NONE);
         }
-        if self.seq <= self.log.inherited() {
-            self.unseated = self.game.seats();
-        } else if let Some(Kind::Joined(joined)) = &record.kind {
-            self.unseated -=
-                joined.seat.and_then(|seat| self.game.seat(seat)).into_iter().collect();
-        }
-        Ok(Some(ReplayStep { record, event, cause, before: &self.before, after: &self.game }))
+        let (before, after, players) = (&self.before, &self.game, self.lineup.players());
+        Ok(Some(ReplayStep { record, event, cause, before, after, players }))
     }
 
     fn check(&mut self, record: &proto::Event) -> Result<(Option<Event>, Cause), Mismatch> {
@@ -134,23 +134,16 @@ impl<'a> Replay<'a> {
             let found = format!("{found}; a line is {lines} or out of order");
             return Err(Mismatch { seq, expected: format!("event {seq}"), found });
         }
-        let at_rest = !self.begun || !self.game.deciding().is_empty();
-        match kind {
-            None if at_rest => return Ok((None, Cause::Outside)),
-            Some(Kind::Joined(joined)) if at_rest => {
-                return self
-                    .check_join(joined)
-                    .map(|()| (None, Cause::Outside))
-                    .map_err(|why| Mismatch { seq, expected: why, found: describe(kind) });
-            }
-            _ => {}
+        let begun = self.lineup.has_begun();
+        if (!begun || !self.game.deciding().is_empty()) && kind.is_none_or(is_outside_play) {
+            return Ok((None, Cause::Outside));
         }
         let mut recorded = RecordedShuffle::new(self.game.rules(), record);
         let (event, cause) = match &mut self.chance {
             Some(chance) if seq > self.log.inherited() => {
-                derive(&self.game, self.begun, record, chance)?
+                derive(&self.game, begun, record, chance)?
             }
-            _ => derive(&self.game, self.begun, record, &mut recorded)?,
+            _ => derive(&self.game, begun, record, &mut recorded)?,
         };
         recorded.check()?;
         let expected = wire::event_to_proto(self.game.rules(), &self.seed, &event);
@@ -158,19 +151,5 @@ impl<'a> Replay<'a> {
             return Err(Mismatch::between(seq, &expected, kind));
         }
         Ok((Some(event), cause))
-    }
-
-    /// The error is what was expected.
-    fn check_join(&self, joined: &proto::Joined) -> Result<(), String> {
-        let seat = joined.seat.and_then(|seat| self.game.seat(seat));
-        if self.unseated.is_empty() {
-            Err("no join, as every seat is taken".into())
-        } else if !seat.is_some_and(|seat| self.unseated.contains(seat)) {
-            Err(format!("a join by one of seats {}", self.unseated))
-        } else if joined.nonce.len() > MAX_NONCE {
-            Err(format!("a nonce of at most {MAX_NONCE} bytes"))
-        } else {
-            Ok(())
-        }
     }
 }

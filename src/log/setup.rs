@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::FORMAT;
+use super::{FORMAT, Lineup};
 use crate::game::{Match, Seed, Seeded};
-use crate::proto::{self, event::Kind};
+use crate::proto;
 use crate::rules::{Card, Counts, Rules};
 use crate::wire::{self, Malformed};
 
@@ -19,7 +19,7 @@ pub(crate) fn header(
     seed: &Seed,
 ) -> proto::LogHeader {
     proto::LogHeader {
-        format: FORMAT,
+        format: 1,
         match_id,
         rules: Some(wire::rules_to_proto(rules)),
         players,
@@ -31,8 +31,7 @@ pub(crate) fn header(
 
 /// A checked header.
 pub(crate) struct Setup {
-    /// The game before its first event.
-    pub game: Match,
+    rules: Arc<Rules>,
     pub seed: Seed,
     stacked: Vec<Vec<Card>>,
 }
@@ -60,11 +59,7 @@ impl Setup {
                 .map_err(|_| Malformed("the seed must have 32 bytes".into()))?,
         );
         let (seats, practice) = (header.players.len(), header.practice.as_ref());
-        let game = match practice.and_then(|practice| practice.dealer) {
-            Some(dealer) => Match::with_dealer(rules, seats, dealer),
-            None => Match::new(rules, seats),
-        };
-        let game = game.map_err(|error| Malformed(error.to_string()))?;
+        let game = undealt(rules, seats, practice.and_then(|practice| practice.dealer))?;
         let decks = practice.map_or(&[][..], |practice| &practice.decks);
         let holes = game.rules().spec().r#match.max_holes as usize;
         if decks.len() > holes {
@@ -74,24 +69,22 @@ impl Setup {
             )));
         }
         let stacked = decks.iter().map(|deck| stacked(&game, deck)).collect::<Result<_, _>>()?;
-        Ok(Setup { game, seed, stacked })
+        Ok(Setup { rules: game.rules().clone(), seed, stacked })
     }
 
-    /// The match's shuffles. Only the seats that joined before any card was picked or dealt
-    /// have a say in them, so only those first events are read.
-    pub fn chance<E: std::borrow::Borrow<proto::Event>>(
-        &self,
-        events: impl IntoIterator<Item = E>,
-    ) -> Seeded {
-        let mut nonces = vec![Vec::new(); self.game.seats().len()];
-        for event in events {
-            let Some(Kind::Joined(joined)) = &event.borrow().kind else { break };
-            if let Some(nonce) = joined.seat.and_then(|seat| nonces.get_mut(seat as usize)) {
-                nonce.clone_from(&joined.nonce);
-            }
-        }
-        Seeded::new(&self.seed, nonces).stacked(self.stacked.clone())
+    /// The game before its first card, and its shuffles, for these players.
+    pub fn table(&self, lineup: &Lineup) -> Result<(Match, Seeded), Malformed> {
+        let game = undealt(self.rules.clone(), lineup.players().len(), lineup.dealer())?;
+        Ok((game, Seeded::new(&self.seed, lineup.nonces()).stacked(self.stacked.clone())))
     }
+}
+
+fn undealt(rules: Arc<Rules>, seats: usize, dealer: Option<u32>) -> Result<Match, Malformed> {
+    let game = match dealer {
+        Some(dealer) => Match::with_dealer(rules, seats, dealer),
+        None => Match::new(rules, seats),
+    };
+    game.map_err(|error| Malformed(error.to_string()))
 }
 
 fn stacked(game: &Match, top: &proto::StackedDeck) -> Result<Vec<Card>, Malformed> {

@@ -49,7 +49,7 @@ impl LogFile {
     /// Like [`Log::verify`], and also tells whether the log is whole.
     pub fn verify(&self) -> Verdict {
         let (log, whole) = (&self.log, self.cut_off.is_none());
-        let waiting = log.joins() == log.events.len();
+        let waiting = log.lobby_len() == log.events.len();
         match log.verify() {
             Err(mismatch) => Verdict::Wrong(mismatch),
             Ok(game) if game.is_over() && whole => Verdict::Complete,

@@ -1,11 +1,13 @@
 //! Reviewing a whole log, event by event.
 
+use std::collections::HashMap;
+
 use crate::bots::Analyst;
 use crate::game::{Event, HoleScore, Viewer};
 use crate::log::{Log, Mismatch, Replay, ReplayStep};
 use crate::play::leads;
 use crate::proto;
-use crate::rules::limits;
+use crate::rules::{Seat, limits};
 
 /// The most mistakes that are listed.
 const MISTAKES: usize = 10;
@@ -72,13 +74,15 @@ pub(crate) fn review_while(
         judge: analyst.judge().into(),
         ..Default::default()
     };
-    let mut reviewer = Reviewer { analyst, review, luck: [0.0; _], inherited: false };
+    let mut reviewer =
+        Reviewer { analyst, review, players: HashMap::new(), luck: [0.0; _], inherited: false };
     while keep_going()
         && let Some(step) = replay.step()?
     {
         // A fork's first moves were made by the players of another match.
         if step.record.seq > log.inherited() {
-            reviewer.decision(&step);
+            let timed_out = log.remarked(step.record.seq).is_some_and(|it| it.timed_out);
+            reviewer.decision(&step, timed_out);
         } else if step.mv().is_some() {
             reviewer.inherited = true;
         }
@@ -98,6 +102,8 @@ pub(crate) fn review_while(
 struct Reviewer {
     analyst: Analyst,
     review: proto::ReviewMatchResponse,
+    /// The index of each of the review's players, by seat, name and `timed_out`.
+    players: HashMap<(Seat, String, bool), usize>,
     /// Each seat's luck in this hole. Like its strokes, it counts once the hole is scored.
     luck: [f64; limits::SEATS],
     /// Other players began this hole, so its result is not these players' doing.
@@ -105,12 +111,21 @@ struct Reviewer {
 }
 
 impl Reviewer {
-    fn decision(&mut self, step: &ReplayStep<'_, '_>) {
+    fn decision(&mut self, step: &ReplayStep<'_, '_>, timed_out: bool) {
         let Some((seat, played)) = step.mv() else { return };
         let view = step.before.view(Viewer::Seat(seat));
         let costs = self.analyst.costs(&view);
         let Some(&(_, cost)) = costs.iter().find(|(mv, _)| *mv == played) else { return };
         let best = if cost == 0.0 { played } else { costs[0].0 };
+        let name = if timed_out { "greedy" } else { &step.players[seat.index()].name };
+        let players = &mut self.review.players;
+        let player = *self.players.entry((seat, name.into(), timed_out)).or_insert_with(|| {
+            let (seat, name) = (Some(seat.into()), name.into());
+            players.push(proto::PlayerReview { seat, name, timed_out, ..Default::default() });
+            players.len() - 1
+        });
+        players[player].cost += cost;
+        players[player].decisions += 1;
         self.review.decisions.push(proto::DecisionReview {
             seq: step.record.seq,
             seat: Some(seat.into()),
@@ -118,6 +133,7 @@ impl Reviewer {
             played: Some(played.into()),
             best: Some(best.into()),
             cost,
+            player: player as u32,
         });
         let total = &mut self.review.seats[seat.index()];
         total.cost += cost;

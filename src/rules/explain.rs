@@ -46,6 +46,20 @@ impl Rules {
         lines.join("\n") + "\n"
     }
 
+    /// Why going out with `strokes` cost a penalty, when `rival` has the others' lowest score.
+    pub(crate) fn explain_penalty(&self, strokes: i32, rival: &str, lowest_other: i32) -> String {
+        let penalty = self.spec().hole.penalty;
+        let cause = if strokes == lowest_other {
+            "the same".into()
+        } else {
+            format!("only {lowest_other}")
+        };
+        let doubled = (penalty.double && strokes > 0).then(|| "is doubled".into());
+        let added = (penalty.add > 0).then(|| format!("rises by {}", penalty.add));
+        let effect = Vec::from_iter(doubled.into_iter().chain(added)).join(", and ");
+        format!("went out with {strokes}, but {rival} has {cause}, so the score {effect}")
+    }
+
     /// One text for each slot, laid out as the grid is.
     pub(super) fn rows(&self, cells: &[String]) -> Vec<String> {
         let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);

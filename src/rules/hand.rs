@@ -41,11 +41,22 @@ impl Rules {
     /// If the text is over [`limits::HAND`] bytes, names an unknown card, does not have the grid's
     /// shape, holds more of a card than the deck does, or has `_` where no card can leave.
     pub fn parse_hand(&self, text: &str) -> Result<Hand, HandError> {
+        self.read_hand(text, false)
+    }
+
+    /// Like [`Rules::parse_hand`], and `?` is a card that is not known.
+    pub(crate) fn parse_partial_hand(&self, text: &str) -> Result<Hand, HandError> {
+        self.read_hand(text, true)
+    }
+
+    fn read_hand(&self, text: &str, partial: bool) -> Result<Hand, HandError> {
         if text.len() > limits::HAND {
             return Err(HandError(format!("a hand has at most {} bytes", limits::HAND)));
         }
-        let mut rows =
-            text.split(ends_row).map(|row| self.row(row)).collect::<Result<Vec<_>, _>>()?;
+        let mut rows = text
+            .split(ends_row)
+            .map(|row| self.row(row, partial))
+            .collect::<Result<Vec<_>, _>>()?;
         rows.retain(|row| !row.is_empty());
         self.check_shape(&rows)?;
         let hand = Hand::new(&rows.concat());
@@ -61,13 +72,14 @@ impl Rules {
         Vec::from_iter(hand.chunks(self.spec().grid.columns as usize).map(row)).join(" / ")
     }
 
-    fn row(&self, text: &str) -> Result<Vec<Card>, HandError> {
+    fn row(&self, text: &str, partial: bool) -> Result<Vec<Card>, HandError> {
         let words: Vec<&str> = text.split(is_separator).filter(|word| !word.is_empty()).collect();
         let (mut cards, mut rest) = (Vec::new(), &words[..]);
         while let Some(&word) = rest.first() {
             // The shortest reading wins, so that a hand of plain names always means those cards.
             let mut readings = 1..=WORDS_IN_A_NAME.min(rest.len());
             let found = readings.find_map(|n| Some((self.typed_card(&rest[..n].join("-"))?, n)));
+            let found = found.or((partial && word == "?").then_some((Card::UNKNOWN, 1)));
             let Some((card, length)) = found else { return Err(self.no_such_card(word)) };
             cards.push(card);
             rest = &rest[length..];

@@ -83,6 +83,20 @@ pub(crate) trait Store: Send + Sync {
     /// any server is downtime if it is a lapse, or if this one `resumed` after being away.
     async fn heartbeat(&self, resumed: bool) -> Result<i64>;
 
+    /// Moves service time forward.
+    async fn advance_time(&self, ms: i64) -> Result<()>;
+
+    /// The match that a key is an alias of. An alias is deleted with its match.
+    async fn alias(&self, key: Digest) -> Result<Option<MatchId>>;
+
+    /// Points an alias at `new` if it is unset or is as `expected`, and gives what it then is.
+    async fn swap_alias(
+        &self,
+        key: Digest,
+        expected: Option<MatchId>,
+        new: MatchId,
+    ) -> Result<Option<MatchId>>;
+
     /// Registers a bot's new stream; false if the name has another owner.
     async fn claim_bot(&self, bot: BotRow) -> Result<bool>;
 

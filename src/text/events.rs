@@ -1,20 +1,19 @@
 //! Events in words.
 
-use super::{Line, Narrator, Tone, comma_separated};
-use crate::game::{EndReason, Event, LeaveReason, SeatScore, Standings, Viewer};
+use std::iter::repeat;
+
+use super::{Line, Narrator, SeatEvent, Tone, comma_separated};
+use crate::game::{EndReason, Event, HoleScore, LeaveReason, SeatScore, Standings, Viewer};
 use crate::rules::{Card, Seat};
 
-/// How far the lines under an event are indented.
-const INDENT: usize = 8;
+/// How far the lines under an event are indented, and the columns of an event's number.
+const INDENT: usize = 2;
+const MARGIN: usize = 6;
 
 /// One entry in a match's log.
 pub(crate) enum NarratedEvent {
     Game(Event),
-    /// Someone took a seat. The name may be empty.
-    Joined {
-        seat: Seat,
-        name: String,
-    },
+    Seat(SeatEvent),
     /// An event from a newer release.
     Unknown,
 }
@@ -22,7 +21,7 @@ pub(crate) enum NarratedEvent {
 /// What a log keeps about the making of a move.
 #[derive(Default)]
 pub(crate) struct EventRemarks<'a> {
-    /// The server moved, since the seat ran out of time.
+    /// The server acted, since the seat ran out of time.
     pub timed_out: bool,
     pub elapsed_ms: u32,
     /// The first moves that were refused, each with the reason.
@@ -33,9 +32,7 @@ pub(crate) struct EventRemarks<'a> {
 }
 
 impl Narrator {
-    /// Event number `seq`, then any scores and remarks on lines of their own. A card that the
-    /// viewer may not see, or that is [`Card::UNKNOWN`], is called "a card". Remarks are shown as
-    /// they are given.
+    /// [`Narrator::unnumbered`], with the event's number in a margin.
     pub fn event(
         &self,
         seq: u32,
@@ -43,28 +40,38 @@ impl Narrator {
         remarks: &EventRemarks<'_>,
         viewer: Viewer,
     ) -> Vec<Line> {
-        let (sentence, tone) = match event {
-            NarratedEvent::Game(event) => (self.sentence(event, viewer), tone(event)),
-            NarratedEvent::Joined { seat, name } if name.is_empty() => {
-                (format!("Seat {seat} is taken"), Tone::Plain)
-            }
-            NarratedEvent::Joined { seat, name } => {
-                (format!("{name} takes seat {seat}"), Tone::Plain)
-            }
-            NarratedEvent::Unknown => ("An event of an unknown kind".into(), Tone::Plain),
+        let number = Line::toned(format!("{seq:>4}  "), Tone::Faint);
+        let margins = std::iter::once(number).chain(repeat(Line::default().padded(MARGIN)));
+        let lines = self.unnumbered(event, remarks, viewer);
+        margins.zip(lines).map(|(margin, line)| margin.then(line)).collect()
+    }
+
+    /// An event, then any scores and remarks on lines of their own. A card that the viewer may not
+    /// see, or that is [`Card::UNKNOWN`], is called "a card". Remarks are shown as they are given.
+    pub fn unnumbered(
+        &self,
+        event: &NarratedEvent,
+        remarks: &EventRemarks<'_>,
+        viewer: Viewer,
+    ) -> Vec<Line> {
+        let mut line = match event {
+            NarratedEvent::Game(event) => Line::toned(self.sentence(event, viewer), tone(event)),
+            NarratedEvent::Seat(event) => Line::from(&*event.to_string()),
+            NarratedEvent::Unknown => "An event of an unknown kind".into(),
         };
-        let mut line = Line::toned(format!("{seq:>4}  "), Tone::Faint).add(sentence, tone);
         if remarks.timed_out {
-            line = line.add(" (out of time: the server moved)", Tone::Bad);
+            let moved = matches!(event, NarratedEvent::Game(event) if event.as_move().is_some());
+            let why = if moved { " (out of time: the server moved)" } else { " (out of time)" };
+            line = line.add(why, Tone::Bad);
         }
         if remarks.elapsed_ms > 0 {
             line = line.add(format!(" [{} ms]", remarks.elapsed_ms), Tone::Faint);
         }
         let scores = match event {
-            NarratedEvent::Game(Event::HoleScored(hole)) => &hole.scores[..],
-            _ => &[],
+            NarratedEvent::Game(Event::HoleScored(hole)) => self.scores(hole),
+            _ => Vec::new(),
         };
-        let below = scores.iter().map(|score| self.score(score)).chain(remarks.lines());
+        let below = scores.into_iter().chain(remarks.lines());
         std::iter::once(line)
             .chain(below.map(|line| Line::default().padded(INDENT).then(line)))
             .collect()
@@ -133,6 +140,7 @@ impl Narrator {
                 let leaves = match reason {
                     LeaveReason::Resigned => "resigns",
                     LeaveReason::Forfeited => "forfeits",
+                    LeaveReason::Removed => "is removed by the host",
                 };
                 let discard = discarded.map(|card| format!(", and discards {}", open(card)));
                 by(seat, format!("{leaves}{}", discard.unwrap_or_default()))
@@ -155,6 +163,24 @@ impl Narrator {
             [winner] => format!("The match {how}: {winner} wins"),
             _ => format!("The match {how}: {} share the win", winners.join(" and ")),
         }
+    }
+
+    /// Each seat's score, and under it the reason for any penalty.
+    fn scores(&self, hole: &HoleScore) -> Vec<Line> {
+        let lines = |score: &SeatScore| {
+            let others = hole.scores.iter().filter(|other| other.seat != score.seat);
+            let rival = others.min_by_key(|other| other.strokes).filter(|_| score.penalty != 0);
+            let reason = rival.map(|rival| {
+                let (strokes, name) = (score.strokes - score.penalty, self.name(rival.seat));
+                Line::toned("  penalty: ", Tone::Bad).plain(self.rules.explain_penalty(
+                    strokes,
+                    &name,
+                    rival.strokes,
+                ))
+            });
+            std::iter::once(self.score(score)).chain(reason)
+        };
+        hole.scores.iter().flat_map(lines).collect()
     }
 
     /// The hand is written as `backnine score` reads it.

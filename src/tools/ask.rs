@@ -78,19 +78,21 @@ impl AskedBot {
         self.compare(log, before.game(), before.seq() + 1, *seat, *played)
     }
 
-    /// Asks for each of these seats' decisions after event `after`, and reports those where the bot
-    /// differs. Gives the number asked. Moves that the server made at a timeout are left out.
+    /// Asks for the decisions after event `after` of the seats that `seats_at` gives for each event,
+    /// and reports those where the bot differs. Gives the number asked. Moves that the server made
+    /// at a timeout are left out.
     pub fn diff(
         &mut self,
         log: &LoadedLog<'_>,
-        seats: Seats,
+        seats_at: impl Fn(u32) -> Seats,
         after: u32,
         mut on_difference: impl FnMut(Comparison) -> Result<()>,
     ) -> Result<usize> {
         let (mut replay, mut asked) = (log.replay_to(after)?, 0);
         while let Some(step) = replay.step().map_err(|mismatch| log.error(mismatch))? {
             let seq = step.record.seq;
-            let Some((seat, played)) = step.mv().filter(|&(seat, _)| seats.contains(seat)) else {
+            let Some((seat, played)) = step.mv().filter(|&(seat, _)| seats_at(seq).contains(seat))
+            else {
                 continue;
             };
             if log.file.log.remarked(seq).is_some_and(|record| record.timed_out) {

@@ -1,10 +1,12 @@
 //! A log that has been read, with all that is needed to replay it and to show it as text.
 
+use std::ops::RangeInclusive;
+
 use anyhow::{Result, anyhow};
 
 use crate::game::Viewer;
-use crate::log::{LogFile, Mismatch, Replay};
-use crate::proto::event::Kind;
+use crate::log::{Lineup, LogFile, Mismatch, Replay};
+use crate::proto::{self, event::Kind};
 use crate::text::{Line, Narrator, TableSnapshot, Tone};
 use crate::wire;
 
@@ -12,11 +14,14 @@ pub(crate) struct LoadedLog<'a> {
     pub file: &'a LogFile,
     /// The replay before its first event.
     pub start: Replay<'a>,
+    /// It names the players who began the match.
     pub narrator: Narrator,
     /// What errors call the file.
     name: String,
     /// For the events that a fork inherits, whose players the log does not name.
     anonymous: Narrator,
+    /// Each event from which the players are others, and who they are. The first is event 0.
+    lineups: Vec<(u32, Vec<proto::Player>, Narrator)>,
 }
 
 impl<'a> LoadedLog<'a> {
@@ -26,12 +31,50 @@ impl<'a> LoadedLog<'a> {
         let (rules, players) = (start.game().rules(), file.log.players());
         let narrator = wire::text::narrator(rules, &players);
         let anonymous = Narrator::new(rules.clone(), &vec![""; players.len()]);
-        Ok(LoadedLog { file, start, narrator, name, anonymous })
+        let from =
+            |seq, players: &[_]| (seq, players.to_vec(), wire::text::narrator(rules, players));
+        let (mut lineup, mut lineups) = (Lineup::new(&file.log.header), vec![from(0, &players)]);
+        for event in &file.log.events {
+            let is_change = matches!(event.kind, Some(Kind::SeatChanged(_)));
+            if lineup.apply(event).is_ok() && is_change && lineup.has_begun() {
+                lineups.push(from(event.seq, lineup.players()));
+            }
+        }
+        Ok(LoadedLog { file, start, narrator, name, anonymous, lineups })
     }
 
     /// The narrator that names the players of this event.
     pub fn narrator_at(&self, seq: u32) -> &Narrator {
-        if seq <= self.file.log.inherited() { &self.anonymous } else { &self.narrator }
+        if seq <= self.file.log.inherited() { &self.anonymous } else { &self.lineup_at(seq).2 }
+    }
+
+    /// Who has each seat at this event.
+    pub fn players_at(&self, seq: u32) -> &[proto::Player] {
+        &self.lineup_at(seq).1
+    }
+
+    /// Each set of players that the match has had.
+    pub fn all_players(&self) -> impl Iterator<Item = &[proto::Player]> {
+        self.lineups.iter().map(|lineup| &lineup.1[..])
+    }
+
+    fn lineup_at(&self, seq: u32) -> &(u32, Vec<proto::Player>, Narrator) {
+        &self.lineups[self.lineups.partition_point(|lineup| lineup.0 <= seq).saturating_sub(1)]
+    }
+
+    /// The events of a hole, from its deal to its scores or else the log's end.
+    pub fn hole(&self, hole: u32) -> Result<RangeInclusive<u32>> {
+        let events = || {
+            (1..).zip(&self.file.log.events).filter_map(|(seq, it)| Some((seq, it.kind.as_ref()?)))
+        };
+        let deals = || events().filter(|(_, kind)| matches!(kind, Kind::Dealt(_)));
+        let deal = (hole as usize).checked_sub(1).and_then(|index| deals().nth(index));
+        let (first, _) = deal.ok_or_else(|| {
+            anyhow!("there is no hole {hole}; the log has {}, counted from 1", deals().count())
+        })?;
+        let scored =
+            events().find(|&(seq, kind)| seq > first && matches!(kind, Kind::HoleScored(_)));
+        Ok(first..=scored.map_or(u32::MAX, |(seq, _)| seq))
     }
 
     /// A mismatch, with the file's name and line.

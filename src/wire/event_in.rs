@@ -20,7 +20,9 @@ pub(crate) fn event_from_proto(
     let card = |name: &str| card_from_name(rules, name);
     let secret = |name: &Option<String>| card(required(name.as_deref(), "the card")?);
     Ok(Some(match required(event.kind.as_ref(), "the kind of event")? {
-        Kind::Joined(_) => return Ok(None),
+        Kind::Joined(_) | Kind::SeatChanged(_) | Kind::SeatsDropped(_) | Kind::ClockChanged(_) => {
+            return Ok(None);
+        }
         Kind::Picked(e) => Event::Picked(Box::new(Pick {
             seats: seats(game, &e.seats)?,
             cards: cards_from_names(rules, &e.cards)?,
@@ -75,6 +77,7 @@ pub(crate) fn event_from_proto(
             reason: match e.reason() {
                 proto::LeaveReason::Resigned => LeaveReason::Resigned,
                 proto::LeaveReason::Forfeited => LeaveReason::Forfeited,
+                proto::LeaveReason::Removed => LeaveReason::Removed,
                 proto::LeaveReason::Unspecified => required(None, "the reason")?,
             },
             discarded: e.discarded.as_deref().map(card).transpose()?,

@@ -70,6 +70,7 @@ pub(crate) fn event_to_proto(rules: &Rules, seed: &Seed, event: &Event) -> Kind 
             reason: match reason {
                 LeaveReason::Resigned => proto::LeaveReason::Resigned,
                 LeaveReason::Forfeited => proto::LeaveReason::Forfeited,
+                LeaveReason::Removed => proto::LeaveReason::Removed,
             }
             .into(),
             discarded: discarded.map(name),
@@ -97,6 +98,7 @@ fn hole_scored(rules: &Rules, hole: &HoleScore) -> proto::HoleScored {
         strokes: Some(score.strokes),
         hand: Some(hand_score(rules, &score.hand)),
         penalty: score.penalty,
+        penalty_reason: String::new(),
         total: Some(score.total),
     });
     proto::HoleScored {

@@ -54,12 +54,37 @@ pub(crate) fn seen(rules: &Rules, event: proto::Event, viewer: Viewer) -> proto:
         Kind::Cleared(e) => Seen::Cleared(e),
         Kind::WentOut(e) => Seen::WentOut(e),
         Kind::Revealed(e) => Seen::Revealed(e),
-        Kind::HoleScored(e) => Seen::HoleScored(e),
+        Kind::HoleScored(e) => Seen::HoleScored(seen_hole(rules, e)),
         Kind::Left(e) => Seen::Left(e),
-        Kind::MatchEnded(e) => Seen::MatchEnded(e),
+        Kind::MatchEnded(e) => Seen::MatchEnded(seen_ending(e)),
+        Kind::SeatChanged(e) => Seen::SeatChanged(e),
+        Kind::SeatsDropped(e) => Seen::SeatsDropped(e),
+        Kind::ClockChanged(e) => Seen::ClockChanged(e),
     });
     let remarks = event.remarks.filter(|_| own_move);
-    proto::SeenEvent { seq: event.seq, time: event.time, timed_out: event.timed_out, remarks, kind }
+    let proto::Event { seq, time, timed_out, .. } = event;
+    proto::SeenEvent { seq, time, timed_out, remarks, kind, text: String::new() }
+}
+
+/// A hole's scores, with the reason for any penalty.
+pub(crate) fn seen_hole(rules: &Rules, mut hole: proto::HoleScored) -> proto::HoleScored {
+    let others = hole.scores.iter().filter(|score| score.seat != hole.went_out);
+    let Some((lowest, rival)) = others.map(|it| (it.strokes(), it.seat())).min() else {
+        return hole;
+    };
+    for score in hole.scores.iter_mut().filter(|score| score.penalty != 0) {
+        let strokes = score.strokes().saturating_sub(score.penalty);
+        score.penalty_reason = rules.explain_penalty(strokes, &format!("seat {rival}"), lowest);
+    }
+    hole
+}
+
+/// A match's end. One that nobody won has no ranks, though its log must keep them for format 1.
+pub(crate) fn seen_ending(mut end: proto::MatchEnded) -> proto::MatchEnded {
+    if end.winners.is_empty() {
+        end.ranks.clear();
+    }
+    end
 }
 
 /// The seat that acted, in the kinds of event that a seat's decision can give.

@@ -5,10 +5,17 @@ use std::sync::Arc;
 
 use super::event_in::{card_from_name, hole_score, seats};
 use super::{Malformed, event_from_proto, seat_from_proto};
-use crate::game::{Deal, Event, HoleScore, Match, Phase, Viewer};
-use crate::proto::{self, event::Kind, seen_event::Kind as Seen};
+use crate::game::{Deal, Event, HoleScore, Match, Phase, View, Viewer};
+use crate::proto::{
+    self, SeatChange, clock_changed::Change, event::Kind, seen_event::Kind as Seen,
+};
 use crate::rules::{Card, Rules, Seat, limits};
-use crate::text::{EventRemarks, GridSnapshot, Line, NarratedEvent, Narrator, TableSnapshot};
+use crate::text::{
+    EventRemarks, GridSnapshot, Line, NarratedEvent, Narrator, SeatEvent, TableSnapshot, move_menu,
+};
+
+/// The columns of a table in a message.
+const WIDTH: usize = 80;
 
 pub(crate) fn narrator(rules: &Arc<Rules>, players: &[proto::Player]) -> Narrator {
     Narrator::new(rules.clone(), &Vec::from_iter(players.iter().map(|player| &*player.name)))
@@ -23,9 +30,40 @@ pub(crate) fn narrate(narrator: &Narrator, game: &Match, event: &proto::SeenEven
         remarks.refused_count = sent.refused_count as usize;
         (remarks.elapsed_ms, remarks.note) = (sent.elapsed_ms, &sent.note);
     }
-    let read = event.kind.clone().and_then(|kind| read_event(game, kind).ok());
     // What the viewer may not see has been taken out already.
-    narrator.event(event.seq, &read.unwrap_or(NarratedEvent::Unknown), &remarks, Viewer::AllCards)
+    narrator.event(event.seq, &narrated(game, event), &remarks, Viewer::AllCards)
+}
+
+/// What `SeenEvent.text` holds.
+pub(crate) fn event_text(narrator: &Narrator, game: &Match, event: &proto::SeenEvent) -> String {
+    let remarks = EventRemarks { timed_out: event.timed_out, ..Default::default() };
+    joined(&narrator.unnumbered(&narrated(game, event), &remarks, Viewer::AllCards))
+}
+
+/// What `View.text` holds.
+pub(crate) fn view_text(narrator: &Narrator, view: &View<'_>) -> String {
+    joined(&narrator.table(&TableSnapshot::from(view), WIDTH))
+}
+
+/// Fills in the text of a decision and of its view, which is `view`.
+pub(crate) fn add_decision_text(
+    narrator: &Narrator,
+    view: &View<'_>,
+    decision: &mut proto::Decision,
+) {
+    let legal = Vec::from_iter(view.legal().iter());
+    decision.text = joined(&move_menu(&legal));
+    decision.legal_texts = legal.iter().map(ToString::to_string).collect();
+    decision.view.get_or_insert_default().text = view_text(narrator, view);
+}
+
+fn joined(lines: &[Line]) -> String {
+    Vec::from_iter(lines.iter().map(Line::to_string)).join("\n")
+}
+
+fn narrated(game: &Match, event: &proto::SeenEvent) -> NarratedEvent {
+    let read = event.kind.clone().and_then(|kind| read_event(game, kind).ok());
+    read.unwrap_or(NarratedEvent::Unknown)
 }
 
 /// A move as [`crate::game::Move`] is displayed, though it may have no slot, or one that no grid has.
@@ -105,8 +143,28 @@ fn read_event(game: &Match, kind: Seen) -> Result<NarratedEvent, Malformed> {
         let event = proto::Event { kind: Some(kind), ..Default::default() };
         super::required(event_from_proto(game, &event)?, "the event")
     };
+    let of_seats = |event| Ok(NarratedEvent::Seat(event));
     Ok(NarratedEvent::Game(match kind {
-        Seen::Joined(e) => return Ok(NarratedEvent::Joined { seat: seat(e.seat)?, name: e.name }),
+        Seen::Joined(e) => return of_seats(SeatEvent::Joined { seat: e.seat(), name: e.name }),
+        Seen::SeatsDropped(e) => return of_seats(SeatEvent::Dropped(e.seats)),
+        Seen::SeatChanged(e) => {
+            let (seat, change, name) = (e.seat(), e.change(), e.name);
+            return of_seats(match change {
+                SeatChange::Freed => SeatEvent::Freed { seat },
+                SeatChange::NewToken => SeatEvent::NewToken { seat, name },
+                SeatChange::Bot => SeatEvent::Bot { seat, name, stands_in: false },
+                SeatChange::StandIn => SeatEvent::Bot { seat, name, stands_in: true },
+                SeatChange::GivenBack => SeatEvent::GivenBack { seat, name },
+                SeatChange::Unspecified => super::required(None, "the change")?,
+            });
+        }
+        Seen::ClockChanged(e) => {
+            return of_seats(match super::required(e.change, "the change")? {
+                Change::Paused(_) => SeatEvent::Paused,
+                Change::Resumed(_) => SeatEvent::Resumed,
+                Change::Added(proto::AddedTime { seat, ms }) => SeatEvent::TimeAdded { seat, ms },
+            });
+        }
         Seen::Dealt(e) => {
             let seats = seats(game, &e.seats)?;
             let grids = unknown(seats.len() * rules.grid_size());

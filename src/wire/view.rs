@@ -91,6 +91,9 @@ fn write_grid(out: &mut FieldWriter, view: &View<'_>, seat: Seat) {
     out.signed(2, view.total(seat));
     out.number(3, view.turns(seat));
     out.number(4, !view.present().contains(seat));
+    if view.dealt().contains(seat) {
+        out.signed(5, rules.strokes(&hand));
+    }
 }
 
 #[inline]

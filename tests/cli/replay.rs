@@ -157,3 +157,19 @@ fn a_fork_says_how_to_seat_a_program() {
     backnine(&["fork", &logs.first(), "--at", "9", "--players", "greedy,cmd:python bot.py"])
         .fails(1, "run \"python bot.py\" yourself");
 }
+
+#[test]
+fn one_hole_is_told_from_its_deal_to_its_scores() {
+    let logs = Logs::new("golf-6", "greedy,random");
+    let (log, scored) = (logs.first(), logs.find("holeScored"));
+    let story = replay(&log, "--hole 2");
+    assert!(story.contains("Hole 2 is scored") && !story.contains("Hole 1"), "{story}");
+    assert!(!story.contains("The log stops") && !story.contains("The match is over"));
+    let frames = replay_json(&log, "--hole 1");
+    let seq = |frame: Option<&Value>| frame.unwrap()["event"]["seq"].clone();
+    let frames = frames.as_array().unwrap();
+    assert_eq!([seq(frames.first()), seq(frames.last())], [logs.find("dealt"), scored]);
+    for hole in ["0", "3"] {
+        backnine(&["replay", &log, "--hole", hole]).fails(1, "the log has 2");
+    }
+}

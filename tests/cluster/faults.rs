@@ -22,7 +22,12 @@ async fn a_storm_of_kills_loses_nothing() {
 #[tokio::test]
 async fn a_dead_nodes_bots_and_clocks_are_seen_to_by_another_with_nobody_asking() {
     let [mut doomed, other] = nodes().await;
-    let clock = Some(proto::Clock { decision_ms: 2000, bank_ms: 0, max_timeouts: Some(0) });
+    let clock = Some(proto::Clock {
+        decision_ms: 2000,
+        bank_ms: 0,
+        max_timeouts: Some(0),
+        finish_turn: false,
+    });
     let listed = |names: &[&str]| proto::CreateMatchRequest { listed: true, ..order(names) };
     let timed = proto::CreateMatchRequest { clock, ..listed(&["reserved", "greedy"]) };
     let bots = proto::CreateMatchRequest { holes: Some(9), ..listed(&["search:2", "greedy"]) };

@@ -1,6 +1,7 @@
 //! Any node serves any match.
 
 use backnine::proto::{self, EndReason, outcome};
+use serde_json::json;
 use tonic::Code;
 
 use crate::bot::{Bot, hello};
@@ -122,4 +123,35 @@ async fn a_deleted_match_is_not_made_again_under_a_node_that_still_holds_it() {
     let late = move_request(id, decision.decision_id, some_move(&decision));
     assert_eq!(reason(stale.submit(token, late).await), "MATCH_NOT_FOUND");
     assert_eq!(reason(stale.try_create("", request).await), "REQUEST_ID_REUSED");
+}
+
+#[tokio::test]
+async fn twenty_strangers_on_three_nodes_make_ten_matches() {
+    pair_twenty_strangers(&nodes::<3>().await).await;
+}
+
+#[tokio::test]
+async fn a_seat_that_changes_hands_on_one_node_does_so_on_all() {
+    let [here, there] = nodes().await;
+    let mut bot = Bot::welcomed(&here, &fresh_id(), hello("mine")).await.unwrap();
+    let tickets = here.create(order(&["reserved"; 2])).await;
+    let (id, old) = (&tickets.match_id, &tickets.seat_tokens[0]);
+    let mut updates = here.watch(old, id, 0).await.unwrap();
+    updates.message().await.unwrap();
+    let to = |player| json!({"matchId": id, "player": players(&[player])[0]});
+    let new = there.set_seat(old, to("reserved")).await.unwrap().seat_token;
+    assert_eq!(reason(here.submit(old, move_request(id, 1, flip(0))).await), "BAD_CREDENTIALS");
+    assert_eq!(reason(updates.message().await), "BAD_CREDENTIALS");
+
+    there.set_seat(&new, to("mine")).await.unwrap();
+    assert_eq!(bot.decision().await.match_id, *id);
+    there.set_seat(&new, json!({"matchId": id, "giveBack": true})).await.unwrap();
+    assert_eq!(bot.next().await.unwrap().outcomes[0].kind, Some(outcome::Kind::Unseated(true)));
+
+    here.abort(&tickets.host_token, id).await.unwrap();
+    let ask = || json!({"matchId": id});
+    let (first, second) =
+        tokio::join!(here.rematch(&new, ask()), there.rematch(&tickets.seat_tokens[1], ask()));
+    let (first, second) = (first.unwrap(), second.unwrap());
+    assert_eq!(there.decision(&first.seat_token, &second.match_id).await.seat, Some(0));
 }

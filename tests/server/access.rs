@@ -35,6 +35,7 @@ const TABLE: &[(&str, [&str; 8])] = &[
     ("MatchService/ListMatches",  ["ok"; 8]),
     ("MatchService/CreateMatch",  KEYS_ONLY),
     ("MatchService/ListChanges",  KEYS_ONLY),
+    ("MatchService/JoinOrCreate", KEYS_ONLY),
     ("BotService/Play",           KEYS_ONLY),
     ("ArenaService/RunArena",     KEYS_ONLY),
     ("EnvService/RunEnv",         KEYS_ONLY),
@@ -45,16 +46,22 @@ const TABLE: &[(&str, [&str; 8])] = &[
     ("MatchService/SubmitMove",   ["who", "no", "ok", "STALE_DECISION", "who", "no", "no", "no"]),
     ("MatchService/ResignMatch",  ["who", "no", "ok", "ok", "who", "no", "no", "no"]),
     ("MatchService/GetHint",      ["who", "no", "NOT_PRACTICE", "NOT_PRACTICE", "who", "no", "no", "no"]),
-    ("MatchService/AbortMatch",   ["who", "no", "no", "no", "who", "ok", "ok", "no"]),
+    ("MatchService/AbortMatch",   HOST_ONLY),
+    ("MatchService/StartMatch",   HOST_ONLY),
+    ("MatchService/SetClock",     HOST_ONLY),
+    ("MatchService/SetSeat",      ["who", "no", "ok", "no", "who", "ok", "ok", "no"]),
+    ("MatchService/Rematch",      ["who", "no", RUNNING, RUNNING, "who", RUNNING, RUNNING, "no"]),
+    ("MatchService/AdvanceClock", ["who", "who", "who", "who", "who", "who", "no", "no"]),
     ("MatchService/DeleteMatch",  ["who", "no", "no", "no", "who", RUNNING, RUNNING, "no"]),
     ("ReplayService/ExportLog",   NOT_YET),
     ("ReplayService/VerifyLog",   NOT_YET),
-    ("ReplayService/GetFrames",   NOT_YET),
+    ("ReplayService/GetFrames",   NOT_YET), // Of a seat. text.rs has a spectator's.,
     ("ReplayService/ForkMatch",   NOT_YET),
     ("ReplayService/ReviewMatch", NOT_YET),
 ];
 const RUNNING: &str = "MATCH_RUNNING";
 const KEYS_ONLY: [&str; 8] = ["who", "who", "who", "who", "who", "who", "ok", "ok"];
+const HOST_ONLY: [&str; 8] = ["who", "no", "no", "no", "who", "ok", "ok", "no"];
 const VIEWERS: [&str; 8] = ["who", "ok", "ok", "ok", "who", "ok", "ok", "no"];
 const NOT_YET: [&str; 8] = ["who", RUNNING, RUNNING, RUNNING, "who", RUNNING, RUNNING, "no"];
 
@@ -111,7 +118,27 @@ async fn call(server: &Server, rpc: &str, bearer: &str, id: &str, file: &[u8]) -
         "ImportLog" => send!(ImportLogRequest { request_id: fresh_id(), file: file.into() }),
         "JoinMatch" => send(server, rpc, bearer, join_request(id, "")).await,
         "SubmitMove" => send(server, rpc, bearer, move_request(id, 1, flip(0))).await,
-        "VerifyLog" | "GetFrames" | "ReviewMatch" => {
+        "JoinOrCreate" => send!(JoinOrCreateRequest {
+            request_id: fresh_id(),
+            template: Some(order(&["open"; 2]))
+        }),
+        "SetSeat" => send!(SetSeatRequest {
+            match_id: id.into(),
+            request_id: fresh_id(),
+            seat: Some(0),
+            player: players(&["greedy"]).pop()
+        }),
+        "SetClock" => send!(SetClockRequest {
+            match_id: id.into(),
+            request_id: fresh_id(),
+            change: Some(proto::set_clock_request::Change::Pause(true))
+        }),
+        "AdvanceClock" => send!(AdvanceClockRequest { request_id: fresh_id(), ms: 1 }),
+        "GetFrames" => send!(GetFramesRequest {
+            log,
+            viewer: Some(proto::get_frames_request::Viewer::Seat(0))
+        }),
+        "VerifyLog" | "ReviewMatch" => {
             send(server, rpc, bearer, proto::VerifyLogRequest { log }).await
         }
         "ForkMatch" => send!(ForkMatchRequest {
@@ -121,7 +148,15 @@ async fn call(server: &Server, rpc: &str, bearer: &str, id: &str, file: &[u8]) -
             players: players(&["reserved"; 2]),
         }),
         // Each of the others has the match's id as its first field, and needs no more.
-        _ => send(server, rpc, bearer, proto::GetViewRequest { match_id: id.into() }).await,
+        _ => {
+            send(
+                server,
+                rpc,
+                bearer,
+                proto::GetViewRequest { match_id: id.into(), include_text: false },
+            )
+            .await
+        }
     };
     match outcome.is_ok() {
         true => "ok".into(),
@@ -151,7 +186,9 @@ async fn every_rpc_lets_in_exactly_the_callers_that_the_table_says() {
 
     for (rpc, expected) in TABLE {
         for (column, caller) in CALLERS.iter().enumerate() {
-            let own = server.try_create(&owner, order(&["reserved"; 2])).await.unwrap();
+            let clock = Some(proto::Clock { decision_ms: 3_600_000, ..Default::default() });
+            let timed = proto::CreateMatchRequest { clock, ..order(&["reserved"; 2]) };
+            let own = server.try_create(&owner, timed).await.unwrap();
             let bearers = [
                 "",
                 &own.spectator_token,

@@ -136,7 +136,10 @@ impl Server {
     pub async fn try_view(&self, bearer: &str, id: &str) -> Result<proto::GetViewResponse, Status> {
         Ok(self
             .matches()
-            .get_view(by(bearer, proto::GetViewRequest { match_id: id.into() }))
+            .get_view(by(
+                bearer,
+                proto::GetViewRequest { match_id: id.into(), include_text: false },
+            ))
             .await?
             .into_inner())
     }
@@ -178,8 +181,12 @@ impl Server {
         id: &str,
         after_seq: u32,
     ) -> Result<Streaming<proto::WatchMatchResponse>, Status> {
-        let request =
-            proto::WatchMatchRequest { match_id: id.into(), after_seq, include_view: true };
+        let request = proto::WatchMatchRequest {
+            match_id: id.into(),
+            after_seq,
+            include_view: true,
+            include_text: false,
+        };
         Ok(self.matches().watch_match(by(bearer, request)).await?.into_inner())
     }
 
@@ -230,4 +237,95 @@ impl Server {
         assert!(verified.status.success(), "{verified:?}");
         events
     }
+}
+
+/// A method of `Server` that makes a call from its request as JSON. The request gets a fresh
+/// `request_id` if it has none.
+macro_rules! json_calls {
+    ($($call:ident($request:ident) -> $response:ident),* $(,)?) => {
+        impl Server {$(
+            pub async fn $call(
+                &self,
+                bearer: &str,
+                mut request: serde_json::Value,
+            ) -> Result<proto::$response, Status> {
+                request.as_object_mut().unwrap().entry("requestId").or_insert(fresh_id().into());
+                let request: proto::$request = serde_json::from_value(request).unwrap();
+                Ok(self.matches().$call(by(bearer, request)).await?.into_inner())
+            }
+        )*}
+    };
+}
+
+json_calls! {
+    start_match(StartMatchRequest) -> StartMatchResponse,
+    join_or_create(JoinOrCreateRequest) -> JoinOrCreateResponse,
+    rematch(RematchRequest) -> RematchResponse,
+    set_seat(SetSeatRequest) -> SetSeatResponse,
+    set_clock(SetClockRequest) -> SetClockResponse,
+    advance_clock(AdvanceClockRequest) -> AdvanceClockResponse,
+    get_view(GetViewRequest) -> GetViewResponse,
+    submit_move(SubmitMoveRequest) -> SubmitMoveResponse,
+}
+
+impl Server {
+    pub async fn info(&self, bearer: &str, id: &str) -> proto::Match {
+        self.view(bearer, id).await.r#match.unwrap()
+    }
+
+    pub async fn names(&self, bearer: &str, id: &str) -> Vec<String> {
+        self.info(bearer, id).await.players.into_iter().map(|player| player.name).collect()
+    }
+
+    /// Takes an open seat with this name, which is also the nonce, and gives its token.
+    pub async fn sit(&self, id: &str, name: &str) -> String {
+        let request = proto::JoinMatchRequest { nonce: name.into(), ..join_request(id, name) };
+        self.join("", request).await.unwrap().seat_token
+    }
+
+    /// The format of a match's log, once `replay --verify` has passed it.
+    pub fn log_format(&self, id: &str) -> u32 {
+        self.verified_log(id);
+        let file = std::fs::read_to_string(self.path("log.jsonl")).unwrap();
+        serde_json::from_str::<proto::LogHeader>(file.lines().next().unwrap()).unwrap().format
+    }
+}
+
+/// Twenty strangers ask at once, through these servers in turn, and must make ten pairs.
+pub async fn pair_twenty_strangers(servers: &[Server]) {
+    let (key, template) = (fresh_id(), order(&["open"; 2]));
+    let requests = Vec::from_iter((0..20).map(|user| {
+        let (request_id, user) = (fresh_id(), format!("user {user}"));
+        serde_json::json!({"requestId": request_id, "template": template, "name": user, "userId": user})
+    }));
+    let (key, server) = (&key, |turn: usize| &servers[turn % servers.len()]);
+    // Each asks twice at once, as a client that retries too soon would.
+    let ask = |(turn, request): (usize, &serde_json::Value)| {
+        let (first, again) = (request.clone(), request.clone());
+        async move {
+            tokio::join!(
+                server(turn).join_or_create(key, first),
+                server(turn + 1).join_or_create(key, again)
+            )
+        }
+    };
+    let mut places = std::collections::BTreeSet::new();
+    for (user, (first, again)) in
+        futures_util::future::join_all(requests.iter().enumerate().map(ask))
+            .await
+            .into_iter()
+            .enumerate()
+    {
+        let seat = first.unwrap();
+        assert_eq!(seat, again.unwrap());
+        let view = server(user).view(&seat.seat_token, &seat.match_id).await;
+        assert_eq!(view.decision.unwrap().seat, seat.seat);
+        assert_eq!(
+            view.r#match.unwrap().players[seat.seat() as usize].name,
+            format!("user {user}")
+        );
+        places.insert((seat.seat(), seat.match_id));
+    }
+    let all = server(0).matches().list_matches(by(key, proto::ListMatchesRequest::default())).await;
+    assert_eq!((places.len(), all.unwrap().into_inner().matches.len()), (20, 10));
 }

@@ -14,7 +14,12 @@ fn timed(
     names: &[&str],
 ) -> proto::CreateMatchRequest {
     proto::CreateMatchRequest {
-        clock: Some(proto::Clock { decision_ms, bank_ms, max_timeouts: Some(max_timeouts) }),
+        clock: Some(proto::Clock {
+            decision_ms,
+            bank_ms,
+            max_timeouts: Some(max_timeouts),
+            finish_turn: false,
+        }),
         ..order(names)
     }
 }

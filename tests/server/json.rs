@@ -86,7 +86,8 @@ async fn json_says_what_grpc_says_and_obeys_the_same_checks() {
         call(&server, "MatchService/SubmitMove", token, &submit(json!({"flip": {"slot": 0}})));
     assert_eq!((status, &moved["events"][0]["flipped"]["slot"]), (200, &json!(0)));
 
-    let request = proto::GetViewRequest { match_id: id.clone() }.encode_to_vec();
+    let request =
+        proto::GetViewRequest { match_id: id.clone(), include_text: false }.encode_to_vec();
     let headers = ["Content-Type: application/proto", &format!("Authorization: Bearer {token}")];
     let (_, body) = post(&server, "MatchService/GetView", &headers, &request);
     assert_eq!(proto::GetViewResponse::decode(&*body).unwrap(), server.view(token, id).await);

@@ -119,8 +119,15 @@ async fn transcript(
         .await;
     let id = &tickets.match_id;
     let token = viewer.map_or(&tickets.spectator_token, |seat| &tickets.seat_tokens[seat.index()]);
-    let mut updates = server.watch(token, id, 0).await.unwrap();
+    let watch = proto::WatchMatchRequest {
+        match_id: id.clone(),
+        after_seq: 0,
+        include_view: true,
+        include_text: true,
+    };
+    let mut updates = server.matches().watch_match(by(token, watch)).await.unwrap().into_inner();
     let mut sent = vec![json!(updates.message().await.unwrap())];
+    let view = json!({"matchId": id, "includeText": true});
     for &(seat, decision_id, mv) in moves {
         let wrong = proto::Move {
             kind: Some(if mv.slot().is_some() {
@@ -140,12 +147,32 @@ async fn transcript(
         let answer = server
             .submit(
                 &tickets.seat_tokens[seat.index()],
-                proto::SubmitMoveRequest { note, ..move_request(id, decision_id, mv.into()) },
+                proto::SubmitMoveRequest {
+                    note,
+                    include_text: true,
+                    ..move_request(id, decision_id, mv.into())
+                },
             )
             .await
             .unwrap();
         sent.extend((Some(seat) == viewer).then(|| json!(answer)));
-        sent.push(json!([updates.message().await.unwrap(), server.view(token, id).await]));
+        sent.push(json!([
+            updates.message().await.unwrap(),
+            server.get_view(token, view.clone()).await.unwrap()
+        ]));
+    }
+    // A bot that takes another seat over, and the player whom it stands in for, tell nothing more.
+    let (host, away) =
+        (&tickets.host_token, &tickets.seat_tokens[moves.last().map_or(0, |it| it.0.index())]);
+    if away != token {
+        server
+            .set_seat(away, json!({"matchId": id, "player": players(&["mine"])[0]}))
+            .await
+            .unwrap();
+        sent.push(json!(updates.message().await.unwrap()));
+        for bearer in [host, away] {
+            sent.push(json!(server.get_view(bearer, view.clone()).await.unwrap()));
+        }
     }
     sent.into_iter().map(scrubbed).collect()
 }
@@ -153,6 +180,7 @@ async fn transcript(
 #[tokio::test]
 async fn unseen_cards_change_nothing_that_a_seat_or_a_spectator_is_sent() {
     let server = Server::start().await;
+    let _silent = Bot::welcomed(&server, &fresh_id(), hello("mine")).await.unwrap();
     for (rules, seed) in Catalog::built_in().iter().zip(1..) {
         for viewer in [Some(Seat::new(1)), None] {
             let Script { deck, moves, unseen } = script(rules, viewer, seed);

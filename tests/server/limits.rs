@@ -109,7 +109,7 @@ async fn a_burst_of_calls_up_to_the_limit_of_one_connection_is_not_taken_for_a_f
     server.signal(Signal::STOP);
     for _ in 0..9_900 {
         let (mut client, request) =
-            (client.clone(), proto::GetViewRequest { match_id: "0".into() });
+            (client.clone(), proto::GetViewRequest { match_id: "0".into(), include_text: false });
         calls.spawn(async move { reason(client.get_view(request).await) });
     }
     // The calls pile up in the socket, as they do before a server that is busy.

@@ -39,6 +39,7 @@ async fn one_stream_plays_many_matches_in_any_order_within_its_limit_and_hears_a
         for outcome in message.outcomes {
             let (_, holes) = seats.get_mut(&(outcome.match_id, outcome.seat)).unwrap();
             match outcome.kind.unwrap() {
+                outcome::Kind::Unseated(_) => panic!("no seat changes hands here"),
                 outcome::Kind::HoleScored(_) => *holes += 1,
                 outcome::Kind::MatchEnded(_) => {
                     assert_eq!(*holes, 2);

@@ -77,7 +77,8 @@ impl Server {
 
     /// The reason that each call on a stored log gives, or "" if it succeeds.
     async fn every_road(&self, bearer: &str, id: &str) -> [String; 5] {
-        let frames = proto::GetFramesRequest { log: stored(id), ..Default::default() };
+        let viewer = Some(Viewer::AllCards(true));
+        let frames = proto::GetFramesRequest { log: stored(id), viewer, ..Default::default() };
         let review = proto::ReviewMatchRequest { log: stored(id), seat: None };
         let outcomes = [
             self.download(bearer, id).await.map(drop),
@@ -151,8 +152,13 @@ async fn frames_are_what_a_seat_was_sent_while_it_played() {
     let view = server.decision(token, id).await.view.unwrap();
     let events = server.play_out(token, id).await;
     let frames = async |from_seq, count, viewer| {
-        let request =
-            proto::GetFramesRequest { log: stored(id), from_seq, count, viewer: Some(viewer) };
+        let request = proto::GetFramesRequest {
+            log: stored(id),
+            from_seq,
+            count,
+            viewer: Some(viewer),
+            include_text: false,
+        };
         server.replays().get_frames(by(token, request)).await.map(|got| got.into_inner().frames)
     };
     let all = frames(0, 1000, Viewer::Seat(0)).await.unwrap();

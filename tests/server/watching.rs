@@ -60,6 +60,7 @@ async fn watchers_that_never_read_do_not_hold_up_a_match() {
         match_id: tickets.match_id.clone(),
         after_seq: 0,
         include_view: true,
+        include_text: false,
     };
     let mut unread =
         deaf.watch_match(by(&tickets.spectator_token, request)).await.unwrap().into_inner();

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import grpc
 import pytest
 from players import AGAINST_GREEDY, anything, played, running
 
@@ -91,7 +92,7 @@ def forge_card(kind):
 FORGERIES = [
     (forge_seed, "the header: the seed's hash"),
     (lambda lines: lines[0]["rules"]["cards"].reverse(), "the header: the deck and grid"),
-    (lambda lines: lines[0].update(format=2), "the log format"),
+    (lambda lines: lines[0].update(format=3), "the log format"),
     (lambda lines: lines[0]["players"].append({}), "event"),
     (lambda lines: first(lines, "joined").update(nonce="AAAA"), "seat 0's nonce"),
     (lambda lines: first(lines, "picked")["cards"].append("1"), "the number of cards"),
@@ -167,6 +168,22 @@ def test_practice_and_aborted_matches_are_never_proven(client):
     seat = match.join(0)
     match.abort()
     assert "stopped early" in seat.check_fairness().caveats[-1]
+
+
+def test_a_match_whose_players_came_and_went_before_the_deal_is_checked(client, server):
+    match = client.create_match("golf-6", [backnine.open_seat()] * 6, holes=1)
+    leaver, early = client.join(match.match_id), client.join(match.match_id)
+    late = client.join(match.match_id)
+    leaver.resign()
+    with grpc.insecure_channel(server.address) as channel:
+        host = [("authorization", f"Bearer {match.token}")]
+        start = v1.StartMatchRequest(match_id=match.match_id)
+        v1.MatchServiceStub(channel).StartMatch(start, metadata=host)
+    early.resign()
+    assert list(late.decisions()) == []
+    receipt = late.receipt()
+    receipt.nonces |= leaver.receipt().nonces | early.receipt().nonces
+    assert fairness.check(late.log.export(), receipt).proven
 
 
 def test_a_log_reads_as_tools_leave_it(honest):

@@ -7,7 +7,7 @@ export type { Answer, Decision, Strategy } from "./decision.js";
 export { BacknineError, hasReason, type Reason } from "./errors.js";
 export type { Bot } from "./gen/backnine/v1/bot_service_pb.js";
 export type { HoleScored, MatchEnded, SeenEvent } from "./gen/backnine/v1/event_pb.js";
-export { EndReason, LeaveReason } from "./gen/backnine/v1/event_pb.js";
+export { EndReason, LeaveReason, SeatChange } from "./gen/backnine/v1/event_pb.js";
 export type { Player, Tickets } from "./gen/backnine/v1/match_pb.js";
 export { MatchState, PlayerKind } from "./gen/backnine/v1/match_pb.js";
 export type { Move } from "./gen/backnine/v1/move_pb.js";

@@ -93,7 +93,7 @@ async fn create_fork(
     log: &Path,
     seq: u32,
 ) -> anyhow::Result<CreatedMatch> {
-    let old = log_arg::read(log)?.log.header.players;
+    let old = log_arg::read(log)?.log.players();
     let mut players = players(args, old.len())?;
     let (seats, bots) = (old.len(), old.len().saturating_sub(1));
     ensure!(players.len() == seats, "the log has {seats} seats, so --bots must name {bots}");

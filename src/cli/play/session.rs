@@ -42,7 +42,7 @@ pub(super) struct PlaySession {
 
 impl PlaySession {
     pub async fn start(client: Client, match_id: &str) -> anyhow::Result<PlaySession> {
-        let request = proto::GetViewRequest { match_id: match_id.into() };
+        let request = proto::GetViewRequest { match_id: match_id.into(), include_text: false };
         let got = client.call(async || client.matches().get_view(request.clone()).await).await;
         let got = got?;
         let (info, view) = (got.r#match.unwrap_or_default(), got.view.unwrap_or_default());
@@ -127,12 +127,8 @@ impl PlaySession {
     }
 
     fn print_event(&mut self, event: &proto::SeenEvent) -> anyhow::Result<()> {
-        if let Some(Kind::Joined(joined)) = &event.kind
-            && event.seq > self.view.seq
-            && let Some(player) = self.info.players.get_mut(joined.seat() as usize)
-        {
-            player.name.clone_from(&joined.name);
-            self.narrator = wire::text::narrator(self.setup.rules(), &self.info.players);
+        if event.seq > self.view.seq {
+            self.follow_players(event)?;
         }
         let without_remarks = proto::SeenEvent { remarks: None, ..event.clone() };
         self.print(&wire::text::narrate(&self.narrator, &self.setup, &without_remarks))?;
@@ -141,6 +137,28 @@ impl PlaySession {
             self.scorecard.extend(wire::text::hole_scores(&self.setup, [hole])?);
             self.print(&[self.scorecard(), vec![Line::default()]].concat())?;
         }
+        Ok(())
+    }
+
+    fn follow_players(&mut self, event: &proto::SeenEvent) -> anyhow::Result<()> {
+        let players = &mut self.info.players;
+        match &event.kind {
+            Some(
+                Kind::Joined(proto::Joined { seat: Some(seat), name, .. })
+                | Kind::SeatChanged(proto::SeatChanged { seat: Some(seat), name, .. }),
+            ) => {
+                if let Some(player) = players.get_mut(*seat as usize) {
+                    player.name.clone_from(name);
+                }
+            }
+            Some(Kind::SeatsDropped(dropped)) => {
+                let kept = (0..).zip(players.drain(..)).filter(|it| !dropped.seats.contains(&it.0));
+                *players = kept.map(|(_, player)| player).collect();
+                self.setup = Match::new(self.setup.rules().clone(), players.len())?;
+            }
+            _ => return Ok(()),
+        }
+        self.narrator = wire::text::narrator(self.setup.rules(), players);
         Ok(())
     }
 

@@ -45,15 +45,19 @@ pub(super) fn diff(
     json: bool,
 ) -> anyhow::Result<usize> {
     let game = log.start.game();
-    let own = own_seats(&log.file.log.players(), game.seats(), bot);
+    let own_among = |players| own_seats(players, game.seats(), bot);
+    let own = log.all_players().fold(Seats::NONE, |own, players| own | own_among(players));
     let (seats, after) = match seat {
         Some(seat) => (Seats::only(seat), 0),
         None if own.is_empty() => (game.seats(), 0),
         // A fork's first moves were made by the players of another match.
         None => (own, log.file.log.inherited()),
     };
+    // A seat that changed hands is the bot's only while it plays there.
+    let by_name = seat.is_none() && !own.is_empty();
+    let seats_at = |seq| if by_name { own_among(log.players_at(seq)) } else { seats };
     let (mut differences, mut out) = (Vec::new(), io::stdout());
-    let decisions = start(bot, game)?.diff(log, seats, after, |comparison| {
+    let decisions = start(bot, game)?.diff(log, seats_at, after, |comparison| {
         if !json {
             terminal::print(&mut out, &as_text(&comparison, log, bot))?;
         }

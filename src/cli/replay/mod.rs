@@ -22,6 +22,7 @@ use crate::wire;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   backnine replay match.jsonl --at 57 --seat 1
+  backnine replay match.jsonl --hole 4 --all-cards
   backnine replay --verify logs/
   backnine replay match.jsonl --at 57 --ask 'cmd:python bot.py'
   backnine replay match.jsonl --diff search --seat 0")]
@@ -36,6 +37,9 @@ pub(super) struct ReplayArgs {
     /// Show the table after event N
     #[arg(long, value_name = "N")]
     at: Option<u32>,
+    /// Tell only hole N, or start stepping at its deal
+    #[arg(long, value_name = "N", conflicts_with_all = ["at", "verify", "ask", "diff"])]
+    hole: Option<u32>,
     /// Show what this seat saw; with --ask or --diff, take only its decisions
     #[arg(long, value_name = "N")]
     seat: Option<u32>,
@@ -78,6 +82,7 @@ pub(super) fn run(args: ReplayArgs) -> anyhow::Result<()> {
     if let Some(at) = args.at {
         ensure!(at <= last, "there is no event {at}; the log has {last}");
     }
+    let hole = args.hole.map(|hole| log.hole(hole)).transpose()?;
     let interactive = io::stdin().is_terminal() && io::stdout().is_terminal();
     match (&args.ask, &args.diff, args.at) {
         (Some(bot), _, at) => ask::ask(&log, bot, at.unwrap_or(0), seat, args.json),
@@ -88,10 +93,11 @@ pub(super) fn run(args: ReplayArgs) -> anyhow::Result<()> {
         }
         (.., at) if args.step || (interactive && at.is_none() && !args.tell && !args.json) => {
             ensure!(io::stdout().is_terminal(), "--step needs a terminal; try --tell or --at");
+            let at = at.or(hole.map(|hole| *hole.start()));
             stepper::run(&log, viewer, at).context("the terminal failed")?
         }
         (.., Some(at)) => tell::table_at(&log, viewer, at, args.json),
-        _ if args.json => tell::frames(&log, viewer),
-        _ => tell::events(&log, viewer),
+        _ if args.json => tell::frames(&log, viewer, hole.unwrap_or(1..=u32::MAX)),
+        _ => tell::events(&log, viewer, hole.unwrap_or(1..=u32::MAX)),
     }
 }

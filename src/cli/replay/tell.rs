@@ -1,6 +1,7 @@
 //! Printing a log as text or JSON: the whole match, or the table at one event.
 
 use std::io::{self, BufWriter, Write};
+use std::ops::RangeInclusive;
 
 use crate::cli::terminal::{self, print};
 use crate::game::Viewer;
@@ -8,19 +9,23 @@ use crate::proto::seen_event::Kind;
 use crate::text::{Line, Tone};
 use crate::tools::loaded_log::LoadedLog;
 
-/// Every event in words, with the table at the end of each hole.
-pub(super) fn events(log: &LoadedLog<'_>, viewer: Viewer) -> anyhow::Result<()> {
-    let (mut replay, width) = (log.start.clone(), terminal::width());
+/// These events in words, with the table at the end of each hole.
+pub(super) fn events(
+    log: &LoadedLog<'_>,
+    viewer: Viewer,
+    seqs: RangeInclusive<u32>,
+) -> anyhow::Result<()> {
+    let (mut replay, width) = (log.replay_to(seqs.start() - 1)?, terminal::width());
     let mut out = BufWriter::new(io::stdout().lock());
     print(&mut out, &[log.narrator.heading(), Line::default()])?;
-    while log.step(&mut replay)? {
+    while replay.seq() < *seqs.end() && log.step(&mut replay)? {
         if matches!(replay.seen(viewer).and_then(|event| event.kind), Some(Kind::HoleScored(_))) {
             let table = log.table(&replay, viewer, width);
             print(&mut out, &[vec![Line::default()], table, vec![Line::default()]].concat())?;
         }
         print(&mut out, &log.last_event(&replay, viewer))?;
     }
-    if !replay.game().is_over() {
+    if !replay.game().is_over() && replay.seq() < *seqs.end() {
         let stops = Line::toned("The log stops here, before the end of the match.", Tone::Notice);
         print(&mut out, &[Line::default(), stops, Line::default()])?;
         print(&mut out, &log.table(&replay, viewer, width))?;
@@ -30,11 +35,16 @@ pub(super) fn events(log: &LoadedLog<'_>, viewer: Viewer) -> anyhow::Result<()> 
 }
 
 /// One JSON array, with a frame on each line.
-pub(super) fn frames(log: &LoadedLog<'_>, viewer: Viewer) -> anyhow::Result<()> {
-    let (mut replay, mut out) = (log.start.clone(), BufWriter::new(io::stdout().lock()));
+pub(super) fn frames(
+    log: &LoadedLog<'_>,
+    viewer: Viewer,
+    seqs: RangeInclusive<u32>,
+) -> anyhow::Result<()> {
+    let (mut replay, mut out) =
+        (log.replay_to(seqs.start() - 1)?, BufWriter::new(io::stdout().lock()));
     write!(out, "[")?;
-    while log.step(&mut replay)? {
-        let comma = if replay.seq() > 1 { "," } else { "" };
+    while replay.seq() < *seqs.end() && log.step(&mut replay)? {
+        let comma = if replay.seq() > *seqs.start() { "," } else { "" };
         write!(out, "{comma}\n{}", serde_json::to_string(&replay.frame(viewer))?)?;
     }
     writeln!(out, "\n]")?;

@@ -5,6 +5,9 @@ use crate::host::limits::{NAME, NOTE, REFUSED};
 use crate::log::{Log, LogFile, Mismatch, Verdict};
 use crate::proto::{ErrorReason, event::Kind};
 
+/// More than the limits on a live match allow, timeouts included.
+const MAX_SEAT_CHANGES: usize = 5000;
+
 /// A whole, verified log that the server can store.
 pub(super) fn importable(file: LogFile) -> Result<Log> {
     match file.verify() {
@@ -36,13 +39,24 @@ pub(super) fn within_limits(mut log: Log) -> Result<Log> {
             )));
         }
     }
+    let changes = log.events.iter().filter(|it| matches!(it.kind, Some(Kind::SeatChanged(_))));
+    if changes.count() > MAX_SEAT_CHANGES {
+        return Err(invalid_log(format!(
+            "a match has at most {MAX_SEAT_CHANGES} changes of seats"
+        )));
+    }
     let joined = log.events.iter_mut().filter_map(|event| match &mut event.kind {
         Some(Kind::Joined(joined)) => Some(&mut joined.name),
+        Some(Kind::SeatChanged(changed)) => Some(&mut changed.name),
         _ => None,
     });
     let players = log.header.players.iter_mut().map(|player| &mut player.name);
     let origin = log.header.fork.iter_mut().map(|fork| &mut fork.match_id);
-    for name in players.chain(origin).chain(joined) {
+    for name in players
+        .chain(origin)
+        .chain(joined)
+        .chain([&mut log.header.timeout_bot, &mut log.header.rematch_of])
+    {
         name.truncate(name.floor_char_boundary(NAME));
         *name = name.replace(char::is_control, " ");
     }

@@ -1,7 +1,8 @@
 //! What a caller may do in one match. `docs/protocol.md` has the table.
 
 use super::live::LiveMatch;
-use super::snapshot::{Occupant, Snapshot};
+use super::occupants::Occupant;
+use super::snapshot::Snapshot;
 use crate::game::Viewer;
 use crate::host::auth::{Caller, Credential};
 use crate::host::error::{Error, Result};
@@ -13,17 +14,19 @@ use crate::rules::Seat;
 pub(in crate::host) enum Role {
     Host,
     Seat(Seat),
+    /// A seat's player, while a bot stands in.
+    Absent(Seat),
     Spectator,
     Stranger,
 }
 
 impl LiveMatch {
     pub fn role(&self, snapshot: &Snapshot, caller: Caller) -> Result<Role> {
-        let holder = |secret, remote: bool| {
-            snapshot.game.seats().iter().find(|&seat| {
-                let player = snapshot.player(seat);
-                player.secret == Some(secret) && (player.occupant == Occupant::Remote) == remote
-            })
+        let has_bot = |account| {
+            snapshot
+                .players
+                .iter()
+                .any(|it| it.occupant == Occupant::Remote && it.secret == Some(account))
         };
         match caller.credential {
             _ if self.for_arena => Err(Error::new(
@@ -33,16 +36,23 @@ impl LiveMatch {
             Credential::Anonymous => Ok(Role::Stranger),
             Credential::Key { account, .. } if self.owner == Some(account) => Ok(Role::Host),
             Credential::Key { account, .. } => {
-                Ok(holder(account, true).map_or(Role::Stranger, |_| Role::Spectator))
+                Ok(if has_bot(account) { Role::Spectator } else { Role::Stranger })
             }
             Credential::Token(token) if self.host_token == Some(token) => Ok(Role::Host),
             Credential::Token(token) if self.spectator_token == Some(token) => Ok(Role::Spectator),
-            Credential::Token(token) => {
-                let foreign = || {
-                    Error::new(ErrorReason::BadCredentials, "this token is not one of this match's")
-                };
-                holder(token, false).map(Role::Seat).ok_or_else(foreign)
-            }
+            Credential::Token(token) => match snapshot.seat_of(token) {
+                Some(seat) if snapshot.player(seat).is_bot() => Ok(Role::Absent(seat)),
+                Some(seat) => Ok(Role::Seat(seat)),
+                None => {
+                    let ended = snapshot.roster.former.iter().any(|it| it.token == Some(token));
+                    let why = if ended {
+                        "no longer has a seat in this match"
+                    } else {
+                        "is not one of this match's"
+                    };
+                    Err(Error::new(ErrorReason::BadCredentials, format!("this token {why}")))
+                }
+            },
         }
     }
 
@@ -53,13 +63,19 @@ impl LiveMatch {
             Role::Stranger if !self.listed => {
                 Err(denied(caller, "this match is not listed, so that takes one of its tokens"))
             }
-            Role::Host | Role::Spectator | Role::Stranger => Ok(Viewer::Spectator),
+            Role::Host | Role::Absent(_) | Role::Spectator | Role::Stranger => {
+                Ok(Viewer::Spectator)
+            }
         }
     }
 
     pub fn seat(&self, snapshot: &Snapshot, caller: Caller) -> Result<Seat> {
         match self.role(snapshot, caller)? {
             Role::Seat(seat) => Ok(seat),
+            Role::Absent(_) => Err(denied(
+                caller,
+                "a bot stands in at this seat; take it back with SetSeat's give_back",
+            )),
             _ => Err(denied(caller, "that takes a seat's token")),
         }
     }
@@ -72,6 +88,11 @@ impl LiveMatch {
                 "that takes the host's token, or the key that created the match",
             )),
         }
+    }
+
+    /// Who may step through the match as a spectator saw it.
+    pub fn check_frames_reader(&self, snapshot: &Snapshot, caller: Caller) -> Result<()> {
+        self.check_host(snapshot, caller).or_else(|_| self.check_log_reader(snapshot, caller))
     }
 
     /// The one check before all that shows hidden cards: export, frames, fork and review.
@@ -87,7 +108,7 @@ impl LiveMatch {
     }
 }
 
-fn denied(caller: Caller, message: &str) -> Error {
+pub(in crate::host) fn denied(caller: Caller, message: &str) -> Error {
     match caller.credential {
         Credential::Anonymous => Error::new(
             ErrorReason::BadCredentials,

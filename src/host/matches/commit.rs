@@ -16,10 +16,11 @@ use crate::game::EndReason;
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
 use crate::host::limits::HISTORY;
-use crate::proto::{self, ErrorReason, MatchState, event::Kind};
+use crate::log::is_outside_play;
+use crate::proto::{self, ErrorReason, MatchState};
 use crate::rules::Rules;
 use crate::scheduler::{Job, Permit};
-use crate::store::{Append, MatchId, NewMatch};
+use crate::store::{Append, Digest, MatchId, NewMatch};
 
 /// How often a change is drafted again because something else got in first.
 const MAX_ATTEMPTS: usize = 64;
@@ -105,6 +106,11 @@ impl Unsaved {
         state.memory.reserve(size)?;
         drop(state);
         Ok(Unsaved { live, row, imported })
+    }
+
+    /// Its owner, and its bytes in the store.
+    pub(super) fn charge(&self) -> (Option<Digest>, usize) {
+        (self.live.owner, self.row.config.len() + self.row.records.len())
     }
 }
 
@@ -201,7 +207,7 @@ impl Committer {
         frame(&record, &mut framed);
         let (last, ended) = (record.events.last(), snapshot.game.is_over());
         if !live.ephemeral {
-            let joined = matches!(record.events[0].kind, Some(Kind::Joined(_)));
+            let joined = record.events[0].kind.as_ref().is_some_and(is_outside_play);
             let append = Append {
                 id: live.id,
                 expected_seq: record.events[0].seq - 1,

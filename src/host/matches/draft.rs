@@ -4,12 +4,12 @@
 use super::record::CommitRecord;
 use super::snapshot::Snapshot;
 use crate::bots::{Bot, BotName, Greedy};
-use crate::game::{EndReason, LeaveReason, Match, Move, Seed, Seeded};
+use crate::game::{EndReason, LeaveReason, Match, Move, Phase, Seed, Seeded};
 use crate::host::error::Result;
 use crate::host::games::is_large;
 use crate::log::Recorder;
 use crate::play::{self, MatchLoop, Players};
-use crate::proto::{self, Timestamp, event::Kind};
+use crate::proto::{self, SeatChange, SeatChangeCause, Timestamp, event::Kind};
 use crate::rules::{Rules, Seat, Seats, limits};
 use crate::wire;
 
@@ -36,9 +36,24 @@ impl Draft {
         }
     }
 
-    pub fn join(&mut self, joined: proto::Joined) {
-        let events = &mut self.record.events;
-        Recorder::live(events, &self.seed, self.snapshot.seq, self.time).push(Kind::Joined(joined));
+    /// Adds an event about players or clocks. It takes its secret and its user from the record, so
+    /// set those first.
+    pub fn push(&mut self, kind: Kind) -> Result<()> {
+        Recorder::live(&mut self.record.events, &self.seed, self.snapshot.seq, self.time)
+            .push(kind);
+        Ok(self.snapshot.follow(&self.record.events[self.record.events.len() - 1], &self.record)?)
+    }
+
+    pub fn change_seat(
+        &mut self,
+        seat: Seat,
+        change: SeatChange,
+        name: &str,
+        cause: SeatChangeCause,
+    ) -> Result<()> {
+        let (seat, change, name, cause) =
+            (Some(seat.into()), change.into(), name.into(), cause.into());
+        self.push(Kind::SeatChanged(proto::SeatChanged { seat, change, name, cause }))
     }
 
     /// A move by a seat that is not a built-in bot's. Only such moves have remarks.
@@ -48,14 +63,38 @@ impl Draft {
         Ok(())
     }
 
-    /// Moves for a seat whose time is up, or takes it out if that has happened too often.
+    /// Moves for a seat whose time is up. If that has happened too often, the seat goes to the
+    /// match's timeout bot, or else forfeits.
     pub fn time_out(&mut self, seat: Seat, remarks: proto::Remarks) -> Result<()> {
-        if self.snapshot.must_forfeit(seat) {
-            self.leave(seat, LeaveReason::Forfeited);
-        } else {
-            self.make(seat, choose(&Greedy, &self.snapshot.game, seat, &self.seed))?;
+        if !self.snapshot.must_forfeit(seat) {
+            return self.move_for(seat, remarks);
         }
+        if let Some(bot) = self.snapshot.roster.timeout_bot.clone() {
+            let change = self.snapshot.player(seat).change_to_bot();
+            self.change_seat(seat, change, &bot, SeatChangeCause::Timeout)?;
+            self.record.events[0].timed_out = true;
+        } else {
+            self.leave(seat, LeaveReason::Forfeited);
+            self.remark(seat, remarks, true);
+        }
+        Ok(())
+    }
+
+    /// Only the first move has remarks, and so counts as a timeout.
+    fn move_for(&mut self, seat: Seat, remarks: proto::Remarks) -> Result<()> {
+        let finishes = self.snapshot.clock.is_some_and(|clock| clock.finish_turn);
+        let began_in = self.snapshot.game.phase();
+        self.make(seat, choose(&Greedy, &self.snapshot.game, seat, &self.seed))?;
         self.remark(seat, remarks, true);
+        let goes_on = |game: &Match| {
+            let teeing_off = began_in == Phase::TeeOff && game.phase() == Phase::TeeOff;
+            game.deciding().contains(seat) && (teeing_off || game.phase() == Phase::Holding)
+        };
+        while finishes && goes_on(&self.snapshot.game) {
+            let next = self.record.events.len();
+            self.make(seat, choose(&Greedy, &self.snapshot.game, seat, &self.seed))?;
+            self.record.events[next].timed_out = true;
+        }
         Ok(())
     }
 
@@ -80,8 +119,8 @@ impl Draft {
         Ok(())
     }
 
-    /// Deals if everyone had joined before this draft, lets quick bots reply, and brings the
-    /// snapshot up to date. A draft takes no more events after this.
+    /// Deals if everyone has come, lets quick bots reply, and brings the snapshot up to date. A
+    /// draft takes no more events after this.
     pub fn finish(&mut self) -> Result<()> {
         if self.snapshot.can_start() {
             self.match_loop().advance();
@@ -89,8 +128,7 @@ impl Draft {
         if has_quick_bot(&self.snapshot) {
             self.play_quick_bots();
         }
-        self.snapshot.track(&self.record);
-        Ok(())
+        Ok(self.snapshot.track(&self.record)?)
     }
 
     fn play_quick_bots(&mut self) {

@@ -164,12 +164,14 @@ impl Driver {
                 (snapshot.game.clone(), seat, *bot)
             };
             let mv = choose(&*bot.build(game.rules(), game.seats().len()), &game, seat, &same.seed);
-            Some((seat, game.decision_id(seat), mv))
+            Some((seat, bot, game.decision_id(seat), mv))
         };
         let thought = self.committer.context.scheduler.run(live.job_tenant(), think).await?;
-        let Some((seat, id, mv)) = thought else { return Ok(()) };
+        let Some((seat, bot, id, mv)) = thought else { return Ok(()) };
         let change = move |state: &LiveState, draft: &mut Draft| {
-            if state.snapshot.decision_id(seat) == Some(id) {
+            // The seat may have changed hands while the bot thought.
+            let plays = state.snapshot.bots_deciding().any(|deciding| deciding == (seat, &bot));
+            if plays && state.snapshot.decision_id(seat) == Some(id) {
                 draft.make(seat, mv)?;
             }
             draft.finish()

@@ -9,8 +9,9 @@ use prost::Message;
 use tokio::sync::Notify;
 
 use super::history::{self, History};
+use super::occupants::Occupant;
 use super::record::{CommitRecord, MatchConfig, unframe};
-use super::snapshot::{Occupant, Snapshot};
+use super::snapshot::Snapshot;
 use crate::game::Seed;
 use crate::host::auth::{Auth, Tokens};
 use crate::host::error::Result;
@@ -34,6 +35,9 @@ const PIECE: usize = 16 << 10;
 
 /// The memory that a match takes besides its config, rules and history.
 const FIXED_SIZE: usize = 3 << 10;
+
+/// The memory that a note of a seat's former occupant takes.
+const FORMER_SIZE: usize = 192;
 
 /// The bytes of memory that a message takes once decoded, for each byte of its encoding.
 pub(in crate::host) const DECODED: usize = 12;
@@ -99,7 +103,7 @@ impl LiveMatch {
         let encoded: Box<[u8]> = config.encode_to_vec().into();
         let tenant = memory.tenant();
         let seed = setup.seed;
-        let (snapshot, history) = (Box::new(Snapshot::new(&config, setup)), History::default());
+        let (snapshot, history) = (Box::new(Snapshot::new(&config, setup)?), History::default());
         let state = LiveState {
             snapshot,
             history,
@@ -181,7 +185,7 @@ impl LiveMatch {
 
     /// The memory that it takes.
     pub fn size(&self, state: &LiveState) -> usize {
-        self.base_size + state.history.size()
+        self.base_size + state.history.size() + FORMER_SIZE * state.snapshot.roster.former.len()
     }
 
     /// Applies stored records, skipping those that it has. Says whether any was new. If one
@@ -230,18 +234,19 @@ impl LiveMatch {
         state.memory.set(self.size(state));
         self.large.fetch_or(state.history.bytes().len() > LONG_HISTORY, Ordering::Relaxed);
         self.attended.store(state.snapshot.is_attended(), Ordering::Relaxed);
-        if matches!(record.events[0].kind, Some(Kind::Joined(_))) {
-            state.snapshot.chance = self.start(state).map_or_else(
-                |_| state.snapshot.chance.clone(),
-                |(_, setup)| setup.chance(state.history.events(0)),
-            );
+        if let Some(Kind::SeatChanged(changed)) = &record.events[0].kind {
+            // One player's refused moves must not be put down to the next.
+            let game = &state.snapshot.game;
+            state
+                .refused
+                .retain(|&(id, _)| game.seat_of_decision(id).map(u32::from) != changed.seat);
         }
     }
 
     /// The snapshot just after an earlier record.
     pub fn snapshot_at(&self, seq: u32, job: &Job<'_>) -> Result<Snapshot> {
         let (config, setup) = self.start(&self.state.lock())?;
-        let mut snapshot = Snapshot::new(&config, setup);
+        let mut snapshot = Snapshot::new(&config, setup)?;
         while snapshot.seq < seq {
             job.check()?;
             let piece = self.state.lock().history.copy_records(snapshot.seq, PIECE);
@@ -262,8 +267,15 @@ impl LiveMatch {
 
     /// The header of its log.
     pub fn header(&self, _: &Job<'_>) -> proto::LogHeader {
-        let rules = self.state.lock().snapshot.game.rules().clone();
-        proto::LogHeader { rules: Some(wire::rules_to_proto(&rules)), ..self.config().header }
+        let (rules, format) = {
+            let snapshot = &self.state.lock().snapshot;
+            (snapshot.game.rules().clone(), snapshot.roster.lineup.format())
+        };
+        proto::LogHeader {
+            format,
+            rules: Some(wire::rules_to_proto(&rules)),
+            ..self.config().header
+        }
     }
 
     /// The events of the next few records after one that ends at `seq`, hidden cards and all.
@@ -292,6 +304,7 @@ impl LiveMatch {
         let (header, spec) = (self.config().header, snapshot.game.rules().spec());
         let player = |(seat, player): (Seat, &proto::Player)| proto::Player {
             kind: player.kind,
+            stand_in: player.stand_in,
             name: snapshot.player(seat).name.to_string(),
             awaited: snapshot.state() == MatchState::Waiting && snapshot.awaited.contains(seat),
             ..Default::default()
@@ -307,7 +320,13 @@ impl LiveMatch {
                 title: spec.title.clone(),
                 ..Default::default()
             }),
-            players: snapshot.game.seats().iter().zip(&header.players).map(player).collect(),
+            players: snapshot
+                .game
+                .seats()
+                .iter()
+                .zip(snapshot.roster.lineup.players())
+                .map(player)
+                .collect(),
             state: snapshot.state().into(),
             practice: header.practice.is_some(),
             listed: self.listed,
@@ -315,6 +334,10 @@ impl LiveMatch {
             clock: header.clock,
             commitment: header.commitment,
             create_time: header.create_time,
+            managed: header.managed,
+            timeout_bot: header.timeout_bot,
+            rematch_of: header.rematch_of,
+            paused: snapshot.is_paused(),
             winners,
             totals,
             ..Default::default()
@@ -358,5 +381,10 @@ impl LiveState {
             .iter()
             .filter(|player| player.occupant == Occupant::Remote)
             .map(|player| &player.name)
+    }
+
+    /// The remote bots that have lost a seat, and may not have been told.
+    pub fn former_remote_bots(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.snapshot.roster.former.iter().filter(|it| it.is_remote).map(|it| &it.name)
     }
 }

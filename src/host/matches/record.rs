@@ -56,9 +56,12 @@ pub(in crate::host) struct CommitRecord {
     /// The request that asked for the first event, if it may be repeated.
     #[prost(message, optional, tag = "3")]
     pub request: Option<Fingerprints>,
-    /// The hash of the token that a join gave out.
+    /// The hash of the token that a seat was given, or the owner of the remote bot that took it.
     #[prost(bytes, tag = "4")]
     pub token: Vec<u8>,
+    /// The user who took a seat.
+    #[prost(string, tag = "5")]
+    pub user_id: String,
 }
 
 /// Fingerprints of a request's id, and of what it asked.
@@ -115,6 +118,7 @@ pub(super) fn stored_log(stored: &Stored) -> Result<Log, Malformed> {
     while !records.is_empty() {
         log.events.extend(unframe::<CommitRecord>(&mut records)?.events);
     }
+    log.set_format();
     Ok(log)
 }
 

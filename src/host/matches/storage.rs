@@ -30,6 +30,15 @@ impl StorageQuota {
 
     /// Counts the bytes of something new, or refuses them.
     pub fn acquire(&self, owner: Option<Digest>, bytes: usize) -> Result<()> {
+        self.admit(owner, bytes, true)
+    }
+
+    /// Refuses what [`StorageQuota::acquire`] would, and counts nothing.
+    pub fn check(&self, owner: Option<Digest>, bytes: usize) -> Result<()> {
+        self.admit(owner, bytes, false)
+    }
+
+    fn admit(&self, owner: Option<Digest>, bytes: usize, counts: bool) -> Result<()> {
         let Some(limit) = self.limit else { return Ok(()) };
         let mut stored = self.stored.lock();
         let stored = stored.entry(owner).or_default();
@@ -41,7 +50,9 @@ impl StorageQuota {
             );
             return Err(Error::new(ErrorReason::LimitReached, message));
         }
-        *stored += bytes as u64;
+        if counts {
+            *stored += bytes as u64;
+        }
         Ok(())
     }
 

@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrayvec::ArrayVec;
 use parking_lot::{MutexGuard, RwLock};
 
 use super::live::{LiveMatch, LiveState};
-use crate::rules::limits;
 
 /// Is told of each change to a match in which a remote bot has a seat.
 pub(in crate::host) trait Subscriber: Send + Sync {
@@ -31,8 +29,8 @@ impl Subscriptions {
 
     /// Wakes the match's watchers and remote bots. Each then reads on from its own cursor.
     pub(super) fn publish(&self, live: &Arc<LiveMatch>, state: MutexGuard<'_, LiveState>) {
-        let subscribers: ArrayVec<_, { limits::SEATS }> =
-            state.remote_bots().filter_map(|name| self.0.read().get(name).cloned()).collect();
+        let bots = state.remote_bots().chain(state.former_remote_bots());
+        let subscribers = Vec::from_iter(bots.filter_map(|name| self.0.read().get(name).cloned()));
         drop(state);
         subscribers.iter().for_each(|subscriber| subscriber.changed(live));
         live.changed.notify_waiters();

@@ -3,12 +3,12 @@
 use prost::Message;
 
 use super::access::Role;
+use super::encoder::Encoder;
 use super::live::LiveMatch;
-use super::snapshot::Occupant;
 use crate::game::Viewer;
 use crate::host::auth::Caller;
 use crate::host::error::Result;
-use crate::proto::{self, MatchState, event::Kind};
+use crate::proto::{self, event::Kind};
 use crate::scheduler::Job;
 use crate::wire;
 
@@ -21,25 +21,27 @@ pub(super) const SHORT_SCORECARD: usize = 8 << 10;
 pub(super) fn view(
     live: &LiveMatch,
     caller: Caller,
+    include_text: bool,
     now: i64,
     job: &Job<'_>,
 ) -> Result<proto::GetViewResponse> {
     let state = live.state.lock();
     let (snapshot, history) = (&state.snapshot, &state.history);
     // Whoever may join must be able to read the commitment first.
-    let invites = snapshot.state() == MatchState::Waiting
-        && snapshot.awaited.iter().any(|seat| snapshot.player(seat).occupant == Occupant::Open)
-        && live.role(snapshot, caller)? == Role::Stranger;
+    let invites =
+        !snapshot.open_seats().is_empty() && live.role(snapshot, caller)? == Role::Stranger;
     let viewer = if invites { Viewer::Spectator } else { live.viewer(snapshot, caller)? };
     let last = history.events(snapshot.seq.saturating_sub(1)).next();
     let rules = Some(wire::rules_to_proto(snapshot.game.rules()));
+    let encoder = Encoder { snapshot, viewer, include_text };
     let mut response = proto::GetViewResponse {
         r#match: Some(proto::Match { rules, ..live.describe(snapshot, last.as_ref()) }),
-        view: Some(wire::view(&snapshot.game.view(viewer), snapshot.seq)),
-        decision: viewer.seat().and_then(|seat| wire::decoded(&snapshot.decision(seat, now))),
+        view: Some(wire::decoded(&encoder.view()).unwrap_or_default()),
+        decision: wire::decoded(&encoder.decision(now)),
         scorecard: Vec::new(),
     };
     let (outcomes, mut bytes) = (history.outcomes(0).to_vec(), 0);
+    let rules = snapshot.game.rules().clone();
     drop(state);
     for seq in outcomes {
         job.check()?;
@@ -50,7 +52,7 @@ pub(super) fn view(
         if bytes > SCORECARD_HANDS {
             hole.scores.iter_mut().for_each(|score| score.hand = None);
         }
-        response.scorecard.push(hole);
+        response.scorecard.push(wire::seen_hole(&rules, hole));
     }
     Ok(response)
 }

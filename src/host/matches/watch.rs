@@ -6,14 +6,14 @@ use std::sync::Arc;
 use futures_util::{Stream, stream};
 use tokio::time::{Instant, Sleep};
 
+use super::encoder::Encoder;
 use super::live::LiveMatch;
-use crate::game::Viewer;
+use crate::host::auth::Caller;
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
 use crate::host::limits::{HEARTBEAT, STREAM_PIECE};
 use crate::proto::served;
 use crate::scheduler::{Job, Permit};
-use crate::wire;
 
 const MAX_UPDATE_EVENTS: usize = 512;
 
@@ -35,7 +35,9 @@ pub(crate) struct Watch {
 #[derive(Clone)]
 pub(super) struct Cursor {
     pub live: Arc<LiveMatch>,
-    pub viewer: Viewer,
+    /// Its seat can change or be lost, so what it may see is decided for each update.
+    pub caller: Caller,
+    pub include_text: bool,
     pub include_view: bool,
     pub seq: u32,
 }
@@ -90,18 +92,20 @@ impl Watch {
             Box::pin(scheduler.account(tenant.account).take_turn()).await;
         }
         let (cursor, now) = (self.cursor.clone(), self.context.time.now());
-        let update = scheduler.run_if(heavy, tenant, move |job| cursor.read(now, job)).await?;
+        let update = scheduler.run_if(heavy, tenant, move |job| cursor.read(now, job)).await??;
         self.cursor.seq = update.seq;
         Ok(update)
     }
 }
 
 impl Cursor {
-    fn read(&self, now: i64, _: &Job<'_>) -> served::WatchMatchResponse {
+    fn read(&self, now: i64, _: &Job<'_>) -> Result<served::WatchMatchResponse> {
         let state = self.live.state.lock();
         let (snapshot, mut events, mut bytes) = (&state.snapshot, Vec::new(), 0);
+        let viewer = self.live.viewer(snapshot, self.caller)?;
+        let encoder = Encoder { snapshot, viewer, include_text: self.include_text };
         for event in state.history.events(self.seq).take(MAX_UPDATE_EVENTS) {
-            let seen = wire::encoded_seen(snapshot.game.rules(), event, self.viewer);
+            let seen = encoder.event(event);
             bytes += seen.len();
             events.push(seen);
             if bytes >= STREAM_PIECE {
@@ -110,14 +114,12 @@ impl Cursor {
         }
         let seq = self.seq + events.len() as u32;
         let current = seq == snapshot.seq;
-        let seat = self.viewer.seat().filter(|_| current);
-        let view = (current && self.include_view).then(|| snapshot.game.view(self.viewer));
-        served::WatchMatchResponse {
+        Ok(served::WatchMatchResponse {
             events,
             seq,
-            decision: seat.map_or_else(Vec::new, |seat| snapshot.decision(seat, now)),
-            view: view.map_or_else(Vec::new, |view| wire::encoded_view(&view, seq)),
+            decision: if current { encoder.decision(now) } else { Vec::new() },
+            view: if current && self.include_view { encoder.view() } else { Vec::new() },
             ended: current && snapshot.game.is_over(),
-        }
+        })
     }
 }

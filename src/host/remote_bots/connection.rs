@@ -77,10 +77,11 @@ impl BotConnection {
 
     /// Whether this bot has the seat.
     pub fn plays(&self, snapshot: &Snapshot, seat: Seat) -> bool {
-        let player = snapshot.player(seat);
-        player.occupant == Occupant::Remote
-            && *player.name == self.bot.name
-            && player.secret == Some(self.bot.owner)
+        snapshot.players.get(seat.index()).is_some_and(|player| {
+            player.occupant == Occupant::Remote
+                && *player.name == self.bot.name
+                && player.secret == Some(self.bot.owner)
+        })
     }
 
     pub fn next_changed(&self) -> Option<Arc<LiveMatch>> {

@@ -134,6 +134,9 @@ impl Outbound {
         let state = live.state.lock();
         let (snapshot, over) =
             (&state.snapshot, state.snapshot.game.is_over() || live.is_deleted());
+        if snapshot.roster.has_changed() {
+            self.forget_lost_seats(live, snapshot, batch);
+        }
         for seat in
             snapshot.game.seats().iter().filter(|&seat| self.connection.plays(snapshot, seat))
         {
@@ -188,12 +191,31 @@ impl Outbound {
         }
     }
 
+    /// Tells the bot of the seats that it was told of, and no longer has under those numbers.
+    fn forget_lost_seats(
+        &mut self,
+        live: &LiveMatch,
+        snapshot: &Snapshot,
+        batch: &mut ResponseBuilder,
+    ) {
+        for seat in (0..limits::SEATS).map(Seat::new) {
+            if !self.connection.plays(snapshot, seat)
+                && let Some(cursor) = self.seats.remove(&(live.id, seat))
+            {
+                self.room += usize::from(cursor.open);
+                batch.unseated(bot_seat(live, snapshot, seat));
+            }
+        }
+    }
+
     fn offer(&mut self, key @ (_, seat): (MatchId, Seat), batch: &mut ResponseBuilder) {
         let Some(cursor) = self.seats.get_mut(&key) else { return };
         cursor.waiting = false;
         let state = cursor.live.state.lock();
         let snapshot = &state.snapshot;
-        let Some(decision_id) = snapshot.decision_id(seat) else { return };
+        // The seat may have changed hands while its decision waited for room.
+        let offered = !cursor.open && self.connection.plays(snapshot, seat);
+        let Some(decision_id) = snapshot.decision_id(seat).filter(|_| offered) else { return };
         if cursor.decision_id != decision_id {
             (cursor.decision_id, cursor.events_from) = (decision_id, cursor.events_to);
         }

@@ -170,13 +170,26 @@ impl ResponseBuilder {
     /// `hide_seed`, since its deals are played again.
     pub fn outcome(&mut self, at: BotSeat<'_>, event: Kind, hide_seed: bool) {
         let kind = match event {
-            Kind::HoleScored(hole) => outcome::Kind::HoleScored(hole),
-            Kind::MatchEnded(end) if hide_seed => {
-                outcome::Kind::MatchEnded(proto::MatchEnded { seed: Vec::new(), ..end })
+            Kind::HoleScored(hole) => {
+                outcome::Kind::HoleScored(wire::seen_hole(at.game.rules(), hole))
             }
-            Kind::MatchEnded(end) => outcome::Kind::MatchEnded(end),
+            Kind::MatchEnded(mut end) => {
+                if hide_seed {
+                    end.seed.clear();
+                }
+                outcome::Kind::MatchEnded(wire::seen_ending(end))
+            }
             _ => return,
         };
+        self.add_outcome(at, kind);
+    }
+
+    /// Tells the bot that it no longer has a seat.
+    pub fn unseated(&mut self, at: BotSeat<'_>) {
+        self.add_outcome(at, outcome::Kind::Unseated(true));
+    }
+
+    fn add_outcome(&mut self, at: BotSeat<'_>, kind: outcome::Kind) {
         self.size += DECISION_SIZE.max(kind.encoded_len());
         self.response.outcomes.push(proto::Outcome {
             match_id: at.match_id.to_string(),

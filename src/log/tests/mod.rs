@@ -1,4 +1,5 @@
 mod forking;
 mod reading;
 pub(crate) mod sample;
+mod seating;
 mod verifying;

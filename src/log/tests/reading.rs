@@ -91,8 +91,8 @@ fn a_cut_gzip_reads_as_far_as_it_goes() {
 
 #[test]
 fn a_newer_format_is_refused_by_name_whatever_else_changed() {
-    let error = refusal("{\"rules\": 7, \"format\": 2}\nnot even JSON");
-    assert_eq!(error, "this is log format 2, and this Backnine reads format 1; upgrade it");
+    let error = refusal("{\"rules\": 7, \"format\": 3}\nnot even JSON");
+    assert_eq!(error, "this is log format 3, and this Backnine reads format 2; upgrade it");
 }
 
 #[test]

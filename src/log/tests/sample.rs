@@ -47,8 +47,9 @@ pub(super) fn join(seat: u32, name: &str) -> Kind {
 /// Plays on with random moves, each with a note. At a table of three or more, seats may resign.
 pub(super) fn finish(mut log: Log, seed: u64) -> Log {
     let (setup, mut game) = (Setup::new(&log.header).unwrap(), log.verify().unwrap());
-    let (mut chance, mut dice) = (setup.chance(&log.events), Dice::new(seed));
-    let kind = |event: &_| wire::event_to_proto(setup.game.rules(), &setup.seed, event);
+    let (mut chance, mut dice) = (setup.table(&log.first_lineup()).unwrap().1, Dice::new(seed));
+    let rules = game.rules().clone();
+    let kind = |event: &_| wire::event_to_proto(&rules, &setup.seed, event);
     loop {
         game.advance(&mut chance, |event| log.push(kind(&event)));
         let Some(seat) = game.deciding().first() else { return log };

@@ -12,3 +12,7 @@ ALTER TABLE backnine.keys
     -- The wall time at which a replaced key stops.
     ADD expires bigint;
 CREATE UNIQUE INDEX ON backnine.keys (name) WHERE account IS NULL;
+
+-- Other names for matches, which are set by compare-and-swap. The match may be yet to come.
+CREATE TABLE backnine.aliases (key bytea PRIMARY KEY, id bytea NOT NULL);
+CREATE INDEX ON backnine.aliases (id);

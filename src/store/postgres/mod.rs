@@ -96,6 +96,7 @@ impl Postgres {
                  WHERE id = ANY(ARRAY(SELECT id FROM picked WHERE state <> 0)) RETURNING id),
              heads AS (DELETE FROM backnine.heads WHERE id = ANY(ARRAY(TABLE gone))),
              records AS (DELETE FROM backnine.records WHERE id = ANY(ARRAY(TABLE gone))),
+             aliases AS (DELETE FROM backnine.aliases WHERE id = ANY(ARRAY(TABLE gone))),
              seatings AS (DELETE FROM backnine.seatings WHERE id = ANY(ARRAY(TABLE gone)))
              SELECT id FROM picked"
         );
@@ -222,6 +223,27 @@ impl Store for Postgres {
                    FROM (SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now) clock RETURNING time";
         let row = query(&self.vital, sql, &[&resumed, &DOWNTIME_MS]).await?.pop();
         Ok(row.ok_or_else(|| StoreError("the table `service` is empty".into()))?.try_get(0)?)
+    }
+
+    async fn advance_time(&self, ms: i64) -> Result<()> {
+        query(&self.vital, "UPDATE backnine.service SET time = time + $1", &[&ms]).await.map(drop)
+    }
+
+    async fn alias(&self, key: Digest) -> Result<Option<MatchId>> {
+        let sql = "SELECT id FROM backnine.aliases WHERE key = $1";
+        Ok(self.rows(sql, &[&&key.0[..]], match_id).await?.pop())
+    }
+
+    async fn swap_alias(
+        &self,
+        key: Digest,
+        expected: Option<MatchId>,
+        new: MatchId,
+    ) -> Result<Option<MatchId>> {
+        let sql = "INSERT INTO backnine.aliases VALUES ($1, $3) ON CONFLICT (key) DO UPDATE
+                   SET id = CASE WHEN aliases.id = $2 THEN $3 ELSE aliases.id END RETURNING id";
+        let expected = expected.as_ref().map(|id| &id.0[..]);
+        Ok(self.rows(sql, &[&&key.0[..], &expected, &&new.0[..]], match_id).await?.pop())
     }
 
     async fn claim_bot(&self, bot: BotRow) -> Result<bool> {

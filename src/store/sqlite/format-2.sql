@@ -15,3 +15,7 @@ INSERT INTO new_keys SELECT name, digest, created, revoked, NULL, NULL FROM keys
 DROP TABLE keys;
 ALTER TABLE new_keys RENAME TO keys;
 CREATE UNIQUE INDEX keys_first ON keys (name) WHERE account IS NULL;
+
+-- Other names for matches, which are set by compare-and-swap. The match may be yet to come.
+CREATE TABLE aliases (key BLOB PRIMARY KEY, id BLOB NOT NULL) STRICT, WITHOUT ROWID;
+CREATE INDEX aliases_id ON aliases (id);

@@ -138,6 +138,7 @@ impl Database {
                     VALUES (?, 0, '', 0, ?, x'', 0)";
         for (id, _) in gone.iter().filter(|(_, was_match)| *was_match) {
             transaction.prepare_cached(tombstone)?.execute(params![id.0, tombstone_ended_ms()])?;
+            transaction.prepare_cached("DELETE FROM aliases WHERE id = ?")?.execute([id.0])?;
         }
         transaction.commit()?;
         for (id, _) in &gone {

@@ -234,6 +234,29 @@ impl Store for Sqlite {
         .await
     }
 
+    async fn advance_time(&self, ms: i64) -> Result<()> {
+        let sql = "UPDATE service SET time = time + ?";
+        self.run(move |database| Ok(database.connection.execute(sql, [ms]).map(drop)?)).await
+    }
+
+    async fn alias(&self, key: Digest) -> Result<Option<MatchId>> {
+        let sql = "SELECT id FROM aliases WHERE key = ?";
+        self.run(move |database| Ok(rows(&database.connection, sql, [key.0], match_id)?.pop()))
+            .await
+    }
+
+    async fn swap_alias(
+        &self,
+        key: Digest,
+        expected: Option<MatchId>,
+        new: MatchId,
+    ) -> Result<Option<MatchId>> {
+        let sql = "INSERT INTO aliases VALUES (?1, ?3)
+                   ON CONFLICT (key) DO UPDATE SET id = iif(id = ?2, ?3, id) RETURNING id";
+        let values = (key.0, expected.map(|id| id.0), new.0);
+        self.run(move |database| Ok(rows(&database.connection, sql, values, match_id)?.pop())).await
+    }
+
     async fn claim_bot(&self, bot: BotRow) -> Result<bool> {
         let sql = "INSERT INTO bots VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (name) DO UPDATE SET games = ?3, stream = ?4, seen = ?5 WHERE owner = ?2";

@@ -19,6 +19,9 @@ pub fn decision(
         legal_moves: game.legal(seat).iter().map(proto::Move::from).collect(),
         deadline,
         time_left_ms,
+        // `wire::text` adds these on request.
+        text: String::new(),
+        legal_texts: Vec::new(),
     }
 }
 
@@ -45,6 +48,7 @@ pub fn view(view: &View<'_>, seq: u32) -> proto::View {
         pools: (0..pools).map(pool).collect(),
         stock_pool: view.stock_pool() as u32,
         columns: rules.spec().grid.columns,
+        text: String::new(),
     }
 }
 
@@ -65,6 +69,7 @@ fn grid(view: &View<'_>, seat: Seat) -> proto::Grid {
         total: Some(view.total(seat)),
         turns: view.turns(seat),
         left: !view.present().contains(seat),
+        score: view.dealt().contains(seat).then(|| rules.score(&hand).strokes),
     }
 }
 

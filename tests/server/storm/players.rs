@@ -52,6 +52,7 @@ pub async fn play(balancer: &Balancer, table: usize, mut dice: Dice) -> Told {
             decision_ms: 200,
             bank_ms: 0,
             max_timeouts: Some(3),
+            finish_turn: false,
         }),
         listed: true,
         ..order(&names)
@@ -111,6 +112,7 @@ impl Client<'_> {
                 match_id: self.id.into(),
                 after_seq,
                 include_view: false,
+                include_text: false,
             };
             let watch = async |channel| {
                 let request = by(&self.told.token, request.clone());

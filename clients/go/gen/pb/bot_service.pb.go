@@ -383,7 +383,8 @@ func (x *PlayResponse) GetOutcomes() []*Outcome {
 }
 
 // A bot's seat in a match. Every stream sends it before any other message about
-// that seat. It stays valid until an `Outcome` says that the match ended.
+// that seat. It stays valid until an `Outcome` says that the match ended, or that
+// the bot is unseated.
 type Seating struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match.
@@ -639,6 +640,7 @@ type Outcome struct {
 	//
 	//	*Outcome_HoleScored
 	//	*Outcome_MatchEnded
+	//	*Outcome_Unseated
 	Kind          isOutcome_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -713,6 +715,15 @@ func (x *Outcome) GetMatchEnded() *MatchEnded {
 	return nil
 }
 
+func (x *Outcome) GetUnseated() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*Outcome_Unseated); ok {
+			return x.Unseated
+		}
+	}
+	return false
+}
+
 type isOutcome_Kind interface {
 	isOutcome_Kind()
 }
@@ -727,9 +738,17 @@ type Outcome_MatchEnded struct {
 	MatchEnded *MatchEnded `protobuf:"bytes,4,opt,name=match_ended,json=matchEnded,proto3,oneof"`
 }
 
+type Outcome_Unseated struct {
+	// Always true: the bot no longer has this seat, and any decision of the seat's
+	// is void. If the seat was only renumbered, a new `Seating` tells of it.
+	Unseated bool `protobuf:"varint,5,opt,name=unseated,proto3,oneof"`
+}
+
 func (*Outcome_HoleScored) isOutcome_Kind() {}
 
 func (*Outcome_MatchEnded) isOutcome_Kind() {}
+
+func (*Outcome_Unseated) isOutcome_Kind() {}
 
 // Asks for a page of bots.
 type ListBotsRequest struct {
@@ -968,14 +987,15 @@ const file_backnine_v1_bot_service_proto_rawDesc = "" +
 	"\vdecision_id\x18\x02 \x01(\rR\n" +
 	"decisionId\x120\n" +
 	"\x06reason\x18\x03 \x01(\x0e2\x18.backnine.v1.ErrorReasonR\x06reason\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\"\xc6\x01\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\"\xe4\x01\n" +
 	"\aOutcome\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x17\n" +
 	"\x04seat\x18\x02 \x01(\rH\x01R\x04seat\x88\x01\x01\x12:\n" +
 	"\vhole_scored\x18\x03 \x01(\v2\x17.backnine.v1.HoleScoredH\x00R\n" +
 	"holeScored\x12:\n" +
 	"\vmatch_ended\x18\x04 \x01(\v2\x17.backnine.v1.MatchEndedH\x00R\n" +
-	"matchEndedB\x06\n" +
+	"matchEnded\x12\x1c\n" +
+	"\bunseated\x18\x05 \x01(\bH\x00R\bunseatedB\x06\n" +
 	"\x04kindB\a\n" +
 	"\x05_seat\"M\n" +
 	"\x0fListBotsRequest\x12\x1b\n" +
@@ -1072,6 +1092,7 @@ func file_backnine_v1_bot_service_proto_init() {
 	file_backnine_v1_bot_service_proto_msgTypes[8].OneofWrappers = []any{
 		(*Outcome_HoleScored)(nil),
 		(*Outcome_MatchEnded)(nil),
+		(*Outcome_Unseated)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -22,6 +22,128 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// What became of a seat.
+type SeatChange int32
+
+const (
+	// Not set.
+	SeatChange_SEAT_CHANGE_UNSPECIFIED SeatChange = 0
+	// Before the deal, the seat became open, and its nonce no longer counts.
+	SeatChange_SEAT_CHANGE_FREED SeatChange = 1
+	// A new token plays the seat, and any earlier one no longer works.
+	SeatChange_SEAT_CHANGE_NEW_TOKEN SeatChange = 2
+	// A bot plays the seat, and nobody can take it back.
+	SeatChange_SEAT_CHANGE_BOT SeatChange = 3
+	// A bot plays the seat for a player, who may take it back.
+	SeatChange_SEAT_CHANGE_STAND_IN SeatChange = 4
+	// The player for whom a bot stood in plays the seat again.
+	SeatChange_SEAT_CHANGE_GIVEN_BACK SeatChange = 5
+)
+
+// Enum value maps for SeatChange.
+var (
+	SeatChange_name = map[int32]string{
+		0: "SEAT_CHANGE_UNSPECIFIED",
+		1: "SEAT_CHANGE_FREED",
+		2: "SEAT_CHANGE_NEW_TOKEN",
+		3: "SEAT_CHANGE_BOT",
+		4: "SEAT_CHANGE_STAND_IN",
+		5: "SEAT_CHANGE_GIVEN_BACK",
+	}
+	SeatChange_value = map[string]int32{
+		"SEAT_CHANGE_UNSPECIFIED": 0,
+		"SEAT_CHANGE_FREED":       1,
+		"SEAT_CHANGE_NEW_TOKEN":   2,
+		"SEAT_CHANGE_BOT":         3,
+		"SEAT_CHANGE_STAND_IN":    4,
+		"SEAT_CHANGE_GIVEN_BACK":  5,
+	}
+)
+
+func (x SeatChange) Enum() *SeatChange {
+	p := new(SeatChange)
+	*p = x
+	return p
+}
+
+func (x SeatChange) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (SeatChange) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_event_proto_enumTypes[0].Descriptor()
+}
+
+func (SeatChange) Type() protoreflect.EnumType {
+	return &file_backnine_v1_event_proto_enumTypes[0]
+}
+
+func (x SeatChange) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use SeatChange.Descriptor instead.
+func (SeatChange) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{0}
+}
+
+// Who or what changed a seat.
+type SeatChangeCause int32
+
+const (
+	// Not set.
+	SeatChangeCause_SEAT_CHANGE_CAUSE_UNSPECIFIED SeatChangeCause = 0
+	// The match's host.
+	SeatChangeCause_SEAT_CHANGE_CAUSE_HOST SeatChangeCause = 1
+	// The seat's own player.
+	SeatChangeCause_SEAT_CHANGE_CAUSE_PLAYER SeatChangeCause = 2
+	// The seat ran out of time too often; see `Match.timeout_bot`.
+	SeatChangeCause_SEAT_CHANGE_CAUSE_TIMEOUT SeatChangeCause = 3
+)
+
+// Enum value maps for SeatChangeCause.
+var (
+	SeatChangeCause_name = map[int32]string{
+		0: "SEAT_CHANGE_CAUSE_UNSPECIFIED",
+		1: "SEAT_CHANGE_CAUSE_HOST",
+		2: "SEAT_CHANGE_CAUSE_PLAYER",
+		3: "SEAT_CHANGE_CAUSE_TIMEOUT",
+	}
+	SeatChangeCause_value = map[string]int32{
+		"SEAT_CHANGE_CAUSE_UNSPECIFIED": 0,
+		"SEAT_CHANGE_CAUSE_HOST":        1,
+		"SEAT_CHANGE_CAUSE_PLAYER":      2,
+		"SEAT_CHANGE_CAUSE_TIMEOUT":     3,
+	}
+)
+
+func (x SeatChangeCause) Enum() *SeatChangeCause {
+	p := new(SeatChangeCause)
+	*p = x
+	return p
+}
+
+func (x SeatChangeCause) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (SeatChangeCause) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_event_proto_enumTypes[1].Descriptor()
+}
+
+func (SeatChangeCause) Type() protoreflect.EnumType {
+	return &file_backnine_v1_event_proto_enumTypes[1]
+}
+
+func (x SeatChangeCause) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use SeatChangeCause.Descriptor instead.
+func (SeatChangeCause) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{1}
+}
+
 // Why a seat left.
 type LeaveReason int32
 
@@ -32,6 +154,8 @@ const (
 	LeaveReason_LEAVE_REASON_RESIGNED LeaveReason = 1
 	// The player ran out of time too often; see `Clock.max_timeouts`.
 	LeaveReason_LEAVE_REASON_FORFEITED LeaveReason = 2
+	// The host removed the player.
+	LeaveReason_LEAVE_REASON_REMOVED LeaveReason = 3
 )
 
 // Enum value maps for LeaveReason.
@@ -40,11 +164,13 @@ var (
 		0: "LEAVE_REASON_UNSPECIFIED",
 		1: "LEAVE_REASON_RESIGNED",
 		2: "LEAVE_REASON_FORFEITED",
+		3: "LEAVE_REASON_REMOVED",
 	}
 	LeaveReason_value = map[string]int32{
 		"LEAVE_REASON_UNSPECIFIED": 0,
 		"LEAVE_REASON_RESIGNED":    1,
 		"LEAVE_REASON_FORFEITED":   2,
+		"LEAVE_REASON_REMOVED":     3,
 	}
 )
 
@@ -59,11 +185,11 @@ func (x LeaveReason) String() string {
 }
 
 func (LeaveReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_backnine_v1_event_proto_enumTypes[0].Descriptor()
+	return file_backnine_v1_event_proto_enumTypes[2].Descriptor()
 }
 
 func (LeaveReason) Type() protoreflect.EnumType {
-	return &file_backnine_v1_event_proto_enumTypes[0]
+	return &file_backnine_v1_event_proto_enumTypes[2]
 }
 
 func (x LeaveReason) Number() protoreflect.EnumNumber {
@@ -72,7 +198,7 @@ func (x LeaveReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use LeaveReason.Descriptor instead.
 func (LeaveReason) EnumDescriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{0}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{2}
 }
 
 // Why a match ended.
@@ -125,11 +251,11 @@ func (x EndReason) String() string {
 }
 
 func (EndReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_backnine_v1_event_proto_enumTypes[1].Descriptor()
+	return file_backnine_v1_event_proto_enumTypes[3].Descriptor()
 }
 
 func (EndReason) Type() protoreflect.EnumType {
-	return &file_backnine_v1_event_proto_enumTypes[1]
+	return &file_backnine_v1_event_proto_enumTypes[3]
 }
 
 func (x EndReason) Number() protoreflect.EnumNumber {
@@ -138,7 +264,7 @@ func (x EndReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use EndReason.Descriptor instead.
 func (EndReason) EnumDescriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{1}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{3}
 }
 
 // Something that happened, with nothing hidden: one line of a log. Events write a
@@ -175,6 +301,9 @@ type Event struct {
 	//	*Event_HoleScored
 	//	*Event_Left
 	//	*Event_MatchEnded
+	//	*Event_SeatChanged
+	//	*Event_SeatsDropped
+	//	*Event_ClockChanged
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -407,6 +536,33 @@ func (x *Event) GetMatchEnded() *MatchEnded {
 	return nil
 }
 
+func (x *Event) GetSeatChanged() *SeatChanged {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_SeatChanged); ok {
+			return x.SeatChanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSeatsDropped() *SeatsDropped {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_SeatsDropped); ok {
+			return x.SeatsDropped
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetClockChanged() *ClockChanged {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_ClockChanged); ok {
+			return x.ClockChanged
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -492,13 +648,28 @@ type Event_HoleScored struct {
 }
 
 type Event_Left struct {
-	// A seat resigned or forfeited.
+	// A seat resigned, forfeited or was removed.
 	Left *Left `protobuf:"bytes,26,opt,name=left,proto3,oneof"`
 }
 
 type Event_MatchEnded struct {
 	// The match is over. This is the last event.
 	MatchEnded *MatchEnded `protobuf:"bytes,27,opt,name=match_ended,json=matchEnded,proto3,oneof"`
+}
+
+type Event_SeatChanged struct {
+	// A seat changed hands.
+	SeatChanged *SeatChanged `protobuf:"bytes,28,opt,name=seat_changed,json=seatChanged,proto3,oneof"`
+}
+
+type Event_SeatsDropped struct {
+	// The match starts without some of its seats.
+	SeatsDropped *SeatsDropped `protobuf:"bytes,29,opt,name=seats_dropped,json=seatsDropped,proto3,oneof"`
+}
+
+type Event_ClockChanged struct {
+	// The host paused or resumed the clocks, or added time.
+	ClockChanged *ClockChanged `protobuf:"bytes,30,opt,name=clock_changed,json=clockChanged,proto3,oneof"`
 }
 
 func (*Event_Joined) isEvent_Kind() {}
@@ -537,6 +708,12 @@ func (*Event_Left) isEvent_Kind() {}
 
 func (*Event_MatchEnded) isEvent_Kind() {}
 
+func (*Event_SeatChanged) isEvent_Kind() {}
+
+func (*Event_SeatsDropped) isEvent_Kind() {}
+
+func (*Event_ClockChanged) isEvent_Kind() {}
+
 // An event as one viewer may see it. All viewers get every event, under the same
 // numbers; a card that the viewer may not see is absent.
 type SeenEvent struct {
@@ -550,6 +727,8 @@ type SeenEvent struct {
 	// On the viewer's own move: the note, refused attempts and time taken. Other
 	// viewers can read these only in the log.
 	Remarks *Remarks `protobuf:"bytes,4,opt,name=remarks,proto3" json:"remarks,omitempty"`
+	// With `include_text`: the event in English, on one or more lines.
+	Text string `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
 	// What happened. A reader skips kinds that it does not know.
 	//
 	// Types that are valid to be assigned to Kind:
@@ -572,6 +751,9 @@ type SeenEvent struct {
 	//	*SeenEvent_HoleScored
 	//	*SeenEvent_Left
 	//	*SeenEvent_MatchEnded
+	//	*SeenEvent_SeatChanged
+	//	*SeenEvent_SeatsDropped
+	//	*SeenEvent_ClockChanged
 	Kind          isSeenEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -633,6 +815,13 @@ func (x *SeenEvent) GetRemarks() *Remarks {
 		return x.Remarks
 	}
 	return nil
+}
+
+func (x *SeenEvent) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
 }
 
 func (x *SeenEvent) GetKind() isSeenEvent_Kind {
@@ -804,6 +993,33 @@ func (x *SeenEvent) GetMatchEnded() *MatchEnded {
 	return nil
 }
 
+func (x *SeenEvent) GetSeatChanged() *SeatChanged {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_SeatChanged); ok {
+			return x.SeatChanged
+		}
+	}
+	return nil
+}
+
+func (x *SeenEvent) GetSeatsDropped() *SeatsDropped {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_SeatsDropped); ok {
+			return x.SeatsDropped
+		}
+	}
+	return nil
+}
+
+func (x *SeenEvent) GetClockChanged() *ClockChanged {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_ClockChanged); ok {
+			return x.ClockChanged
+		}
+	}
+	return nil
+}
+
 type isSeenEvent_Kind interface {
 	isSeenEvent_Kind()
 }
@@ -889,13 +1105,28 @@ type SeenEvent_HoleScored struct {
 }
 
 type SeenEvent_Left struct {
-	// A seat resigned or forfeited.
+	// A seat resigned, forfeited or was removed.
 	Left *Left `protobuf:"bytes,26,opt,name=left,proto3,oneof"`
 }
 
 type SeenEvent_MatchEnded struct {
 	// The match is over. This is the last event.
 	MatchEnded *MatchEnded `protobuf:"bytes,27,opt,name=match_ended,json=matchEnded,proto3,oneof"`
+}
+
+type SeenEvent_SeatChanged struct {
+	// A seat changed hands.
+	SeatChanged *SeatChanged `protobuf:"bytes,28,opt,name=seat_changed,json=seatChanged,proto3,oneof"`
+}
+
+type SeenEvent_SeatsDropped struct {
+	// The match starts without some of its seats.
+	SeatsDropped *SeatsDropped `protobuf:"bytes,29,opt,name=seats_dropped,json=seatsDropped,proto3,oneof"`
+}
+
+type SeenEvent_ClockChanged struct {
+	// The host paused or resumed the clocks, or added time.
+	ClockChanged *ClockChanged `protobuf:"bytes,30,opt,name=clock_changed,json=clockChanged,proto3,oneof"`
 }
 
 func (*SeenEvent_Joined) isSeenEvent_Kind() {}
@@ -933,6 +1164,12 @@ func (*SeenEvent_HoleScored) isSeenEvent_Kind() {}
 func (*SeenEvent_Left) isSeenEvent_Kind() {}
 
 func (*SeenEvent_MatchEnded) isSeenEvent_Kind() {}
+
+func (*SeenEvent_SeatChanged) isSeenEvent_Kind() {}
+
+func (*SeenEvent_SeatsDropped) isSeenEvent_Kind() {}
+
+func (*SeenEvent_ClockChanged) isSeenEvent_Kind() {}
 
 // A player's note, refused attempts and time taken for one move.
 type Remarks struct {
@@ -1126,6 +1363,286 @@ func (x *Joined) GetNonce() []byte {
 	return nil
 }
 
+// A seat changed hands. Its grid, total and bank stay with the seat.
+type SeatChanged struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// What became of the seat.
+	Change SeatChange `protobuf:"varint,2,opt,name=change,proto3,enum=backnine.v1.SeatChange" json:"change,omitempty"`
+	// The name of the player or bot that has the seat now; empty if it is open.
+	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// Who or what changed it.
+	Cause         SeatChangeCause `protobuf:"varint,4,opt,name=cause,proto3,enum=backnine.v1.SeatChangeCause" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SeatChanged) Reset() {
+	*x = SeatChanged{}
+	mi := &file_backnine_v1_event_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SeatChanged) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SeatChanged) ProtoMessage() {}
+
+func (x *SeatChanged) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SeatChanged.ProtoReflect.Descriptor instead.
+func (*SeatChanged) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SeatChanged) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *SeatChanged) GetChange() SeatChange {
+	if x != nil {
+		return x.Change
+	}
+	return SeatChange_SEAT_CHANGE_UNSPECIFIED
+}
+
+func (x *SeatChanged) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SeatChanged) GetCause() SeatChangeCause {
+	if x != nil {
+		return x.Cause
+	}
+	return SeatChangeCause_SEAT_CHANGE_CAUSE_UNSPECIFIED
+}
+
+// The match starts without some of its seats, as if it had been created with the
+// others alone. Those keep their order and their tokens, and are numbered from 0
+// again: read a seat's new number from `View.seat`.
+type SeatsDropped struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The dropped seats, by their old numbers, in order.
+	Seats         []uint32 `protobuf:"varint,1,rep,packed,name=seats,proto3" json:"seats,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SeatsDropped) Reset() {
+	*x = SeatsDropped{}
+	mi := &file_backnine_v1_event_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SeatsDropped) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SeatsDropped) ProtoMessage() {}
+
+func (x *SeatsDropped) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SeatsDropped.ProtoReflect.Descriptor instead.
+func (*SeatsDropped) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *SeatsDropped) GetSeats() []uint32 {
+	if x != nil {
+		return x.Seats
+	}
+	return nil
+}
+
+// The host changed the clocks.
+type ClockChanged struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The change.
+	//
+	// Types that are valid to be assigned to Change:
+	//
+	//	*ClockChanged_Paused
+	//	*ClockChanged_Resumed
+	//	*ClockChanged_Added
+	Change        isClockChanged_Change `protobuf_oneof:"change"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClockChanged) Reset() {
+	*x = ClockChanged{}
+	mi := &file_backnine_v1_event_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClockChanged) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClockChanged) ProtoMessage() {}
+
+func (x *ClockChanged) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClockChanged.ProtoReflect.Descriptor instead.
+func (*ClockChanged) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ClockChanged) GetChange() isClockChanged_Change {
+	if x != nil {
+		return x.Change
+	}
+	return nil
+}
+
+func (x *ClockChanged) GetPaused() bool {
+	if x != nil {
+		if x, ok := x.Change.(*ClockChanged_Paused); ok {
+			return x.Paused
+		}
+	}
+	return false
+}
+
+func (x *ClockChanged) GetResumed() bool {
+	if x != nil {
+		if x, ok := x.Change.(*ClockChanged_Resumed); ok {
+			return x.Resumed
+		}
+	}
+	return false
+}
+
+func (x *ClockChanged) GetAdded() *AddedTime {
+	if x != nil {
+		if x, ok := x.Change.(*ClockChanged_Added); ok {
+			return x.Added
+		}
+	}
+	return nil
+}
+
+type isClockChanged_Change interface {
+	isClockChanged_Change()
+}
+
+type ClockChanged_Paused struct {
+	// Always true: the clocks stopped.
+	Paused bool `protobuf:"varint,1,opt,name=paused,proto3,oneof"`
+}
+
+type ClockChanged_Resumed struct {
+	// Always true: the clocks run again.
+	Resumed bool `protobuf:"varint,2,opt,name=resumed,proto3,oneof"`
+}
+
+type ClockChanged_Added struct {
+	// Time was added.
+	Added *AddedTime `protobuf:"bytes,3,opt,name=added,proto3,oneof"`
+}
+
+func (*ClockChanged_Paused) isClockChanged_Change() {}
+
+func (*ClockChanged_Resumed) isClockChanged_Change() {}
+
+func (*ClockChanged_Added) isClockChanged_Change() {}
+
+// Time that is added to a bank.
+type AddedTime struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat whose bank grows; every seat if absent.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The milliseconds to add: 1 or more. A bank holds at most 30 days.
+	Ms            uint32 `protobuf:"varint,2,opt,name=ms,proto3" json:"ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddedTime) Reset() {
+	*x = AddedTime{}
+	mi := &file_backnine_v1_event_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddedTime) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddedTime) ProtoMessage() {}
+
+func (x *AddedTime) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddedTime.ProtoReflect.Descriptor instead.
+func (*AddedTime) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *AddedTime) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *AddedTime) GetMs() uint32 {
+	if x != nil {
+		return x.Ms
+	}
+	return 0
+}
+
 // One round of the pick for dealer. The cards go back into the deck.
 type Picked struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1139,7 +1656,7 @@ type Picked struct {
 
 func (x *Picked) Reset() {
 	*x = Picked{}
-	mi := &file_backnine_v1_event_proto_msgTypes[5]
+	mi := &file_backnine_v1_event_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1151,7 +1668,7 @@ func (x *Picked) String() string {
 func (*Picked) ProtoMessage() {}
 
 func (x *Picked) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[5]
+	mi := &file_backnine_v1_event_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1164,7 +1681,7 @@ func (x *Picked) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Picked.ProtoReflect.Descriptor instead.
 func (*Picked) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{5}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Picked) GetSeats() []uint32 {
@@ -1201,7 +1718,7 @@ type Dealt struct {
 
 func (x *Dealt) Reset() {
 	*x = Dealt{}
-	mi := &file_backnine_v1_event_proto_msgTypes[6]
+	mi := &file_backnine_v1_event_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1213,7 +1730,7 @@ func (x *Dealt) String() string {
 func (*Dealt) ProtoMessage() {}
 
 func (x *Dealt) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[6]
+	mi := &file_backnine_v1_event_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1226,7 +1743,7 @@ func (x *Dealt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dealt.ProtoReflect.Descriptor instead.
 func (*Dealt) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{6}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Dealt) GetHole() uint32 {
@@ -1285,7 +1802,7 @@ type SeenDealt struct {
 
 func (x *SeenDealt) Reset() {
 	*x = SeenDealt{}
-	mi := &file_backnine_v1_event_proto_msgTypes[7]
+	mi := &file_backnine_v1_event_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1297,7 +1814,7 @@ func (x *SeenDealt) String() string {
 func (*SeenDealt) ProtoMessage() {}
 
 func (x *SeenDealt) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[7]
+	mi := &file_backnine_v1_event_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1310,7 +1827,7 @@ func (x *SeenDealt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SeenDealt.ProtoReflect.Descriptor instead.
 func (*SeenDealt) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{7}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SeenDealt) GetHole() uint32 {
@@ -1370,7 +1887,7 @@ type Looked struct {
 
 func (x *Looked) Reset() {
 	*x = Looked{}
-	mi := &file_backnine_v1_event_proto_msgTypes[8]
+	mi := &file_backnine_v1_event_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1382,7 +1899,7 @@ func (x *Looked) String() string {
 func (*Looked) ProtoMessage() {}
 
 func (x *Looked) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[8]
+	mi := &file_backnine_v1_event_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1395,7 +1912,7 @@ func (x *Looked) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Looked.ProtoReflect.Descriptor instead.
 func (*Looked) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{8}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Looked) GetSeat() uint32 {
@@ -1434,7 +1951,7 @@ type Flipped struct {
 
 func (x *Flipped) Reset() {
 	*x = Flipped{}
-	mi := &file_backnine_v1_event_proto_msgTypes[9]
+	mi := &file_backnine_v1_event_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1446,7 +1963,7 @@ func (x *Flipped) String() string {
 func (*Flipped) ProtoMessage() {}
 
 func (x *Flipped) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[9]
+	mi := &file_backnine_v1_event_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1459,7 +1976,7 @@ func (x *Flipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flipped.ProtoReflect.Descriptor instead.
 func (*Flipped) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{9}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Flipped) GetSeat() uint32 {
@@ -1494,7 +2011,7 @@ type Started struct {
 
 func (x *Started) Reset() {
 	*x = Started{}
-	mi := &file_backnine_v1_event_proto_msgTypes[10]
+	mi := &file_backnine_v1_event_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1506,7 +2023,7 @@ func (x *Started) String() string {
 func (*Started) ProtoMessage() {}
 
 func (x *Started) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[10]
+	mi := &file_backnine_v1_event_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1519,7 +2036,7 @@ func (x *Started) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Started.ProtoReflect.Descriptor instead.
 func (*Started) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{10}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Started) GetSeat() uint32 {
@@ -1540,7 +2057,7 @@ type Reshuffled struct {
 
 func (x *Reshuffled) Reset() {
 	*x = Reshuffled{}
-	mi := &file_backnine_v1_event_proto_msgTypes[11]
+	mi := &file_backnine_v1_event_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1552,7 +2069,7 @@ func (x *Reshuffled) String() string {
 func (*Reshuffled) ProtoMessage() {}
 
 func (x *Reshuffled) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[11]
+	mi := &file_backnine_v1_event_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1565,7 +2082,7 @@ func (x *Reshuffled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reshuffled.ProtoReflect.Descriptor instead.
 func (*Reshuffled) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{11}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Reshuffled) GetCards() []string {
@@ -1586,7 +2103,7 @@ type SeenReshuffled struct {
 
 func (x *SeenReshuffled) Reset() {
 	*x = SeenReshuffled{}
-	mi := &file_backnine_v1_event_proto_msgTypes[12]
+	mi := &file_backnine_v1_event_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1598,7 +2115,7 @@ func (x *SeenReshuffled) String() string {
 func (*SeenReshuffled) ProtoMessage() {}
 
 func (x *SeenReshuffled) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[12]
+	mi := &file_backnine_v1_event_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1611,7 +2128,7 @@ func (x *SeenReshuffled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SeenReshuffled.ProtoReflect.Descriptor instead.
 func (*SeenReshuffled) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{12}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SeenReshuffled) GetStockSize() uint32 {
@@ -1634,7 +2151,7 @@ type Drew struct {
 
 func (x *Drew) Reset() {
 	*x = Drew{}
-	mi := &file_backnine_v1_event_proto_msgTypes[13]
+	mi := &file_backnine_v1_event_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1646,7 +2163,7 @@ func (x *Drew) String() string {
 func (*Drew) ProtoMessage() {}
 
 func (x *Drew) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[13]
+	mi := &file_backnine_v1_event_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1659,7 +2176,7 @@ func (x *Drew) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drew.ProtoReflect.Descriptor instead.
 func (*Drew) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{13}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Drew) GetSeat() uint32 {
@@ -1695,7 +2212,7 @@ type Swapped struct {
 
 func (x *Swapped) Reset() {
 	*x = Swapped{}
-	mi := &file_backnine_v1_event_proto_msgTypes[14]
+	mi := &file_backnine_v1_event_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1707,7 +2224,7 @@ func (x *Swapped) String() string {
 func (*Swapped) ProtoMessage() {}
 
 func (x *Swapped) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[14]
+	mi := &file_backnine_v1_event_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1720,7 +2237,7 @@ func (x *Swapped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Swapped.ProtoReflect.Descriptor instead.
 func (*Swapped) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{14}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Swapped) GetSeat() uint32 {
@@ -1775,7 +2292,7 @@ type Discarded struct {
 
 func (x *Discarded) Reset() {
 	*x = Discarded{}
-	mi := &file_backnine_v1_event_proto_msgTypes[15]
+	mi := &file_backnine_v1_event_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1787,7 +2304,7 @@ func (x *Discarded) String() string {
 func (*Discarded) ProtoMessage() {}
 
 func (x *Discarded) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[15]
+	mi := &file_backnine_v1_event_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1800,7 +2317,7 @@ func (x *Discarded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Discarded.ProtoReflect.Descriptor instead.
 func (*Discarded) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{15}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Discarded) GetSeat() uint32 {
@@ -1842,7 +2359,7 @@ type Knocked struct {
 
 func (x *Knocked) Reset() {
 	*x = Knocked{}
-	mi := &file_backnine_v1_event_proto_msgTypes[16]
+	mi := &file_backnine_v1_event_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1854,7 +2371,7 @@ func (x *Knocked) String() string {
 func (*Knocked) ProtoMessage() {}
 
 func (x *Knocked) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[16]
+	mi := &file_backnine_v1_event_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1867,7 +2384,7 @@ func (x *Knocked) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Knocked.ProtoReflect.Descriptor instead.
 func (*Knocked) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{16}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Knocked) GetSeat() uint32 {
@@ -1892,7 +2409,7 @@ type Cleared struct {
 
 func (x *Cleared) Reset() {
 	*x = Cleared{}
-	mi := &file_backnine_v1_event_proto_msgTypes[17]
+	mi := &file_backnine_v1_event_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1904,7 +2421,7 @@ func (x *Cleared) String() string {
 func (*Cleared) ProtoMessage() {}
 
 func (x *Cleared) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[17]
+	mi := &file_backnine_v1_event_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1917,7 +2434,7 @@ func (x *Cleared) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cleared.ProtoReflect.Descriptor instead.
 func (*Cleared) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{17}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Cleared) GetSeat() uint32 {
@@ -1952,7 +2469,7 @@ type WentOut struct {
 
 func (x *WentOut) Reset() {
 	*x = WentOut{}
-	mi := &file_backnine_v1_event_proto_msgTypes[18]
+	mi := &file_backnine_v1_event_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1964,7 +2481,7 @@ func (x *WentOut) String() string {
 func (*WentOut) ProtoMessage() {}
 
 func (x *WentOut) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[18]
+	mi := &file_backnine_v1_event_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1977,7 +2494,7 @@ func (x *WentOut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WentOut.ProtoReflect.Descriptor instead.
 func (*WentOut) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{18}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *WentOut) GetSeat() uint32 {
@@ -2006,7 +2523,7 @@ type HoleScored struct {
 
 func (x *HoleScored) Reset() {
 	*x = HoleScored{}
-	mi := &file_backnine_v1_event_proto_msgTypes[19]
+	mi := &file_backnine_v1_event_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2018,7 +2535,7 @@ func (x *HoleScored) String() string {
 func (*HoleScored) ProtoMessage() {}
 
 func (x *HoleScored) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[19]
+	mi := &file_backnine_v1_event_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2031,7 +2548,7 @@ func (x *HoleScored) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HoleScored.ProtoReflect.Descriptor instead.
 func (*HoleScored) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{19}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *HoleScored) GetHole() uint32 {
@@ -2081,14 +2598,17 @@ type SeatScore struct {
 	// The strokes added for going out without the lowest score.
 	Penalty int32 `protobuf:"zigzag32,4,opt,name=penalty,proto3" json:"penalty,omitempty"`
 	// The seat's total for the match so far.
-	Total         *int32 `protobuf:"zigzag32,5,opt,name=total,proto3,oneof" json:"total,omitempty"`
+	Total *int32 `protobuf:"zigzag32,5,opt,name=total,proto3,oneof" json:"total,omitempty"`
+	// Why `penalty` is not 0, in English: "went out with 53, which is not the
+	// lowest score: seat 1 has 40; so it is doubled". Logs leave it out.
+	PenaltyReason string `protobuf:"bytes,6,opt,name=penalty_reason,json=penaltyReason,proto3" json:"penalty_reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SeatScore) Reset() {
 	*x = SeatScore{}
-	mi := &file_backnine_v1_event_proto_msgTypes[20]
+	mi := &file_backnine_v1_event_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2100,7 +2620,7 @@ func (x *SeatScore) String() string {
 func (*SeatScore) ProtoMessage() {}
 
 func (x *SeatScore) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[20]
+	mi := &file_backnine_v1_event_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2113,7 +2633,7 @@ func (x *SeatScore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SeatScore.ProtoReflect.Descriptor instead.
 func (*SeatScore) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{20}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *SeatScore) GetSeat() uint32 {
@@ -2151,6 +2671,13 @@ func (x *SeatScore) GetTotal() int32 {
 	return 0
 }
 
+func (x *SeatScore) GetPenaltyReason() string {
+	if x != nil {
+		return x.PenaltyReason
+	}
+	return ""
+}
+
 // A seat left the match. Its grid stays on the table, and is not scored.
 type Left struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2166,7 +2693,7 @@ type Left struct {
 
 func (x *Left) Reset() {
 	*x = Left{}
-	mi := &file_backnine_v1_event_proto_msgTypes[21]
+	mi := &file_backnine_v1_event_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2178,7 +2705,7 @@ func (x *Left) String() string {
 func (*Left) ProtoMessage() {}
 
 func (x *Left) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[21]
+	mi := &file_backnine_v1_event_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2191,7 +2718,7 @@ func (x *Left) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Left.ProtoReflect.Descriptor instead.
 func (*Left) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{21}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Left) GetSeat() uint32 {
@@ -2223,7 +2750,8 @@ type MatchEnded struct {
 	// Each seat's total.
 	Totals []int32 `protobuf:"zigzag32,2,rep,packed,name=totals,proto3" json:"totals,omitempty"`
 	// Each seat's place, from 1. Tied seats share a place, and seats that left come
-	// last.
+	// last. Empty if the match was aborted or expired; only its log then has the
+	// places as they stood.
 	Ranks []uint32 `protobuf:"varint,3,rep,packed,name=ranks,proto3" json:"ranks,omitempty"`
 	// The seats that won.
 	Winners []uint32 `protobuf:"varint,4,rep,packed,name=winners,proto3" json:"winners,omitempty"`
@@ -2235,7 +2763,7 @@ type MatchEnded struct {
 
 func (x *MatchEnded) Reset() {
 	*x = MatchEnded{}
-	mi := &file_backnine_v1_event_proto_msgTypes[22]
+	mi := &file_backnine_v1_event_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2247,7 +2775,7 @@ func (x *MatchEnded) String() string {
 func (*MatchEnded) ProtoMessage() {}
 
 func (x *MatchEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[22]
+	mi := &file_backnine_v1_event_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2260,7 +2788,7 @@ func (x *MatchEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MatchEnded.ProtoReflect.Descriptor instead.
 func (*MatchEnded) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{22}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *MatchEnded) GetReason() EndReason {
@@ -2302,7 +2830,7 @@ var File_backnine_v1_event_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x17backnine/v1/event.proto\x12\vbacknine.v1\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\b\n" +
+	"\x17backnine/v1/event.proto\x12\vbacknine.v1\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\t\n" +
 	"\x05Event\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1b\n" +
@@ -2330,13 +2858,18 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"holeScored\x12'\n" +
 	"\x04left\x18\x1a \x01(\v2\x11.backnine.v1.LeftH\x00R\x04left\x12:\n" +
 	"\vmatch_ended\x18\x1b \x01(\v2\x17.backnine.v1.MatchEndedH\x00R\n" +
-	"matchEndedB\x06\n" +
-	"\x04kind\"\xad\b\n" +
+	"matchEnded\x12=\n" +
+	"\fseat_changed\x18\x1c \x01(\v2\x18.backnine.v1.SeatChangedH\x00R\vseatChanged\x12@\n" +
+	"\rseats_dropped\x18\x1d \x01(\v2\x19.backnine.v1.SeatsDroppedH\x00R\fseatsDropped\x12@\n" +
+	"\rclock_changed\x18\x1e \x01(\v2\x19.backnine.v1.ClockChangedH\x00R\fclockChangedB\x06\n" +
+	"\x04kind\"\x84\n" +
+	"\n" +
 	"\tSeenEvent\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1b\n" +
 	"\ttimed_out\x18\x03 \x01(\bR\btimedOut\x12.\n" +
-	"\aremarks\x18\x04 \x01(\v2\x14.backnine.v1.RemarksR\aremarks\x12-\n" +
+	"\aremarks\x18\x04 \x01(\v2\x14.backnine.v1.RemarksR\aremarks\x12\x12\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\x12-\n" +
 	"\x06joined\x18\n" +
 	" \x01(\v2\x13.backnine.v1.JoinedH\x00R\x06joined\x12-\n" +
 	"\x06picked\x18\v \x01(\v2\x13.backnine.v1.PickedH\x00R\x06picked\x12.\n" +
@@ -2359,7 +2892,10 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"holeScored\x12'\n" +
 	"\x04left\x18\x1a \x01(\v2\x11.backnine.v1.LeftH\x00R\x04left\x12:\n" +
 	"\vmatch_ended\x18\x1b \x01(\v2\x17.backnine.v1.MatchEndedH\x00R\n" +
-	"matchEndedB\x06\n" +
+	"matchEnded\x12=\n" +
+	"\fseat_changed\x18\x1c \x01(\v2\x18.backnine.v1.SeatChangedH\x00R\vseatChanged\x12@\n" +
+	"\rseats_dropped\x18\x1d \x01(\v2\x19.backnine.v1.SeatsDroppedH\x00R\fseatsDropped\x12@\n" +
+	"\rclock_changed\x18\x1e \x01(\v2\x19.backnine.v1.ClockChangedH\x00R\fclockChangedB\x06\n" +
 	"\x04kind\"\x95\x01\n" +
 	"\aRemarks\x12\x12\n" +
 	"\x04note\x18\x01 \x01(\tR\x04note\x122\n" +
@@ -2374,6 +2910,23 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
 	"\x05nonce\x18\x03 \x01(\fR\x05nonceB\a\n" +
+	"\x05_seat\"\xa8\x01\n" +
+	"\vSeatChanged\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12/\n" +
+	"\x06change\x18\x02 \x01(\x0e2\x17.backnine.v1.SeatChangeR\x06change\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x122\n" +
+	"\x05cause\x18\x04 \x01(\x0e2\x1c.backnine.v1.SeatChangeCauseR\x05causeB\a\n" +
+	"\x05_seat\"$\n" +
+	"\fSeatsDropped\x12\x14\n" +
+	"\x05seats\x18\x01 \x03(\rR\x05seats\"~\n" +
+	"\fClockChanged\x12\x18\n" +
+	"\x06paused\x18\x01 \x01(\bH\x00R\x06paused\x12\x1a\n" +
+	"\aresumed\x18\x02 \x01(\bH\x00R\aresumed\x12.\n" +
+	"\x05added\x18\x03 \x01(\v2\x16.backnine.v1.AddedTimeH\x00R\x05addedB\b\n" +
+	"\x06change\"=\n" +
+	"\tAddedTime\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x0e\n" +
+	"\x02ms\x18\x02 \x01(\rR\x02msB\a\n" +
 	"\x05_seat\"4\n" +
 	"\x06Picked\x12\x14\n" +
 	"\x05seats\x18\x01 \x03(\rR\x05seats\x12\x14\n" +
@@ -2456,13 +3009,14 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"\bwent_out\x18\x03 \x01(\rH\x00R\awentOut\x88\x01\x01\x12\x16\n" +
 	"\x06capped\x18\x04 \x01(\bR\x06capped\x12\x18\n" +
 	"\aplayoff\x18\x05 \x01(\bR\aplayoffB\v\n" +
-	"\t_went_out\"\xc3\x01\n" +
+	"\t_went_out\"\xea\x01\n" +
 	"\tSeatScore\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x1d\n" +
 	"\astrokes\x18\x02 \x01(\x11H\x01R\astrokes\x88\x01\x01\x12*\n" +
 	"\x04hand\x18\x03 \x01(\v2\x16.backnine.v1.HandScoreR\x04hand\x12\x18\n" +
 	"\apenalty\x18\x04 \x01(\x11R\apenalty\x12\x19\n" +
-	"\x05total\x18\x05 \x01(\x11H\x02R\x05total\x88\x01\x01B\a\n" +
+	"\x05total\x18\x05 \x01(\x11H\x02R\x05total\x88\x01\x01\x12%\n" +
+	"\x0epenalty_reason\x18\x06 \x01(\tR\rpenaltyReasonB\a\n" +
 	"\x05_seatB\n" +
 	"\n" +
 	"\b_strokesB\b\n" +
@@ -2480,11 +3034,25 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"\x06totals\x18\x02 \x03(\x11R\x06totals\x12\x14\n" +
 	"\x05ranks\x18\x03 \x03(\rR\x05ranks\x12\x18\n" +
 	"\awinners\x18\x04 \x03(\rR\awinners\x12\x12\n" +
-	"\x04seed\x18\x05 \x01(\fR\x04seed*b\n" +
+	"\x04seed\x18\x05 \x01(\fR\x04seed*\xa6\x01\n" +
+	"\n" +
+	"SeatChange\x12\x1b\n" +
+	"\x17SEAT_CHANGE_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11SEAT_CHANGE_FREED\x10\x01\x12\x19\n" +
+	"\x15SEAT_CHANGE_NEW_TOKEN\x10\x02\x12\x13\n" +
+	"\x0fSEAT_CHANGE_BOT\x10\x03\x12\x18\n" +
+	"\x14SEAT_CHANGE_STAND_IN\x10\x04\x12\x1a\n" +
+	"\x16SEAT_CHANGE_GIVEN_BACK\x10\x05*\x8d\x01\n" +
+	"\x0fSeatChangeCause\x12!\n" +
+	"\x1dSEAT_CHANGE_CAUSE_UNSPECIFIED\x10\x00\x12\x1a\n" +
+	"\x16SEAT_CHANGE_CAUSE_HOST\x10\x01\x12\x1c\n" +
+	"\x18SEAT_CHANGE_CAUSE_PLAYER\x10\x02\x12\x1d\n" +
+	"\x19SEAT_CHANGE_CAUSE_TIMEOUT\x10\x03*|\n" +
 	"\vLeaveReason\x12\x1c\n" +
 	"\x18LEAVE_REASON_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15LEAVE_REASON_RESIGNED\x10\x01\x12\x1a\n" +
-	"\x16LEAVE_REASON_FORFEITED\x10\x02*\xa3\x01\n" +
+	"\x16LEAVE_REASON_FORFEITED\x10\x02\x12\x18\n" +
+	"\x14LEAVE_REASON_REMOVED\x10\x03*\xa3\x01\n" +
 	"\tEndReason\x12\x1a\n" +
 	"\x16END_REASON_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14END_REASON_COMPLETED\x10\x01\x12\x17\n" +
@@ -2507,90 +3075,105 @@ func file_backnine_v1_event_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_event_proto_rawDescData
 }
 
-var file_backnine_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_backnine_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_backnine_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_backnine_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_backnine_v1_event_proto_goTypes = []any{
-	(LeaveReason)(0),              // 0: backnine.v1.LeaveReason
-	(EndReason)(0),                // 1: backnine.v1.EndReason
-	(*Event)(nil),                 // 2: backnine.v1.Event
-	(*SeenEvent)(nil),             // 3: backnine.v1.SeenEvent
-	(*Remarks)(nil),               // 4: backnine.v1.Remarks
-	(*RefusedMove)(nil),           // 5: backnine.v1.RefusedMove
-	(*Joined)(nil),                // 6: backnine.v1.Joined
-	(*Picked)(nil),                // 7: backnine.v1.Picked
-	(*Dealt)(nil),                 // 8: backnine.v1.Dealt
-	(*SeenDealt)(nil),             // 9: backnine.v1.SeenDealt
-	(*Looked)(nil),                // 10: backnine.v1.Looked
-	(*Flipped)(nil),               // 11: backnine.v1.Flipped
-	(*Started)(nil),               // 12: backnine.v1.Started
-	(*Reshuffled)(nil),            // 13: backnine.v1.Reshuffled
-	(*SeenReshuffled)(nil),        // 14: backnine.v1.SeenReshuffled
-	(*Drew)(nil),                  // 15: backnine.v1.Drew
-	(*Swapped)(nil),               // 16: backnine.v1.Swapped
-	(*Discarded)(nil),             // 17: backnine.v1.Discarded
-	(*Knocked)(nil),               // 18: backnine.v1.Knocked
-	(*Cleared)(nil),               // 19: backnine.v1.Cleared
-	(*WentOut)(nil),               // 20: backnine.v1.WentOut
-	(*HoleScored)(nil),            // 21: backnine.v1.HoleScored
-	(*SeatScore)(nil),             // 22: backnine.v1.SeatScore
-	(*Left)(nil),                  // 23: backnine.v1.Left
-	(*MatchEnded)(nil),            // 24: backnine.v1.MatchEnded
-	(*timestamppb.Timestamp)(nil), // 25: google.protobuf.Timestamp
-	(*Move)(nil),                  // 26: backnine.v1.Move
-	(*HandScore)(nil),             // 27: backnine.v1.HandScore
+	(SeatChange)(0),               // 0: backnine.v1.SeatChange
+	(SeatChangeCause)(0),          // 1: backnine.v1.SeatChangeCause
+	(LeaveReason)(0),              // 2: backnine.v1.LeaveReason
+	(EndReason)(0),                // 3: backnine.v1.EndReason
+	(*Event)(nil),                 // 4: backnine.v1.Event
+	(*SeenEvent)(nil),             // 5: backnine.v1.SeenEvent
+	(*Remarks)(nil),               // 6: backnine.v1.Remarks
+	(*RefusedMove)(nil),           // 7: backnine.v1.RefusedMove
+	(*Joined)(nil),                // 8: backnine.v1.Joined
+	(*SeatChanged)(nil),           // 9: backnine.v1.SeatChanged
+	(*SeatsDropped)(nil),          // 10: backnine.v1.SeatsDropped
+	(*ClockChanged)(nil),          // 11: backnine.v1.ClockChanged
+	(*AddedTime)(nil),             // 12: backnine.v1.AddedTime
+	(*Picked)(nil),                // 13: backnine.v1.Picked
+	(*Dealt)(nil),                 // 14: backnine.v1.Dealt
+	(*SeenDealt)(nil),             // 15: backnine.v1.SeenDealt
+	(*Looked)(nil),                // 16: backnine.v1.Looked
+	(*Flipped)(nil),               // 17: backnine.v1.Flipped
+	(*Started)(nil),               // 18: backnine.v1.Started
+	(*Reshuffled)(nil),            // 19: backnine.v1.Reshuffled
+	(*SeenReshuffled)(nil),        // 20: backnine.v1.SeenReshuffled
+	(*Drew)(nil),                  // 21: backnine.v1.Drew
+	(*Swapped)(nil),               // 22: backnine.v1.Swapped
+	(*Discarded)(nil),             // 23: backnine.v1.Discarded
+	(*Knocked)(nil),               // 24: backnine.v1.Knocked
+	(*Cleared)(nil),               // 25: backnine.v1.Cleared
+	(*WentOut)(nil),               // 26: backnine.v1.WentOut
+	(*HoleScored)(nil),            // 27: backnine.v1.HoleScored
+	(*SeatScore)(nil),             // 28: backnine.v1.SeatScore
+	(*Left)(nil),                  // 29: backnine.v1.Left
+	(*MatchEnded)(nil),            // 30: backnine.v1.MatchEnded
+	(*timestamppb.Timestamp)(nil), // 31: google.protobuf.Timestamp
+	(*Move)(nil),                  // 32: backnine.v1.Move
+	(*HandScore)(nil),             // 33: backnine.v1.HandScore
 }
 var file_backnine_v1_event_proto_depIdxs = []int32{
-	25, // 0: backnine.v1.Event.time:type_name -> google.protobuf.Timestamp
-	4,  // 1: backnine.v1.Event.remarks:type_name -> backnine.v1.Remarks
-	6,  // 2: backnine.v1.Event.joined:type_name -> backnine.v1.Joined
-	7,  // 3: backnine.v1.Event.picked:type_name -> backnine.v1.Picked
-	8,  // 4: backnine.v1.Event.dealt:type_name -> backnine.v1.Dealt
-	10, // 5: backnine.v1.Event.looked:type_name -> backnine.v1.Looked
-	11, // 6: backnine.v1.Event.flipped:type_name -> backnine.v1.Flipped
-	12, // 7: backnine.v1.Event.started:type_name -> backnine.v1.Started
-	13, // 8: backnine.v1.Event.reshuffled:type_name -> backnine.v1.Reshuffled
-	15, // 9: backnine.v1.Event.drew:type_name -> backnine.v1.Drew
-	16, // 10: backnine.v1.Event.took:type_name -> backnine.v1.Swapped
-	16, // 11: backnine.v1.Event.swapped:type_name -> backnine.v1.Swapped
-	17, // 12: backnine.v1.Event.discarded:type_name -> backnine.v1.Discarded
-	18, // 13: backnine.v1.Event.knocked:type_name -> backnine.v1.Knocked
-	19, // 14: backnine.v1.Event.cleared:type_name -> backnine.v1.Cleared
-	20, // 15: backnine.v1.Event.went_out:type_name -> backnine.v1.WentOut
-	11, // 16: backnine.v1.Event.revealed:type_name -> backnine.v1.Flipped
-	21, // 17: backnine.v1.Event.hole_scored:type_name -> backnine.v1.HoleScored
-	23, // 18: backnine.v1.Event.left:type_name -> backnine.v1.Left
-	24, // 19: backnine.v1.Event.match_ended:type_name -> backnine.v1.MatchEnded
-	25, // 20: backnine.v1.SeenEvent.time:type_name -> google.protobuf.Timestamp
-	4,  // 21: backnine.v1.SeenEvent.remarks:type_name -> backnine.v1.Remarks
-	6,  // 22: backnine.v1.SeenEvent.joined:type_name -> backnine.v1.Joined
-	7,  // 23: backnine.v1.SeenEvent.picked:type_name -> backnine.v1.Picked
-	9,  // 24: backnine.v1.SeenEvent.dealt:type_name -> backnine.v1.SeenDealt
-	10, // 25: backnine.v1.SeenEvent.looked:type_name -> backnine.v1.Looked
-	11, // 26: backnine.v1.SeenEvent.flipped:type_name -> backnine.v1.Flipped
-	12, // 27: backnine.v1.SeenEvent.started:type_name -> backnine.v1.Started
-	14, // 28: backnine.v1.SeenEvent.reshuffled:type_name -> backnine.v1.SeenReshuffled
-	15, // 29: backnine.v1.SeenEvent.drew:type_name -> backnine.v1.Drew
-	16, // 30: backnine.v1.SeenEvent.took:type_name -> backnine.v1.Swapped
-	16, // 31: backnine.v1.SeenEvent.swapped:type_name -> backnine.v1.Swapped
-	17, // 32: backnine.v1.SeenEvent.discarded:type_name -> backnine.v1.Discarded
-	18, // 33: backnine.v1.SeenEvent.knocked:type_name -> backnine.v1.Knocked
-	19, // 34: backnine.v1.SeenEvent.cleared:type_name -> backnine.v1.Cleared
-	20, // 35: backnine.v1.SeenEvent.went_out:type_name -> backnine.v1.WentOut
-	11, // 36: backnine.v1.SeenEvent.revealed:type_name -> backnine.v1.Flipped
-	21, // 37: backnine.v1.SeenEvent.hole_scored:type_name -> backnine.v1.HoleScored
-	23, // 38: backnine.v1.SeenEvent.left:type_name -> backnine.v1.Left
-	24, // 39: backnine.v1.SeenEvent.match_ended:type_name -> backnine.v1.MatchEnded
-	5,  // 40: backnine.v1.Remarks.refused:type_name -> backnine.v1.RefusedMove
-	26, // 41: backnine.v1.RefusedMove.move:type_name -> backnine.v1.Move
-	22, // 42: backnine.v1.HoleScored.scores:type_name -> backnine.v1.SeatScore
-	27, // 43: backnine.v1.SeatScore.hand:type_name -> backnine.v1.HandScore
-	0,  // 44: backnine.v1.Left.reason:type_name -> backnine.v1.LeaveReason
-	1,  // 45: backnine.v1.MatchEnded.reason:type_name -> backnine.v1.EndReason
-	46, // [46:46] is the sub-list for method output_type
-	46, // [46:46] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	31, // 0: backnine.v1.Event.time:type_name -> google.protobuf.Timestamp
+	6,  // 1: backnine.v1.Event.remarks:type_name -> backnine.v1.Remarks
+	8,  // 2: backnine.v1.Event.joined:type_name -> backnine.v1.Joined
+	13, // 3: backnine.v1.Event.picked:type_name -> backnine.v1.Picked
+	14, // 4: backnine.v1.Event.dealt:type_name -> backnine.v1.Dealt
+	16, // 5: backnine.v1.Event.looked:type_name -> backnine.v1.Looked
+	17, // 6: backnine.v1.Event.flipped:type_name -> backnine.v1.Flipped
+	18, // 7: backnine.v1.Event.started:type_name -> backnine.v1.Started
+	19, // 8: backnine.v1.Event.reshuffled:type_name -> backnine.v1.Reshuffled
+	21, // 9: backnine.v1.Event.drew:type_name -> backnine.v1.Drew
+	22, // 10: backnine.v1.Event.took:type_name -> backnine.v1.Swapped
+	22, // 11: backnine.v1.Event.swapped:type_name -> backnine.v1.Swapped
+	23, // 12: backnine.v1.Event.discarded:type_name -> backnine.v1.Discarded
+	24, // 13: backnine.v1.Event.knocked:type_name -> backnine.v1.Knocked
+	25, // 14: backnine.v1.Event.cleared:type_name -> backnine.v1.Cleared
+	26, // 15: backnine.v1.Event.went_out:type_name -> backnine.v1.WentOut
+	17, // 16: backnine.v1.Event.revealed:type_name -> backnine.v1.Flipped
+	27, // 17: backnine.v1.Event.hole_scored:type_name -> backnine.v1.HoleScored
+	29, // 18: backnine.v1.Event.left:type_name -> backnine.v1.Left
+	30, // 19: backnine.v1.Event.match_ended:type_name -> backnine.v1.MatchEnded
+	9,  // 20: backnine.v1.Event.seat_changed:type_name -> backnine.v1.SeatChanged
+	10, // 21: backnine.v1.Event.seats_dropped:type_name -> backnine.v1.SeatsDropped
+	11, // 22: backnine.v1.Event.clock_changed:type_name -> backnine.v1.ClockChanged
+	31, // 23: backnine.v1.SeenEvent.time:type_name -> google.protobuf.Timestamp
+	6,  // 24: backnine.v1.SeenEvent.remarks:type_name -> backnine.v1.Remarks
+	8,  // 25: backnine.v1.SeenEvent.joined:type_name -> backnine.v1.Joined
+	13, // 26: backnine.v1.SeenEvent.picked:type_name -> backnine.v1.Picked
+	15, // 27: backnine.v1.SeenEvent.dealt:type_name -> backnine.v1.SeenDealt
+	16, // 28: backnine.v1.SeenEvent.looked:type_name -> backnine.v1.Looked
+	17, // 29: backnine.v1.SeenEvent.flipped:type_name -> backnine.v1.Flipped
+	18, // 30: backnine.v1.SeenEvent.started:type_name -> backnine.v1.Started
+	20, // 31: backnine.v1.SeenEvent.reshuffled:type_name -> backnine.v1.SeenReshuffled
+	21, // 32: backnine.v1.SeenEvent.drew:type_name -> backnine.v1.Drew
+	22, // 33: backnine.v1.SeenEvent.took:type_name -> backnine.v1.Swapped
+	22, // 34: backnine.v1.SeenEvent.swapped:type_name -> backnine.v1.Swapped
+	23, // 35: backnine.v1.SeenEvent.discarded:type_name -> backnine.v1.Discarded
+	24, // 36: backnine.v1.SeenEvent.knocked:type_name -> backnine.v1.Knocked
+	25, // 37: backnine.v1.SeenEvent.cleared:type_name -> backnine.v1.Cleared
+	26, // 38: backnine.v1.SeenEvent.went_out:type_name -> backnine.v1.WentOut
+	17, // 39: backnine.v1.SeenEvent.revealed:type_name -> backnine.v1.Flipped
+	27, // 40: backnine.v1.SeenEvent.hole_scored:type_name -> backnine.v1.HoleScored
+	29, // 41: backnine.v1.SeenEvent.left:type_name -> backnine.v1.Left
+	30, // 42: backnine.v1.SeenEvent.match_ended:type_name -> backnine.v1.MatchEnded
+	9,  // 43: backnine.v1.SeenEvent.seat_changed:type_name -> backnine.v1.SeatChanged
+	10, // 44: backnine.v1.SeenEvent.seats_dropped:type_name -> backnine.v1.SeatsDropped
+	11, // 45: backnine.v1.SeenEvent.clock_changed:type_name -> backnine.v1.ClockChanged
+	7,  // 46: backnine.v1.Remarks.refused:type_name -> backnine.v1.RefusedMove
+	32, // 47: backnine.v1.RefusedMove.move:type_name -> backnine.v1.Move
+	0,  // 48: backnine.v1.SeatChanged.change:type_name -> backnine.v1.SeatChange
+	1,  // 49: backnine.v1.SeatChanged.cause:type_name -> backnine.v1.SeatChangeCause
+	12, // 50: backnine.v1.ClockChanged.added:type_name -> backnine.v1.AddedTime
+	28, // 51: backnine.v1.HoleScored.scores:type_name -> backnine.v1.SeatScore
+	33, // 52: backnine.v1.SeatScore.hand:type_name -> backnine.v1.HandScore
+	2,  // 53: backnine.v1.Left.reason:type_name -> backnine.v1.LeaveReason
+	3,  // 54: backnine.v1.MatchEnded.reason:type_name -> backnine.v1.EndReason
+	55, // [55:55] is the sub-list for method output_type
+	55, // [55:55] is the sub-list for method input_type
+	55, // [55:55] is the sub-list for extension type_name
+	55, // [55:55] is the sub-list for extension extendee
+	0,  // [0:55] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_event_proto_init() }
@@ -2619,6 +3202,9 @@ func file_backnine_v1_event_proto_init() {
 		(*Event_HoleScored)(nil),
 		(*Event_Left)(nil),
 		(*Event_MatchEnded)(nil),
+		(*Event_SeatChanged)(nil),
+		(*Event_SeatsDropped)(nil),
+		(*Event_ClockChanged)(nil),
 	}
 	file_backnine_v1_event_proto_msgTypes[1].OneofWrappers = []any{
 		(*SeenEvent_Joined)(nil),
@@ -2639,29 +3225,39 @@ func file_backnine_v1_event_proto_init() {
 		(*SeenEvent_HoleScored)(nil),
 		(*SeenEvent_Left)(nil),
 		(*SeenEvent_MatchEnded)(nil),
+		(*SeenEvent_SeatChanged)(nil),
+		(*SeenEvent_SeatsDropped)(nil),
+		(*SeenEvent_ClockChanged)(nil),
 	}
 	file_backnine_v1_event_proto_msgTypes[4].OneofWrappers = []any{}
-	file_backnine_v1_event_proto_msgTypes[6].OneofWrappers = []any{}
-	file_backnine_v1_event_proto_msgTypes[7].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[5].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[7].OneofWrappers = []any{
+		(*ClockChanged_Paused)(nil),
+		(*ClockChanged_Resumed)(nil),
+		(*ClockChanged_Added)(nil),
+	}
 	file_backnine_v1_event_proto_msgTypes[8].OneofWrappers = []any{}
-	file_backnine_v1_event_proto_msgTypes[9].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[10].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[11].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[12].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[13].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[14].OneofWrappers = []any{}
-	file_backnine_v1_event_proto_msgTypes[15].OneofWrappers = []any{}
-	file_backnine_v1_event_proto_msgTypes[16].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[17].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[18].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[19].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[20].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[21].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[22].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[23].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[24].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_event_proto_rawDesc), len(file_backnine_v1_event_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   23,
+			NumEnums:      4,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -238,7 +238,8 @@ type ScoreHandRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The rules.
 	Rules *RulesSource `protobuf:"bytes,1,opt,name=rules,proto3" json:"rules,omitempty"`
-	// The hand as people type it, top row first: "7 7 3 12 / 7 7 3 0".
+	// The hand as people type it, top row first: "7 7 3 12 / 7 7 3 0". A "?" is an
+	// unknown card, which counts 0 and completes no pattern.
 	Hand          string `protobuf:"bytes,2,opt,name=hand,proto3" json:"hand,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -25,7 +25,8 @@ const (
 // The first line of a log. Each further line is an `Event`.
 type LogHeader struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of the log format: 1.
+	// The version of the log format: 1, or 2 if a reader of format 1 would get the
+	// log wrong. See docs/log-format.md.
 	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	// The match's id.
 	MatchId string `protobuf:"bytes,2,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
@@ -45,7 +46,13 @@ type LogHeader struct {
 	// When the match was created. Absent in matches played with no server.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// Set if this match is a fork: its first events come from another match.
-	Fork          *ForkOrigin `protobuf:"bytes,10,opt,name=fork,proto3" json:"fork,omitempty"`
+	Fork *ForkOrigin `protobuf:"bytes,10,opt,name=fork,proto3" json:"fork,omitempty"`
+	// As `Match.managed`.
+	Managed bool `protobuf:"varint,11,opt,name=managed,proto3" json:"managed,omitempty"`
+	// As `Match.timeout_bot`.
+	TimeoutBot string `protobuf:"bytes,12,opt,name=timeout_bot,json=timeoutBot,proto3" json:"timeout_bot,omitempty"`
+	// As `Match.rematch_of`.
+	RematchOf     string `protobuf:"bytes,13,opt,name=rematch_of,json=rematchOf,proto3" json:"rematch_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -150,6 +157,27 @@ func (x *LogHeader) GetFork() *ForkOrigin {
 	return nil
 }
 
+func (x *LogHeader) GetManaged() bool {
+	if x != nil {
+		return x.Managed
+	}
+	return false
+}
+
+func (x *LogHeader) GetTimeoutBot() string {
+	if x != nil {
+		return x.TimeoutBot
+	}
+	return ""
+}
+
+func (x *LogHeader) GetRematchOf() string {
+	if x != nil {
+		return x.RematchOf
+	}
+	return ""
+}
+
 // Where a fork came from.
 type ForkOrigin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -220,7 +248,7 @@ var File_backnine_v1_log_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_log_proto_rawDesc = "" +
 	"\n" +
-	"\x15backnine/v1/log.proto\x12\vbacknine.v1\x1a\x17backnine/v1/match.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\x03\n" +
+	"\x15backnine/v1/log.proto\x12\vbacknine.v1\x1a\x17backnine/v1/match.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xec\x03\n" +
 	"\tLogHeader\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x19\n" +
 	"\bmatch_id\x18\x02 \x01(\tR\amatchId\x12(\n" +
@@ -235,7 +263,12 @@ const file_backnine_v1_log_proto_rawDesc = "" +
 	"\vcreate_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12+\n" +
 	"\x04fork\x18\n" +
-	" \x01(\v2\x17.backnine.v1.ForkOriginR\x04fork\"o\n" +
+	" \x01(\v2\x17.backnine.v1.ForkOriginR\x04fork\x12\x18\n" +
+	"\amanaged\x18\v \x01(\bR\amanaged\x12\x1f\n" +
+	"\vtimeout_bot\x18\f \x01(\tR\n" +
+	"timeoutBot\x12\x1d\n" +
+	"\n" +
+	"rematch_of\x18\r \x01(\tR\trematchOf\"o\n" +
 	"\n" +
 	"ForkOrigin\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x10\n" +

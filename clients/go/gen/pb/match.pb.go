@@ -181,7 +181,16 @@ type Match struct {
 	EndReason EndReason `protobuf:"varint,18,opt,name=end_reason,json=endReason,proto3,enum=backnine.v1.EndReason" json:"end_reason,omitempty"`
 	// Each seat's place, from 1, once the match is over. Empty if it was aborted or
 	// expired, since nobody won.
-	Ranks         []uint32 `protobuf:"varint,19,rep,packed,name=ranks,proto3" json:"ranks,omitempty"`
+	Ranks []uint32 `protobuf:"varint,19,rep,packed,name=ranks,proto3" json:"ranks,omitempty"`
+	// The host may give any seat to a new token or a remote bot, and so could learn
+	// that seat's cards. Every viewer would see a `SeatChanged` event.
+	Managed bool `protobuf:"varint,20,opt,name=managed,proto3" json:"managed,omitempty"`
+	// The built-in bot that stands in for a seat that would forfeit on time, if any.
+	TimeoutBot string `protobuf:"bytes,21,opt,name=timeout_bot,json=timeoutBot,proto3" json:"timeout_bot,omitempty"`
+	// The host has paused the clocks.
+	Paused bool `protobuf:"varint,22,opt,name=paused,proto3" json:"paused,omitempty"`
+	// The id of the match that this one is the rematch of, if any.
+	RematchOf     string `protobuf:"bytes,23,opt,name=rematch_of,json=rematchOf,proto3" json:"rematch_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -349,6 +358,34 @@ func (x *Match) GetRanks() []uint32 {
 	return nil
 }
 
+func (x *Match) GetManaged() bool {
+	if x != nil {
+		return x.Managed
+	}
+	return false
+}
+
+func (x *Match) GetTimeoutBot() string {
+	if x != nil {
+		return x.TimeoutBot
+	}
+	return ""
+}
+
+func (x *Match) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
+}
+
+func (x *Match) GetRematchOf() string {
+	if x != nil {
+		return x.RematchOf
+	}
+	return ""
+}
+
 // Who plays a seat.
 type Player struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -361,7 +398,9 @@ type Player struct {
 	// The app's own id for this player: at most 128 bytes, with no control
 	// characters. Only the account that owns the match can read it, and it is in no
 	// log.
-	UserId        string `protobuf:"bytes,4,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	UserId string `protobuf:"bytes,4,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	// Output only. This bot stands in for a player, who may take the seat back.
+	StandIn       bool `protobuf:"varint,20,opt,name=stand_in,json=standIn,proto3" json:"stand_in,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -424,6 +463,13 @@ func (x *Player) GetUserId() string {
 	return ""
 }
 
+func (x *Player) GetStandIn() bool {
+	if x != nil {
+		return x.StandIn
+	}
+	return false
+}
+
 // Time limits. A decision first uses its own time, then the seat's bank. When
 // both are spent, the server plays the move that `greedy` would.
 type Clock struct {
@@ -434,7 +480,11 @@ type Clock struct {
 	BankMs uint32 `protobuf:"varint,2,opt,name=bank_ms,json=bankMs,proto3" json:"bank_ms,omitempty"`
 	// How many times the server moves for a seat that runs out of time. The seat
 	// forfeits at its next timeout. Absent means 3.
-	MaxTimeouts   *uint32 `protobuf:"varint,3,opt,name=max_timeouts,json=maxTimeouts,proto3,oneof" json:"max_timeouts,omitempty"`
+	MaxTimeouts *uint32 `protobuf:"varint,3,opt,name=max_timeouts,json=maxTimeouts,proto3,oneof" json:"max_timeouts,omitempty"`
+	// At a timeout the server finishes the seat's whole turn or tee-off, and counts
+	// that as one move. Otherwise a turn that draws is two moves, each with its own
+	// time.
+	FinishTurn    bool `protobuf:"varint,4,opt,name=finish_turn,json=finishTurn,proto3" json:"finish_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -490,10 +540,18 @@ func (x *Clock) GetMaxTimeouts() uint32 {
 	return 0
 }
 
+func (x *Clock) GetFinishTurn() bool {
+	if x != nil {
+		return x.FinishTurn
+	}
+	return false
+}
+
 // The options of a practice match. All are optional.
 type Practice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Fixes every shuffle, and every built-in bot's choices.
+	// Fixes every shuffle, and every built-in bot's choices. Players' nonces are
+	// ignored.
 	Seed *uint64 `protobuf:"varint,1,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	// The top of the deck for holes 1, 2 and so on. The rest is shuffled.
 	Decks []*StackedDeck `protobuf:"bytes,2,rep,name=decks,proto3" json:"decks,omitempty"`
@@ -606,8 +664,8 @@ type Tickets struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match's id.
 	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
-	// Lets its holder abort and delete the match. It reveals no hidden card, except
-	// in a practice match.
+	// Lets its holder start, abort and delete the match, and change its seats and
+	// clocks. It reveals no hidden card, except in a practice or managed match.
 	HostToken string `protobuf:"bytes,2,opt,name=host_token,json=hostToken,proto3" json:"host_token,omitempty"`
 	// Lets its holder watch the match, and export its log once it is over.
 	SpectatorToken string `protobuf:"bytes,3,opt,name=spectator_token,json=spectatorToken,proto3" json:"spectator_token,omitempty"`
@@ -688,7 +746,7 @@ var File_backnine_v1_match_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_match_proto_rawDesc = "" +
 	"\n" +
-	"\x17backnine/v1/match.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x06\n" +
+	"\x17backnine/v1/match.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x83\a\n" +
 	"\x05Match\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12(\n" +
 	"\x05rules\x18\x02 \x01(\v2\x12.backnine.v1.RulesR\x05rules\x12-\n" +
@@ -713,20 +771,29 @@ const file_backnine_v1_match_proto_rawDesc = "" +
 	"\bend_time\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x125\n" +
 	"\n" +
 	"end_reason\x18\x12 \x01(\x0e2\x16.backnine.v1.EndReasonR\tendReason\x12\x14\n" +
-	"\x05ranks\x18\x13 \x03(\rR\x05ranks\x1a9\n" +
+	"\x05ranks\x18\x13 \x03(\rR\x05ranks\x12\x18\n" +
+	"\amanaged\x18\x14 \x01(\bR\amanaged\x12\x1f\n" +
+	"\vtimeout_bot\x18\x15 \x01(\tR\n" +
+	"timeoutBot\x12\x16\n" +
+	"\x06paused\x18\x16 \x01(\bR\x06paused\x12\x1d\n" +
+	"\n" +
+	"rematch_of\x18\x17 \x01(\tR\trematchOf\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"|\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x97\x01\n" +
 	"\x06Player\x12+\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x17.backnine.v1.PlayerKindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
 	"\aawaited\x18\x03 \x01(\bR\aawaited\x12\x17\n" +
-	"\auser_id\x18\x04 \x01(\tR\x06userId\"z\n" +
+	"\auser_id\x18\x04 \x01(\tR\x06userId\x12\x19\n" +
+	"\bstand_in\x18\x14 \x01(\bR\astandIn\"\x9b\x01\n" +
 	"\x05Clock\x12\x1f\n" +
 	"\vdecision_ms\x18\x01 \x01(\rR\n" +
 	"decisionMs\x12\x17\n" +
 	"\abank_ms\x18\x02 \x01(\rR\x06bankMs\x12&\n" +
-	"\fmax_timeouts\x18\x03 \x01(\rH\x00R\vmaxTimeouts\x88\x01\x01B\x0f\n" +
+	"\fmax_timeouts\x18\x03 \x01(\rH\x00R\vmaxTimeouts\x88\x01\x01\x12\x1f\n" +
+	"\vfinish_turn\x18\x04 \x01(\bR\n" +
+	"finishTurnB\x0f\n" +
 	"\r_max_timeouts\"\x84\x01\n" +
 	"\bPractice\x12\x17\n" +
 	"\x04seed\x18\x01 \x01(\x04H\x00R\x04seed\x88\x01\x01\x12.\n" +

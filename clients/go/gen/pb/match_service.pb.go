@@ -49,7 +49,13 @@ type CreateMatchRequest struct {
 	// The app's own data, which lists can filter by: at most 16 labels, each with a
 	// key of 1 to 64 bytes and a value of at most 128, and no control characters.
 	// Only the account that owns the match can read them, and they are in no log.
-	Labels        map[string]string `protobuf:"bytes,10,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Labels map[string]string `protobuf:"bytes,10,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Lets the host give any seat to a new token or a remote bot, and so learn that
+	// seat's cards. Every viewer is shown `Match.managed`.
+	Managed bool `protobuf:"varint,20,opt,name=managed,proto3" json:"managed,omitempty"`
+	// A built-in bot that stands in for a seat that would forfeit on time; see
+	// `Clock.max_timeouts`. If empty, the seat forfeits.
+	TimeoutBot    string `protobuf:"bytes,21,opt,name=timeout_bot,json=timeoutBot,proto3" json:"timeout_bot,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -152,6 +158,20 @@ func (x *CreateMatchRequest) GetLabels() map[string]string {
 		return x.Labels
 	}
 	return nil
+}
+
+func (x *CreateMatchRequest) GetManaged() bool {
+	if x != nil {
+		return x.Managed
+	}
+	return false
+}
+
+func (x *CreateMatchRequest) GetTimeoutBot() string {
+	if x != nil {
+		return x.TimeoutBot
+	}
+	return ""
 }
 
 // A new match.
@@ -351,7 +371,9 @@ func (x *JoinMatchResponse) GetSeatToken() string {
 type GetViewRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match.
-	MatchId       string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// Adds `text` to the view and the decision, and `legal_texts` to the decision.
+	IncludeText   bool `protobuf:"varint,2,opt,name=include_text,json=includeText,proto3" json:"include_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -391,6 +413,13 @@ func (x *GetViewRequest) GetMatchId() string {
 		return x.MatchId
 	}
 	return ""
+}
+
+func (x *GetViewRequest) GetIncludeText() bool {
+	if x != nil {
+		return x.IncludeText
+	}
+	return false
 }
 
 // A match, as the caller may see it.
@@ -480,14 +509,19 @@ type SubmitMoveRequest struct {
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// The `decision_id` of the decision that this move answers.
 	DecisionId uint32 `protobuf:"varint,3,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
-	// The move.
+	// The move. Give this or `move_text`.
 	Move *Move `protobuf:"bytes,4,opt,name=move,proto3" json:"move,omitempty"`
 	// A comment of up to 1,024 bytes, saved in the log. Other seats can read it
 	// once the match is over.
 	Note string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
 	// Leaves `events` and `decision` out of the response, for a caller that gets
 	// them from WatchMatch.
-	Brief         bool `protobuf:"varint,6,opt,name=brief,proto3" json:"brief,omitempty"`
+	Brief bool `protobuf:"varint,6,opt,name=brief,proto3" json:"brief,omitempty"`
+	// The move as a person types it, in at most 64 bytes: "draw", "swap 3" or "s 3".
+	// See "Text" in docs/protocol.md.
+	MoveText string `protobuf:"bytes,7,opt,name=move_text,json=moveText,proto3" json:"move_text,omitempty"`
+	// Adds `text` to each event, view and decision, and `legal_texts` to the decision.
+	IncludeText   bool `protobuf:"varint,8,opt,name=include_text,json=includeText,proto3" json:"include_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -560,6 +594,20 @@ func (x *SubmitMoveRequest) GetNote() string {
 func (x *SubmitMoveRequest) GetBrief() bool {
 	if x != nil {
 		return x.Brief
+	}
+	return false
+}
+
+func (x *SubmitMoveRequest) GetMoveText() string {
+	if x != nil {
+		return x.MoveText
+	}
+	return ""
+}
+
+func (x *SubmitMoveRequest) GetIncludeText() bool {
+	if x != nil {
+		return x.IncludeText
 	}
 	return false
 }
@@ -637,7 +685,9 @@ type WatchMatchRequest struct {
 	// The number of the last event that the caller has; 0 for all.
 	AfterSeq uint32 `protobuf:"varint,2,opt,name=after_seq,json=afterSeq,proto3" json:"after_seq,omitempty"`
 	// Adds the table to each update.
-	IncludeView   bool `protobuf:"varint,3,opt,name=include_view,json=includeView,proto3" json:"include_view,omitempty"`
+	IncludeView bool `protobuf:"varint,3,opt,name=include_view,json=includeView,proto3" json:"include_view,omitempty"`
+	// Adds `text` to each event, view and decision, and `legal_texts` to the decision.
+	IncludeText   bool `protobuf:"varint,4,opt,name=include_text,json=includeText,proto3" json:"include_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -689,6 +739,13 @@ func (x *WatchMatchRequest) GetAfterSeq() uint32 {
 func (x *WatchMatchRequest) GetIncludeView() bool {
 	if x != nil {
 		return x.IncludeView
+	}
+	return false
+}
+
+func (x *WatchMatchRequest) GetIncludeText() bool {
+	if x != nil {
+		return x.IncludeText
 	}
 	return false
 }
@@ -1425,11 +1482,786 @@ func (x *GetHintResponse) GetMoves() []*RatedMove {
 	return nil
 }
 
+// Asks to deal now. A match that has been dealt is left as it is.
+type StartMatchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The match.
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// The bot that takes each seat that is still awaited. If empty, those seats are
+	// dropped, and the others are numbered from 0 again; see `SeatsDropped`. Enough
+	// seats for the game must remain, and a fork can drop none.
+	FillWith      string `protobuf:"bytes,2,opt,name=fill_with,json=fillWith,proto3" json:"fill_with,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartMatchRequest) Reset() {
+	*x = StartMatchRequest{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartMatchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartMatchRequest) ProtoMessage() {}
+
+func (x *StartMatchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartMatchRequest.ProtoReflect.Descriptor instead.
+func (*StartMatchRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *StartMatchRequest) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *StartMatchRequest) GetFillWith() string {
+	if x != nil {
+		return x.FillWith
+	}
+	return ""
+}
+
+// The match has been dealt.
+type StartMatchResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartMatchResponse) Reset() {
+	*x = StartMatchResponse{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartMatchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartMatchResponse) ProtoMessage() {}
+
+func (x *StartMatchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartMatchResponse.ProtoReflect.Descriptor instead.
+func (*StartMatchResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{23}
+}
+
+// Asks for a seat among strangers. Callers meet if their account, `pool` and
+// `template` are the same.
+type JoinOrCreateRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An idempotency key, with the same rules as `CreateMatchRequest.request_id`.
+	RequestId string `protobuf:"bytes,1,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Any name of up to 64 bytes, such as "skyjo-beginners". It may be empty.
+	Pool string `protobuf:"bytes,2,opt,name=pool,proto3" json:"pool,omitempty"`
+	// The match to create. It needs an open seat, and may have no reserved seat and
+	// not be ephemeral. Its `request_id` is ignored.
+	Template *CreateMatchRequest `protobuf:"bytes,3,opt,name=template,proto3" json:"template,omitempty"`
+	// The player's name.
+	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// The player's `Player.user_id`, if any. A user who is waiting in this pool
+	// already gets SEAT_TAKEN.
+	UserId        string `protobuf:"bytes,5,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JoinOrCreateRequest) Reset() {
+	*x = JoinOrCreateRequest{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JoinOrCreateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JoinOrCreateRequest) ProtoMessage() {}
+
+func (x *JoinOrCreateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JoinOrCreateRequest.ProtoReflect.Descriptor instead.
+func (*JoinOrCreateRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *JoinOrCreateRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *JoinOrCreateRequest) GetPool() string {
+	if x != nil {
+		return x.Pool
+	}
+	return ""
+}
+
+func (x *JoinOrCreateRequest) GetTemplate() *CreateMatchRequest {
+	if x != nil {
+		return x.Template
+	}
+	return nil
+}
+
+func (x *JoinOrCreateRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *JoinOrCreateRequest) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
+// A seat.
+type JoinOrCreateResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The match.
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// The seat.
+	Seat *uint32 `protobuf:"varint,2,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The seat's token.
+	SeatToken     string `protobuf:"bytes,3,opt,name=seat_token,json=seatToken,proto3" json:"seat_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JoinOrCreateResponse) Reset() {
+	*x = JoinOrCreateResponse{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JoinOrCreateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JoinOrCreateResponse) ProtoMessage() {}
+
+func (x *JoinOrCreateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JoinOrCreateResponse.ProtoReflect.Descriptor instead.
+func (*JoinOrCreateResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *JoinOrCreateResponse) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *JoinOrCreateResponse) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *JoinOrCreateResponse) GetSeatToken() string {
+	if x != nil {
+		return x.SeatToken
+	}
+	return ""
+}
+
+// Asks for a rematch, with a seat's token. The new match has the same settings,
+// labels, bots, host token and spectator token, and new cards. Each player's seat
+// is kept for that player, and the match is dealt once all have asked. The host
+// may ask too, and gets only the `match_id`.
+type RematchRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The match that is over.
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// An idempotency key, with the same rules as `CreateMatchRequest.request_id`. A
+	// seat that asks again, under any id, gets the same seat and token.
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Up to 64 random bytes to mix into every shuffle; see docs/fairness.md.
+	Nonce         []byte `protobuf:"bytes,3,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RematchRequest) Reset() {
+	*x = RematchRequest{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RematchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RematchRequest) ProtoMessage() {}
+
+func (x *RematchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RematchRequest.ProtoReflect.Descriptor instead.
+func (*RematchRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *RematchRequest) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *RematchRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *RematchRequest) GetNonce() []byte {
+	if x != nil {
+		return x.Nonce
+	}
+	return nil
+}
+
+// A place in a rematch.
+type RematchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The new match.
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// The caller's seat in it; absent for the host.
+	Seat *uint32 `protobuf:"varint,2,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The seat's token; empty for the host.
+	SeatToken     string `protobuf:"bytes,3,opt,name=seat_token,json=seatToken,proto3" json:"seat_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RematchResponse) Reset() {
+	*x = RematchResponse{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RematchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RematchResponse) ProtoMessage() {}
+
+func (x *RematchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RematchResponse.ProtoReflect.Descriptor instead.
+func (*RematchResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *RematchResponse) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *RematchResponse) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *RematchResponse) GetSeatToken() string {
+	if x != nil {
+		return x.SeatToken
+	}
+	return ""
+}
+
+// Asks to change who plays a seat. The host may ask, and so may the seat's own
+// player. Give `player`, `give_back` or `remove`, or else `remove` and a bot as
+// `player`. "Changing seats" in docs/protocol.md says who may do which.
+type SetSeatRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The match.
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// An idempotency key, with the same rules as `CreateMatchRequest.request_id`. A
+	// repeat is answered even to the token that the request replaced.
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// The seat. If absent, it is the caller's own.
+	Seat *uint32 `protobuf:"varint,3,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// Who plays the seat from now on.
+	// A bot stands in: the old token then only watches, and may ask for `give_back`.
+	// A reserved player gets a new token, and the old one stops working; an empty
+	// name or user id keeps the old one.
+	// An open player frees the seat, and is allowed only before the deal.
+	Player *Player `protobuf:"bytes,4,opt,name=player,proto3" json:"player,omitempty"`
+	// Gives the seat back to the player for whom a bot stands in, whose token then
+	// plays again.
+	GiveBack bool `protobuf:"varint,5,opt,name=give_back,json=giveBack,proto3" json:"give_back,omitempty"`
+	// Removes the seat's player, whose token stops working. A bot in `player` then
+	// keeps the seat. With no `player`, the seat leaves the match, or is freed if
+	// nothing has been dealt. Only the host may set it.
+	Remove        bool `protobuf:"varint,6,opt,name=remove,proto3" json:"remove,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetSeatRequest) Reset() {
+	*x = SetSeatRequest{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetSeatRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetSeatRequest) ProtoMessage() {}
+
+func (x *SetSeatRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetSeatRequest.ProtoReflect.Descriptor instead.
+func (*SetSeatRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *SetSeatRequest) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *SetSeatRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *SetSeatRequest) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *SetSeatRequest) GetPlayer() *Player {
+	if x != nil {
+		return x.Player
+	}
+	return nil
+}
+
+func (x *SetSeatRequest) GetGiveBack() bool {
+	if x != nil {
+		return x.GiveBack
+	}
+	return false
+}
+
+func (x *SetSeatRequest) GetRemove() bool {
+	if x != nil {
+		return x.Remove
+	}
+	return false
+}
+
+// A changed seat.
+type SetSeatResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The new token, if `player` was reserved.
+	SeatToken     string `protobuf:"bytes,1,opt,name=seat_token,json=seatToken,proto3" json:"seat_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetSeatResponse) Reset() {
+	*x = SetSeatResponse{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetSeatResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetSeatResponse) ProtoMessage() {}
+
+func (x *SetSeatResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetSeatResponse.ProtoReflect.Descriptor instead.
+func (*SetSeatResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *SetSeatResponse) GetSeatToken() string {
+	if x != nil {
+		return x.SeatToken
+	}
+	return ""
+}
+
+// Asks to change the clocks of a match that has some, and is being played.
+type SetClockRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The match.
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// An idempotency key of 1 to 128 characters.
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Exactly one is required.
+	//
+	// Types that are valid to be assigned to Change:
+	//
+	//	*SetClockRequest_Pause
+	//	*SetClockRequest_Resume
+	//	*SetClockRequest_Add
+	Change        isSetClockRequest_Change `protobuf_oneof:"change"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetClockRequest) Reset() {
+	*x = SetClockRequest{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetClockRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetClockRequest) ProtoMessage() {}
+
+func (x *SetClockRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetClockRequest.ProtoReflect.Descriptor instead.
+func (*SetClockRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *SetClockRequest) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *SetClockRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *SetClockRequest) GetChange() isSetClockRequest_Change {
+	if x != nil {
+		return x.Change
+	}
+	return nil
+}
+
+func (x *SetClockRequest) GetPause() bool {
+	if x != nil {
+		if x, ok := x.Change.(*SetClockRequest_Pause); ok {
+			return x.Pause
+		}
+	}
+	return false
+}
+
+func (x *SetClockRequest) GetResume() bool {
+	if x != nil {
+		if x, ok := x.Change.(*SetClockRequest_Resume); ok {
+			return x.Resume
+		}
+	}
+	return false
+}
+
+func (x *SetClockRequest) GetAdd() *AddedTime {
+	if x != nil {
+		if x, ok := x.Change.(*SetClockRequest_Add); ok {
+			return x.Add
+		}
+	}
+	return nil
+}
+
+type isSetClockRequest_Change interface {
+	isSetClockRequest_Change()
+}
+
+type SetClockRequest_Pause struct {
+	// True stops every clock. Seats may still move, and use no time.
+	Pause bool `protobuf:"varint,3,opt,name=pause,proto3,oneof"`
+}
+
+type SetClockRequest_Resume struct {
+	// True starts the clocks again.
+	Resume bool `protobuf:"varint,4,opt,name=resume,proto3,oneof"`
+}
+
+type SetClockRequest_Add struct {
+	// Adds to one seat's bank, or to each.
+	Add *AddedTime `protobuf:"bytes,5,opt,name=add,proto3,oneof"`
+}
+
+func (*SetClockRequest_Pause) isSetClockRequest_Change() {}
+
+func (*SetClockRequest_Resume) isSetClockRequest_Change() {}
+
+func (*SetClockRequest_Add) isSetClockRequest_Change() {}
+
+// The clocks are changed.
+type SetClockResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetClockResponse) Reset() {
+	*x = SetClockResponse{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetClockResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetClockResponse) ProtoMessage() {}
+
+func (x *SetClockResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetClockResponse.ProtoReflect.Descriptor instead.
+func (*SetClockResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{31}
+}
+
+// Asks to move the server's clock forward. It is the clock of deadlines and of
+// abandoned matches; timestamps stay true. The clock jumps, so a decision that
+// begins with a timeout has all its time.
+type AdvanceClockRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An idempotency key of 1 to 128 characters.
+	RequestId string `protobuf:"bytes,1,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// The milliseconds to add: 1 or more.
+	Ms            uint32 `protobuf:"varint,2,opt,name=ms,proto3" json:"ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AdvanceClockRequest) Reset() {
+	*x = AdvanceClockRequest{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AdvanceClockRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AdvanceClockRequest) ProtoMessage() {}
+
+func (x *AdvanceClockRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AdvanceClockRequest.ProtoReflect.Descriptor instead.
+func (*AdvanceClockRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *AdvanceClockRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *AdvanceClockRequest) GetMs() uint32 {
+	if x != nil {
+		return x.Ms
+	}
+	return 0
+}
+
+// The clock has moved, and every timeout and expiry that became due is committed.
+type AdvanceClockResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AdvanceClockResponse) Reset() {
+	*x = AdvanceClockResponse{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AdvanceClockResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AdvanceClockResponse) ProtoMessage() {}
+
+func (x *AdvanceClockResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AdvanceClockResponse.ProtoReflect.Descriptor instead.
+func (*AdvanceClockResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{33}
+}
+
 var File_backnine_v1_match_service_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fbacknine/v1/match_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/match.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x03\n" +
+	"\x1fbacknine/v1/match_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/match.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x04\n" +
 	"\x12CreateMatchRequest\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12.\n" +
@@ -1442,7 +2274,10 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\tephemeral\x18\b \x01(\bR\tephemeral\x12!\n" +
 	"\fawait_nonces\x18\t \x01(\bR\vawaitNonces\x12C\n" +
 	"\x06labels\x18\n" +
-	" \x03(\v2+.backnine.v1.CreateMatchRequest.LabelsEntryR\x06labels\x1a9\n" +
+	" \x03(\v2+.backnine.v1.CreateMatchRequest.LabelsEntryR\x06labels\x12\x18\n" +
+	"\amanaged\x18\x14 \x01(\bR\amanaged\x12\x1f\n" +
+	"\vtimeout_bot\x18\x15 \x01(\tR\n" +
+	"timeoutBot\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
@@ -1462,14 +2297,15 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x1d\n" +
 	"\n" +
 	"seat_token\x18\x02 \x01(\tR\tseatTokenB\a\n" +
-	"\x05_seat\"+\n" +
+	"\x05_seat\"N\n" +
 	"\x0eGetViewRequest\x12\x19\n" +
-	"\bmatch_id\x18\x01 \x01(\tR\amatchId\"\xcc\x01\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12!\n" +
+	"\finclude_text\x18\x02 \x01(\bR\vincludeText\"\xcc\x01\n" +
 	"\x0fGetViewResponse\x12(\n" +
 	"\x05match\x18\x01 \x01(\v2\x12.backnine.v1.MatchR\x05match\x12%\n" +
 	"\x04view\x18\x02 \x01(\v2\x11.backnine.v1.ViewR\x04view\x121\n" +
 	"\bdecision\x18\x03 \x01(\v2\x15.backnine.v1.DecisionR\bdecision\x125\n" +
-	"\tscorecard\x18\x04 \x03(\v2\x17.backnine.v1.HoleScoredR\tscorecard\"\xbf\x01\n" +
+	"\tscorecard\x18\x04 \x03(\v2\x17.backnine.v1.HoleScoredR\tscorecard\"\xff\x01\n" +
 	"\x11SubmitMoveRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1d\n" +
 	"\n" +
@@ -1478,15 +2314,18 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"decisionId\x12%\n" +
 	"\x04move\x18\x04 \x01(\v2\x11.backnine.v1.MoveR\x04move\x12\x12\n" +
 	"\x04note\x18\x05 \x01(\tR\x04note\x12\x14\n" +
-	"\x05brief\x18\x06 \x01(\bR\x05brief\"\x89\x01\n" +
+	"\x05brief\x18\x06 \x01(\bR\x05brief\x12\x1b\n" +
+	"\tmove_text\x18\a \x01(\tR\bmoveText\x12!\n" +
+	"\finclude_text\x18\b \x01(\bR\vincludeText\"\x89\x01\n" +
 	"\x12SubmitMoveResponse\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12.\n" +
 	"\x06events\x18\x02 \x03(\v2\x16.backnine.v1.SeenEventR\x06events\x121\n" +
-	"\bdecision\x18\x03 \x01(\v2\x15.backnine.v1.DecisionR\bdecision\"n\n" +
+	"\bdecision\x18\x03 \x01(\v2\x15.backnine.v1.DecisionR\bdecision\"\x91\x01\n" +
 	"\x11WatchMatchRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1b\n" +
 	"\tafter_seq\x18\x02 \x01(\rR\bafterSeq\x12!\n" +
-	"\finclude_view\x18\x03 \x01(\bR\vincludeView\"\xc6\x01\n" +
+	"\finclude_view\x18\x03 \x01(\bR\vincludeView\x12!\n" +
+	"\finclude_text\x18\x04 \x01(\bR\vincludeText\"\xc6\x01\n" +
 	"\x12WatchMatchResponse\x12.\n" +
 	"\x06events\x18\x01 \x03(\v2\x16.backnine.v1.SeenEventR\x06events\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\rR\x03seq\x121\n" +
@@ -1533,7 +2372,62 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\x0fGetHintResponse\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\rR\n" +
 	"decisionId\x12,\n" +
-	"\x05moves\x18\x02 \x03(\v2\x16.backnine.v1.RatedMoveR\x05moves2\xef\x06\n" +
+	"\x05moves\x18\x02 \x03(\v2\x16.backnine.v1.RatedMoveR\x05moves\"K\n" +
+	"\x11StartMatchRequest\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1b\n" +
+	"\tfill_with\x18\x02 \x01(\tR\bfillWith\"\x14\n" +
+	"\x12StartMatchResponse\"\xb2\x01\n" +
+	"\x13JoinOrCreateRequest\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x01 \x01(\tR\trequestId\x12\x12\n" +
+	"\x04pool\x18\x02 \x01(\tR\x04pool\x12;\n" +
+	"\btemplate\x18\x03 \x01(\v2\x1f.backnine.v1.CreateMatchRequestR\btemplate\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12\x17\n" +
+	"\auser_id\x18\x05 \x01(\tR\x06userId\"r\n" +
+	"\x14JoinOrCreateResponse\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x17\n" +
+	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"seat_token\x18\x03 \x01(\tR\tseatTokenB\a\n" +
+	"\x05_seat\"`\n" +
+	"\x0eRematchRequest\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12\x14\n" +
+	"\x05nonce\x18\x03 \x01(\fR\x05nonce\"m\n" +
+	"\x0fRematchResponse\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x17\n" +
+	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"seat_token\x18\x03 \x01(\tR\tseatTokenB\a\n" +
+	"\x05_seat\"\xce\x01\n" +
+	"\x0eSetSeatRequest\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12\x17\n" +
+	"\x04seat\x18\x03 \x01(\rH\x00R\x04seat\x88\x01\x01\x12+\n" +
+	"\x06player\x18\x04 \x01(\v2\x13.backnine.v1.PlayerR\x06player\x12\x1b\n" +
+	"\tgive_back\x18\x05 \x01(\bR\bgiveBack\x12\x16\n" +
+	"\x06remove\x18\x06 \x01(\bR\x06removeB\a\n" +
+	"\x05_seat\"0\n" +
+	"\x0fSetSeatResponse\x12\x1d\n" +
+	"\n" +
+	"seat_token\x18\x01 \x01(\tR\tseatToken\"\xb3\x01\n" +
+	"\x0fSetClockRequest\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12\x16\n" +
+	"\x05pause\x18\x03 \x01(\bH\x00R\x05pause\x12\x18\n" +
+	"\x06resume\x18\x04 \x01(\bH\x00R\x06resume\x12*\n" +
+	"\x03add\x18\x05 \x01(\v2\x16.backnine.v1.AddedTimeH\x00R\x03addB\b\n" +
+	"\x06change\"\x12\n" +
+	"\x10SetClockResponse\"D\n" +
+	"\x13AdvanceClockRequest\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x01 \x01(\tR\trequestId\x12\x0e\n" +
+	"\x02ms\x18\x02 \x01(\rR\x02ms\"\x16\n" +
+	"\x14AdvanceClockResponse2\xbd\n" +
+	"\n" +
 	"\fMatchService\x12P\n" +
 	"\vCreateMatch\x12\x1f.backnine.v1.CreateMatchRequest\x1a .backnine.v1.CreateMatchResponse\x12J\n" +
 	"\tJoinMatch\x12\x1d.backnine.v1.JoinMatchRequest\x1a\x1e.backnine.v1.JoinMatchResponse\x12D\n" +
@@ -1548,7 +2442,14 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\n" +
 	"AbortMatch\x12\x1e.backnine.v1.AbortMatchRequest\x1a\x1f.backnine.v1.AbortMatchResponse\x12P\n" +
 	"\vDeleteMatch\x12\x1f.backnine.v1.DeleteMatchRequest\x1a .backnine.v1.DeleteMatchResponse\x12D\n" +
-	"\aGetHint\x12\x1b.backnine.v1.GetHintRequest\x1a\x1c.backnine.v1.GetHintResponseB\x93\x01\n" +
+	"\aGetHint\x12\x1b.backnine.v1.GetHintRequest\x1a\x1c.backnine.v1.GetHintResponse\x12M\n" +
+	"\n" +
+	"StartMatch\x12\x1e.backnine.v1.StartMatchRequest\x1a\x1f.backnine.v1.StartMatchResponse\x12S\n" +
+	"\fJoinOrCreate\x12 .backnine.v1.JoinOrCreateRequest\x1a!.backnine.v1.JoinOrCreateResponse\x12D\n" +
+	"\aRematch\x12\x1b.backnine.v1.RematchRequest\x1a\x1c.backnine.v1.RematchResponse\x12D\n" +
+	"\aSetSeat\x12\x1b.backnine.v1.SetSeatRequest\x1a\x1c.backnine.v1.SetSeatResponse\x12G\n" +
+	"\bSetClock\x12\x1c.backnine.v1.SetClockRequest\x1a\x1d.backnine.v1.SetClockResponse\x12S\n" +
+	"\fAdvanceClock\x12 .backnine.v1.AdvanceClockRequest\x1a!.backnine.v1.AdvanceClockResponseB\x93\x01\n" +
 	"\x0fcom.backnine.v1B\x11MatchServiceProtoP\x01Z backnine.example/backnine/gen/pb\xa2\x02\x03BXX\xaa\x02\vBacknine.V1\xca\x02\vBacknine\\V1\xe2\x02\x17Backnine\\V1\\GPBMetadata\xea\x02\fBacknine::V1b\x06proto3"
 
 var (
@@ -1563,7 +2464,7 @@ func file_backnine_v1_match_service_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_match_service_proto_rawDescData
 }
 
-var file_backnine_v1_match_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_backnine_v1_match_service_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_backnine_v1_match_service_proto_goTypes = []any{
 	(*CreateMatchRequest)(nil),    // 0: backnine.v1.CreateMatchRequest
 	(*CreateMatchResponse)(nil),   // 1: backnine.v1.CreateMatchResponse
@@ -1587,73 +2488,101 @@ var file_backnine_v1_match_service_proto_goTypes = []any{
 	(*DeleteMatchResponse)(nil),   // 19: backnine.v1.DeleteMatchResponse
 	(*GetHintRequest)(nil),        // 20: backnine.v1.GetHintRequest
 	(*GetHintResponse)(nil),       // 21: backnine.v1.GetHintResponse
-	nil,                           // 22: backnine.v1.CreateMatchRequest.LabelsEntry
-	nil,                           // 23: backnine.v1.ListMatchesRequest.LabelsEntry
-	(*RulesSource)(nil),           // 24: backnine.v1.RulesSource
-	(*Player)(nil),                // 25: backnine.v1.Player
-	(*Clock)(nil),                 // 26: backnine.v1.Clock
-	(*Practice)(nil),              // 27: backnine.v1.Practice
-	(*Tickets)(nil),               // 28: backnine.v1.Tickets
-	(*Match)(nil),                 // 29: backnine.v1.Match
-	(*View)(nil),                  // 30: backnine.v1.View
-	(*Decision)(nil),              // 31: backnine.v1.Decision
-	(*HoleScored)(nil),            // 32: backnine.v1.HoleScored
-	(*Move)(nil),                  // 33: backnine.v1.Move
-	(*SeenEvent)(nil),             // 34: backnine.v1.SeenEvent
-	(MatchState)(0),               // 35: backnine.v1.MatchState
-	(*timestamppb.Timestamp)(nil), // 36: google.protobuf.Timestamp
-	(*RatedMove)(nil),             // 37: backnine.v1.RatedMove
+	(*StartMatchRequest)(nil),     // 22: backnine.v1.StartMatchRequest
+	(*StartMatchResponse)(nil),    // 23: backnine.v1.StartMatchResponse
+	(*JoinOrCreateRequest)(nil),   // 24: backnine.v1.JoinOrCreateRequest
+	(*JoinOrCreateResponse)(nil),  // 25: backnine.v1.JoinOrCreateResponse
+	(*RematchRequest)(nil),        // 26: backnine.v1.RematchRequest
+	(*RematchResponse)(nil),       // 27: backnine.v1.RematchResponse
+	(*SetSeatRequest)(nil),        // 28: backnine.v1.SetSeatRequest
+	(*SetSeatResponse)(nil),       // 29: backnine.v1.SetSeatResponse
+	(*SetClockRequest)(nil),       // 30: backnine.v1.SetClockRequest
+	(*SetClockResponse)(nil),      // 31: backnine.v1.SetClockResponse
+	(*AdvanceClockRequest)(nil),   // 32: backnine.v1.AdvanceClockRequest
+	(*AdvanceClockResponse)(nil),  // 33: backnine.v1.AdvanceClockResponse
+	nil,                           // 34: backnine.v1.CreateMatchRequest.LabelsEntry
+	nil,                           // 35: backnine.v1.ListMatchesRequest.LabelsEntry
+	(*RulesSource)(nil),           // 36: backnine.v1.RulesSource
+	(*Player)(nil),                // 37: backnine.v1.Player
+	(*Clock)(nil),                 // 38: backnine.v1.Clock
+	(*Practice)(nil),              // 39: backnine.v1.Practice
+	(*Tickets)(nil),               // 40: backnine.v1.Tickets
+	(*Match)(nil),                 // 41: backnine.v1.Match
+	(*View)(nil),                  // 42: backnine.v1.View
+	(*Decision)(nil),              // 43: backnine.v1.Decision
+	(*HoleScored)(nil),            // 44: backnine.v1.HoleScored
+	(*Move)(nil),                  // 45: backnine.v1.Move
+	(*SeenEvent)(nil),             // 46: backnine.v1.SeenEvent
+	(MatchState)(0),               // 47: backnine.v1.MatchState
+	(*timestamppb.Timestamp)(nil), // 48: google.protobuf.Timestamp
+	(*RatedMove)(nil),             // 49: backnine.v1.RatedMove
+	(*AddedTime)(nil),             // 50: backnine.v1.AddedTime
 }
 var file_backnine_v1_match_service_proto_depIdxs = []int32{
-	24, // 0: backnine.v1.CreateMatchRequest.rules:type_name -> backnine.v1.RulesSource
-	25, // 1: backnine.v1.CreateMatchRequest.players:type_name -> backnine.v1.Player
-	26, // 2: backnine.v1.CreateMatchRequest.clock:type_name -> backnine.v1.Clock
-	27, // 3: backnine.v1.CreateMatchRequest.practice:type_name -> backnine.v1.Practice
-	22, // 4: backnine.v1.CreateMatchRequest.labels:type_name -> backnine.v1.CreateMatchRequest.LabelsEntry
-	28, // 5: backnine.v1.CreateMatchResponse.tickets:type_name -> backnine.v1.Tickets
-	29, // 6: backnine.v1.GetViewResponse.match:type_name -> backnine.v1.Match
-	30, // 7: backnine.v1.GetViewResponse.view:type_name -> backnine.v1.View
-	31, // 8: backnine.v1.GetViewResponse.decision:type_name -> backnine.v1.Decision
-	32, // 9: backnine.v1.GetViewResponse.scorecard:type_name -> backnine.v1.HoleScored
-	33, // 10: backnine.v1.SubmitMoveRequest.move:type_name -> backnine.v1.Move
-	34, // 11: backnine.v1.SubmitMoveResponse.events:type_name -> backnine.v1.SeenEvent
-	31, // 12: backnine.v1.SubmitMoveResponse.decision:type_name -> backnine.v1.Decision
-	34, // 13: backnine.v1.WatchMatchResponse.events:type_name -> backnine.v1.SeenEvent
-	31, // 14: backnine.v1.WatchMatchResponse.decision:type_name -> backnine.v1.Decision
-	30, // 15: backnine.v1.WatchMatchResponse.view:type_name -> backnine.v1.View
-	35, // 16: backnine.v1.ListMatchesRequest.state:type_name -> backnine.v1.MatchState
-	23, // 17: backnine.v1.ListMatchesRequest.labels:type_name -> backnine.v1.ListMatchesRequest.LabelsEntry
-	36, // 18: backnine.v1.ListMatchesRequest.ended_after:type_name -> google.protobuf.Timestamp
-	29, // 19: backnine.v1.ListMatchesResponse.matches:type_name -> backnine.v1.Match
-	29, // 20: backnine.v1.ListChangesResponse.matches:type_name -> backnine.v1.Match
-	37, // 21: backnine.v1.GetHintResponse.moves:type_name -> backnine.v1.RatedMove
-	0,  // 22: backnine.v1.MatchService.CreateMatch:input_type -> backnine.v1.CreateMatchRequest
-	2,  // 23: backnine.v1.MatchService.JoinMatch:input_type -> backnine.v1.JoinMatchRequest
-	4,  // 24: backnine.v1.MatchService.GetView:input_type -> backnine.v1.GetViewRequest
-	6,  // 25: backnine.v1.MatchService.SubmitMove:input_type -> backnine.v1.SubmitMoveRequest
-	8,  // 26: backnine.v1.MatchService.WatchMatch:input_type -> backnine.v1.WatchMatchRequest
-	10, // 27: backnine.v1.MatchService.ListMatches:input_type -> backnine.v1.ListMatchesRequest
-	12, // 28: backnine.v1.MatchService.ListChanges:input_type -> backnine.v1.ListChangesRequest
-	14, // 29: backnine.v1.MatchService.ResignMatch:input_type -> backnine.v1.ResignMatchRequest
-	16, // 30: backnine.v1.MatchService.AbortMatch:input_type -> backnine.v1.AbortMatchRequest
-	18, // 31: backnine.v1.MatchService.DeleteMatch:input_type -> backnine.v1.DeleteMatchRequest
-	20, // 32: backnine.v1.MatchService.GetHint:input_type -> backnine.v1.GetHintRequest
-	1,  // 33: backnine.v1.MatchService.CreateMatch:output_type -> backnine.v1.CreateMatchResponse
-	3,  // 34: backnine.v1.MatchService.JoinMatch:output_type -> backnine.v1.JoinMatchResponse
-	5,  // 35: backnine.v1.MatchService.GetView:output_type -> backnine.v1.GetViewResponse
-	7,  // 36: backnine.v1.MatchService.SubmitMove:output_type -> backnine.v1.SubmitMoveResponse
-	9,  // 37: backnine.v1.MatchService.WatchMatch:output_type -> backnine.v1.WatchMatchResponse
-	11, // 38: backnine.v1.MatchService.ListMatches:output_type -> backnine.v1.ListMatchesResponse
-	13, // 39: backnine.v1.MatchService.ListChanges:output_type -> backnine.v1.ListChangesResponse
-	15, // 40: backnine.v1.MatchService.ResignMatch:output_type -> backnine.v1.ResignMatchResponse
-	17, // 41: backnine.v1.MatchService.AbortMatch:output_type -> backnine.v1.AbortMatchResponse
-	19, // 42: backnine.v1.MatchService.DeleteMatch:output_type -> backnine.v1.DeleteMatchResponse
-	21, // 43: backnine.v1.MatchService.GetHint:output_type -> backnine.v1.GetHintResponse
-	33, // [33:44] is the sub-list for method output_type
-	22, // [22:33] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	36, // 0: backnine.v1.CreateMatchRequest.rules:type_name -> backnine.v1.RulesSource
+	37, // 1: backnine.v1.CreateMatchRequest.players:type_name -> backnine.v1.Player
+	38, // 2: backnine.v1.CreateMatchRequest.clock:type_name -> backnine.v1.Clock
+	39, // 3: backnine.v1.CreateMatchRequest.practice:type_name -> backnine.v1.Practice
+	34, // 4: backnine.v1.CreateMatchRequest.labels:type_name -> backnine.v1.CreateMatchRequest.LabelsEntry
+	40, // 5: backnine.v1.CreateMatchResponse.tickets:type_name -> backnine.v1.Tickets
+	41, // 6: backnine.v1.GetViewResponse.match:type_name -> backnine.v1.Match
+	42, // 7: backnine.v1.GetViewResponse.view:type_name -> backnine.v1.View
+	43, // 8: backnine.v1.GetViewResponse.decision:type_name -> backnine.v1.Decision
+	44, // 9: backnine.v1.GetViewResponse.scorecard:type_name -> backnine.v1.HoleScored
+	45, // 10: backnine.v1.SubmitMoveRequest.move:type_name -> backnine.v1.Move
+	46, // 11: backnine.v1.SubmitMoveResponse.events:type_name -> backnine.v1.SeenEvent
+	43, // 12: backnine.v1.SubmitMoveResponse.decision:type_name -> backnine.v1.Decision
+	46, // 13: backnine.v1.WatchMatchResponse.events:type_name -> backnine.v1.SeenEvent
+	43, // 14: backnine.v1.WatchMatchResponse.decision:type_name -> backnine.v1.Decision
+	42, // 15: backnine.v1.WatchMatchResponse.view:type_name -> backnine.v1.View
+	47, // 16: backnine.v1.ListMatchesRequest.state:type_name -> backnine.v1.MatchState
+	35, // 17: backnine.v1.ListMatchesRequest.labels:type_name -> backnine.v1.ListMatchesRequest.LabelsEntry
+	48, // 18: backnine.v1.ListMatchesRequest.ended_after:type_name -> google.protobuf.Timestamp
+	41, // 19: backnine.v1.ListMatchesResponse.matches:type_name -> backnine.v1.Match
+	41, // 20: backnine.v1.ListChangesResponse.matches:type_name -> backnine.v1.Match
+	49, // 21: backnine.v1.GetHintResponse.moves:type_name -> backnine.v1.RatedMove
+	0,  // 22: backnine.v1.JoinOrCreateRequest.template:type_name -> backnine.v1.CreateMatchRequest
+	37, // 23: backnine.v1.SetSeatRequest.player:type_name -> backnine.v1.Player
+	50, // 24: backnine.v1.SetClockRequest.add:type_name -> backnine.v1.AddedTime
+	0,  // 25: backnine.v1.MatchService.CreateMatch:input_type -> backnine.v1.CreateMatchRequest
+	2,  // 26: backnine.v1.MatchService.JoinMatch:input_type -> backnine.v1.JoinMatchRequest
+	4,  // 27: backnine.v1.MatchService.GetView:input_type -> backnine.v1.GetViewRequest
+	6,  // 28: backnine.v1.MatchService.SubmitMove:input_type -> backnine.v1.SubmitMoveRequest
+	8,  // 29: backnine.v1.MatchService.WatchMatch:input_type -> backnine.v1.WatchMatchRequest
+	10, // 30: backnine.v1.MatchService.ListMatches:input_type -> backnine.v1.ListMatchesRequest
+	12, // 31: backnine.v1.MatchService.ListChanges:input_type -> backnine.v1.ListChangesRequest
+	14, // 32: backnine.v1.MatchService.ResignMatch:input_type -> backnine.v1.ResignMatchRequest
+	16, // 33: backnine.v1.MatchService.AbortMatch:input_type -> backnine.v1.AbortMatchRequest
+	18, // 34: backnine.v1.MatchService.DeleteMatch:input_type -> backnine.v1.DeleteMatchRequest
+	20, // 35: backnine.v1.MatchService.GetHint:input_type -> backnine.v1.GetHintRequest
+	22, // 36: backnine.v1.MatchService.StartMatch:input_type -> backnine.v1.StartMatchRequest
+	24, // 37: backnine.v1.MatchService.JoinOrCreate:input_type -> backnine.v1.JoinOrCreateRequest
+	26, // 38: backnine.v1.MatchService.Rematch:input_type -> backnine.v1.RematchRequest
+	28, // 39: backnine.v1.MatchService.SetSeat:input_type -> backnine.v1.SetSeatRequest
+	30, // 40: backnine.v1.MatchService.SetClock:input_type -> backnine.v1.SetClockRequest
+	32, // 41: backnine.v1.MatchService.AdvanceClock:input_type -> backnine.v1.AdvanceClockRequest
+	1,  // 42: backnine.v1.MatchService.CreateMatch:output_type -> backnine.v1.CreateMatchResponse
+	3,  // 43: backnine.v1.MatchService.JoinMatch:output_type -> backnine.v1.JoinMatchResponse
+	5,  // 44: backnine.v1.MatchService.GetView:output_type -> backnine.v1.GetViewResponse
+	7,  // 45: backnine.v1.MatchService.SubmitMove:output_type -> backnine.v1.SubmitMoveResponse
+	9,  // 46: backnine.v1.MatchService.WatchMatch:output_type -> backnine.v1.WatchMatchResponse
+	11, // 47: backnine.v1.MatchService.ListMatches:output_type -> backnine.v1.ListMatchesResponse
+	13, // 48: backnine.v1.MatchService.ListChanges:output_type -> backnine.v1.ListChangesResponse
+	15, // 49: backnine.v1.MatchService.ResignMatch:output_type -> backnine.v1.ResignMatchResponse
+	17, // 50: backnine.v1.MatchService.AbortMatch:output_type -> backnine.v1.AbortMatchResponse
+	19, // 51: backnine.v1.MatchService.DeleteMatch:output_type -> backnine.v1.DeleteMatchResponse
+	21, // 52: backnine.v1.MatchService.GetHint:output_type -> backnine.v1.GetHintResponse
+	23, // 53: backnine.v1.MatchService.StartMatch:output_type -> backnine.v1.StartMatchResponse
+	25, // 54: backnine.v1.MatchService.JoinOrCreate:output_type -> backnine.v1.JoinOrCreateResponse
+	27, // 55: backnine.v1.MatchService.Rematch:output_type -> backnine.v1.RematchResponse
+	29, // 56: backnine.v1.MatchService.SetSeat:output_type -> backnine.v1.SetSeatResponse
+	31, // 57: backnine.v1.MatchService.SetClock:output_type -> backnine.v1.SetClockResponse
+	33, // 58: backnine.v1.MatchService.AdvanceClock:output_type -> backnine.v1.AdvanceClockResponse
+	42, // [42:59] is the sub-list for method output_type
+	25, // [25:42] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_match_service_proto_init() }
@@ -1669,13 +2598,21 @@ func file_backnine_v1_match_service_proto_init() {
 	file_backnine_v1_match_service_proto_msgTypes[0].OneofWrappers = []any{}
 	file_backnine_v1_match_service_proto_msgTypes[2].OneofWrappers = []any{}
 	file_backnine_v1_match_service_proto_msgTypes[3].OneofWrappers = []any{}
+	file_backnine_v1_match_service_proto_msgTypes[25].OneofWrappers = []any{}
+	file_backnine_v1_match_service_proto_msgTypes[27].OneofWrappers = []any{}
+	file_backnine_v1_match_service_proto_msgTypes[28].OneofWrappers = []any{}
+	file_backnine_v1_match_service_proto_msgTypes[30].OneofWrappers = []any{
+		(*SetClockRequest_Pause)(nil),
+		(*SetClockRequest_Resume)(nil),
+		(*SetClockRequest_Add)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_match_service_proto_rawDesc), len(file_backnine_v1_match_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

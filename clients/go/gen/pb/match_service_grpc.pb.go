@@ -19,17 +19,23 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	MatchService_CreateMatch_FullMethodName = "/backnine.v1.MatchService/CreateMatch"
-	MatchService_JoinMatch_FullMethodName   = "/backnine.v1.MatchService/JoinMatch"
-	MatchService_GetView_FullMethodName     = "/backnine.v1.MatchService/GetView"
-	MatchService_SubmitMove_FullMethodName  = "/backnine.v1.MatchService/SubmitMove"
-	MatchService_WatchMatch_FullMethodName  = "/backnine.v1.MatchService/WatchMatch"
-	MatchService_ListMatches_FullMethodName = "/backnine.v1.MatchService/ListMatches"
-	MatchService_ListChanges_FullMethodName = "/backnine.v1.MatchService/ListChanges"
-	MatchService_ResignMatch_FullMethodName = "/backnine.v1.MatchService/ResignMatch"
-	MatchService_AbortMatch_FullMethodName  = "/backnine.v1.MatchService/AbortMatch"
-	MatchService_DeleteMatch_FullMethodName = "/backnine.v1.MatchService/DeleteMatch"
-	MatchService_GetHint_FullMethodName     = "/backnine.v1.MatchService/GetHint"
+	MatchService_CreateMatch_FullMethodName  = "/backnine.v1.MatchService/CreateMatch"
+	MatchService_JoinMatch_FullMethodName    = "/backnine.v1.MatchService/JoinMatch"
+	MatchService_GetView_FullMethodName      = "/backnine.v1.MatchService/GetView"
+	MatchService_SubmitMove_FullMethodName   = "/backnine.v1.MatchService/SubmitMove"
+	MatchService_WatchMatch_FullMethodName   = "/backnine.v1.MatchService/WatchMatch"
+	MatchService_ListMatches_FullMethodName  = "/backnine.v1.MatchService/ListMatches"
+	MatchService_ListChanges_FullMethodName  = "/backnine.v1.MatchService/ListChanges"
+	MatchService_ResignMatch_FullMethodName  = "/backnine.v1.MatchService/ResignMatch"
+	MatchService_AbortMatch_FullMethodName   = "/backnine.v1.MatchService/AbortMatch"
+	MatchService_DeleteMatch_FullMethodName  = "/backnine.v1.MatchService/DeleteMatch"
+	MatchService_GetHint_FullMethodName      = "/backnine.v1.MatchService/GetHint"
+	MatchService_StartMatch_FullMethodName   = "/backnine.v1.MatchService/StartMatch"
+	MatchService_JoinOrCreate_FullMethodName = "/backnine.v1.MatchService/JoinOrCreate"
+	MatchService_Rematch_FullMethodName      = "/backnine.v1.MatchService/Rematch"
+	MatchService_SetSeat_FullMethodName      = "/backnine.v1.MatchService/SetSeat"
+	MatchService_SetClock_FullMethodName     = "/backnine.v1.MatchService/SetClock"
+	MatchService_AdvanceClock_FullMethodName = "/backnine.v1.MatchService/AdvanceClock"
 )
 
 // MatchServiceClient is the client API for MatchService service.
@@ -57,7 +63,8 @@ type MatchServiceClient interface {
 	// Lists the account's matches in the order of their last change, each as it is
 	// now. Needs an API key. See docs/lists.md.
 	ListChanges(ctx context.Context, in *ListChangesRequest, opts ...grpc.CallOption) (*ListChangesResponse, error)
-	// Takes the caller's seat out of the match. Safe to repeat.
+	// Takes the caller's seat out of the match. Before the deal it frees the seat,
+	// and the caller's token stops working. Safe to repeat.
 	ResignMatch(ctx context.Context, in *ResignMatchRequest, opts ...grpc.CallOption) (*ResignMatchResponse, error)
 	// Ends a match with no winner. Only the host may call it. Safe to repeat.
 	AbortMatch(ctx context.Context, in *AbortMatchRequest, opts ...grpc.CallOption) (*AbortMatchResponse, error)
@@ -65,6 +72,20 @@ type MatchServiceClient interface {
 	DeleteMatch(ctx context.Context, in *DeleteMatchRequest, opts ...grpc.CallOption) (*DeleteMatchResponse, error)
 	// Ranks the moves of the caller's pending decision, in a practice match.
 	GetHint(ctx context.Context, in *GetHintRequest, opts ...grpc.CallOption) (*GetHintResponse, error)
+	// Deals now, with whoever has come. Only the host may call it. Safe to repeat.
+	StartMatch(ctx context.Context, in *StartMatchRequest, opts ...grpc.CallOption) (*StartMatchResponse, error)
+	// Takes a seat in a pool's waiting match, and creates that match if there is
+	// none. It needs what CreateMatch needs.
+	JoinOrCreate(ctx context.Context, in *JoinOrCreateRequest, opts ...grpc.CallOption) (*JoinOrCreateResponse, error)
+	// Takes the caller's place in the one match that follows a finished one.
+	Rematch(ctx context.Context, in *RematchRequest, opts ...grpc.CallOption) (*RematchResponse, error)
+	// Gives a seat to a bot or a new token, gives it back, or removes its player.
+	SetSeat(ctx context.Context, in *SetSeatRequest, opts ...grpc.CallOption) (*SetSeatResponse, error)
+	// Pauses or resumes a match's clocks, or adds time. Only the host may call it.
+	SetClock(ctx context.Context, in *SetClockRequest, opts ...grpc.CallOption) (*SetClockResponse, error)
+	// Moves the server's clock forward, for a test. Only a server that was started
+	// with `--test-clock` allows it.
+	AdvanceClock(ctx context.Context, in *AdvanceClockRequest, opts ...grpc.CallOption) (*AdvanceClockResponse, error)
 }
 
 type matchServiceClient struct {
@@ -194,6 +215,66 @@ func (c *matchServiceClient) GetHint(ctx context.Context, in *GetHintRequest, op
 	return out, nil
 }
 
+func (c *matchServiceClient) StartMatch(ctx context.Context, in *StartMatchRequest, opts ...grpc.CallOption) (*StartMatchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StartMatchResponse)
+	err := c.cc.Invoke(ctx, MatchService_StartMatch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *matchServiceClient) JoinOrCreate(ctx context.Context, in *JoinOrCreateRequest, opts ...grpc.CallOption) (*JoinOrCreateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(JoinOrCreateResponse)
+	err := c.cc.Invoke(ctx, MatchService_JoinOrCreate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *matchServiceClient) Rematch(ctx context.Context, in *RematchRequest, opts ...grpc.CallOption) (*RematchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RematchResponse)
+	err := c.cc.Invoke(ctx, MatchService_Rematch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *matchServiceClient) SetSeat(ctx context.Context, in *SetSeatRequest, opts ...grpc.CallOption) (*SetSeatResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetSeatResponse)
+	err := c.cc.Invoke(ctx, MatchService_SetSeat_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *matchServiceClient) SetClock(ctx context.Context, in *SetClockRequest, opts ...grpc.CallOption) (*SetClockResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetClockResponse)
+	err := c.cc.Invoke(ctx, MatchService_SetClock_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *matchServiceClient) AdvanceClock(ctx context.Context, in *AdvanceClockRequest, opts ...grpc.CallOption) (*AdvanceClockResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AdvanceClockResponse)
+	err := c.cc.Invoke(ctx, MatchService_AdvanceClock_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // MatchServiceServer is the server API for MatchService service.
 // All implementations must embed UnimplementedMatchServiceServer
 // for forward compatibility.
@@ -219,7 +300,8 @@ type MatchServiceServer interface {
 	// Lists the account's matches in the order of their last change, each as it is
 	// now. Needs an API key. See docs/lists.md.
 	ListChanges(context.Context, *ListChangesRequest) (*ListChangesResponse, error)
-	// Takes the caller's seat out of the match. Safe to repeat.
+	// Takes the caller's seat out of the match. Before the deal it frees the seat,
+	// and the caller's token stops working. Safe to repeat.
 	ResignMatch(context.Context, *ResignMatchRequest) (*ResignMatchResponse, error)
 	// Ends a match with no winner. Only the host may call it. Safe to repeat.
 	AbortMatch(context.Context, *AbortMatchRequest) (*AbortMatchResponse, error)
@@ -227,6 +309,20 @@ type MatchServiceServer interface {
 	DeleteMatch(context.Context, *DeleteMatchRequest) (*DeleteMatchResponse, error)
 	// Ranks the moves of the caller's pending decision, in a practice match.
 	GetHint(context.Context, *GetHintRequest) (*GetHintResponse, error)
+	// Deals now, with whoever has come. Only the host may call it. Safe to repeat.
+	StartMatch(context.Context, *StartMatchRequest) (*StartMatchResponse, error)
+	// Takes a seat in a pool's waiting match, and creates that match if there is
+	// none. It needs what CreateMatch needs.
+	JoinOrCreate(context.Context, *JoinOrCreateRequest) (*JoinOrCreateResponse, error)
+	// Takes the caller's place in the one match that follows a finished one.
+	Rematch(context.Context, *RematchRequest) (*RematchResponse, error)
+	// Gives a seat to a bot or a new token, gives it back, or removes its player.
+	SetSeat(context.Context, *SetSeatRequest) (*SetSeatResponse, error)
+	// Pauses or resumes a match's clocks, or adds time. Only the host may call it.
+	SetClock(context.Context, *SetClockRequest) (*SetClockResponse, error)
+	// Moves the server's clock forward, for a test. Only a server that was started
+	// with `--test-clock` allows it.
+	AdvanceClock(context.Context, *AdvanceClockRequest) (*AdvanceClockResponse, error)
 	mustEmbedUnimplementedMatchServiceServer()
 }
 
@@ -269,6 +365,24 @@ func (UnimplementedMatchServiceServer) DeleteMatch(context.Context, *DeleteMatch
 }
 func (UnimplementedMatchServiceServer) GetHint(context.Context, *GetHintRequest) (*GetHintResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetHint not implemented")
+}
+func (UnimplementedMatchServiceServer) StartMatch(context.Context, *StartMatchRequest) (*StartMatchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StartMatch not implemented")
+}
+func (UnimplementedMatchServiceServer) JoinOrCreate(context.Context, *JoinOrCreateRequest) (*JoinOrCreateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method JoinOrCreate not implemented")
+}
+func (UnimplementedMatchServiceServer) Rematch(context.Context, *RematchRequest) (*RematchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Rematch not implemented")
+}
+func (UnimplementedMatchServiceServer) SetSeat(context.Context, *SetSeatRequest) (*SetSeatResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetSeat not implemented")
+}
+func (UnimplementedMatchServiceServer) SetClock(context.Context, *SetClockRequest) (*SetClockResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetClock not implemented")
+}
+func (UnimplementedMatchServiceServer) AdvanceClock(context.Context, *AdvanceClockRequest) (*AdvanceClockResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AdvanceClock not implemented")
 }
 func (UnimplementedMatchServiceServer) mustEmbedUnimplementedMatchServiceServer() {}
 func (UnimplementedMatchServiceServer) testEmbeddedByValue()                      {}
@@ -482,6 +596,114 @@ func _MatchService_GetHint_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MatchService_StartMatch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StartMatchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MatchServiceServer).StartMatch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MatchService_StartMatch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MatchServiceServer).StartMatch(ctx, req.(*StartMatchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MatchService_JoinOrCreate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(JoinOrCreateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MatchServiceServer).JoinOrCreate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MatchService_JoinOrCreate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MatchServiceServer).JoinOrCreate(ctx, req.(*JoinOrCreateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MatchService_Rematch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RematchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MatchServiceServer).Rematch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MatchService_Rematch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MatchServiceServer).Rematch(ctx, req.(*RematchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MatchService_SetSeat_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetSeatRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MatchServiceServer).SetSeat(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MatchService_SetSeat_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MatchServiceServer).SetSeat(ctx, req.(*SetSeatRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MatchService_SetClock_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetClockRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MatchServiceServer).SetClock(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MatchService_SetClock_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MatchServiceServer).SetClock(ctx, req.(*SetClockRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MatchService_AdvanceClock_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AdvanceClockRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MatchServiceServer).AdvanceClock(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MatchService_AdvanceClock_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MatchServiceServer).AdvanceClock(ctx, req.(*AdvanceClockRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // MatchService_ServiceDesc is the grpc.ServiceDesc for MatchService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -528,6 +750,30 @@ var MatchService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetHint",
 			Handler:    _MatchService_GetHint_Handler,
+		},
+		{
+			MethodName: "StartMatch",
+			Handler:    _MatchService_StartMatch_Handler,
+		},
+		{
+			MethodName: "JoinOrCreate",
+			Handler:    _MatchService_JoinOrCreate_Handler,
+		},
+		{
+			MethodName: "Rematch",
+			Handler:    _MatchService_Rematch_Handler,
+		},
+		{
+			MethodName: "SetSeat",
+			Handler:    _MatchService_SetSeat_Handler,
+		},
+		{
+			MethodName: "SetClock",
+			Handler:    _MatchService_SetClock_Handler,
+		},
+		{
+			MethodName: "AdvanceClock",
+			Handler:    _MatchService_AdvanceClock_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

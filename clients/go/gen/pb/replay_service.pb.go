@@ -526,7 +526,9 @@ type GetFramesRequest struct {
 	//
 	//	*GetFramesRequest_Seat
 	//	*GetFramesRequest_AllCards
-	Viewer        isGetFramesRequest_Viewer `protobuf_oneof:"viewer"`
+	Viewer isGetFramesRequest_Viewer `protobuf_oneof:"viewer"`
+	// Adds `text` to each frame's event and view.
+	IncludeText   bool `protobuf:"varint,6,opt,name=include_text,json=includeText,proto3" json:"include_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -607,6 +609,13 @@ func (x *GetFramesRequest) GetAllCards() bool {
 	return false
 }
 
+func (x *GetFramesRequest) GetIncludeText() bool {
+	if x != nil {
+		return x.IncludeText
+	}
+	return false
+}
+
 type isGetFramesRequest_Viewer interface {
 	isGetFramesRequest_Viewer()
 }
@@ -628,7 +637,7 @@ func (*GetFramesRequest_AllCards) isGetFramesRequest_Viewer() {}
 // A range of a log's events.
 type GetFramesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The log's header, with the players' names as they joined.
+	// The log's header, with the players as they sat at the first deal.
 	Header *LogHeader `protobuf:"bytes,1,opt,name=header,proto3" json:"header,omitempty"`
 	// The frames asked for; fewer at the end of the log.
 	Frames []*Frame `protobuf:"bytes,2,rep,name=frames,proto3" json:"frames,omitempty"`
@@ -970,7 +979,9 @@ type ReviewMatchResponse struct {
 	// The chance of winning, over the match.
 	WinChances []*WinChances `protobuf:"bytes,4,rep,name=win_chances,json=winChances,proto3" json:"win_chances,omitempty"`
 	// The name of the bot that evaluated the moves.
-	Judge         string `protobuf:"bytes,5,opt,name=judge,proto3" json:"judge,omitempty"`
+	Judge string `protobuf:"bytes,5,opt,name=judge,proto3" json:"judge,omitempty"`
+	// Everyone who made a decision, in order of their first.
+	Players       []*PlayerReview `protobuf:"bytes,6,rep,name=players,proto3" json:"players,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1040,12 +1051,19 @@ func (x *ReviewMatchResponse) GetJudge() string {
 	return ""
 }
 
+func (x *ReviewMatchResponse) GetPlayers() []*PlayerReview {
+	if x != nil {
+		return x.Players
+	}
+	return nil
+}
+
 // One seat's result: `lead` is `luck` plus `skill`.
 type SeatReview struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seat.
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
-	// The player's name.
+	// The name of the player who had the seat at the first deal.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// The strokes by which the seat beat the mean of the others.
 	Lead float64 `protobuf:"fixed64,3,opt,name=lead,proto3" json:"lead,omitempty"`
@@ -1140,6 +1158,89 @@ func (x *SeatReview) GetDecisions() uint32 {
 	return 0
 }
 
+// The decisions that one player or bot made in one seat.
+type PlayerReview struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The player's or the bot's name.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// These are the moves that the server made when the seat ran out of time, and
+	// `name` is "greedy".
+	TimedOut bool `protobuf:"varint,3,opt,name=timed_out,json=timedOut,proto3" json:"timed_out,omitempty"`
+	// The sum of the costs of these decisions.
+	Cost float64 `protobuf:"fixed64,4,opt,name=cost,proto3" json:"cost,omitempty"`
+	// The number of these decisions.
+	Decisions     uint32 `protobuf:"varint,5,opt,name=decisions,proto3" json:"decisions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlayerReview) Reset() {
+	*x = PlayerReview{}
+	mi := &file_backnine_v1_replay_service_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlayerReview) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlayerReview) ProtoMessage() {}
+
+func (x *PlayerReview) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_replay_service_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlayerReview.ProtoReflect.Descriptor instead.
+func (*PlayerReview) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_replay_service_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *PlayerReview) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *PlayerReview) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PlayerReview) GetTimedOut() bool {
+	if x != nil {
+		return x.TimedOut
+	}
+	return false
+}
+
+func (x *PlayerReview) GetCost() float64 {
+	if x != nil {
+		return x.Cost
+	}
+	return 0
+}
+
+func (x *PlayerReview) GetDecisions() uint32 {
+	if x != nil {
+		return x.Decisions
+	}
+	return 0
+}
+
 // One decision, judged.
 type DecisionReview struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1154,14 +1255,16 @@ type DecisionReview struct {
 	// The best move.
 	Best *Move `protobuf:"bytes,5,opt,name=best,proto3" json:"best,omitempty"`
 	// How much worse `played` is than `best`, in expected strokes of lead.
-	Cost          float64 `protobuf:"fixed64,6,opt,name=cost,proto3" json:"cost,omitempty"`
+	Cost float64 `protobuf:"fixed64,6,opt,name=cost,proto3" json:"cost,omitempty"`
+	// Who made the move, as an index in `ReviewMatchResponse.players`.
+	Player        uint32 `protobuf:"varint,7,opt,name=player,proto3" json:"player,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DecisionReview) Reset() {
 	*x = DecisionReview{}
-	mi := &file_backnine_v1_replay_service_proto_msgTypes[16]
+	mi := &file_backnine_v1_replay_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1173,7 +1276,7 @@ func (x *DecisionReview) String() string {
 func (*DecisionReview) ProtoMessage() {}
 
 func (x *DecisionReview) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_replay_service_proto_msgTypes[16]
+	mi := &file_backnine_v1_replay_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1186,7 +1289,7 @@ func (x *DecisionReview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecisionReview.ProtoReflect.Descriptor instead.
 func (*DecisionReview) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_replay_service_proto_rawDescGZIP(), []int{16}
+	return file_backnine_v1_replay_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *DecisionReview) GetSeq() uint32 {
@@ -1231,6 +1334,13 @@ func (x *DecisionReview) GetCost() float64 {
 	return 0
 }
 
+func (x *DecisionReview) GetPlayer() uint32 {
+	if x != nil {
+		return x.Player
+	}
+	return 0
+}
+
 // The chance of winning at one event.
 type WinChances struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1244,7 +1354,7 @@ type WinChances struct {
 
 func (x *WinChances) Reset() {
 	*x = WinChances{}
-	mi := &file_backnine_v1_replay_service_proto_msgTypes[17]
+	mi := &file_backnine_v1_replay_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1256,7 +1366,7 @@ func (x *WinChances) String() string {
 func (*WinChances) ProtoMessage() {}
 
 func (x *WinChances) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_replay_service_proto_msgTypes[17]
+	mi := &file_backnine_v1_replay_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1269,7 +1379,7 @@ func (x *WinChances) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WinChances.ProtoReflect.Descriptor instead.
 func (*WinChances) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_replay_service_proto_rawDescGZIP(), []int{17}
+	return file_backnine_v1_replay_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *WinChances) GetSeq() uint32 {
@@ -1318,13 +1428,14 @@ const file_backnine_v1_replay_service_proto_rawDesc = "" +
 	"\x04line\x18\x01 \x01(\rR\x04line\x12\x10\n" +
 	"\x03seq\x18\x02 \x01(\rR\x03seq\x12\x1a\n" +
 	"\bexpected\x18\x03 \x01(\tR\bexpected\x12\x14\n" +
-	"\x05found\x18\x04 \x01(\tR\x05found\"\xac\x01\n" +
+	"\x05found\x18\x04 \x01(\tR\x05found\"\xcf\x01\n" +
 	"\x10GetFramesRequest\x12(\n" +
 	"\x03log\x18\x01 \x01(\v2\x16.backnine.v1.LogSourceR\x03log\x12\x19\n" +
 	"\bfrom_seq\x18\x02 \x01(\rR\afromSeq\x12\x14\n" +
 	"\x05count\x18\x03 \x01(\rR\x05count\x12\x14\n" +
 	"\x04seat\x18\x04 \x01(\rH\x00R\x04seat\x12\x1d\n" +
-	"\tall_cards\x18\x05 \x01(\bH\x00R\ballCardsB\b\n" +
+	"\tall_cards\x18\x05 \x01(\bH\x00R\ballCards\x12!\n" +
+	"\finclude_text\x18\x06 \x01(\bR\vincludeTextB\b\n" +
 	"\x06viewer\"\x8a\x01\n" +
 	"\x11GetFramesResponse\x12.\n" +
 	"\x06header\x18\x01 \x01(\v2\x16.backnine.v1.LogHeaderR\x06header\x12*\n" +
@@ -1351,14 +1462,15 @@ const file_backnine_v1_replay_service_proto_rawDesc = "" +
 	"\x12ReviewMatchRequest\x12(\n" +
 	"\x03log\x18\x01 \x01(\v2\x16.backnine.v1.LogSourceR\x03log\x12\x17\n" +
 	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01B\a\n" +
-	"\x05_seat\"\x88\x02\n" +
+	"\x05_seat\"\xbd\x02\n" +
 	"\x13ReviewMatchResponse\x12-\n" +
 	"\x05seats\x18\x01 \x03(\v2\x17.backnine.v1.SeatReviewR\x05seats\x129\n" +
 	"\tdecisions\x18\x02 \x03(\v2\x1b.backnine.v1.DecisionReviewR\tdecisions\x127\n" +
 	"\bmistakes\x18\x03 \x03(\v2\x1b.backnine.v1.DecisionReviewR\bmistakes\x128\n" +
 	"\vwin_chances\x18\x04 \x03(\v2\x17.backnine.v1.WinChancesR\n" +
 	"winChances\x12\x14\n" +
-	"\x05judge\x18\x05 \x01(\tR\x05judge\"\xb2\x01\n" +
+	"\x05judge\x18\x05 \x01(\tR\x05judge\x123\n" +
+	"\aplayers\x18\x06 \x03(\v2\x19.backnine.v1.PlayerReviewR\aplayers\"\xb2\x01\n" +
 	"\n" +
 	"SeatReview\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x12\n" +
@@ -1368,14 +1480,22 @@ const file_backnine_v1_replay_service_proto_rawDesc = "" +
 	"\x05skill\x18\x05 \x01(\x01R\x05skill\x12\x12\n" +
 	"\x04cost\x18\x06 \x01(\x01R\x04cost\x12\x1c\n" +
 	"\tdecisions\x18\a \x01(\rR\tdecisionsB\a\n" +
-	"\x05_seat\"\xbe\x01\n" +
+	"\x05_seat\"\x93\x01\n" +
+	"\fPlayerReview\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1b\n" +
+	"\ttimed_out\x18\x03 \x01(\bR\btimedOut\x12\x12\n" +
+	"\x04cost\x18\x04 \x01(\x01R\x04cost\x12\x1c\n" +
+	"\tdecisions\x18\x05 \x01(\rR\tdecisionsB\a\n" +
+	"\x05_seat\"\xd6\x01\n" +
 	"\x0eDecisionReview\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\x17\n" +
 	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x12\n" +
 	"\x04hole\x18\x03 \x01(\rR\x04hole\x12)\n" +
 	"\x06played\x18\x04 \x01(\v2\x11.backnine.v1.MoveR\x06played\x12%\n" +
 	"\x04best\x18\x05 \x01(\v2\x11.backnine.v1.MoveR\x04best\x12\x12\n" +
-	"\x04cost\x18\x06 \x01(\x01R\x04costB\a\n" +
+	"\x04cost\x18\x06 \x01(\x01R\x04cost\x12\x16\n" +
+	"\x06player\x18\a \x01(\rR\x06playerB\a\n" +
 	"\x05_seat\"8\n" +
 	"\n" +
 	"WinChances\x12\x10\n" +
@@ -1402,7 +1522,7 @@ func file_backnine_v1_replay_service_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_replay_service_proto_rawDescData
 }
 
-var file_backnine_v1_replay_service_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_backnine_v1_replay_service_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_backnine_v1_replay_service_proto_goTypes = []any{
 	(*LogSource)(nil),           // 0: backnine.v1.LogSource
 	(*ExportLogRequest)(nil),    // 1: backnine.v1.ExportLogRequest
@@ -1420,53 +1540,55 @@ var file_backnine_v1_replay_service_proto_goTypes = []any{
 	(*ReviewMatchRequest)(nil),  // 13: backnine.v1.ReviewMatchRequest
 	(*ReviewMatchResponse)(nil), // 14: backnine.v1.ReviewMatchResponse
 	(*SeatReview)(nil),          // 15: backnine.v1.SeatReview
-	(*DecisionReview)(nil),      // 16: backnine.v1.DecisionReview
-	(*WinChances)(nil),          // 17: backnine.v1.WinChances
-	(*Tickets)(nil),             // 18: backnine.v1.Tickets
-	(*LogHeader)(nil),           // 19: backnine.v1.LogHeader
-	(*SeenEvent)(nil),           // 20: backnine.v1.SeenEvent
-	(*View)(nil),                // 21: backnine.v1.View
-	(*Player)(nil),              // 22: backnine.v1.Player
-	(*Clock)(nil),               // 23: backnine.v1.Clock
-	(*Move)(nil),                // 24: backnine.v1.Move
+	(*PlayerReview)(nil),        // 16: backnine.v1.PlayerReview
+	(*DecisionReview)(nil),      // 17: backnine.v1.DecisionReview
+	(*WinChances)(nil),          // 18: backnine.v1.WinChances
+	(*Tickets)(nil),             // 19: backnine.v1.Tickets
+	(*LogHeader)(nil),           // 20: backnine.v1.LogHeader
+	(*SeenEvent)(nil),           // 21: backnine.v1.SeenEvent
+	(*View)(nil),                // 22: backnine.v1.View
+	(*Player)(nil),              // 23: backnine.v1.Player
+	(*Clock)(nil),               // 24: backnine.v1.Clock
+	(*Move)(nil),                // 25: backnine.v1.Move
 }
 var file_backnine_v1_replay_service_proto_depIdxs = []int32{
-	18, // 0: backnine.v1.ImportLogResponse.tickets:type_name -> backnine.v1.Tickets
+	19, // 0: backnine.v1.ImportLogResponse.tickets:type_name -> backnine.v1.Tickets
 	0,  // 1: backnine.v1.VerifyLogRequest.log:type_name -> backnine.v1.LogSource
 	7,  // 2: backnine.v1.VerifyLogResponse.mismatch:type_name -> backnine.v1.Mismatch
 	0,  // 3: backnine.v1.GetFramesRequest.log:type_name -> backnine.v1.LogSource
-	19, // 4: backnine.v1.GetFramesResponse.header:type_name -> backnine.v1.LogHeader
+	20, // 4: backnine.v1.GetFramesResponse.header:type_name -> backnine.v1.LogHeader
 	10, // 5: backnine.v1.GetFramesResponse.frames:type_name -> backnine.v1.Frame
-	20, // 6: backnine.v1.Frame.event:type_name -> backnine.v1.SeenEvent
-	21, // 7: backnine.v1.Frame.view:type_name -> backnine.v1.View
+	21, // 6: backnine.v1.Frame.event:type_name -> backnine.v1.SeenEvent
+	22, // 7: backnine.v1.Frame.view:type_name -> backnine.v1.View
 	0,  // 8: backnine.v1.ForkMatchRequest.log:type_name -> backnine.v1.LogSource
-	22, // 9: backnine.v1.ForkMatchRequest.players:type_name -> backnine.v1.Player
-	23, // 10: backnine.v1.ForkMatchRequest.clock:type_name -> backnine.v1.Clock
-	18, // 11: backnine.v1.ForkMatchResponse.tickets:type_name -> backnine.v1.Tickets
+	23, // 9: backnine.v1.ForkMatchRequest.players:type_name -> backnine.v1.Player
+	24, // 10: backnine.v1.ForkMatchRequest.clock:type_name -> backnine.v1.Clock
+	19, // 11: backnine.v1.ForkMatchResponse.tickets:type_name -> backnine.v1.Tickets
 	0,  // 12: backnine.v1.ReviewMatchRequest.log:type_name -> backnine.v1.LogSource
 	15, // 13: backnine.v1.ReviewMatchResponse.seats:type_name -> backnine.v1.SeatReview
-	16, // 14: backnine.v1.ReviewMatchResponse.decisions:type_name -> backnine.v1.DecisionReview
-	16, // 15: backnine.v1.ReviewMatchResponse.mistakes:type_name -> backnine.v1.DecisionReview
-	17, // 16: backnine.v1.ReviewMatchResponse.win_chances:type_name -> backnine.v1.WinChances
-	24, // 17: backnine.v1.DecisionReview.played:type_name -> backnine.v1.Move
-	24, // 18: backnine.v1.DecisionReview.best:type_name -> backnine.v1.Move
-	1,  // 19: backnine.v1.ReplayService.ExportLog:input_type -> backnine.v1.ExportLogRequest
-	3,  // 20: backnine.v1.ReplayService.ImportLog:input_type -> backnine.v1.ImportLogRequest
-	5,  // 21: backnine.v1.ReplayService.VerifyLog:input_type -> backnine.v1.VerifyLogRequest
-	8,  // 22: backnine.v1.ReplayService.GetFrames:input_type -> backnine.v1.GetFramesRequest
-	11, // 23: backnine.v1.ReplayService.ForkMatch:input_type -> backnine.v1.ForkMatchRequest
-	13, // 24: backnine.v1.ReplayService.ReviewMatch:input_type -> backnine.v1.ReviewMatchRequest
-	2,  // 25: backnine.v1.ReplayService.ExportLog:output_type -> backnine.v1.ExportLogResponse
-	4,  // 26: backnine.v1.ReplayService.ImportLog:output_type -> backnine.v1.ImportLogResponse
-	6,  // 27: backnine.v1.ReplayService.VerifyLog:output_type -> backnine.v1.VerifyLogResponse
-	9,  // 28: backnine.v1.ReplayService.GetFrames:output_type -> backnine.v1.GetFramesResponse
-	12, // 29: backnine.v1.ReplayService.ForkMatch:output_type -> backnine.v1.ForkMatchResponse
-	14, // 30: backnine.v1.ReplayService.ReviewMatch:output_type -> backnine.v1.ReviewMatchResponse
-	25, // [25:31] is the sub-list for method output_type
-	19, // [19:25] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	17, // 14: backnine.v1.ReviewMatchResponse.decisions:type_name -> backnine.v1.DecisionReview
+	17, // 15: backnine.v1.ReviewMatchResponse.mistakes:type_name -> backnine.v1.DecisionReview
+	18, // 16: backnine.v1.ReviewMatchResponse.win_chances:type_name -> backnine.v1.WinChances
+	16, // 17: backnine.v1.ReviewMatchResponse.players:type_name -> backnine.v1.PlayerReview
+	25, // 18: backnine.v1.DecisionReview.played:type_name -> backnine.v1.Move
+	25, // 19: backnine.v1.DecisionReview.best:type_name -> backnine.v1.Move
+	1,  // 20: backnine.v1.ReplayService.ExportLog:input_type -> backnine.v1.ExportLogRequest
+	3,  // 21: backnine.v1.ReplayService.ImportLog:input_type -> backnine.v1.ImportLogRequest
+	5,  // 22: backnine.v1.ReplayService.VerifyLog:input_type -> backnine.v1.VerifyLogRequest
+	8,  // 23: backnine.v1.ReplayService.GetFrames:input_type -> backnine.v1.GetFramesRequest
+	11, // 24: backnine.v1.ReplayService.ForkMatch:input_type -> backnine.v1.ForkMatchRequest
+	13, // 25: backnine.v1.ReplayService.ReviewMatch:input_type -> backnine.v1.ReviewMatchRequest
+	2,  // 26: backnine.v1.ReplayService.ExportLog:output_type -> backnine.v1.ExportLogResponse
+	4,  // 27: backnine.v1.ReplayService.ImportLog:output_type -> backnine.v1.ImportLogResponse
+	6,  // 28: backnine.v1.ReplayService.VerifyLog:output_type -> backnine.v1.VerifyLogResponse
+	9,  // 29: backnine.v1.ReplayService.GetFrames:output_type -> backnine.v1.GetFramesResponse
+	12, // 30: backnine.v1.ReplayService.ForkMatch:output_type -> backnine.v1.ForkMatchResponse
+	14, // 31: backnine.v1.ReplayService.ReviewMatch:output_type -> backnine.v1.ReviewMatchResponse
+	26, // [26:32] is the sub-list for method output_type
+	20, // [20:26] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_replay_service_proto_init() }
@@ -1491,13 +1613,14 @@ func file_backnine_v1_replay_service_proto_init() {
 	file_backnine_v1_replay_service_proto_msgTypes[13].OneofWrappers = []any{}
 	file_backnine_v1_replay_service_proto_msgTypes[15].OneofWrappers = []any{}
 	file_backnine_v1_replay_service_proto_msgTypes[16].OneofWrappers = []any{}
+	file_backnine_v1_replay_service_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_replay_service_proto_rawDesc), len(file_backnine_v1_replay_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -42,7 +42,8 @@ type ReplayServiceClient interface {
 	ImportLog(ctx context.Context, in *ImportLogRequest, opts ...grpc.CallOption) (*ImportLogResponse, error)
 	// Runs every move through the rules again, and checks every event and shuffle.
 	VerifyLog(ctx context.Context, in *VerifyLogRequest, opts ...grpc.CallOption) (*VerifyLogResponse, error)
-	// Gets a log's events, with the table after each.
+	// Gets a log's events, with the table after each. While a match runs, its host
+	// may ask for a spectator's frames, which then have no seed and no remarks.
 	GetFrames(ctx context.Context, in *GetFramesRequest, opts ...grpc.CallOption) (*GetFramesResponse, error)
 	// Starts a practice match from an event of a log.
 	ForkMatch(ctx context.Context, in *ForkMatchRequest, opts ...grpc.CallOption) (*ForkMatchResponse, error)
@@ -142,7 +143,8 @@ type ReplayServiceServer interface {
 	ImportLog(context.Context, *ImportLogRequest) (*ImportLogResponse, error)
 	// Runs every move through the rules again, and checks every event and shuffle.
 	VerifyLog(context.Context, *VerifyLogRequest) (*VerifyLogResponse, error)
-	// Gets a log's events, with the table after each.
+	// Gets a log's events, with the table after each. While a match runs, its host
+	// may ask for a spectator's frames, which then have no seed and no remarks.
 	GetFrames(context.Context, *GetFramesRequest) (*GetFramesResponse, error)
 	// Starts a practice match from an event of a log.
 	ForkMatch(context.Context, *ForkMatchRequest) (*ForkMatchResponse, error)

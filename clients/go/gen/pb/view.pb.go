@@ -125,7 +125,10 @@ type View struct {
 	// card that another seat holds belongs to the same pool.
 	StockPool uint32 `protobuf:"varint,14,opt,name=stock_pool,json=stockPool,proto3" json:"stock_pool,omitempty"`
 	// The number of columns in a grid.
-	Columns       uint32 `protobuf:"varint,15,opt,name=columns,proto3" json:"columns,omitempty"`
+	Columns uint32 `protobuf:"varint,15,opt,name=columns,proto3" json:"columns,omitempty"`
+	// With `include_text`: the table, drawn for a fixed-width font. It is at most 80
+	// columns wide, unless one grid or the players' names need more.
+	Text          string `protobuf:"bytes,16,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -265,6 +268,13 @@ func (x *View) GetColumns() uint32 {
 	return 0
 }
 
+func (x *View) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // A card. Copies of the same card are identical.
 type Card struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -329,8 +339,11 @@ type Grid struct {
 	Total *int32 `protobuf:"zigzag32,2,opt,name=total,proto3,oneof" json:"total,omitempty"`
 	// The number of turns that the seat has finished in this hole.
 	Turns uint32 `protobuf:"varint,3,opt,name=turns,proto3" json:"turns,omitempty"`
-	// The seat resigned or forfeited.
-	Left          bool `protobuf:"varint,4,opt,name=left,proto3" json:"left,omitempty"`
+	// The seat resigned, forfeited or was removed.
+	Left bool `protobuf:"varint,4,opt,name=left,proto3" json:"left,omitempty"`
+	// The grid's strokes from the cards that the viewer knows. An unknown card
+	// counts 0, and completes no pattern. Absent if the seat was not dealt this hole.
+	Score         *int32 `protobuf:"zigzag32,5,opt,name=score,proto3,oneof" json:"score,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -391,6 +404,13 @@ func (x *Grid) GetLeft() bool {
 		return x.Left
 	}
 	return false
+}
+
+func (x *Grid) GetScore() int32 {
+	if x != nil && x.Score != nil {
+		return *x.Score
+	}
+	return 0
 }
 
 // One place in a grid.
@@ -535,12 +555,16 @@ type Decision struct {
 	View *View `protobuf:"bytes,3,opt,name=view,proto3" json:"view,omitempty"`
 	// Every move that will be accepted; never empty.
 	LegalMoves []*Move `protobuf:"bytes,4,rep,name=legal_moves,json=legalMoves,proto3" json:"legal_moves,omitempty"`
-	// When the server will move for the seat; absent if the match has no clock.
-	// Clocks stop while the server or its store is down, so an outage postpones the
-	// deadline.
+	// When the server will move for the seat; absent if the match has no clock, or
+	// it is paused. Clocks stop while the server or its store is down, so an outage
+	// postpones the deadline.
 	Deadline *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=deadline,proto3" json:"deadline,omitempty"`
 	// The milliseconds until `deadline`, for a caller whose own clock may be wrong.
-	TimeLeftMs    *uint32 `protobuf:"varint,6,opt,name=time_left_ms,json=timeLeftMs,proto3,oneof" json:"time_left_ms,omitempty"`
+	TimeLeftMs *uint32 `protobuf:"varint,6,opt,name=time_left_ms,json=timeLeftMs,proto3,oneof" json:"time_left_ms,omitempty"`
+	// With `include_text`: a menu of the legal moves, with a line for each kind.
+	Text string `protobuf:"bytes,7,opt,name=text,proto3" json:"text,omitempty"`
+	// With `include_text`: each of `legal_moves` as text, such as "swap 3".
+	LegalTexts    []string `protobuf:"bytes,8,rep,name=legal_texts,json=legalTexts,proto3" json:"legal_texts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -617,11 +641,25 @@ func (x *Decision) GetTimeLeftMs() uint32 {
 	return 0
 }
 
+func (x *Decision) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Decision) GetLegalTexts() []string {
+	if x != nil {
+		return x.LegalTexts
+	}
+	return nil
+}
+
 var File_backnine_v1_view_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_view_proto_rawDesc = "" +
 	"\n" +
-	"\x16backnine/v1/view.proto\x12\vbacknine.v1\x1a\x16backnine/v1/move.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x81\x04\n" +
+	"\x16backnine/v1/view.proto\x12\vbacknine.v1\x1a\x16backnine/v1/move.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x95\x04\n" +
 	"\x04View\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\x17\n" +
 	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x12(\n" +
@@ -640,7 +678,8 @@ const file_backnine_v1_view_proto_rawDesc = "" +
 	"\x05pools\x18\r \x03(\v2\x11.backnine.v1.PoolR\x05pools\x12\x1d\n" +
 	"\n" +
 	"stock_pool\x18\x0e \x01(\rR\tstockPool\x12\x18\n" +
-	"\acolumns\x18\x0f \x01(\rR\acolumnsB\a\n" +
+	"\acolumns\x18\x0f \x01(\rR\acolumns\x12\x12\n" +
+	"\x04text\x18\x10 \x01(\tR\x04textB\a\n" +
 	"\x05_seatB\t\n" +
 	"\a_dealerB\a\n" +
 	"\x05_turnB\v\n" +
@@ -648,13 +687,15 @@ const file_backnine_v1_view_proto_rawDesc = "" +
 	"\x04Card\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\x05value\x18\x02 \x01(\x11H\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"~\n" +
+	"\x06_value\"\xa3\x01\n" +
 	"\x04Grid\x12'\n" +
 	"\x05slots\x18\x01 \x03(\v2\x11.backnine.v1.SlotR\x05slots\x12\x19\n" +
 	"\x05total\x18\x02 \x01(\x11H\x00R\x05total\x88\x01\x01\x12\x14\n" +
 	"\x05turns\x18\x03 \x01(\rR\x05turns\x12\x12\n" +
-	"\x04left\x18\x04 \x01(\bR\x04leftB\b\n" +
-	"\x06_total\"\x94\x01\n" +
+	"\x04left\x18\x04 \x01(\bR\x04left\x12\x19\n" +
+	"\x05score\x18\x05 \x01(\x11H\x01R\x05score\x88\x01\x01B\b\n" +
+	"\x06_totalB\b\n" +
+	"\x06_score\"\x94\x01\n" +
 	"\x04Slot\x12%\n" +
 	"\x04card\x18\x01 \x01(\v2\x11.backnine.v1.CardR\x04card\x12\x17\n" +
 	"\aface_up\x18\x02 \x01(\bR\x06faceUp\x12\x12\n" +
@@ -662,7 +703,7 @@ const file_backnine_v1_view_proto_rawDesc = "" +
 	"\x04pool\x18\x04 \x01(\rR\x04pool\x12$\n" +
 	"\x0eknown_to_owner\x18\x05 \x01(\bR\fknownToOwner\"\x1e\n" +
 	"\x04Pool\x12\x16\n" +
-	"\x06counts\x18\x01 \x03(\rR\x06counts\"\x98\x02\n" +
+	"\x06counts\x18\x01 \x03(\rR\x06counts\"\xcd\x02\n" +
 	"\bDecision\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\rR\n" +
 	"decisionId\x12\x17\n" +
@@ -672,7 +713,10 @@ const file_backnine_v1_view_proto_rawDesc = "" +
 	"legalMoves\x126\n" +
 	"\bdeadline\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\bdeadline\x12%\n" +
 	"\ftime_left_ms\x18\x06 \x01(\rH\x01R\n" +
-	"timeLeftMs\x88\x01\x01B\a\n" +
+	"timeLeftMs\x88\x01\x01\x12\x12\n" +
+	"\x04text\x18\a \x01(\tR\x04text\x12\x1f\n" +
+	"\vlegal_texts\x18\b \x03(\tR\n" +
+	"legalTextsB\a\n" +
 	"\x05_seatB\x0f\n" +
 	"\r_time_left_ms*\x8b\x01\n" +
 	"\x05Phase\x12\x15\n" +

@@ -18,7 +18,7 @@ import struct
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ __all__ = ["MismatchError", "Receipt", "Report", "check", "deal_key", "shuffle"]
 _Json = dict[str, Any]
 _MAX_LOG_BYTES, _MAX_CARDS = 256 << 20, 65536
 _MOVE_NO_CARD = {"joined", "started", "knocked", "wentOut", "left", "matchEnded"}
+_MOVE_NO_CARD |= {"seatChanged", "seatsDropped", "clockChanged"}
 _ON_ANY_EVENT = {"seq", "time", "timedOut", "remarks"}
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
@@ -44,7 +45,7 @@ class Receipt:
 
     commitment: bytes | None = None
     nonces: dict[int, bytes] = field(default_factory=dict)
-    """By seat: the player's own, and any other that it can vouch for."""
+    """By seat as joined: the player's own, and any other that it can vouch for."""
     rules: _Json | None = None
     """The match's `Rules`, as proto JSON."""
     events: list[_Json] = field(default_factory=list)
@@ -113,7 +114,7 @@ def check(log: bytes, receipt: Receipt) -> Report:
     try:
         header, *events = _objects(log)
         where = "the header"
-        _expect("the log format", 1, int(header["format"]))
+        _expect("the log format", min(max(int(header["format"]), 1), 2), int(header["format"]))
         seed = _base64(header["seed"])
         commitment = hashlib.sha256(seed).hexdigest()
         _expect("the seed's hash", _base64(header["commitment"]).hex(), commitment)
@@ -122,12 +123,14 @@ def check(log: bytes, receipt: Receipt) -> Report:
         if receipt.rules is not None:
             _expect("the deck and grid", _layout(receipt.rules), _layout(header["rules"]))
         where = "the nonces"
-        joined = _nonces(events)
+        joined, seats, freed = _nonces(events, len(header["players"]))
+        # A nonce does not count if its player left before the deal, or the host chose the seed.
+        kept = {seat: nonce for seat, nonce in receipt.nonces.items() if (seat, nonce) not in freed}
+        receipt = replace(receipt, nonces={} if "seed" in header.get("practice", {}) else kept)
         for seat, nonce in receipt.nonces.items():
             _expect(f"seat {seat}'s nonce", nonce.hex(), joined.get(seat, b"").hex())
-        nonces = [joined.get(seat, b"") for seat in range(len(header["players"]))]
-        _expect("seats outside the match", [], [s for s in joined if not 0 <= s < len(nonces)])
-        table = _Table(header, deal_key(seed, nonces))
+        nonces = [joined.get(seat, b"") for seat in seats]
+        table = _Table(header, len(seats), deal_key(seed, nonces))
         shown = {int(event["seq"]): event for event in receipt.events}
         for seq, event in enumerate(events, 1):
             where = f"event {seq}"
@@ -175,9 +178,9 @@ def _caveats(
 class _Table:
     """Where each card lies. It knows no rule of play, only how events move cards."""
 
-    def __init__(self, header: _Json, key: bytes) -> None:
+    def __init__(self, header: _Json, seats: int, key: bytes) -> None:
         kinds, packs, extra_pack_at, self._slots = _layout(header["rules"])
-        packs += sum(seats <= len(header["players"]) for seats in extra_pack_at)
+        packs += sum(at <= seats for at in extra_pack_at)
         if sum(abs(count * packs) for _, _, count in kinds) > _MAX_CARDS:
             raise MismatchError(f"the deck has more than {_MAX_CARDS} cards")
         self._deck = [name for name, _, count in kinds for _ in range(count * packs)]
@@ -246,6 +249,8 @@ class _Table:
                 for name, value in body.items():
                     # Writers differ on whether they leave out an empty field.
                     logged = {**public, **event[kind]}.get(name, type(value)())
+                    if name == "ranks" and not value:
+                        continue  # Only the log has the ranks of a match that was stopped.
                     if not isinstance(value, list) or not any(isinstance(v, dict) for v in value):
                         _expect(f"the {name!r} that you were shown", value, logged)
 
@@ -295,8 +300,15 @@ def _layout(rules: _Json) -> tuple[list[tuple[str, int, int]], int, list[int], i
     return kinds, int(rules["deck"]["packs"]), rules["deck"].get("extraPackAt", []), slots
 
 
-def _nonces(events: list[_Json]) -> dict[int, bytes]:
-    nonces = {}
+def _nonces(
+    events: list[_Json], created: int
+) -> tuple[dict[int, bytes], list[int], set[tuple[int, bytes]]]:
+    """The nonces that count, the seats that play, and the nonces of those who left early.
+
+    Seats have the numbers that they were created with.
+    """
+    nonces: dict[int, bytes] = {}
+    seats, freed = list(range(created)), set()
     for event in events:
         if "picked" in event or "dealt" in event:
             break
@@ -304,7 +316,14 @@ def _nonces(events: list[_Json]) -> dict[int, bytes]:
             if joined["seat"] in nonces:
                 raise MismatchError(f"seat {joined['seat']!r} joins twice")
             nonces[joined["seat"]] = _base64(joined.get("nonce", ""))
-    return nonces
+        elif event.get("seatChanged", {}).get("change") == "SEAT_CHANGE_FREED":
+            seat = event["seatChanged"]["seat"]
+            freed.add((seat, nonces.pop(seat, b"")))
+        elif "seatsDropped" in event:
+            seats = [seat for seat in seats if seat not in event["seatsDropped"]["seats"]]
+            break
+    _expect("seats outside the match", [], [seat for seat in nonces if seat not in seats])
+    return nonces, seats, freed
 
 
 def _objects(log: bytes) -> Iterator[_Json]:

@@ -7,6 +7,7 @@ import {
   type Move,
   moves,
   type Player,
+  SeatChange,
   type SeenEvent,
 } from "backnine";
 
@@ -83,10 +84,22 @@ function happening(event: SeenEvent, cast: Cast): string {
   const { kind } = event;
   const the = (card?: string): string => (card === undefined ? "a card" : `the ${figure(card)}`);
   const at = (slot = 0): string => place(slot, cast.columns);
+  const named = (name: string): string => (name ? who({ ...cast, names: [name], me: -1 }) : "A player");
   const player = who(cast, seatOf(event));
   switch (kind.case) {
     case "joined":
-      return `${player} sat down`;
+      // Dropping seats renumbers the rest, so a seat may no longer be at the table.
+      return `${named(kind.value.name)} sat down`;
+    case "seatChanged": {
+      const { seat = 0, name, change } = kind.value;
+      if (change === SeatChange.FREED) return `Seat ${seat + 1} is open again`;
+      return `${named(name)} now plays seat ${seat + 1}`;
+    }
+    case "seatsDropped":
+      return "The match started without its empty seats";
+    case "clockChanged":
+      if (kind.value.change.case === "added") return "The host added time";
+      return `The host ${kind.value.change.case} the clocks`;
     case "picked": {
       const { seats, cards } = kind.value;
       const picks = seats.map((seat, index) => `${who(cast, seat)} ${figure(cards[index])}`);
@@ -131,6 +144,7 @@ function happening(event: SeenEvent, cast: Cast): string {
       return `Hole ${kind.value.hole}: ${scores.join(", ")}`;
     }
     case "left":
+      if (kind.value.reason === LeaveReason.REMOVED) return `The host removed ${player}`;
       return `${player} ${kind.value.reason === LeaveReason.FORFEITED ? "forfeited" : "resigned"}`;
     case "matchEnded":
       return tellEnding(kind.value, cast);

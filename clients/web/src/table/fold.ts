@@ -88,7 +88,15 @@ export function fold(rules: Rules, before: View, event: SeenEvent): View | undef
       return { ...view, phase: Phase.TURN, held: undefined };
     case "matchEnded":
       return { ...view, phase: Phase.ENDED };
+    case "seatsDropped": {
+      const { seats } = kind.value;
+      const own = view.seat;
+      const seat = own === undefined ? own : own - seats.filter((gone) => gone < own).length;
+      return { ...view, seat, grids: view.grids.filter((_, at) => !seats.includes(at)) };
+    }
     case "joined":
+    case "seatChanged":
+    case "clockChanged":
     case "picked":
       break;
     default:

@@ -6,7 +6,9 @@ import {
   type MatchEnded,
   Phase,
   type Player,
+  PlayerKind,
   type Rules,
+  SeatChange,
   type SeenEvent,
   type View,
 } from "backnine";
@@ -177,6 +179,15 @@ export class Playback {
       const { seat, name } = kind.value;
       const joined = (player: Player): Player => ({ ...player, name, awaited: false });
       this.change({ players: players.map((old, at) => (at === seat ? joined(old) : old)) });
+    } else if (kind.case === "seatChanged") {
+      const { seat, name, change } = kind.value;
+      const awaited = change === SeatChange.FREED;
+      const isBot = change === SeatChange.BOT || change === SeatChange.STAND_IN;
+      const now = awaited ? PlayerKind.OPEN : isBot ? PlayerKind.BOT : PlayerKind.RESERVED;
+      const changed = (player: Player): Player => ({ ...player, kind: now, name, awaited });
+      this.change({ players: players.map((old, at) => (at === seat ? changed(old) : old)) });
+    } else if (kind.case === "seatsDropped") {
+      this.change({ players: players.filter((_, at) => !kind.value.seats.includes(at)) });
     }
   }
 

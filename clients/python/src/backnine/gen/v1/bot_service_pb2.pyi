@@ -221,7 +221,8 @@ Global___PlayResponse: _TypeAlias = PlayResponse  # noqa: Y015
 @_typing.final
 class Seating(_message.Message):
     """A bot's seat in a match. Every stream sends it before any other message about
-    that seat. It stays valid until an `Outcome` says that the match ended.
+    that seat. It stays valid until an `Outcome` says that the match ended, or that
+    the bot is unseated.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -358,10 +359,15 @@ class Outcome(_message.Message):
     SEAT_FIELD_NUMBER: _builtins.int
     HOLE_SCORED_FIELD_NUMBER: _builtins.int
     MATCH_ENDED_FIELD_NUMBER: _builtins.int
+    UNSEATED_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match."""
     seat: _builtins.int
     """The bot's seat."""
+    unseated: _builtins.bool
+    """Always true: the bot no longer has this seat, and any decision of the seat's
+    is void. If the seat was only renumbered, a new `Seating` tells of it.
+    """
     @_builtins.property
     def hole_scored(self) -> _event_pb2.HoleScored:
         """A hole."""
@@ -377,14 +383,15 @@ class Outcome(_message.Message):
         seat: _builtins.int | None = ...,
         hole_scored: _event_pb2.HoleScored | None = ...,
         match_ended: _event_pb2.MatchEnded | None = ...,
+        unseated: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "hole_scored", b"hole_scored", "kind", b"kind", "match_ended", b"match_ended", "seat", b"seat"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "hole_scored", b"hole_scored", "kind", b"kind", "match_ended", b"match_ended", "seat", b"seat", "unseated", b"unseated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "hole_scored", b"hole_scored", "kind", b"kind", "match_ended", b"match_ended", "match_id", b"match_id", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "hole_scored", b"hole_scored", "kind", b"kind", "match_ended", b"match_ended", "match_id", b"match_id", "seat", b"seat", "unseated", b"unseated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hole_scored", "match_ended"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["hole_scored", "match_ended", "unseated"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...

@@ -22,6 +22,70 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _SeatChange:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SeatChangeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SeatChange.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SEAT_CHANGE_UNSPECIFIED: _SeatChange.ValueType  # 0
+    """Not set."""
+    SEAT_CHANGE_FREED: _SeatChange.ValueType  # 1
+    """Before the deal, the seat became open, and its nonce no longer counts."""
+    SEAT_CHANGE_NEW_TOKEN: _SeatChange.ValueType  # 2
+    """A new token plays the seat, and any earlier one no longer works."""
+    SEAT_CHANGE_BOT: _SeatChange.ValueType  # 3
+    """A bot plays the seat, and nobody can take it back."""
+    SEAT_CHANGE_STAND_IN: _SeatChange.ValueType  # 4
+    """A bot plays the seat for a player, who may take it back."""
+    SEAT_CHANGE_GIVEN_BACK: _SeatChange.ValueType  # 5
+    """The player for whom a bot stood in plays the seat again."""
+
+class SeatChange(_SeatChange, metaclass=_SeatChangeEnumTypeWrapper):
+    """What became of a seat."""
+
+SEAT_CHANGE_UNSPECIFIED: SeatChange.ValueType  # 0
+"""Not set."""
+SEAT_CHANGE_FREED: SeatChange.ValueType  # 1
+"""Before the deal, the seat became open, and its nonce no longer counts."""
+SEAT_CHANGE_NEW_TOKEN: SeatChange.ValueType  # 2
+"""A new token plays the seat, and any earlier one no longer works."""
+SEAT_CHANGE_BOT: SeatChange.ValueType  # 3
+"""A bot plays the seat, and nobody can take it back."""
+SEAT_CHANGE_STAND_IN: SeatChange.ValueType  # 4
+"""A bot plays the seat for a player, who may take it back."""
+SEAT_CHANGE_GIVEN_BACK: SeatChange.ValueType  # 5
+"""The player for whom a bot stood in plays the seat again."""
+Global___SeatChange: _TypeAlias = SeatChange  # noqa: Y015
+
+class _SeatChangeCause:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SeatChangeCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SeatChangeCause.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SEAT_CHANGE_CAUSE_UNSPECIFIED: _SeatChangeCause.ValueType  # 0
+    """Not set."""
+    SEAT_CHANGE_CAUSE_HOST: _SeatChangeCause.ValueType  # 1
+    """The match's host."""
+    SEAT_CHANGE_CAUSE_PLAYER: _SeatChangeCause.ValueType  # 2
+    """The seat's own player."""
+    SEAT_CHANGE_CAUSE_TIMEOUT: _SeatChangeCause.ValueType  # 3
+    """The seat ran out of time too often; see `Match.timeout_bot`."""
+
+class SeatChangeCause(_SeatChangeCause, metaclass=_SeatChangeCauseEnumTypeWrapper):
+    """Who or what changed a seat."""
+
+SEAT_CHANGE_CAUSE_UNSPECIFIED: SeatChangeCause.ValueType  # 0
+"""Not set."""
+SEAT_CHANGE_CAUSE_HOST: SeatChangeCause.ValueType  # 1
+"""The match's host."""
+SEAT_CHANGE_CAUSE_PLAYER: SeatChangeCause.ValueType  # 2
+"""The seat's own player."""
+SEAT_CHANGE_CAUSE_TIMEOUT: SeatChangeCause.ValueType  # 3
+"""The seat ran out of time too often; see `Match.timeout_bot`."""
+Global___SeatChangeCause: _TypeAlias = SeatChangeCause  # noqa: Y015
+
 class _LeaveReason:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -34,6 +98,8 @@ class _LeaveReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LeaveReas
     """The player resigned."""
     LEAVE_REASON_FORFEITED: _LeaveReason.ValueType  # 2
     """The player ran out of time too often; see `Clock.max_timeouts`."""
+    LEAVE_REASON_REMOVED: _LeaveReason.ValueType  # 3
+    """The host removed the player."""
 
 class LeaveReason(_LeaveReason, metaclass=_LeaveReasonEnumTypeWrapper):
     """Why a seat left."""
@@ -44,6 +110,8 @@ LEAVE_REASON_RESIGNED: LeaveReason.ValueType  # 1
 """The player resigned."""
 LEAVE_REASON_FORFEITED: LeaveReason.ValueType  # 2
 """The player ran out of time too often; see `Clock.max_timeouts`."""
+LEAVE_REASON_REMOVED: LeaveReason.ValueType  # 3
+"""The host removed the player."""
 Global___LeaveReason: _TypeAlias = LeaveReason  # noqa: Y015
 
 class _EndReason:
@@ -116,6 +184,9 @@ class Event(_message.Message):
     HOLE_SCORED_FIELD_NUMBER: _builtins.int
     LEFT_FIELD_NUMBER: _builtins.int
     MATCH_ENDED_FIELD_NUMBER: _builtins.int
+    SEAT_CHANGED_FIELD_NUMBER: _builtins.int
+    SEATS_DROPPED_FIELD_NUMBER: _builtins.int
+    CLOCK_CHANGED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The event's number in the match, from 1, with no gaps."""
     timed_out: _builtins.bool
@@ -194,11 +265,23 @@ class Event(_message.Message):
 
     @_builtins.property
     def left(self) -> Global___Left:
-        """A seat resigned or forfeited."""
+        """A seat resigned, forfeited or was removed."""
 
     @_builtins.property
     def match_ended(self) -> Global___MatchEnded:
         """The match is over. This is the last event."""
+
+    @_builtins.property
+    def seat_changed(self) -> Global___SeatChanged:
+        """A seat changed hands."""
+
+    @_builtins.property
+    def seats_dropped(self) -> Global___SeatsDropped:
+        """The match starts without some of its seats."""
+
+    @_builtins.property
+    def clock_changed(self) -> Global___ClockChanged:
+        """The host paused or resumed the clocks, or added time."""
 
     def __init__(
         self,
@@ -225,12 +308,15 @@ class Event(_message.Message):
         hole_scored: Global___HoleScored | None = ...,
         left: Global___Left | None = ...,
         match_ended: Global___MatchEnded | None = ...,
+        seat_changed: Global___SeatChanged | None = ...,
+        seats_dropped: Global___SeatsDropped | None = ...,
+        clock_changed: Global___ClockChanged | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "started", b"started", "swapped", b"swapped", "time", b"time", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "started", b"started", "swapped", b"swapped", "time", b"time", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seq", b"seq", "started", b"started", "swapped", b"swapped", "time", b"time", "timed_out", b"timed_out", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "seq", b"seq", "started", b"started", "swapped", b"swapped", "time", b"time", "timed_out", b"timed_out", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["joined", "picked", "dealt", "looked", "flipped", "started", "reshuffled", "drew", "took", "swapped", "discarded", "knocked", "cleared", "went_out", "revealed", "hole_scored", "left", "match_ended"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["joined", "picked", "dealt", "looked", "flipped", "started", "reshuffled", "drew", "took", "swapped", "discarded", "knocked", "cleared", "went_out", "revealed", "hole_scored", "left", "match_ended", "seat_changed", "seats_dropped", "clock_changed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -248,6 +334,7 @@ class SeenEvent(_message.Message):
     TIME_FIELD_NUMBER: _builtins.int
     TIMED_OUT_FIELD_NUMBER: _builtins.int
     REMARKS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     JOINED_FIELD_NUMBER: _builtins.int
     PICKED_FIELD_NUMBER: _builtins.int
     DEALT_FIELD_NUMBER: _builtins.int
@@ -266,10 +353,15 @@ class SeenEvent(_message.Message):
     HOLE_SCORED_FIELD_NUMBER: _builtins.int
     LEFT_FIELD_NUMBER: _builtins.int
     MATCH_ENDED_FIELD_NUMBER: _builtins.int
+    SEAT_CHANGED_FIELD_NUMBER: _builtins.int
+    SEATS_DROPPED_FIELD_NUMBER: _builtins.int
+    CLOCK_CHANGED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The event's number in the match, from 1, with no gaps."""
     timed_out: _builtins.bool
     """On a move: the server played it, because the seat's time ran out."""
+    text: _builtins.str
+    """With `include_text`: the event in English, on one or more lines."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """When the server recorded the event."""
@@ -346,11 +438,23 @@ class SeenEvent(_message.Message):
 
     @_builtins.property
     def left(self) -> Global___Left:
-        """A seat resigned or forfeited."""
+        """A seat resigned, forfeited or was removed."""
 
     @_builtins.property
     def match_ended(self) -> Global___MatchEnded:
         """The match is over. This is the last event."""
+
+    @_builtins.property
+    def seat_changed(self) -> Global___SeatChanged:
+        """A seat changed hands."""
+
+    @_builtins.property
+    def seats_dropped(self) -> Global___SeatsDropped:
+        """The match starts without some of its seats."""
+
+    @_builtins.property
+    def clock_changed(self) -> Global___ClockChanged:
+        """The host paused or resumed the clocks, or added time."""
 
     def __init__(
         self,
@@ -359,6 +463,7 @@ class SeenEvent(_message.Message):
         time: _timestamp_pb2.Timestamp | None = ...,
         timed_out: _builtins.bool = ...,
         remarks: Global___Remarks | None = ...,
+        text: _builtins.str = ...,
         joined: Global___Joined | None = ...,
         picked: Global___Picked | None = ...,
         dealt: Global___SeenDealt | None = ...,
@@ -377,12 +482,15 @@ class SeenEvent(_message.Message):
         hole_scored: Global___HoleScored | None = ...,
         left: Global___Left | None = ...,
         match_ended: Global___MatchEnded | None = ...,
+        seat_changed: Global___SeatChanged | None = ...,
+        seats_dropped: Global___SeatsDropped | None = ...,
+        clock_changed: Global___ClockChanged | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "started", b"started", "swapped", b"swapped", "time", b"time", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "started", b"started", "swapped", b"swapped", "time", b"time", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seq", b"seq", "started", b"started", "swapped", b"swapped", "time", b"time", "timed_out", b"timed_out", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "seq", b"seq", "started", b"started", "swapped", b"swapped", "text", b"text", "time", b"time", "timed_out", b"timed_out", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["joined", "picked", "dealt", "looked", "flipped", "started", "reshuffled", "drew", "took", "swapped", "discarded", "knocked", "cleared", "went_out", "revealed", "hole_scored", "left", "match_ended"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["joined", "picked", "dealt", "looked", "flipped", "started", "reshuffled", "drew", "took", "swapped", "discarded", "knocked", "cleared", "went_out", "revealed", "hole_scored", "left", "match_ended", "seat_changed", "seats_dropped", "clock_changed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -483,6 +591,131 @@ class Joined(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
 
 Global___Joined: _TypeAlias = Joined  # noqa: Y015
+
+@_typing.final
+class SeatChanged(_message.Message):
+    """A seat changed hands. Its grid, total and bank stay with the seat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    change: Global___SeatChange.ValueType
+    """What became of the seat."""
+    name: _builtins.str
+    """The name of the player or bot that has the seat now; empty if it is open."""
+    cause: Global___SeatChangeCause.ValueType
+    """Who or what changed it."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        change: Global___SeatChange.ValueType = ...,
+        name: _builtins.str = ...,
+        cause: Global___SeatChangeCause.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "cause", b"cause", "change", b"change", "name", b"name", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___SeatChanged: _TypeAlias = SeatChanged  # noqa: Y015
+
+@_typing.final
+class SeatsDropped(_message.Message):
+    """The match starts without some of its seats, as if it had been created with the
+    others alone. Those keep their order and their tokens, and are numbered from 0
+    again: read a seat's new number from `View.seat`.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEATS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The dropped seats, by their old numbers, in order."""
+
+    def __init__(
+        self,
+        *,
+        seats: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seats", b"seats"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeatsDropped: _TypeAlias = SeatsDropped  # noqa: Y015
+
+@_typing.final
+class ClockChanged(_message.Message):
+    """The host changed the clocks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAUSED_FIELD_NUMBER: _builtins.int
+    RESUMED_FIELD_NUMBER: _builtins.int
+    ADDED_FIELD_NUMBER: _builtins.int
+    paused: _builtins.bool
+    """Always true: the clocks stopped."""
+    resumed: _builtins.bool
+    """Always true: the clocks run again."""
+    @_builtins.property
+    def added(self) -> Global___AddedTime:
+        """Time was added."""
+
+    def __init__(
+        self,
+        *,
+        paused: _builtins.bool = ...,
+        resumed: _builtins.bool = ...,
+        added: Global___AddedTime | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "change", b"change", "paused", b"paused", "resumed", b"resumed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "change", b"change", "paused", b"paused", "resumed", b"resumed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["paused", "resumed", "added"]  # noqa: Y015
+    _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
+
+Global___ClockChanged: _TypeAlias = ClockChanged  # noqa: Y015
+
+@_typing.final
+class AddedTime(_message.Message):
+    """Time that is added to a bank."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    MS_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat whose bank grows; every seat if absent."""
+    ms: _builtins.int
+    """The milliseconds to add: 1 or more. A bank holds at most 30 days."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "ms", b"ms", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___AddedTime: _TypeAlias = AddedTime  # noqa: Y015
 
 @_typing.final
 class Picked(_message.Message):
@@ -1016,6 +1249,7 @@ class SeatScore(_message.Message):
     HAND_FIELD_NUMBER: _builtins.int
     PENALTY_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
+    PENALTY_REASON_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat."""
     strokes: _builtins.int
@@ -1024,6 +1258,10 @@ class SeatScore(_message.Message):
     """The strokes added for going out without the lowest score."""
     total: _builtins.int
     """The seat's total for the match so far."""
+    penalty_reason: _builtins.str
+    """Why `penalty` is not 0, in English: "went out with 53, which is not the
+    lowest score: seat 1 has 40; so it is doubled". Logs leave it out.
+    """
     @_builtins.property
     def hand(self) -> _rules_pb2.HandScore:
         """The seat's cards, and how they counted."""
@@ -1036,10 +1274,11 @@ class SeatScore(_message.Message):
         hand: _rules_pb2.HandScore | None = ...,
         penalty: _builtins.int = ...,
         total: _builtins.int | None = ...,
+        penalty_reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_strokes", b"_strokes", "_total", b"_total", "hand", b"hand", "seat", b"seat", "strokes", b"strokes", "total", b"total"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_strokes", b"_strokes", "_total", b"_total", "hand", b"hand", "penalty", b"penalty", "seat", b"seat", "strokes", b"strokes", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_strokes", b"_strokes", "_total", b"_total", "hand", b"hand", "penalty", b"penalty", "penalty_reason", b"penalty_reason", "seat", b"seat", "strokes", b"strokes", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
@@ -1115,7 +1354,8 @@ class MatchEnded(_message.Message):
     @_builtins.property
     def ranks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Each seat's place, from 1. Tied seats share a place, and seats that left come
-        last.
+        last. Empty if the match was aborted or expired; only its log then has the
+        places as they stood.
         """
 
     @_builtins.property

@@ -136,7 +136,9 @@ class ScoreHandRequest(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     HAND_FIELD_NUMBER: _builtins.int
     hand: _builtins.str
-    """The hand as people type it, top row first: "7 7 3 12 / 7 7 3 0"."""
+    """The hand as people type it, top row first: "7 7 3 12 / 7 7 3 0". A "?" is an
+    unknown card, which counts 0 and completes no pattern.
+    """
     @_builtins.property
     def rules(self) -> _rules_pb2.RulesSource:
         """The rules."""

@@ -27,7 +27,7 @@ from backnine.gen.v1 import rules_pb2 as backnine_dot_v1_dot_rules__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x62\x61\x63knine/v1/log.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/match.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbc\x02\n\tLogHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12!\n\x05rules\x18\x03 \x01(\x0b\x32\x12.backnine.v1.Rules\x12$\n\x07players\x18\x04 \x03(\x0b\x32\x13.backnine.v1.Player\x12\x12\n\ncommitment\x18\x05 \x01(\x0c\x12\x0c\n\x04seed\x18\x06 \x01(\x0c\x12\'\n\x08practice\x18\x07 \x01(\x0b\x32\x15.backnine.v1.Practice\x12!\n\x05\x63lock\x18\x08 \x01(\x0b\x32\x12.backnine.v1.Clock\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x04\x66ork\x18\n \x01(\x0b\x32\x17.backnine.v1.ForkOrigin\"U\n\nForkOrigin\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0b\n\x03seq\x18\x02 \x01(\r\x12\x18\n\x0bredealt_for\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0e\n\x0c_redealt_forb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x62\x61\x63knine/v1/log.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/match.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x02\n\tLogHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x10\n\x08match_id\x18\x02 \x01(\t\x12!\n\x05rules\x18\x03 \x01(\x0b\x32\x12.backnine.v1.Rules\x12$\n\x07players\x18\x04 \x03(\x0b\x32\x13.backnine.v1.Player\x12\x12\n\ncommitment\x18\x05 \x01(\x0c\x12\x0c\n\x04seed\x18\x06 \x01(\x0c\x12\'\n\x08practice\x18\x07 \x01(\x0b\x32\x15.backnine.v1.Practice\x12!\n\x05\x63lock\x18\x08 \x01(\x0b\x32\x12.backnine.v1.Clock\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x04\x66ork\x18\n \x01(\x0b\x32\x17.backnine.v1.ForkOrigin\x12\x0f\n\x07managed\x18\x0b \x01(\x08\x12\x13\n\x0btimeout_bot\x18\x0c \x01(\t\x12\x12\n\nrematch_of\x18\r \x01(\t\"U\n\nForkOrigin\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0b\n\x03seq\x18\x02 \x01(\r\x12\x18\n\x0bredealt_for\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0e\n\x0c_redealt_forb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,7 +35,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backnine.gen.v1.log_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LOGHEADER']._serialized_start=122
-  _globals['_LOGHEADER']._serialized_end=438
-  _globals['_FORKORIGIN']._serialized_start=440
-  _globals['_FORKORIGIN']._serialized_end=525
+  _globals['_LOGHEADER']._serialized_end=496
+  _globals['_FORKORIGIN']._serialized_start=498
+  _globals['_FORKORIGIN']._serialized_end=583
 # @@protoc_insertion_point(module_scope)

@@ -37,14 +37,25 @@ class LogHeader(_message.Message):
     CLOCK_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     FORK_FIELD_NUMBER: _builtins.int
+    MANAGED_FIELD_NUMBER: _builtins.int
+    TIMEOUT_BOT_FIELD_NUMBER: _builtins.int
+    REMATCH_OF_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The version of the log format: 1."""
+    """The version of the log format: 1, or 2 if a reader of format 1 would get the
+    log wrong. See docs/log-format.md.
+    """
     match_id: _builtins.str
     """The match's id."""
     commitment: _builtins.bytes
     """The SHA-256 of `seed`, published when the match was created."""
     seed: _builtins.bytes
     """The server's seed, 32 bytes."""
+    managed: _builtins.bool
+    """As `Match.managed`."""
+    timeout_bot: _builtins.str
+    """As `Match.timeout_bot`."""
+    rematch_of: _builtins.str
+    """As `Match.rematch_of`."""
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
         """The complete rules."""
@@ -84,10 +95,13 @@ class LogHeader(_message.Message):
         clock: _match_pb2.Clock | None = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
         fork: Global___ForkOrigin | None = ...,
+        managed: _builtins.bool = ...,
+        timeout_bot: _builtins.str = ...,
+        rematch_of: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "create_time", b"create_time", "fork", b"fork", "practice", b"practice", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "create_time", b"create_time", "fork", b"fork", "format", b"format", "match_id", b"match_id", "players", b"players", "practice", b"practice", "rules", b"rules", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "create_time", b"create_time", "fork", b"fork", "format", b"format", "managed", b"managed", "match_id", b"match_id", "players", b"players", "practice", b"practice", "rematch_of", b"rematch_of", "rules", b"rules", "seed", b"seed", "timeout_bot", b"timeout_bot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ from backnine.gen.v1 import rules_pb2 as backnine_dot_v1_dot_rules__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x61\x63knine/v1/match.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/event.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdd\x04\n\x05Match\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12!\n\x05rules\x18\x02 \x01(\x0b\x32\x12.backnine.v1.Rules\x12$\n\x07players\x18\x03 \x03(\x0b\x32\x13.backnine.v1.Player\x12&\n\x05state\x18\x04 \x01(\x0e\x32\x17.backnine.v1.MatchState\x12\x10\n\x08practice\x18\x05 \x01(\x08\x12\x0e\n\x06listed\x18\x06 \x01(\x08\x12\x11\n\tephemeral\x18\x07 \x01(\x08\x12!\n\x05\x63lock\x18\x08 \x01(\x0b\x32\x12.backnine.v1.Clock\x12\x12\n\ncommitment\x18\t \x01(\x0c\x12/\n\x0b\x63reate_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07winners\x18\x0b \x03(\r\x12\x0e\n\x06totals\x18\x0c \x03(\x11\x12.\n\x06labels\x18\r \x03(\x0b\x32\x1e.backnine.v1.Match.LabelsEntry\x12\x0f\n\x07to_move\x18\x0e \x03(\r\x12,\n\x08\x64\x65\x61\x64line\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04hole\x18\x10 \x01(\r\x12,\n\x08\x65nd_time\x18\x11 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\nend_reason\x18\x12 \x01(\x0e\x32\x16.backnine.v1.EndReason\x12\r\n\x05ranks\x18\x13 \x03(\r\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"_\n\x06Player\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.backnine.v1.PlayerKind\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x61waited\x18\x03 \x01(\x08\x12\x0f\n\x07user_id\x18\x04 \x01(\t\"Y\n\x05\x43lock\x12\x13\n\x0b\x64\x65\x63ision_ms\x18\x01 \x01(\r\x12\x0f\n\x07\x62\x61nk_ms\x18\x02 \x01(\r\x12\x19\n\x0cmax_timeouts\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0f\n\r_max_timeouts\"o\n\x08Practice\x12\x11\n\x04seed\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\'\n\x05\x64\x65\x63ks\x18\x02 \x03(\x0b\x32\x18.backnine.v1.StackedDeck\x12\x13\n\x06\x64\x65\x61ler\x18\x03 \x01(\rH\x01\x88\x01\x01\x42\x07\n\x05_seedB\t\n\x07_dealer\"\x1c\n\x0bStackedDeck\x12\r\n\x05\x63\x61rds\x18\x01 \x03(\t\"q\n\x07Tickets\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nhost_token\x18\x02 \x01(\t\x12\x17\n\x0fspectator_token\x18\x03 \x01(\t\x12\x13\n\x0bseat_tokens\x18\x04 \x03(\t\x12\x12\n\ncommitment\x18\x05 \x01(\x0c*r\n\nMatchState\x12\x1b\n\x17MATCH_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13MATCH_STATE_WAITING\x10\x01\x12\x17\n\x13MATCH_STATE_PLAYING\x10\x02\x12\x15\n\x11MATCH_STATE_ENDED\x10\x03*n\n\nPlayerKind\x12\x1b\n\x17PLAYER_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14PLAYER_KIND_RESERVED\x10\x01\x12\x14\n\x10PLAYER_KIND_OPEN\x10\x02\x12\x13\n\x0fPLAYER_KIND_BOT\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x61\x63knine/v1/match.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/event.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa7\x05\n\x05Match\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12!\n\x05rules\x18\x02 \x01(\x0b\x32\x12.backnine.v1.Rules\x12$\n\x07players\x18\x03 \x03(\x0b\x32\x13.backnine.v1.Player\x12&\n\x05state\x18\x04 \x01(\x0e\x32\x17.backnine.v1.MatchState\x12\x10\n\x08practice\x18\x05 \x01(\x08\x12\x0e\n\x06listed\x18\x06 \x01(\x08\x12\x11\n\tephemeral\x18\x07 \x01(\x08\x12!\n\x05\x63lock\x18\x08 \x01(\x0b\x32\x12.backnine.v1.Clock\x12\x12\n\ncommitment\x18\t \x01(\x0c\x12/\n\x0b\x63reate_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07winners\x18\x0b \x03(\r\x12\x0e\n\x06totals\x18\x0c \x03(\x11\x12.\n\x06labels\x18\r \x03(\x0b\x32\x1e.backnine.v1.Match.LabelsEntry\x12\x0f\n\x07to_move\x18\x0e \x03(\r\x12,\n\x08\x64\x65\x61\x64line\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04hole\x18\x10 \x01(\r\x12,\n\x08\x65nd_time\x18\x11 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\nend_reason\x18\x12 \x01(\x0e\x32\x16.backnine.v1.EndReason\x12\r\n\x05ranks\x18\x13 \x03(\r\x12\x0f\n\x07managed\x18\x14 \x01(\x08\x12\x13\n\x0btimeout_bot\x18\x15 \x01(\t\x12\x0e\n\x06paused\x18\x16 \x01(\x08\x12\x12\n\nrematch_of\x18\x17 \x01(\t\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"q\n\x06Player\x12%\n\x04kind\x18\x01 \x01(\x0e\x32\x17.backnine.v1.PlayerKind\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07\x61waited\x18\x03 \x01(\x08\x12\x0f\n\x07user_id\x18\x04 \x01(\t\x12\x10\n\x08stand_in\x18\x14 \x01(\x08\"n\n\x05\x43lock\x12\x13\n\x0b\x64\x65\x63ision_ms\x18\x01 \x01(\r\x12\x0f\n\x07\x62\x61nk_ms\x18\x02 \x01(\r\x12\x19\n\x0cmax_timeouts\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x13\n\x0b\x66inish_turn\x18\x04 \x01(\x08\x42\x0f\n\r_max_timeouts\"o\n\x08Practice\x12\x11\n\x04seed\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\'\n\x05\x64\x65\x63ks\x18\x02 \x03(\x0b\x32\x18.backnine.v1.StackedDeck\x12\x13\n\x06\x64\x65\x61ler\x18\x03 \x01(\rH\x01\x88\x01\x01\x42\x07\n\x05_seedB\t\n\x07_dealer\"\x1c\n\x0bStackedDeck\x12\r\n\x05\x63\x61rds\x18\x01 \x03(\t\"q\n\x07Tickets\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x12\n\nhost_token\x18\x02 \x01(\t\x12\x17\n\x0fspectator_token\x18\x03 \x01(\t\x12\x13\n\x0bseat_tokens\x18\x04 \x03(\t\x12\x12\n\ncommitment\x18\x05 \x01(\x0c*r\n\nMatchState\x12\x1b\n\x17MATCH_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13MATCH_STATE_WAITING\x10\x01\x12\x17\n\x13MATCH_STATE_PLAYING\x10\x02\x12\x15\n\x11MATCH_STATE_ENDED\x10\x03*n\n\nPlayerKind\x12\x1b\n\x17PLAYER_KIND_UNSPECIFIED\x10\x00\x12\x18\n\x14PLAYER_KIND_RESERVED\x10\x01\x12\x14\n\x10PLAYER_KIND_OPEN\x10\x02\x12\x13\n\x0fPLAYER_KIND_BOT\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,22 +36,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MATCH_LABELSENTRY']._loaded_options = None
   _globals['_MATCH_LABELSENTRY']._serialized_options = b'8\001'
-  _globals['_MATCHSTATE']._serialized_start=1177
-  _globals['_MATCHSTATE']._serialized_end=1291
-  _globals['_PLAYERKIND']._serialized_start=1293
-  _globals['_PLAYERKIND']._serialized_end=1403
+  _globals['_MATCHSTATE']._serialized_start=1290
+  _globals['_MATCHSTATE']._serialized_end=1404
+  _globals['_PLAYERKIND']._serialized_start=1406
+  _globals['_PLAYERKIND']._serialized_end=1516
   _globals['_MATCH']._serialized_start=124
-  _globals['_MATCH']._serialized_end=729
-  _globals['_MATCH_LABELSENTRY']._serialized_start=684
-  _globals['_MATCH_LABELSENTRY']._serialized_end=729
-  _globals['_PLAYER']._serialized_start=731
-  _globals['_PLAYER']._serialized_end=826
-  _globals['_CLOCK']._serialized_start=828
-  _globals['_CLOCK']._serialized_end=917
-  _globals['_PRACTICE']._serialized_start=919
-  _globals['_PRACTICE']._serialized_end=1030
-  _globals['_STACKEDDECK']._serialized_start=1032
-  _globals['_STACKEDDECK']._serialized_end=1060
-  _globals['_TICKETS']._serialized_start=1062
-  _globals['_TICKETS']._serialized_end=1175
+  _globals['_MATCH']._serialized_end=803
+  _globals['_MATCH_LABELSENTRY']._serialized_start=758
+  _globals['_MATCH_LABELSENTRY']._serialized_end=803
+  _globals['_PLAYER']._serialized_start=805
+  _globals['_PLAYER']._serialized_end=918
+  _globals['_CLOCK']._serialized_start=920
+  _globals['_CLOCK']._serialized_end=1030
+  _globals['_PRACTICE']._serialized_start=1032
+  _globals['_PRACTICE']._serialized_end=1143
+  _globals['_STACKEDDECK']._serialized_start=1145
+  _globals['_STACKEDDECK']._serialized_end=1173
+  _globals['_TICKETS']._serialized_start=1175
+  _globals['_TICKETS']._serialized_end=1288
 # @@protoc_insertion_point(module_scope)

@@ -129,6 +129,10 @@ class Match(_message.Message):
     END_TIME_FIELD_NUMBER: _builtins.int
     END_REASON_FIELD_NUMBER: _builtins.int
     RANKS_FIELD_NUMBER: _builtins.int
+    MANAGED_FIELD_NUMBER: _builtins.int
+    TIMEOUT_BOT_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
+    REMATCH_OF_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match's id."""
     state: Global___MatchState.ValueType
@@ -147,6 +151,16 @@ class Match(_message.Message):
     """The hole, from 1; 0 before the first deal."""
     end_reason: _event_pb2.EndReason.ValueType
     """Why the match ended, once it is over."""
+    managed: _builtins.bool
+    """The host may give any seat to a new token or a remote bot, and so could learn
+    that seat's cards. Every viewer would see a `SeatChanged` event.
+    """
+    timeout_bot: _builtins.str
+    """The built-in bot that stands in for a seat that would forfeit on time, if any."""
+    paused: _builtins.bool
+    """The host has paused the clocks."""
+    rematch_of: _builtins.str
+    """The id of the match that this one is the rematch of, if any."""
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
         """The rules. In ListMatches and ListChanges, only the name and the title are set."""
@@ -217,10 +231,14 @@ class Match(_message.Message):
         end_time: _timestamp_pb2.Timestamp | None = ...,
         end_reason: _event_pb2.EndReason.ValueType = ...,
         ranks: _abc.Iterable[_builtins.int] | None = ...,
+        managed: _builtins.bool = ...,
+        timeout_bot: _builtins.str = ...,
+        paused: _builtins.bool = ...,
+        rematch_of: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "create_time", b"create_time", "deadline", b"deadline", "end_time", b"end_time", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "create_time", b"create_time", "deadline", b"deadline", "end_reason", b"end_reason", "end_time", b"end_time", "ephemeral", b"ephemeral", "hole", b"hole", "labels", b"labels", "listed", b"listed", "match_id", b"match_id", "players", b"players", "practice", b"practice", "ranks", b"ranks", "rules", b"rules", "state", b"state", "to_move", b"to_move", "totals", b"totals", "winners", b"winners"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "create_time", b"create_time", "deadline", b"deadline", "end_reason", b"end_reason", "end_time", b"end_time", "ephemeral", b"ephemeral", "hole", b"hole", "labels", b"labels", "listed", b"listed", "managed", b"managed", "match_id", b"match_id", "paused", b"paused", "players", b"players", "practice", b"practice", "ranks", b"ranks", "rematch_of", b"rematch_of", "rules", b"rules", "state", b"state", "timeout_bot", b"timeout_bot", "to_move", b"to_move", "totals", b"totals", "winners", b"winners"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -236,6 +254,7 @@ class Player(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     AWAITED_FIELD_NUMBER: _builtins.int
     USER_ID_FIELD_NUMBER: _builtins.int
+    STAND_IN_FIELD_NUMBER: _builtins.int
     kind: Global___PlayerKind.ValueType
     """How the seat is filled."""
     name: _builtins.str
@@ -247,6 +266,8 @@ class Player(_message.Message):
     characters. Only the account that owns the match can read it, and it is in no
     log.
     """
+    stand_in: _builtins.bool
+    """Output only. This bot stands in for a player, who may take the seat back."""
     def __init__(
         self,
         *,
@@ -254,10 +275,11 @@ class Player(_message.Message):
         name: _builtins.str = ...,
         awaited: _builtins.bool = ...,
         user_id: _builtins.str = ...,
+        stand_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaited", b"awaited", "kind", b"kind", "name", b"name", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaited", b"awaited", "kind", b"kind", "name", b"name", "stand_in", b"stand_in", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -274,6 +296,7 @@ class Clock(_message.Message):
     DECISION_MS_FIELD_NUMBER: _builtins.int
     BANK_MS_FIELD_NUMBER: _builtins.int
     MAX_TIMEOUTS_FIELD_NUMBER: _builtins.int
+    FINISH_TURN_FIELD_NUMBER: _builtins.int
     decision_ms: _builtins.int
     """Milliseconds for each decision."""
     bank_ms: _builtins.int
@@ -282,16 +305,22 @@ class Clock(_message.Message):
     """How many times the server moves for a seat that runs out of time. The seat
     forfeits at its next timeout. Absent means 3.
     """
+    finish_turn: _builtins.bool
+    """At a timeout the server finishes the seat's whole turn or tee-off, and counts
+    that as one move. Otherwise a turn that draws is two moves, each with its own
+    time.
+    """
     def __init__(
         self,
         *,
         decision_ms: _builtins.int = ...,
         bank_ms: _builtins.int = ...,
         max_timeouts: _builtins.int | None = ...,
+        finish_turn: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_timeouts", b"_max_timeouts", "max_timeouts", b"max_timeouts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_timeouts", b"_max_timeouts", "bank_ms", b"bank_ms", "decision_ms", b"decision_ms", "max_timeouts", b"max_timeouts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_timeouts", b"_max_timeouts", "bank_ms", b"bank_ms", "decision_ms", b"decision_ms", "finish_turn", b"finish_turn", "max_timeouts", b"max_timeouts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_timeouts: _TypeAlias = _typing.Literal["max_timeouts"]  # noqa: Y015
     _WhichOneofArgType__max_timeouts: _TypeAlias = _typing.Literal["_max_timeouts", b"_max_timeouts"]  # noqa: Y015
@@ -309,7 +338,9 @@ class Practice(_message.Message):
     DECKS_FIELD_NUMBER: _builtins.int
     DEALER_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
-    """Fixes every shuffle, and every built-in bot's choices."""
+    """Fixes every shuffle, and every built-in bot's choices. Players' nonces are
+    ignored.
+    """
     dealer: _builtins.int
     """The first dealer's seat. If set, seats do not pick cards for the deal."""
     @_builtins.property
@@ -378,8 +409,8 @@ class Tickets(_message.Message):
     match_id: _builtins.str
     """The match's id."""
     host_token: _builtins.str
-    """Lets its holder abort and delete the match. It reveals no hidden card, except
-    in a practice match.
+    """Lets its holder start, abort and delete the match, and change its seats and
+    clocks. It reveals no hidden card, except in a practice or managed match.
     """
     spectator_token: _builtins.str
     """Lets its holder watch the match, and export its log once it is over."""

@@ -60,6 +60,8 @@ class CreateMatchRequest(_message.Message):
     EPHEMERAL_FIELD_NUMBER: _builtins.int
     AWAIT_NONCES_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
+    MANAGED_FIELD_NUMBER: _builtins.int
+    TIMEOUT_BOT_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """An idempotency key: a random string of 22 to 128 characters, such as a UUID.
     A repeated request gets the same tokens, so keep this id as secret as a
@@ -74,6 +76,14 @@ class CreateMatchRequest(_message.Message):
     await_nonces: _builtins.bool
     """Delays the first deal for reserved seats and remote bots to join, so that
     each can add a nonce after seeing the commitment.
+    """
+    managed: _builtins.bool
+    """Lets the host give any seat to a new token or a remote bot, and so learn that
+    seat's cards. Every viewer is shown `Match.managed`.
+    """
+    timeout_bot: _builtins.str
+    """A built-in bot that stands in for a seat that would forfeit on time; see
+    `Clock.max_timeouts`. If empty, the seat forfeits.
     """
     @_builtins.property
     def rules(self) -> _rules_pb2.RulesSource:
@@ -111,10 +121,12 @@ class CreateMatchRequest(_message.Message):
         ephemeral: _builtins.bool = ...,
         await_nonces: _builtins.bool = ...,
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        managed: _builtins.bool = ...,
+        timeout_bot: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "clock", b"clock", "holes", b"holes", "practice", b"practice", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "await_nonces", b"await_nonces", "clock", b"clock", "ephemeral", b"ephemeral", "holes", b"holes", "labels", b"labels", "listed", b"listed", "players", b"players", "practice", b"practice", "request_id", b"request_id", "rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "await_nonces", b"await_nonces", "clock", b"clock", "ephemeral", b"ephemeral", "holes", b"holes", "labels", b"labels", "listed", b"listed", "managed", b"managed", "players", b"players", "practice", b"practice", "request_id", b"request_id", "rules", b"rules", "timeout_bot", b"timeout_bot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__holes: _TypeAlias = _typing.Literal["holes"]  # noqa: Y015
     _WhichOneofArgType__holes: _TypeAlias = _typing.Literal["_holes", b"_holes"]  # noqa: Y015
@@ -227,16 +239,20 @@ class GetViewRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MATCH_ID_FIELD_NUMBER: _builtins.int
+    INCLUDE_TEXT_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match."""
+    include_text: _builtins.bool
+    """Adds `text` to the view and the decision, and `legal_texts` to the decision."""
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
+        include_text: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_text", b"include_text", "match_id", b"match_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -301,6 +317,8 @@ class SubmitMoveRequest(_message.Message):
     MOVE_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
     BRIEF_FIELD_NUMBER: _builtins.int
+    MOVE_TEXT_FIELD_NUMBER: _builtins.int
+    INCLUDE_TEXT_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match."""
     request_id: _builtins.str
@@ -318,9 +336,15 @@ class SubmitMoveRequest(_message.Message):
     """Leaves `events` and `decision` out of the response, for a caller that gets
     them from WatchMatch.
     """
+    move_text: _builtins.str
+    """The move as a person types it, in at most 64 bytes: "draw", "swap 3" or "s 3".
+    See "Text" in docs/protocol.md.
+    """
+    include_text: _builtins.bool
+    """Adds `text` to each event, view and decision, and `legal_texts` to the decision."""
     @_builtins.property
     def move(self) -> _move_pb2.Move:
-        """The move."""
+        """The move. Give this or `move_text`."""
 
     def __init__(
         self,
@@ -331,10 +355,12 @@ class SubmitMoveRequest(_message.Message):
         move: _move_pb2.Move | None = ...,
         note: _builtins.str = ...,
         brief: _builtins.bool = ...,
+        move_text: _builtins.str = ...,
+        include_text: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["move", b"move"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "decision_id", b"decision_id", "match_id", b"match_id", "move", b"move", "note", b"note", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "decision_id", b"decision_id", "include_text", b"include_text", "match_id", b"match_id", "move", b"move", "move_text", b"move_text", "note", b"note", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -385,22 +411,26 @@ class WatchMatchRequest(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     AFTER_SEQ_FIELD_NUMBER: _builtins.int
     INCLUDE_VIEW_FIELD_NUMBER: _builtins.int
+    INCLUDE_TEXT_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match."""
     after_seq: _builtins.int
     """The number of the last event that the caller has; 0 for all."""
     include_view: _builtins.bool
     """Adds the table to each update."""
+    include_text: _builtins.bool
+    """Adds `text` to each event, view and decision, and `legal_texts` to the decision."""
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
         after_seq: _builtins.int = ...,
         include_view: _builtins.bool = ...,
+        include_text: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_seq", b"after_seq", "include_view", b"include_view", "match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_seq", b"after_seq", "include_text", b"include_text", "include_view", b"include_view", "match_id", b"match_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -798,3 +828,383 @@ class GetHintResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetHintResponse: _TypeAlias = GetHintResponse  # noqa: Y015
+
+@_typing.final
+class StartMatchRequest(_message.Message):
+    """Asks to deal now. A match that has been dealt is left as it is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    FILL_WITH_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The match."""
+    fill_with: _builtins.str
+    """The bot that takes each seat that is still awaited. If empty, those seats are
+    dropped, and the others are numbered from 0 again; see `SeatsDropped`. Enough
+    seats for the game must remain, and a fork can drop none.
+    """
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        fill_with: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fill_with", b"fill_with", "match_id", b"match_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartMatchRequest: _TypeAlias = StartMatchRequest  # noqa: Y015
+
+@_typing.final
+class StartMatchResponse(_message.Message):
+    """The match has been dealt."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartMatchResponse: _TypeAlias = StartMatchResponse  # noqa: Y015
+
+@_typing.final
+class JoinOrCreateRequest(_message.Message):
+    """Asks for a seat among strangers. Callers meet if their account, `pool` and
+    `template` are the same.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    POOL_FIELD_NUMBER: _builtins.int
+    TEMPLATE_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    USER_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """An idempotency key, with the same rules as `CreateMatchRequest.request_id`."""
+    pool: _builtins.str
+    """Any name of up to 64 bytes, such as "skyjo-beginners". It may be empty."""
+    name: _builtins.str
+    """The player's name."""
+    user_id: _builtins.str
+    """The player's `Player.user_id`, if any. A user who is waiting in this pool
+    already gets SEAT_TAKEN.
+    """
+    @_builtins.property
+    def template(self) -> Global___CreateMatchRequest:
+        """The match to create. It needs an open seat, and may have no reserved seat and
+        not be ephemeral. Its `request_id` is ignored.
+        """
+
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        pool: _builtins.str = ...,
+        template: Global___CreateMatchRequest | None = ...,
+        name: _builtins.str = ...,
+        user_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["template", b"template"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "pool", b"pool", "request_id", b"request_id", "template", b"template", "user_id", b"user_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___JoinOrCreateRequest: _TypeAlias = JoinOrCreateRequest  # noqa: Y015
+
+@_typing.final
+class JoinOrCreateResponse(_message.Message):
+    """A seat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    SEAT_TOKEN_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The match."""
+    seat: _builtins.int
+    """The seat."""
+    seat_token: _builtins.str
+    """The seat's token."""
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        seat: _builtins.int | None = ...,
+        seat_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "match_id", b"match_id", "seat", b"seat", "seat_token", b"seat_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___JoinOrCreateResponse: _TypeAlias = JoinOrCreateResponse  # noqa: Y015
+
+@_typing.final
+class RematchRequest(_message.Message):
+    """Asks for a rematch, with a seat's token. The new match has the same settings,
+    labels, bots, host token and spectator token, and new cards. Each player's seat
+    is kept for that player, and the match is dealt once all have asked. The host
+    may ask too, and gets only the `match_id`.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    NONCE_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The match that is over."""
+    request_id: _builtins.str
+    """An idempotency key, with the same rules as `CreateMatchRequest.request_id`. A
+    seat that asks again, under any id, gets the same seat and token.
+    """
+    nonce: _builtins.bytes
+    """Up to 64 random bytes to mix into every shuffle; see docs/fairness.md."""
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        nonce: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "nonce", b"nonce", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RematchRequest: _TypeAlias = RematchRequest  # noqa: Y015
+
+@_typing.final
+class RematchResponse(_message.Message):
+    """A place in a rematch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    SEAT_TOKEN_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The new match."""
+    seat: _builtins.int
+    """The caller's seat in it; absent for the host."""
+    seat_token: _builtins.str
+    """The seat's token; empty for the host."""
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        seat: _builtins.int | None = ...,
+        seat_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "match_id", b"match_id", "seat", b"seat", "seat_token", b"seat_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___RematchResponse: _TypeAlias = RematchResponse  # noqa: Y015
+
+@_typing.final
+class SetSeatRequest(_message.Message):
+    """Asks to change who plays a seat. The host may ask, and so may the seat's own
+    player. Give `player`, `give_back` or `remove`, or else `remove` and a bot as
+    `player`. "Changing seats" in docs/protocol.md says who may do which.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    PLAYER_FIELD_NUMBER: _builtins.int
+    GIVE_BACK_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The match."""
+    request_id: _builtins.str
+    """An idempotency key, with the same rules as `CreateMatchRequest.request_id`. A
+    repeat is answered even to the token that the request replaced.
+    """
+    seat: _builtins.int
+    """The seat. If absent, it is the caller's own."""
+    give_back: _builtins.bool
+    """Gives the seat back to the player for whom a bot stands in, whose token then
+    plays again.
+    """
+    remove: _builtins.bool
+    """Removes the seat's player, whose token stops working. A bot in `player` then
+    keeps the seat. With no `player`, the seat leaves the match, or is freed if
+    nothing has been dealt. Only the host may set it.
+    """
+    @_builtins.property
+    def player(self) -> _match_pb2.Player:
+        """Who plays the seat from now on.
+        A bot stands in: the old token then only watches, and may ask for `give_back`.
+        A reserved player gets a new token, and the old one stops working; an empty
+        name or user id keeps the old one.
+        An open player frees the seat, and is allowed only before the deal.
+        """
+
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        seat: _builtins.int | None = ...,
+        player: _match_pb2.Player | None = ...,
+        give_back: _builtins.bool = ...,
+        remove: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "player", b"player", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "give_back", b"give_back", "match_id", b"match_id", "player", b"player", "remove", b"remove", "request_id", b"request_id", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___SetSeatRequest: _TypeAlias = SetSeatRequest  # noqa: Y015
+
+@_typing.final
+class SetSeatResponse(_message.Message):
+    """A changed seat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_TOKEN_FIELD_NUMBER: _builtins.int
+    seat_token: _builtins.str
+    """The new token, if `player` was reserved."""
+    def __init__(
+        self,
+        *,
+        seat_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat_token", b"seat_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetSeatResponse: _TypeAlias = SetSeatResponse  # noqa: Y015
+
+@_typing.final
+class SetClockRequest(_message.Message):
+    """Asks to change the clocks of a match that has some, and is being played."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    PAUSE_FIELD_NUMBER: _builtins.int
+    RESUME_FIELD_NUMBER: _builtins.int
+    ADD_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The match."""
+    request_id: _builtins.str
+    """An idempotency key of 1 to 128 characters."""
+    pause: _builtins.bool
+    """True stops every clock. Seats may still move, and use no time."""
+    resume: _builtins.bool
+    """True starts the clocks again."""
+    @_builtins.property
+    def add(self) -> _event_pb2.AddedTime:
+        """Adds to one seat's bank, or to each."""
+
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        pause: _builtins.bool = ...,
+        resume: _builtins.bool = ...,
+        add: _event_pb2.AddedTime | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "change", b"change", "pause", b"pause", "resume", b"resume"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "change", b"change", "match_id", b"match_id", "pause", b"pause", "request_id", b"request_id", "resume", b"resume"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["pause", "resume", "add"]  # noqa: Y015
+    _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
+
+Global___SetClockRequest: _TypeAlias = SetClockRequest  # noqa: Y015
+
+@_typing.final
+class SetClockResponse(_message.Message):
+    """The clocks are changed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetClockResponse: _TypeAlias = SetClockResponse  # noqa: Y015
+
+@_typing.final
+class AdvanceClockRequest(_message.Message):
+    """Asks to move the server's clock forward. It is the clock of deadlines and of
+    abandoned matches; timestamps stay true. The clock jumps, so a decision that
+    begins with a timeout has all its time.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    MS_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    """An idempotency key of 1 to 128 characters."""
+    ms: _builtins.int
+    """The milliseconds to add: 1 or more."""
+    def __init__(
+        self,
+        *,
+        request_id: _builtins.str = ...,
+        ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ms", b"ms", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdvanceClockRequest: _TypeAlias = AdvanceClockRequest  # noqa: Y015
+
+@_typing.final
+class AdvanceClockResponse(_message.Message):
+    """The clock has moved, and every timeout and expiry that became due is committed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdvanceClockResponse: _TypeAlias = AdvanceClockResponse  # noqa: Y015

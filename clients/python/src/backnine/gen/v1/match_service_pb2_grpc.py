@@ -92,6 +92,36 @@ class MatchServiceStub(object):
                 request_serializer=backnine_dot_v1_dot_match__service__pb2.GetHintRequest.SerializeToString,
                 response_deserializer=backnine_dot_v1_dot_match__service__pb2.GetHintResponse.FromString,
                 _registered_method=True)
+        self.StartMatch = channel.unary_unary(
+                '/backnine.v1.MatchService/StartMatch',
+                request_serializer=backnine_dot_v1_dot_match__service__pb2.StartMatchRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_match__service__pb2.StartMatchResponse.FromString,
+                _registered_method=True)
+        self.JoinOrCreate = channel.unary_unary(
+                '/backnine.v1.MatchService/JoinOrCreate',
+                request_serializer=backnine_dot_v1_dot_match__service__pb2.JoinOrCreateRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_match__service__pb2.JoinOrCreateResponse.FromString,
+                _registered_method=True)
+        self.Rematch = channel.unary_unary(
+                '/backnine.v1.MatchService/Rematch',
+                request_serializer=backnine_dot_v1_dot_match__service__pb2.RematchRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_match__service__pb2.RematchResponse.FromString,
+                _registered_method=True)
+        self.SetSeat = channel.unary_unary(
+                '/backnine.v1.MatchService/SetSeat',
+                request_serializer=backnine_dot_v1_dot_match__service__pb2.SetSeatRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_match__service__pb2.SetSeatResponse.FromString,
+                _registered_method=True)
+        self.SetClock = channel.unary_unary(
+                '/backnine.v1.MatchService/SetClock',
+                request_serializer=backnine_dot_v1_dot_match__service__pb2.SetClockRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_match__service__pb2.SetClockResponse.FromString,
+                _registered_method=True)
+        self.AdvanceClock = channel.unary_unary(
+                '/backnine.v1.MatchService/AdvanceClock',
+                request_serializer=backnine_dot_v1_dot_match__service__pb2.AdvanceClockRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_match__service__pb2.AdvanceClockResponse.FromString,
+                _registered_method=True)
 
 
 class MatchServiceServicer(object):
@@ -153,7 +183,8 @@ class MatchServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ResignMatch(self, request, context):
-        """Takes the caller's seat out of the match. Safe to repeat.
+        """Takes the caller's seat out of the match. Before the deal it frees the seat,
+        and the caller's token stops working. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -175,6 +206,50 @@ class MatchServiceServicer(object):
 
     def GetHint(self, request, context):
         """Ranks the moves of the caller's pending decision, in a practice match.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartMatch(self, request, context):
+        """Deals now, with whoever has come. Only the host may call it. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def JoinOrCreate(self, request, context):
+        """Takes a seat in a pool's waiting match, and creates that match if there is
+        none. It needs what CreateMatch needs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rematch(self, request, context):
+        """Takes the caller's place in the one match that follows a finished one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetSeat(self, request, context):
+        """Gives a seat to a bot or a new token, gives it back, or removes its player.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetClock(self, request, context):
+        """Pauses or resumes a match's clocks, or adds time. Only the host may call it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AdvanceClock(self, request, context):
+        """Moves the server's clock forward, for a test. Only a server that was started
+        with `--test-clock` allows it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -237,6 +312,36 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.GetHint,
                     request_deserializer=backnine_dot_v1_dot_match__service__pb2.GetHintRequest.FromString,
                     response_serializer=backnine_dot_v1_dot_match__service__pb2.GetHintResponse.SerializeToString,
+            ),
+            'StartMatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartMatch,
+                    request_deserializer=backnine_dot_v1_dot_match__service__pb2.StartMatchRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_match__service__pb2.StartMatchResponse.SerializeToString,
+            ),
+            'JoinOrCreate': grpc.unary_unary_rpc_method_handler(
+                    servicer.JoinOrCreate,
+                    request_deserializer=backnine_dot_v1_dot_match__service__pb2.JoinOrCreateRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_match__service__pb2.JoinOrCreateResponse.SerializeToString,
+            ),
+            'Rematch': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rematch,
+                    request_deserializer=backnine_dot_v1_dot_match__service__pb2.RematchRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_match__service__pb2.RematchResponse.SerializeToString,
+            ),
+            'SetSeat': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetSeat,
+                    request_deserializer=backnine_dot_v1_dot_match__service__pb2.SetSeatRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_match__service__pb2.SetSeatResponse.SerializeToString,
+            ),
+            'SetClock': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetClock,
+                    request_deserializer=backnine_dot_v1_dot_match__service__pb2.SetClockRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_match__service__pb2.SetClockResponse.SerializeToString,
+            ),
+            'AdvanceClock': grpc.unary_unary_rpc_method_handler(
+                    servicer.AdvanceClock,
+                    request_deserializer=backnine_dot_v1_dot_match__service__pb2.AdvanceClockRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_match__service__pb2.AdvanceClockResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -539,6 +644,168 @@ class MatchService(object):
             '/backnine.v1.MatchService/GetHint',
             backnine_dot_v1_dot_match__service__pb2.GetHintRequest.SerializeToString,
             backnine_dot_v1_dot_match__service__pb2.GetHintResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartMatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backnine.v1.MatchService/StartMatch',
+            backnine_dot_v1_dot_match__service__pb2.StartMatchRequest.SerializeToString,
+            backnine_dot_v1_dot_match__service__pb2.StartMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def JoinOrCreate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backnine.v1.MatchService/JoinOrCreate',
+            backnine_dot_v1_dot_match__service__pb2.JoinOrCreateRequest.SerializeToString,
+            backnine_dot_v1_dot_match__service__pb2.JoinOrCreateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rematch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backnine.v1.MatchService/Rematch',
+            backnine_dot_v1_dot_match__service__pb2.RematchRequest.SerializeToString,
+            backnine_dot_v1_dot_match__service__pb2.RematchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetSeat(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backnine.v1.MatchService/SetSeat',
+            backnine_dot_v1_dot_match__service__pb2.SetSeatRequest.SerializeToString,
+            backnine_dot_v1_dot_match__service__pb2.SetSeatResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetClock(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backnine.v1.MatchService/SetClock',
+            backnine_dot_v1_dot_match__service__pb2.SetClockRequest.SerializeToString,
+            backnine_dot_v1_dot_match__service__pb2.SetClockResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AdvanceClock(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backnine.v1.MatchService/AdvanceClock',
+            backnine_dot_v1_dot_match__service__pb2.AdvanceClockRequest.SerializeToString,
+            backnine_dot_v1_dot_match__service__pb2.AdvanceClockResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,13 +57,31 @@ class MatchServiceStub:
     now. Needs an API key. See docs/lists.md.
     """
     ResignMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ResignMatchRequest, _match_service_pb2.ResignMatchResponse]
-    """Takes the caller's seat out of the match. Safe to repeat."""
+    """Takes the caller's seat out of the match. Before the deal it frees the seat,
+    and the caller's token stops working. Safe to repeat.
+    """
     AbortMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.AbortMatchRequest, _match_service_pb2.AbortMatchResponse]
     """Ends a match with no winner. Only the host may call it. Safe to repeat."""
     DeleteMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.DeleteMatchRequest, _match_service_pb2.DeleteMatchResponse]
     """Deletes a match that is over. Only the host may call it."""
     GetHint: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetHintRequest, _match_service_pb2.GetHintResponse]
     """Ranks the moves of the caller's pending decision, in a practice match."""
+    StartMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.StartMatchRequest, _match_service_pb2.StartMatchResponse]
+    """Deals now, with whoever has come. Only the host may call it. Safe to repeat."""
+    JoinOrCreate: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.JoinOrCreateRequest, _match_service_pb2.JoinOrCreateResponse]
+    """Takes a seat in a pool's waiting match, and creates that match if there is
+    none. It needs what CreateMatch needs.
+    """
+    Rematch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.RematchRequest, _match_service_pb2.RematchResponse]
+    """Takes the caller's place in the one match that follows a finished one."""
+    SetSeat: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.SetSeatRequest, _match_service_pb2.SetSeatResponse]
+    """Gives a seat to a bot or a new token, gives it back, or removes its player."""
+    SetClock: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.SetClockRequest, _match_service_pb2.SetClockResponse]
+    """Pauses or resumes a match's clocks, or adds time. Only the host may call it."""
+    AdvanceClock: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.AdvanceClockRequest, _match_service_pb2.AdvanceClockResponse]
+    """Moves the server's clock forward, for a test. Only a server that was started
+    with `--test-clock` allows it.
+    """
 
 @_typing.type_check_only
 class MatchServiceAsyncStub(MatchServiceStub):
@@ -94,13 +112,31 @@ class MatchServiceAsyncStub(MatchServiceStub):
     now. Needs an API key. See docs/lists.md.
     """
     ResignMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ResignMatchRequest, _match_service_pb2.ResignMatchResponse]  # type: ignore[assignment]
-    """Takes the caller's seat out of the match. Safe to repeat."""
+    """Takes the caller's seat out of the match. Before the deal it frees the seat,
+    and the caller's token stops working. Safe to repeat.
+    """
     AbortMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.AbortMatchRequest, _match_service_pb2.AbortMatchResponse]  # type: ignore[assignment]
     """Ends a match with no winner. Only the host may call it. Safe to repeat."""
     DeleteMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.DeleteMatchRequest, _match_service_pb2.DeleteMatchResponse]  # type: ignore[assignment]
     """Deletes a match that is over. Only the host may call it."""
     GetHint: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetHintRequest, _match_service_pb2.GetHintResponse]  # type: ignore[assignment]
     """Ranks the moves of the caller's pending decision, in a practice match."""
+    StartMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.StartMatchRequest, _match_service_pb2.StartMatchResponse]  # type: ignore[assignment]
+    """Deals now, with whoever has come. Only the host may call it. Safe to repeat."""
+    JoinOrCreate: _aio.UnaryUnaryMultiCallable[_match_service_pb2.JoinOrCreateRequest, _match_service_pb2.JoinOrCreateResponse]  # type: ignore[assignment]
+    """Takes a seat in a pool's waiting match, and creates that match if there is
+    none. It needs what CreateMatch needs.
+    """
+    Rematch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.RematchRequest, _match_service_pb2.RematchResponse]  # type: ignore[assignment]
+    """Takes the caller's place in the one match that follows a finished one."""
+    SetSeat: _aio.UnaryUnaryMultiCallable[_match_service_pb2.SetSeatRequest, _match_service_pb2.SetSeatResponse]  # type: ignore[assignment]
+    """Gives a seat to a bot or a new token, gives it back, or removes its player."""
+    SetClock: _aio.UnaryUnaryMultiCallable[_match_service_pb2.SetClockRequest, _match_service_pb2.SetClockResponse]  # type: ignore[assignment]
+    """Pauses or resumes a match's clocks, or adds time. Only the host may call it."""
+    AdvanceClock: _aio.UnaryUnaryMultiCallable[_match_service_pb2.AdvanceClockRequest, _match_service_pb2.AdvanceClockResponse]  # type: ignore[assignment]
+    """Moves the server's clock forward, for a test. Only a server that was started
+    with `--test-clock` allows it.
+    """
 
 class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
     """Creates, plays and watches live matches. The `authorization: Bearer ...` header
@@ -176,7 +212,9 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.ResignMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.ResignMatchResponse, _abc.Awaitable[_match_service_pb2.ResignMatchResponse]]:
-        """Takes the caller's seat out of the match. Safe to repeat."""
+        """Takes the caller's seat out of the match. Before the deal it frees the seat,
+        and the caller's token stops working. Safe to repeat.
+        """
 
     @_abc_1.abstractmethod
     def AbortMatch(
@@ -201,5 +239,57 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.GetHintResponse, _abc.Awaitable[_match_service_pb2.GetHintResponse]]:
         """Ranks the moves of the caller's pending decision, in a practice match."""
+
+    @_abc_1.abstractmethod
+    def StartMatch(
+        self,
+        request: _match_service_pb2.StartMatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.StartMatchResponse, _abc.Awaitable[_match_service_pb2.StartMatchResponse]]:
+        """Deals now, with whoever has come. Only the host may call it. Safe to repeat."""
+
+    @_abc_1.abstractmethod
+    def JoinOrCreate(
+        self,
+        request: _match_service_pb2.JoinOrCreateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.JoinOrCreateResponse, _abc.Awaitable[_match_service_pb2.JoinOrCreateResponse]]:
+        """Takes a seat in a pool's waiting match, and creates that match if there is
+        none. It needs what CreateMatch needs.
+        """
+
+    @_abc_1.abstractmethod
+    def Rematch(
+        self,
+        request: _match_service_pb2.RematchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.RematchResponse, _abc.Awaitable[_match_service_pb2.RematchResponse]]:
+        """Takes the caller's place in the one match that follows a finished one."""
+
+    @_abc_1.abstractmethod
+    def SetSeat(
+        self,
+        request: _match_service_pb2.SetSeatRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.SetSeatResponse, _abc.Awaitable[_match_service_pb2.SetSeatResponse]]:
+        """Gives a seat to a bot or a new token, gives it back, or removes its player."""
+
+    @_abc_1.abstractmethod
+    def SetClock(
+        self,
+        request: _match_service_pb2.SetClockRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.SetClockResponse, _abc.Awaitable[_match_service_pb2.SetClockResponse]]:
+        """Pauses or resumes a match's clocks, or adds time. Only the host may call it."""
+
+    @_abc_1.abstractmethod
+    def AdvanceClock(
+        self,
+        request: _match_service_pb2.AdvanceClockRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.AdvanceClockResponse, _abc.Awaitable[_match_service_pb2.AdvanceClockResponse]]:
+        """Moves the server's clock forward, for a test. Only a server that was started
+        with `--test-clock` allows it.
+        """
 
 def add_MatchServiceServicer_to_server(servicer: MatchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -258,6 +258,7 @@ class GetFramesRequest(_message.Message):
     COUNT_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
     ALL_CARDS_FIELD_NUMBER: _builtins.int
+    INCLUDE_TEXT_FIELD_NUMBER: _builtins.int
     from_seq: _builtins.int
     """The first event wanted; 1 if 0."""
     count: _builtins.int
@@ -266,6 +267,8 @@ class GetFramesRequest(_message.Message):
     """One seat."""
     all_cards: _builtins.bool
     """Every grid's cards and the held card are shown."""
+    include_text: _builtins.bool
+    """Adds `text` to each frame's event and view."""
     @_builtins.property
     def log(self) -> Global___LogSource:
         """The log."""
@@ -278,10 +281,11 @@ class GetFramesRequest(_message.Message):
         count: _builtins.int = ...,
         seat: _builtins.int = ...,
         all_cards: _builtins.bool = ...,
+        include_text: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["all_cards", b"all_cards", "log", b"log", "seat", b"seat", "viewer", b"viewer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_cards", b"all_cards", "count", b"count", "from_seq", b"from_seq", "log", b"log", "seat", b"seat", "viewer", b"viewer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_cards", b"all_cards", "count", b"count", "from_seq", b"from_seq", "include_text", b"include_text", "log", b"log", "seat", b"seat", "viewer", b"viewer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_viewer: _TypeAlias = _typing.Literal["seat", "all_cards"]  # noqa: Y015
     _WhichOneofArgType_viewer: _TypeAlias = _typing.Literal["viewer", b"viewer"]  # noqa: Y015
@@ -302,7 +306,7 @@ class GetFramesResponse(_message.Message):
     """The number of the log's last event."""
     @_builtins.property
     def header(self) -> _log_pb2.LogHeader:
-        """The log's header, with the players' names as they joined."""
+        """The log's header, with the players as they sat at the first deal."""
 
     @_builtins.property
     def frames(self) -> _containers.RepeatedCompositeFieldContainer[Global___Frame]:
@@ -489,6 +493,7 @@ class ReviewMatchResponse(_message.Message):
     MISTAKES_FIELD_NUMBER: _builtins.int
     WIN_CHANCES_FIELD_NUMBER: _builtins.int
     JUDGE_FIELD_NUMBER: _builtins.int
+    PLAYERS_FIELD_NUMBER: _builtins.int
     judge: _builtins.str
     """The name of the bot that evaluated the moves."""
     @_builtins.property
@@ -507,6 +512,10 @@ class ReviewMatchResponse(_message.Message):
     def win_chances(self) -> _containers.RepeatedCompositeFieldContainer[Global___WinChances]:
         """The chance of winning, over the match."""
 
+    @_builtins.property
+    def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerReview]:
+        """Everyone who made a decision, in order of their first."""
+
     def __init__(
         self,
         *,
@@ -515,10 +524,11 @@ class ReviewMatchResponse(_message.Message):
         mistakes: _abc.Iterable[Global___DecisionReview] | None = ...,
         win_chances: _abc.Iterable[Global___WinChances] | None = ...,
         judge: _builtins.str = ...,
+        players: _abc.Iterable[Global___PlayerReview] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "judge", b"judge", "mistakes", b"mistakes", "seats", b"seats", "win_chances", b"win_chances"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "judge", b"judge", "mistakes", b"mistakes", "players", b"players", "seats", b"seats", "win_chances", b"win_chances"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -540,7 +550,7 @@ class SeatReview(_message.Message):
     seat: _builtins.int
     """The seat."""
     name: _builtins.str
-    """The player's name."""
+    """The name of the player who had the seat at the first deal."""
     lead: _builtins.float
     """The strokes by which the seat beat the mean of the others."""
     luck: _builtins.float
@@ -573,6 +583,48 @@ class SeatReview(_message.Message):
 Global___SeatReview: _TypeAlias = SeatReview  # noqa: Y015
 
 @_typing.final
+class PlayerReview(_message.Message):
+    """The decisions that one player or bot made in one seat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    TIMED_OUT_FIELD_NUMBER: _builtins.int
+    COST_FIELD_NUMBER: _builtins.int
+    DECISIONS_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    name: _builtins.str
+    """The player's or the bot's name."""
+    timed_out: _builtins.bool
+    """These are the moves that the server made when the seat ran out of time, and
+    `name` is "greedy".
+    """
+    cost: _builtins.float
+    """The sum of the costs of these decisions."""
+    decisions: _builtins.int
+    """The number of these decisions."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        name: _builtins.str = ...,
+        timed_out: _builtins.bool = ...,
+        cost: _builtins.float = ...,
+        decisions: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "cost", b"cost", "decisions", b"decisions", "name", b"name", "seat", b"seat", "timed_out", b"timed_out"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___PlayerReview: _TypeAlias = PlayerReview  # noqa: Y015
+
+@_typing.final
 class DecisionReview(_message.Message):
     """One decision, judged."""
 
@@ -584,6 +636,7 @@ class DecisionReview(_message.Message):
     PLAYED_FIELD_NUMBER: _builtins.int
     BEST_FIELD_NUMBER: _builtins.int
     COST_FIELD_NUMBER: _builtins.int
+    PLAYER_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The number of the move's event."""
     seat: _builtins.int
@@ -592,6 +645,8 @@ class DecisionReview(_message.Message):
     """The hole."""
     cost: _builtins.float
     """How much worse `played` is than `best`, in expected strokes of lead."""
+    player: _builtins.int
+    """Who made the move, as an index in `ReviewMatchResponse.players`."""
     @_builtins.property
     def played(self) -> _move_pb2.Move:
         """The move that the seat made."""
@@ -609,10 +664,11 @@ class DecisionReview(_message.Message):
         played: _move_pb2.Move | None = ...,
         best: _move_pb2.Move | None = ...,
         cost: _builtins.float = ...,
+        player: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "best", b"best", "played", b"played", "seat", b"seat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "best", b"best", "cost", b"cost", "hole", b"hole", "played", b"played", "seat", b"seat", "seq", b"seq"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "best", b"best", "cost", b"cost", "hole", b"hole", "played", b"played", "player", b"player", "seat", b"seat", "seq", b"seq"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015

@@ -99,7 +99,8 @@ class ReplayServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetFrames(self, request, context):
-        """Gets a log's events, with the table after each.
+        """Gets a log's events, with the table after each. While a match runs, its host
+        may ask for a spectator's frames, which then have no seed and no remarks.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

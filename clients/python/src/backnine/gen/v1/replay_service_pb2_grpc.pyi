@@ -44,7 +44,9 @@ class ReplayServiceStub:
     VerifyLog: _grpc.UnaryUnaryMultiCallable[_replay_service_pb2.VerifyLogRequest, _replay_service_pb2.VerifyLogResponse]
     """Runs every move through the rules again, and checks every event and shuffle."""
     GetFrames: _grpc.UnaryUnaryMultiCallable[_replay_service_pb2.GetFramesRequest, _replay_service_pb2.GetFramesResponse]
-    """Gets a log's events, with the table after each."""
+    """Gets a log's events, with the table after each. While a match runs, its host
+    may ask for a spectator's frames, which then have no seed and no remarks.
+    """
     ForkMatch: _grpc.UnaryUnaryMultiCallable[_replay_service_pb2.ForkMatchRequest, _replay_service_pb2.ForkMatchResponse]
     """Starts a practice match from an event of a log."""
     ReviewMatch: _grpc.UnaryUnaryMultiCallable[_replay_service_pb2.ReviewMatchRequest, _replay_service_pb2.ReviewMatchResponse]
@@ -66,7 +68,9 @@ class ReplayServiceAsyncStub(ReplayServiceStub):
     VerifyLog: _aio.UnaryUnaryMultiCallable[_replay_service_pb2.VerifyLogRequest, _replay_service_pb2.VerifyLogResponse]  # type: ignore[assignment]
     """Runs every move through the rules again, and checks every event and shuffle."""
     GetFrames: _aio.UnaryUnaryMultiCallable[_replay_service_pb2.GetFramesRequest, _replay_service_pb2.GetFramesResponse]  # type: ignore[assignment]
-    """Gets a log's events, with the table after each."""
+    """Gets a log's events, with the table after each. While a match runs, its host
+    may ask for a spectator's frames, which then have no seed and no remarks.
+    """
     ForkMatch: _aio.UnaryUnaryMultiCallable[_replay_service_pb2.ForkMatchRequest, _replay_service_pb2.ForkMatchResponse]  # type: ignore[assignment]
     """Starts a practice match from an event of a log."""
     ReviewMatch: _aio.UnaryUnaryMultiCallable[_replay_service_pb2.ReviewMatchRequest, _replay_service_pb2.ReviewMatchResponse]  # type: ignore[assignment]
@@ -109,7 +113,9 @@ class ReplayServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _replay_service_pb2.GetFramesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_replay_service_pb2.GetFramesResponse, _abc.Awaitable[_replay_service_pb2.GetFramesResponse]]:
-        """Gets a log's events, with the table after each."""
+        """Gets a log's events, with the table after each. While a match runs, its host
+        may ask for a spectator's frames, which then have no seed and no remarks.
+        """
 
     @_abc_1.abstractmethod
     def ForkMatch(

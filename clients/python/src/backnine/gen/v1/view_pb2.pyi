@@ -82,6 +82,7 @@ class View(_message.Message):
     POOLS_FIELD_NUMBER: _builtins.int
     STOCK_POOL_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The number of the last event that this view reflects."""
     seat: _builtins.int
@@ -106,6 +107,10 @@ class View(_message.Message):
     """
     columns: _builtins.int
     """The number of columns in a grid."""
+    text: _builtins.str
+    """With `include_text`: the table, drawn for a fixed-width font. It is at most 80
+    columns wide, unless one grid or the players' names need more.
+    """
     @_builtins.property
     def grids(self) -> _containers.RepeatedCompositeFieldContainer[Global___Grid]:
         """Every seat's cards and total."""
@@ -142,10 +147,11 @@ class View(_message.Message):
         pools: _abc.Iterable[Global___Pool] | None = ...,
         stock_pool: _builtins.int = ...,
         columns: _builtins.int = ...,
+        text: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_dealer", b"_dealer", "_seat", b"_seat", "_turn", b"_turn", "_went_out", b"_went_out", "dealer", b"dealer", "held", b"held", "seat", b"seat", "turn", b"turn", "went_out", b"went_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dealer", b"_dealer", "_seat", b"_seat", "_turn", b"_turn", "_went_out", b"_went_out", "columns", b"columns", "dealer", b"dealer", "grids", b"grids", "held", b"held", "hole", b"hole", "phase", b"phase", "pile", b"pile", "playoff", b"playoff", "pools", b"pools", "seat", b"seat", "seq", b"seq", "stock_pool", b"stock_pool", "stock_size", b"stock_size", "turn", b"turn", "went_out", b"went_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dealer", b"_dealer", "_seat", b"_seat", "_turn", b"_turn", "_went_out", b"_went_out", "columns", b"columns", "dealer", b"dealer", "grids", b"grids", "held", b"held", "hole", b"hole", "phase", b"phase", "pile", b"pile", "playoff", b"playoff", "pools", b"pools", "seat", b"seat", "seq", b"seq", "stock_pool", b"stock_pool", "stock_size", b"stock_size", "text", b"text", "turn", b"turn", "went_out", b"went_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__dealer: _TypeAlias = _typing.Literal["dealer"]  # noqa: Y015
     _WhichOneofArgType__dealer: _TypeAlias = _typing.Literal["_dealer", b"_dealer"]  # noqa: Y015
@@ -204,12 +210,17 @@ class Grid(_message.Message):
     TOTAL_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
     LEFT_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     """The seat's total over the holes scored so far."""
     turns: _builtins.int
     """The number of turns that the seat has finished in this hole."""
     left: _builtins.bool
-    """The seat resigned or forfeited."""
+    """The seat resigned, forfeited or was removed."""
+    score: _builtins.int
+    """The grid's strokes from the cards that the viewer knows. An unknown card
+    counts 0, and completes no pattern. Absent if the seat was not dealt this hole.
+    """
     @_builtins.property
     def slots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Slot]:
         """The slots, row by row; none if the seat was not dealt this hole."""
@@ -221,13 +232,19 @@ class Grid(_message.Message):
         total: _builtins.int | None = ...,
         turns: _builtins.int = ...,
         left: _builtins.bool = ...,
+        score: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_total", b"_total", "total", b"total"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "_total", b"_total", "score", b"score", "total", b"total"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_total", b"_total", "left", b"left", "slots", b"slots", "total", b"total", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "_total", b"_total", "left", b"left", "score", b"score", "slots", b"slots", "total", b"total", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
+    _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
     _WhichOneofReturnType__total: _TypeAlias = _typing.Literal["total"]  # noqa: Y015
     _WhichOneofArgType__total: _TypeAlias = _typing.Literal["_total", b"_total"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__total) -> _WhichOneofReturnType__total | None: ...
 
 Global___Grid: _TypeAlias = Grid  # noqa: Y015
@@ -312,6 +329,8 @@ class Decision(_message.Message):
     LEGAL_MOVES_FIELD_NUMBER: _builtins.int
     DEADLINE_FIELD_NUMBER: _builtins.int
     TIME_LEFT_MS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    LEGAL_TEXTS_FIELD_NUMBER: _builtins.int
     decision_id: _builtins.int
     """The id to send with the move that answers this decision. It is unique within
     the match.
@@ -320,6 +339,8 @@ class Decision(_message.Message):
     """The seat that decides."""
     time_left_ms: _builtins.int
     """The milliseconds until `deadline`, for a caller whose own clock may be wrong."""
+    text: _builtins.str
+    """With `include_text`: a menu of the legal moves, with a line for each kind."""
     @_builtins.property
     def view(self) -> Global___View:
         """The table as that seat sees it."""
@@ -330,10 +351,14 @@ class Decision(_message.Message):
 
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
-        """When the server will move for the seat; absent if the match has no clock.
-        Clocks stop while the server or its store is down, so an outage postpones the
-        deadline.
+        """When the server will move for the seat; absent if the match has no clock, or
+        it is paused. Clocks stop while the server or its store is down, so an outage
+        postpones the deadline.
         """
+
+    @_builtins.property
+    def legal_texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With `include_text`: each of `legal_moves` as text, such as "swap 3"."""
 
     def __init__(
         self,
@@ -344,10 +369,12 @@ class Decision(_message.Message):
         legal_moves: _abc.Iterable[_move_pb2.Move] | None = ...,
         deadline: _timestamp_pb2.Timestamp | None = ...,
         time_left_ms: _builtins.int | None = ...,
+        text: _builtins.str = ...,
+        legal_texts: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_time_left_ms", b"_time_left_ms", "deadline", b"deadline", "seat", b"seat", "time_left_ms", b"time_left_ms", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_time_left_ms", b"_time_left_ms", "deadline", b"deadline", "decision_id", b"decision_id", "legal_moves", b"legal_moves", "seat", b"seat", "time_left_ms", b"time_left_ms", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_time_left_ms", b"_time_left_ms", "deadline", b"deadline", "decision_id", b"decision_id", "legal_moves", b"legal_moves", "legal_texts", b"legal_texts", "seat", b"seat", "text", b"text", "time_left_ms", b"time_left_ms", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015

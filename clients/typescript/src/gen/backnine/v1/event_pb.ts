@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/event.proto.
  */
 export const file_backnine_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdiYWNrbmluZS92MS9ldmVudC5wcm90bxILYmFja25pbmUudjEi4wYKBUV2ZW50EgsKA3NlcRgBIAEoDRIoCgR0aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCgl0aW1lZF9vdXQYAyABKAgSJQoHcmVtYXJrcxgEIAEoCzIULmJhY2tuaW5lLnYxLlJlbWFya3MSJQoGam9pbmVkGAogASgLMhMuYmFja25pbmUudjEuSm9pbmVkSAASJQoGcGlja2VkGAsgASgLMhMuYmFja25pbmUudjEuUGlja2VkSAASIwoFZGVhbHQYDCABKAsyEi5iYWNrbmluZS52MS5EZWFsdEgAEiUKBmxvb2tlZBgNIAEoCzITLmJhY2tuaW5lLnYxLkxvb2tlZEgAEicKB2ZsaXBwZWQYDiABKAsyFC5iYWNrbmluZS52MS5GbGlwcGVkSAASJwoHc3RhcnRlZBgPIAEoCzIULmJhY2tuaW5lLnYxLlN0YXJ0ZWRIABItCgpyZXNodWZmbGVkGBAgASgLMhcuYmFja25pbmUudjEuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAQgYKBGtpbmQi7wYKCVNlZW5FdmVudBILCgNzZXEYASABKA0SKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEQoJdGltZWRfb3V0GAMgASgIEiUKB3JlbWFya3MYBCABKAsyFC5iYWNrbmluZS52MS5SZW1hcmtzEiUKBmpvaW5lZBgKIAEoCzITLmJhY2tuaW5lLnYxLkpvaW5lZEgAEiUKBnBpY2tlZBgLIAEoCzITLmJhY2tuaW5lLnYxLlBpY2tlZEgAEicKBWRlYWx0GAwgASgLMhYuYmFja25pbmUudjEuU2VlbkRlYWx0SAASJQoGbG9va2VkGA0gASgLMhMuYmFja25pbmUudjEuTG9va2VkSAASJwoHZmxpcHBlZBgOIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABInCgdzdGFydGVkGA8gASgLMhQuYmFja25pbmUudjEuU3RhcnRlZEgAEjEKCnJlc2h1ZmZsZWQYECABKAsyGy5iYWNrbmluZS52MS5TZWVuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAQgYKBGtpbmQibQoHUmVtYXJrcxIMCgRub3RlGAEgASgJEikKB3JlZnVzZWQYAiADKAsyGC5iYWNrbmluZS52MS5SZWZ1c2VkTW92ZRIVCg1yZWZ1c2VkX2NvdW50GAMgASgNEhIKCmVsYXBzZWRfbXMYBCABKA0iPwoLUmVmdXNlZE1vdmUSHwoEbW92ZRgBIAEoCzIRLmJhY2tuaW5lLnYxLk1vdmUSDwoHbWVzc2FnZRgCIAEoCSJBCgZKb2luZWQSEQoEc2VhdBgBIAEoDUgAiAEBEgwKBG5hbWUYAiABKAkSDQoFbm9uY2UYAyABKAxCBwoFX3NlYXQiJgoGUGlja2VkEg0KBXNlYXRzGAEgAygNEg0KBWNhcmRzGAIgAygJImQKBURlYWx0EgwKBGhvbGUYASABKA0SEwoGZGVhbGVyGAIgASgNSACIAQESDQoFc2VhdHMYAyADKA0SDwoHcGxheW9mZhgEIAEoCBINCgVjYXJkcxgFIAMoCUIJCgdfZGVhbGVyIoABCglTZWVuRGVhbHQSDAoEaG9sZRgBIAEoDRITCgZkZWFsZXIYAiABKA1IAIgBARINCgVzZWF0cxgDIAMoDRIPCgdwbGF5b2ZmGAQgASgIEhEKCXBpbGVfY2FyZBgFIAEoCRISCgpzdG9ja19zaXplGAYgASgNQgkKB19kZWFsZXIiXAoGTG9va2VkEhEKBHNlYXQYASABKA1IAIgBARIRCgRzbG90GAIgASgNSAGIAQESEQoEY2FyZBgDIAEoCUgCiAEBQgcKBV9zZWF0QgcKBV9zbG90QgcKBV9jYXJkIk8KB0ZsaXBwZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIMCgRjYXJkGAMgASgJQgcKBV9zZWF0QgcKBV9zbG90IiUKB1N0YXJ0ZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0IhsKClJlc2h1ZmZsZWQSDQoFY2FyZHMYASADKAkiJAoOU2VlblJlc2h1ZmZsZWQSEgoKc3RvY2tfc2l6ZRgBIAEoDSI+CgREcmV3EhEKBHNlYXQYASABKA1IAIgBARIRCgRjYXJkGAIgASgJSAGIAQFCBwoFX3NlYXRCBwoFX2NhcmQiggEKB1N3YXBwZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIRCgRjYXJkGAMgASgJSAKIAQESEAoIcmVwbGFjZWQYBCABKAkSEQoJZmFjZV9kb3duGAUgASgIQgcKBV9zZWF0QgcKBV9zbG90QgcKBV9jYXJkIo0BCglEaXNjYXJkZWQSEQoEc2VhdBgBIAEoDUgAiAEBEgwKBGNhcmQYAiABKAkSGQoMZmxpcHBlZF9zbG90GAMgASgNSAGIAQESGQoMZmxpcHBlZF9jYXJkGAQgASgJSAKIAQFCBwoFX3NlYXRCDwoNX2ZsaXBwZWRfc2xvdEIPCg1fZmxpcHBlZF9jYXJkIiUKB0tub2NrZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0IkIKB0NsZWFyZWQSEQoEc2VhdBgBIAEoDUgAiAEBEg0KBXNsb3RzGAIgAygNEgwKBGNhcmQYAyABKAlCBwoFX3NlYXQiJQoHV2VudE91dBIRCgRzZWF0GAEgASgNSACIAQFCBwoFX3NlYXQihwEKCkhvbGVTY29yZWQSDAoEaG9sZRgBIAEoDRImCgZzY29yZXMYAiADKAsyFi5iYWNrbmluZS52MS5TZWF0U2NvcmUSFQoId2VudF9vdXQYAyABKA1IAIgBARIOCgZjYXBwZWQYBCABKAgSDwoHcGxheW9mZhgFIAEoCEILCglfd2VudF9vdXQingEKCVNlYXRTY29yZRIRCgRzZWF0GAEgASgNSACIAQESFAoHc3Ryb2tlcxgCIAEoEUgBiAEBEiQKBGhhbmQYAyABKAsyFi5iYWNrbmluZS52MS5IYW5kU2NvcmUSDwoHcGVuYWx0eRgEIAEoERISCgV0b3RhbBgFIAEoEUgCiAEBQgcKBV9zZWF0QgoKCF9zdHJva2VzQggKBl90b3RhbCJyCgRMZWZ0EhEKBHNlYXQYASABKA1IAIgBARIoCgZyZWFzb24YAiABKA4yGC5iYWNrbmluZS52MS5MZWF2ZVJlYXNvbhIWCglkaXNjYXJkZWQYAyABKAlIAYgBAUIHCgVfc2VhdEIMCgpfZGlzY2FyZGVkInIKCk1hdGNoRW5kZWQSJgoGcmVhc29uGAEgASgOMhYuYmFja25pbmUudjEuRW5kUmVhc29uEg4KBnRvdGFscxgCIAMoERINCgVyYW5rcxgDIAMoDRIPCgd3aW5uZXJzGAQgAygNEgwKBHNlZWQYBSABKAwqYgoLTGVhdmVSZWFzb24SHAoYTEVBVkVfUkVBU09OX1VOU1BFQ0lGSUVEEAASGQoVTEVBVkVfUkVBU09OX1JFU0lHTkVEEAESGgoWTEVBVkVfUkVBU09OX0ZPUkZFSVRFRBACKqMBCglFbmRSZWFzb24SGgoWRU5EX1JFQVNPTl9VTlNQRUNJRklFRBAAEhgKFEVORF9SRUFTT05fQ09NUExFVEVEEAESFwoTRU5EX1JFQVNPTl9IT0xFX0NBUBACEhcKE0VORF9SRUFTT05fV0FMS09WRVIQAxIWChJFTkRfUkVBU09OX0FCT1JURUQQBBIWChJFTkRfUkVBU09OX0VYUElSRUQQBWIGcHJvdG8z", [file_backnine_v1_move, file_backnine_v1_rules, file_google_protobuf_timestamp]);
+  fileDesc("ChdiYWNrbmluZS92MS9ldmVudC5wcm90bxILYmFja25pbmUudjEi/QcKBUV2ZW50EgsKA3NlcRgBIAEoDRIoCgR0aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCgl0aW1lZF9vdXQYAyABKAgSJQoHcmVtYXJrcxgEIAEoCzIULmJhY2tuaW5lLnYxLlJlbWFya3MSJQoGam9pbmVkGAogASgLMhMuYmFja25pbmUudjEuSm9pbmVkSAASJQoGcGlja2VkGAsgASgLMhMuYmFja25pbmUudjEuUGlja2VkSAASIwoFZGVhbHQYDCABKAsyEi5iYWNrbmluZS52MS5EZWFsdEgAEiUKBmxvb2tlZBgNIAEoCzITLmJhY2tuaW5lLnYxLkxvb2tlZEgAEicKB2ZsaXBwZWQYDiABKAsyFC5iYWNrbmluZS52MS5GbGlwcGVkSAASJwoHc3RhcnRlZBgPIAEoCzIULmJhY2tuaW5lLnYxLlN0YXJ0ZWRIABItCgpyZXNodWZmbGVkGBAgASgLMhcuYmFja25pbmUudjEuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAEjAKDHNlYXRfY2hhbmdlZBgcIAEoCzIYLmJhY2tuaW5lLnYxLlNlYXRDaGFuZ2VkSAASMgoNc2VhdHNfZHJvcHBlZBgdIAEoCzIZLmJhY2tuaW5lLnYxLlNlYXRzRHJvcHBlZEgAEjIKDWNsb2NrX2NoYW5nZWQYHiABKAsyGS5iYWNrbmluZS52MS5DbG9ja0NoYW5nZWRIAEIGCgRraW5kIpcICglTZWVuRXZlbnQSCwoDc2VxGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhEKCXRpbWVkX291dBgDIAEoCBIlCgdyZW1hcmtzGAQgASgLMhQuYmFja25pbmUudjEuUmVtYXJrcxIMCgR0ZXh0GAUgASgJEiUKBmpvaW5lZBgKIAEoCzITLmJhY2tuaW5lLnYxLkpvaW5lZEgAEiUKBnBpY2tlZBgLIAEoCzITLmJhY2tuaW5lLnYxLlBpY2tlZEgAEicKBWRlYWx0GAwgASgLMhYuYmFja25pbmUudjEuU2VlbkRlYWx0SAASJQoGbG9va2VkGA0gASgLMhMuYmFja25pbmUudjEuTG9va2VkSAASJwoHZmxpcHBlZBgOIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABInCgdzdGFydGVkGA8gASgLMhQuYmFja25pbmUudjEuU3RhcnRlZEgAEjEKCnJlc2h1ZmZsZWQYECABKAsyGy5iYWNrbmluZS52MS5TZWVuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAEjAKDHNlYXRfY2hhbmdlZBgcIAEoCzIYLmJhY2tuaW5lLnYxLlNlYXRDaGFuZ2VkSAASMgoNc2VhdHNfZHJvcHBlZBgdIAEoCzIZLmJhY2tuaW5lLnYxLlNlYXRzRHJvcHBlZEgAEjIKDWNsb2NrX2NoYW5nZWQYHiABKAsyGS5iYWNrbmluZS52MS5DbG9ja0NoYW5nZWRIAEIGCgRraW5kIm0KB1JlbWFya3MSDAoEbm90ZRgBIAEoCRIpCgdyZWZ1c2VkGAIgAygLMhguYmFja25pbmUudjEuUmVmdXNlZE1vdmUSFQoNcmVmdXNlZF9jb3VudBgDIAEoDRISCgplbGFwc2VkX21zGAQgASgNIj8KC1JlZnVzZWRNb3ZlEh8KBG1vdmUYASABKAsyES5iYWNrbmluZS52MS5Nb3ZlEg8KB21lc3NhZ2UYAiABKAkiQQoGSm9pbmVkEhEKBHNlYXQYASABKA1IAIgBARIMCgRuYW1lGAIgASgJEg0KBW5vbmNlGAMgASgMQgcKBV9zZWF0Io0BCgtTZWF0Q2hhbmdlZBIRCgRzZWF0GAEgASgNSACIAQESJwoGY2hhbmdlGAIgASgOMhcuYmFja25pbmUudjEuU2VhdENoYW5nZRIMCgRuYW1lGAMgASgJEisKBWNhdXNlGAQgASgOMhwuYmFja25pbmUudjEuU2VhdENoYW5nZUNhdXNlQgcKBV9zZWF0Ih0KDFNlYXRzRHJvcHBlZBINCgVzZWF0cxgBIAMoDSJmCgxDbG9ja0NoYW5nZWQSEAoGcGF1c2VkGAEgASgISAASEQoHcmVzdW1lZBgCIAEoCEgAEicKBWFkZGVkGAMgASgLMhYuYmFja25pbmUudjEuQWRkZWRUaW1lSABCCAoGY2hhbmdlIjMKCUFkZGVkVGltZRIRCgRzZWF0GAEgASgNSACIAQESCgoCbXMYAiABKA1CBwoFX3NlYXQiJgoGUGlja2VkEg0KBXNlYXRzGAEgAygNEg0KBWNhcmRzGAIgAygJImQKBURlYWx0EgwKBGhvbGUYASABKA0SEwoGZGVhbGVyGAIgASgNSACIAQESDQoFc2VhdHMYAyADKA0SDwoHcGxheW9mZhgEIAEoCBINCgVjYXJkcxgFIAMoCUIJCgdfZGVhbGVyIoABCglTZWVuRGVhbHQSDAoEaG9sZRgBIAEoDRITCgZkZWFsZXIYAiABKA1IAIgBARINCgVzZWF0cxgDIAMoDRIPCgdwbGF5b2ZmGAQgASgIEhEKCXBpbGVfY2FyZBgFIAEoCRISCgpzdG9ja19zaXplGAYgASgNQgkKB19kZWFsZXIiXAoGTG9va2VkEhEKBHNlYXQYASABKA1IAIgBARIRCgRzbG90GAIgASgNSAGIAQESEQoEY2FyZBgDIAEoCUgCiAEBQgcKBV9zZWF0QgcKBV9zbG90QgcKBV9jYXJkIk8KB0ZsaXBwZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIMCgRjYXJkGAMgASgJQgcKBV9zZWF0QgcKBV9zbG90IiUKB1N0YXJ0ZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0IhsKClJlc2h1ZmZsZWQSDQoFY2FyZHMYASADKAkiJAoOU2VlblJlc2h1ZmZsZWQSEgoKc3RvY2tfc2l6ZRgBIAEoDSI+CgREcmV3EhEKBHNlYXQYASABKA1IAIgBARIRCgRjYXJkGAIgASgJSAGIAQFCBwoFX3NlYXRCBwoFX2NhcmQiggEKB1N3YXBwZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIRCgRjYXJkGAMgASgJSAKIAQESEAoIcmVwbGFjZWQYBCABKAkSEQoJZmFjZV9kb3duGAUgASgIQgcKBV9zZWF0QgcKBV9zbG90QgcKBV9jYXJkIo0BCglEaXNjYXJkZWQSEQoEc2VhdBgBIAEoDUgAiAEBEgwKBGNhcmQYAiABKAkSGQoMZmxpcHBlZF9zbG90GAMgASgNSAGIAQESGQoMZmxpcHBlZF9jYXJkGAQgASgJSAKIAQFCBwoFX3NlYXRCDwoNX2ZsaXBwZWRfc2xvdEIPCg1fZmxpcHBlZF9jYXJkIiUKB0tub2NrZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0IkIKB0NsZWFyZWQSEQoEc2VhdBgBIAEoDUgAiAEBEg0KBXNsb3RzGAIgAygNEgwKBGNhcmQYAyABKAlCBwoFX3NlYXQiJQoHV2VudE91dBIRCgRzZWF0GAEgASgNSACIAQFCBwoFX3NlYXQihwEKCkhvbGVTY29yZWQSDAoEaG9sZRgBIAEoDRImCgZzY29yZXMYAiADKAsyFi5iYWNrbmluZS52MS5TZWF0U2NvcmUSFQoId2VudF9vdXQYAyABKA1IAIgBARIOCgZjYXBwZWQYBCABKAgSDwoHcGxheW9mZhgFIAEoCEILCglfd2VudF9vdXQitgEKCVNlYXRTY29yZRIRCgRzZWF0GAEgASgNSACIAQESFAoHc3Ryb2tlcxgCIAEoEUgBiAEBEiQKBGhhbmQYAyABKAsyFi5iYWNrbmluZS52MS5IYW5kU2NvcmUSDwoHcGVuYWx0eRgEIAEoERISCgV0b3RhbBgFIAEoEUgCiAEBEhYKDnBlbmFsdHlfcmVhc29uGAYgASgJQgcKBV9zZWF0QgoKCF9zdHJva2VzQggKBl90b3RhbCJyCgRMZWZ0EhEKBHNlYXQYASABKA1IAIgBARIoCgZyZWFzb24YAiABKA4yGC5iYWNrbmluZS52MS5MZWF2ZVJlYXNvbhIWCglkaXNjYXJkZWQYAyABKAlIAYgBAUIHCgVfc2VhdEIMCgpfZGlzY2FyZGVkInIKCk1hdGNoRW5kZWQSJgoGcmVhc29uGAEgASgOMhYuYmFja25pbmUudjEuRW5kUmVhc29uEg4KBnRvdGFscxgCIAMoERINCgVyYW5rcxgDIAMoDRIPCgd3aW5uZXJzGAQgAygNEgwKBHNlZWQYBSABKAwqpgEKClNlYXRDaGFuZ2USGwoXU0VBVF9DSEFOR0VfVU5TUEVDSUZJRUQQABIVChFTRUFUX0NIQU5HRV9GUkVFRBABEhkKFVNFQVRfQ0hBTkdFX05FV19UT0tFThACEhMKD1NFQVRfQ0hBTkdFX0JPVBADEhgKFFNFQVRfQ0hBTkdFX1NUQU5EX0lOEAQSGgoWU0VBVF9DSEFOR0VfR0lWRU5fQkFDSxAFKo0BCg9TZWF0Q2hhbmdlQ2F1c2USIQodU0VBVF9DSEFOR0VfQ0FVU0VfVU5TUEVDSUZJRUQQABIaChZTRUFUX0NIQU5HRV9DQVVTRV9IT1NUEAESHAoYU0VBVF9DSEFOR0VfQ0FVU0VfUExBWUVSEAISHQoZU0VBVF9DSEFOR0VfQ0FVU0VfVElNRU9VVBADKnwKC0xlYXZlUmVhc29uEhwKGExFQVZFX1JFQVNPTl9VTlNQRUNJRklFRBAAEhkKFUxFQVZFX1JFQVNPTl9SRVNJR05FRBABEhoKFkxFQVZFX1JFQVNPTl9GT1JGRUlURUQQAhIYChRMRUFWRV9SRUFTT05fUkVNT1ZFRBADKqMBCglFbmRSZWFzb24SGgoWRU5EX1JFQVNPTl9VTlNQRUNJRklFRBAAEhgKFEVORF9SRUFTT05fQ09NUExFVEVEEAESFwoTRU5EX1JFQVNPTl9IT0xFX0NBUBACEhcKE0VORF9SRUFTT05fV0FMS09WRVIQAxIWChJFTkRfUkVBU09OX0FCT1JURUQQBBIWChJFTkRfUkVBU09OX0VYUElSRUQQBWIGcHJvdG8z", [file_backnine_v1_move, file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
  * Something that happened, with nothing hidden: one line of a log. Events write a
@@ -188,7 +188,7 @@ export type Event = Message<"backnine.v1.Event"> & {
     case: "holeScored";
   } | {
     /**
-     * A seat resigned or forfeited.
+     * A seat resigned, forfeited or was removed.
      *
      * @generated from field: backnine.v1.Left left = 26;
      */
@@ -202,6 +202,30 @@ export type Event = Message<"backnine.v1.Event"> & {
      */
     value: MatchEnded;
     case: "matchEnded";
+  } | {
+    /**
+     * A seat changed hands.
+     *
+     * @generated from field: backnine.v1.SeatChanged seat_changed = 28;
+     */
+    value: SeatChanged;
+    case: "seatChanged";
+  } | {
+    /**
+     * The match starts without some of its seats.
+     *
+     * @generated from field: backnine.v1.SeatsDropped seats_dropped = 29;
+     */
+    value: SeatsDropped;
+    case: "seatsDropped";
+  } | {
+    /**
+     * The host paused or resumed the clocks, or added time.
+     *
+     * @generated from field: backnine.v1.ClockChanged clock_changed = 30;
+     */
+    value: ClockChanged;
+    case: "clockChanged";
   } | { case: undefined; value?: undefined };
 };
 
@@ -247,6 +271,13 @@ export type SeenEvent = Message<"backnine.v1.SeenEvent"> & {
    * @generated from field: backnine.v1.Remarks remarks = 4;
    */
   remarks?: Remarks | undefined;
+
+  /**
+   * With `include_text`: the event in English, on one or more lines.
+   *
+   * @generated from field: string text = 5;
+   */
+  text: string;
 
   /**
    * What happened. A reader skips kinds that it does not know.
@@ -383,7 +414,7 @@ export type SeenEvent = Message<"backnine.v1.SeenEvent"> & {
     case: "holeScored";
   } | {
     /**
-     * A seat resigned or forfeited.
+     * A seat resigned, forfeited or was removed.
      *
      * @generated from field: backnine.v1.Left left = 26;
      */
@@ -397,6 +428,30 @@ export type SeenEvent = Message<"backnine.v1.SeenEvent"> & {
      */
     value: MatchEnded;
     case: "matchEnded";
+  } | {
+    /**
+     * A seat changed hands.
+     *
+     * @generated from field: backnine.v1.SeatChanged seat_changed = 28;
+     */
+    value: SeatChanged;
+    case: "seatChanged";
+  } | {
+    /**
+     * The match starts without some of its seats.
+     *
+     * @generated from field: backnine.v1.SeatsDropped seats_dropped = 29;
+     */
+    value: SeatsDropped;
+    case: "seatsDropped";
+  } | {
+    /**
+     * The host paused or resumed the clocks, or added time.
+     *
+     * @generated from field: backnine.v1.ClockChanged clock_changed = 30;
+     */
+    value: ClockChanged;
+    case: "clockChanged";
   } | { case: undefined; value?: undefined };
 };
 
@@ -513,6 +568,144 @@ export const JoinedSchema: GenMessage<Joined> = /*@__PURE__*/
   messageDesc(file_backnine_v1_event, 4);
 
 /**
+ * A seat changed hands. Its grid, total and bank stay with the seat.
+ *
+ * @generated from message backnine.v1.SeatChanged
+ */
+export type SeatChanged = Message<"backnine.v1.SeatChanged"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * What became of the seat.
+   *
+   * @generated from field: backnine.v1.SeatChange change = 2;
+   */
+  change: SeatChange;
+
+  /**
+   * The name of the player or bot that has the seat now; empty if it is open.
+   *
+   * @generated from field: string name = 3;
+   */
+  name: string;
+
+  /**
+   * Who or what changed it.
+   *
+   * @generated from field: backnine.v1.SeatChangeCause cause = 4;
+   */
+  cause: SeatChangeCause;
+};
+
+/**
+ * Describes the message backnine.v1.SeatChanged.
+ * Use `create(SeatChangedSchema)` to create a new message.
+ */
+export const SeatChangedSchema: GenMessage<SeatChanged> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 5);
+
+/**
+ * The match starts without some of its seats, as if it had been created with the
+ * others alone. Those keep their order and their tokens, and are numbered from 0
+ * again: read a seat's new number from `View.seat`.
+ *
+ * @generated from message backnine.v1.SeatsDropped
+ */
+export type SeatsDropped = Message<"backnine.v1.SeatsDropped"> & {
+  /**
+   * The dropped seats, by their old numbers, in order.
+   *
+   * @generated from field: repeated uint32 seats = 1;
+   */
+  seats: number[];
+};
+
+/**
+ * Describes the message backnine.v1.SeatsDropped.
+ * Use `create(SeatsDroppedSchema)` to create a new message.
+ */
+export const SeatsDroppedSchema: GenMessage<SeatsDropped> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 6);
+
+/**
+ * The host changed the clocks.
+ *
+ * @generated from message backnine.v1.ClockChanged
+ */
+export type ClockChanged = Message<"backnine.v1.ClockChanged"> & {
+  /**
+   * The change.
+   *
+   * @generated from oneof backnine.v1.ClockChanged.change
+   */
+  change: {
+    /**
+     * Always true: the clocks stopped.
+     *
+     * @generated from field: bool paused = 1;
+     */
+    value: boolean;
+    case: "paused";
+  } | {
+    /**
+     * Always true: the clocks run again.
+     *
+     * @generated from field: bool resumed = 2;
+     */
+    value: boolean;
+    case: "resumed";
+  } | {
+    /**
+     * Time was added.
+     *
+     * @generated from field: backnine.v1.AddedTime added = 3;
+     */
+    value: AddedTime;
+    case: "added";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message backnine.v1.ClockChanged.
+ * Use `create(ClockChangedSchema)` to create a new message.
+ */
+export const ClockChangedSchema: GenMessage<ClockChanged> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 7);
+
+/**
+ * Time that is added to a bank.
+ *
+ * @generated from message backnine.v1.AddedTime
+ */
+export type AddedTime = Message<"backnine.v1.AddedTime"> & {
+  /**
+   * The seat whose bank grows; every seat if absent.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The milliseconds to add: 1 or more. A bank holds at most 30 days.
+   *
+   * @generated from field: uint32 ms = 2;
+   */
+  ms: number;
+};
+
+/**
+ * Describes the message backnine.v1.AddedTime.
+ * Use `create(AddedTimeSchema)` to create a new message.
+ */
+export const AddedTimeSchema: GenMessage<AddedTime> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 8);
+
+/**
  * One round of the pick for dealer. The cards go back into the deck.
  *
  * @generated from message backnine.v1.Picked
@@ -538,7 +731,7 @@ export type Picked = Message<"backnine.v1.Picked"> & {
  * Use `create(PickedSchema)` to create a new message.
  */
 export const PickedSchema: GenMessage<Picked> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 5);
+  messageDesc(file_backnine_v1_event, 9);
 
 /**
  * A hole was dealt.
@@ -588,7 +781,7 @@ export type Dealt = Message<"backnine.v1.Dealt"> & {
  * Use `create(DealtSchema)` to create a new message.
  */
 export const DealtSchema: GenMessage<Dealt> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 6);
+  messageDesc(file_backnine_v1_event, 10);
 
 /**
  * A hole was dealt, as everyone sees it.
@@ -644,7 +837,7 @@ export type SeenDealt = Message<"backnine.v1.SeenDealt"> & {
  * Use `create(SeenDealtSchema)` to create a new message.
  */
 export const SeenDealtSchema: GenMessage<SeenDealt> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 7);
+  messageDesc(file_backnine_v1_event, 11);
 
 /**
  * A seat looked at one of its face-down cards.
@@ -679,7 +872,7 @@ export type Looked = Message<"backnine.v1.Looked"> & {
  * Use `create(LookedSchema)` to create a new message.
  */
 export const LookedSchema: GenMessage<Looked> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 8);
+  messageDesc(file_backnine_v1_event, 12);
 
 /**
  * A card was turned face up.
@@ -714,7 +907,7 @@ export type Flipped = Message<"backnine.v1.Flipped"> & {
  * Use `create(FlippedSchema)` to create a new message.
  */
 export const FlippedSchema: GenMessage<Flipped> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 9);
+  messageDesc(file_backnine_v1_event, 13);
 
 /**
  * The tee-off is over.
@@ -735,7 +928,7 @@ export type Started = Message<"backnine.v1.Started"> & {
  * Use `create(StartedSchema)` to create a new message.
  */
 export const StartedSchema: GenMessage<Started> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 10);
+  messageDesc(file_backnine_v1_event, 14);
 
 /**
  * All of the pile but its top card became the stock.
@@ -756,7 +949,7 @@ export type Reshuffled = Message<"backnine.v1.Reshuffled"> & {
  * Use `create(ReshuffledSchema)` to create a new message.
  */
 export const ReshuffledSchema: GenMessage<Reshuffled> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 11);
+  messageDesc(file_backnine_v1_event, 15);
 
 /**
  * All of the pile but its top card became the stock, as everyone sees it.
@@ -777,7 +970,7 @@ export type SeenReshuffled = Message<"backnine.v1.SeenReshuffled"> & {
  * Use `create(SeenReshuffledSchema)` to create a new message.
  */
 export const SeenReshuffledSchema: GenMessage<SeenReshuffled> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 12);
+  messageDesc(file_backnine_v1_event, 16);
 
 /**
  * A seat drew from the stock.
@@ -805,7 +998,7 @@ export type Drew = Message<"backnine.v1.Drew"> & {
  * Use `create(DrewSchema)` to create a new message.
  */
 export const DrewSchema: GenMessage<Drew> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 13);
+  messageDesc(file_backnine_v1_event, 17);
 
 /**
  * A seat put a card in a slot, and the old one on the pile.
@@ -854,7 +1047,7 @@ export type Swapped = Message<"backnine.v1.Swapped"> & {
  * Use `create(SwappedSchema)` to create a new message.
  */
 export const SwappedSchema: GenMessage<Swapped> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 14);
+  messageDesc(file_backnine_v1_event, 18);
 
 /**
  * A seat put the card that it drew on the pile.
@@ -896,7 +1089,7 @@ export type Discarded = Message<"backnine.v1.Discarded"> & {
  * Use `create(DiscardedSchema)` to create a new message.
  */
 export const DiscardedSchema: GenMessage<Discarded> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 15);
+  messageDesc(file_backnine_v1_event, 19);
 
 /**
  * A seat knocked.
@@ -917,7 +1110,7 @@ export type Knocked = Message<"backnine.v1.Knocked"> & {
  * Use `create(KnockedSchema)` to create a new message.
  */
 export const KnockedSchema: GenMessage<Knocked> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 16);
+  messageDesc(file_backnine_v1_event, 20);
 
 /**
  * Equal cards left a grid, and went on top of the pile.
@@ -952,7 +1145,7 @@ export type Cleared = Message<"backnine.v1.Cleared"> & {
  * Use `create(ClearedSchema)` to create a new message.
  */
 export const ClearedSchema: GenMessage<Cleared> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 17);
+  messageDesc(file_backnine_v1_event, 21);
 
 /**
  * A seat went out.
@@ -973,7 +1166,7 @@ export type WentOut = Message<"backnine.v1.WentOut"> & {
  * Use `create(WentOutSchema)` to create a new message.
  */
 export const WentOutSchema: GenMessage<WentOut> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 18);
+  messageDesc(file_backnine_v1_event, 22);
 
 /**
  * A hole was scored.
@@ -1022,7 +1215,7 @@ export type HoleScored = Message<"backnine.v1.HoleScored"> & {
  * Use `create(HoleScoredSchema)` to create a new message.
  */
 export const HoleScoredSchema: GenMessage<HoleScored> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 19);
+  messageDesc(file_backnine_v1_event, 23);
 
 /**
  * One seat's score for one hole.
@@ -1064,6 +1257,14 @@ export type SeatScore = Message<"backnine.v1.SeatScore"> & {
    * @generated from field: optional sint32 total = 5;
    */
   total?: number | undefined;
+
+  /**
+   * Why `penalty` is not 0, in English: "went out with 53, which is not the
+   * lowest score: seat 1 has 40; so it is doubled". Logs leave it out.
+   *
+   * @generated from field: string penalty_reason = 6;
+   */
+  penaltyReason: string;
 };
 
 /**
@@ -1071,7 +1272,7 @@ export type SeatScore = Message<"backnine.v1.SeatScore"> & {
  * Use `create(SeatScoreSchema)` to create a new message.
  */
 export const SeatScoreSchema: GenMessage<SeatScore> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 20);
+  messageDesc(file_backnine_v1_event, 24);
 
 /**
  * A seat left the match. Its grid stays on the table, and is not scored.
@@ -1106,7 +1307,7 @@ export type Left = Message<"backnine.v1.Left"> & {
  * Use `create(LeftSchema)` to create a new message.
  */
 export const LeftSchema: GenMessage<Left> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 21);
+  messageDesc(file_backnine_v1_event, 25);
 
 /**
  * The match is over.
@@ -1130,7 +1331,8 @@ export type MatchEnded = Message<"backnine.v1.MatchEnded"> & {
 
   /**
    * Each seat's place, from 1. Tied seats share a place, and seats that left come
-   * last.
+   * last. Empty if the match was aborted or expired; only its log then has the
+   * places as they stood.
    *
    * @generated from field: repeated uint32 ranks = 3;
    */
@@ -1156,7 +1358,103 @@ export type MatchEnded = Message<"backnine.v1.MatchEnded"> & {
  * Use `create(MatchEndedSchema)` to create a new message.
  */
 export const MatchEndedSchema: GenMessage<MatchEnded> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 22);
+  messageDesc(file_backnine_v1_event, 26);
+
+/**
+ * What became of a seat.
+ *
+ * @generated from enum backnine.v1.SeatChange
+ */
+export enum SeatChange {
+  /**
+   * Not set.
+   *
+   * @generated from enum value: SEAT_CHANGE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Before the deal, the seat became open, and its nonce no longer counts.
+   *
+   * @generated from enum value: SEAT_CHANGE_FREED = 1;
+   */
+  FREED = 1,
+
+  /**
+   * A new token plays the seat, and any earlier one no longer works.
+   *
+   * @generated from enum value: SEAT_CHANGE_NEW_TOKEN = 2;
+   */
+  NEW_TOKEN = 2,
+
+  /**
+   * A bot plays the seat, and nobody can take it back.
+   *
+   * @generated from enum value: SEAT_CHANGE_BOT = 3;
+   */
+  BOT = 3,
+
+  /**
+   * A bot plays the seat for a player, who may take it back.
+   *
+   * @generated from enum value: SEAT_CHANGE_STAND_IN = 4;
+   */
+  STAND_IN = 4,
+
+  /**
+   * The player for whom a bot stood in plays the seat again.
+   *
+   * @generated from enum value: SEAT_CHANGE_GIVEN_BACK = 5;
+   */
+  GIVEN_BACK = 5,
+}
+
+/**
+ * Describes the enum backnine.v1.SeatChange.
+ */
+export const SeatChangeSchema: GenEnum<SeatChange> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_event, 0);
+
+/**
+ * Who or what changed a seat.
+ *
+ * @generated from enum backnine.v1.SeatChangeCause
+ */
+export enum SeatChangeCause {
+  /**
+   * Not set.
+   *
+   * @generated from enum value: SEAT_CHANGE_CAUSE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The match's host.
+   *
+   * @generated from enum value: SEAT_CHANGE_CAUSE_HOST = 1;
+   */
+  HOST = 1,
+
+  /**
+   * The seat's own player.
+   *
+   * @generated from enum value: SEAT_CHANGE_CAUSE_PLAYER = 2;
+   */
+  PLAYER = 2,
+
+  /**
+   * The seat ran out of time too often; see `Match.timeout_bot`.
+   *
+   * @generated from enum value: SEAT_CHANGE_CAUSE_TIMEOUT = 3;
+   */
+  TIMEOUT = 3,
+}
+
+/**
+ * Describes the enum backnine.v1.SeatChangeCause.
+ */
+export const SeatChangeCauseSchema: GenEnum<SeatChangeCause> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_event, 1);
 
 /**
  * Why a seat left.
@@ -1184,13 +1482,20 @@ export enum LeaveReason {
    * @generated from enum value: LEAVE_REASON_FORFEITED = 2;
    */
   FORFEITED = 2,
+
+  /**
+   * The host removed the player.
+   *
+   * @generated from enum value: LEAVE_REASON_REMOVED = 3;
+   */
+  REMOVED = 3,
 }
 
 /**
  * Describes the enum backnine.v1.LeaveReason.
  */
 export const LeaveReasonSchema: GenEnum<LeaveReason> = /*@__PURE__*/
-  enumDesc(file_backnine_v1_event, 0);
+  enumDesc(file_backnine_v1_event, 2);
 
 /**
  * Why a match ended.
@@ -1246,5 +1551,5 @@ export enum EndReason {
  * Describes the enum backnine.v1.EndReason.
  */
 export const EndReasonSchema: GenEnum<EndReason> = /*@__PURE__*/
-  enumDesc(file_backnine_v1_event, 1);
+  enumDesc(file_backnine_v1_event, 3);
 

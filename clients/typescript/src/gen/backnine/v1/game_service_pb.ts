@@ -134,7 +134,8 @@ export type ScoreHandRequest = Message<"backnine.v1.ScoreHandRequest"> & {
   rules?: RulesSource | undefined;
 
   /**
-   * The hand as people type it, top row first: "7 7 3 12 / 7 7 3 0".
+   * The hand as people type it, top row first: "7 7 3 12 / 7 7 3 0". A "?" is an
+   * unknown card, which counts 0 and completes no pattern.
    *
    * @generated from field: string hand = 2;
    */

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/log.proto.
  */
 export const file_backnine_v1_log: GenFile = /*@__PURE__*/
-  fileDesc("ChViYWNrbmluZS92MS9sb2cucHJvdG8SC2JhY2tuaW5lLnYxIrwCCglMb2dIZWFkZXISDgoGZm9ybWF0GAEgASgNEhAKCG1hdGNoX2lkGAIgASgJEiEKBXJ1bGVzGAMgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgEIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchISCgpjb21taXRtZW50GAUgASgMEgwKBHNlZWQYBiABKAwSJwoIcHJhY3RpY2UYByABKAsyFS5iYWNrbmluZS52MS5QcmFjdGljZRIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEi8KC2NyZWF0ZV90aW1lGAkgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIlCgRmb3JrGAogASgLMhcuYmFja25pbmUudjEuRm9ya09yaWdpbiJVCgpGb3JrT3JpZ2luEhAKCG1hdGNoX2lkGAEgASgJEgsKA3NlcRgCIAEoDRIYCgtyZWRlYWx0X2ZvchgDIAEoDUgAiAEBQg4KDF9yZWRlYWx0X2ZvcmIGcHJvdG8z", [file_backnine_v1_match, file_backnine_v1_rules, file_google_protobuf_timestamp]);
+  fileDesc("ChViYWNrbmluZS92MS9sb2cucHJvdG8SC2JhY2tuaW5lLnYxIvYCCglMb2dIZWFkZXISDgoGZm9ybWF0GAEgASgNEhAKCG1hdGNoX2lkGAIgASgJEiEKBXJ1bGVzGAMgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgEIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchISCgpjb21taXRtZW50GAUgASgMEgwKBHNlZWQYBiABKAwSJwoIcHJhY3RpY2UYByABKAsyFS5iYWNrbmluZS52MS5QcmFjdGljZRIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEi8KC2NyZWF0ZV90aW1lGAkgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIlCgRmb3JrGAogASgLMhcuYmFja25pbmUudjEuRm9ya09yaWdpbhIPCgdtYW5hZ2VkGAsgASgIEhMKC3RpbWVvdXRfYm90GAwgASgJEhIKCnJlbWF0Y2hfb2YYDSABKAkiVQoKRm9ya09yaWdpbhIQCghtYXRjaF9pZBgBIAEoCRILCgNzZXEYAiABKA0SGAoLcmVkZWFsdF9mb3IYAyABKA1IAIgBAUIOCgxfcmVkZWFsdF9mb3JiBnByb3RvMw", [file_backnine_v1_match, file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
  * The first line of a log. Each further line is an `Event`.
@@ -25,7 +25,8 @@ export const file_backnine_v1_log: GenFile = /*@__PURE__*/
  */
 export type LogHeader = Message<"backnine.v1.LogHeader"> & {
   /**
-   * The version of the log format: 1.
+   * The version of the log format: 1, or 2 if a reader of format 1 would get the
+   * log wrong. See docs/log-format.md.
    *
    * @generated from field: uint32 format = 1;
    */
@@ -94,6 +95,27 @@ export type LogHeader = Message<"backnine.v1.LogHeader"> & {
    * @generated from field: backnine.v1.ForkOrigin fork = 10;
    */
   fork?: ForkOrigin | undefined;
+
+  /**
+   * As `Match.managed`.
+   *
+   * @generated from field: bool managed = 11;
+   */
+  managed: boolean;
+
+  /**
+   * As `Match.timeout_bot`.
+   *
+   * @generated from field: string timeout_bot = 12;
+   */
+  timeoutBot: string;
+
+  /**
+   * As `Match.rematch_of`.
+   *
+   * @generated from field: string rematch_of = 13;
+   */
+  rematchOf: string;
 };
 
 /**

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/match.proto.
  */
 export const file_backnine_v1_match: GenFile = /*@__PURE__*/
-  fileDesc("ChdiYWNrbmluZS92MS9tYXRjaC5wcm90bxILYmFja25pbmUudjEi3QQKBU1hdGNoEhAKCG1hdGNoX2lkGAEgASgJEiEKBXJ1bGVzGAIgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgDIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchImCgVzdGF0ZRgEIAEoDjIXLmJhY2tuaW5lLnYxLk1hdGNoU3RhdGUSEAoIcHJhY3RpY2UYBSABKAgSDgoGbGlzdGVkGAYgASgIEhEKCWVwaGVtZXJhbBgHIAEoCBIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEhIKCmNvbW1pdG1lbnQYCSABKAwSLwoLY3JlYXRlX3RpbWUYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3dpbm5lcnMYCyADKA0SDgoGdG90YWxzGAwgAygREi4KBmxhYmVscxgNIAMoCzIeLmJhY2tuaW5lLnYxLk1hdGNoLkxhYmVsc0VudHJ5Eg8KB3RvX21vdmUYDiADKA0SLAoIZGVhZGxpbmUYDyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBGhvbGUYECABKA0SLAoIZW5kX3RpbWUYESABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEioKCmVuZF9yZWFzb24YEiABKA4yFi5iYWNrbmluZS52MS5FbmRSZWFzb24SDQoFcmFua3MYEyADKA0aLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJfCgZQbGF5ZXISJQoEa2luZBgBIAEoDjIXLmJhY2tuaW5lLnYxLlBsYXllcktpbmQSDAoEbmFtZRgCIAEoCRIPCgdhd2FpdGVkGAMgASgIEg8KB3VzZXJfaWQYBCABKAkiWQoFQ2xvY2sSEwoLZGVjaXNpb25fbXMYASABKA0SDwoHYmFua19tcxgCIAEoDRIZCgxtYXhfdGltZW91dHMYAyABKA1IAIgBAUIPCg1fbWF4X3RpbWVvdXRzIm8KCFByYWN0aWNlEhEKBHNlZWQYASABKARIAIgBARInCgVkZWNrcxgCIAMoCzIYLmJhY2tuaW5lLnYxLlN0YWNrZWREZWNrEhMKBmRlYWxlchgDIAEoDUgBiAEBQgcKBV9zZWVkQgkKB19kZWFsZXIiHAoLU3RhY2tlZERlY2sSDQoFY2FyZHMYASADKAkicQoHVGlja2V0cxIQCghtYXRjaF9pZBgBIAEoCRISCgpob3N0X3Rva2VuGAIgASgJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRITCgtzZWF0X3Rva2VucxgEIAMoCRISCgpjb21taXRtZW50GAUgASgMKnIKCk1hdGNoU3RhdGUSGwoXTUFUQ0hfU1RBVEVfVU5TUEVDSUZJRUQQABIXChNNQVRDSF9TVEFURV9XQUlUSU5HEAESFwoTTUFUQ0hfU1RBVEVfUExBWUlORxACEhUKEU1BVENIX1NUQVRFX0VOREVEEAMqbgoKUGxheWVyS2luZBIbChdQTEFZRVJfS0lORF9VTlNQRUNJRklFRBAAEhgKFFBMQVlFUl9LSU5EX1JFU0VSVkVEEAESFAoQUExBWUVSX0tJTkRfT1BFThACEhMKD1BMQVlFUl9LSU5EX0JPVBADYgZwcm90bzM", [file_backnine_v1_event, file_backnine_v1_rules, file_google_protobuf_timestamp]);
+  fileDesc("ChdiYWNrbmluZS92MS9tYXRjaC5wcm90bxILYmFja25pbmUudjEipwUKBU1hdGNoEhAKCG1hdGNoX2lkGAEgASgJEiEKBXJ1bGVzGAIgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgDIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchImCgVzdGF0ZRgEIAEoDjIXLmJhY2tuaW5lLnYxLk1hdGNoU3RhdGUSEAoIcHJhY3RpY2UYBSABKAgSDgoGbGlzdGVkGAYgASgIEhEKCWVwaGVtZXJhbBgHIAEoCBIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEhIKCmNvbW1pdG1lbnQYCSABKAwSLwoLY3JlYXRlX3RpbWUYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3dpbm5lcnMYCyADKA0SDgoGdG90YWxzGAwgAygREi4KBmxhYmVscxgNIAMoCzIeLmJhY2tuaW5lLnYxLk1hdGNoLkxhYmVsc0VudHJ5Eg8KB3RvX21vdmUYDiADKA0SLAoIZGVhZGxpbmUYDyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBGhvbGUYECABKA0SLAoIZW5kX3RpbWUYESABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEioKCmVuZF9yZWFzb24YEiABKA4yFi5iYWNrbmluZS52MS5FbmRSZWFzb24SDQoFcmFua3MYEyADKA0SDwoHbWFuYWdlZBgUIAEoCBITCgt0aW1lb3V0X2JvdBgVIAEoCRIOCgZwYXVzZWQYFiABKAgSEgoKcmVtYXRjaF9vZhgXIAEoCRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBInEKBlBsYXllchIlCgRraW5kGAEgASgOMhcuYmFja25pbmUudjEuUGxheWVyS2luZBIMCgRuYW1lGAIgASgJEg8KB2F3YWl0ZWQYAyABKAgSDwoHdXNlcl9pZBgEIAEoCRIQCghzdGFuZF9pbhgUIAEoCCJuCgVDbG9jaxITCgtkZWNpc2lvbl9tcxgBIAEoDRIPCgdiYW5rX21zGAIgASgNEhkKDG1heF90aW1lb3V0cxgDIAEoDUgAiAEBEhMKC2ZpbmlzaF90dXJuGAQgASgIQg8KDV9tYXhfdGltZW91dHMibwoIUHJhY3RpY2USEQoEc2VlZBgBIAEoBEgAiAEBEicKBWRlY2tzGAIgAygLMhguYmFja25pbmUudjEuU3RhY2tlZERlY2sSEwoGZGVhbGVyGAMgASgNSAGIAQFCBwoFX3NlZWRCCQoHX2RlYWxlciIcCgtTdGFja2VkRGVjaxINCgVjYXJkcxgBIAMoCSJxCgdUaWNrZXRzEhAKCG1hdGNoX2lkGAEgASgJEhIKCmhvc3RfdG9rZW4YAiABKAkSFwoPc3BlY3RhdG9yX3Rva2VuGAMgASgJEhMKC3NlYXRfdG9rZW5zGAQgAygJEhIKCmNvbW1pdG1lbnQYBSABKAwqcgoKTWF0Y2hTdGF0ZRIbChdNQVRDSF9TVEFURV9VTlNQRUNJRklFRBAAEhcKE01BVENIX1NUQVRFX1dBSVRJTkcQARIXChNNQVRDSF9TVEFURV9QTEFZSU5HEAISFQoRTUFUQ0hfU1RBVEVfRU5ERUQQAypuCgpQbGF5ZXJLaW5kEhsKF1BMQVlFUl9LSU5EX1VOU1BFQ0lGSUVEEAASGAoUUExBWUVSX0tJTkRfUkVTRVJWRUQQARIUChBQTEFZRVJfS0lORF9PUEVOEAISEwoPUExBWUVSX0tJTkRfQk9UEANiBnByb3RvMw", [file_backnine_v1_event, file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
  * A match's settings, players and result. It holds no cards. `labels` and
@@ -160,6 +160,35 @@ export type Match = Message<"backnine.v1.Match"> & {
    * @generated from field: repeated uint32 ranks = 19;
    */
   ranks: number[];
+
+  /**
+   * The host may give any seat to a new token or a remote bot, and so could learn
+   * that seat's cards. Every viewer would see a `SeatChanged` event.
+   *
+   * @generated from field: bool managed = 20;
+   */
+  managed: boolean;
+
+  /**
+   * The built-in bot that stands in for a seat that would forfeit on time, if any.
+   *
+   * @generated from field: string timeout_bot = 21;
+   */
+  timeoutBot: string;
+
+  /**
+   * The host has paused the clocks.
+   *
+   * @generated from field: bool paused = 22;
+   */
+  paused: boolean;
+
+  /**
+   * The id of the match that this one is the rematch of, if any.
+   *
+   * @generated from field: string rematch_of = 23;
+   */
+  rematchOf: string;
 };
 
 /**
@@ -204,6 +233,13 @@ export type Player = Message<"backnine.v1.Player"> & {
    * @generated from field: string user_id = 4;
    */
   userId: string;
+
+  /**
+   * Output only. This bot stands in for a player, who may take the seat back.
+   *
+   * @generated from field: bool stand_in = 20;
+   */
+  standIn: boolean;
 };
 
 /**
@@ -241,6 +277,15 @@ export type Clock = Message<"backnine.v1.Clock"> & {
    * @generated from field: optional uint32 max_timeouts = 3;
    */
   maxTimeouts?: number | undefined;
+
+  /**
+   * At a timeout the server finishes the seat's whole turn or tee-off, and counts
+   * that as one move. Otherwise a turn that draws is two moves, each with its own
+   * time.
+   *
+   * @generated from field: bool finish_turn = 4;
+   */
+  finishTurn: boolean;
 };
 
 /**
@@ -257,7 +302,8 @@ export const ClockSchema: GenMessage<Clock> = /*@__PURE__*/
  */
 export type Practice = Message<"backnine.v1.Practice"> & {
   /**
-   * Fixes every shuffle, and every built-in bot's choices.
+   * Fixes every shuffle, and every built-in bot's choices. Players' nonces are
+   * ignored.
    *
    * @generated from field: optional uint64 seed = 1;
    */
@@ -321,8 +367,8 @@ export type Tickets = Message<"backnine.v1.Tickets"> & {
   matchId: string;
 
   /**
-   * Lets its holder abort and delete the match. It reveals no hidden card, except
-   * in a practice match.
+   * Lets its holder start, abort and delete the match, and change its seats and
+   * clocks. It reveals no hidden card, except in a practice or managed match.
    *
    * @generated from field: string host_token = 2;
    */

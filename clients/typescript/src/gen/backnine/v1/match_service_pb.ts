@@ -4,7 +4,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { HoleScored, SeenEvent } from "./event_pb.js";
+import type { AddedTime, HoleScored, SeenEvent } from "./event_pb.js";
 import { file_backnine_v1_event } from "./event_pb.js";
 import type { Clock, Match, MatchState, Player, Practice, Tickets } from "./match_pb.js";
 import { file_backnine_v1_match } from "./match_pb.js";
@@ -22,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/match_service.proto.
  */
 export const file_backnine_v1_match_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9iYWNrbmluZS92MS9tYXRjaF9zZXJ2aWNlLnByb3RvEgtiYWNrbmluZS52MSKGAwoSQ3JlYXRlTWF0Y2hSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSJwoFcnVsZXMYAiABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRIkCgdwbGF5ZXJzGAMgAygLMhMuYmFja25pbmUudjEuUGxheWVyEhIKBWhvbGVzGAQgASgNSACIAQESIQoFY2xvY2sYBSABKAsyEi5iYWNrbmluZS52MS5DbG9jaxInCghwcmFjdGljZRgGIAEoCzIVLmJhY2tuaW5lLnYxLlByYWN0aWNlEg4KBmxpc3RlZBgHIAEoCBIRCgllcGhlbWVyYWwYCCABKAgSFAoMYXdhaXRfbm9uY2VzGAkgASgIEjsKBmxhYmVscxgKIAMoCzIrLmJhY2tuaW5lLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdC5MYWJlbHNFbnRyeRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQggKBl9ob2xlcyI8ChNDcmVhdGVNYXRjaFJlc3BvbnNlEiUKB3RpY2tldHMYASABKAsyFC5iYWNrbmluZS52MS5UaWNrZXRzIoIBChBKb2luTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkSDAoEbmFtZRgDIAEoCRIRCgRzZWF0GAQgASgNSACIAQESDQoFbm9uY2UYBSABKAwSDwoHdXNlcl9pZBgGIAEoCUIHCgVfc2VhdCJDChFKb2luTWF0Y2hSZXNwb25zZRIRCgRzZWF0GAEgASgNSACIAQESEgoKc2VhdF90b2tlbhgCIAEoCUIHCgVfc2VhdCIiCg5HZXRWaWV3UmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSKqAQoPR2V0Vmlld1Jlc3BvbnNlEiEKBW1hdGNoGAEgASgLMhIuYmFja25pbmUudjEuTWF0Y2gSHwoEdmlldxgCIAEoCzIRLmJhY2tuaW5lLnYxLlZpZXcSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbhIqCglzY29yZWNhcmQYBCADKAsyFy5iYWNrbmluZS52MS5Ib2xlU2NvcmVkIowBChFTdWJtaXRNb3ZlUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhMKC2RlY2lzaW9uX2lkGAMgASgNEh8KBG1vdmUYBCABKAsyES5iYWNrbmluZS52MS5Nb3ZlEgwKBG5vdGUYBSABKAkSDQoFYnJpZWYYBiABKAgicgoSU3VibWl0TW92ZVJlc3BvbnNlEgsKA3NlcRgBIAEoDRImCgZldmVudHMYAiADKAsyFi5iYWNrbmluZS52MS5TZWVuRXZlbnQSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbiJOChFXYXRjaE1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRIRCglhZnRlcl9zZXEYAiABKA0SFAoMaW5jbHVkZV92aWV3GAMgASgIIqIBChJXYXRjaE1hdGNoUmVzcG9uc2USJgoGZXZlbnRzGAEgAygLMhYuYmFja25pbmUudjEuU2VlbkV2ZW50EgsKA3NlcRgCIAEoDRInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uEh8KBHZpZXcYBCABKAsyES5iYWNrbmluZS52MS5WaWV3Eg0KBWVuZGVkGAUgASgIIrACChJMaXN0TWF0Y2hlc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSJgoFc3RhdGUYAyABKA4yFy5iYWNrbmluZS52MS5NYXRjaFN0YXRlEgwKBGdhbWUYBCABKAkSDwoHdXNlcl9pZBgFIAEoCRIPCgd0b19tb3ZlGAYgASgIEjsKBmxhYmVscxgHIAMoCzIrLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdC5MYWJlbHNFbnRyeRIvCgtlbmRlZF9hZnRlchgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJTChNMaXN0TWF0Y2hlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiSAoSTGlzdENoYW5nZXNSZXF1ZXN0Eg4KBmN1cnNvchgBIAEoCRIPCgd3YWl0X21zGAIgASgNEhEKCXBhZ2Vfc2l6ZRgDIAEoDSJfChNMaXN0Q2hhbmdlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBITCgtkZWxldGVkX2lkcxgCIAMoCRIOCgZjdXJzb3IYAyABKAkiJgoSUmVzaWduTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIhUKE1Jlc2lnbk1hdGNoUmVzcG9uc2UiJQoRQWJvcnRNYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkiFAoSQWJvcnRNYXRjaFJlc3BvbnNlIiYKEkRlbGV0ZU1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSIVChNEZWxldGVNYXRjaFJlc3BvbnNlIiIKDkdldEhpbnRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIk0KD0dldEhpbnRSZXNwb25zZRITCgtkZWNpc2lvbl9pZBgBIAEoDRIlCgVtb3ZlcxgCIAMoCzIWLmJhY2tuaW5lLnYxLlJhdGVkTW92ZTLvBgoMTWF0Y2hTZXJ2aWNlElAKC0NyZWF0ZU1hdGNoEh8uYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXNwb25zZRJKCglKb2luTWF0Y2gSHS5iYWNrbmluZS52MS5Kb2luTWF0Y2hSZXF1ZXN0Gh4uYmFja25pbmUudjEuSm9pbk1hdGNoUmVzcG9uc2USRAoHR2V0VmlldxIbLmJhY2tuaW5lLnYxLkdldFZpZXdSZXF1ZXN0GhwuYmFja25pbmUudjEuR2V0Vmlld1Jlc3BvbnNlEk0KClN1Ym1pdE1vdmUSHi5iYWNrbmluZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBofLmJhY2tuaW5lLnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJPCgpXYXRjaE1hdGNoEh4uYmFja25pbmUudjEuV2F0Y2hNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5XYXRjaE1hdGNoUmVzcG9uc2UwARJQCgtMaXN0TWF0Y2hlcxIfLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdBogLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVzcG9uc2USUAoLTGlzdENoYW5nZXMSHy5iYWNrbmluZS52MS5MaXN0Q2hhbmdlc1JlcXVlc3QaIC5iYWNrbmluZS52MS5MaXN0Q2hhbmdlc1Jlc3BvbnNlElAKC1Jlc2lnbk1hdGNoEh8uYmFja25pbmUudjEuUmVzaWduTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuUmVzaWduTWF0Y2hSZXNwb25zZRJNCgpBYm9ydE1hdGNoEh4uYmFja25pbmUudjEuQWJvcnRNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5BYm9ydE1hdGNoUmVzcG9uc2USUAoLRGVsZXRlTWF0Y2gSHy5iYWNrbmluZS52MS5EZWxldGVNYXRjaFJlcXVlc3QaIC5iYWNrbmluZS52MS5EZWxldGVNYXRjaFJlc3BvbnNlEkQKB0dldEhpbnQSGy5iYWNrbmluZS52MS5HZXRIaW50UmVxdWVzdBocLmJhY2tuaW5lLnYxLkdldEhpbnRSZXNwb25zZWIGcHJvdG8z", [file_backnine_v1_event, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_rules, file_backnine_v1_view, file_google_protobuf_timestamp]);
+  fileDesc("Ch9iYWNrbmluZS92MS9tYXRjaF9zZXJ2aWNlLnByb3RvEgtiYWNrbmluZS52MSKsAwoSQ3JlYXRlTWF0Y2hSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSJwoFcnVsZXMYAiABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRIkCgdwbGF5ZXJzGAMgAygLMhMuYmFja25pbmUudjEuUGxheWVyEhIKBWhvbGVzGAQgASgNSACIAQESIQoFY2xvY2sYBSABKAsyEi5iYWNrbmluZS52MS5DbG9jaxInCghwcmFjdGljZRgGIAEoCzIVLmJhY2tuaW5lLnYxLlByYWN0aWNlEg4KBmxpc3RlZBgHIAEoCBIRCgllcGhlbWVyYWwYCCABKAgSFAoMYXdhaXRfbm9uY2VzGAkgASgIEjsKBmxhYmVscxgKIAMoCzIrLmJhY2tuaW5lLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdC5MYWJlbHNFbnRyeRIPCgdtYW5hZ2VkGBQgASgIEhMKC3RpbWVvdXRfYm90GBUgASgJGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2hvbGVzIjwKE0NyZWF0ZU1hdGNoUmVzcG9uc2USJQoHdGlja2V0cxgBIAEoCzIULmJhY2tuaW5lLnYxLlRpY2tldHMiggEKEEpvaW5NYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEhEKBHNlYXQYBCABKA1IAIgBARINCgVub25jZRgFIAEoDBIPCgd1c2VyX2lkGAYgASgJQgcKBV9zZWF0IkMKEUpvaW5NYXRjaFJlc3BvbnNlEhEKBHNlYXQYASABKA1IAIgBARISCgpzZWF0X3Rva2VuGAIgASgJQgcKBV9zZWF0IjgKDkdldFZpZXdSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhQKDGluY2x1ZGVfdGV4dBgCIAEoCCKqAQoPR2V0Vmlld1Jlc3BvbnNlEiEKBW1hdGNoGAEgASgLMhIuYmFja25pbmUudjEuTWF0Y2gSHwoEdmlldxgCIAEoCzIRLmJhY2tuaW5lLnYxLlZpZXcSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbhIqCglzY29yZWNhcmQYBCADKAsyFy5iYWNrbmluZS52MS5Ib2xlU2NvcmVkIrUBChFTdWJtaXRNb3ZlUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhMKC2RlY2lzaW9uX2lkGAMgASgNEh8KBG1vdmUYBCABKAsyES5iYWNrbmluZS52MS5Nb3ZlEgwKBG5vdGUYBSABKAkSDQoFYnJpZWYYBiABKAgSEQoJbW92ZV90ZXh0GAcgASgJEhQKDGluY2x1ZGVfdGV4dBgIIAEoCCJyChJTdWJtaXRNb3ZlUmVzcG9uc2USCwoDc2VxGAEgASgNEiYKBmV2ZW50cxgCIAMoCzIWLmJhY2tuaW5lLnYxLlNlZW5FdmVudBInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uImQKEVdhdGNoTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhEKCWFmdGVyX3NlcRgCIAEoDRIUCgxpbmNsdWRlX3ZpZXcYAyABKAgSFAoMaW5jbHVkZV90ZXh0GAQgASgIIqIBChJXYXRjaE1hdGNoUmVzcG9uc2USJgoGZXZlbnRzGAEgAygLMhYuYmFja25pbmUudjEuU2VlbkV2ZW50EgsKA3NlcRgCIAEoDRInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uEh8KBHZpZXcYBCABKAsyES5iYWNrbmluZS52MS5WaWV3Eg0KBWVuZGVkGAUgASgIIrACChJMaXN0TWF0Y2hlc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSJgoFc3RhdGUYAyABKA4yFy5iYWNrbmluZS52MS5NYXRjaFN0YXRlEgwKBGdhbWUYBCABKAkSDwoHdXNlcl9pZBgFIAEoCRIPCgd0b19tb3ZlGAYgASgIEjsKBmxhYmVscxgHIAMoCzIrLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdC5MYWJlbHNFbnRyeRIvCgtlbmRlZF9hZnRlchgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJTChNMaXN0TWF0Y2hlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiSAoSTGlzdENoYW5nZXNSZXF1ZXN0Eg4KBmN1cnNvchgBIAEoCRIPCgd3YWl0X21zGAIgASgNEhEKCXBhZ2Vfc2l6ZRgDIAEoDSJfChNMaXN0Q2hhbmdlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBITCgtkZWxldGVkX2lkcxgCIAMoCRIOCgZjdXJzb3IYAyABKAkiJgoSUmVzaWduTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIhUKE1Jlc2lnbk1hdGNoUmVzcG9uc2UiJQoRQWJvcnRNYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkiFAoSQWJvcnRNYXRjaFJlc3BvbnNlIiYKEkRlbGV0ZU1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSIVChNEZWxldGVNYXRjaFJlc3BvbnNlIiIKDkdldEhpbnRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIk0KD0dldEhpbnRSZXNwb25zZRITCgtkZWNpc2lvbl9pZBgBIAEoDRIlCgVtb3ZlcxgCIAMoCzIWLmJhY2tuaW5lLnYxLlJhdGVkTW92ZSI4ChFTdGFydE1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRIRCglmaWxsX3dpdGgYAiABKAkiFAoSU3RhcnRNYXRjaFJlc3BvbnNlIokBChNKb2luT3JDcmVhdGVSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSDAoEcG9vbBgCIAEoCRIxCgh0ZW1wbGF0ZRgDIAEoCzIfLmJhY2tuaW5lLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdBIMCgRuYW1lGAQgASgJEg8KB3VzZXJfaWQYBSABKAkiWAoUSm9pbk9yQ3JlYXRlUmVzcG9uc2USEAoIbWF0Y2hfaWQYASABKAkSEQoEc2VhdBgCIAEoDUgAiAEBEhIKCnNlYXRfdG9rZW4YAyABKAlCBwoFX3NlYXQiRQoOUmVtYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRINCgVub25jZRgDIAEoDCJTCg9SZW1hdGNoUmVzcG9uc2USEAoIbWF0Y2hfaWQYASABKAkSEQoEc2VhdBgCIAEoDUgAiAEBEhIKCnNlYXRfdG9rZW4YAyABKAlCBwoFX3NlYXQimgEKDlNldFNlYXRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkSEQoEc2VhdBgDIAEoDUgAiAEBEiMKBnBsYXllchgEIAEoCzITLmJhY2tuaW5lLnYxLlBsYXllchIRCglnaXZlX2JhY2sYBSABKAgSDgoGcmVtb3ZlGAYgASgIQgcKBV9zZWF0IiUKD1NldFNlYXRSZXNwb25zZRISCgpzZWF0X3Rva2VuGAEgASgJIosBCg9TZXRDbG9ja1JlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIPCgVwYXVzZRgDIAEoCEgAEhAKBnJlc3VtZRgEIAEoCEgAEiUKA2FkZBgFIAEoCzIWLmJhY2tuaW5lLnYxLkFkZGVkVGltZUgAQggKBmNoYW5nZSISChBTZXRDbG9ja1Jlc3BvbnNlIjUKE0FkdmFuY2VDbG9ja1JlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIKCgJtcxgCIAEoDSIWChRBZHZhbmNlQ2xvY2tSZXNwb25zZTK9CgoMTWF0Y2hTZXJ2aWNlElAKC0NyZWF0ZU1hdGNoEh8uYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXNwb25zZRJKCglKb2luTWF0Y2gSHS5iYWNrbmluZS52MS5Kb2luTWF0Y2hSZXF1ZXN0Gh4uYmFja25pbmUudjEuSm9pbk1hdGNoUmVzcG9uc2USRAoHR2V0VmlldxIbLmJhY2tuaW5lLnYxLkdldFZpZXdSZXF1ZXN0GhwuYmFja25pbmUudjEuR2V0Vmlld1Jlc3BvbnNlEk0KClN1Ym1pdE1vdmUSHi5iYWNrbmluZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBofLmJhY2tuaW5lLnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJPCgpXYXRjaE1hdGNoEh4uYmFja25pbmUudjEuV2F0Y2hNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5XYXRjaE1hdGNoUmVzcG9uc2UwARJQCgtMaXN0TWF0Y2hlcxIfLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdBogLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVzcG9uc2USUAoLTGlzdENoYW5nZXMSHy5iYWNrbmluZS52MS5MaXN0Q2hhbmdlc1JlcXVlc3QaIC5iYWNrbmluZS52MS5MaXN0Q2hhbmdlc1Jlc3BvbnNlElAKC1Jlc2lnbk1hdGNoEh8uYmFja25pbmUudjEuUmVzaWduTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuUmVzaWduTWF0Y2hSZXNwb25zZRJNCgpBYm9ydE1hdGNoEh4uYmFja25pbmUudjEuQWJvcnRNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5BYm9ydE1hdGNoUmVzcG9uc2USUAoLRGVsZXRlTWF0Y2gSHy5iYWNrbmluZS52MS5EZWxldGVNYXRjaFJlcXVlc3QaIC5iYWNrbmluZS52MS5EZWxldGVNYXRjaFJlc3BvbnNlEkQKB0dldEhpbnQSGy5iYWNrbmluZS52MS5HZXRIaW50UmVxdWVzdBocLmJhY2tuaW5lLnYxLkdldEhpbnRSZXNwb25zZRJNCgpTdGFydE1hdGNoEh4uYmFja25pbmUudjEuU3RhcnRNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5TdGFydE1hdGNoUmVzcG9uc2USUwoMSm9pbk9yQ3JlYXRlEiAuYmFja25pbmUudjEuSm9pbk9yQ3JlYXRlUmVxdWVzdBohLmJhY2tuaW5lLnYxLkpvaW5PckNyZWF0ZVJlc3BvbnNlEkQKB1JlbWF0Y2gSGy5iYWNrbmluZS52MS5SZW1hdGNoUmVxdWVzdBocLmJhY2tuaW5lLnYxLlJlbWF0Y2hSZXNwb25zZRJECgdTZXRTZWF0EhsuYmFja25pbmUudjEuU2V0U2VhdFJlcXVlc3QaHC5iYWNrbmluZS52MS5TZXRTZWF0UmVzcG9uc2USRwoIU2V0Q2xvY2sSHC5iYWNrbmluZS52MS5TZXRDbG9ja1JlcXVlc3QaHS5iYWNrbmluZS52MS5TZXRDbG9ja1Jlc3BvbnNlElMKDEFkdmFuY2VDbG9jaxIgLmJhY2tuaW5lLnYxLkFkdmFuY2VDbG9ja1JlcXVlc3QaIS5iYWNrbmluZS52MS5BZHZhbmNlQ2xvY2tSZXNwb25zZWIGcHJvdG8z", [file_backnine_v1_event, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_rules, file_backnine_v1_view, file_google_protobuf_timestamp]);
 
 /**
  * Asks for a new match.
@@ -104,6 +104,22 @@ export type CreateMatchRequest = Message<"backnine.v1.CreateMatchRequest"> & {
    * @generated from field: map<string, string> labels = 10;
    */
   labels: { [key: string]: string };
+
+  /**
+   * Lets the host give any seat to a new token or a remote bot, and so learn that
+   * seat's cards. Every viewer is shown `Match.managed`.
+   *
+   * @generated from field: bool managed = 20;
+   */
+  managed: boolean;
+
+  /**
+   * A built-in bot that stands in for a seat that would forfeit on time; see
+   * `Clock.max_timeouts`. If empty, the seat forfeits.
+   *
+   * @generated from field: string timeout_bot = 21;
+   */
+  timeoutBot: string;
 };
 
 /**
@@ -231,6 +247,13 @@ export type GetViewRequest = Message<"backnine.v1.GetViewRequest"> & {
    * @generated from field: string match_id = 1;
    */
   matchId: string;
+
+  /**
+   * Adds `text` to the view and the decision, and `legal_texts` to the decision.
+   *
+   * @generated from field: bool include_text = 2;
+   */
+  includeText: boolean;
 };
 
 /**
@@ -315,7 +338,7 @@ export type SubmitMoveRequest = Message<"backnine.v1.SubmitMoveRequest"> & {
   decisionId: number;
 
   /**
-   * The move.
+   * The move. Give this or `move_text`.
    *
    * @generated from field: backnine.v1.Move move = 4;
    */
@@ -336,6 +359,21 @@ export type SubmitMoveRequest = Message<"backnine.v1.SubmitMoveRequest"> & {
    * @generated from field: bool brief = 6;
    */
   brief: boolean;
+
+  /**
+   * The move as a person types it, in at most 64 bytes: "draw", "swap 3" or "s 3".
+   * See "Text" in docs/protocol.md.
+   *
+   * @generated from field: string move_text = 7;
+   */
+  moveText: string;
+
+  /**
+   * Adds `text` to each event, view and decision, and `legal_texts` to the decision.
+   *
+   * @generated from field: bool include_text = 8;
+   */
+  includeText: boolean;
 };
 
 /**
@@ -407,6 +445,13 @@ export type WatchMatchRequest = Message<"backnine.v1.WatchMatchRequest"> & {
    * @generated from field: bool include_view = 3;
    */
   includeView: boolean;
+
+  /**
+   * Adds `text` to each event, view and decision, and `legal_texts` to the decision.
+   *
+   * @generated from field: bool include_text = 4;
+   */
+  includeText: boolean;
 };
 
 /**
@@ -799,6 +844,418 @@ export const GetHintResponseSchema: GenMessage<GetHintResponse> = /*@__PURE__*/
   messageDesc(file_backnine_v1_match_service, 21);
 
 /**
+ * Asks to deal now. A match that has been dealt is left as it is.
+ *
+ * @generated from message backnine.v1.StartMatchRequest
+ */
+export type StartMatchRequest = Message<"backnine.v1.StartMatchRequest"> & {
+  /**
+   * The match.
+   *
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * The bot that takes each seat that is still awaited. If empty, those seats are
+   * dropped, and the others are numbered from 0 again; see `SeatsDropped`. Enough
+   * seats for the game must remain, and a fork can drop none.
+   *
+   * @generated from field: string fill_with = 2;
+   */
+  fillWith: string;
+};
+
+/**
+ * Describes the message backnine.v1.StartMatchRequest.
+ * Use `create(StartMatchRequestSchema)` to create a new message.
+ */
+export const StartMatchRequestSchema: GenMessage<StartMatchRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 22);
+
+/**
+ * The match has been dealt.
+ *
+ * @generated from message backnine.v1.StartMatchResponse
+ */
+export type StartMatchResponse = Message<"backnine.v1.StartMatchResponse"> & {
+};
+
+/**
+ * Describes the message backnine.v1.StartMatchResponse.
+ * Use `create(StartMatchResponseSchema)` to create a new message.
+ */
+export const StartMatchResponseSchema: GenMessage<StartMatchResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 23);
+
+/**
+ * Asks for a seat among strangers. Callers meet if their account, `pool` and
+ * `template` are the same.
+ *
+ * @generated from message backnine.v1.JoinOrCreateRequest
+ */
+export type JoinOrCreateRequest = Message<"backnine.v1.JoinOrCreateRequest"> & {
+  /**
+   * An idempotency key, with the same rules as `CreateMatchRequest.request_id`.
+   *
+   * @generated from field: string request_id = 1;
+   */
+  requestId: string;
+
+  /**
+   * Any name of up to 64 bytes, such as "skyjo-beginners". It may be empty.
+   *
+   * @generated from field: string pool = 2;
+   */
+  pool: string;
+
+  /**
+   * The match to create. It needs an open seat, and may have no reserved seat and
+   * not be ephemeral. Its `request_id` is ignored.
+   *
+   * @generated from field: backnine.v1.CreateMatchRequest template = 3;
+   */
+  template?: CreateMatchRequest | undefined;
+
+  /**
+   * The player's name.
+   *
+   * @generated from field: string name = 4;
+   */
+  name: string;
+
+  /**
+   * The player's `Player.user_id`, if any. A user who is waiting in this pool
+   * already gets SEAT_TAKEN.
+   *
+   * @generated from field: string user_id = 5;
+   */
+  userId: string;
+};
+
+/**
+ * Describes the message backnine.v1.JoinOrCreateRequest.
+ * Use `create(JoinOrCreateRequestSchema)` to create a new message.
+ */
+export const JoinOrCreateRequestSchema: GenMessage<JoinOrCreateRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 24);
+
+/**
+ * A seat.
+ *
+ * @generated from message backnine.v1.JoinOrCreateResponse
+ */
+export type JoinOrCreateResponse = Message<"backnine.v1.JoinOrCreateResponse"> & {
+  /**
+   * The match.
+   *
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 2;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The seat's token.
+   *
+   * @generated from field: string seat_token = 3;
+   */
+  seatToken: string;
+};
+
+/**
+ * Describes the message backnine.v1.JoinOrCreateResponse.
+ * Use `create(JoinOrCreateResponseSchema)` to create a new message.
+ */
+export const JoinOrCreateResponseSchema: GenMessage<JoinOrCreateResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 25);
+
+/**
+ * Asks for a rematch, with a seat's token. The new match has the same settings,
+ * labels, bots, host token and spectator token, and new cards. Each player's seat
+ * is kept for that player, and the match is dealt once all have asked. The host
+ * may ask too, and gets only the `match_id`.
+ *
+ * @generated from message backnine.v1.RematchRequest
+ */
+export type RematchRequest = Message<"backnine.v1.RematchRequest"> & {
+  /**
+   * The match that is over.
+   *
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * An idempotency key, with the same rules as `CreateMatchRequest.request_id`. A
+   * seat that asks again, under any id, gets the same seat and token.
+   *
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
+
+  /**
+   * Up to 64 random bytes to mix into every shuffle; see docs/fairness.md.
+   *
+   * @generated from field: bytes nonce = 3;
+   */
+  nonce: Uint8Array;
+};
+
+/**
+ * Describes the message backnine.v1.RematchRequest.
+ * Use `create(RematchRequestSchema)` to create a new message.
+ */
+export const RematchRequestSchema: GenMessage<RematchRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 26);
+
+/**
+ * A place in a rematch.
+ *
+ * @generated from message backnine.v1.RematchResponse
+ */
+export type RematchResponse = Message<"backnine.v1.RematchResponse"> & {
+  /**
+   * The new match.
+   *
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * The caller's seat in it; absent for the host.
+   *
+   * @generated from field: optional uint32 seat = 2;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The seat's token; empty for the host.
+   *
+   * @generated from field: string seat_token = 3;
+   */
+  seatToken: string;
+};
+
+/**
+ * Describes the message backnine.v1.RematchResponse.
+ * Use `create(RematchResponseSchema)` to create a new message.
+ */
+export const RematchResponseSchema: GenMessage<RematchResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 27);
+
+/**
+ * Asks to change who plays a seat. The host may ask, and so may the seat's own
+ * player. Give `player`, `give_back` or `remove`, or else `remove` and a bot as
+ * `player`. "Changing seats" in docs/protocol.md says who may do which.
+ *
+ * @generated from message backnine.v1.SetSeatRequest
+ */
+export type SetSeatRequest = Message<"backnine.v1.SetSeatRequest"> & {
+  /**
+   * The match.
+   *
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * An idempotency key, with the same rules as `CreateMatchRequest.request_id`. A
+   * repeat is answered even to the token that the request replaced.
+   *
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
+
+  /**
+   * The seat. If absent, it is the caller's own.
+   *
+   * @generated from field: optional uint32 seat = 3;
+   */
+  seat?: number | undefined;
+
+  /**
+   * Who plays the seat from now on.
+   * A bot stands in: the old token then only watches, and may ask for `give_back`.
+   * A reserved player gets a new token, and the old one stops working; an empty
+   * name or user id keeps the old one.
+   * An open player frees the seat, and is allowed only before the deal.
+   *
+   * @generated from field: backnine.v1.Player player = 4;
+   */
+  player?: Player | undefined;
+
+  /**
+   * Gives the seat back to the player for whom a bot stands in, whose token then
+   * plays again.
+   *
+   * @generated from field: bool give_back = 5;
+   */
+  giveBack: boolean;
+
+  /**
+   * Removes the seat's player, whose token stops working. A bot in `player` then
+   * keeps the seat. With no `player`, the seat leaves the match, or is freed if
+   * nothing has been dealt. Only the host may set it.
+   *
+   * @generated from field: bool remove = 6;
+   */
+  remove: boolean;
+};
+
+/**
+ * Describes the message backnine.v1.SetSeatRequest.
+ * Use `create(SetSeatRequestSchema)` to create a new message.
+ */
+export const SetSeatRequestSchema: GenMessage<SetSeatRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 28);
+
+/**
+ * A changed seat.
+ *
+ * @generated from message backnine.v1.SetSeatResponse
+ */
+export type SetSeatResponse = Message<"backnine.v1.SetSeatResponse"> & {
+  /**
+   * The new token, if `player` was reserved.
+   *
+   * @generated from field: string seat_token = 1;
+   */
+  seatToken: string;
+};
+
+/**
+ * Describes the message backnine.v1.SetSeatResponse.
+ * Use `create(SetSeatResponseSchema)` to create a new message.
+ */
+export const SetSeatResponseSchema: GenMessage<SetSeatResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 29);
+
+/**
+ * Asks to change the clocks of a match that has some, and is being played.
+ *
+ * @generated from message backnine.v1.SetClockRequest
+ */
+export type SetClockRequest = Message<"backnine.v1.SetClockRequest"> & {
+  /**
+   * The match.
+   *
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * An idempotency key of 1 to 128 characters.
+   *
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
+
+  /**
+   * Exactly one is required.
+   *
+   * @generated from oneof backnine.v1.SetClockRequest.change
+   */
+  change: {
+    /**
+     * True stops every clock. Seats may still move, and use no time.
+     *
+     * @generated from field: bool pause = 3;
+     */
+    value: boolean;
+    case: "pause";
+  } | {
+    /**
+     * True starts the clocks again.
+     *
+     * @generated from field: bool resume = 4;
+     */
+    value: boolean;
+    case: "resume";
+  } | {
+    /**
+     * Adds to one seat's bank, or to each.
+     *
+     * @generated from field: backnine.v1.AddedTime add = 5;
+     */
+    value: AddedTime;
+    case: "add";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message backnine.v1.SetClockRequest.
+ * Use `create(SetClockRequestSchema)` to create a new message.
+ */
+export const SetClockRequestSchema: GenMessage<SetClockRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 30);
+
+/**
+ * The clocks are changed.
+ *
+ * @generated from message backnine.v1.SetClockResponse
+ */
+export type SetClockResponse = Message<"backnine.v1.SetClockResponse"> & {
+};
+
+/**
+ * Describes the message backnine.v1.SetClockResponse.
+ * Use `create(SetClockResponseSchema)` to create a new message.
+ */
+export const SetClockResponseSchema: GenMessage<SetClockResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 31);
+
+/**
+ * Asks to move the server's clock forward. It is the clock of deadlines and of
+ * abandoned matches; timestamps stay true. The clock jumps, so a decision that
+ * begins with a timeout has all its time.
+ *
+ * @generated from message backnine.v1.AdvanceClockRequest
+ */
+export type AdvanceClockRequest = Message<"backnine.v1.AdvanceClockRequest"> & {
+  /**
+   * An idempotency key of 1 to 128 characters.
+   *
+   * @generated from field: string request_id = 1;
+   */
+  requestId: string;
+
+  /**
+   * The milliseconds to add: 1 or more.
+   *
+   * @generated from field: uint32 ms = 2;
+   */
+  ms: number;
+};
+
+/**
+ * Describes the message backnine.v1.AdvanceClockRequest.
+ * Use `create(AdvanceClockRequestSchema)` to create a new message.
+ */
+export const AdvanceClockRequestSchema: GenMessage<AdvanceClockRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 32);
+
+/**
+ * The clock has moved, and every timeout and expiry that became due is committed.
+ *
+ * @generated from message backnine.v1.AdvanceClockResponse
+ */
+export type AdvanceClockResponse = Message<"backnine.v1.AdvanceClockResponse"> & {
+};
+
+/**
+ * Describes the message backnine.v1.AdvanceClockResponse.
+ * Use `create(AdvanceClockResponseSchema)` to create a new message.
+ */
+export const AdvanceClockResponseSchema: GenMessage<AdvanceClockResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 33);
+
+/**
  * Creates, plays and watches live matches. The `authorization: Bearer ...` header
  * identifies the caller. It holds a seat's token, the host token, the spectator
  * token, or an API key. An API key acts as host of the matches that it created.
@@ -880,7 +1337,8 @@ export const MatchService: GenService<{
     output: typeof ListChangesResponseSchema;
   },
   /**
-   * Takes the caller's seat out of the match. Safe to repeat.
+   * Takes the caller's seat out of the match. Before the deal it frees the seat,
+   * and the caller's token stops working. Safe to repeat.
    *
    * @generated from rpc backnine.v1.MatchService.ResignMatch
    */
@@ -918,6 +1376,68 @@ export const MatchService: GenService<{
     methodKind: "unary";
     input: typeof GetHintRequestSchema;
     output: typeof GetHintResponseSchema;
+  },
+  /**
+   * Deals now, with whoever has come. Only the host may call it. Safe to repeat.
+   *
+   * @generated from rpc backnine.v1.MatchService.StartMatch
+   */
+  startMatch: {
+    methodKind: "unary";
+    input: typeof StartMatchRequestSchema;
+    output: typeof StartMatchResponseSchema;
+  },
+  /**
+   * Takes a seat in a pool's waiting match, and creates that match if there is
+   * none. It needs what CreateMatch needs.
+   *
+   * @generated from rpc backnine.v1.MatchService.JoinOrCreate
+   */
+  joinOrCreate: {
+    methodKind: "unary";
+    input: typeof JoinOrCreateRequestSchema;
+    output: typeof JoinOrCreateResponseSchema;
+  },
+  /**
+   * Takes the caller's place in the one match that follows a finished one.
+   *
+   * @generated from rpc backnine.v1.MatchService.Rematch
+   */
+  rematch: {
+    methodKind: "unary";
+    input: typeof RematchRequestSchema;
+    output: typeof RematchResponseSchema;
+  },
+  /**
+   * Gives a seat to a bot or a new token, gives it back, or removes its player.
+   *
+   * @generated from rpc backnine.v1.MatchService.SetSeat
+   */
+  setSeat: {
+    methodKind: "unary";
+    input: typeof SetSeatRequestSchema;
+    output: typeof SetSeatResponseSchema;
+  },
+  /**
+   * Pauses or resumes a match's clocks, or adds time. Only the host may call it.
+   *
+   * @generated from rpc backnine.v1.MatchService.SetClock
+   */
+  setClock: {
+    methodKind: "unary";
+    input: typeof SetClockRequestSchema;
+    output: typeof SetClockResponseSchema;
+  },
+  /**
+   * Moves the server's clock forward, for a test. Only a server that was started
+   * with `--test-clock` allows it.
+   *
+   * @generated from rpc backnine.v1.MatchService.AdvanceClock
+   */
+  advanceClock: {
+    methodKind: "unary";
+    input: typeof AdvanceClockRequestSchema;
+    output: typeof AdvanceClockResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_backnine_v1_match_service, 0);

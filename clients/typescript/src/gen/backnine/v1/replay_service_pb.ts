@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/replay_service.proto.
  */
 export const file_backnine_v1_replay_service: GenFile = /*@__PURE__*/
-  fileDesc("CiBiYWNrbmluZS92MS9yZXBsYXlfc2VydmljZS5wcm90bxILYmFja25pbmUudjEiOQoJTG9nU291cmNlEhIKCG1hdGNoX2lkGAEgASgJSAASDgoEZmlsZRgCIAEoDEgAQggKBnNvdXJjZSIkChBFeHBvcnRMb2dSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIiEKEUV4cG9ydExvZ1Jlc3BvbnNlEgwKBGRhdGEYASABKAwiRAoQSW1wb3J0TG9nUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEgwKBGZpbGUYAiABKAwSDgoGbGlzdGVkGAMgASgIIjoKEUltcG9ydExvZ1Jlc3BvbnNlEiUKB3RpY2tldHMYASABKAsyFC5iYWNrbmluZS52MS5UaWNrZXRzIjcKEFZlcmlmeUxvZ1JlcXVlc3QSIwoDbG9nGAEgASgLMhYuYmFja25pbmUudjEuTG9nU291cmNlIn4KEVZlcmlmeUxvZ1Jlc3BvbnNlEg0KBXZhbGlkGAEgASgIEhAKCGNvbXBsZXRlGAIgASgIEg4KBmV2ZW50cxgDIAEoDRInCghtaXNtYXRjaBgEIAEoCzIVLmJhY2tuaW5lLnYxLk1pc21hdGNoEg8KB3N1bW1hcnkYBSABKAkiRgoITWlzbWF0Y2gSDAoEbGluZRgBIAEoDRILCgNzZXEYAiABKA0SEAoIZXhwZWN0ZWQYAyABKAkSDQoFZm91bmQYBCABKAkihwEKEEdldEZyYW1lc1JlcXVlc3QSIwoDbG9nGAEgASgLMhYuYmFja25pbmUudjEuTG9nU291cmNlEhAKCGZyb21fc2VxGAIgASgNEg0KBWNvdW50GAMgASgNEg4KBHNlYXQYBCABKA1IABITCglhbGxfY2FyZHMYBSABKAhIAEIICgZ2aWV3ZXIicQoRR2V0RnJhbWVzUmVzcG9uc2USJgoGaGVhZGVyGAEgASgLMhYuYmFja25pbmUudjEuTG9nSGVhZGVyEiIKBmZyYW1lcxgCIAMoCzISLmJhY2tuaW5lLnYxLkZyYW1lEhAKCGxhc3Rfc2VxGAMgASgNIk8KBUZyYW1lEiUKBWV2ZW50GAEgASgLMhYuYmFja25pbmUudjEuU2VlbkV2ZW50Eh8KBHZpZXcYAiABKAsyES5iYWNrbmluZS52MS5WaWV3IvUBChBGb3JrTWF0Y2hSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSIwoDbG9nGAIgASgLMhYuYmFja25pbmUudjEuTG9nU291cmNlEgsKA3NlcRgDIAEoDRIkCgdwbGF5ZXJzGAQgAygLMhMuYmFja25pbmUudjEuUGxheWVyEhcKCnJlZGVhbF9mb3IYBSABKA1IAIgBARIRCgRzZWVkGAYgASgESAGIAQESIQoFY2xvY2sYByABKAsyEi5iYWNrbmluZS52MS5DbG9jaxIOCgZsaXN0ZWQYCCABKAhCDQoLX3JlZGVhbF9mb3JCBwoFX3NlZWQiOgoRRm9ya01hdGNoUmVzcG9uc2USJQoHdGlja2V0cxgBIAEoCzIULmJhY2tuaW5lLnYxLlRpY2tldHMiVQoSUmV2aWV3TWF0Y2hSZXF1ZXN0EiMKA2xvZxgBIAEoCzIWLmJhY2tuaW5lLnYxLkxvZ1NvdXJjZRIRCgRzZWF0GAIgASgNSACIAQFCBwoFX3NlYXQi2QEKE1Jldmlld01hdGNoUmVzcG9uc2USJgoFc2VhdHMYASADKAsyFy5iYWNrbmluZS52MS5TZWF0UmV2aWV3Ei4KCWRlY2lzaW9ucxgCIAMoCzIbLmJhY2tuaW5lLnYxLkRlY2lzaW9uUmV2aWV3Ei0KCG1pc3Rha2VzGAMgAygLMhsuYmFja25pbmUudjEuRGVjaXNpb25SZXZpZXcSLAoLd2luX2NoYW5jZXMYBCADKAsyFy5iYWNrbmluZS52MS5XaW5DaGFuY2VzEg0KBWp1ZGdlGAUgASgJIoIBCgpTZWF0UmV2aWV3EhEKBHNlYXQYASABKA1IAIgBARIMCgRuYW1lGAIgASgJEgwKBGxlYWQYAyABKAESDAoEbHVjaxgEIAEoARINCgVza2lsbBgFIAEoARIMCgRjb3N0GAYgASgBEhEKCWRlY2lzaW9ucxgHIAEoDUIHCgVfc2VhdCKZAQoORGVjaXNpb25SZXZpZXcSCwoDc2VxGAEgASgNEhEKBHNlYXQYAiABKA1IAIgBARIMCgRob2xlGAMgASgNEiEKBnBsYXllZBgEIAEoCzIRLmJhY2tuaW5lLnYxLk1vdmUSHwoEYmVzdBgFIAEoCzIRLmJhY2tuaW5lLnYxLk1vdmUSDAoEY29zdBgGIAEoAUIHCgVfc2VhdCIqCgpXaW5DaGFuY2VzEgsKA3NlcRgBIAEoDRIPCgdjaGFuY2VzGAIgAygBMt8DCg1SZXBsYXlTZXJ2aWNlEkwKCUV4cG9ydExvZxIdLmJhY2tuaW5lLnYxLkV4cG9ydExvZ1JlcXVlc3QaHi5iYWNrbmluZS52MS5FeHBvcnRMb2dSZXNwb25zZTABEkoKCUltcG9ydExvZxIdLmJhY2tuaW5lLnYxLkltcG9ydExvZ1JlcXVlc3QaHi5iYWNrbmluZS52MS5JbXBvcnRMb2dSZXNwb25zZRJKCglWZXJpZnlMb2cSHS5iYWNrbmluZS52MS5WZXJpZnlMb2dSZXF1ZXN0Gh4uYmFja25pbmUudjEuVmVyaWZ5TG9nUmVzcG9uc2USSgoJR2V0RnJhbWVzEh0uYmFja25pbmUudjEuR2V0RnJhbWVzUmVxdWVzdBoeLmJhY2tuaW5lLnYxLkdldEZyYW1lc1Jlc3BvbnNlEkoKCUZvcmtNYXRjaBIdLmJhY2tuaW5lLnYxLkZvcmtNYXRjaFJlcXVlc3QaHi5iYWNrbmluZS52MS5Gb3JrTWF0Y2hSZXNwb25zZRJQCgtSZXZpZXdNYXRjaBIfLmJhY2tuaW5lLnYxLlJldmlld01hdGNoUmVxdWVzdBogLmJhY2tuaW5lLnYxLlJldmlld01hdGNoUmVzcG9uc2ViBnByb3RvMw", [file_backnine_v1_event, file_backnine_v1_log, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_view]);
+  fileDesc("CiBiYWNrbmluZS92MS9yZXBsYXlfc2VydmljZS5wcm90bxILYmFja25pbmUudjEiOQoJTG9nU291cmNlEhIKCG1hdGNoX2lkGAEgASgJSAASDgoEZmlsZRgCIAEoDEgAQggKBnNvdXJjZSIkChBFeHBvcnRMb2dSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIiEKEUV4cG9ydExvZ1Jlc3BvbnNlEgwKBGRhdGEYASABKAwiRAoQSW1wb3J0TG9nUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEgwKBGZpbGUYAiABKAwSDgoGbGlzdGVkGAMgASgIIjoKEUltcG9ydExvZ1Jlc3BvbnNlEiUKB3RpY2tldHMYASABKAsyFC5iYWNrbmluZS52MS5UaWNrZXRzIjcKEFZlcmlmeUxvZ1JlcXVlc3QSIwoDbG9nGAEgASgLMhYuYmFja25pbmUudjEuTG9nU291cmNlIn4KEVZlcmlmeUxvZ1Jlc3BvbnNlEg0KBXZhbGlkGAEgASgIEhAKCGNvbXBsZXRlGAIgASgIEg4KBmV2ZW50cxgDIAEoDRInCghtaXNtYXRjaBgEIAEoCzIVLmJhY2tuaW5lLnYxLk1pc21hdGNoEg8KB3N1bW1hcnkYBSABKAkiRgoITWlzbWF0Y2gSDAoEbGluZRgBIAEoDRILCgNzZXEYAiABKA0SEAoIZXhwZWN0ZWQYAyABKAkSDQoFZm91bmQYBCABKAkinQEKEEdldEZyYW1lc1JlcXVlc3QSIwoDbG9nGAEgASgLMhYuYmFja25pbmUudjEuTG9nU291cmNlEhAKCGZyb21fc2VxGAIgASgNEg0KBWNvdW50GAMgASgNEg4KBHNlYXQYBCABKA1IABITCglhbGxfY2FyZHMYBSABKAhIABIUCgxpbmNsdWRlX3RleHQYBiABKAhCCAoGdmlld2VyInEKEUdldEZyYW1lc1Jlc3BvbnNlEiYKBmhlYWRlchgBIAEoCzIWLmJhY2tuaW5lLnYxLkxvZ0hlYWRlchIiCgZmcmFtZXMYAiADKAsyEi5iYWNrbmluZS52MS5GcmFtZRIQCghsYXN0X3NlcRgDIAEoDSJPCgVGcmFtZRIlCgVldmVudBgBIAEoCzIWLmJhY2tuaW5lLnYxLlNlZW5FdmVudBIfCgR2aWV3GAIgASgLMhEuYmFja25pbmUudjEuVmlldyL1AQoQRm9ya01hdGNoUmVxdWVzdBISCgpyZXF1ZXN0X2lkGAEgASgJEiMKA2xvZxgCIAEoCzIWLmJhY2tuaW5lLnYxLkxvZ1NvdXJjZRILCgNzZXEYAyABKA0SJAoHcGxheWVycxgEIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchIXCgpyZWRlYWxfZm9yGAUgASgNSACIAQESEQoEc2VlZBgGIAEoBEgBiAEBEiEKBWNsb2NrGAcgASgLMhIuYmFja25pbmUudjEuQ2xvY2sSDgoGbGlzdGVkGAggASgIQg0KC19yZWRlYWxfZm9yQgcKBV9zZWVkIjoKEUZvcmtNYXRjaFJlc3BvbnNlEiUKB3RpY2tldHMYASABKAsyFC5iYWNrbmluZS52MS5UaWNrZXRzIlUKElJldmlld01hdGNoUmVxdWVzdBIjCgNsb2cYASABKAsyFi5iYWNrbmluZS52MS5Mb2dTb3VyY2USEQoEc2VhdBgCIAEoDUgAiAEBQgcKBV9zZWF0IoUCChNSZXZpZXdNYXRjaFJlc3BvbnNlEiYKBXNlYXRzGAEgAygLMhcuYmFja25pbmUudjEuU2VhdFJldmlldxIuCglkZWNpc2lvbnMYAiADKAsyGy5iYWNrbmluZS52MS5EZWNpc2lvblJldmlldxItCghtaXN0YWtlcxgDIAMoCzIbLmJhY2tuaW5lLnYxLkRlY2lzaW9uUmV2aWV3EiwKC3dpbl9jaGFuY2VzGAQgAygLMhcuYmFja25pbmUudjEuV2luQ2hhbmNlcxINCgVqdWRnZRgFIAEoCRIqCgdwbGF5ZXJzGAYgAygLMhkuYmFja25pbmUudjEuUGxheWVyUmV2aWV3IoIBCgpTZWF0UmV2aWV3EhEKBHNlYXQYASABKA1IAIgBARIMCgRuYW1lGAIgASgJEgwKBGxlYWQYAyABKAESDAoEbHVjaxgEIAEoARINCgVza2lsbBgFIAEoARIMCgRjb3N0GAYgASgBEhEKCWRlY2lzaW9ucxgHIAEoDUIHCgVfc2VhdCJsCgxQbGF5ZXJSZXZpZXcSEQoEc2VhdBgBIAEoDUgAiAEBEgwKBG5hbWUYAiABKAkSEQoJdGltZWRfb3V0GAMgASgIEgwKBGNvc3QYBCABKAESEQoJZGVjaXNpb25zGAUgASgNQgcKBV9zZWF0IqkBCg5EZWNpc2lvblJldmlldxILCgNzZXEYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEgwKBGhvbGUYAyABKA0SIQoGcGxheWVkGAQgASgLMhEuYmFja25pbmUudjEuTW92ZRIfCgRiZXN0GAUgASgLMhEuYmFja25pbmUudjEuTW92ZRIMCgRjb3N0GAYgASgBEg4KBnBsYXllchgHIAEoDUIHCgVfc2VhdCIqCgpXaW5DaGFuY2VzEgsKA3NlcRgBIAEoDRIPCgdjaGFuY2VzGAIgAygBMt8DCg1SZXBsYXlTZXJ2aWNlEkwKCUV4cG9ydExvZxIdLmJhY2tuaW5lLnYxLkV4cG9ydExvZ1JlcXVlc3QaHi5iYWNrbmluZS52MS5FeHBvcnRMb2dSZXNwb25zZTABEkoKCUltcG9ydExvZxIdLmJhY2tuaW5lLnYxLkltcG9ydExvZ1JlcXVlc3QaHi5iYWNrbmluZS52MS5JbXBvcnRMb2dSZXNwb25zZRJKCglWZXJpZnlMb2cSHS5iYWNrbmluZS52MS5WZXJpZnlMb2dSZXF1ZXN0Gh4uYmFja25pbmUudjEuVmVyaWZ5TG9nUmVzcG9uc2USSgoJR2V0RnJhbWVzEh0uYmFja25pbmUudjEuR2V0RnJhbWVzUmVxdWVzdBoeLmJhY2tuaW5lLnYxLkdldEZyYW1lc1Jlc3BvbnNlEkoKCUZvcmtNYXRjaBIdLmJhY2tuaW5lLnYxLkZvcmtNYXRjaFJlcXVlc3QaHi5iYWNrbmluZS52MS5Gb3JrTWF0Y2hSZXNwb25zZRJQCgtSZXZpZXdNYXRjaBIfLmJhY2tuaW5lLnYxLlJldmlld01hdGNoUmVxdWVzdBogLmJhY2tuaW5lLnYxLlJldmlld01hdGNoUmVzcG9uc2ViBnByb3RvMw", [file_backnine_v1_event, file_backnine_v1_log, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_view]);
 
 /**
  * A log, on the server or in the request.
@@ -318,6 +318,13 @@ export type GetFramesRequest = Message<"backnine.v1.GetFramesRequest"> & {
     value: boolean;
     case: "allCards";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * Adds `text` to each frame's event and view.
+   *
+   * @generated from field: bool include_text = 6;
+   */
+  includeText: boolean;
 };
 
 /**
@@ -334,7 +341,7 @@ export const GetFramesRequestSchema: GenMessage<GetFramesRequest> = /*@__PURE__*
  */
 export type GetFramesResponse = Message<"backnine.v1.GetFramesResponse"> & {
   /**
-   * The log's header, with the players' names as they joined.
+   * The log's header, with the players as they sat at the first deal.
    *
    * @generated from field: backnine.v1.LogHeader header = 1;
    */
@@ -553,6 +560,13 @@ export type ReviewMatchResponse = Message<"backnine.v1.ReviewMatchResponse"> & {
    * @generated from field: string judge = 5;
    */
   judge: string;
+
+  /**
+   * Everyone who made a decision, in order of their first.
+   *
+   * @generated from field: repeated backnine.v1.PlayerReview players = 6;
+   */
+  players: PlayerReview[];
 };
 
 /**
@@ -576,7 +590,7 @@ export type SeatReview = Message<"backnine.v1.SeatReview"> & {
   seat?: number | undefined;
 
   /**
-   * The player's name.
+   * The name of the player who had the seat at the first deal.
    *
    * @generated from field: string name = 2;
    */
@@ -626,6 +640,56 @@ export const SeatReviewSchema: GenMessage<SeatReview> = /*@__PURE__*/
   messageDesc(file_backnine_v1_replay_service, 15);
 
 /**
+ * The decisions that one player or bot made in one seat.
+ *
+ * @generated from message backnine.v1.PlayerReview
+ */
+export type PlayerReview = Message<"backnine.v1.PlayerReview"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The player's or the bot's name.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * These are the moves that the server made when the seat ran out of time, and
+   * `name` is "greedy".
+   *
+   * @generated from field: bool timed_out = 3;
+   */
+  timedOut: boolean;
+
+  /**
+   * The sum of the costs of these decisions.
+   *
+   * @generated from field: double cost = 4;
+   */
+  cost: number;
+
+  /**
+   * The number of these decisions.
+   *
+   * @generated from field: uint32 decisions = 5;
+   */
+  decisions: number;
+};
+
+/**
+ * Describes the message backnine.v1.PlayerReview.
+ * Use `create(PlayerReviewSchema)` to create a new message.
+ */
+export const PlayerReviewSchema: GenMessage<PlayerReview> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_replay_service, 16);
+
+/**
  * One decision, judged.
  *
  * @generated from message backnine.v1.DecisionReview
@@ -672,6 +736,13 @@ export type DecisionReview = Message<"backnine.v1.DecisionReview"> & {
    * @generated from field: double cost = 6;
    */
   cost: number;
+
+  /**
+   * Who made the move, as an index in `ReviewMatchResponse.players`.
+   *
+   * @generated from field: uint32 player = 7;
+   */
+  player: number;
 };
 
 /**
@@ -679,7 +750,7 @@ export type DecisionReview = Message<"backnine.v1.DecisionReview"> & {
  * Use `create(DecisionReviewSchema)` to create a new message.
  */
 export const DecisionReviewSchema: GenMessage<DecisionReview> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_replay_service, 16);
+  messageDesc(file_backnine_v1_replay_service, 17);
 
 /**
  * The chance of winning at one event.
@@ -707,7 +778,7 @@ export type WinChances = Message<"backnine.v1.WinChances"> & {
  * Use `create(WinChancesSchema)` to create a new message.
  */
 export const WinChancesSchema: GenMessage<WinChances> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_replay_service, 17);
+  messageDesc(file_backnine_v1_replay_service, 18);
 
 /**
  * Exports, imports, verifies, replays, forks and reviews match logs. A match's
@@ -749,7 +820,8 @@ export const ReplayService: GenService<{
     output: typeof VerifyLogResponseSchema;
   },
   /**
-   * Gets a log's events, with the table after each.
+   * Gets a log's events, with the table after each. While a match runs, its host
+   * may ask for a spectator's frames, which then have no seed and no remarks.
    *
    * @generated from rpc backnine.v1.ReplayService.GetFrames
    */

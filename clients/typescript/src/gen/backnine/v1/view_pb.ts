@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/view.proto.
  */
 export const file_backnine_v1_view: GenFile = /*@__PURE__*/
-  fileDesc("ChZiYWNrbmluZS92MS92aWV3LnByb3RvEgtiYWNrbmluZS52MSKQAwoEVmlldxILCgNzZXEYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEiEKBXBoYXNlGAMgASgOMhIuYmFja25pbmUudjEuUGhhc2USDAoEaG9sZRgEIAEoDRIPCgdwbGF5b2ZmGAUgASgIEhMKBmRlYWxlchgGIAEoDUgBiAEBEhEKBHR1cm4YByABKA1IAogBARIVCgh3ZW50X291dBgIIAEoDUgDiAEBEiAKBWdyaWRzGAkgAygLMhEuYmFja25pbmUudjEuR3JpZBIfCgRwaWxlGAogAygLMhEuYmFja25pbmUudjEuQ2FyZBISCgpzdG9ja19zaXplGAsgASgNEh8KBGhlbGQYDCABKAsyES5iYWNrbmluZS52MS5DYXJkEiAKBXBvb2xzGA0gAygLMhEuYmFja25pbmUudjEuUG9vbBISCgpzdG9ja19wb29sGA4gASgNEg8KB2NvbHVtbnMYDyABKA1CBwoFX3NlYXRCCQoHX2RlYWxlckIHCgVfdHVybkILCglfd2VudF9vdXQiMgoEQ2FyZBIMCgRuYW1lGAEgASgJEhIKBXZhbHVlGAIgASgRSACIAQFCCAoGX3ZhbHVlImMKBEdyaWQSIAoFc2xvdHMYASADKAsyES5iYWNrbmluZS52MS5TbG90EhIKBXRvdGFsGAIgASgRSACIAQESDQoFdHVybnMYAyABKA0SDAoEbGVmdBgEIAEoCEIICgZfdG90YWwibAoEU2xvdBIfCgRjYXJkGAEgASgLMhEuYmFja25pbmUudjEuQ2FyZBIPCgdmYWNlX3VwGAIgASgIEgwKBGdvbmUYAyABKAgSDAoEcG9vbBgEIAEoDRIWCg5rbm93bl90b19vd25lchgFIAEoCCIWCgRQb29sEg4KBmNvdW50cxgBIAMoDSLeAQoIRGVjaXNpb24SEwoLZGVjaXNpb25faWQYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEh8KBHZpZXcYAyABKAsyES5iYWNrbmluZS52MS5WaWV3EiYKC2xlZ2FsX21vdmVzGAQgAygLMhEuYmFja25pbmUudjEuTW92ZRIsCghkZWFkbGluZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASGQoMdGltZV9sZWZ0X21zGAYgASgNSAGIAQFCBwoFX3NlYXRCDwoNX3RpbWVfbGVmdF9tcyqLAQoFUGhhc2USFQoRUEhBU0VfVU5TUEVDSUZJRUQQABIRCg1QSEFTRV9XQUlUSU5HEAESEQoNUEhBU0VfVEVFX09GRhACEg4KClBIQVNFX1RVUk4QAxIRCg1QSEFTRV9IT0xESU5HEAQSEQoNUEhBU0VfU0NPUklORxAFEg8KC1BIQVNFX0VOREVEEAZiBnByb3RvMw", [file_backnine_v1_move, file_google_protobuf_timestamp]);
+  fileDesc("ChZiYWNrbmluZS92MS92aWV3LnByb3RvEgtiYWNrbmluZS52MSKeAwoEVmlldxILCgNzZXEYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEiEKBXBoYXNlGAMgASgOMhIuYmFja25pbmUudjEuUGhhc2USDAoEaG9sZRgEIAEoDRIPCgdwbGF5b2ZmGAUgASgIEhMKBmRlYWxlchgGIAEoDUgBiAEBEhEKBHR1cm4YByABKA1IAogBARIVCgh3ZW50X291dBgIIAEoDUgDiAEBEiAKBWdyaWRzGAkgAygLMhEuYmFja25pbmUudjEuR3JpZBIfCgRwaWxlGAogAygLMhEuYmFja25pbmUudjEuQ2FyZBISCgpzdG9ja19zaXplGAsgASgNEh8KBGhlbGQYDCABKAsyES5iYWNrbmluZS52MS5DYXJkEiAKBXBvb2xzGA0gAygLMhEuYmFja25pbmUudjEuUG9vbBISCgpzdG9ja19wb29sGA4gASgNEg8KB2NvbHVtbnMYDyABKA0SDAoEdGV4dBgQIAEoCUIHCgVfc2VhdEIJCgdfZGVhbGVyQgcKBV90dXJuQgsKCV93ZW50X291dCIyCgRDYXJkEgwKBG5hbWUYASABKAkSEgoFdmFsdWUYAiABKBFIAIgBAUIICgZfdmFsdWUigQEKBEdyaWQSIAoFc2xvdHMYASADKAsyES5iYWNrbmluZS52MS5TbG90EhIKBXRvdGFsGAIgASgRSACIAQESDQoFdHVybnMYAyABKA0SDAoEbGVmdBgEIAEoCBISCgVzY29yZRgFIAEoEUgBiAEBQggKBl90b3RhbEIICgZfc2NvcmUibAoEU2xvdBIfCgRjYXJkGAEgASgLMhEuYmFja25pbmUudjEuQ2FyZBIPCgdmYWNlX3VwGAIgASgIEgwKBGdvbmUYAyABKAgSDAoEcG9vbBgEIAEoDRIWCg5rbm93bl90b19vd25lchgFIAEoCCIWCgRQb29sEg4KBmNvdW50cxgBIAMoDSKBAgoIRGVjaXNpb24SEwoLZGVjaXNpb25faWQYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEh8KBHZpZXcYAyABKAsyES5iYWNrbmluZS52MS5WaWV3EiYKC2xlZ2FsX21vdmVzGAQgAygLMhEuYmFja25pbmUudjEuTW92ZRIsCghkZWFkbGluZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASGQoMdGltZV9sZWZ0X21zGAYgASgNSAGIAQESDAoEdGV4dBgHIAEoCRITCgtsZWdhbF90ZXh0cxgIIAMoCUIHCgVfc2VhdEIPCg1fdGltZV9sZWZ0X21zKosBCgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEhEKDVBIQVNFX1dBSVRJTkcQARIRCg1QSEFTRV9URUVfT0ZGEAISDgoKUEhBU0VfVFVSThADEhEKDVBIQVNFX0hPTERJTkcQBBIRCg1QSEFTRV9TQ09SSU5HEAUSDwoLUEhBU0VfRU5ERUQQBmIGcHJvdG8z", [file_backnine_v1_move, file_google_protobuf_timestamp]);
 
 /**
  * All that one viewer may know about the table at one moment.
@@ -128,6 +128,14 @@ export type View = Message<"backnine.v1.View"> & {
    * @generated from field: uint32 columns = 15;
    */
   columns: number;
+
+  /**
+   * With `include_text`: the table, drawn for a fixed-width font. It is at most 80
+   * columns wide, unless one grid or the players' names need more.
+   *
+   * @generated from field: string text = 16;
+   */
+  text: string;
 };
 
 /**
@@ -193,11 +201,19 @@ export type Grid = Message<"backnine.v1.Grid"> & {
   turns: number;
 
   /**
-   * The seat resigned or forfeited.
+   * The seat resigned, forfeited or was removed.
    *
    * @generated from field: bool left = 4;
    */
   left: boolean;
+
+  /**
+   * The grid's strokes from the cards that the viewer knows. An unknown card
+   * counts 0, and completes no pattern. Absent if the seat was not dealt this hole.
+   *
+   * @generated from field: optional sint32 score = 5;
+   */
+  score?: number | undefined;
 };
 
 /**
@@ -315,9 +331,9 @@ export type Decision = Message<"backnine.v1.Decision"> & {
   legalMoves: Move[];
 
   /**
-   * When the server will move for the seat; absent if the match has no clock.
-   * Clocks stop while the server or its store is down, so an outage postpones the
-   * deadline.
+   * When the server will move for the seat; absent if the match has no clock, or
+   * it is paused. Clocks stop while the server or its store is down, so an outage
+   * postpones the deadline.
    *
    * @generated from field: google.protobuf.Timestamp deadline = 5;
    */
@@ -329,6 +345,20 @@ export type Decision = Message<"backnine.v1.Decision"> & {
    * @generated from field: optional uint32 time_left_ms = 6;
    */
   timeLeftMs?: number | undefined;
+
+  /**
+   * With `include_text`: a menu of the legal moves, with a line for each kind.
+   *
+   * @generated from field: string text = 7;
+   */
+  text: string;
+
+  /**
+   * With `include_text`: each of `legal_moves` as text, such as "swap 3".
+   *
+   * @generated from field: repeated string legal_texts = 8;
+   */
+  legalTexts: string[];
 };
 
 /**

@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use prost::Message;
 
-use super::auth::{Caller, Credential, Tokens};
-use super::error::{Error, Result};
-use super::games::{Games, is_large};
-use super::limits::{check_name, check_secret_request_id};
-use super::matches::{LiveMatch, MatchConfig, Matches, Unsaved, fingerprint};
-use super::remote_bots::RemoteBots;
-use super::uncancelled::uncancelled;
 use crate::bots::{BotName, BotNameError};
 use crate::game::{Match, Seed};
+use crate::host::auth::{Caller, Credential, Tokens};
+use crate::host::error::{Error, Result};
+use crate::host::games::{Games, is_large};
+use crate::host::limits::{check_name, check_secret_request_id};
+use crate::host::matches::{LiveMatch, MatchConfig, Matches, Unsaved, fingerprint};
+use crate::host::remote_bots::RemoteBots;
+use crate::host::uncancelled::uncancelled;
 use crate::log::Log;
 use crate::proto::{self, ErrorReason, PlayerKind, Timestamp, log_source::Source};
 use crate::rules::Rules;
@@ -26,7 +26,7 @@ const MAX_CLOCK_MS: u32 = 7 * 24 * 3600 * 1000;
 const EPHEMERAL_ABANDON_AFTER: Duration = Duration::from_secs(3600);
 
 /// A match to be made.
-pub(super) struct CreateRequest {
+pub(in crate::host) struct CreateRequest {
     pub rules: Arc<Rules>,
     /// Its header, but for the id, and any events that it inherits.
     pub log: Log,
@@ -38,6 +38,8 @@ pub(super) struct CreateRequest {
     pub finished: bool,
     /// The memory that the inherited events take.
     pub memory: Option<Permit>,
+    /// For a rematch, the hashes of the host token and the spectator token that it keeps.
+    pub kept_tokens: Option<[Vec<u8>; 2]>,
 }
 
 impl CreateRequest {
@@ -52,6 +54,7 @@ impl CreateRequest {
             for_arena,
             finished,
             memory: None,
+            kept_tokens: None,
         }
     }
 
@@ -63,7 +66,7 @@ impl CreateRequest {
 }
 
 /// Who asks for a match, and by which request.
-pub(super) struct Requester {
+pub(in crate::host) struct Requester {
     pub owner: Option<Digest>,
     /// Whom the match is charged to.
     pub tenant: Tenant,
@@ -72,30 +75,36 @@ pub(super) struct Requester {
 }
 
 pub(crate) struct Lobby {
-    matches: Arc<Matches>,
+    pub(super) matches: Arc<Matches>,
     remote_bots: Arc<RemoteBots>,
 }
 
 impl Lobby {
-    pub(super) fn new(matches: &Arc<Matches>, remote_bots: &Arc<RemoteBots>) -> Lobby {
+    pub(in crate::host) fn new(matches: &Arc<Matches>, remote_bots: &Arc<RemoteBots>) -> Lobby {
         Lobby { matches: matches.clone(), remote_bots: remote_bots.clone() }
     }
 
     pub async fn create(
         self: &Arc<Self>,
         caller: Caller,
-        mut request: proto::CreateMatchRequest,
+        request: proto::CreateMatchRequest,
     ) -> Result<proto::Tickets> {
         let owner = self.matches.auth.authorize(caller)?;
         let requester =
             self.requester(caller, owner, &request.request_id, fingerprint_of(&request))?;
-        let (games, source) = (&self.matches.games, request.rules.take());
-        let create =
-            games.with_rules(caller.tenant, source, |rules| create_request(rules, request));
-        self.open_once(requester, create.await).await
+        self.open_once(requester, self.check(caller, request).await).await
     }
 
-    pub(super) fn requester(
+    pub(super) async fn check(
+        &self,
+        caller: Caller,
+        mut request: proto::CreateMatchRequest,
+    ) -> Result<CreateRequest> {
+        let (games, source) = (&self.matches.games, request.rules.take());
+        games.with_rules(caller.tenant, source, |rules| create_request(rules, request)).await
+    }
+
+    pub(in crate::host) fn requester(
         &self,
         caller: Caller,
         owner: Option<Digest>,
@@ -111,7 +120,7 @@ impl Lobby {
     }
 
     /// Who owns a fork. A match's host token serves in place of its owner's key.
-    pub(super) async fn fork_owner(
+    pub(in crate::host) async fn fork_owner(
         &self,
         caller: Caller,
         log: Option<&proto::LogSource>,
@@ -134,7 +143,7 @@ impl Lobby {
 
     /// Opens the match, unless this request has done so before. A repeat is answered even if it
     /// would be refused now.
-    pub(super) async fn open_once(
+    pub(in crate::host) async fn open_once(
         self: &Arc<Self>,
         requester: Requester,
         create: Result<CreateRequest>,
@@ -170,20 +179,30 @@ impl Lobby {
         .await
     }
 
-    fn id_for(&self, requester: &Requester) -> MatchId {
+    pub(super) fn id_for(&self, requester: &Requester) -> MatchId {
         self.matches.auth.secret.match_id(requester.owner, &requester.request_id)
     }
 
     /// Gives none if the requester's match exists already.
-    pub(super) async fn open(
+    pub(in crate::host) async fn open(
         &self,
         requester: &Requester,
-        mut create: CreateRequest,
+        create: CreateRequest,
     ) -> Result<Option<Arc<LiveMatch>>> {
         let id = self.id_for(requester);
         if self.matches.cache.resident(id).is_some() {
             return Ok(None);
         }
+        self.matches.driver.create(self.prepare(id, requester, create).await?).await
+    }
+
+    /// Checks and builds a match, and stores nothing.
+    pub(super) async fn prepare(
+        &self,
+        id: MatchId,
+        requester: &Requester,
+        mut create: CreateRequest,
+    ) -> Result<Unsaved> {
         let events = std::mem::take(&mut create.log.events);
         let (ephemeral, rules, held) =
             (create.ephemeral, create.rules.clone(), create.memory.take());
@@ -196,8 +215,7 @@ impl Lobby {
             let (_held, rules) = (held, games.shared(&config.header, Some(rules), job)?);
             Unsaved::new(id, config, rules, events, ephemeral, memory, job)
         };
-        let unsaved = context.scheduler.run_if(heavy, requester.tenant, build).await??;
-        self.matches.driver.create(unsaved).await
+        context.scheduler.run_if(heavy, requester.tenant, build).await?
     }
 
     async fn config(
@@ -213,13 +231,16 @@ impl Lobby {
         if !create.finished {
             header.create_time = Some(Timestamp::now());
             check_clock(header.clock)?;
+            check_timeout_bot(&header)?;
         }
         let tokens = self.matches.auth.secret.tokens(id, requester.owner, true);
         let hash = |role: &str| tokens.hash(role, &requester.request_id);
         let mut seat_secrets = Vec::new();
         for (seat, player) in header.players.iter_mut().enumerate() {
-            player.awaited = false;
+            (player.awaited, player.stand_in) = (false, false);
             seat_secrets.push(match player.kind() {
+                // In a rematch, a seat gets its token when its player asks.
+                PlayerKind::Reserved if create.kept_tokens.is_some() => Vec::new(),
                 PlayerKind::Reserved => hash(&format!("seat {seat}")),
                 _ if create.finished => Vec::new(),
                 PlayerKind::Open => Vec::new(),
@@ -239,6 +260,8 @@ impl Lobby {
         if create.ephemeral {
             abandon_after = abandon_after.min(EPHEMERAL_ABANDON_AFTER);
         }
+        let [host_token, spectator_token] =
+            create.kept_tokens.unwrap_or_else(|| [hash("host"), hash("spectator")]);
         Ok(MatchConfig {
             header,
             listed: create.listed,
@@ -246,8 +269,8 @@ impl Lobby {
             for_arena: create.for_arena,
             owner: requester.owner.map_or(Vec::new(), |owner| owner.0.to_vec()),
             request: requester.fingerprint,
-            host_token: hash("host"),
-            spectator_token: hash("spectator"),
+            host_token,
+            spectator_token,
             seat_secrets,
             signed_tokens: true,
             at: context.time.now(),
@@ -256,7 +279,7 @@ impl Lobby {
     }
 
     /// The owner of a remote bot, or none for a built-in one.
-    async fn bot_owner(&self, name: &str, rules: &Rules) -> Result<Option<Digest>> {
+    pub(super) async fn bot_owner(&self, name: &str, rules: &Rules) -> Result<Option<Digest>> {
         check_name(name)?;
         match name.parse::<BotName>() {
             Ok(_) => Ok(None),
@@ -268,7 +291,7 @@ impl Lobby {
     }
 }
 
-pub(super) fn fingerprint_of(request: &impl Message) -> u64 {
+pub(in crate::host) fn fingerprint_of(request: &impl Message) -> u64 {
     fingerprint(&[&request.encode_to_vec()])
 }
 
@@ -283,6 +306,7 @@ fn create_request(
     let seed = chosen.map_or_else(|| Seed(random()), Seed::from_number);
     let mut log = Log::new(String::new(), &rules, request.players, &seed);
     (log.header.practice, log.header.clock) = (request.practice, request.clock);
+    (log.header.managed, log.header.timeout_bot) = (request.managed, request.timeout_bot);
     let proto::CreateMatchRequest { listed, ephemeral, await_nonces, .. } = request;
     Ok(CreateRequest { listed, ephemeral, await_nonces, ..CreateRequest::new(rules, log) })
 }
@@ -312,4 +336,16 @@ fn check_clock(clock: Option<proto::Clock>) -> Result<()> {
         )),
         _ => Ok(()),
     }
+}
+
+/// A remote bot would learn the cards of a player who never agreed to that.
+fn check_timeout_bot(header: &proto::LogHeader) -> Result<()> {
+    if header.timeout_bot.is_empty() {
+        return Ok(());
+    }
+    check_name(&header.timeout_bot)?;
+    let parsed = header.timeout_bot.parse::<BotName>();
+    parsed
+        .map(drop)
+        .map_err(|error| Error::invalid(format!("timeout_bot must be a built-in bot: {error}")))
 }
