@@ -1,5 +1,7 @@
 //! The loop itself. The engine's speed is measured on it, so a move's whole path is inlined.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use super::{Observer, Players};
 use crate::game::{Chance, Dice, Event, Match, Move, Refusal, View};
 use crate::rules::Seat;
@@ -50,12 +52,27 @@ impl<'a, C: Chance, O: Observer> MatchLoop<'a, C, O> {
     pub fn run_while<F>(
         &mut self,
         players: &mut Players<F>,
-        budget: impl FnMut(&Match) -> bool,
+        mut budget: impl FnMut(&Match) -> bool,
     ) -> Stop
     where
         F: FnMut(Seat, &View<'_>, &mut Dice) -> Move,
     {
-        run(self.game, self.chance, &mut self.observer, players, budget)
+        self.advance();
+        loop {
+            // Panics are caught around the whole run, where that costs each move nothing.
+            let (MatchLoop { game, chance, observer }, mut choosing) = (&mut *self, false);
+            let run = || run(game, *chance, observer, players, &mut budget, &mut choosing);
+            match catch_unwind(AssertUnwindSafe(run)) {
+                Ok(Some(stop)) => return stop,
+                Err(panic) if !choosing => resume_unwind(panic),
+                Ok(None) | Err(_) => {
+                    let seat = (self.game.deciding() & players.seats).first();
+                    let seat = seat.expect("a player was choosing");
+                    let mv = players.replace(self.game, seat);
+                    play_replacement(self.game, self.chance, &mut self.observer, seat, mv);
+                }
+            }
+        }
     }
 
     /// Makes one move, and applies all that is then due.
@@ -84,28 +101,26 @@ impl<'a, C: Chance, O: Observer> MatchLoop<'a, C, O> {
 
 // These take the loop's fields one by one, so that no reference is read again after each move.
 
-#[inline(always)]
+/// Gives none at an illegal choice. `choosing` is true while a player chooses.
+#[inline(never)]
 fn run(
     game: &mut Match,
     chance: &mut impl Chance,
     observer: &mut impl Observer,
     players: &mut Players<impl FnMut(Seat, &View<'_>, &mut Dice) -> Move>,
-    mut budget: impl FnMut(&Match) -> bool,
-) -> Stop {
-    advance(game, chance, observer);
+    budget: &mut impl FnMut(&Match) -> bool,
+    choosing: &mut bool,
+) -> Option<Stop> {
     while let Some(seat) = (game.deciding() & players.seats).first() {
         if !budget(game) {
-            return Stop::Spent;
+            return Some(Stop::Spent);
         }
-        if let Some(mv) = players.choose(game, seat)
-            && play(game, chance, observer, seat, mv).is_ok()
-        {
-            continue;
-        }
-        let mv = players.replace(game, seat);
-        play_replacement(game, chance, observer, seat, mv);
+        *choosing = true;
+        let mv = players.choose(game, seat);
+        *choosing = false;
+        play(game, chance, observer, seat, mv).ok()?;
     }
-    if game.is_over() { Stop::Over } else { Stop::Outside }
+    Some(if game.is_over() { Stop::Over } else { Stop::Outside })
 }
 
 #[inline(always)]

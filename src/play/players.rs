@@ -36,16 +36,11 @@ impl<F: FnMut(Seat, &View<'_>, &mut Dice) -> Move> Players<F> {
         self.seats.iter().filter(|&seat| self.failures(seat) > 0).collect()
     }
 
-    /// The seat's choice, which may be illegal; none if it panicked.
+    /// The seat's choice, which may be illegal.
     #[inline(always)]
-    pub(super) fn choose(&mut self, game: &Match, seat: Seat) -> Option<Move> {
+    pub(super) fn choose(&mut self, game: &Match, seat: Seat) -> Move {
         let mut dice = Dice::for_decision(self.bot_seed, game.decision_id(seat));
-        let (view, choose) = (game.view(Viewer::Seat(seat)), &mut self.choose);
-        catch_unwind(AssertUnwindSafe(
-            #[inline(always)]
-            move || choose(seat, &view, &mut dice),
-        ))
-        .ok()
+        (self.choose)(seat, &game.view(Viewer::Seat(seat)), &mut dice)
     }
 
     /// Counts a failure, and gives the move to play instead.
@@ -85,7 +80,8 @@ pub struct Choice {
 pub fn ask(bot: &dyn Bot, game: &Match, seat: Seat, bot_seed: u64) -> Choice {
     let mut players =
         Players::new(Seats::only(seat), bot_seed, |_, view, dice| bot.choose(view, dice));
-    match players.choose(game, seat).filter(|&mv| game.legal(seat).contains(mv)) {
+    let choice = catch_unwind(AssertUnwindSafe(|| players.choose(game, seat)));
+    match choice.ok().filter(|&mv| game.legal(seat).contains(mv)) {
         Some(mv) => Choice { mv, failed: false },
         None => Choice { mv: players.replace(game, seat), failed: true },
     }
