@@ -2,22 +2,36 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
+use super::checkpoint::exact;
 use crate::proto;
 
+/// Fewer samples than this give no interval.
+const MIN_SAMPLES: f64 = 3.0;
+/// Fewer samples than this can all agree by chance, and then they give no interval either.
+const MIN_AGREEING: f64 = 5.0;
+
 /// A ratio of sums, such as strokes over holes. Samples may differ in size.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(super) struct Ratio {
     /// Tables take turns, so how much they differ from each other is no part of the error.
     tables: BTreeMap<usize, Sums>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 struct Sums {
+    #[serde(with = "exact")]
     samples: f64,
+    #[serde(with = "exact")]
     top: f64,
+    #[serde(with = "exact")]
     bottom: f64,
+    #[serde(with = "exact")]
     top_top: f64,
+    #[serde(with = "exact")]
     top_bottom: f64,
+    #[serde(with = "exact")]
     bottom_bottom: f64,
 }
 
@@ -48,9 +62,12 @@ impl Sums {
 }
 
 impl Ratio {
+    /// A sample of no size, such as a deal with no finished hole, is left out.
     pub fn add(&mut self, table: usize, top: f64, bottom: f64) {
-        let sums = self.tables.entry(table).or_default();
-        *sums = sums.and(&Sums::of(top, bottom));
+        if bottom > 0.0 {
+            let sums = self.tables.entry(table).or_default();
+            *sums = sums.and(&Sums::of(top, bottom));
+        }
     }
 
     fn all(&self) -> Sums {
@@ -68,7 +85,10 @@ impl Ratio {
         } else {
             (all.variance(value), 1)
         };
-        Some(around(value, variance / all.bottom.powi(2), all.samples as u32 - tables as u32))
+        let variance = variance / all.bottom.powi(2);
+        let enough = all.samples >= if variance < 1e-12 { MIN_AGREEING } else { MIN_SAMPLES };
+        let degrees = if enough { (all.samples - tables as f64) as u32 } else { 0 };
+        Some(around(value, variance, degrees))
     }
 
     /// For a ratio between 0 and 1. As in Agresti and Coull's interval, two samples of nothing
@@ -82,8 +102,8 @@ impl Ratio {
         let padded = padded.estimate()?;
         Some(proto::Estimate {
             value,
-            low: padded.low.map(|low| low.clamp(0.0, value)),
-            high: padded.high.map(|high| high.clamp(value, 1.0)),
+            low: padded.low.map(|low| low.max(0.0).min(value)),
+            high: padded.high.map(|high| high.max(value).min(1.0)),
         })
     }
 }
@@ -139,6 +159,16 @@ mod tests {
         assert_eq!(ratio.estimate(), None);
         ratio.add(0, 3.0, 2.0);
         assert_eq!(ratio.estimate(), Some(proto::Estimate { value: 1.5, low: None, high: None }));
+    }
+
+    #[test]
+    fn empty_samples_and_a_few_that_agree_give_no_interval() {
+        let mut ratio = Ratio::default();
+        (0..20).for_each(|_| ratio.add(0, 0.0, 0.0));
+        for _ in 0..4 {
+            ratio.add(0, 3.0, 2.0);
+            assert_eq!(ratio.estimate().unwrap().low, None);
+        }
     }
 
     #[test]

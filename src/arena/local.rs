@@ -87,7 +87,7 @@ impl LocalArena {
         let mut results = ArenaResults::new(self.plan.clone());
         let threads = threads.clamp(1, self.plan.deals() as usize);
         let (sender, batches) = mpsc::sync_channel(threads);
-        let (local, next) = (Arc::new(self), Arc::new(AtomicU64::new(0)));
+        let (local, next) = (Arc::new(self), Arc::new(AtomicU64::new(results.deals().into())));
         // The threads are not joined, so that a slow bot cannot hold up Ctrl-C. Each ends when it
         // finds that nobody takes its deals.
         let failed = Arc::new(AtomicBool::new(false));

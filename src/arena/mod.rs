@@ -21,7 +21,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod checkpoint;
 mod estimate;
+mod ladder;
 mod local;
 mod plan;
 mod played;
@@ -29,12 +31,15 @@ mod rating;
 mod results;
 mod sequential;
 mod shuffles;
+mod tally;
 #[cfg(test)]
 pub(crate) mod tests;
+mod verdict;
 
+pub(crate) use ladder::{Ladder, Placings, RatedPlayer};
 pub use local::LocalArena;
 pub(crate) use local::{BatchLimits, BatchStopped};
 pub use plan::{ArenaError, ArenaPlan, Entrant, EntrantKind};
-pub(crate) use plan::{MAX_BOTS, MAX_CONCURRENCY, seat_count};
+pub(crate) use plan::{MAX_BOTS, MAX_CONCURRENCY, MAX_NAME, seat_count};
 pub(crate) use played::{Played, PlayedDeal};
 pub use results::ArenaResults;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
+use super::checkpoint::Checkpoint;
 use crate::bots::{Analyst, Bot, BotName};
 use crate::game::{Dice, Match, Seed};
 use crate::proto;
@@ -14,6 +15,8 @@ use crate::wire;
 pub(crate) const MAX_BOTS: usize = 32;
 /// The most matches that remote bots play at once.
 pub(crate) const MAX_CONCURRENCY: u32 = 256;
+/// The most bytes in one of a request's `names`.
+pub(crate) const MAX_NAME: usize = 4096;
 /// The most tables in a round robin.
 const MAX_TABLES: usize = 10_000;
 
@@ -56,10 +59,10 @@ impl Entrant {
     }
 }
 
-/// The seats at each table, for this many bots. `asked` is 0 if nobody said.
-pub(crate) fn seat_count(rules: &Rules, bots: usize, asked: u32) -> usize {
-    match asked {
-        0 if bots > *rules.seat_counts().end() => *rules.seat_counts().start(),
+/// The seats at each table, for this many bots.
+pub(crate) fn seat_count(rules: &Rules, bots: usize, request: &proto::RunArenaRequest) -> usize {
+    match request.seats {
+        0 if request.gauntlet || bots > *rules.seat_counts().end() => *rules.seat_counts().start(),
         0 => bots,
         seats => seats as usize,
     }
@@ -75,14 +78,23 @@ pub struct ArenaPlan {
     /// A match before its first event.
     pub(crate) game: Match,
     pub(crate) bots: Vec<Entrant>,
+    /// What a server calls each bot, which may differ from its name in reports.
+    pub(crate) seated_as: Vec<String>,
     pub(crate) matches: u32,
     pub(crate) seed: u64,
     pub(crate) until_significant: bool,
+    /// In strokes a hole; 0 if bots are never called equal.
+    pub(crate) margin: f64,
+    /// Every table has the first bot.
+    pub(crate) gauntlet: bool,
     /// Present if luck is to be taken out of the leads.
     pub(crate) luck: Option<Analyst>,
     pub(crate) clock: proto::Clock,
     pub(crate) concurrency: Option<u32>,
     pub(crate) logs: bool,
+    pub(crate) checkpoints: bool,
+    /// The results of an earlier run, to go on from.
+    pub(super) resumed: Option<Checkpoint>,
     /// The matches that share a deal.
     pub(crate) rotations: u32,
     /// Every choice of bots that fills the seats.
@@ -120,10 +132,11 @@ impl ArenaPlan {
     ///
     /// # Errors
     ///
-    /// If the bots cannot fill the seats, or the request passes a limit.
+    /// If the bots cannot fill the seats, the request passes a limit, or its `resume_from` is not
+    /// of this arena.
     pub fn new(
         rules: Arc<Rules>,
-        bots: Vec<Entrant>,
+        mut bots: Vec<Entrant>,
         seed: u64,
         request: &proto::RunArenaRequest,
     ) -> Result<ArenaPlan, ArenaError> {
@@ -134,11 +147,26 @@ impl ArenaPlan {
         if request.matches == 0 {
             return Err(ArenaError("an arena needs at least one match".into()));
         }
+        if !(request.margin == 0.0
+            || (request.until_significant && (0.0..1e6).contains(&request.margin)))
+        {
+            return Err(arena_error(
+                "a margin is a positive number of strokes, and needs until_significant",
+            ));
+        }
+        let is_name = |name: &String| (1..=MAX_NAME).contains(&name.len());
+        if ![0, count].contains(&request.names.len()) || !request.names.iter().all(is_name) {
+            return Err(ArenaError(format!(
+                "names needs one for each bot, of 1 to {MAX_NAME} bytes"
+            )));
+        }
+        let seated_as = bots.iter().map(|bot| bot.name.clone()).collect();
+        bots.iter_mut().zip(&request.names).for_each(|(bot, name)| bot.name.clone_from(name));
         let rules = match request.holes {
             Some(holes) => Arc::new(rules.with_holes(holes).map_err(arena_error)?),
             None => rules,
         };
-        let seats = seat_count(&rules, count, request.seats);
+        let seats = seat_count(&rules, count, request);
         let game = Match::new(rules, seats).map_err(arena_error)?;
         if seats > count {
             return Err(ArenaError(format!(
@@ -153,11 +181,16 @@ impl ArenaPlan {
             clock.decision_ms = DECISION_MS;
         }
         let remove_luck = request.remove_luck.unwrap_or(!bots.iter().all(Entrant::is_quick));
-        Ok(ArenaPlan {
+        let mut plan = ArenaPlan {
             luck: remove_luck.then(|| Analyst::new(game.rules(), seats)),
             game,
-            tables: tables(count, seats)?,
+            tables: tables(count, seats, request.gauntlet)?,
             bots,
+            seated_as,
+            margin: request.margin,
+            gauntlet: request.gauntlet,
+            checkpoints: request.checkpoints,
+            resumed: None,
             matches: request.matches,
             seed,
             until_significant: request.until_significant,
@@ -165,7 +198,11 @@ impl ArenaPlan {
             concurrency: Some(request.concurrency).filter(|&matches| matches > 0),
             logs: request.logs,
             rotations: if request.fresh_deals { 1 } else { seats as u32 },
-        })
+        };
+        if !request.resume_from.is_empty() {
+            plan.resumed = Some(Checkpoint::read(&plan, &request.resume_from).map_err(ArenaError)?);
+        }
+        Ok(plan)
     }
 
     pub(crate) fn rules(&self) -> &Arc<Rules> {
@@ -184,6 +221,12 @@ impl ArenaPlan {
     /// The matches that it takes for every table to play once.
     pub(crate) fn round(&self) -> u32 {
         self.tables.len() as u32 * self.rotations
+    }
+
+    /// The most bytes in a checkpoint: each table has some sums for each bot and each pair.
+    pub(crate) fn checkpoint_size(&self) -> usize {
+        let (seats, bots) = (self.seats(), self.bots.len());
+        220 * self.tables.len() * (4 * seats + seats * (seats - 1) / 2) + 300 * bots * bots
     }
 
     pub(crate) fn is_round_robin(&self) -> bool {
@@ -223,17 +266,20 @@ fn arena_error(error: impl ToString) -> ArenaError {
     ArenaError(error.to_string())
 }
 
-/// Every choice of `seats` among `bots`, in a fixed order that favours no bot early on.
-fn tables(bots: usize, seats: usize) -> Result<Vec<Vec<usize>>, ArenaError> {
-    let count = (0..seats).fold(1u64, |count, k| count * (bots - k) as u64 / (k + 1) as u64);
+/// Every choice of `seats` among `bots`, in a fixed order that favours no bot early on. In a
+/// gauntlet, only those with the first bot.
+fn tables(bots: usize, seats: usize, gauntlet: bool) -> Result<Vec<Vec<usize>>, ArenaError> {
+    let fixed = usize::from(gauntlet);
+    let choose = |count: u64, k: usize| count * (bots - fixed - k) as u64 / (k + 1) as u64;
+    let count = (0..seats - fixed).fold(1, choose);
     if count > MAX_TABLES as u64 {
         return Err(ArenaError(format!(
             "{bots} bots at tables of {seats} make {count} tables, and the most is {MAX_TABLES}; \
              use fewer bots or fewer seats"
         )));
     }
-    let mut tables = vec![Vec::new()];
-    for seat in 0..seats {
+    let mut tables = vec![vec![0; fixed]];
+    for seat in fixed..seats {
         let longer = |table: Vec<usize>| {
             let next = table.last().map_or(0, |last| last + 1);
             (next..=bots - (seats - seat)).map(move |bot| [&table[..], &[bot]].concat())

@@ -1,7 +1,7 @@
 //! What the statistics need to know of a match that was played.
 
 use super::plan::{ArenaDeal, ArenaPlan};
-use crate::game::{Event, HoleScore, Match, Standings, Viewer};
+use crate::game::{Event, HoleScore, LeaveReason, Match, Standings, Viewer};
 use crate::log::{Log, Replay};
 use crate::play::leads;
 use crate::wire::{self, Malformed};
@@ -62,7 +62,10 @@ impl Played {
             played.note_with_luck(plan, step.before, event);
             let Some(seat) = wire::mover(step.record) else { continue };
             let result = &mut played.seats[seat as usize];
-            // A forfeit stands in for a move, and nobody in an arena resigns.
+            // A bot that declines its seat has made no decision. A forfeit stands in for a move.
+            if matches!(event, Event::Left { reason: LeaveReason::Resigned, .. }) {
+                continue;
+            }
             let timed_out = step.record.timed_out || matches!(event, Event::Left { .. });
             // Only a tee-off with nothing to choose gives a seat's event without a decision.
             let automatic = step.mv().is_none() && matches!(event, Event::Looked { .. });

@@ -1,12 +1,19 @@
 //! Elo ratings, from who finished ahead of whom: the Bradley-Terry model, with jackknife intervals.
 
+use serde::{Deserialize, Serialize};
+
 use super::estimate::around;
 use crate::proto;
 
 /// Deals are split into this many groups, and each group is left out in turn.
 const GROUPS: usize = 23;
+/// A bot that played in fewer groups than this gets no interval.
+const MIN_GROUPS: usize = 5;
+/// With fewer wins or fewer losses than this, leaving a group out shows too little of the doubt.
+const FEW_RESULTS: f64 = 5.0;
 const MEAN: f64 = 1500.0;
 
+#[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Ratings {
     bots: usize,
     /// For each group, how often each bot finished ahead of each other. A tie is half for both.
@@ -18,14 +25,43 @@ impl Ratings {
         Ratings { bots, ahead: Vec::new() }
     }
 
+    /// Notes where two bots, each given with its rank, finished in one match.
+    pub fn add_ranks(&mut self, deal: u32, bot: (usize, u32), opponent: (usize, u32)) {
+        self.add(deal, bot.0, opponent.0, 0.5 + f64::from(opponent.1.cmp(&bot.1) as i8) / 2.0);
+    }
+
     /// `score` is 1 if `bot` finished ahead, 0 if `opponent` did, and a half for a tie.
-    pub fn add(&mut self, deal: u32, bot: usize, opponent: usize, score: f64) {
+    fn add(&mut self, deal: u32, bot: usize, opponent: usize, score: f64) {
         let group = deal as usize % GROUPS;
         if self.ahead.len() <= group {
             self.ahead.resize(group + 1, vec![0.0; self.bots * self.bots]);
         }
         self.ahead[group][bot * self.bots + opponent] += score;
         self.ahead[group][opponent * self.bots + bot] += 1.0 - score;
+    }
+
+    /// Whether its tables have the size that this many bots need.
+    pub fn fits(&self, bots: usize) -> bool {
+        self.bots == bots
+            && self.ahead.len() <= GROUPS
+            && self.ahead.iter().all(|group| group.len() == bots * bots)
+    }
+
+    /// A bot's wins and losses.
+    fn record(&self, ahead: &[f64], bot: usize) -> (f64, f64) {
+        let row = &ahead[bot * self.bots..][..self.bots];
+        (row.iter().sum(), ahead[bot..].iter().step_by(self.bots).sum())
+    }
+
+    /// The variance that the model itself gives a bot with few wins or few losses; else 0.
+    fn least_variance(&self, ahead: &[f64], bot: usize) -> f64 {
+        let (won, lost) = self.record(ahead, bot);
+        if won.min(lost) >= FEW_RESULTS {
+            return 0.0;
+        }
+        // The rating is relative to a mean that includes it.
+        let scale = 400.0 / std::f64::consts::LN_10 * (1.0 - 1.0 / self.bots as f64);
+        scale * scale * (1.0 / (won + 0.5) + 1.0 / (lost + 0.5))
     }
 
     pub fn estimates(&self) -> Vec<proto::Estimate> {
@@ -41,7 +77,10 @@ impl Ratings {
             let own = || fits.iter().map(|fit: &Vec<f64>| -> f64 { fit[bot] });
             let mean = own().sum::<f64>() / groups;
             let squares: f64 = own().map(|rating| (rating - mean).powi(2)).sum();
-            around(rating, squares * (groups - 1.0) / groups, fits.len().saturating_sub(1) as u32)
+            let variance = (squares * (groups - 1.0) / groups).max(self.least_variance(&all, bot));
+            let played = |group: &&Vec<f64>| self.record(group, bot) != (0.0, 0.0);
+            let played = self.ahead.iter().filter(played).count();
+            around(rating, variance, if played >= MIN_GROUPS { played as u32 - 1 } else { 0 })
         };
         self.fit(&all).into_iter().enumerate().map(estimate).collect()
     }
@@ -77,6 +116,16 @@ impl Ratings {
 mod tests {
     use super::*;
     use crate::game::Dice;
+
+    #[test]
+    fn a_few_deals_give_no_interval_and_an_unbeaten_bot_a_wide_one() {
+        let mut ratings = Ratings::new(3);
+        (0..40).for_each(|deal| ratings.add(deal, 0, 1, 1.0));
+        ratings.add(0, 1, 2, 1.0);
+        let [unbeaten, _, once] = ratings.estimates()[..] else { panic!() };
+        assert!(unbeaten.high() - unbeaten.value > 300.0, "{unbeaten:?}");
+        assert_eq!(once.low, None);
+    }
 
     #[test]
     fn ratings_and_their_intervals_recover_the_strengths_that_made_the_results() {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::sequential::Evidence;
+use super::sequential::{Equivalence, Evidence};
 use super::*;
 use crate::bots::Bot;
 use crate::game::{Dice, Move, View};
@@ -167,4 +167,76 @@ fn a_bots_illegal_moves_are_replaced_and_counted() {
     let bots = run(plan(&[faulty, named("greedy")], 1, &request(4)), 1).bots;
     assert!(bots[0].decisions > 0);
     assert_eq!((bots[0].illegal_moves, bots[1].illegal_moves), (bots[0].decisions, 0));
+}
+
+/// The share of 300 runs of 3,000 deals that are ever called equal within a margin of 1.
+fn called_equal(difference: impl Fn(&mut Dice) -> f64) -> f64 {
+    let mut dice = Dice::new(1);
+    let mut run = || {
+        let mut equivalence = Equivalence::default();
+        (0..3000).any(|_| {
+            equivalence.add(difference(&mut dice), 1.0);
+            equivalence.convinces(0.05)
+        })
+    };
+    (0..300).filter(|_| run()).count() as f64 / 300.0
+}
+
+#[test]
+fn a_lead_of_just_the_margin_is_seldom_called_equal_and_no_lead_nearly_always() {
+    let noise = |dice: &mut Dice| 20.0 * (dice.unit() - dice.unit());
+    let rarely =
+        |one_in: usize| move |dice: &mut Dice| f64::from(dice.below(one_in) == 0) * one_in as f64;
+    let wrong = [
+        called_equal(|dice| 1.0 + noise(dice)),
+        called_equal(|dice| -1.0 + noise(dice)),
+        // Two versions of a bot that play alike on all but a few deals.
+        called_equal(rarely(10)),
+        called_equal(rarely(40)),
+    ];
+    assert!(wrong.iter().all(|&share| share <= 0.05), "{wrong:?}");
+    assert!(called_equal(noise) > 0.95);
+}
+
+#[test]
+fn a_margin_stops_equal_bots_and_does_not_hide_a_better_one() {
+    let request = RunArenaRequest { until_significant: true, margin: 2.0, ..request(100_000) };
+    let twins = run(plan(&[picky(6, 1), picky(6, 2)], 1, &request), 2);
+    assert!(twins.equal && twins.concluded && twins.best.is_none() && twins.matches < 10_000);
+    let apart = run(plan(&[named("random"), named("greedy")], 1, &request), 2);
+    assert_eq!((apart.equal, apart.best), (false, Some(1)));
+}
+
+#[test]
+fn a_gauntlet_seats_its_first_bot_at_every_table_and_ends_when_each_rival_is_settled() {
+    let request = RunArenaRequest { gauntlet: true, until_significant: true, ..request(100_000) };
+    let report = run(plan(&[picky(6, 1), named("random"), named("greedy")], 1, &request), 2);
+    assert_eq!((report.seats, report.bots[0].matches), (2, report.matches));
+    let pairs = report.pairs.iter().map(|pair| (pair.bot(), pair.opponent(), pair.better));
+    assert_eq!(pairs.collect::<Vec<_>>(), [(0, 1, Some(0)), (0, 2, Some(2))]);
+    assert!(report.concluded && report.best.is_none());
+}
+
+#[test]
+fn an_arena_goes_on_from_a_checkpoint_to_the_very_same_figures() {
+    let bots = [picky(1, 1), picky(6, 2), named("greedy")];
+    let whole = RunArenaRequest { seats: 2, remove_luck: Some(true), ..request(40) };
+    let untimed = |mut report: ArenaReport| {
+        report.bots.iter_mut().for_each(|bot| bot.ms_per_decision = 0.0);
+        ArenaReport { seconds: 0.0, ..report }
+    };
+    let start = LocalArena::new(plan(&bots, 1, &RunArenaRequest { matches: 14, ..whole.clone() }));
+    let resume_from = start.unwrap().run(2, |_| ControlFlow::Continue(())).unwrap().checkpoint();
+    let rest = RunArenaRequest { resume_from, ..whole.clone() };
+    assert_eq!(untimed(run(plan(&bots, 1, &rest), 2)), untimed(run(plan(&bots, 1, &whole), 1)));
+
+    let refusal = |seed, request: &RunArenaRequest| {
+        let rules = Catalog::built_in().get("play-nine").unwrap();
+        ArenaPlan::new(rules, bots.to_vec(), seed, request).err().unwrap().to_string()
+    };
+    assert!(refusal(2, &rest).contains("other rules, bots or settings"));
+    assert!(refusal(1, &RunArenaRequest { matches: 8, ..rest.clone() }).contains("14 matches"));
+    let text = String::from_utf8(rest.resume_from.clone()).unwrap();
+    let resume_from = text.replace("\"pairs\":[[],", "\"pairs\":[").into();
+    assert!(refusal(1, &RunArenaRequest { resume_from, ..rest }).contains("damaged"));
 }

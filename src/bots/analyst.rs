@@ -62,6 +62,14 @@ impl Analyst {
         ranked.iter().map(|&(mv, worth)| (mv, f64::from(ranked[0].1 - worth))).collect()
     }
 
+    /// The cost of one of the viewer's legal moves, and the best move, which is that one if it
+    /// costs nothing.
+    pub(crate) fn cost_of(&self, view: &View<'_>, played: Move) -> (f64, Move) {
+        let costs = self.costs(view);
+        let cost = costs.iter().find(|(mv, _)| *mv == played).map_or(0.0, |&(_, cost)| cost);
+        (cost, if cost == 0.0 { played } else { costs[0].0 })
+    }
+
     /// The lead that an event's card gave each seat, by its index. `before` is the game just before
     /// the event.
     ///

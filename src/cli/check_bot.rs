@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 use clap::value_parser;
 
 use super::{game_arg, parse_timeout, plain};
-use crate::tools::bot_process::command_of;
+use crate::tools::bot_process::Program;
 use crate::tools::check_bot::{BotChecker, CheckReport, CheckResult};
 
 /// Put a bot through its games, rare decisions and a dropped connection
@@ -20,7 +20,7 @@ use crate::tools::check_bot::{BotChecker, CheckReport, CheckResult};
   backnine check-bot cmd:\"python my_bot.py\"
   backnine check-bot --listen 127.0.0.1:50051     # then start the bot yourself")]
 pub(super) struct CheckBotArgs {
-    /// cmd:"a program to start". Without it, waits for a bot to dial in
+    /// cmd:"a program to start", or stdio:"one that reads its input". Without it, waits for a bot to dial in
     bot: Option<String>,
     /// Where to wait for that bot
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:50051", conflicts_with = "bot")]
@@ -43,13 +43,13 @@ pub(super) struct CheckBotArgs {
 }
 
 pub(super) fn run(args: CheckBotArgs) -> anyhow::Result<()> {
-    let command = args.bot.as_deref().map(|bot| {
-        command_of(bot).with_context(|| {
-            format!("name a program as cmd:{bot:?}, or name none and have the bot dial in")
+    let program = args.bot.as_deref().map(|bot| {
+        Program::parse(bot).with_context(|| {
+            format!("name a program as cmd:{bot:?} or stdio:{bot:?}, or name none and have the bot dial in")
         })
     });
     let checker = BotChecker {
-        command: command.transpose()?,
+        program: program.transpose()?,
         listen: args.listen,
         games: args.game.iter().map(|game| game_arg::load(game)).collect::<Result<_, _>>()?,
         decision_time: Duration::from_millis(args.decision_ms.into()),

@@ -4,12 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use rayon::prelude::*;
 
 use super::server_arg::ServerArg;
 use super::{log_arg, store_arg};
 use crate::log::DecisionTable;
 use crate::store::Purpose;
-use crate::tools::export::{ExportSink, ExportSource};
+use crate::tools::export::{ExportSink, ExportSource, decision_rows};
 
 /// Write a match's log, or many matches as one table of decisions
 ///
@@ -33,6 +34,9 @@ pub(super) struct ExportArgs {
     /// Write CSV, with a row for each decision
     #[arg(long, visible_alias = "csv")]
     decisions: bool,
+    /// Add each move's cost, and the best move, as `review` judges them
+    #[arg(long, requires = "decisions")]
+    costs: bool,
     /// Read this SQLite file or postgres://… database, and no server
     #[arg(long, conflicts_with = "server")]
     store: Option<String>,
@@ -62,11 +66,20 @@ pub(super) fn run(args: ExportArgs) -> anyhow::Result<()> {
 
     let mut sink = match args.dir {
         Some(dir) => ExportSink::Folder(dir, io::stdout()),
-        None if args.decisions => ExportSink::Decisions(Box::new(DecisionTable::new(io::stdout()))),
+        None if args.decisions => {
+            ExportSink::Decisions(Box::new(DecisionTable::new(io::stdout(), args.costs)))
+        }
         None => ExportSink::Stream(io::stdout()),
     };
-    for path in files {
-        sink.add(&log_arg::read(&path)?).with_context(|| log_arg::name(&path))?;
+    if let ExportSink::Decisions(table) = &mut sink {
+        let rows = |path: &PathBuf| {
+            decision_rows(&log_arg::read(path)?, args.costs).with_context(|| log_arg::name(path))
+        };
+        for batch in files.chunks(log_arg::BATCH) {
+            for rows in batch.par_iter().map(rows).collect::<Vec<_>>() {
+                table.add(&rows?)?;
+            }
+        }
     }
     match &args.store {
         _ if ids.is_empty() && !args.all => {}

@@ -6,7 +6,7 @@ use super::server_arg::ServerArg;
 use super::{log_arg, tickets};
 use crate::proto::{self, PlayerKind, log_source::Source};
 use crate::store::random_id;
-use crate::tools::bot_process::command_of;
+use crate::tools::bot_process::Program;
 use crate::wire;
 
 /// Start a practice match on a server from an event of a log
@@ -65,10 +65,10 @@ pub(super) fn request(log: &Path, seq: u32) -> anyhow::Result<proto::ForkMatchRe
 
 /// The player that a word of `--players` or `--bots` stands for.
 pub(super) fn player(word: &str) -> anyhow::Result<proto::Player> {
-    if let Some(command) = command_of(word) {
+    if let Some(Program { command, .. }) = Program::parse(word) {
         anyhow::bail!(
-            "this command cannot start a program; run {command:?} yourself, with BACKNINE_SERVER \
-             set to the server, and give its bot's name"
+            "this command cannot start a program; run {command:?} yourself (under `backnine bot` if \
+             it is a stdio: one), with BACKNINE_SERVER set to the server, and give its bot's name"
         );
     }
     Ok(match &*word.to_lowercase() {

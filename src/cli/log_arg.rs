@@ -8,6 +8,9 @@ use anyhow::{Context, bail};
 
 use crate::log::{Log, LogFile, MAX_SENT, ReadError};
 
+/// How many logs are worked on side by side before their results are used.
+pub(super) const BATCH: usize = 256;
+
 /// Reads a log, and warns if it is cut off.
 pub(super) fn read(path: &Path) -> anyhow::Result<LogFile> {
     let file = read_quietly(path).with_context(|| name(path))?;

@@ -3,6 +3,8 @@
 mod arena;
 mod backup;
 mod bench;
+mod bot;
+mod bot_arg;
 mod check_bot;
 mod completions;
 mod export;
@@ -13,13 +15,16 @@ mod import;
 mod interrupt;
 mod keys;
 mod log_arg;
+mod mcp;
 mod play;
+mod rate;
 mod replay;
 mod review;
 mod score;
 mod serve;
 mod server_arg;
 mod store_arg;
+mod suite;
 mod terminal;
 mod tickets;
 mod train;
@@ -51,8 +56,12 @@ enum CliCommand {
     Games(games::GamesArgs),
     Score(score::ScoreArgs),
     Arena(arena::ArenaArgs),
+    Rate(rate::RateArgs),
+    Bot(bot::BotArgs),
+    Mcp(mcp::McpArgs),
     Replay(replay::ReplayArgs),
     Review(review::ReviewArgs),
+    Suite(suite::SuiteArgs),
     Export(export::ExportArgs),
     Import(import::ImportArgs),
     Fork(fork::ForkArgs),
@@ -70,8 +79,12 @@ pub fn main() -> ExitCode {
         CliCommand::Games(args) => games::run(args),
         CliCommand::Score(args) => score::run(args),
         CliCommand::Arena(args) => arena::run(args),
+        CliCommand::Rate(args) => rate::run(args),
+        CliCommand::Bot(args) => bot::run(args),
         CliCommand::Replay(args) => replay::run(args),
         CliCommand::Review(args) => review::run(args),
+        CliCommand::Suite(args) => suite::run(args),
+        CliCommand::Mcp(args) => mcp::run(args),
         CliCommand::Play(args) => play::run(*args),
         CliCommand::Export(args) => export::run(args),
         CliCommand::Import(args) => import::run(args),

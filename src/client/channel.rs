@@ -1,5 +1,6 @@
 //! Channels to a server, and the credentials that go on them.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fs};
@@ -55,9 +56,33 @@ pub(crate) fn authorize(channel: &Channel, secret: Option<&str>) -> Result<AuthC
     Ok(InterceptedService::new(channel.clone(), BearerInterceptor(bearer)))
 }
 
-/// The key that the other languages' clients make up and save, for a bot that is given none.
+/// The key that all clients make up and save, for a bot that is given none.
 pub(crate) fn saved_key() -> Option<String> {
+    Some(fs::read_to_string(key_path()?).ok()?.trim().into())
+}
+
+/// The saved key, which is made now if there is none.
+pub(crate) fn own_key() -> Result<String> {
+    let path = key_path().context("there is no home folder to keep a key in; give --key")?;
+    let save = || -> io::Result<String> {
+        let folder = path.parent().expect("the path has a folder");
+        fs::create_dir_all(folder)?;
+        // A temporary file is its owner's alone. Of two bots that start at once, the first wins.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(file, "{}", crate::store::random_id())?;
+        match file.persist_noclobber(&path) {
+            Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(failure.error)
+            }
+            _ => Ok(fs::read_to_string(&path)?.trim().into()),
+        }
+    };
+    saved_key()
+        .map_or_else(save, Ok)
+        .with_context(|| format!("cannot keep a key in {}", path.display()))
+}
+
+fn key_path() -> Option<PathBuf> {
     let config = env::var_os("XDG_CONFIG_HOME").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-    let config = config.or_else(|| Some(env::home_dir()?.join(".config")))?;
-    Some(fs::read_to_string(config.join("backnine/key")).ok()?.trim().into())
+    Some(config.or_else(|| Some(env::home_dir()?.join(".config")))?.join("backnine/key"))
 }

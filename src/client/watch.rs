@@ -9,7 +9,7 @@ use super::{CallError, Client};
 use crate::proto::{WatchMatchRequest, WatchMatchResponse};
 
 /// A server sends a heartbeat every 15 seconds, so a stream that is silent for this long is dead.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(45);
+pub(super) const IDLE_TIMEOUT: Duration = Duration::from_secs(45);
 
 impl Client {
     /// A match's updates after an event, with views and with no gaps. The stream never ends by

@@ -1,6 +1,6 @@
 //! `ArenaService`.
 
-use tonic::Request;
+use tonic::{Request, Response};
 
 use super::{Api, Replies, Reply, caller, replies};
 use crate::proto;
@@ -15,5 +15,13 @@ impl ArenaService for Api {
         request: Request<proto::RunArenaRequest>,
     ) -> Reply<Self::RunArenaStream> {
         replies(self.host.arenas.run(caller(&request), request.into_inner()).await?)
+    }
+
+    async fn stop_arena(
+        &self,
+        request: Request<proto::StopArenaRequest>,
+    ) -> Reply<proto::StopArenaResponse> {
+        self.host.arenas.stop(caller(&request), request.get_ref())?;
+        Ok(Response::new(proto::StopArenaResponse {}))
     }
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::{Log, Mismatch, Replay};
+use crate::bots::Analyst;
 use crate::game::{Event, Match, Move, Phase, View, Viewer};
 use crate::proto::Timestamp;
 use crate::rules::is_control;
@@ -48,17 +49,38 @@ pub(crate) struct DecisionRow {
     final_total: Option<i32>,
     rank: Option<u32>,
     won: Option<bool>,
+    /// These three are columns only in a table with costs, and are empty after a timeout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<Option<f32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    best_move: Option<Option<&'static str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    best_slot: Option<Option<u32>>,
+}
+
+impl DecisionRow {
+    /// Adds the columns for a move's cost and the best move.
+    fn with_costs(self, judged: Option<(f64, Move)>) -> DecisionRow {
+        DecisionRow {
+            cost: Some(judged.map(|(cost, _)| cost as f32)),
+            best_move: Some(judged.map(|(_, best)| kind(best))),
+            best_slot: Some(judged.and_then(|(_, best)| best.slot().map(u32::from))),
+            ..self
+        }
+    }
 }
 
 /// Writes the rows of any number of logs under one line of headings.
 pub(crate) struct DecisionTable<W: Write> {
     writer: csv::Writer<W>,
     is_empty: bool,
+    /// Its rows must be made with costs.
+    pub costs: bool,
 }
 
 impl<W: Write> DecisionTable<W> {
-    pub fn new(out: W) -> DecisionTable<W> {
-        DecisionTable { writer: csv::Writer::from_writer(out), is_empty: true }
+    pub fn new(out: W, costs: bool) -> DecisionTable<W> {
+        DecisionTable { writer: csv::Writer::from_writer(out), is_empty: true, costs }
     }
 
     pub fn add(&mut self, rows: &[DecisionRow]) -> io::Result<()> {
@@ -74,8 +96,9 @@ impl<W: Write> DecisionTable<W> {
     /// A table with no rows still gets its headings, which the writer takes from a first row.
     pub fn finish(mut self) -> io::Result<()> {
         if self.is_empty {
-            let mut sample = DecisionTable::new(Vec::new());
-            sample.add(&[DecisionRow::default()])?;
+            let mut sample = DecisionTable::new(Vec::new(), self.costs);
+            let row = DecisionRow::default();
+            sample.add(&[if self.costs { row.with_costs(None) } else { row }])?;
             sample.writer.flush()?;
             self.writer
                 .write_record(csv::Reader::from_reader(&sample.writer.get_ref()[..]).headers()?)?;
@@ -85,15 +108,17 @@ impl<W: Write> DecisionTable<W> {
 }
 
 impl Log {
-    pub(crate) fn decisions(&self) -> Result<Vec<DecisionRow>, Mismatch> {
+    /// With `costs` it takes about as long as `expert` would take to play every seat.
+    pub(crate) fn decisions(&self, costs: bool) -> Result<Vec<DecisionRow>, Mismatch> {
         let mut replay = Replay::new(self)?;
         let (mut rows, mut strokes) = (Vec::<DecisionRow>::new(), HashMap::new());
+        let analyst = costs.then(|| Analyst::new(replay.game().rules(), self.header.players.len()));
         while let Some(step) = replay.step()? {
             if let Some((seat, mv)) = step.mv() {
                 let seq = step.record.seq;
                 let record = self.remarked(seq).unwrap_or(step.record);
                 let remarks = record.remarks.as_ref();
-                rows.push(DecisionRow {
+                let row = DecisionRow {
                     match_id: inert(&self.header.match_id),
                     seq,
                     inherited: seq <= self.inherited(),
@@ -109,6 +134,13 @@ impl Log {
                     time: record.time,
                     note: inert(remarks.map_or("", |remarks| &remarks.note)),
                     ..known(step.before, seat, mv)
+                };
+                let view = step.before.view(Viewer::Seat(seat));
+                rows.push(match &analyst {
+                    Some(analyst) => {
+                        row.with_costs((!record.timed_out).then(|| analyst.cost_of(&view, mv)))
+                    }
+                    None => row,
                 });
             }
             match &step.event {
@@ -165,17 +197,21 @@ fn known(game: &Match, seat: Seat, mv: Move) -> DecisionRow {
         held_value: held.map(|card| rules.value(card)),
         stock_size: view.stock_size(),
         legal_moves: view.legal().len(),
-        r#move: match mv {
-            Move::Flip(_) => "flip",
-            Move::DrawStock => "draw_stock",
-            Move::TakeDiscard(_) => "take_discard",
-            Move::Swap(_) => "swap",
-            Move::DiscardAndFlip(_) => "discard_and_flip",
-            Move::Discard => "discard",
-            Move::Knock => "knock",
-        },
+        r#move: kind(mv),
         slot: mv.slot().map(u32::from),
         ..Default::default()
+    }
+}
+
+fn kind(mv: Move) -> &'static str {
+    match mv {
+        Move::Flip(_) => "flip",
+        Move::DrawStock => "draw_stock",
+        Move::TakeDiscard(_) => "take_discard",
+        Move::Swap(_) => "swap",
+        Move::DiscardAndFlip(_) => "discard_and_flip",
+        Move::Discard => "discard",
+        Move::Knock => "knock",
     }
 }
 

@@ -48,7 +48,7 @@ pub(crate) mod tests;
 mod verify;
 mod write;
 
-pub(crate) use decisions::DecisionTable;
+pub(crate) use decisions::{DecisionRow, DecisionTable};
 pub(crate) use fork::{ForkError, fork};
 pub(crate) use lineup::{Lineup, is_outside_play};
 pub use mismatch::Mismatch;
@@ -119,6 +119,16 @@ impl Log {
     /// The event with the remarks on the move of event `seq`. For a reshuffle that is the draw.
     pub(crate) fn remarked(&self, seq: u32) -> Option<&proto::Event> {
         self.event(seq + u32::from(self.is_reshuffle(seq)))
+    }
+
+    /// Whether its last event ends the match.
+    pub(crate) fn is_over(&self) -> bool {
+        self.events.last().is_some_and(|last| matches!(last.kind, Some(Kind::MatchEnded(_))))
+    }
+
+    /// Whether the server made the move of event `seq`, because its seat ran out of time.
+    pub(crate) fn timed_out(&self, seq: u32) -> bool {
+        self.remarked(seq).is_some_and(|record| record.timed_out)
     }
 
     /// The event at which the decision behind event `seq` was made: for a draw, any reshuffle.

@@ -18,10 +18,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod mistakes;
 #[cfg(test)]
 mod tests;
 mod whole_log;
 
+pub(crate) use mistakes::{CostSummary, Mistake, MistakeKind};
 pub(crate) use whole_log::review_while;
 pub use whole_log::{ReviewError, review};
 

@@ -115,3 +115,19 @@ fn a_forks_players_answer_only_for_their_own_moves_and_holes() {
         review.decisions.len() as u32
     );
 }
+
+#[test]
+fn moves_that_the_clock_made_are_no_mistakes_of_the_players() {
+    let mut log = played("play-nine", 1, &["random", "random"], 1);
+    let whole = review(&log, None, None).unwrap();
+    let worst = whole.mistakes[0];
+    log.events[worst.seq as usize - 1].timed_out = true;
+    let after = review(&log, None, None).unwrap();
+    assert_eq!(after.mistakes[0].seq, whole.mistakes[1].seq);
+
+    let summary = super::CostSummary::of(&log, 0, |_, _| true, 1).unwrap();
+    assert_eq!((summary.timeouts, summary.decisions), (1, whole.decisions.len() - 1));
+    assert_eq!(summary.worst[0].seq, after.mistakes[0].seq);
+    let cost: f64 = whole.seats.iter().map(|seat| seat.cost).sum();
+    assert!((summary.cost + worst.cost - cost).abs() < 1e-9);
+}

@@ -12,7 +12,7 @@ use crate::rules::{Seat, limits};
 /// The most mistakes that are listed.
 const MISTAKES: usize = 10;
 /// A smaller cost is within the analyst's own error, and so is no mistake.
-const NOTICEABLE: f64 = 0.25;
+pub(super) const NOTICEABLE: f64 = 0.25;
 
 /// Why a log was not reviewed.
 #[derive(Debug, thiserror::Error)]
@@ -81,8 +81,7 @@ pub(crate) fn review_while(
     {
         // A fork's first moves were made by the players of another match.
         if step.record.seq > log.inherited() {
-            let timed_out = log.remarked(step.record.seq).is_some_and(|it| it.timed_out);
-            reviewer.decision(&step, timed_out);
+            reviewer.decision(&step, log.timed_out(step.record.seq));
         } else if step.mv().is_some() {
             reviewer.inherited = true;
         }
@@ -91,8 +90,10 @@ pub(crate) fn review_while(
 
     let mut review = reviewer.review;
     review.decisions.retain(|decision| seat.is_none() || decision.seat == seat);
-    review.mistakes =
-        review.decisions.iter().filter(|one| one.cost >= NOTICEABLE).copied().collect();
+    let is_mistake = |one: &&proto::DecisionReview| {
+        one.cost >= NOTICEABLE && !review.players[one.player as usize].timed_out
+    };
+    review.mistakes = review.decisions.iter().filter(is_mistake).copied().collect();
     review.mistakes.sort_by(|a, b| b.cost.total_cmp(&a.cost));
     review.mistakes.truncate(MISTAKES);
     review.seats.iter_mut().for_each(|seat| seat.skill = seat.lead - seat.luck);
@@ -114,9 +115,7 @@ impl Reviewer {
     fn decision(&mut self, step: &ReplayStep<'_, '_>, timed_out: bool) {
         let Some((seat, played)) = step.mv() else { return };
         let view = step.before.view(Viewer::Seat(seat));
-        let costs = self.analyst.costs(&view);
-        let Some(&(_, cost)) = costs.iter().find(|(mv, _)| *mv == played) else { return };
-        let best = if cost == 0.0 { played } else { costs[0].0 };
+        let (cost, best) = self.analyst.cost_of(&view, played);
         let name = if timed_out { "greedy" } else { &step.players[seat.index()].name };
         let players = &mut self.review.players;
         let player = *self.players.entry((seat, name.into(), timed_out)).or_insert_with(|| {

@@ -32,6 +32,11 @@ impl Line {
         Line::default().add(text, tone)
     }
 
+    /// Lines as plain text, with no newline at the end.
+    pub fn join(lines: &[Line]) -> String {
+        lines.iter().map(Line::to_string).collect::<Vec<_>>().join("\n")
+    }
+
     pub fn add(mut self, text: impl AsRef<str>, tone: Tone) -> Line {
         self.0.push((printable(text.as_ref()), tone));
         self

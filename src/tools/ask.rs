@@ -95,7 +95,7 @@ impl AskedBot {
             else {
                 continue;
             };
-            if log.file.log.remarked(seq).is_some_and(|record| record.timed_out) {
+            if log.file.log.timed_out(seq) {
                 continue;
             }
             asked += 1;
@@ -105,6 +105,17 @@ impl AskedBot {
             }
         }
         Ok(asked)
+    }
+
+    /// `bot_seed` gives a built-in bot its random numbers.
+    pub fn reply(&mut self, at: LoggedSeat<'_>, bot_seed: u64) -> Result<BotReply> {
+        match self {
+            AskedBot::BuiltIn(bot) => {
+                let choice = play::ask(&**bot, at.game, at.seat, bot_seed);
+                Ok(BotReply { mv: Ok(choice.mv), note: String::new() })
+            }
+            AskedBot::Process(service) => service.ask(at),
+        }
     }
 
     /// `game` is as it was before event `seq`.
@@ -117,17 +128,10 @@ impl AskedBot {
         played: Option<Move>,
     ) -> Result<Comparison> {
         let log = &loaded.file.log;
-        let reply = match self {
-            AskedBot::BuiltIn(bot) => {
-                let choice = play::ask(&**bot, game, seat, loaded.start.seed().for_bots());
-                BotReply { mv: Ok(choice.mv), note: String::new() }
-            }
-            AskedBot::Process(service) => {
-                let events = &log.events[..seq as usize - 1];
-                let reply = service.ask(LoggedSeat { header: &log.header, events, game, seat });
-                reply.with_context(|| format!("at event {seq}"))?
-            }
-        };
+        let at =
+            LoggedSeat { header: &log.header, events: &log.events[..seq as usize - 1], game, seat };
+        let reply = self.reply(at, loaded.start.seed().for_bots());
+        let reply = reply.with_context(|| format!("at event {seq}"))?;
         let remarks = log.remarked(seq).and_then(|record| record.remarks.as_ref());
         Ok(Comparison {
             seq,

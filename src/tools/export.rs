@@ -9,7 +9,7 @@ use prost::Message;
 
 use crate::client::Client;
 use crate::host::read_log;
-use crate::log::{DecisionTable, Log, LogFile};
+use crate::log::{DecisionRow, DecisionTable, Log, LogFile};
 use crate::proto::{self, MatchState};
 use crate::store::{Filter, Store};
 
@@ -73,10 +73,7 @@ impl<W: Write> ExportSink<W> {
             ExportSink::Folder(dir, out) => {
                 Ok(writeln!(out, "{}", save(&file.log, dir)?.display())?)
             }
-            ExportSink::Decisions(table) => {
-                let rows = file.log.decisions().map_err(|it| anyhow!("{}", file.locate(&it)))?;
-                Ok(table.add(&rows)?)
-            }
+            ExportSink::Decisions(table) => Ok(table.add(&decision_rows(file, table.costs)?)?),
         }
     }
 
@@ -86,6 +83,10 @@ impl<W: Write> ExportSink<W> {
             ExportSink::Stream(_) | ExportSink::Folder(..) => Ok(()),
         }
     }
+}
+
+pub(crate) fn decision_rows(file: &LogFile, costs: bool) -> Result<Vec<DecisionRow>> {
+    file.log.decisions(costs).map_err(|it| anyhow!("{}", file.locate(&it)))
 }
 
 fn save(log: &Log, dir: &Path) -> Result<PathBuf> {

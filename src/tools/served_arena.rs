@@ -1,23 +1,27 @@
 //! An arena that a server runs: a given server, or a private one that is started for bot processes.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use futures_util::StreamExt;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
+use tonic::Streaming;
 
-use super::bot_process::{self, BotEnvironment, BotProcess, OutputMode, POLL_INTERVAL};
-use crate::client::{self, AuthChannel, CallError};
+use super::bot_process::{self, BotEnvironment, BotProcess, OutputMode, POLL_INTERVAL, Program};
+use crate::client::{self, CallError, Client, RetryPolicy};
 use crate::host::Config;
-use crate::proto::arena_service_client::ArenaServiceClient;
-use crate::proto::bot_service_client::BotServiceClient;
-use crate::proto::{self, RunArenaRequest};
+use crate::host::limits::DECISIONS;
+use crate::proto::{self, RunArenaRequest, RunArenaResponse};
 use crate::server::{Options, Server};
 use crate::store::random_id;
 
-/// A log of the longest match that rules allow is far more than gRPC's usual 4 MiB.
-const MAX_UPDATE: usize = 1 << 30;
+/// How long a server has to send the last results of an arena that is stopped.
+const STOP_TIMEOUT: Duration = Duration::from_secs(5);
+/// A bot's stream that is silent for this long has sent all that it had.
+const QUIET: Duration = Duration::from_millis(200);
 
 /// Where an arena runs, and who plays in it.
 pub(crate) struct ServedArena {
@@ -28,14 +32,15 @@ pub(crate) struct ServedArena {
     pub output: OutputMode,
     /// How long each program has to connect.
     pub connect_timeout: Duration,
+    /// A program that exits is started again.
+    pub restart: bool,
 }
 
 /// A bot in a [`ServedArena`].
 pub(crate) enum ServedBot {
     /// A built-in or remote bot that the server knows by this name.
     Named(String),
-    /// A program to start.
-    Command(String),
+    Program(Program),
 }
 
 /// What a [`ServedArena`] reports while it runs.
@@ -44,12 +49,17 @@ pub(crate) enum ArenaUpdate<'a> {
     WaitingFor(&'a str),
     /// Every program has connected.
     Started,
-    /// The results so far, and the logs since the last update.
-    Results(proto::ArenaReport, Vec<proto::ArenaLog>),
+    /// A program failed in this way, gave up this many matches, and runs again.
+    Restarted(&'a anyhow::Error, usize),
+    Results(Box<RunArenaResponse>),
 }
 
-/// The bot processes, each with its name on the server.
-type NamedProcesses = Vec<(String, BotProcess)>;
+/// A program of the arena's, and all that it takes to start it again.
+struct RunningBot {
+    program: Program,
+    environment: BotEnvironment,
+    process: BotProcess,
+}
 
 impl ServedArena {
     /// Plays the request, whose `bots` this fills in. Gives `None` if it was cancelled.
@@ -60,20 +70,28 @@ impl ServedArena {
         mut on_update: impl FnMut(ArenaUpdate<'_>) -> Result<()>,
     ) -> Result<Option<()>> {
         let runtime = tokio::runtime::Runtime::new()?;
-        let (mut private, mut processes) = (None, NamedProcesses::new());
-        let play = async {
-            let (server, key) = self.server_and_key(&mut private).await?;
-            let channel = client::authorize(&client::connect(&server).await?, Some(&key))?;
-            let bots = self.start_bots(&server, &key, &mut processes)?;
-            self.await_bots(&channel, &mut processes, &mut on_update).await?;
-            watch(channel, RunArenaRequest { bots, ..request }, &mut processes, on_update).await
-        };
-        let ended = runtime.block_on(cancel.run_until_cancelled(play));
+        let (mut private, mut running) = (None, Vec::new());
+        let ended = runtime.block_on(async {
+            let start = async {
+                let (server, key) = self.server_and_key(&mut private).await?;
+                let retry = RetryPolicy { timeout: Duration::ZERO, on_outage: |_| {} };
+                let client = Client::connect(&server, Some(&key), retry).await?;
+                let bots = self.start_bots(&server, &key, &mut running)?;
+                self.await_bots(&client, &mut running, &mut on_update).await?;
+                let started = client.arenas().run_arena(RunArenaRequest { bots, ..request }).await;
+                anyhow::Ok((client, started.map_err(|status| with_output(status, &mut running))?))
+            };
+            let Some((client, updates)) = cancel.run_until_cancelled(start).await.transpose()?
+            else {
+                return Ok(None);
+            };
+            self.watch(&client, updates.into_inner(), &mut running, cancel, on_update).await
+        });
         // The programs end before their server does, so that they do not complain of losing it.
-        drop(processes);
+        drop(running);
         drop(private);
         runtime.shutdown_background();
-        ended.transpose()
+        ended
     }
 
     /// If no server was given, starts one and leaves it in `private`.
@@ -95,97 +113,175 @@ impl ServedArena {
         &self,
         server: &str,
         key: &str,
-        processes: &mut NamedProcesses,
+        running: &mut Vec<RunningBot>,
     ) -> Result<Vec<String>> {
         let start = |(index, bot): (usize, &ServedBot)| {
-            let command = match bot {
+            let program = match bot {
                 ServedBot::Named(name) => return Ok(name.clone()),
-                ServedBot::Command(command) => command,
+                ServedBot::Program(program) => program.clone(),
             };
             // On a shared server, another arena may be running the same command.
             let tag = if self.server.is_none() { (index + 1).to_string() } else { random_id() };
-            let name = format!("{}-{tag:.8}", short_name(command));
-            let environment = BotEnvironment { server: server.into(), key: key.into(), name };
-            let process = BotProcess::start(command, &environment, self.output)?;
-            processes.push((environment.name.clone(), process));
-            Ok(environment.name)
+            let name = format!("{}-{tag:.8}", program.short_name());
+            let environment =
+                BotEnvironment { server: server.into(), key: key.into(), name: name.clone() };
+            let process = BotProcess::start(&program, &environment, self.output)?;
+            running.push(RunningBot { program, environment, process });
+            Ok(name)
         };
         self.bots.iter().enumerate().map(start).collect()
     }
 
     async fn await_bots(
         &self,
-        channel: &AuthChannel,
-        processes: &mut NamedProcesses,
+        client: &Client,
+        running: &mut [RunningBot],
         mut on_update: impl FnMut(ArenaUpdate<'_>) -> Result<()>,
     ) -> Result<()> {
         let (began, timeout) = (Instant::now(), self.connect_timeout);
-        while !processes.is_empty() {
-            let connected = connected_bots(channel).await?;
-            check_running(processes)?;
-            let is_unknown = |bot: &&String| processes.iter().all(|(name, _)| name != *bot);
+        while !running.is_empty() {
+            let connected = connected_bots(client).await?;
+            running.iter_mut().try_for_each(|bot| bot.process.check_running())?;
+            let is_unknown =
+                |name: &&String| running.iter().all(|bot| bot.environment.name != **name);
             let unknown = connected.iter().find(is_unknown).filter(|_| self.server.is_none());
-            let mut absent = processes.iter_mut().filter(|(name, _)| !connected.contains(name));
+            let mut absent =
+                running.iter_mut().filter(|bot| !connected.contains(&bot.environment.name));
             let (first, alone) = (absent.next(), absent.next().is_none());
             match first {
                 None => break,
                 // Nobody but the programs knows of a private server.
-                Some((_, process)) if let (Some(name), true) = (unknown, alone) => {
-                    return Err(process.failure(&bot_process::misnamed(name)));
+                Some(bot) if let (Some(name), true) = (unknown, alone) => {
+                    return Err(bot.process.failure(&bot_process::misnamed(name)));
                 }
-                Some((_, process)) if began.elapsed() >= timeout => {
-                    return Err(process.failure(&bot_process::never_connected(timeout)));
+                Some(bot) if began.elapsed() >= timeout => {
+                    return Err(bot.process.failure(&bot_process::never_connected(timeout)));
                 }
-                Some((name, _)) => on_update(ArenaUpdate::WaitingFor(name))?,
+                Some(bot) => on_update(ArenaUpdate::WaitingFor(&bot.environment.name))?,
             }
             tokio::time::sleep(POLL_INTERVAL).await;
         }
         on_update(ArenaUpdate::Started)
     }
-}
 
-/// Starts the arena, and passes on its updates until it ends or a program exits.
-async fn watch(
-    channel: AuthChannel,
-    request: RunArenaRequest,
-    processes: &mut NamedProcesses,
-    mut on_update: impl FnMut(ArenaUpdate<'_>) -> Result<()>,
-) -> Result<()> {
-    let mut arenas = ArenaServiceClient::new(channel).max_decoding_message_size(MAX_UPDATE);
-    let started = arenas.run_arena(request).await;
-    let mut updates = started.map_err(|status| with_output(status, processes))?.into_inner();
-    let mut poll = tokio::time::interval(POLL_INTERVAL);
-    loop {
-        let update = tokio::select! {
-            update = updates.message() => update.map_err(|status| with_output(status, processes))?,
-            _ = poll.tick() => {
-                check_running(processes)?;
-                continue;
+    /// Passes on the arena's updates until it ends. If it is cancelled or a program fails, it is
+    /// stopped, and its last updates are passed on too.
+    async fn watch(
+        &self,
+        client: &Client,
+        mut updates: Streaming<RunArenaResponse>,
+        running: &mut [RunningBot],
+        cancel: &CancellationToken,
+        mut on_update: impl FnMut(ArenaUpdate<'_>) -> Result<()>,
+    ) -> Result<Option<()>> {
+        let (mut poll, mut arena_id) = (tokio::time::interval(POLL_INTERVAL), String::new());
+        let ending = loop {
+            tokio::select! {
+                update = updates.message() => {
+                    let update = update.map_err(|status| with_output(status, running))?;
+                    let update = update.context("the server ended the arena early")?;
+                    let ended = update.ended;
+                    arena_id.clone_from(&update.arena_id);
+                    on_update(ArenaUpdate::Results(update.into()))?;
+                    if ended {
+                        return Ok(Some(()));
+                    }
+                }
+                _ = poll.tick() => {
+                    if let Err(failure) = self.check_bots(client, running, &mut on_update).await {
+                        break Err(failure);
+                    }
+                }
+                () = cancel.cancelled() => break Ok(None),
             }
         };
-        let update = update.context("the server ended the arena early")?;
-        on_update(ArenaUpdate::Results(update.report.unwrap_or_default(), update.logs))?;
-        if update.ended {
-            return Ok(());
+        let (unfinished_logs, mut stopped) = (ending.is_err(), false);
+        let stop = async {
+            loop {
+                // The first update has the id, and may still be on its way.
+                if !arena_id.is_empty() && !std::mem::replace(&mut stopped, true) {
+                    let request =
+                        proto::StopArenaRequest { arena_id: arena_id.clone(), unfinished_logs };
+                    client.arenas().stop_arena(request).await.ok()?;
+                }
+                let update = updates.message().await.ok()??;
+                arena_id.clone_from(&update.arena_id);
+                if let Err(error) = on_update(ArenaUpdate::Results(update.into())) {
+                    return Some(error);
+                }
+                // A released server gives no id, and stops when the call is dropped.
+                if arena_id.is_empty() {
+                    return None;
+                }
+            }
+        };
+        match timeout(STOP_TIMEOUT, stop).await {
+            Ok(Some(error)) => ending.and(Err(error)),
+            _ => ending,
         }
+    }
+
+    /// Fails if a program has exited, unless it is to be started again.
+    async fn check_bots(
+        &self,
+        client: &Client,
+        running: &mut [RunningBot],
+        mut on_update: impl FnMut(ArenaUpdate<'_>) -> Result<()>,
+    ) -> Result<()> {
+        for bot in running {
+            match bot.process.check_running() {
+                Err(failure) if self.restart => {
+                    let forfeits =
+                        forfeit(client, &bot.environment.name, &failure.to_string()).await?;
+                    bot.process = BotProcess::start(&bot.program, &bot.environment, self.output)?;
+                    on_update(ArenaUpdate::Restarted(&failure, forfeits))?;
+                }
+                checked => checked?,
+            }
+        }
+        Ok(())
     }
 }
 
-fn check_running(processes: &mut NamedProcesses) -> Result<()> {
-    processes.iter_mut().try_for_each(|(_, process)| process.check_running())
+/// Connects in place of a program that has crashed, and gives up the match that its failure names,
+/// or else each match that waited for it. Else the same decision would crash it again.
+async fn forfeit(client: &Client, name: &str, failure: &str) -> Result<usize> {
+    let hello = proto::Hello { name: name.into(), max_decisions: DECISIONS, ..Default::default() };
+    let (sender, responses) = client.play(hello);
+    let mut responses = pin!(responses);
+    let welcome = responses.next().await.context("the server hung up")??;
+    let (mut open, mut declines) = (welcome.decisions, Vec::new());
+    while let Ok(Some(response)) = timeout(QUIET, responses.next()).await {
+        open.extend(response?.decisions);
+        if open.len() >= DECISIONS as usize {
+            break;
+        }
+    }
+    let named = bot_process::failed_match(failure, open.iter().map(|it| &*it.match_id));
+    for it in open.iter().filter(|it| named.is_none_or(|id| it.match_id == id)) {
+        let seat = it.decision.as_ref().and_then(|decision| decision.seat);
+        let decline = proto::Decline { match_id: it.match_id.clone(), seat };
+        declines.extend(Some(decline).filter(|decline| !declines.contains(decline)));
+    }
+    let forfeits = declines.len();
+    sender.send(proto::PlayRequest { declines, ..Default::default() });
+    // Hanging up at once could lose the message.
+    let _ = timeout(QUIET * 5, responses.next()).await;
+    Ok(forfeits)
 }
 
 /// A failure that is about one of the programs starts with its name, and gets its output added.
-fn with_output(status: tonic::Status, processes: &mut NamedProcesses) -> anyhow::Error {
-    let about_a_program = processes.iter_mut().find_map(|(name, process)| {
-        let did = status.message().strip_prefix(name.as_str())?.strip_prefix(' ')?;
-        Some(process.check_running().err().unwrap_or_else(|| process.failure(did)))
-    });
+fn with_output(status: tonic::Status, running: &mut [RunningBot]) -> anyhow::Error {
+    let about_a_program =
+        running.iter_mut().find_map(|RunningBot { environment, process, .. }| {
+            let did = status.message().strip_prefix(&environment.name)?.strip_prefix(' ')?;
+            Some(process.check_running().err().unwrap_or_else(|| process.failure(did)))
+        });
     about_a_program.unwrap_or_else(|| CallError::from(status).into())
 }
 
-async fn connected_bots(channel: &AuthChannel) -> Result<HashSet<String>> {
-    let (mut bots, mut names) = (BotServiceClient::new(channel.clone()), HashSet::new());
+async fn connected_bots(client: &Client) -> Result<HashSet<String>> {
+    let (mut bots, mut names) = (client.bots(), HashSet::new());
     let mut request = proto::ListBotsRequest { page_size: 500, page_token: String::new() };
     loop {
         let page = bots.list_bots(request.clone()).await.map_err(CallError::from)?.into_inner();
@@ -197,12 +293,4 @@ async fn connected_bots(channel: &AuthChannel) -> Result<HashSet<String>> {
         }
         request.page_token = page.next_page_token;
     }
-}
-
-/// What logs call a program: `my_bot`, for `python bots/my_bot.py --fast`.
-fn short_name(command: &str) -> String {
-    let script = command.split_whitespace().take_while(|word| !word.starts_with("--")).last();
-    let stem = script.and_then(|word| Path::new(word).file_stem()?.to_str()).unwrap_or_default();
-    let plain = stem.chars().filter(|&c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    Some(plain.take(40).collect::<String>()).filter(|name| !name.is_empty()).unwrap_or("cmd".into())
 }

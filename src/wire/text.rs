@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::event_in::{card_from_name, hole_score, seats};
 use super::{Malformed, event_from_proto, seat_from_proto};
-use crate::game::{Deal, Event, HoleScore, Match, Phase, View, Viewer};
+use crate::game::{Deal, Event, HoleScore, Match, Move, Phase, View, Viewer};
 use crate::proto::{
     self, SeatChange, clock_changed::Change, event::Kind, seen_event::Kind as Seen,
 };
@@ -37,12 +37,12 @@ pub(crate) fn narrate(narrator: &Narrator, game: &Match, event: &proto::SeenEven
 /// What `SeenEvent.text` holds.
 pub(crate) fn event_text(narrator: &Narrator, game: &Match, event: &proto::SeenEvent) -> String {
     let remarks = EventRemarks { timed_out: event.timed_out, ..Default::default() };
-    joined(&narrator.unnumbered(&narrated(game, event), &remarks, Viewer::AllCards))
+    Line::join(&narrator.unnumbered(&narrated(game, event), &remarks, Viewer::AllCards))
 }
 
 /// What `View.text` holds.
 pub(crate) fn view_text(narrator: &Narrator, view: &View<'_>) -> String {
-    joined(&narrator.table(&TableSnapshot::from(view), WIDTH))
+    Line::join(&narrator.table(&TableSnapshot::from(view), WIDTH))
 }
 
 /// Fills in the text of a decision and of its view, which is `view`.
@@ -52,18 +52,48 @@ pub(crate) fn add_decision_text(
     decision: &mut proto::Decision,
 ) {
     let legal = Vec::from_iter(view.legal().iter());
-    decision.text = joined(&move_menu(&legal));
+    decision.text = Line::join(&move_menu(&legal));
     decision.legal_texts = legal.iter().map(ToString::to_string).collect();
     decision.view.get_or_insert_default().text = view_text(narrator, view);
-}
-
-fn joined(lines: &[Line]) -> String {
-    Vec::from_iter(lines.iter().map(Line::to_string)).join("\n")
 }
 
 fn narrated(game: &Match, event: &proto::SeenEvent) -> NarratedEvent {
     let read = event.kind.clone().and_then(|kind| read_event(game, kind).ok());
     read.unwrap_or(NarratedEvent::Unknown)
+}
+
+/// A decision in words, with the latest of the events that came with it.
+pub(crate) fn decision_text(
+    narrator: &Narrator,
+    game: &Match,
+    events: &[proto::SeenEvent],
+    view: &proto::View,
+    legal: &[Move],
+) -> Result<String, Malformed> {
+    let (told, seat) = (recent_events(narrator, game, events), seat_from_proto(game, view.seat)?);
+    Ok(narrator.decision(told, &snapshot(game, view)?, seat, legal))
+}
+
+/// The latest of these events in words, without their remarks.
+pub(crate) fn recent_events(
+    narrator: &Narrator,
+    game: &Match,
+    events: &[proto::SeenEvent],
+) -> Vec<Line> {
+    let recent = &events[events.len().saturating_sub(Narrator::RECENT_EVENTS)..];
+    let tell = |event: &proto::SeenEvent| {
+        narrate(narrator, game, &proto::SeenEvent { remarks: None, ..event.clone() })
+    };
+    recent.iter().flat_map(tell).collect()
+}
+
+/// A decision's legal moves, apart from any kind that this release does not know.
+pub(crate) fn legal_moves(rules: &Rules, decision: &proto::Decision) -> Vec<Move> {
+    decision
+        .legal_moves
+        .iter()
+        .filter_map(|mv| super::move_from_proto(rules, Some(mv)).ok())
+        .collect()
 }
 
 /// A move as [`crate::game::Move`] is displayed, though it may have no slot, or one that no grid has.

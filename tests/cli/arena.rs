@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use crate::run::{Run, backnine, command};
 use crate::stand_in::{StandIn, eventually, files, finish, sensible, signal};
 
-fn arena(args: &str) -> Run {
+pub fn arena(args: &str) -> Run {
     backnine(&["arena"].into_iter().chain(args.split(' ')).collect::<Vec<_>>())
 }
 
-fn parsed(run: Run) -> Value {
+pub fn parsed(run: Run) -> Value {
     serde_json::from_str(&run.success()).unwrap()
 }
 
@@ -86,6 +86,48 @@ fn more_bots_than_seats_play_a_round_robin_with_ratings() {
 }
 
 #[test]
+fn a_named_bot_has_its_name_in_the_results_the_logs_and_the_ratings() {
+    let dir = tempfile::tempdir().unwrap();
+    let folder = dir.path().to_str().unwrap();
+    let args = "--bots new=greedy,old=random,random --gauntlet --matches 40 --holes 1 --seed 1";
+    let text = arena(&format!("{args} --logs {folder}")).success();
+    assert!(text.contains("new against old: +") && text.contains("new is the best."), "{text}");
+
+    let rated = parsed(backnine(&["rate", folder, "--json"]));
+    let best = &rated["players"][0];
+    assert_eq!(
+        [&rated["matches"], &best["name"], &best["matches"]],
+        [&json!(40), &json!("new"), &json!(40)]
+    );
+    let in_arena = results(args)["bots"][0]["rating"].as_f64().unwrap();
+    assert!((best["rating"].as_f64().unwrap() - in_arena).abs() < 0.01, "{best} {in_arena}");
+    backnine(&["rate", folder, "--game", "skyjo"])
+        .fails(1, "no log is of a finished match of skyjo");
+    arena("--bots a=greedy,a=random").fails(1, "two different bots are named a");
+}
+
+#[test]
+fn twins_are_called_equal_within_a_margin() {
+    let args = "--bots a=greedy,b=greedy --holes 1 --until-significant --margin 0.5";
+    assert_eq!(results(args)["stopped"], "equal");
+    assert!(arena(args).success().contains("The bots are equal"));
+    arena("--bots greedy,random --margin 0.5").fails(2, "--until-significant");
+}
+
+#[test]
+fn the_verdict_tells_of_turn_caps_and_of_too_few_deals() {
+    let dir = tempfile::tempdir().unwrap();
+    let rules = dir.path().join("short.toml");
+    std::fs::write(&rules, "extends = 'skyjo'\nhole.max_turns = 3\n").unwrap();
+    let text =
+        arena(&format!("--game {} --bots greedy,random --matches 2", rules.display())).success();
+    assert!(text.contains("ended at the turn cap") && text.contains("Too few deals"), "{text}");
+    assert!(!text.contains('±'), "{text}");
+    let text = arena("--seats 2 --bots greedy,random,random,random --matches 4 --seed 1").success();
+    assert!(!text.contains('±'), "{text}");
+}
+
+#[test]
 fn bad_arguments_say_what_would_work() {
     arena("--bots greedy").fails(1, "2 to 32 bots");
     arena("--bots greedy,gredy").fails(1, "they are random, greedy");
@@ -125,7 +167,7 @@ fn a_program_plays_under_its_given_name_and_leaves_nothing_behind() {
     assert!((7 * 3..=7 * 8).contains(&bot["decisions"].as_u64().unwrap()), "{bot}");
     assert!(bot["memory_gain"].is_number() && report["luck_removed"] == true);
     let log = std::fs::read_to_string(dir.path().join("match-0007.jsonl")).unwrap();
-    assert!(log.contains("my_bot-1") && log.contains(r#""note":"hm""#));
+    assert!(log.contains(bot["name"].as_str().unwrap()) && log.contains(r#""note":"hm""#));
     backnine(&["replay", "--verify", dir.path().to_str().unwrap()]).success();
 }
 

@@ -83,7 +83,9 @@ fn the_manuals_commands_run() {
         assert!(output.status.success(), "{block}{}", String::from_utf8_lossy(&output.stderr));
         printed += &String::from_utf8(output.stdout).unwrap();
     }
-    assert!(printed.contains(blocks("```text\n").next().unwrap()), "the table shown is stale");
+    for shown in [0, 2].map(|index| blocks("```text\n").nth(index).unwrap()) {
+        assert!(printed.contains(shown), "this is stale:\n{shown}");
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod run;
 mod stand_in;
 
 mod arena;
+mod arena_endings;
 mod check_bot;
 mod export;
 mod games;
@@ -14,4 +15,5 @@ mod replay;
 mod review;
 mod score;
 mod served_games;
+mod stdio;
 mod train;

@@ -56,7 +56,9 @@ pub async fn play_stream(
             let (decision_id, r#move) = (decision.decision_id, Some(choose(&decision)?));
             Some(Answer { match_id: asked.match_id, decision_id, r#move, note: "hm".into() })
         });
-        sender.send(PlayRequest { hello: None, answers: answers.collect(), acceptances }).ok()?;
+        sender
+            .send(PlayRequest { answers: answers.collect(), acceptances, ..Default::default() })
+            .ok()?;
     }
 }
 

@@ -38,6 +38,7 @@ const TABLE: &[(&str, [&str; 8])] = &[
     ("MatchService/JoinOrCreate", KEYS_ONLY),
     ("BotService/Play",           KEYS_ONLY),
     ("ArenaService/RunArena",     KEYS_ONLY),
+    ("ArenaService/StopArena",    KEYS_ONLY),
     ("EnvService/RunEnv",         KEYS_ONLY),
     ("ReplayService/ImportLog",   KEYS_ONLY),
     ("MatchService/JoinMatch",    ["who", "SEAT_TAKEN", "ok", "ok", "who", "SEAT_TAKEN", "SEAT_TAKEN", "SEAT_TAKEN"]),
@@ -93,7 +94,7 @@ async fn call(server: &Server, rpc: &str, bearer: &str, id: &str, file: &[u8]) -
     let (rules, log) =
         (game("play-nine"), Some(proto::LogSource { source: Some(Source::MatchId(id.into())) }));
     let outcome = match rpc.split_once('/').unwrap().1 {
-        "ListGames" | "ListBots" | "ListMatches" | "ListChanges" => {
+        "ListGames" | "StopArena" | "ListBots" | "ListMatches" | "ListChanges" => {
             send(server, rpc, bearer, ()).await
         }
         "GetRules" => send(server, rpc, bearer, proto::GetRulesRequest { rules }).await,

@@ -128,10 +128,37 @@ async fn an_arena_past_a_limit_or_with_an_absent_bot_is_refused() {
         (request(&["random"; 33], 1), "INVALID_REQUEST"),
         (RunArenaRequest { concurrency: 257, ..request(&pair, 1) }, "INVALID_REQUEST"),
         (RunArenaRequest { seats: u32::MAX, ..request(&pair, 1) }, "INVALID_REQUEST"),
+        (RunArenaRequest { margin: f64::NAN, ..request(&pair, 1) }, "INVALID_REQUEST"),
+        (RunArenaRequest { names: vec!["one".into()], ..request(&pair, 1) }, "INVALID_REQUEST"),
+        (RunArenaRequest { checkpoints: true, ..request(&pair, 1) }, "INVALID_REQUEST"),
         (request(&["greedy", "expert:some.weights"], 1), "INVALID_REQUEST"),
         (request(&["greedy", "cmd:true"], 1), "BOT_NOT_FOUND"),
         (request(&["greedy", "nobody"], 1), "BOT_NOT_FOUND"),
     ] {
         assert_eq!(reason(start(&server, "", request.clone()).await), expected, "{request:?}");
     }
+}
+
+#[tokio::test]
+async fn a_stopped_arena_tells_its_seed_and_the_match_that_was_running_under_its_names() {
+    let server = Server::start().await;
+    let mut bot = Bot::welcomed(&server, &fresh_id(), hello("patient")).await.unwrap();
+    let named = RunArenaRequest {
+        names: vec!["new".into(), "old".into()],
+        ..request(&["patient", "greedy"], 100)
+    };
+    let mut updates = start(&server, "", named).await.unwrap();
+    let (first, asked) = (updates.message().await.unwrap().unwrap(), bot.decision().await);
+    let stop = proto::StopArenaRequest { arena_id: first.arena_id, unfinished_logs: true };
+    ArenaServiceClient::new(server.channel.clone()).stop_arena(stop).await.unwrap();
+
+    let (mut logs, mut last) = (Vec::new(), RunArenaResponse::default());
+    while let Some(update) = updates.message().await.unwrap() {
+        logs.extend(update.unfinished_logs.clone());
+        last = update;
+    }
+    assert!(last.ended && last.report.unwrap().seed.is_some());
+    let [log] = &logs[..] else { panic!("{} logs", logs.len()) };
+    let log = backnine::log::Log::read(&log.file[..]).unwrap().log;
+    assert_eq!((&*log.header.match_id, &*log.header.players[0].name), (&*asked.match_id, "new"));
 }

@@ -11,6 +11,7 @@ mod storm;
 
 mod access;
 mod arena;
+mod busy_bots;
 mod clocks;
 mod durability;
 mod environments;

@@ -2,6 +2,11 @@
 
 import asyncio
 import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
 
 import pytest
 from players import anything, running
@@ -127,3 +132,126 @@ def test_an_asyncio_bot_plays_until_its_client_closes(server, monkeypatch):
         assert await run is None
 
     asyncio.run(main())
+
+
+def test_a_bot_declines_seats_and_takes_no_more_matches_than_its_limit(server, client):
+    asked, gate, pick = queue.Queue(), threading.Event(), anything()
+
+    def choose(decision):
+        asked.put(decision.rules.name)
+        gate.wait()
+        return pick(decision)
+
+    options = {"max_matches": 1, "accept": lambda seating: seating.rules.name == "golf-4"}
+    with running(server.address, choose, "choosy", **options):
+        try:
+            assert seated(client, "choosy").result().reason == v1.END_REASON_WALKOVER
+            match = seated(client, "choosy", "golf-4")
+            assert asked.get() == "golf-4"
+            with pytest.raises(errors.LimitReachedError, match="as many matches as it takes"):
+                seated(client, "choosy", "golf-4")
+        finally:
+            gate.set()
+        assert match.result().reason == v1.END_REASON_COMPLETED
+
+
+def test_a_bot_hears_of_a_match_that_ended_while_it_was_away(durable):
+    asked, gate, outcomes = threading.Event(), threading.Event(), queue.Queue()
+
+    def choose(decision):
+        asked.set()
+        gate.wait()
+        return decision.legal_moves[0]
+
+    with (
+        running(durable.address, choose, "away", on_outcome=outcomes.put),
+        backnine.Client(durable.address) as client,
+    ):
+        match = seated(client, "away")
+        asked.wait()
+        durable.kill()
+        durable.start()
+        match.abort()
+        gate.set()
+        assert outcomes.get().match_ended.reason == v1.END_REASON_ABORTED
+
+
+def test_time_left_counts_from_when_a_decision_came(server, client):
+    busy, gate, left = threading.Event(), threading.Event(), queue.Queue()
+
+    def choose(decision):
+        left.put((decision.match_id, decision.time_left_ms))
+        busy.set()
+        gate.wait()
+        return decision.legal_moves[0]
+
+    with running(server.address, choose, "queued"):
+        seated(client, "queued")
+        busy.wait()
+        timed = seated(client, "queued", clock=v1.Clock(decision_ms=100_000))
+        time.sleep(2)
+        gate.set()
+        ms = next(ms for match_id, ms in iter(left.get, None) if match_id == timed.match_id)
+    assert ms < 99_000
+
+
+def test_an_asyncio_bot_plays_on_while_one_decision_hangs_and_fails_with_any(server):
+    stuck, pick = [], anything()
+
+    async def choose(decision):
+        if decision.rules.name == "skyjo":
+            raise ZeroDivisionError
+        if decision.rules.name == "golf-6":
+            stuck.append(asyncio.current_task())
+            await asyncio.Event().wait()
+        return pick(decision)
+
+    async def main():
+        async with backnine.aio.Client(server.address) as client:
+            ready = asyncio.Event()
+            run = asyncio.create_task(client.run_bot(choose, "juggler", on_ready=ready.set))
+            await ready.wait()
+            hanging = await seated(client, "juggler", "golf-6")
+            other = await seated(client, "juggler")
+            assert (await other.result()).reason == v1.END_REASON_COMPLETED
+            await hanging.abort()
+            await asyncio.wait(stuck)
+            await seated(client, "juggler", "skyjo")
+            with pytest.raises(ZeroDivisionError):
+                await run
+
+    asyncio.run(main())
+
+
+INTERRUPTED = """
+import asyncio, signal, sys, backnine, backnine.aio
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def choose(decision):
+    print("asked", flush=True)
+    sys.stdin.read()
+    return decision.legal_moves[0]
+options = {"name": sys.argv[1], "on_ready": lambda: print("ready", flush=True)}
+if "aio" in sys.argv[1]:
+    asyncio.run(backnine.aio.run_bot(choose, **options))
+else:
+    backnine.run_bot(choose, **options)
+"""
+
+
+@pytest.mark.parametrize(("name", "twice"), [("calm", False), ("calm-aio", False), ("rash", True)])
+def test_ctrl_c_finishes_a_bot_s_matches_and_a_second_quits(
+    server, client, monkeypatch, name, twice
+):
+    monkeypatch.setenv("BACKNINE_SERVER", server.address)
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", INTERRUPTED, name], text=True, **pipes) as bot:
+        assert bot.stdout.readline() == "ready\n"
+        match = seated(client, name, "golf-4")
+        assert bot.stdout.readline() == "asked\n"
+        bot.send_signal(signal.SIGINT)
+        assert "Ctrl-C again quits" in bot.stderr.readline()
+        if twice:
+            bot.send_signal(signal.SIGINT)
+            bot.wait()
+        assert (bot.communicate()[1], bot.returncode) == ("", 130 if twice else 0)
+    assert (match.view().match.state == v1.MATCH_STATE_ENDED) != twice

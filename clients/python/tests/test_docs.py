@@ -49,7 +49,13 @@ def plays_cleanly(shell, command):
 
 
 @pytest.mark.parametrize(
-    "page", ["clients/python/README.md", "docs/write-a-bot.md", "docs/training.md"]
+    "page",
+    [
+        "clients/python/README.md",
+        "docs/write-a-bot.md",
+        "docs/training.md",
+        "docs/language-models.md",
+    ],
 )
 def test_python_in_the_docs_is_taken_from_an_example(page):
     examples = [path.read_text() for path in EXAMPLES.glob("*.py")]
@@ -57,10 +63,24 @@ def test_python_in_the_docs_is_taken_from_an_example(page):
         assert any(block in example for example in examples), block
 
 
-@pytest.mark.parametrize("name", ["random_bot.py", "batch_bot.py"])
+@pytest.mark.parametrize("name", ["random_bot.py", "batch_bot.py", "model_bot.py"])
 def test_an_example_bot_plays_in_an_arena(shell, tmp_path, name):
     shutil.copy(EXAMPLES / name, tmp_path)
     plays_cleanly(shell, f"python {name}")
+
+
+def test_the_bots_with_no_library_play_alike(shell, tmp_path):
+    shutil.copy(EXAMPLES / "stdio_bot.py", tmp_path / "first.py")
+    (tmp_path / "first.sh").write_text(blocks("docs/write-a-bot.md", "bash")[0])
+    bots = "'stdio:python first.py','stdio:bash first.sh'"
+    result = json.loads(
+        shell(f"backnine arena --game golf-4 --bots {bots} --matches 2 --holes 1 --json")
+    )
+    assert [(bot["lead"], bot["illegal_moves"]) for bot in result["bots"]] == [(0, 0), (0, 0)]
+
+
+def test_the_arena_example_prints_each_bot_s_lead(shell):
+    assert "greedy: +" in shell(f"python {EXAMPLES / 'arena.py'}")
 
 
 def test_the_example_bot_passes_check_bot(shell, tmp_path):

@@ -248,7 +248,9 @@ def test_a_slow_bot_s_answers_leave_one_by_one():
         _blocking_transport.sleep(0.01)
         return -item
 
-    assert list(_blocking_transport.each(slow, [1, 2])) == [[(1, -1)], [(2, -2)]]
+    groups = []
+    _blocking_transport.Workers(slow, int).start([1, 2], groups.append)
+    assert groups == [[(1, -1)], [(2, -2)]]
 
 
 def test_an_asyncio_bot_thinks_about_its_decisions_side_by_side():
@@ -260,11 +262,12 @@ def test_an_asyncio_bot_thinks_about_its_decisions_side_by_side():
                 await second_sent.wait()
             return -item
 
-        groups = []
-        async for group in _aio_transport.each(think, [1, 2]):
-            groups.append(group)
+        groups = asyncio.Queue()
+        async with _aio_transport.Workers(think, int) as workers:
+            workers.start([1, 2], groups.put_nowait)
+            first = await groups.get()
             second_sent.set()
-        return groups
+            return [first, await groups.get()]
 
     assert asyncio.run(main()) == [[(2, -2)], [(1, -1)]]
 

@@ -5,56 +5,76 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::arena::{Entrant, EntrantKind};
+use crate::arena::{Entrant, EntrantKind, MAX_BOTS, MAX_NAME};
 use crate::bots::{BotName, BotNameError};
 use crate::cli::weights_arg;
+use crate::host::limits::NAME;
 use crate::rules::Rules;
-use crate::tools::bot_process::command_of;
+use crate::tools::bot_process::Program;
 use crate::tools::served_arena::ServedBot;
 
-/// One name of `--bots`.
+/// One entry of `--bots`.
 pub(super) struct BotArg {
-    /// As it was typed.
+    /// What results and logs call it: the `NAME` of `NAME=BOT`, or else the bot as it was typed.
+    pub label: String,
+    /// The bot as it was typed.
     pub given: String,
     /// As a server knows it, unless it is a program.
     pub name: String,
-    pub command: Option<String>,
+    pub program: Option<Program>,
     /// The path in `expert:PATH`.
     weights: Option<String>,
 }
 
-pub(super) fn parse(lists: &[String]) -> Vec<BotArg> {
-    let entry = |given: &str| {
+pub(super) fn parse(lists: &[String]) -> Result<Vec<BotArg>> {
+    let entry = |entry: &str| {
+        // Every other kind of bot that may hold a "=" has a ":" before it.
+        let named = entry.split_once('=').filter(|(label, _)| !label.contains(':'));
+        let (label, given) = named.map_or((entry, entry), |(a, b)| (a.trim(), b.trim()));
+        ensure!(
+            !label.is_empty() && !given.is_empty(),
+            "{entry:?} is not NAME=BOT, as in old=greedy"
+        );
+        ensure!(named.is_none() || label.len() <= NAME, "a bot's name has at most {NAME} bytes");
         let expert = weights_arg::path_of(given);
-        BotArg {
+        Ok(BotArg {
+            label: label[..label.floor_char_boundary(MAX_NAME)].into(),
             given: given.into(),
             name: if expert.is_some() { "expert" } else { given }.into(),
-            command: command_of(given),
+            program: Program::parse(given),
             weights: expert.map(Into::into),
-        }
+        })
     };
-    lists.iter().flat_map(|list| split(list)).map(entry).collect()
+    let entries: Vec<_> =
+        lists.iter().flat_map(|list| split(list)).map(entry).collect::<Result<_>>()?;
+    let clash = |entry: &&BotArg| {
+        entries.iter().any(|it| it.label == entry.label && it.given != entry.given)
+    };
+    if let Some(entry) = entries.iter().take(MAX_BOTS).find(clash) {
+        bail!("two different bots are named {}", entry.label);
+    }
+    Ok(entries)
 }
 
 impl BotArg {
     /// For an arena that a server runs.
     pub fn served(&self) -> ServedBot {
-        self.command.clone().map_or_else(|| ServedBot::Named(self.name.clone()), ServedBot::Command)
+        self.program.clone().map_or_else(|| ServedBot::Named(self.name.clone()), ServedBot::Program)
     }
 
     /// For an arena with no `--server`.
     pub fn entrant(&self, rules: &Arc<Rules>, seats: usize) -> Result<Entrant> {
         let kind = match (&self.weights, self.name.parse()) {
-            _ if self.command.is_some() => EntrantKind::Remote,
+            _ if self.program.is_some() => EntrantKind::Remote,
             (Some(path), _) => EntrantKind::Ready(weights_arg::expert(path, rules, seats)?),
             (None, Ok(name)) => EntrantKind::BuiltIn(name),
             (None, Err(error @ BotNameError::Unknown(_))) => bail!(
-                "{error}\n(a program is named as cmd:\"python my_bot.py\", and a remote bot \
-                 needs --server)"
+                "{error}\n(a program is named as stdio:\"python my_bot.py\" or cmd:\"…\", and a \
+                 remote bot needs --server)"
             ),
             (None, Err(error)) => bail!(error),
         };
-        Ok(Entrant { name: self.given.clone(), kind })
+        Ok(Entrant { name: self.label.clone(), kind })
     }
 }
 
@@ -66,7 +86,7 @@ pub(super) fn register_weights(entries: &[BotArg], private: bool) -> Result<()> 
     let mut experts = entries.iter().filter(|entry| entry.name.parse() == Ok(BotName::Expert));
     ensure!(
         experts.all(|entry| entry.weights.as_ref() == Some(path)),
-        "in an arena with a cmd: bot, every expert must have the same weights"
+        "in an arena with a program, every expert must have the same weights"
     );
     weights_arg::read(Path::new(path))?.register();
     Ok(())

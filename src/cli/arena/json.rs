@@ -53,13 +53,15 @@ struct PairJson {
     opponent: u32,
     lead: Option<f64>,
     lead_ci95: IntervalJson,
+    better: Option<u32>,
+    equal: bool,
 }
 
-fn value(estimate: Option<proto::Estimate>) -> Option<f64> {
+pub(in crate::cli) fn value(estimate: Option<proto::Estimate>) -> Option<f64> {
     Some(estimate?.value)
 }
 
-fn interval(estimate: Option<proto::Estimate>) -> IntervalJson {
+pub(in crate::cli) fn interval(estimate: Option<proto::Estimate>) -> IntervalJson {
     Some([estimate?.low?, estimate?.high?])
 }
 
@@ -70,6 +72,8 @@ impl ReportJson<'_> {
             opponent: pair.opponent(),
             lead: value(pair.lead),
             lead_ci95: interval(pair.lead),
+            better: pair.better,
+            equal: pair.equal,
         };
         ReportJson {
             game: &report.game,

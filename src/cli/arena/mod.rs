@@ -1,9 +1,11 @@
 //! `backnine arena`.
 
 mod entries;
-mod json;
+mod files;
+pub(super) mod json;
 mod progress;
-mod table;
+mod state;
+pub(super) mod table;
 
 use std::io::Write;
 use std::num::NonZero;
@@ -17,7 +19,9 @@ use clap::value_parser;
 use tokio_util::sync::CancellationToken;
 
 use self::entries::BotArg;
-use self::progress::ArenaProgress;
+use self::files::ArenaFiles;
+use self::progress::{ArenaProgress, tell};
+use self::state::StateFolder;
 use super::{game_arg, interrupt, parse_timeout, plain};
 use crate::arena::{ArenaPlan, LocalArena, seat_count};
 use crate::proto::{self, rules_source::Source};
@@ -34,13 +38,14 @@ use crate::wire;
 #[command(after_help = "Examples:
   backnine arena --game play-nine --bots greedy,random --matches 1000
   backnine arena --game play-nine --bots cmd:\"python my_bot.py\",greedy --until-significant
+  backnine arena --bots new=stdio:./v2,old=stdio:./v1 --until-significant --margin 0.1 --state night
   backnine arena --game skyjo --bots random,greedy,search --seats 2 --json")]
 pub(super) struct ArenaArgs {
     /// A built-in game, or the path of a rules file
     #[arg(long, default_value = "play-nine")]
     game: String,
-    /// The bots, with commas between: built-in ones, cmd:"a program to start", or ones connected
-    /// to --server
+    /// The bots, with commas between: built-in ones, stdio:"a program to start", cmd:"one that
+    /// connects by itself", or ones connected to --server. NAME=BOT gives one a name
     #[arg(long, required = true, value_name = "A,B")]
     bots: Vec<String>,
     /// The matches to play [default: 1000; with --until-significant, at most 1000000]
@@ -58,6 +63,15 @@ pub(super) struct ArenaArgs {
     /// Stop as soon as one bot is shown to be ahead of all others
     #[arg(long)]
     until_significant: bool,
+    /// Also stop once every lead is shown to be within this many strokes a hole
+    #[arg(long, value_name = "STROKES", requires = "until_significant", value_parser = parse_margin)]
+    margin: Option<f64>,
+    /// Play the first bot against each of the others, and them not against each other
+    #[arg(long)]
+    gauntlet: bool,
+    /// Keep the arena's progress in this folder; the same command goes on where it stopped
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
     /// Give every match a deal of its own, so that no bot meets a deal twice
     #[arg(long)]
     fresh_deals: bool,
@@ -93,6 +107,9 @@ pub(super) struct ArenaArgs {
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_timeout)]
     #[arg(help_heading = REMOTE)]
     connect_timeout: Duration,
+    /// Start a program again if it exits; it forfeits the match that it failed in
+    #[arg(long, help_heading = REMOTE)]
+    restart: bool,
     /// Show what programs print as they print it, not just when one fails
     #[arg(long, help_heading = REMOTE)]
     show_output: bool,
@@ -106,18 +123,28 @@ const REMOTE: &str = "Programs and remote bots";
 enum StopReason {
     Finished,
     Significant,
+    Equal,
     Interrupted,
     Failed,
 }
 
+fn parse_margin(text: &str) -> Result<f64, &'static str> {
+    let margin = text.parse().ok().filter(|margin: &f64| *margin > 0.0 && margin.is_finite());
+    margin.ok_or("give a number above 0, such as 0.1")
+}
+
 pub(super) fn run(args: ArenaArgs) -> anyhow::Result<()> {
-    let (entries, mut request) = (entries::parse(&args.bots), args.request());
-    let mut local = None;
+    let entries = entries::parse(&args.bots)?;
+    // Below 2^53, so that every reader of the JSON gets it right.
+    let fresh_seed = rand::random_range(0..1 << 53);
+    let bots = || entries.iter().map(|entry| entry.given.clone()).collect();
+    let state =
+        args.state.as_ref().map(|dir| StateFolder::open(dir, bots(), args.seed, fresh_seed));
+    let state = state.transpose()?;
+    let (mut request, mut local) = (args.request(&entries, state.as_ref()), None);
     let source = match game_arg::load(&args.game) {
         Ok(rules) if args.server.is_none() => {
-            // Below 2^53, so that every reader of the JSON gets it right.
-            let seed = args.seed.unwrap_or_else(|| rand::random_range(0..1 << 53));
-            request.seed = Some(seed);
+            let seed = *request.seed.get_or_insert(fresh_seed);
             local = LocalArena::new(Arc::new(plan(&rules, &entries, seed, &request)?));
             Source::Rules(wire::rules_to_proto(&rules))
         }
@@ -130,11 +157,11 @@ pub(super) fn run(args: ArenaArgs) -> anyhow::Result<()> {
     if local.is_none() {
         entries::register_weights(&entries, args.server.is_none())?;
     }
-    let (interrupt, progress) =
-        (interrupt::watch()?, ArenaProgress::new(&request, args.logs.clone())?);
+    let files = ArenaFiles::new(request.matches, args.logs.clone(), state)?;
+    let (interrupt, progress) = (interrupt::watch()?, ArenaProgress::new(&request)?);
     match local {
-        Some(local) => args.run_local(local, progress, &interrupt),
-        None => args.run_served(&entries, request, progress, &interrupt),
+        Some(local) => args.run_local(local, progress, files, &interrupt),
+        None => args.run_served(&entries, request, progress, files, &interrupt),
     }
 }
 
@@ -145,7 +172,7 @@ fn plan(
     seed: u64,
     request: &proto::RunArenaRequest,
 ) -> anyhow::Result<ArenaPlan> {
-    let seats = seat_count(rules, entries.len(), request.seats);
+    let seats = seat_count(rules, entries.len(), request);
     let played = match request.holes {
         Some(holes) => Arc::new(rules.with_holes(holes)?),
         None => rules.clone(),
@@ -157,11 +184,19 @@ fn plan(
 
 impl ArenaArgs {
     /// All but the rules and the bots.
-    fn request(&self) -> proto::RunArenaRequest {
+    fn request(&self, entries: &[BotArg], state: Option<&StateFolder>) -> proto::RunArenaRequest {
         let matches = if self.until_significant { 1_000_000 } else { 1000 };
         proto::RunArenaRequest {
             matches: self.matches.unwrap_or(matches),
-            seed: self.seed,
+            names: entries.iter().map(|entry| entry.label.clone()).collect(),
+            seed: state.map(|state| state.saved.seed).or(self.seed),
+            checkpoints: state.is_some(),
+            resume_from: state
+                .map(|state| state.saved.checkpoint.clone())
+                .unwrap_or_default()
+                .into(),
+            margin: self.margin.unwrap_or(0.0),
+            gauntlet: self.gauntlet,
             holes: self.holes,
             seats: self.seats.unwrap_or(0),
             until_significant: self.until_significant,
@@ -183,24 +218,26 @@ impl ArenaArgs {
         &self,
         local: LocalArena,
         mut progress: ArenaProgress,
+        mut files: ArenaFiles,
         interrupt: &CancellationToken,
     ) -> anyhow::Result<()> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let mut written = Ok(());
         let results = local.run(self.threads.map_or(cores, usize::from), |results| {
-            written = progress.write_logs(results.take_logs());
+            let interrupted = interrupt.is_cancelled();
+            written = files.write_logs(results.take_logs()).and_then(|()| {
+                files.save(interrupted || results.is_over(), || results.checkpoint())
+            });
             progress.show(results.matches(), || results.report());
-            if written.is_err() || interrupt.is_cancelled() {
-                return ControlFlow::Break(());
+            if written.is_err() || interrupted {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
             }
-            ControlFlow::Continue(())
         })?;
-        written?;
         drop(progress);
-        self.print(
-            &results.last_report(),
-            if results.is_over() { StopReason::Finished } else { StopReason::Interrupted },
-        )
+        let ended = written.map(|()| results.is_over().then_some(()));
+        self.print(&results.last_report(), &ended).and(ended.map(drop))
     }
 
     fn run_served(
@@ -208,6 +245,7 @@ impl ArenaArgs {
         entries: &[BotArg],
         request: proto::RunArenaRequest,
         mut progress: ArenaProgress,
+        mut files: ArenaFiles,
         interrupt: &CancellationToken,
     ) -> anyhow::Result<()> {
         let arena = ServedArena {
@@ -216,52 +254,103 @@ impl ArenaArgs {
             bots: entries.iter().map(BotArg::served).collect(),
             output: if self.show_output { OutputMode::Shown } else { OutputMode::Captured },
             connect_timeout: self.connect_timeout,
+            restart: self.restart,
         };
-        let (seed, mut latest) = (request.seed, None);
+        let (seed, mut latest, mut unfinished) = (request.seed, None, Vec::new());
         let ended = arena.run(request, interrupt, |update| {
             match update {
                 ArenaUpdate::WaitingFor(name) => {
                     progress.set_message(format!("waiting for {name} to connect"));
                 }
                 ArenaUpdate::Started => progress.set_message(String::new()),
-                ArenaUpdate::Results(mut report, logs) => {
+                ArenaUpdate::Restarted(failure, forfeits) => {
+                    let forfeits = table::counted(forfeits as u64, "match", "matches");
+                    progress.tell(&format!(
+                        "warning: {failure}\nIt forfeits {forfeits}, and runs again."
+                    ));
+                }
+                ArenaUpdate::Results(update) => {
+                    let update = *update;
+                    let mut report = update.report.unwrap_or_default();
+                    // A released server does not read the request's names.
                     for (bot, entry) in report.bots.iter_mut().zip(entries) {
-                        bot.name.clone_from(&entry.given);
+                        bot.name.clone_from(&entry.label);
                     }
-                    progress.write_logs(logs)?;
+                    let last = report.seed.is_some();
                     progress.show(report.matches, || report.clone());
                     latest = Some(proto::ArenaReport { seed: report.seed.or(seed), ..report });
+                    unfinished.extend(update.unfinished_logs);
+                    files.write_logs(update.logs)?;
+                    files.save(last, || update.checkpoint)?;
                 }
             }
             Ok(())
         });
         drop(progress);
-        let stop = match ended {
-            Ok(Some(())) => StopReason::Finished,
-            Ok(None) => StopReason::Interrupted,
-            Err(_) => StopReason::Failed,
+        let Some(report) = latest else {
+            return ended.and_then(|_| bail!("stopped before the arena began"));
         };
-        match latest.filter(|report| report.matches > 0 || ended.is_ok()) {
-            Some(report) => self.print(&report, stop).and(ended.map(drop)),
-            None => ended.and_then(|_| bail!("stopped before the arena began")),
+        let printed = self.print(&report, &ended);
+        if let Err(failure) = &ended {
+            tell_of_failed_match(&files, entries, &failure.to_string(), &unfinished);
         }
+        ended.and(printed)
     }
 
-    fn print(&self, report: &proto::ArenaReport, stop: StopReason) -> anyhow::Result<()> {
-        let stop = match stop {
-            StopReason::Finished if self.until_significant && report.best.is_some() => {
+    /// `ended` holds none if the arena was interrupted.
+    fn print(
+        &self,
+        report: &proto::ArenaReport,
+        ended: &anyhow::Result<Option<()>>,
+    ) -> anyhow::Result<()> {
+        let stop = match ended {
+            Err(_) => StopReason::Failed,
+            Ok(None) => StopReason::Interrupted,
+            Ok(_) if report.equal => StopReason::Equal,
+            Ok(_) if report.concluded || (self.until_significant && report.best.is_some()) => {
                 StopReason::Significant
             }
-            stop => stop,
+            Ok(_) => StopReason::Finished,
         };
-        for warning in table::warnings(report) {
-            eprintln!("note: {}", plain(&warning));
-        }
+        let mut notes = table::warnings(report);
         let text = if self.json {
+            notes.extend(table::caveats(report));
             serde_json::to_string_pretty(&json::ReportJson::new(report, stop))?
         } else {
-            plain(&table::results(report, stop))
+            plain(&table::results(report, stop, self.gauntlet))
         };
-        Ok(writeln!(std::io::stdout(), "{text}")?)
+        notes.iter().for_each(|note| tell(&format!("note: {note}")));
+        // If stdout is a file on a full disk, stderr may still reach someone.
+        let printed = writeln!(std::io::stdout(), "{text}");
+        if printed.as_ref().is_err_and(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
+            tell(&text);
+        }
+        Ok(printed?)
     }
+}
+
+/// Keeps the log of the match that a bot failed in, and says how to put its decision to it again.
+fn tell_of_failed_match(
+    files: &ArenaFiles,
+    entries: &[BotArg],
+    failure: &str,
+    unfinished: &[proto::ArenaLog],
+) {
+    let kept = match files.keep_failed(failure, unfinished) {
+        Ok(kept) => kept,
+        Err(error) => return tell(&format!("warning: the match that failed is lost: {error:#}")),
+    };
+    let Some(first) = kept.first() else { return };
+    let is_deciding =
+        |entry: &&BotArg| entry.program.is_some() && first.deciding.contains(&entry.label);
+    let bot = entries.iter().find(is_deciding).map_or("BOT", |entry| &entry.given);
+    let command =
+        shlex::try_join(["backnine", "replay", &first.path.to_string_lossy(), "--ask", bot]);
+    let what = match kept.len() {
+        1 => "the match that failed is kept. To ask its last decision again".into(),
+        count => format!(
+            "the {count} matches that were running are kept. To ask one's last decision again"
+        ),
+    };
+    tell(&format!("note: {what}:\n  {}", command.unwrap_or_default()));
 }

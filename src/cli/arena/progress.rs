@@ -1,41 +1,30 @@
-//! An arena's output while it runs: a progress bar, and its logs.
+//! What an arena shows while it runs: a progress bar, or with no terminal, its standings.
 
-use std::fs;
-use std::path::PathBuf;
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::table;
+use crate::cli::plain;
 use crate::proto;
 
 /// How often the lead is worked out, which takes longer than a quick match does.
 const REFRESH: Duration = Duration::from_millis(250);
+/// The time to the first standings. Each wait is twice the last, up to the longest.
+const FIRST_STANDINGS: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 pub(super) struct ArenaProgress {
     /// Shows only on a terminal.
     bar: ProgressBar,
-    refreshed: Instant,
-    logs: Option<PathBuf>,
-    /// Every log's number has as many digits, so that their names sort.
-    digits: usize,
+    seed: Option<u64>,
+    shown: Instant,
+    wait: Duration,
 }
 
 impl ArenaProgress {
-    pub fn new(
-        request: &proto::RunArenaRequest,
-        logs: Option<PathBuf>,
-    ) -> anyhow::Result<ArenaProgress> {
-        if let Some(dir) = &logs {
-            let cannot = || format!("cannot write logs into {}", dir.display());
-            fs::create_dir_all(dir).with_context(cannot)?;
-            let is_log = |name: &str| name.starts_with("match-") && name.ends_with(".jsonl");
-            let mut files = dir.read_dir().with_context(cannot)?.flatten();
-            if files.any(|file| is_log(&file.file_name().to_string_lossy())) {
-                bail!("{} holds another arena's logs; remove them or name another", dir.display());
-            }
-        }
+    pub fn new(request: &proto::RunArenaRequest) -> anyhow::Result<ArenaProgress> {
         let template = if request.until_significant {
             "{spinner} {human_pos} matches, {elapsed}  {wide_msg}"
         } else {
@@ -44,18 +33,22 @@ impl ArenaProgress {
         let bar = ProgressBar::new(request.matches.into())
             .with_style(ProgressStyle::with_template(template)?)
             .with_finish(ProgressFinish::AndClear);
-        let digits = request.matches.to_string().len().max(4);
-        Ok(ArenaProgress { bar, refreshed: Instant::now(), logs, digits })
+        let wait = if bar.is_hidden() { FIRST_STANDINGS } else { REFRESH };
+        Ok(ArenaProgress { bar, seed: request.seed, shown: Instant::now(), wait })
     }
 
     pub fn show(&mut self, matches: u32, report: impl FnOnce() -> proto::ArenaReport) {
         self.bar.set_position(matches.into());
-        if !self.bar.is_hidden() && self.refreshed.elapsed() >= REFRESH {
-            self.refreshed = Instant::now();
-            if let Some(bot) = report().bots.first().filter(|bot| bot.lead.is_some()) {
-                let name = crate::cli::plain(&bot.name);
-                self.bar.set_message(format!("lead {} for {name}", table::lead(bot.lead)));
-            }
+        if self.shown.elapsed() < self.wait {
+            return;
+        }
+        self.shown = Instant::now();
+        let report = proto::ArenaReport { seed: self.seed, ..report() };
+        if self.bar.is_hidden() {
+            self.wait = (self.wait * 2).min(LONGEST_WAIT);
+            tell(&format!("Standings so far, {}", table::standings(&report)));
+        } else if let Some(bot) = report.bots.first().filter(|bot| bot.lead.is_some()) {
+            self.set_message(format!("lead {} for {}", table::lead(bot.lead), plain(&bot.name)));
         }
     }
 
@@ -63,11 +56,13 @@ impl ArenaProgress {
         self.bar.set_message(message);
     }
 
-    pub fn write_logs(&self, logs: Vec<proto::ArenaLog>) -> anyhow::Result<()> {
-        let Some(dir) = &self.logs else { return Ok(()) };
-        logs.into_iter().try_for_each(|log| {
-            let path = dir.join(format!("match-{:01$}.jsonl", log.number, self.digits));
-            fs::write(&path, log.file).with_context(|| format!("cannot write {}", path.display()))
-        })
+    /// Prints above the bar.
+    pub fn tell(&self, words: &str) {
+        self.bar.suspend(|| tell(words));
     }
+}
+
+/// Prints to stderr. A terminal that has closed must not keep the results from stdout.
+pub(super) fn tell(words: &str) {
+    let _ = writeln!(io::stderr(), "{}", plain(words));
 }

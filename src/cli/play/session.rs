@@ -247,8 +247,8 @@ impl PlaySession {
 
     /// Those of the pending decision, apart from any kind that this release does not know.
     fn legal_moves(&self) -> Vec<Move> {
-        let sent = self.decision.iter().flat_map(|decision| &decision.legal_moves);
-        sent.filter_map(|mv| wire::move_from_proto(self.setup.rules(), Some(mv)).ok()).collect()
+        let legal = |decision| wire::text::legal_moves(self.setup.rules(), decision);
+        self.decision.iter().flat_map(legal).collect()
     }
 
     fn table(&self) -> anyhow::Result<Vec<Line>> {

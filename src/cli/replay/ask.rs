@@ -2,19 +2,17 @@
 
 use std::io::{self, Write};
 
-use anyhow::Context;
 use serde_json::{Value, json};
 
 use crate::bots::BotName;
-use crate::cli::{terminal, weights_arg};
-use crate::game::{Match, Viewer};
+use crate::cli::{bot_arg, terminal};
+use crate::game::Viewer;
 use crate::proto;
 use crate::rules::{Seat, Seats};
 use crate::text::{Line, Tone};
-use crate::tools::ask::{AskedBot, Comparison, LoggedDecision};
-use crate::tools::bot_process::{OutputMode, command_of};
+use crate::tools::ask::{Comparison, LoggedDecision};
+use crate::tools::bot_process::Program;
 use crate::tools::loaded_log::LoadedLog;
-use crate::tools::mock_service::MockService;
 
 pub(super) fn ask(
     log: &LoadedLog<'_>,
@@ -30,7 +28,9 @@ pub(super) fn ask(
         let table = log.table(&decision.before, Viewer::Seat(decision.seat), terminal::width());
         terminal::print(&mut out, &[table, vec![Line::default()]].concat())?;
     }
-    let comparison = start(bot, log.start.game())?.ask(log, &decision)?;
+    let game = log.start.game();
+    let comparison =
+        bot_arg::start(bot, game.rules(), game.seats().len(), true)?.ask(log, &decision)?;
     if json {
         return Ok(writeln!(out, "{}", as_json(&comparison))?);
     }
@@ -57,7 +57,8 @@ pub(super) fn diff(
     let by_name = seat.is_none() && !own.is_empty();
     let seats_at = |seq| if by_name { own_among(log.players_at(seq)) } else { seats };
     let (mut differences, mut out) = (Vec::new(), io::stdout());
-    let decisions = start(bot, game)?.diff(log, seats_at, after, |comparison| {
+    let mut asked = bot_arg::start(bot, game.rules(), game.seats().len(), true)?;
+    let decisions = asked.diff(log, seats_at, after, |comparison| {
         if !json {
             terminal::print(&mut out, &as_text(&comparison, log, bot))?;
         }
@@ -78,35 +79,16 @@ pub(super) fn diff(
     Ok(count)
 }
 
-/// The seats with the bot's name. A program has no name here, so it gets those of no built-in bot.
+/// The seats with the bot's name. A program that has none gets those of no built-in bot.
 fn own_seats(players: &[proto::Player], all: Seats, bot: &str) -> Seats {
     let whose = |is_own: &dyn Fn(&str) -> bool| -> Seats {
         all.iter().filter(|seat| is_own(&players[seat.index()].name)).collect()
     };
     let named = whose(&|name| name.eq_ignore_ascii_case(bot));
-    if named.is_empty() && command_of(bot).is_some() {
+    if named.is_empty() && Program::parse(bot).is_some() {
         return whose(&|name| name.parse::<BotName>().is_err());
     }
     named
-}
-
-/// The bot that an argument names. A program gets the terminal, so that a debugger can run in it.
-fn start(name: &str, game: &Match) -> anyhow::Result<AskedBot> {
-    if let Some(command) = command_of(name) {
-        return Ok(AskedBot::Process(MockService::start(&command, OutputMode::Attached)?.into()));
-    }
-    let (rules, seats) = (game.rules(), game.seats().len());
-    let bot = match weights_arg::path_of(name) {
-        Some(path) => weights_arg::expert(path, rules, seats)?,
-        None => {
-            let name: BotName = name.parse().context("give a built-in bot, or cmd:COMMAND")?;
-            name.build(rules, seats)
-        }
-    };
-    if let Some(notice) = bot.notice() {
-        eprintln!("note: {notice}");
-    }
-    Ok(AskedBot::BuiltIn(bot))
 }
 
 fn as_text(comparison: &Comparison, log: &LoadedLog<'_>, bot: &str) -> Vec<Line> {

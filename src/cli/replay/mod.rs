@@ -52,8 +52,9 @@ pub(super) struct ReplayArgs {
     /// Step through the match, from --at
     #[arg(long, conflicts_with = "json")]
     step: bool,
-    /// Put the decision of event --at, or else the next, to a built-in bot or cmd:COMMAND
-    #[arg(long, value_name = "BOT", requires = "at")]
+    /// Put the decision of event --at, or else the next, to a built-in bot, cmd:COMMAND or
+    /// stdio:COMMAND. With no --at, the decision at which an unfinished log stops
+    #[arg(long, value_name = "BOT")]
     ask: Option<String>,
     /// List the decisions at which a bot now differs from the log: in the seats that it played,
     /// or else in all
@@ -85,7 +86,10 @@ pub(super) fn run(args: ReplayArgs) -> anyhow::Result<()> {
     let hole = args.hole.map(|hole| log.hole(hole)).transpose()?;
     let interactive = io::stdin().is_terminal() && io::stdout().is_terminal();
     match (&args.ask, &args.diff, args.at) {
-        (Some(bot), _, at) => ask::ask(&log, bot, at.unwrap_or(0), seat, args.json),
+        (Some(_), _, None) if log.replay_to(last)?.game().is_over() => {
+            super::misuse("the match is over, so --ask needs --at")
+        }
+        (Some(bot), _, at) => ask::ask(&log, bot, at.unwrap_or(last + 1), seat, args.json),
         (_, Some(bot), _) => {
             let differences = ask::diff(&log, bot, seat, args.json)?;
             ensure!(differences == 0 || !args.exit_code, "the bot differs from the log");

@@ -12,15 +12,12 @@ use crate::log::Verdict;
 use crate::proto::VerifyLogResponse;
 use crate::rules::printable;
 
-/// How many logs are checked before their results are printed.
-const BATCH: usize = 256;
-
 pub(super) fn run(paths: &[PathBuf], json: bool) -> anyhow::Result<()> {
     // A lone failure is also the error, which a terminal shows on the next line.
     let repeats_error = paths.len() == 1 && !json && io::stdout().is_terminal();
     let mut failed = Vec::new();
     let mut printed = Ok(());
-    for batch in paths.chunks(BATCH) {
+    for batch in paths.chunks(log_arg::BATCH) {
         let results: Vec<_> = batch.par_iter().map(|path| check(path)).collect();
         for (path, (passed, report)) in batch.iter().zip(results) {
             let line =

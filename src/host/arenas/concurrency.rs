@@ -17,11 +17,12 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(15);
 #[error("{0} stopped answering in time, and forfeited every match for {STALL_TIMEOUT:?}")]
 pub(crate) struct Stalled(String);
 
-/// The most deals that are begun and not yet counted, so that one slow deal bounds the memory. An
-/// arena that may stop at any deal works up to that, since they are wasted if it does.
+/// The most deals that are begun and not yet counted, so that one slow deal bounds the memory. They
+/// are wasted if the arena stops, so it works up to that: they are at most a quarter of those that
+/// this run has `counted`.
 pub(super) fn deals_ahead(plan: &ArenaPlan, counted: u32) -> u32 {
     let most = 2 * MAX_CONCURRENCY;
-    if plan.until_significant && plan.concurrency.is_none() { counted.clamp(4, most) } else { most }
+    if plan.concurrency.is_none() { (counted / 4).clamp(4, most) } else { most }
 }
 
 pub(super) struct ConcurrencyControl {
@@ -61,7 +62,7 @@ impl ConcurrencyControl {
             *since = silent.then(|| since.unwrap_or(time.start));
             if since.is_some_and(|since| time.end.saturating_duration_since(since) >= STALL_TIMEOUT)
             {
-                return Err(Stalled(plan.bots[bot].name.clone()));
+                return Err(Stalled(plan.seated_as[bot].clone()));
             }
         }
         if plan.concurrency.is_none() && decisions > 0 {

@@ -2,11 +2,13 @@
 
 use std::num::NonZero;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
 use super::concurrency::{ConcurrencyControl, Stalled, deals_ahead};
 use crate::arena::{
@@ -19,6 +21,7 @@ use crate::log::Log;
 use crate::proto::{self, ErrorReason};
 use crate::rules::Rules;
 use crate::scheduler::{Cancelled, Job, Permit, Resource};
+use crate::store::random_id;
 
 const UPDATE_INTERVAL: Duration = Duration::from_millis(250);
 /// The largest log that still fits an update which already has other logs and a report.
@@ -27,7 +30,7 @@ const MAX_LOG: usize = ANSWER - 2 * STREAM_PIECE;
 /// What an arena needs of its host.
 pub(super) trait MatchRunner: Send + Sync + 'static {
     /// Plays a match, and tells no bot its seed. Dropping the future aborts it. The log's memory is
-    /// added to the permit.
+    /// added to the permit. Once the arena is stopped, it gives the log so far.
     fn play(
         &self,
         rules: Arc<Rules>,
@@ -44,8 +47,39 @@ pub(super) trait MatchRunner: Send + Sync + 'static {
     ) -> impl Future<Output = Result<T>> + Send;
 }
 
+/// An arena as its host sees it.
+pub(super) struct ArenaHandle {
+    pub id: String,
+    pub stopped: CancellationToken,
+    /// The logs of the matches that the stop cuts short are to be sent.
+    keeps_unfinished: AtomicBool,
+    /// The most matches that all its bots take at once.
+    max_matches: u32,
+}
+
+impl ArenaHandle {
+    pub fn new(max_matches: Option<u32>) -> ArenaHandle {
+        let (stopped, keeps_unfinished) = Default::default();
+        ArenaHandle {
+            id: random_id(),
+            stopped,
+            keeps_unfinished,
+            max_matches: max_matches.unwrap_or(u32::MAX),
+        }
+    }
+
+    pub fn stop(&self, keep_unfinished: bool) {
+        self.keeps_unfinished.fetch_or(keep_unfinished, Ordering::SeqCst);
+        self.stopped.cancel();
+    }
+}
+
 struct HostedArena<R> {
     plan: Arc<ArenaPlan>,
+    handle: Arc<ArenaHandle>,
+    /// The bot that has made the arena stop.
+    stalled: Mutex<Option<Stalled>>,
+    unfinished: Mutex<Vec<(proto::ArenaLog, Permit)>>,
     runner: R,
     /// Holds nothing, and makes the permits for logs.
     memory: Permit,
@@ -57,95 +91,148 @@ struct HostedArena<R> {
 /// Deals that were played, and how many to take on at a time from now on.
 type DealBatch = (Vec<PlayedDeal>, u32);
 
+type Updates = mpsc::Sender<Result<proto::RunArenaResponse>>;
+
 /// Sends updates until the arena is over, or nobody takes them. Dropping the future stops it.
 pub(super) async fn run<R: MatchRunner>(
     plan: Arc<ArenaPlan>,
     runner: R,
+    handle: Arc<ArenaHandle>,
     mut memory: Permit,
-    updates: &mpsc::Sender<Result<proto::RunArenaResponse>>,
+    updates: &Updates,
 ) -> Result<()> {
     let same = plan.clone();
     let local = runner.work(move |_| LocalArena::new(same).map(Arc::new)).await?;
-    let control = Mutex::new(ConcurrencyControl::new(&plan));
     let hosted = Arc::new(HostedArena {
+        control: Mutex::new(ConcurrencyControl::new(&plan)),
+        stalled: Mutex::default(),
+        unfinished: Mutex::default(),
         plan: plan.clone(),
-        runner,
         memory: memory.empty(),
+        handle,
+        runner,
         local,
-        control,
     });
-    let (mut results, mut batches) = (ArenaResults::new(plan.clone()), JoinSet::new());
-    let (mut next, mut count, mut unsent) = (0, 1, 0);
-    let mut ticks = tokio::time::interval(UPDATE_INTERVAL);
-    ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-    while !results.is_over() {
-        let at_once = hosted.at_once();
-        let ahead = deals_ahead(&plan, results.deals()).saturating_mul(count);
-        while batches.len() < at_once && next < plan.deals() && next - results.deals() < ahead {
-            batches.spawn(hosted.clone().play_batch(next, count));
-            next = next.saturating_add(count);
-        }
-        tokio::select! {
-            biased;
-            _ = ticks.tick() => {
-                let report = results.report();
-                let logs = results.take_logs();
-                unsent -= logs.iter().map(|log| log.file.len()).sum::<usize>();
-                send(updates, report, logs, false).await;
-                memory.set(unsent);
-            }
-            Some(batch) = batches.join_next() => {
-                let batch = batch.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-                let played;
-                (played, count) = batch?;
-                let logs = played.iter().flat_map(|deal| &deal.matches).flat_map(|it| &it.log);
-                if logs.clone().any(|log| log.len() > MAX_LOG) {
-                    return Err(BatchStopped::LogTooLarge.into());
-                }
-                unsent += logs.map(Vec::len).sum::<usize>();
-                memory.resize(Resource::Memory, unsent)?;
-                if results.has_logs(STREAM_PIECE) {
-                    ticks.reset_immediately();
-                }
-                played.into_iter().for_each(|deal| results.add(deal));
-            }
-            () = updates.closed() => return Ok(()),
-        }
-    }
+    let (mut results, mut batches) = (ArenaResults::new(plan), JoinSet::new());
+    let ended = hosted.play_deals(&mut results, &mut batches, &mut memory, updates).await;
     // The seed gives away the cards of any match that still runs.
+    if hosted.local.is_none() && hosted.handle.keeps_unfinished.load(Ordering::SeqCst) {
+        while batches.join_next().await.is_some() {}
+    }
     batches.shutdown().await;
-    send(updates, results.last_report(), results.take_logs(), true).await;
-    Ok(())
+    let (unfinished, _memory): (Vec<_>, Vec<_>) = hosted.unfinished.lock().drain(..).unzip();
+    for unfinished_logs in pieces(unfinished) {
+        let update = proto::RunArenaResponse { unfinished_logs, ..hosted.update(&results) };
+        let _ = updates.send(Ok(update)).await;
+    }
+    let last = proto::RunArenaResponse {
+        report: Some(results.last_report()),
+        ended: ended.is_ok(),
+        ..hosted.update(&results)
+    };
+    hosted.send(updates, &mut results, last).await;
+    ended
 }
 
-/// Splits the logs among as many updates as they need.
-async fn send(
-    updates: &mpsc::Sender<Result<proto::RunArenaResponse>>,
-    report: proto::ArenaReport,
-    logs: Vec<proto::ArenaLog>,
-    ended: bool,
-) {
-    let (mut some, mut bytes) = (Vec::new(), 0);
+/// Groups logs so that each group fits an update.
+fn pieces(logs: Vec<proto::ArenaLog>) -> Vec<Vec<proto::ArenaLog>> {
+    let (mut pieces, mut bytes) = (Vec::<Vec<_>>::new(), STREAM_PIECE);
     for log in logs {
         if bytes >= STREAM_PIECE {
-            let report = Some(proto::ArenaReport { seed: None, ..report.clone() });
-            let logs = std::mem::take(&mut some);
-            let _ = updates.send(Ok(proto::RunArenaResponse { report, logs, ended: false })).await;
+            pieces.push(Vec::new());
             bytes = 0;
         }
         bytes += log.file.len();
-        some.push(log);
+        pieces.last_mut().expect("one has been added").push(log);
     }
-    // A caller that has gone is noticed by the arena's loop.
-    let _ =
-        updates.send(Ok(proto::RunArenaResponse { report: Some(report), logs: some, ended })).await;
+    pieces
 }
 
 impl<R: MatchRunner> HostedArena<R> {
+    /// Returns when the arena is over or stopped. `memory` holds the logs that wait to be sent.
+    async fn play_deals(
+        self: &Arc<Self>,
+        results: &mut ArenaResults,
+        batches: &mut JoinSet<Result<DealBatch>>,
+        memory: &mut Permit,
+        updates: &Updates,
+    ) -> Result<()> {
+        let (plan, first) = (&self.plan, results.deals());
+        let (mut next, mut count) = (first, 1);
+        let mut ticks = tokio::time::interval(UPDATE_INTERVAL);
+        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        while !results.is_over() {
+            let at_once = self.at_once();
+            let ahead = deals_ahead(plan, results.deals() - first);
+            let ahead =
+                ahead.max(self.local.as_ref().map_or(0, |_| at_once as u32)).saturating_mul(count);
+            while batches.len() < at_once && next < plan.deals() && next - results.deals() < ahead {
+                batches.spawn(self.clone().play_batch(next, count));
+                next = next.saturating_add(count);
+            }
+            tokio::select! {
+                biased;
+                _ = ticks.tick() => {
+                    let sent = self.send(updates, results, self.update(results)).await;
+                    memory.set(memory.amount() - sent);
+                }
+                Some(batch) = batches.join_next() => {
+                    let batch = batch.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+                    let played;
+                    (played, count) = batch?;
+                    let logs = played.iter().flat_map(|deal| &deal.matches).flat_map(|it| &it.log);
+                    if logs.clone().any(|log| log.len() > MAX_LOG) {
+                        return Err(BatchStopped::LogTooLarge.into());
+                    }
+                    memory.resize(Resource::Memory, memory.amount() + logs.map(Vec::len).sum::<usize>())?;
+                    if results.has_logs(STREAM_PIECE) {
+                        ticks.reset_immediately();
+                    }
+                    played.into_iter().for_each(|deal| results.add(deal));
+                }
+                () = updates.closed() => break,
+                () = self.handle.stopped.cancelled() => {}
+            }
+            if self.handle.stopped.is_cancelled() {
+                return self.stalled.lock().take().map_or(Ok(()), |stalled| Err(stalled.into()));
+            }
+        }
+        Ok(())
+    }
+
+    fn update(&self, results: &ArenaResults) -> proto::RunArenaResponse {
+        let (report, arena_id) = (Some(results.report()), self.handle.id.clone());
+        proto::RunArenaResponse { report, arena_id, ..Default::default() }
+    }
+
+    /// Sends an update with the logs that wait, in as many more as they need. Gives their bytes.
+    async fn send(
+        &self,
+        updates: &Updates,
+        results: &mut ArenaResults,
+        mut update: proto::RunArenaResponse,
+    ) -> usize {
+        let logs = results.take_logs();
+        let (bytes, mut pieces) = (logs.iter().map(|log| log.file.len()).sum(), pieces(logs));
+        // A checkpoint may be too large to share an update with logs.
+        if self.plan.checkpoints {
+            update.checkpoint = results.checkpoint();
+        } else {
+            update.logs = pieces.pop().unwrap_or_default();
+        }
+        for logs in pieces {
+            let _ =
+                updates.send(Ok(proto::RunArenaResponse { logs, ..self.update(results) })).await;
+        }
+        // A caller that has gone is noticed by the arena's loop.
+        let _ = updates.send(Ok(update)).await;
+        bytes
+    }
+
     fn at_once(&self) -> usize {
         match self.local {
             Some(_) => std::thread::available_parallelism().map_or(1, NonZero::get),
-            None => self.control.lock().concurrency() as usize,
+            None => self.control.lock().concurrency().min(self.handle.max_matches) as usize,
         }
     }
 
@@ -165,30 +252,60 @@ impl<R: MatchRunner> HostedArena<R> {
                 };
                 Ok(self.runner.work(play).await??)
             }
-            None => Ok((vec![self.play_deal(first).await?], 1)),
+            None => Ok((self.play_deal(first).await?.into_iter().collect(), 1)),
         }
     }
 
-    /// One rotation after another, so that the first is played with nothing to remember.
-    async fn play_deal(&self, number: u32) -> Result<PlayedDeal> {
-        let (deal, mut matches, mut logs) =
-            (self.plan.deal(number), Vec::new(), self.memory.empty());
+    /// One rotation after another, so that the first is played with nothing to remember. Gives none
+    /// if the arena is stopped meanwhile.
+    async fn play_deal(&self, number: u32) -> Result<Option<PlayedDeal>> {
+        let (deal, mut matches) = (self.plan.deal(number), Vec::new());
+        let mut logs = self.memory.empty();
         for rotation in 0..deal.rotations {
             let (plan, bots) = (self.plan.clone(), deal.seating(rotation).collect::<Vec<_>>());
-            let names = bots.iter().map(|&bot| plan.bots[bot].name.clone()).collect();
+            let names = bots.iter().map(|&bot| plan.seated_as[bot].clone()).collect();
             let (began, concurrency) = (Instant::now(), self.control.lock().concurrency());
             let (rules, memory) = (plan.rules().clone(), self.memory.empty());
-            let (log, memory) =
+            let (mut log, memory) =
                 self.runner.play(rules, names, deal.seed, plan.clock, memory).await?;
-            let ended = Instant::now();
-            let read =
-                move |job: &Job<'_>| (Played::from_log(&plan, &log, || job.keep_going()), memory).0;
-            let played = self.runner.work(read).await??;
+            log.header.players = plan.players(&deal, rotation);
+            let (ended, number) = (Instant::now(), plan.first_match(&deal) + rotation as u32);
+            if self.handle.stopped.is_cancelled() {
+                self.keep_unfinished(number, log, memory).await?;
+                return Ok(None);
+            }
+            let read = move |job: &Job<'_>| {
+                (Played::from_log(&plan, &log, || job.keep_going()), log, memory)
+            };
+            let (played, mut log, memory) = self.runner.work(read).await?;
+            let played = played?;
             logs.reserve(played.log.as_ref().map_or(0, Vec::len))?;
-            self.control.lock().update(&self.plan, &bots, &played, began..ended, concurrency)?;
+            let noted =
+                self.control.lock().update(&self.plan, &bots, &played, began..ended, concurrency);
+            if let Err(stalled) = noted {
+                self.stalled.lock().get_or_insert(stalled);
+                self.handle.stop(true);
+                // The bot's trouble began with the first decision that it did not answer.
+                let late = log.events.iter().find(|event| event.timed_out).map(|event| event.seq);
+                log.events
+                    .truncate(late.map_or(usize::MAX, |seq| log.decision_of(seq) as usize - 1));
+                self.keep_unfinished(number, log, memory).await?;
+                return Ok(None);
+            }
             matches.push(played);
         }
-        Ok(PlayedDeal { deal, matches })
+        Ok(Some(PlayedDeal { deal, matches }))
+    }
+
+    async fn keep_unfinished(&self, number: u32, log: Log, memory: Permit) -> Result<()> {
+        if !log.is_over() && self.handle.keeps_unfinished.load(Ordering::SeqCst) {
+            let file = self.runner.work(move |_| log.to_bytes()).await?;
+            let fits = file.len() <= MAX_LOG;
+            self.unfinished
+                .lock()
+                .extend(fits.then_some((proto::ArenaLog { number, file }, memory)));
+        }
+        Ok(())
     }
 }
 

@@ -3,6 +3,8 @@
 use std::pin::pin;
 use std::sync::Arc;
 
+use tokio_util::sync::CancellationToken;
+
 use super::deals::MatchRunner;
 use crate::bots::BotName;
 use crate::game::{EndReason, Seed};
@@ -24,6 +26,7 @@ pub(super) struct LiveRunner {
     pub remote_bots: Arc<RemoteBots>,
     pub lobby: Arc<Lobby>,
     pub tenant: Tenant,
+    pub stopped: CancellationToken,
 }
 
 impl MatchRunner for LiveRunner {
@@ -57,11 +60,13 @@ impl MatchRunner for LiveRunner {
             if self.matches.context.is_stopping() {
                 return Err(Error::stopping());
             }
-            if self.matches.cache.read(live, |state| state.snapshot.game.is_over()).await? {
+            if self.stopped.is_cancelled()
+                || self.matches.cache.read(live, |state| state.snapshot.game.is_over()).await?
+            {
                 let live = live.clone();
                 return self.work(move |job| Ok((live.log(&mut memory, job)?, memory))).await?;
             }
-            changed.await;
+            self.stopped.run_until_cancelled(changed).await;
         }
     }
 

@@ -78,7 +78,9 @@ impl MatchRunner for MockRunner {
 async fn last_report(request: RunArenaRequest) -> ArenaReport {
     let (sender, mut updates) = tokio::sync::mpsc::channel(10_000);
     let plan = plan(&["cheat", "honest"].map(named), 1, &request);
-    run(plan, MockRunner::default(), memory(), &sender).await.unwrap();
+    run(plan, MockRunner::default(), ArenaHandle::new(None).into(), memory(), &sender)
+        .await
+        .unwrap();
     let updates = std::iter::from_fn(|| updates.try_recv().ok());
     updates.last().unwrap().unwrap().report.unwrap()
 }
@@ -93,17 +95,27 @@ async fn a_bot_that_uses_its_memory_of_a_deal_is_noticed_and_fresh_deals_stop_it
 }
 
 #[tokio::test]
-async fn an_arena_that_stops_early_has_begun_at_most_twice_the_deals_that_it_needed() {
+async fn an_arena_that_stops_early_has_begun_few_more_deals_than_it_needed() {
     let (sender, mut updates) = tokio::sync::mpsc::channel(10_000);
     let (runner, request) =
         (MockRunner::default(), RunArenaRequest { until_significant: true, ..request(2000) });
     let begun = runner.met.clone();
-    run(plan(&["rash", "honest"].map(named), 1, &request), runner, memory(), &sender)
-        .await
-        .unwrap();
+    run(
+        plan(&["rash", "honest"].map(named), 1, &request),
+        runner,
+        ArenaHandle::new(None).into(),
+        memory(),
+        &sender,
+    )
+    .await
+    .unwrap();
     let last = std::iter::from_fn(|| updates.try_recv().ok()).last().unwrap().unwrap();
     let needed = last.report.unwrap().matches as usize / 2;
-    assert!(needed < 100 && begun.lock().len() <= 2 * needed, "{needed}, {}", begun.lock().len());
+    assert!(
+        needed < 100 && begun.lock().len() <= needed + (needed / 4).max(4),
+        "{needed}, {}",
+        begun.lock().len()
+    );
 }
 
 /// A match between a remote bot and `greedy`, with a hundred decisions by the first.

@@ -244,10 +244,11 @@ impl Lobby {
                 PlayerKind::Reserved => hash(&format!("seat {seat}")),
                 _ if create.finished => Vec::new(),
                 PlayerKind::Open => Vec::new(),
-                PlayerKind::Bot => self
-                    .bot_owner(&player.name, &create.rules)
-                    .await?
-                    .map_or(Vec::new(), |key| key.0.to_vec()),
+                PlayerKind::Bot => {
+                    self.remote_bots.check_room(&player.name, create.for_arena)?;
+                    let owner = self.bot_owner(&player.name, &create.rules).await?;
+                    owner.map_or(Vec::new(), |key| key.0.to_vec())
+                }
                 PlayerKind::Unspecified => {
                     return Err(Error::invalid("each player needs a kind: reserved, open or bot"));
                 }

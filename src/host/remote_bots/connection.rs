@@ -2,7 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
@@ -21,6 +21,11 @@ const REFUSAL_SIZE: usize = 256;
 pub(super) struct BotConnection {
     pub bot: BotRow,
     pub tenant: Tenant,
+    /// The most matches that it plays at once.
+    pub max_matches: Option<u32>,
+    /// The running matches that it has a seat in, whether or not it has been told of them.
+    pub matches: AtomicUsize,
+    draining: AtomicBool,
     /// It has had a seat in a large match, so its messages are built on the scheduler.
     heavy: AtomicBool,
     /// The memory of the refusals that have not been sent.
@@ -57,12 +62,15 @@ impl Subscriber for BotConnection {
 }
 
 impl BotConnection {
-    pub fn new(bot: BotRow, memory: Permit) -> BotConnection {
+    pub fn new(bot: BotRow, max_matches: u32, memory: Permit) -> BotConnection {
         let answers = Arc::new(Semaphore::new(MAX_ANSWERS));
-        let (heavy, wake, pending) = Default::default();
+        let (heavy, wake, pending, matches, draining) = Default::default();
         BotConnection {
             bot,
             tenant: memory.tenant(),
+            max_matches: Some(max_matches).filter(|&most| most > 0),
+            matches,
+            draining,
             heavy,
             memory: memory.into(),
             wake,
@@ -73,6 +81,21 @@ impl BotConnection {
 
     pub fn is_heavy(&self) -> bool {
         self.heavy.load(Ordering::Relaxed)
+    }
+
+    /// From now on it takes no new match.
+    pub fn drain(&self) {
+        self.draining.store(true, Ordering::Relaxed);
+        self.wake.notify_one();
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.draining.load(Ordering::Relaxed)
+    }
+
+    /// Whether this many matches leave no room for another.
+    pub fn is_full_at(&self, matches: usize) -> bool {
+        self.max_matches.is_some_and(|most| matches >= most as usize)
     }
 
     /// Whether this bot has the seat.

@@ -7,6 +7,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::connection::BotConnection;
 use super::protocol;
+use crate::game::{EndReason, LeaveReason};
 use crate::host::error::{Error, Result};
 use crate::host::matches::{
     Draft, LiveMatch, LiveState, Matches, Snapshot, draft_move, parse_id, take_seat,
@@ -28,14 +29,21 @@ impl Inbound {
         if let Err(error) = protocol::check_request(&request) {
             return self.connection.close(Err(error));
         }
-        for acceptance in request.acceptances {
+        if request.drain {
+            self.connection.drain();
+        }
+        let acceptances =
+            request.acceptances.into_iter().map(|it| (it.match_id, it.seat, Some(it.nonce)));
+        let declines = request.declines.into_iter().map(|it| (it.match_id, it.seat, None));
+        for (id, seat, nonce) in acceptances.chain(declines) {
             let Some((permit, turn)) = self.permits().await else { return };
             let this = self.clone();
             tokio::spawn(async move {
-                let (id, same) = (acceptance.match_id.clone(), this.clone());
-                let outcome = this
-                    .write(&id, move |live| async move { same.accept(&live, &acceptance).await })
-                    .await;
+                let same = this.clone();
+                let reply = move |live| async move {
+                    same.reply_to_seating(&live, seat, nonce.as_deref()).await
+                };
+                let outcome = this.write(&id, reply).await;
                 drop(turn);
                 if let Err(error) = outcome {
                     this.connection.refuse(protocol::refusal(&id, 0, error), permit);
@@ -90,17 +98,32 @@ impl Inbound {
         }
     }
 
-    async fn accept(&self, live: &Arc<LiveMatch>, acceptance: &proto::Acceptance) -> Result<()> {
+    /// Accepts a seat with a nonce, or with none declines it.
+    async fn reply_to_seating(
+        &self,
+        live: &Arc<LiveMatch>,
+        seat: Option<u32>,
+        nonce: Option<&[u8]>,
+    ) -> Result<()> {
         let change = |state: &LiveState, draft: &mut Draft| {
             let snapshot = &state.snapshot;
             let seat = own_seat(
                 &self.connection,
                 snapshot,
-                acceptance.seat.and_then(|seat| snapshot.game.seat(seat)),
+                seat.and_then(|seat| snapshot.game.seat(seat)),
             )?;
             let awaited =
                 snapshot.state() == MatchState::Waiting && snapshot.awaited.contains(seat);
-            if awaited { take_seat(draft, seat, "", &acceptance.nonce) } else { Ok(()) }
+            match nonce {
+                Some(nonce) if awaited => return take_seat(draft, seat, "", nonce),
+                Some(_) => return Ok(()),
+                // No seat can leave before play begins.
+                None if snapshot.state() == MatchState::Waiting || snapshot.can_start() => {
+                    draft.stop(EndReason::Aborted);
+                }
+                None => draft.leave(seat, LeaveReason::Resigned),
+            }
+            draft.finish()
         };
         let outcome = self.matches.driver.commit(live, change).await;
         // An invitation is sent once a stream, so only a new stream gets this one again.

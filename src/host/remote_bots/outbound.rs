@@ -7,14 +7,16 @@ use std::sync::Arc;
 
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
+use super::admission::MatchAdmission;
 use super::connection::BotConnection;
-use super::protocol::{self, BotSeat, ResponseBuilder};
+use super::protocol::{self, BotSeat, Extras, ResponseBuilder};
 use super::registry::Registration;
+use crate::game::Viewer;
 use crate::host::error::Result;
 use crate::host::limits::HEARTBEAT;
 use crate::host::matches::{LiveMatch, Matches, Snapshot, Subscriber};
 use crate::proto::{self, MatchState, served};
-use crate::rules::{Seat, limits};
+use crate::rules::{Seat, Seats, limits};
 use crate::scheduler::Job;
 use crate::store::MatchId;
 
@@ -22,7 +24,11 @@ pub(super) struct Outbound {
     matches: Arc<Matches>,
     connection: Arc<BotConnection>,
     _registration: Registration,
-    observations: bool,
+    extras: Extras,
+    admission: MatchAdmission,
+    /// The seats that the bot knew on an earlier stream, and has not been told of on this one, each
+    /// with the last hole whose outcome it has.
+    known: HashMap<(MatchId, Seat), u32>,
     /// How many more decisions the bot will take.
     room: usize,
     seats: HashMap<(MatchId, Seat), SeatCursor>,
@@ -58,7 +64,9 @@ impl Outbound {
             matches,
             connection: registration.connection.clone(),
             _registration: registration,
-            observations: hello.observations,
+            extras: hello.into(),
+            admission: MatchAdmission::default(),
+            known: hello.known_seats.iter().filter_map(known_seat).collect(),
             room: hello.max_decisions as usize,
             seats: HashMap::new(),
             waiting: VecDeque::new(),
@@ -108,7 +116,14 @@ impl Outbound {
                 self.offer(key, &mut batch);
             } else if let Some(live) = self.connection.next_changed() {
                 self.catch_up(&live, &mut batch);
+            } else if let Some(&key @ (id, seat)) = self.known.keys().next() {
+                // Each that the server has was in the queue of changes from the start.
+                self.known.remove(&key);
+                batch.lost(id.to_string(), seat);
             } else {
+                if self.connection.is_draining() && self.admission.close() {
+                    self.connection.close(Ok(()));
+                }
                 break;
             }
         }
@@ -137,23 +152,42 @@ impl Outbound {
         if snapshot.roster.has_changed() {
             self.forget_lost_seats(live, snapshot, batch);
         }
-        for seat in
-            snapshot.game.seats().iter().filter(|&seat| self.connection.plays(snapshot, seat))
-        {
+        let own: Seats = snapshot
+            .game
+            .seats()
+            .iter()
+            .filter(|&seat| self.connection.plays(snapshot, seat))
+            .collect();
+        let active = !over && !(own & snapshot.game.view(Viewer::Spectator).present()).is_empty();
+        let known = own.iter().any(|seat| self.known.contains_key(&(live.id, seat)));
+        if !self.admission.admit(&self.connection, live, active, known) {
+            return;
+        }
+        for seat in own.iter() {
             let (key, at) = ((live.id, seat), bot_seat(live, snapshot, seat));
             let cursor = match self.seats.entry(key) {
                 Entry::Occupied(cursor) => cursor.into_mut(),
-                Entry::Vacant(_) if over => continue,
+                Entry::Vacant(_) if over && !self.known.contains_key(&key) => continue,
                 Entry::Vacant(place) => {
                     let commitment = live.seed.commitment();
                     let awaited =
                         snapshot.state() == MatchState::Waiting && snapshot.awaited.contains(seat);
                     batch.seating(at, if live.for_arena { &[] } else { &commitment }, awaited);
                     let from = snapshot.player(seat).moved_after;
+                    let outcomes_to = self.known.remove(&key).map_or(from, |hole| {
+                        state
+                            .history
+                            .outcomes(0)
+                            .iter()
+                            .take(hole as usize)
+                            .next_back()
+                            .copied()
+                            .unwrap_or(0)
+                    });
                     let live = live.clone();
                     place.insert(SeatCursor {
                         live,
-                        outcomes_to: from,
+                        outcomes_to,
                         decision_id: 0,
                         events_from: from,
                         events_to: from,
@@ -226,11 +260,17 @@ impl Outbound {
             cursor.events_from,
             |seq| state.history.events(seq),
             snapshot.time_left_ms(seat, self.matches.context.time.now()),
-            self.observations,
+            self.extras,
         );
     }
 }
 
 fn bot_seat<'a>(live: &'a LiveMatch, snapshot: &'a Snapshot, seat: Seat) -> BotSeat<'a> {
     BotSeat { match_id: &live.id, game: &snapshot.game, seat, seq: snapshot.seq }
+}
+
+/// None for a seat that no match can have.
+fn known_seat(known: &proto::KnownSeat) -> Option<((MatchId, Seat), u32)> {
+    let seat = known.seat.map(|seat| seat as usize).filter(|&seat| seat < limits::SEATS)?;
+    Some(((known.match_id.parse().ok()?, Seat::new(seat)), known.hole))
 }

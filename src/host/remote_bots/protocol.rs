@@ -13,10 +13,14 @@ use crate::host::error::{Error, Result};
 use crate::host::limits::{DECISION_EVENTS, DECISIONS, NAME, STREAM_PIECE, USUAL_DECISIONS};
 use crate::proto::{self, ErrorReason, event::Kind, outcome, served};
 use crate::rules::Seat;
+use crate::text::{Narrator, TableSnapshot};
 use crate::{env, wire};
 
 /// The most games that a hello may name.
 const MAX_GAMES: usize = 256;
+
+/// The most seats that a hello may ask about.
+const MAX_KNOWN_SEATS: usize = 1024;
 
 /// The most answers in one message, and the most that a stream may have uncommitted.
 pub(crate) const MAX_ANSWERS: usize = 2 * DECISIONS as usize;
@@ -55,6 +59,9 @@ pub(crate) fn read_hello(hello: Option<proto::Hello>) -> Result<proto::Hello> {
             "games holds at most {MAX_GAMES} names, such as \"play-nine\""
         )));
     }
+    if hello.known_seats.len() > MAX_KNOWN_SEATS {
+        return Err(Error::invalid(format!("known_seats holds at most {MAX_KNOWN_SEATS}")));
+    }
     match hello.max_decisions {
         0 => hello.max_decisions = USUAL_DECISIONS,
         1..=DECISIONS => {}
@@ -69,9 +76,12 @@ pub(crate) fn read_hello(hello: Option<proto::Hello>) -> Result<proto::Hello> {
 
 /// Refuses a message that is too long. The refusal ends the stream.
 pub(crate) fn check_request(request: &proto::PlayRequest) -> Result<()> {
-    if request.answers.len().max(request.acceptances.len()) > MAX_ANSWERS {
-        let message =
-            format!("a message has at most {MAX_ANSWERS} answers, and as many acceptances");
+    if request.answers.len().max(request.acceptances.len()).max(request.declines.len())
+        > MAX_ANSWERS
+    {
+        let message = format!(
+            "a message has at most {MAX_ANSWERS} answers, and as many acceptances and declines"
+        );
         return Err(Error::new(ErrorReason::LimitReached, message));
     }
     Ok(())
@@ -103,6 +113,19 @@ pub(crate) struct BotSeat<'a> {
     pub seq: u32,
 }
 
+/// What a bot's hello asks to have added to each decision.
+#[derive(Clone, Copy)]
+pub(crate) struct Extras {
+    observations: bool,
+    text: bool,
+}
+
+impl From<&proto::Hello> for Extras {
+    fn from(hello: &proto::Hello) -> Extras {
+        Extras { observations: hello.observations, text: hello.include_text }
+    }
+}
+
 /// Builds one `PlayResponse`, and estimates its size.
 #[derive(Default)]
 pub(crate) struct ResponseBuilder {
@@ -132,14 +155,14 @@ impl ResponseBuilder {
 
     /// Asks for the seat's pending decision. It comes with the events after number `after`, or the
     /// last [`DECISION_EVENTS`] or 2 MiB of them, as the seat may see them. `events_after` gives the match's
-    /// events that follow a number. `observations` is the flag in the bot's hello.
+    /// events that follow a number.
     pub fn decision<I: IntoIterator<Item = proto::Event>>(
         &mut self,
         at: BotSeat<'_>,
         after: u32,
         events_after: impl FnOnce(u32) -> I,
         time_left_ms: Option<u32>,
-        observations: bool,
+        extras: Extras,
     ) {
         let BotSeat { match_id, game, seat, seq } = at;
         let viewer = Viewer::Seat(seat);
@@ -155,14 +178,16 @@ impl ResponseBuilder {
             }
         }
         let (observation, action_mask) =
-            if observations { env::arrays(&game.view(viewer)) } else { Default::default() };
-        self.size += DECISION_SIZE + bytes + observation.len();
+            if extras.observations { env::arrays(&game.view(viewer)) } else { Default::default() };
+        let text = if extras.text { decision_text(at, &events) } else { String::new() };
+        self.size += DECISION_SIZE + bytes + observation.len() + text.len();
         self.response.decisions.push(served::BotDecision {
             match_id: match_id.to_string(),
             decision: wire::encoded_decision(game, seat, seq, time_left_ms),
             events: events.into(),
             observation,
             action_mask,
+            text,
         });
     }
 
@@ -198,6 +223,13 @@ impl ResponseBuilder {
         });
     }
 
+    /// Tells the bot that a match which it knows of is gone.
+    pub fn lost(&mut self, match_id: String, seat: Seat) {
+        self.size += DECISION_SIZE;
+        let kind = Some(outcome::Kind::MatchEnded(proto::MatchEnded::default()));
+        self.response.outcomes.push(proto::Outcome { match_id, seat: Some(seat.into()), kind });
+    }
+
     /// Adds a [`refusal`].
     pub fn refusal(&mut self, refusal: proto::Refusal) {
         self.size += DECISION_SIZE;
@@ -213,4 +245,16 @@ impl ResponseBuilder {
     pub fn finish(self) -> Option<served::PlayResponse> {
         (self.size > 0 || self.response.welcome).then_some(self.response)
     }
+}
+
+/// `events` are those that the seat is sent, encoded. A bot is not told who its opponents are.
+fn decision_text(BotSeat { game, seat, .. }: BotSeat<'_>, events: &VecDeque<Vec<u8>>) -> String {
+    let narrator = Narrator::new(game.rules().clone(), &vec![""; game.seats().len()]);
+    let recent = events.iter().skip(events.len().saturating_sub(Narrator::RECENT_EVENTS));
+    let recent: Vec<_> =
+        recent.filter_map(|bytes| proto::SeenEvent::decode(&bytes[..]).ok()).collect();
+    let view = game.view(Viewer::Seat(seat));
+    let (told, legal) =
+        (wire::text::recent_events(&narrator, game, &recent), Vec::from_iter(view.legal().iter()));
+    narrator.decision(told, &TableSnapshot::from(&view), seat, &legal)
 }

@@ -27,7 +27,7 @@ fn lobby(seats: usize, events: Vec<Kind>) -> Log {
 /// A whole log, with one more event just before its twentieth move.
 fn interrupted(kind: Kind) -> (Log, u32) {
     let mut log = plain(1);
-    let at = log.decisions().unwrap()[20].seq;
+    let at = log.decisions(false).unwrap()[20].seq;
     log.events.insert(at as usize - 1, proto::Event { kind: Some(kind), ..Default::default() });
     (1..).zip(&mut log.events).for_each(|(seq, event)| event.seq = seq);
     (log, at)

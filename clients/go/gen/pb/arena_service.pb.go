@@ -55,7 +55,22 @@ type RunArenaRequest struct {
 	// adapts the number to the bots' speed.
 	Concurrency uint32 `protobuf:"varint,11,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
 	// Sends each match's log, once every match with the same deal is over.
-	Logs          bool `protobuf:"varint,12,opt,name=logs,proto3" json:"logs,omitempty"`
+	Logs bool `protobuf:"varint,12,opt,name=logs,proto3" json:"logs,omitempty"`
+	// What reports and logs call each of `bots`, in 1 to 4,096 bytes. If the list
+	// is empty, they use `bots`.
+	Names []string `protobuf:"bytes,13,rep,name=names,proto3" json:"names,omitempty"`
+	// Plays only the tables that have the first bot. If `seats` is 0, a table has
+	// the game's minimum.
+	Gauntlet bool `protobuf:"varint,14,opt,name=gauntlet,proto3" json:"gauntlet,omitempty"`
+	// With `until_significant`: also stops once every lead is shown to be within
+	// this many strokes a hole. If 0, bots are never called equal.
+	Margin float64 `protobuf:"fixed64,15,opt,name=margin,proto3" json:"margin,omitempty"`
+	// Adds a `checkpoint` to updates. It needs `seed`, and fails for a round robin
+	// whose checkpoint could pass 1,000,000 bytes.
+	Checkpoints bool `protobuf:"varint,16,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
+	// A `checkpoint` to go on from. The request must be the one that it came from,
+	// though `matches`, `concurrency` and `logs` may differ.
+	ResumeFrom    []byte `protobuf:"bytes,17,opt,name=resume_from,json=resumeFrom,proto3" json:"resume_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -174,6 +189,133 @@ func (x *RunArenaRequest) GetLogs() bool {
 	return false
 }
 
+func (x *RunArenaRequest) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *RunArenaRequest) GetGauntlet() bool {
+	if x != nil {
+		return x.Gauntlet
+	}
+	return false
+}
+
+func (x *RunArenaRequest) GetMargin() float64 {
+	if x != nil {
+		return x.Margin
+	}
+	return 0
+}
+
+func (x *RunArenaRequest) GetCheckpoints() bool {
+	if x != nil {
+		return x.Checkpoints
+	}
+	return false
+}
+
+func (x *RunArenaRequest) GetResumeFrom() []byte {
+	if x != nil {
+		return x.ResumeFrom
+	}
+	return nil
+}
+
+// Asks to end an arena.
+type StopArenaRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `RunArenaResponse.arena_id`.
+	ArenaId string `protobuf:"bytes,1,opt,name=arena_id,json=arenaId,proto3" json:"arena_id,omitempty"`
+	// Has the last updates carry `unfinished_logs`.
+	UnfinishedLogs bool `protobuf:"varint,2,opt,name=unfinished_logs,json=unfinishedLogs,proto3" json:"unfinished_logs,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *StopArenaRequest) Reset() {
+	*x = StopArenaRequest{}
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopArenaRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopArenaRequest) ProtoMessage() {}
+
+func (x *StopArenaRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopArenaRequest.ProtoReflect.Descriptor instead.
+func (*StopArenaRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *StopArenaRequest) GetArenaId() string {
+	if x != nil {
+		return x.ArenaId
+	}
+	return ""
+}
+
+func (x *StopArenaRequest) GetUnfinishedLogs() bool {
+	if x != nil {
+		return x.UnfinishedLogs
+	}
+	return false
+}
+
+// The arena is stopping.
+type StopArenaResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopArenaResponse) Reset() {
+	*x = StopArenaResponse{}
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopArenaResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopArenaResponse) ProtoMessage() {}
+
+func (x *StopArenaResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopArenaResponse.ProtoReflect.Descriptor instead.
+func (*StopArenaResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{2}
+}
+
 // An update. The first is sent immediately, and then at least one every 15 seconds.
 type RunArenaResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -183,14 +325,23 @@ type RunArenaResponse struct {
 	// previous update.
 	Logs []*ArenaLog `protobuf:"bytes,2,rep,name=logs,proto3" json:"logs,omitempty"`
 	// The arena is over, and this is the last update.
-	Ended         bool `protobuf:"varint,3,opt,name=ended,proto3" json:"ended,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Ended bool `protobuf:"varint,3,opt,name=ended,proto3" json:"ended,omitempty"`
+	// The id for StopArena. Keep it secret.
+	ArenaId string `protobuf:"bytes,4,opt,name=arena_id,json=arenaId,proto3" json:"arena_id,omitempty"`
+	// With `RunArenaRequest.checkpoints`: the results so far, for `resume_from`.
+	// Empty if the logs of those results have yet to be sent.
+	Checkpoint []byte `protobuf:"bytes,5,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	// The logs of the matches that were still running, each up to its pending
+	// decision. They are sent when a bot stops answering, before the call fails,
+	// and when StopArena asks for them.
+	UnfinishedLogs []*ArenaLog `protobuf:"bytes,6,rep,name=unfinished_logs,json=unfinishedLogs,proto3" json:"unfinished_logs,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *RunArenaResponse) Reset() {
 	*x = RunArenaResponse{}
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[1]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -202,7 +353,7 @@ func (x *RunArenaResponse) String() string {
 func (*RunArenaResponse) ProtoMessage() {}
 
 func (x *RunArenaResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[1]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -215,7 +366,7 @@ func (x *RunArenaResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunArenaResponse.ProtoReflect.Descriptor instead.
 func (*RunArenaResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{1}
+	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *RunArenaResponse) GetReport() *ArenaReport {
@@ -239,6 +390,27 @@ func (x *RunArenaResponse) GetEnded() bool {
 	return false
 }
 
+func (x *RunArenaResponse) GetArenaId() string {
+	if x != nil {
+		return x.ArenaId
+	}
+	return ""
+}
+
+func (x *RunArenaResponse) GetCheckpoint() []byte {
+	if x != nil {
+		return x.Checkpoint
+	}
+	return nil
+}
+
+func (x *RunArenaResponse) GetUnfinishedLogs() []*ArenaLog {
+	if x != nil {
+		return x.UnfinishedLogs
+	}
+	return nil
+}
+
 // The log of one match of an arena.
 type ArenaLog struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -252,7 +424,7 @@ type ArenaLog struct {
 
 func (x *ArenaLog) Reset() {
 	*x = ArenaLog{}
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[2]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +436,7 @@ func (x *ArenaLog) String() string {
 func (*ArenaLog) ProtoMessage() {}
 
 func (x *ArenaLog) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[2]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +449,7 @@ func (x *ArenaLog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArenaLog.ProtoReflect.Descriptor instead.
 func (*ArenaLog) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{2}
+	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ArenaLog) GetNumber() uint32 {
@@ -310,7 +482,8 @@ type ArenaReport struct {
 	Decisions uint64 `protobuf:"varint,5,opt,name=decisions,proto3" json:"decisions,omitempty"`
 	// The time since the arena began.
 	Seconds float64 `protobuf:"fixed64,6,opt,name=seconds,proto3" json:"seconds,omitempty"`
-	// The seed that repeats the arena. Only in the last update.
+	// The seed that repeats the arena. Only in the last update, which may be
+	// followed by a failure.
 	Seed *uint64 `protobuf:"varint,7,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
 	// Each bot's results, in the order of the request.
 	Bots []*ArenaBot `protobuf:"bytes,8,rep,name=bots,proto3" json:"bots,omitempty"`
@@ -322,14 +495,18 @@ type ArenaReport struct {
 	// The leads have the luck of the cards taken out.
 	LuckRemoved bool `protobuf:"varint,11,opt,name=luck_removed,json=luckRemoved,proto3" json:"luck_removed,omitempty"`
 	// Warnings to show with these results.
-	Notices       []string `protobuf:"bytes,12,rep,name=notices,proto3" json:"notices,omitempty"`
+	Notices []string `protobuf:"bytes,12,rep,name=notices,proto3" json:"notices,omitempty"`
+	// With `margin`: every pair's lead is shown to be within it.
+	Equal bool `protobuf:"varint,13,opt,name=equal,proto3" json:"equal,omitempty"`
+	// With `until_significant`: the sequential test has ended the arena.
+	Concluded     bool `protobuf:"varint,14,opt,name=concluded,proto3" json:"concluded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ArenaReport) Reset() {
 	*x = ArenaReport{}
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[3]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -341,7 +518,7 @@ func (x *ArenaReport) String() string {
 func (*ArenaReport) ProtoMessage() {}
 
 func (x *ArenaReport) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[3]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -354,7 +531,7 @@ func (x *ArenaReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArenaReport.ProtoReflect.Descriptor instead.
 func (*ArenaReport) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{3}
+	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ArenaReport) GetGame() string {
@@ -441,6 +618,20 @@ func (x *ArenaReport) GetNotices() []string {
 	return nil
 }
 
+func (x *ArenaReport) GetEqual() bool {
+	if x != nil {
+		return x.Equal
+	}
+	return false
+}
+
+func (x *ArenaReport) GetConcluded() bool {
+	if x != nil {
+		return x.Concluded
+	}
+	return false
+}
+
 // One bot's results. An estimate is absent until there is something to measure.
 type ArenaBot struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -480,7 +671,7 @@ type ArenaBot struct {
 
 func (x *ArenaBot) Reset() {
 	*x = ArenaBot{}
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[4]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -492,7 +683,7 @@ func (x *ArenaBot) String() string {
 func (*ArenaBot) ProtoMessage() {}
 
 func (x *ArenaBot) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[4]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -505,7 +696,7 @@ func (x *ArenaBot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArenaBot.ProtoReflect.Descriptor instead.
 func (*ArenaBot) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{4}
+	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ArenaBot) GetName() string {
@@ -614,14 +805,18 @@ type ArenaPair struct {
 	// The other bot's index, which is greater than `bot`.
 	Opponent *uint32 `protobuf:"varint,2,opt,name=opponent,proto3,oneof" json:"opponent,omitempty"`
 	// The strokes a hole by which `bot` beat `opponent`.
-	Lead          *Estimate `protobuf:"bytes,3,opt,name=lead,proto3" json:"lead,omitempty"`
+	Lead *Estimate `protobuf:"bytes,3,opt,name=lead,proto3" json:"lead,omitempty"`
+	// The index of the bot that is significantly ahead of the other, if one is.
+	Better *uint32 `protobuf:"varint,4,opt,name=better,proto3,oneof" json:"better,omitempty"`
+	// With `margin`: `lead` is shown to be within it.
+	Equal         bool `protobuf:"varint,5,opt,name=equal,proto3" json:"equal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ArenaPair) Reset() {
 	*x = ArenaPair{}
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[5]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +828,7 @@ func (x *ArenaPair) String() string {
 func (*ArenaPair) ProtoMessage() {}
 
 func (x *ArenaPair) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[5]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +841,7 @@ func (x *ArenaPair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArenaPair.ProtoReflect.Descriptor instead.
 func (*ArenaPair) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{5}
+	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ArenaPair) GetBot() uint32 {
@@ -670,6 +865,20 @@ func (x *ArenaPair) GetLead() *Estimate {
 	return nil
 }
 
+func (x *ArenaPair) GetBetter() uint32 {
+	if x != nil && x.Better != nil {
+		return *x.Better
+	}
+	return 0
+}
+
+func (x *ArenaPair) GetEqual() bool {
+	if x != nil {
+		return x.Equal
+	}
+	return false
+}
+
 // A measured figure.
 type Estimate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -685,7 +894,7 @@ type Estimate struct {
 
 func (x *Estimate) Reset() {
 	*x = Estimate{}
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[6]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -697,7 +906,7 @@ func (x *Estimate) String() string {
 func (*Estimate) ProtoMessage() {}
 
 func (x *Estimate) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_arena_service_proto_msgTypes[6]
+	mi := &file_backnine_v1_arena_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -710,7 +919,7 @@ func (x *Estimate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Estimate.ProtoReflect.Descriptor instead.
 func (*Estimate) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{6}
+	return file_backnine_v1_arena_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Estimate) GetValue() float64 {
@@ -738,7 +947,7 @@ var File_backnine_v1_arena_service_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_arena_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fbacknine/v1/arena_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/match.proto\x1a\x17backnine/v1/rules.proto\"\xb0\x03\n" +
+	"\x1fbacknine/v1/arena_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/match.proto\x1a\x17backnine/v1/rules.proto\"\xbd\x04\n" +
 	"\x0fRunArenaRequest\x12.\n" +
 	"\x05rules\x18\x01 \x01(\v2\x18.backnine.v1.RulesSourceR\x05rules\x12\x12\n" +
 	"\x04bots\x18\x02 \x03(\tR\x04bots\x12\x18\n" +
@@ -754,17 +963,32 @@ const file_backnine_v1_arena_service_proto_rawDesc = "" +
 	"\x05clock\x18\n" +
 	" \x01(\v2\x12.backnine.v1.ClockR\x05clock\x12 \n" +
 	"\vconcurrency\x18\v \x01(\rR\vconcurrency\x12\x12\n" +
-	"\x04logs\x18\f \x01(\bR\x04logsB\a\n" +
+	"\x04logs\x18\f \x01(\bR\x04logs\x12\x14\n" +
+	"\x05names\x18\r \x03(\tR\x05names\x12\x1a\n" +
+	"\bgauntlet\x18\x0e \x01(\bR\bgauntlet\x12\x16\n" +
+	"\x06margin\x18\x0f \x01(\x01R\x06margin\x12 \n" +
+	"\vcheckpoints\x18\x10 \x01(\bR\vcheckpoints\x12\x1f\n" +
+	"\vresume_from\x18\x11 \x01(\fR\n" +
+	"resumeFromB\a\n" +
 	"\x05_seedB\b\n" +
 	"\x06_holesB\x0e\n" +
-	"\f_remove_luck\"\x85\x01\n" +
+	"\f_remove_luck\"V\n" +
+	"\x10StopArenaRequest\x12\x19\n" +
+	"\barena_id\x18\x01 \x01(\tR\aarenaId\x12'\n" +
+	"\x0funfinished_logs\x18\x02 \x01(\bR\x0eunfinishedLogs\"\x13\n" +
+	"\x11StopArenaResponse\"\x80\x02\n" +
 	"\x10RunArenaResponse\x120\n" +
 	"\x06report\x18\x01 \x01(\v2\x18.backnine.v1.ArenaReportR\x06report\x12)\n" +
 	"\x04logs\x18\x02 \x03(\v2\x15.backnine.v1.ArenaLogR\x04logs\x12\x14\n" +
-	"\x05ended\x18\x03 \x01(\bR\x05ended\"6\n" +
+	"\x05ended\x18\x03 \x01(\bR\x05ended\x12\x19\n" +
+	"\barena_id\x18\x04 \x01(\tR\aarenaId\x12\x1e\n" +
+	"\n" +
+	"checkpoint\x18\x05 \x01(\fR\n" +
+	"checkpoint\x12>\n" +
+	"\x0funfinished_logs\x18\x06 \x03(\v2\x15.backnine.v1.ArenaLogR\x0eunfinishedLogs\"6\n" +
 	"\bArenaLog\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12\x12\n" +
-	"\x04file\x18\x02 \x01(\fR\x04file\"\xf9\x02\n" +
+	"\x04file\x18\x02 \x01(\fR\x04file\"\xad\x03\n" +
 	"\vArenaReport\x12\x12\n" +
 	"\x04game\x18\x01 \x01(\tR\x04game\x12\x14\n" +
 	"\x05seats\x18\x02 \x01(\rR\x05seats\x12\x18\n" +
@@ -778,7 +1002,9 @@ const file_backnine_v1_arena_service_proto_rawDesc = "" +
 	"\x04best\x18\n" +
 	" \x01(\rH\x01R\x04best\x88\x01\x01\x12!\n" +
 	"\fluck_removed\x18\v \x01(\bR\vluckRemoved\x12\x18\n" +
-	"\anotices\x18\f \x03(\tR\anoticesB\a\n" +
+	"\anotices\x18\f \x03(\tR\anotices\x12\x14\n" +
+	"\x05equal\x18\r \x01(\bR\x05equal\x12\x1c\n" +
+	"\tconcluded\x18\x0e \x01(\bR\tconcludedB\a\n" +
 	"\x05_seedB\a\n" +
 	"\x05_best\"\xac\x04\n" +
 	"\bArenaBot\x12\x12\n" +
@@ -797,21 +1023,25 @@ const file_backnine_v1_arena_service_proto_rawDesc = "" +
 	"\btimeouts\x18\v \x01(\x04R\btimeouts\x12#\n" +
 	"\rillegal_moves\x18\f \x01(\x04R\fillegalMoves\x12\x1a\n" +
 	"\bforfeits\x18\r \x01(\rR\bforfeits\x12!\n" +
-	"\fcapped_holes\x18\x0e \x01(\x04R\vcappedHoles\"\x83\x01\n" +
+	"\fcapped_holes\x18\x0e \x01(\x04R\vcappedHoles\"\xc1\x01\n" +
 	"\tArenaPair\x12\x15\n" +
 	"\x03bot\x18\x01 \x01(\rH\x00R\x03bot\x88\x01\x01\x12\x1f\n" +
 	"\bopponent\x18\x02 \x01(\rH\x01R\bopponent\x88\x01\x01\x12)\n" +
-	"\x04lead\x18\x03 \x01(\v2\x15.backnine.v1.EstimateR\x04leadB\x06\n" +
+	"\x04lead\x18\x03 \x01(\v2\x15.backnine.v1.EstimateR\x04lead\x12\x1b\n" +
+	"\x06better\x18\x04 \x01(\rH\x02R\x06better\x88\x01\x01\x12\x14\n" +
+	"\x05equal\x18\x05 \x01(\bR\x05equalB\x06\n" +
 	"\x04_botB\v\n" +
-	"\t_opponent\"a\n" +
+	"\t_opponentB\t\n" +
+	"\a_better\"a\n" +
 	"\bEstimate\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x15\n" +
 	"\x03low\x18\x02 \x01(\x01H\x00R\x03low\x88\x01\x01\x12\x17\n" +
 	"\x04high\x18\x03 \x01(\x01H\x01R\x04high\x88\x01\x01B\x06\n" +
 	"\x04_lowB\a\n" +
-	"\x05_high2Y\n" +
+	"\x05_high2\xa5\x01\n" +
 	"\fArenaService\x12I\n" +
-	"\bRunArena\x12\x1c.backnine.v1.RunArenaRequest\x1a\x1d.backnine.v1.RunArenaResponse0\x01B\x93\x01\n" +
+	"\bRunArena\x12\x1c.backnine.v1.RunArenaRequest\x1a\x1d.backnine.v1.RunArenaResponse0\x01\x12J\n" +
+	"\tStopArena\x12\x1d.backnine.v1.StopArenaRequest\x1a\x1e.backnine.v1.StopArenaResponseB\x93\x01\n" +
 	"\x0fcom.backnine.v1B\x11ArenaServiceProtoP\x01Z backnine.example/backnine/gen/pb\xa2\x02\x03BXX\xaa\x02\vBacknine.V1\xca\x02\vBacknine\\V1\xe2\x02\x17Backnine\\V1\\GPBMetadata\xea\x02\fBacknine::V1b\x06proto3"
 
 var (
@@ -826,38 +1056,43 @@ func file_backnine_v1_arena_service_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_arena_service_proto_rawDescData
 }
 
-var file_backnine_v1_arena_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_backnine_v1_arena_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_backnine_v1_arena_service_proto_goTypes = []any{
-	(*RunArenaRequest)(nil),  // 0: backnine.v1.RunArenaRequest
-	(*RunArenaResponse)(nil), // 1: backnine.v1.RunArenaResponse
-	(*ArenaLog)(nil),         // 2: backnine.v1.ArenaLog
-	(*ArenaReport)(nil),      // 3: backnine.v1.ArenaReport
-	(*ArenaBot)(nil),         // 4: backnine.v1.ArenaBot
-	(*ArenaPair)(nil),        // 5: backnine.v1.ArenaPair
-	(*Estimate)(nil),         // 6: backnine.v1.Estimate
-	(*RulesSource)(nil),      // 7: backnine.v1.RulesSource
-	(*Clock)(nil),            // 8: backnine.v1.Clock
+	(*RunArenaRequest)(nil),   // 0: backnine.v1.RunArenaRequest
+	(*StopArenaRequest)(nil),  // 1: backnine.v1.StopArenaRequest
+	(*StopArenaResponse)(nil), // 2: backnine.v1.StopArenaResponse
+	(*RunArenaResponse)(nil),  // 3: backnine.v1.RunArenaResponse
+	(*ArenaLog)(nil),          // 4: backnine.v1.ArenaLog
+	(*ArenaReport)(nil),       // 5: backnine.v1.ArenaReport
+	(*ArenaBot)(nil),          // 6: backnine.v1.ArenaBot
+	(*ArenaPair)(nil),         // 7: backnine.v1.ArenaPair
+	(*Estimate)(nil),          // 8: backnine.v1.Estimate
+	(*RulesSource)(nil),       // 9: backnine.v1.RulesSource
+	(*Clock)(nil),             // 10: backnine.v1.Clock
 }
 var file_backnine_v1_arena_service_proto_depIdxs = []int32{
-	7,  // 0: backnine.v1.RunArenaRequest.rules:type_name -> backnine.v1.RulesSource
-	8,  // 1: backnine.v1.RunArenaRequest.clock:type_name -> backnine.v1.Clock
-	3,  // 2: backnine.v1.RunArenaResponse.report:type_name -> backnine.v1.ArenaReport
-	2,  // 3: backnine.v1.RunArenaResponse.logs:type_name -> backnine.v1.ArenaLog
-	4,  // 4: backnine.v1.ArenaReport.bots:type_name -> backnine.v1.ArenaBot
-	5,  // 5: backnine.v1.ArenaReport.pairs:type_name -> backnine.v1.ArenaPair
-	6,  // 6: backnine.v1.ArenaBot.win_rate:type_name -> backnine.v1.Estimate
-	6,  // 7: backnine.v1.ArenaBot.strokes_per_hole:type_name -> backnine.v1.Estimate
-	6,  // 8: backnine.v1.ArenaBot.lead:type_name -> backnine.v1.Estimate
-	6,  // 9: backnine.v1.ArenaBot.rating:type_name -> backnine.v1.Estimate
-	6,  // 10: backnine.v1.ArenaBot.memory_gain:type_name -> backnine.v1.Estimate
-	6,  // 11: backnine.v1.ArenaPair.lead:type_name -> backnine.v1.Estimate
-	0,  // 12: backnine.v1.ArenaService.RunArena:input_type -> backnine.v1.RunArenaRequest
-	1,  // 13: backnine.v1.ArenaService.RunArena:output_type -> backnine.v1.RunArenaResponse
-	13, // [13:14] is the sub-list for method output_type
-	12, // [12:13] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	9,  // 0: backnine.v1.RunArenaRequest.rules:type_name -> backnine.v1.RulesSource
+	10, // 1: backnine.v1.RunArenaRequest.clock:type_name -> backnine.v1.Clock
+	5,  // 2: backnine.v1.RunArenaResponse.report:type_name -> backnine.v1.ArenaReport
+	4,  // 3: backnine.v1.RunArenaResponse.logs:type_name -> backnine.v1.ArenaLog
+	4,  // 4: backnine.v1.RunArenaResponse.unfinished_logs:type_name -> backnine.v1.ArenaLog
+	6,  // 5: backnine.v1.ArenaReport.bots:type_name -> backnine.v1.ArenaBot
+	7,  // 6: backnine.v1.ArenaReport.pairs:type_name -> backnine.v1.ArenaPair
+	8,  // 7: backnine.v1.ArenaBot.win_rate:type_name -> backnine.v1.Estimate
+	8,  // 8: backnine.v1.ArenaBot.strokes_per_hole:type_name -> backnine.v1.Estimate
+	8,  // 9: backnine.v1.ArenaBot.lead:type_name -> backnine.v1.Estimate
+	8,  // 10: backnine.v1.ArenaBot.rating:type_name -> backnine.v1.Estimate
+	8,  // 11: backnine.v1.ArenaBot.memory_gain:type_name -> backnine.v1.Estimate
+	8,  // 12: backnine.v1.ArenaPair.lead:type_name -> backnine.v1.Estimate
+	0,  // 13: backnine.v1.ArenaService.RunArena:input_type -> backnine.v1.RunArenaRequest
+	1,  // 14: backnine.v1.ArenaService.StopArena:input_type -> backnine.v1.StopArenaRequest
+	3,  // 15: backnine.v1.ArenaService.RunArena:output_type -> backnine.v1.RunArenaResponse
+	2,  // 16: backnine.v1.ArenaService.StopArena:output_type -> backnine.v1.StopArenaResponse
+	15, // [15:17] is the sub-list for method output_type
+	13, // [13:15] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_arena_service_proto_init() }
@@ -868,16 +1103,16 @@ func file_backnine_v1_arena_service_proto_init() {
 	file_backnine_v1_match_proto_init()
 	file_backnine_v1_rules_proto_init()
 	file_backnine_v1_arena_service_proto_msgTypes[0].OneofWrappers = []any{}
-	file_backnine_v1_arena_service_proto_msgTypes[3].OneofWrappers = []any{}
 	file_backnine_v1_arena_service_proto_msgTypes[5].OneofWrappers = []any{}
-	file_backnine_v1_arena_service_proto_msgTypes[6].OneofWrappers = []any{}
+	file_backnine_v1_arena_service_proto_msgTypes[7].OneofWrappers = []any{}
+	file_backnine_v1_arena_service_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_arena_service_proto_rawDesc), len(file_backnine_v1_arena_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

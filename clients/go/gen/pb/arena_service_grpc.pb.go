@@ -19,7 +19,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ArenaService_RunArena_FullMethodName = "/backnine.v1.ArenaService/RunArena"
+	ArenaService_RunArena_FullMethodName  = "/backnine.v1.ArenaService/RunArena"
+	ArenaService_StopArena_FullMethodName = "/backnine.v1.ArenaService/StopArena"
 )
 
 // ArenaServiceClient is the client API for ArenaService service.
@@ -32,6 +33,10 @@ type ArenaServiceClient interface {
 	// as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
 	// It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
 	RunArena(ctx context.Context, in *RunArenaRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RunArenaResponse], error)
+	// Ends a running arena early. Its stream then sends a last update, with the
+	// seed. It needs the same credentials as RunArena, and must reach the server
+	// that runs the arena. Safe to repeat; an unknown id is ignored.
+	StopArena(ctx context.Context, in *StopArenaRequest, opts ...grpc.CallOption) (*StopArenaResponse, error)
 }
 
 type arenaServiceClient struct {
@@ -61,6 +66,16 @@ func (c *arenaServiceClient) RunArena(ctx context.Context, in *RunArenaRequest, 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ArenaService_RunArenaClient = grpc.ServerStreamingClient[RunArenaResponse]
 
+func (c *arenaServiceClient) StopArena(ctx context.Context, in *StopArenaRequest, opts ...grpc.CallOption) (*StopArenaResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StopArenaResponse)
+	err := c.cc.Invoke(ctx, ArenaService_StopArena_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ArenaServiceServer is the server API for ArenaService service.
 // All implementations must embed UnimplementedArenaServiceServer
 // for forward compatibility.
@@ -71,6 +86,10 @@ type ArenaServiceServer interface {
 	// as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
 	// It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
 	RunArena(*RunArenaRequest, grpc.ServerStreamingServer[RunArenaResponse]) error
+	// Ends a running arena early. Its stream then sends a last update, with the
+	// seed. It needs the same credentials as RunArena, and must reach the server
+	// that runs the arena. Safe to repeat; an unknown id is ignored.
+	StopArena(context.Context, *StopArenaRequest) (*StopArenaResponse, error)
 	mustEmbedUnimplementedArenaServiceServer()
 }
 
@@ -83,6 +102,9 @@ type UnimplementedArenaServiceServer struct{}
 
 func (UnimplementedArenaServiceServer) RunArena(*RunArenaRequest, grpc.ServerStreamingServer[RunArenaResponse]) error {
 	return status.Error(codes.Unimplemented, "method RunArena not implemented")
+}
+func (UnimplementedArenaServiceServer) StopArena(context.Context, *StopArenaRequest) (*StopArenaResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method StopArena not implemented")
 }
 func (UnimplementedArenaServiceServer) mustEmbedUnimplementedArenaServiceServer() {}
 func (UnimplementedArenaServiceServer) testEmbeddedByValue()                      {}
@@ -116,13 +138,36 @@ func _ArenaService_RunArena_Handler(srv interface{}, stream grpc.ServerStream) e
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ArenaService_RunArenaServer = grpc.ServerStreamingServer[RunArenaResponse]
 
+func _ArenaService_StopArena_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StopArenaRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ArenaServiceServer).StopArena(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ArenaService_StopArena_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ArenaServiceServer).StopArena(ctx, req.(*StopArenaRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ArenaService_ServiceDesc is the grpc.ServiceDesc for ArenaService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
 var ArenaService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "backnine.v1.ArenaService",
 	HandlerType: (*ArenaServiceServer)(nil),
-	Methods:     []grpc.MethodDesc{},
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "StopArena",
+			Handler:    _ArenaService_StopArena_Handler,
+		},
+	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "RunArena",

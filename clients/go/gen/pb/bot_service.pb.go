@@ -29,7 +29,12 @@ type PlayRequest struct {
 	// Answers to decisions, in any order.
 	Answers []*Answer `protobuf:"bytes,2,rep,name=answers,proto3" json:"answers,omitempty"`
 	// Answers to seatings that have `awaited` set.
-	Acceptances   []*Acceptance `protobuf:"bytes,3,rep,name=acceptances,proto3" json:"acceptances,omitempty"`
+	Acceptances []*Acceptance `protobuf:"bytes,3,rep,name=acceptances,proto3" json:"acceptances,omitempty"`
+	// Seats that the bot will not play.
+	Declines []*Decline `protobuf:"bytes,4,rep,name=declines,proto3" json:"declines,omitempty"`
+	// From now on this stream takes no new match. The server ends it, with status
+	// OK, once the matches that it was told of are over.
+	Drain         bool `protobuf:"varint,5,opt,name=drain,proto3" json:"drain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -85,6 +90,20 @@ func (x *PlayRequest) GetAcceptances() []*Acceptance {
 	return nil
 }
 
+func (x *PlayRequest) GetDeclines() []*Decline {
+	if x != nil {
+		return x.Declines
+	}
+	return nil
+}
+
+func (x *PlayRequest) GetDrain() bool {
+	if x != nil {
+		return x.Drain
+	}
+	return false
+}
+
 // A bot's introduction.
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -97,7 +116,17 @@ type Hello struct {
 	// 4,096.
 	MaxDecisions uint32 `protobuf:"varint,3,opt,name=max_decisions,json=maxDecisions,proto3" json:"max_decisions,omitempty"`
 	// Adds to each decision the arrays that EnvService would give for it.
-	Observations  bool `protobuf:"varint,4,opt,name=observations,proto3" json:"observations,omitempty"`
+	Observations bool `protobuf:"varint,4,opt,name=observations,proto3" json:"observations,omitempty"`
+	// Adds `BotDecision.text` to each decision.
+	IncludeText bool `protobuf:"varint,5,opt,name=include_text,json=includeText,proto3" json:"include_text,omitempty"`
+	// The most matches that the bot plays at once; no limit if 0. While it has that
+	// many, creating a match with it fails with LIMIT_REACHED. A match that was
+	// created all the same, as while the bot was away, is announced once there is
+	// room, and its clock runs meanwhile.
+	MaxMatches uint32 `protobuf:"varint,6,opt,name=max_matches,json=maxMatches,proto3" json:"max_matches,omitempty"`
+	// After a lost stream: the seats whose matches the bot has not seen end, at most
+	// 1,024. It is sent the outcomes that it missed for each.
+	KnownSeats    []*KnownSeat `protobuf:"bytes,7,rep,name=known_seats,json=knownSeats,proto3" json:"known_seats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -160,6 +189,146 @@ func (x *Hello) GetObservations() bool {
 	return false
 }
 
+func (x *Hello) GetIncludeText() bool {
+	if x != nil {
+		return x.IncludeText
+	}
+	return false
+}
+
+func (x *Hello) GetMaxMatches() uint32 {
+	if x != nil {
+		return x.MaxMatches
+	}
+	return 0
+}
+
+func (x *Hello) GetKnownSeats() []*KnownSeat {
+	if x != nil {
+		return x.KnownSeats
+	}
+	return nil
+}
+
+// A seat that a bot was told of on an earlier stream.
+type KnownSeat struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The match.
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// The seat.
+	Seat *uint32 `protobuf:"varint,2,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The last hole whose outcome the bot has; 0 for none.
+	Hole          uint32 `protobuf:"varint,3,opt,name=hole,proto3" json:"hole,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KnownSeat) Reset() {
+	*x = KnownSeat{}
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KnownSeat) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KnownSeat) ProtoMessage() {}
+
+func (x *KnownSeat) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KnownSeat.ProtoReflect.Descriptor instead.
+func (*KnownSeat) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *KnownSeat) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *KnownSeat) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *KnownSeat) GetHole() uint32 {
+	if x != nil {
+		return x.Hole
+	}
+	return 0
+}
+
+// Gives up a seat. The seat resigns; a match that has not been dealt is aborted.
+type Decline struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The match.
+	MatchId string `protobuf:"bytes,1,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`
+	// The seat.
+	Seat          *uint32 `protobuf:"varint,2,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Decline) Reset() {
+	*x = Decline{}
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Decline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Decline) ProtoMessage() {}
+
+func (x *Decline) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Decline.ProtoReflect.Descriptor instead.
+func (*Decline) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Decline) GetMatchId() string {
+	if x != nil {
+		return x.MatchId
+	}
+	return ""
+}
+
+func (x *Decline) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
 // A bot's move.
 type Answer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -178,7 +347,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[2]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -190,7 +359,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[2]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -203,7 +372,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{2}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Answer) GetMatchId() string {
@@ -249,7 +418,7 @@ type Acceptance struct {
 
 func (x *Acceptance) Reset() {
 	*x = Acceptance{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[3]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -261,7 +430,7 @@ func (x *Acceptance) String() string {
 func (*Acceptance) ProtoMessage() {}
 
 func (x *Acceptance) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[3]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -274,7 +443,7 @@ func (x *Acceptance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Acceptance.ProtoReflect.Descriptor instead.
 func (*Acceptance) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{3}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Acceptance) GetMatchId() string {
@@ -319,7 +488,7 @@ type PlayResponse struct {
 
 func (x *PlayResponse) Reset() {
 	*x = PlayResponse{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[4]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -331,7 +500,7 @@ func (x *PlayResponse) String() string {
 func (*PlayResponse) ProtoMessage() {}
 
 func (x *PlayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[4]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -344,7 +513,7 @@ func (x *PlayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlayResponse.ProtoReflect.Descriptor instead.
 func (*PlayResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{4}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *PlayResponse) GetWelcome() bool {
@@ -404,7 +573,7 @@ type Seating struct {
 
 func (x *Seating) Reset() {
 	*x = Seating{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[5]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -416,7 +585,7 @@ func (x *Seating) String() string {
 func (*Seating) ProtoMessage() {}
 
 func (x *Seating) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[5]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -429,7 +598,7 @@ func (x *Seating) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Seating.ProtoReflect.Descriptor instead.
 func (*Seating) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{5}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Seating) GetMatchId() string {
@@ -482,14 +651,17 @@ type BotDecision struct {
 	Observation []byte `protobuf:"bytes,4,opt,name=observation,proto3" json:"observation,omitempty"`
 	// With `Hello.observations`: the legal-move mask, laid out as in EnvService.
 	// Its nonzero entries correspond, in order, to `Decision.legal_moves`.
-	ActionMask    []byte `protobuf:"bytes,5,opt,name=action_mask,json=actionMask,proto3" json:"action_mask,omitempty"`
+	ActionMask []byte `protobuf:"bytes,5,opt,name=action_mask,json=actionMask,proto3" json:"action_mask,omitempty"`
+	// With `Hello.include_text`: the latest of `events`, the table and the legal
+	// moves, in words for a person or a language model. The wording may change.
+	Text          string `protobuf:"bytes,6,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *BotDecision) Reset() {
 	*x = BotDecision{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[6]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -501,7 +673,7 @@ func (x *BotDecision) String() string {
 func (*BotDecision) ProtoMessage() {}
 
 func (x *BotDecision) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[6]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -514,7 +686,7 @@ func (x *BotDecision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BotDecision.ProtoReflect.Descriptor instead.
 func (*BotDecision) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{6}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *BotDecision) GetMatchId() string {
@@ -552,6 +724,13 @@ func (x *BotDecision) GetActionMask() []byte {
 	return nil
 }
 
+func (x *BotDecision) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // An answer that the server refused. It changed nothing, and the stream stays open.
 type Refusal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -571,7 +750,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[7]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +762,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[7]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +775,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{7}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Refusal) GetMatchId() string {
@@ -648,7 +827,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[8]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -660,7 +839,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[8]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -673,7 +852,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{8}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Outcome) GetMatchId() string {
@@ -734,7 +913,9 @@ type Outcome_HoleScored struct {
 }
 
 type Outcome_MatchEnded struct {
-	// The match. In an arena, `seed` is empty.
+	// The match. In an arena, `seed` is empty. For one of `Hello.known_seats`
+	// whose match the server no longer has, every field is empty, and no
+	// `Seating` comes first.
 	MatchEnded *MatchEnded `protobuf:"bytes,4,opt,name=match_ended,json=matchEnded,proto3,oneof"`
 }
 
@@ -763,7 +944,7 @@ type ListBotsRequest struct {
 
 func (x *ListBotsRequest) Reset() {
 	*x = ListBotsRequest{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[9]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -775,7 +956,7 @@ func (x *ListBotsRequest) String() string {
 func (*ListBotsRequest) ProtoMessage() {}
 
 func (x *ListBotsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[9]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -788,7 +969,7 @@ func (x *ListBotsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBotsRequest.ProtoReflect.Descriptor instead.
 func (*ListBotsRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{9}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListBotsRequest) GetPageSize() uint32 {
@@ -818,7 +999,7 @@ type ListBotsResponse struct {
 
 func (x *ListBotsResponse) Reset() {
 	*x = ListBotsResponse{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[10]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -830,7 +1011,7 @@ func (x *ListBotsResponse) String() string {
 func (*ListBotsResponse) ProtoMessage() {}
 
 func (x *ListBotsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[10]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -843,7 +1024,7 @@ func (x *ListBotsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBotsResponse.ProtoReflect.Descriptor instead.
 func (*ListBotsResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{10}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListBotsResponse) GetBots() []*Bot {
@@ -871,14 +1052,17 @@ type Bot struct {
 	BuiltIn bool `protobuf:"varint,3,opt,name=built_in,json=builtIn,proto3" json:"built_in,omitempty"`
 	// The bot can answer now. A match with a disconnected bot waits until the bot
 	// reconnects or its time runs out.
-	Connected     bool `protobuf:"varint,4,opt,name=connected,proto3" json:"connected,omitempty"`
+	Connected bool `protobuf:"varint,4,opt,name=connected,proto3" json:"connected,omitempty"`
+	// The bot takes no new match now: it is draining, or has `Hello.max_matches`.
+	// Only the server that holds its stream knows this.
+	Busy          bool `protobuf:"varint,5,opt,name=busy,proto3" json:"busy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Bot) Reset() {
 	*x = Bot{}
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[11]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +1074,7 @@ func (x *Bot) String() string {
 func (*Bot) ProtoMessage() {}
 
 func (x *Bot) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_bot_service_proto_msgTypes[11]
+	mi := &file_backnine_v1_bot_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1087,7 @@ func (x *Bot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bot.ProtoReflect.Descriptor instead.
 func (*Bot) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{11}
+	return file_backnine_v1_bot_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Bot) GetName() string {
@@ -934,20 +1118,43 @@ func (x *Bot) GetConnected() bool {
 	return false
 }
 
+func (x *Bot) GetBusy() bool {
+	if x != nil {
+		return x.Busy
+	}
+	return false
+}
+
 var File_backnine_v1_bot_service_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_bot_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1dbacknine/v1/bot_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/error.proto\x1a\x17backnine/v1/event.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\"\xa1\x01\n" +
+	"\x1dbacknine/v1/bot_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/error.proto\x1a\x17backnine/v1/event.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\"\xe9\x01\n" +
 	"\vPlayRequest\x12(\n" +
 	"\x05hello\x18\x01 \x01(\v2\x12.backnine.v1.HelloR\x05hello\x12-\n" +
 	"\aanswers\x18\x02 \x03(\v2\x13.backnine.v1.AnswerR\aanswers\x129\n" +
-	"\vacceptances\x18\x03 \x03(\v2\x17.backnine.v1.AcceptanceR\vacceptances\"z\n" +
+	"\vacceptances\x18\x03 \x03(\v2\x17.backnine.v1.AcceptanceR\vacceptances\x120\n" +
+	"\bdeclines\x18\x04 \x03(\v2\x14.backnine.v1.DeclineR\bdeclines\x12\x14\n" +
+	"\x05drain\x18\x05 \x01(\bR\x05drain\"\xf7\x01\n" +
 	"\x05Hello\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05games\x18\x02 \x03(\tR\x05games\x12#\n" +
 	"\rmax_decisions\x18\x03 \x01(\rR\fmaxDecisions\x12\"\n" +
-	"\fobservations\x18\x04 \x01(\bR\fobservations\"\x7f\n" +
+	"\fobservations\x18\x04 \x01(\bR\fobservations\x12!\n" +
+	"\finclude_text\x18\x05 \x01(\bR\vincludeText\x12\x1f\n" +
+	"\vmax_matches\x18\x06 \x01(\rR\n" +
+	"maxMatches\x127\n" +
+	"\vknown_seats\x18\a \x03(\v2\x16.backnine.v1.KnownSeatR\n" +
+	"knownSeats\"\\\n" +
+	"\tKnownSeat\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x17\n" +
+	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x12\n" +
+	"\x04hole\x18\x03 \x01(\rR\x04holeB\a\n" +
+	"\x05_seat\"F\n" +
+	"\aDecline\x12\x19\n" +
+	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x17\n" +
+	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01B\a\n" +
+	"\x05_seat\"\x7f\n" +
 	"\x06Answer\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1f\n" +
 	"\vdecision_id\x18\x02 \x01(\rR\n" +
@@ -974,14 +1181,15 @@ const file_backnine_v1_bot_service_proto_rawDesc = "" +
 	"commitment\x18\x04 \x01(\fR\n" +
 	"commitment\x12\x18\n" +
 	"\aawaited\x18\x05 \x01(\bR\aawaitedB\a\n" +
-	"\x05_seat\"\xce\x01\n" +
+	"\x05_seat\"\xe2\x01\n" +
 	"\vBotDecision\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x121\n" +
 	"\bdecision\x18\x02 \x01(\v2\x15.backnine.v1.DecisionR\bdecision\x12.\n" +
 	"\x06events\x18\x03 \x03(\v2\x16.backnine.v1.SeenEventR\x06events\x12 \n" +
 	"\vobservation\x18\x04 \x01(\fR\vobservation\x12\x1f\n" +
 	"\vaction_mask\x18\x05 \x01(\fR\n" +
-	"actionMask\"\x91\x01\n" +
+	"actionMask\x12\x12\n" +
+	"\x04text\x18\x06 \x01(\tR\x04text\"\x91\x01\n" +
 	"\aRefusal\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1f\n" +
 	"\vdecision_id\x18\x02 \x01(\rR\n" +
@@ -1004,12 +1212,13 @@ const file_backnine_v1_bot_service_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"`\n" +
 	"\x10ListBotsResponse\x12$\n" +
 	"\x04bots\x18\x01 \x03(\v2\x10.backnine.v1.BotR\x04bots\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"h\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"|\n" +
 	"\x03Bot\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05games\x18\x02 \x03(\tR\x05games\x12\x19\n" +
 	"\bbuilt_in\x18\x03 \x01(\bR\abuiltIn\x12\x1c\n" +
-	"\tconnected\x18\x04 \x01(\bR\tconnected2\x96\x01\n" +
+	"\tconnected\x18\x04 \x01(\bR\tconnected\x12\x12\n" +
+	"\x04busy\x18\x05 \x01(\bR\x04busy2\x96\x01\n" +
 	"\n" +
 	"BotService\x12?\n" +
 	"\x04Play\x12\x18.backnine.v1.PlayRequest\x1a\x19.backnine.v1.PlayResponse(\x010\x01\x12G\n" +
@@ -1028,53 +1237,57 @@ func file_backnine_v1_bot_service_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_bot_service_proto_rawDescData
 }
 
-var file_backnine_v1_bot_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_backnine_v1_bot_service_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_backnine_v1_bot_service_proto_goTypes = []any{
 	(*PlayRequest)(nil),      // 0: backnine.v1.PlayRequest
 	(*Hello)(nil),            // 1: backnine.v1.Hello
-	(*Answer)(nil),           // 2: backnine.v1.Answer
-	(*Acceptance)(nil),       // 3: backnine.v1.Acceptance
-	(*PlayResponse)(nil),     // 4: backnine.v1.PlayResponse
-	(*Seating)(nil),          // 5: backnine.v1.Seating
-	(*BotDecision)(nil),      // 6: backnine.v1.BotDecision
-	(*Refusal)(nil),          // 7: backnine.v1.Refusal
-	(*Outcome)(nil),          // 8: backnine.v1.Outcome
-	(*ListBotsRequest)(nil),  // 9: backnine.v1.ListBotsRequest
-	(*ListBotsResponse)(nil), // 10: backnine.v1.ListBotsResponse
-	(*Bot)(nil),              // 11: backnine.v1.Bot
-	(*Move)(nil),             // 12: backnine.v1.Move
-	(*Rules)(nil),            // 13: backnine.v1.Rules
-	(*Decision)(nil),         // 14: backnine.v1.Decision
-	(*SeenEvent)(nil),        // 15: backnine.v1.SeenEvent
-	(ErrorReason)(0),         // 16: backnine.v1.ErrorReason
-	(*HoleScored)(nil),       // 17: backnine.v1.HoleScored
-	(*MatchEnded)(nil),       // 18: backnine.v1.MatchEnded
+	(*KnownSeat)(nil),        // 2: backnine.v1.KnownSeat
+	(*Decline)(nil),          // 3: backnine.v1.Decline
+	(*Answer)(nil),           // 4: backnine.v1.Answer
+	(*Acceptance)(nil),       // 5: backnine.v1.Acceptance
+	(*PlayResponse)(nil),     // 6: backnine.v1.PlayResponse
+	(*Seating)(nil),          // 7: backnine.v1.Seating
+	(*BotDecision)(nil),      // 8: backnine.v1.BotDecision
+	(*Refusal)(nil),          // 9: backnine.v1.Refusal
+	(*Outcome)(nil),          // 10: backnine.v1.Outcome
+	(*ListBotsRequest)(nil),  // 11: backnine.v1.ListBotsRequest
+	(*ListBotsResponse)(nil), // 12: backnine.v1.ListBotsResponse
+	(*Bot)(nil),              // 13: backnine.v1.Bot
+	(*Move)(nil),             // 14: backnine.v1.Move
+	(*Rules)(nil),            // 15: backnine.v1.Rules
+	(*Decision)(nil),         // 16: backnine.v1.Decision
+	(*SeenEvent)(nil),        // 17: backnine.v1.SeenEvent
+	(ErrorReason)(0),         // 18: backnine.v1.ErrorReason
+	(*HoleScored)(nil),       // 19: backnine.v1.HoleScored
+	(*MatchEnded)(nil),       // 20: backnine.v1.MatchEnded
 }
 var file_backnine_v1_bot_service_proto_depIdxs = []int32{
 	1,  // 0: backnine.v1.PlayRequest.hello:type_name -> backnine.v1.Hello
-	2,  // 1: backnine.v1.PlayRequest.answers:type_name -> backnine.v1.Answer
-	3,  // 2: backnine.v1.PlayRequest.acceptances:type_name -> backnine.v1.Acceptance
-	12, // 3: backnine.v1.Answer.move:type_name -> backnine.v1.Move
-	5,  // 4: backnine.v1.PlayResponse.seatings:type_name -> backnine.v1.Seating
-	7,  // 5: backnine.v1.PlayResponse.refusals:type_name -> backnine.v1.Refusal
-	6,  // 6: backnine.v1.PlayResponse.decisions:type_name -> backnine.v1.BotDecision
-	8,  // 7: backnine.v1.PlayResponse.outcomes:type_name -> backnine.v1.Outcome
-	13, // 8: backnine.v1.Seating.rules:type_name -> backnine.v1.Rules
-	14, // 9: backnine.v1.BotDecision.decision:type_name -> backnine.v1.Decision
-	15, // 10: backnine.v1.BotDecision.events:type_name -> backnine.v1.SeenEvent
-	16, // 11: backnine.v1.Refusal.reason:type_name -> backnine.v1.ErrorReason
-	17, // 12: backnine.v1.Outcome.hole_scored:type_name -> backnine.v1.HoleScored
-	18, // 13: backnine.v1.Outcome.match_ended:type_name -> backnine.v1.MatchEnded
-	11, // 14: backnine.v1.ListBotsResponse.bots:type_name -> backnine.v1.Bot
-	0,  // 15: backnine.v1.BotService.Play:input_type -> backnine.v1.PlayRequest
-	9,  // 16: backnine.v1.BotService.ListBots:input_type -> backnine.v1.ListBotsRequest
-	4,  // 17: backnine.v1.BotService.Play:output_type -> backnine.v1.PlayResponse
-	10, // 18: backnine.v1.BotService.ListBots:output_type -> backnine.v1.ListBotsResponse
-	17, // [17:19] is the sub-list for method output_type
-	15, // [15:17] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	4,  // 1: backnine.v1.PlayRequest.answers:type_name -> backnine.v1.Answer
+	5,  // 2: backnine.v1.PlayRequest.acceptances:type_name -> backnine.v1.Acceptance
+	3,  // 3: backnine.v1.PlayRequest.declines:type_name -> backnine.v1.Decline
+	2,  // 4: backnine.v1.Hello.known_seats:type_name -> backnine.v1.KnownSeat
+	14, // 5: backnine.v1.Answer.move:type_name -> backnine.v1.Move
+	7,  // 6: backnine.v1.PlayResponse.seatings:type_name -> backnine.v1.Seating
+	9,  // 7: backnine.v1.PlayResponse.refusals:type_name -> backnine.v1.Refusal
+	8,  // 8: backnine.v1.PlayResponse.decisions:type_name -> backnine.v1.BotDecision
+	10, // 9: backnine.v1.PlayResponse.outcomes:type_name -> backnine.v1.Outcome
+	15, // 10: backnine.v1.Seating.rules:type_name -> backnine.v1.Rules
+	16, // 11: backnine.v1.BotDecision.decision:type_name -> backnine.v1.Decision
+	17, // 12: backnine.v1.BotDecision.events:type_name -> backnine.v1.SeenEvent
+	18, // 13: backnine.v1.Refusal.reason:type_name -> backnine.v1.ErrorReason
+	19, // 14: backnine.v1.Outcome.hole_scored:type_name -> backnine.v1.HoleScored
+	20, // 15: backnine.v1.Outcome.match_ended:type_name -> backnine.v1.MatchEnded
+	13, // 16: backnine.v1.ListBotsResponse.bots:type_name -> backnine.v1.Bot
+	0,  // 17: backnine.v1.BotService.Play:input_type -> backnine.v1.PlayRequest
+	11, // 18: backnine.v1.BotService.ListBots:input_type -> backnine.v1.ListBotsRequest
+	6,  // 19: backnine.v1.BotService.Play:output_type -> backnine.v1.PlayResponse
+	12, // 20: backnine.v1.BotService.ListBots:output_type -> backnine.v1.ListBotsResponse
+	19, // [19:21] is the sub-list for method output_type
+	17, // [17:19] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_bot_service_proto_init() }
@@ -1087,9 +1300,11 @@ func file_backnine_v1_bot_service_proto_init() {
 	file_backnine_v1_move_proto_init()
 	file_backnine_v1_rules_proto_init()
 	file_backnine_v1_view_proto_init()
+	file_backnine_v1_bot_service_proto_msgTypes[2].OneofWrappers = []any{}
 	file_backnine_v1_bot_service_proto_msgTypes[3].OneofWrappers = []any{}
 	file_backnine_v1_bot_service_proto_msgTypes[5].OneofWrappers = []any{}
-	file_backnine_v1_bot_service_proto_msgTypes[8].OneofWrappers = []any{
+	file_backnine_v1_bot_service_proto_msgTypes[7].OneofWrappers = []any{}
+	file_backnine_v1_bot_service_proto_msgTypes[10].OneofWrappers = []any{
 		(*Outcome_HoleScored)(nil),
 		(*Outcome_MatchEnded)(nil),
 		(*Outcome_Unseated)(nil),
@@ -1100,7 +1315,7 @@ func file_backnine_v1_bot_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_bot_service_proto_rawDesc), len(file_backnine_v1_bot_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -974,7 +974,8 @@ type ReviewMatchResponse struct {
 	Seats []*SeatReview `protobuf:"bytes,1,rep,name=seats,proto3" json:"seats,omitempty"`
 	// The decisions, in order.
 	Decisions []*DecisionReview `protobuf:"bytes,2,rep,name=decisions,proto3" json:"decisions,omitempty"`
-	// The costliest decisions, worst first; at most 10.
+	// The costliest decisions, worst first; at most 10. Moves that the server made
+	// at a timeout are left out.
 	Mistakes []*DecisionReview `protobuf:"bytes,3,rep,name=mistakes,proto3" json:"mistakes,omitempty"`
 	// The chance of winning, over the match.
 	WinChances []*WinChances `protobuf:"bytes,4,rep,name=win_chances,json=winChances,proto3" json:"win_chances,omitempty"`

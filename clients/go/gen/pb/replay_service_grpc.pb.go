@@ -45,7 +45,8 @@ type ReplayServiceClient interface {
 	// Gets a log's events, with the table after each. While a match runs, its host
 	// may ask for a spectator's frames, which then have no seed and no remarks.
 	GetFrames(ctx context.Context, in *GetFramesRequest, opts ...grpc.CallOption) (*GetFramesResponse, error)
-	// Starts a practice match from an event of a log.
+	// Starts a practice match from an event of a log. A fork of an ephemeral match
+	// is ephemeral.
 	ForkMatch(ctx context.Context, in *ForkMatchRequest, opts ...grpc.CallOption) (*ForkMatchResponse, error)
 	// Judges each decision on what its seat knew then.
 	ReviewMatch(ctx context.Context, in *ReviewMatchRequest, opts ...grpc.CallOption) (*ReviewMatchResponse, error)
@@ -146,7 +147,8 @@ type ReplayServiceServer interface {
 	// Gets a log's events, with the table after each. While a match runs, its host
 	// may ask for a spectator's frames, which then have no seed and no remarks.
 	GetFrames(context.Context, *GetFramesRequest) (*GetFramesResponse, error)
-	// Starts a practice match from an event of a log.
+	// Starts a practice match from an event of a log. A fork of an ephemeral match
+	// is ephemeral.
 	ForkMatch(context.Context, *ForkMatchRequest) (*ForkMatchResponse, error)
 	// Judges each decision on what its seat knew then.
 	ReviewMatch(context.Context, *ReviewMatchRequest) (*ReviewMatchResponse, error)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from time import sleep
 from typing import Annotated, Any, Generic, TypeAlias, TypeVar
 
@@ -15,7 +15,16 @@ import grpc as grpc_api
 from backnine import _retry
 from backnine.errors import BacknineError
 
-__all__ = ["Reader", "RequestQueue", "Returned", "each", "grpc_api", "resolve", "sleep"]
+__all__ = [
+    "Reader",
+    "RequestQueue",
+    "Returned",
+    "Workers",
+    "from_any_thread",
+    "grpc_api",
+    "resolve",
+    "sleep",
+]
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -30,19 +39,36 @@ def resolve(value: T) -> T:
     return value
 
 
-def each(
-    function: Callable[[T], U], items: Sequence[T]
-) -> Generator[list[tuple[T, U]], None, None]:
-    """Items with their results, in groups: quick ones together, and a slow one at once."""
-    done = []
-    due = time.monotonic() + _FLUSH_SECONDS
-    for item in items:
-        done.append((item, function(item)))
-        if time.monotonic() > due:
-            yield done
-            done, due = [], time.monotonic() + _FLUSH_SECONDS
-    if done:
-        yield done
+def from_any_thread(function: Callable[[], None]) -> Callable[[], None]:
+    return function
+
+
+class Workers(Generic[T, U]):
+    """Calls a function on items, one after another."""
+
+    def __init__(self, function: Callable[[T], U], key: Callable[[T], Hashable]) -> None:
+        self._function = function
+
+    def __enter__(self) -> Workers[T, U]:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+    def start(self, items: Sequence[T], deliver: Callable[[list[tuple[T, U]]], None]) -> None:
+        """Delivers items with their results: quick ones together, and a slow one at once."""
+        done = []
+        due = time.monotonic() + _FLUSH_SECONDS
+        for item in items:
+            done.append((item, self._function(item)))
+            if time.monotonic() > due:
+                deliver(done)
+                done, due = [], time.monotonic() + _FLUSH_SECONDS
+        if done:
+            deliver(done)
+
+    def cancel(self, key: Hashable) -> None:
+        """No work outlasts `start`."""
 
 
 class RequestQueue(Generic[T]):
@@ -61,13 +87,15 @@ class RequestQueue(Generic[T]):
 
 
 class Reader(Generic[T]):
-    """The responses of a stream. gRPC has no timeout for one read, so a thread times it."""
+    """The responses of a stream. `arrived` is when the latest that was given out came in.
+    gRPC has no timeout for one read, so a thread times it."""
 
     def __init__(self, call: Any) -> None:
         self._call = call
         self._reading_since: float | None = None
         self._silent = False
-        self._ahead: queue.SimpleQueue[T | BacknineError | None] | None = None
+        self._ahead: queue.SimpleQueue[tuple[T | BacknineError | None, float]] | None = None
+        self.arrived = time.monotonic()
         self._closed = threading.Event()
         threading.Thread(target=self._watch, name="backnine-silence", daemon=True).start()
 
@@ -78,9 +106,22 @@ class Reader(Generic[T]):
                 self._silent = True
                 self.close()
 
+    def read_ahead(self) -> None:
+        """From now on responses are read as they come. It is for streams that wait for answers."""
+
+        def pump(ahead: queue.SimpleQueue[tuple[T | BacknineError | None, float]]) -> None:
+            while True:
+                ahead.put((response := self._next(), time.monotonic()))
+                if response is None or isinstance(response, BacknineError):
+                    return
+
+        self._ahead = queue.SimpleQueue()
+        threading.Thread(target=pump, args=[self._ahead], daemon=True).start()
+
     def read(self) -> T | None:
         """The next response, or None at the end."""
-        response = self._next() if self._ahead is None else self._ahead.get()
+        ahead = self._ahead
+        response, self.arrived = ahead.get() if ahead else (self._next(), time.monotonic())
         if isinstance(response, BacknineError):
             raise response
         return response
@@ -88,25 +129,20 @@ class Reader(Generic[T]):
     def poll(self, seconds: float) -> T | None:
         """The next response, if it comes that soon. A failure or the end is left for `read`.
 
-        From now on a thread reads ahead, so this is for streams that wait for answers.
+        It reads ahead from now on.
         """
         if self._ahead is None:
-            self._ahead = queue.SimpleQueue()
-            threading.Thread(target=self._read_ahead, args=[self._ahead], daemon=True).start()
+            self.read_ahead()
+            return self.poll(seconds)
         try:
-            response = self._ahead.get(timeout=seconds)
+            response, arrived = self._ahead.get(timeout=seconds)
         except queue.Empty:
             return None
         if response is None or isinstance(response, BacknineError):
-            self._ahead.put(response)
+            self._ahead.put((response, arrived))
             return None
+        self.arrived = arrived
         return response
-
-    def _read_ahead(self, ahead: queue.SimpleQueue[T | BacknineError | None]) -> None:
-        while True:
-            ahead.put(response := self._next())
-            if response is None or isinstance(response, BacknineError):
-                return
 
     def _next(self) -> T | BacknineError | None:
         self._reading_since = time.monotonic()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from backnine import v1
+from backnine import moves, v1
 
 Answer: TypeAlias = v1.Move | tuple[v1.Move, str]
 """A move, or a move and a note for the log."""
@@ -20,8 +20,10 @@ class Decision:
     # Bots make one of these for each decision, so fields are read only when asked for.
     __slots__ = ("_arrived", "_decision", "_message", "match_id", "rules")
 
-    def __init__(self, message: v1.BotDecision, rules: v1.Rules) -> None:
-        self._arrived = time.monotonic()
+    def __init__(
+        self, message: v1.BotDecision, rules: v1.Rules, arrived: float | None = None
+    ) -> None:
+        self._arrived = time.monotonic() if arrived is None else arrived
         self._message = message
         self._decision = message.decision
         self.match_id: str = message.match_id
@@ -41,6 +43,22 @@ class Decision:
     def legal_moves(self) -> Sequence[v1.Move]:
         """Every move that will be accepted; never empty."""
         return self._decision.legal_moves
+
+    @property
+    def legal(self) -> list[str]:
+        """The legal moves in words, such as "swap 3"."""
+        return [moves.text(move) for move in self.legal_moves]
+
+    @property
+    def text(self) -> str:
+        """What just happened, the table and the legal moves, in words. It needs `text=True`."""
+        if not self._message.text:
+            raise ValueError("the decision came with no text; pass text=True where you ask for it")
+        return self._message.text
+
+    def parse(self, reply: str) -> v1.Move:
+        """The legal move that a reply names; see `moves.parse`."""
+        return moves.parse(reply, self.legal_moves)
 
     @property
     def view(self) -> v1.View:

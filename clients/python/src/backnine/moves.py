@@ -1,6 +1,12 @@
 """Moves, to make and to read. They compare by value: `swap(3) in decision.legal_moves`."""
 
+import re
+from collections.abc import Sequence
+
 from backnine import v1
+
+_WORDS = {"draw_stock": "draw", "take_discard": "take"}
+_VERBS = {"discard", "draw", "flip", "knock", "swap", "take"}
 
 
 def flip(slot: int) -> v1.Move:
@@ -46,3 +52,47 @@ def kind(move: v1.Move) -> str:
 def slot(move: v1.Move) -> int | None:
     """The slot that the move names, if it is of a kind that names one."""
     return getattr(getattr(move, kind(move), None), "slot", None)
+
+
+def text(move: v1.Move) -> str:
+    """The move in words, such as "swap 3"."""
+    words = _WORDS.get(kind(move)) or kind(move).replace("_", " ")
+    return words if slot(move) is None else f"{words} {slot(move)}"
+
+
+def parse(reply: str, legal: Sequence[v1.Move]) -> v1.Move:
+    """The legal move that a reply names, as a whole or else in its last line. Case and stray
+    words do not matter, and "s 3" will do. The `ValueError` lists the legal moves."""
+    texts = [text(move) for move in legal]
+    for part in [reply, *reply.strip().splitlines()[-1:]]:
+        if len(found := _named(part, texts)) == 1:
+            return legal[found[0]]
+    shown = reply.strip() if len(reply) <= 80 else f"…{reply[-80:].strip()}"
+    raise ValueError(f"{shown!r} is not one legal move; answer with one of: {', '.join(texts)}")
+
+
+def _named(reply: str, texts: Sequence[str]) -> list[int]:
+    """The indexes of the moves that the reply could stand for."""
+    words = _split(reply)
+    verbs, slots = _verbs_and_slots(words)
+    letters = [word for word in words if not word[-1].isdigit()]
+    moves = [_verbs_and_slots(_split(each)) for each in texts]
+    here = [index for index, move in enumerate(moves) if move[1] == slots]
+    if not letters:
+        return here if slots else []
+    if len(letters) == 1 and len(letters[0]) == 1:
+        start = "di" if letters[0] == "x" else letters[0]
+        return [index for index in here if any(v.startswith(start) for v in moves[index][0])]
+    exact = [index for index in here if moves[index][0] == verbs]
+    return exact or [index for index in here if verbs and verbs < moves[index][0]]
+
+
+def _split(reply: str) -> list[str]:
+    return re.findall(r"[a-z]+|-?[0-9]+", reply.lower())
+
+
+def _verbs_and_slots(words: Sequence[str]) -> tuple[set[str], set[str]]:
+    """If some number follows "slot", the others are taken for cards."""
+    numbers = [(at, word) for at, word in enumerate(words) if word[-1].isdigit()]
+    marked = {word for at, word in numbers if at > 0 and words[at - 1] == "slot"}
+    return _VERBS.intersection(words), marked or {word for _, word in numbers}

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from backnine import v1
 from backnine._players import checked
 from backnine._sources import Game, LogFile, log_bytes, rules_source
 
+from ._arena import ArenaOptions, run_arena
 from ._bot import BatchStrategy, Bot, BotOptions, Strategy
 from ._connection import Connection
 from ._log import Log
@@ -39,6 +41,7 @@ class Client:
         retry_for: float = 60,
     ) -> None:
         self.connection = Connection(server, key, ca_file, retry_for)
+        self._bots: set[Bot] = set()
 
     async def __aenter__(self) -> Client:
         return self
@@ -142,15 +145,38 @@ class Client:
         return self.connection.pages(method, v1.ListBotsRequest(), lambda page: page.bots)
 
     async def run_bot(self, choose: Strategy, name: str, **options: Unpack[BotOptions]) -> None:
-        """Plays every seat given to `name`, until the client is closed. An exception in
-        `choose` ends the run, and is raised here. `$BACKNINE_BOT_NAME` overrides the name."""
-        await Bot(self.connection, name, options).run(choose)
+        """Plays every seat given to `name`, until the client is closed or has drained. An
+        exception in `choose` ends the run, and is raised here. `$BACKNINE_BOT_NAME` overrides the
+        name. On the main thread, Ctrl-C drains, and a second one quits."""
+        with self._bot(name, options) as bot:
+            await bot.run(choose)
 
     async def run_batch_bot(
         self, choose: BatchStrategy, name: str, **options: Unpack[BotOptions]
     ) -> None:
         """Like `run_bot`, but `choose` takes a list of decisions, and answers each in order."""
-        await Bot(self.connection, name, options).run_batches(choose)
+        with self._bot(name, options) as bot:
+            await bot.run_batches(choose)
+
+    def drain(self) -> None:
+        """Has the client's bots take no more matches. Each returns when its own are over."""
+        for bot in list(self._bots):
+            bot.drain()
+
+    async def run_arena(
+        self, game: Game, bots: Sequence[str] | Mapping[str, str], **options: Unpack[ArenaOptions]
+    ) -> v1.ArenaReport:
+        """Plays built-in and connected bots against each other. A mapping's keys rename them."""
+        return await run_arena(self.connection, game, bots, options)
+
+    @contextmanager
+    def _bot(self, name: str, options: BotOptions) -> Iterator[Bot]:
+        bot = Bot(self.connection, os.environ.get("BACKNINE_BOT_NAME") or name, options)
+        self._bots.add(bot)
+        try:
+            yield bot
+        finally:
+            self._bots.remove(bot)
 
 
 async def run_bot(choose: Strategy, name: str, **options: Unpack[BotOptions]) -> None:

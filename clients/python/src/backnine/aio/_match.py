@@ -31,13 +31,16 @@ class Match:
         return await self._connection.call(method, request, token=self.token)
 
     async def watch(
-        self, after_seq: int = 0, *, include_view: bool = False
+        self, after_seq: int = 0, *, include_view: bool = False, include_text: bool = False
     ) -> AsyncGenerator[v1.WatchMatchResponse, None]:
         """Updates until the match ends: one at once, then one whenever events happen.
         Each event comes once and in order, even across reconnections."""
         connection = self._connection
         request = v1.WatchMatchRequest(
-            match_id=self.match_id, after_seq=after_seq, include_view=include_view
+            match_id=self.match_id,
+            after_seq=after_seq,
+            include_view=include_view,
+            include_text=include_text,
         )
         backoff = connection.backoff()
         last_decision = None

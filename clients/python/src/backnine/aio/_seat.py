@@ -25,6 +25,7 @@ from ._connection import Connection
 from ._match import Match
 
 _log = logging.getLogger("backnine")
+_RECENT_EVENTS = 64
 
 
 class Seat(Match):
@@ -39,13 +40,13 @@ class Seat(Match):
         self._seen: dict[int, v1.SeenEvent] = {}
         self._refused: int | None = None
 
-    async def decisions(self) -> AsyncGenerator[Decision, None]:
+    async def decisions(self, *, text: bool = False) -> AsyncGenerator[Decision, None]:
         """Each decision of this seat, until the match ends. One comes again only if `move`
-        was refused for it, and the loop went on."""
+        was refused for it, and the loop went on. `text` fills in each one's `text`."""
         rules = (await self.view()).match.rules
         events: list[v1.SeenEvent] = []
         given = None
-        async with aclosing(self.watch()) as updates:
+        async with aclosing(self.watch(include_text=text)) as updates:
             async for update in updates:
                 events += update.events
                 if not update.HasField("decision") or update.decision.decision_id == given:
@@ -54,6 +55,8 @@ class Seat(Match):
                 message = v1.BotDecision(
                     match_id=self.match_id, decision=update.decision, events=events
                 )
+                if text:
+                    message.text = _text(update.decision, events)
                 events = []
                 yield (decision := Decision(message, rules))
                 while self._refused == given:
@@ -79,9 +82,11 @@ class Seat(Match):
             self._refused = decision.decision_id
             raise
 
-    async def play(self, choose: Callable[[Decision], Returned[Answer]]) -> v1.MatchEnded:
+    async def play(
+        self, choose: Callable[[Decision], Returned[Answer]], *, text: bool = False
+    ) -> v1.MatchEnded:
         """Plays the seat to the end of the match, with the same function as a bot has."""
-        async with aclosing(self.decisions()) as decisions:
+        async with aclosing(self.decisions(text=text)) as decisions:
             async for decision in decisions:
                 move, note = split(await resolve(choose(decision)))
                 try:
@@ -113,6 +118,13 @@ class Seat(Match):
     def _saw(self, update: v1.WatchMatchResponse) -> None:
         for event in update.events:
             self._seen.setdefault(event.seq, event)
+
+
+def _text(decision: v1.Decision, events: list[v1.SeenEvent]) -> str:
+    """Puts together the pieces that the server wrote, as it does for a bot."""
+    story = "".join(f"{event.text}\n" for event in events[-_RECENT_EVENTS:])
+    table = f"{decision.view.text}\n\nYou have seat {decision.seat}.\n{decision.text}"
+    return f"What just happened:\n{story}\n{table}\nLegal moves: {', '.join(decision.legal_texts)}"
 
 
 async def join(match: Match, name: str, seat: int | None, commitment: bytes | None) -> Seat:

@@ -5,18 +5,19 @@
 from __future__ import annotations
 
 import logging
-import os
 import secrets
 import time
 from collections.abc import Generator, Callable, Iterable, Sequence
 from contextlib import closing, closing
+from functools import partial
 from typing import TypeAlias, TypedDict
 
 from google.protobuf.json_format import MessageToDict
 
 from backnine import _retry, fairness, v1
-from backnine._blocking_transport import Returned, each, resolve
+from backnine._blocking_transport import Returned, Workers, from_any_thread, resolve
 from backnine._decision import Answer, Decision, split
+from backnine._interrupt import draining_on_interrupt
 from backnine._settings import own_key
 from backnine.errors import BacknineError
 
@@ -25,6 +26,7 @@ from ._connection import Connection, Duplex
 _log = logging.getLogger("backnine")
 _GAP_SECONDS, _FILL_SECONDS = 0.0005, 0.005
 _SLOW_SECONDS, _MAX_MERGED = 0.25, 256
+_MAX_KNOWN_SEATS = 1024
 
 Strategy: TypeAlias = Callable[[Decision], Returned[Answer]]
 BatchStrategy: TypeAlias = Callable[[Sequence[Decision]], Returned[Iterable[Answer]]]
@@ -38,12 +40,18 @@ class BotOptions(TypedDict, total=False):
     """The games that the bot plays. Default: any."""
     max_decisions: int
     """The most decisions that it takes at once, up to 4,096. Default: 256."""
+    max_matches: int
+    """The most matches that it plays at once. Default: no limit."""
+    accept: Callable[[v1.Seating], Returned[bool]]
+    """Called for each new seat. If it returns False, the bot resigns that seat."""
+    text: bool
+    """Fills in each decision's `text`."""
     observations: bool
     """Fills in each decision's `observation` and `action_mask`."""
     on_ready: Callable[[], Returned[object]]
     """Called once the bot can be seated, and after each reconnection."""
     on_outcome: Callable[[v1.Outcome], Returned[object]]
-    """Called when a hole or a match ends."""
+    """Called when a hole or a match ends, or after a reconnection if it ended meanwhile."""
     on_refusal: Callable[[v1.Refusal], Returned[object]]
     """Called for an illegal or late answer, in place of the warning."""
     on_receipt: Callable[[str, fairness.Receipt], Returned[object]]
@@ -62,13 +70,26 @@ class Bot:
         self._connection = connection
         self._options = options
         self._hello = v1.Hello(
-            name=os.environ.get("BACKNINE_BOT_NAME") or name,
+            name=name,
+            max_matches=options.get("max_matches", 0),
+            include_text=options.get("text", False),
             games=[games] if isinstance(games, str) else games,
             max_decisions=options.get("max_decisions", 0),
             observations=options.get("observations", False),
         )
         self._rules: dict[tuple[str, int], v1.Rules] = {}
         self._nonces: dict[tuple[str, int], tuple[bytes, bytes]] = {}
+        # For each seat whose match has not been seen to end: the last hole that has.
+        self._holes: dict[tuple[str, int], int] = {}
+        self._declined: set[tuple[str, int]] = set()
+        self._stream: _Stream | None = None
+        self._draining = False
+
+    def drain(self) -> None:
+        """Takes no more matches. The run returns when those that it has are over."""
+        self._draining = True
+        if self._stream:
+            self._stream.send(v1.PlayRequest(drain=True))
 
     def run(self, choose: Strategy) -> None:
         def shown(decision: Decision) -> Returned[Answer]:
@@ -78,14 +99,18 @@ class Bot:
                 _log.error("%s failed on %r", self._hello.name, decision)
                 raise
 
-        with closing(self._batches()) as batches:
+        def send(stream: _Stream, answers: list[tuple[Decision, Answer]]) -> None:
+            stream.send(_request(answers))
+
+        with (
+            Workers(shown, lambda decision: (decision.match_id, decision.seat)) as workers,
+            closing(self._batches(workers.cancel)) as batches,
+        ):
             for stream, decisions in batches:
-                with closing(each(shown, decisions)) as groups:
-                    for answers in groups:
-                        stream.send(_request(answers))
+                workers.start(decisions, partial(send, stream))
 
     def run_batches(self, choose: BatchStrategy) -> None:
-        with closing(self._batches()) as batches:
+        with closing(self._batches(lambda place: None)) as batches:
             for stream, decisions in batches:
                 answers = list(resolve(choose(decisions)))
                 if len(answers) != len(decisions):
@@ -95,67 +120,100 @@ class Bot:
                     )
                 stream.send(_request(zip(decisions, answers, strict=True)))
 
-    def _batches(self) -> Generator[tuple[_Stream, list[Decision]], None]:
+    def _batches(
+        self, on_seat_over: Callable[[tuple[str, int]], None]
+    ) -> Generator[tuple[_Stream, list[Decision]], None]:
         rules = self._rules
-        with closing(self._responses()) as responses:
-            for stream, response in responses:
-                if response.welcome:
-                    # A new stream tells of every seat again, but of no match that ended meanwhile.
-                    rules.clear()
-                    _log.info("%s is connected", self._hello.name)
-                    if on_ready := self._options.get("on_ready"):
-                        resolve(on_ready())
-                for seating in response.seatings:
-                    rules[seating.match_id, seating.seat] = seating.rules
-                    if seating.awaited:
-                        self._accept(stream, seating)
-                for refusal in response.refusals:
-                    if on_refusal := self._options.get("on_refusal"):
-                        resolve(on_refusal(refusal))
-                    else:
-                        self._warn(refusal)
-                if decisions := [
-                    Decision(message, rules[message.match_id, message.decision.seat])
-                    for message in response.decisions
-                ]:
-                    yield stream, decisions
-                for outcome in response.outcomes:
-                    if outcome.HasField("match_ended"):
-                        rules.pop((outcome.match_id, outcome.seat), None)
-                        self._nonces.pop((outcome.match_id, outcome.seat), None)
-                    if on_outcome := self._options.get("on_outcome"):
-                        resolve(on_outcome(outcome))
+        with draining_on_interrupt(from_any_thread(self.drain)):
+            with closing(self._responses()) as responses:
+                for stream, response, arrived in responses:
+                    self._hear(stream, response)
+                    if decisions := [
+                        Decision(message, rules[place], arrived)
+                        for message in response.decisions
+                        if (place := (message.match_id, message.decision.seat))
+                        not in self._declined
+                    ]:
+                        yield stream, decisions
+                    for outcome in response.outcomes:
+                        place = outcome.match_id, outcome.seat
+                        if outcome.HasField("hole_scored"):
+                            self._holes[place] = outcome.hole_scored.hole
+                        else:
+                            for kept in (rules, self._nonces, self._holes):
+                                kept.pop(place, None)
+                            self._declined.discard(place)
+                            on_seat_over(place)
+                        if on_outcome := self._options.get("on_outcome"):
+                            resolve(on_outcome(outcome))
 
-    def _responses(self) -> Generator[tuple[_Stream, v1.PlayResponse], None]:
+    def _hear(self, stream: _Stream, response: v1.PlayResponse) -> None:
+        """Deals with all that comes before a response's decisions."""
+        if response.welcome:
+            # A new stream tells of every seat again.
+            self._rules.clear()
+            _log.info("%s is connected", self._hello.name)
+            if on_ready := self._options.get("on_ready"):
+                resolve(on_ready())
+        for seating in response.seatings:
+            place = seating.match_id, seating.seat
+            self._rules[place] = seating.rules
+            if place not in self._holes:
+                self._holes[place] = 0
+                if (accept := self._options.get("accept")) and not resolve(accept(seating)):
+                    self._declined.add(place)
+            if place in self._declined:
+                decline = v1.Decline(match_id=seating.match_id, seat=seating.seat)
+                stream.send(v1.PlayRequest(declines=[decline]))
+            elif seating.awaited:
+                self._accept(stream, seating)
+        for refusal in response.refusals:
+            if on_refusal := self._options.get("on_refusal"):
+                resolve(on_refusal(refusal))
+            else:
+                self._warn(refusal)
+
+    def _responses(self) -> Generator[tuple[_Stream, v1.PlayResponse, float], None]:
+        """Each response, with the time that its decisions' clocks count from."""
         connection = self._connection
         key = connection.key or own_key()
         backoff = connection.backoff()
-        while not connection.closed:
+        while not (connection.closed or self._draining):
             try:
                 with closing(connection.open(connection.bots.Play, token=key)) as stream:
-                    stream.send(v1.PlayRequest(hello=self._hello))
-                    slow = False
+                    stream.read_ahead()
+                    stream.send(self._first_request())
+                    self._stream, slow = stream, False
+                    if self._draining:
+                        self.drain()
                     while (response := stream.read()) is not None:
                         backoff.reset_timer()
+                        arrived = stream.arrived
                         (_catch_up if slow else self._fill_batch)(stream, response)
                         start = time.monotonic()
-                        yield stream, response
+                        yield stream, response, arrived
                         slow = time.monotonic() - start > _SLOW_SECONDS
                 raise _retry.dropped("the server ended the stream")
             except BacknineError as error:
-                if not connection.closed:
+                if not (connection.closed or self._draining):
                     connection.pause(backoff, error)
+
+    def _first_request(self) -> v1.PlayRequest:
+        request = v1.PlayRequest(hello=self._hello)
+        for (match_id, seat), hole in list(self._holes.items())[-_MAX_KNOWN_SEATS:]:
+            request.hello.known_seats.add(match_id=match_id, seat=seat, hole=hole)
+        return request
 
     def _fill_batch(self, stream: _Stream, response: v1.PlayResponse) -> None:
         # A message costs as much as dozens of decisions, and small answers lead to small batches.
         # So messages that follow closely are merged, up to half the seats: then bot and server
         # both have work.
         enough = min(len(self._rules), self._hello.max_decisions or 256) // 2
-        until = time.monotonic() + _FILL_SECONDS
+        first, until = stream.arrived, time.monotonic() + _FILL_SECONDS
         while 0 < len(response.decisions) < enough and time.monotonic() < until:
             if (more := stream.poll(_GAP_SECONDS)) is None:
                 return
-            response.MergeFrom(more)
+            _merge(response, more, stream.arrived - first)
 
     def _accept(self, stream: _Stream, seating: v1.Seating) -> None:
         # A repeated invitation gets the same nonce, so the server cannot ask until it likes one;
@@ -179,12 +237,22 @@ class Bot:
         )
 
 
+def _merge(response: v1.PlayResponse, more: v1.PlayResponse, later: float) -> None:
+    """Adds a response that came `later` seconds after, as if its clocks had started with these."""
+    if later > _FILL_SECONDS:
+        for message in more.decisions:
+            if message.decision.HasField("time_left_ms"):
+                message.decision.time_left_ms += int(1000 * later)
+    response.MergeFrom(more)
+
+
 def _catch_up(stream: _Stream, response: v1.PlayResponse) -> None:
     """Merges in all that came while the bot thought, less the decisions that are no longer open."""
+    first = stream.arrived
     for _ in range(_MAX_MERGED):
         if (more := stream.poll(_FILL_SECONDS)) is None:
             break
-        response.MergeFrom(more)
+        _merge(response, more, stream.arrived - first)
     latest: dict[tuple[str, int], v1.BotDecision] = {}
     for message in response.decisions:
         place = message.match_id, message.decision.seat
@@ -196,7 +264,7 @@ def _catch_up(stream: _Stream, response: v1.PlayResponse) -> None:
             message.events.extend(earlier.events)
         latest[place] = message
     for outcome in response.outcomes:
-        if outcome.HasField("match_ended"):
+        if not outcome.HasField("hole_scored"):
             latest.pop((outcome.match_id, outcome.seat), None)
     still_open = v1.PlayResponse(decisions=latest.values())
     response.ClearField("decisions")

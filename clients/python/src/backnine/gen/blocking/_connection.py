@@ -47,6 +47,7 @@ class Connection:
         self.matches = v1.MatchServiceStub(self.channel)
         self.replays = v1.ReplayServiceStub(self.channel)
         self.bots = v1.BotServiceStub(self.channel)
+        self.arenas = v1.ArenaServiceStub(self.channel)
         self._server, self._retry_for = str(address), retry_for
 
     def close(self) -> None:

@@ -1,6 +1,8 @@
 # Written by clients/python/generate. Do not edit.
 from .arena_service_pb2 import (
     RunArenaRequest,
+    StopArenaRequest,
+    StopArenaResponse,
     RunArenaResponse,
     ArenaLog,
     ArenaReport,
@@ -14,6 +16,8 @@ from .arena_service_pb2_grpc import (
 from .bot_service_pb2 import (
     PlayRequest,
     Hello,
+    KnownSeat,
+    Decline,
     Answer,
     Acceptance,
     PlayResponse,
@@ -348,6 +352,7 @@ __all__ = [
     'Decision',
     'DecisionReview',
     'DeckRule',
+    'Decline',
     'DeleteMatchRequest',
     'DeleteMatchResponse',
     'Discard',
@@ -445,6 +450,7 @@ __all__ = [
     'Joined',
     'Knock',
     'Knocked',
+    'KnownSeat',
     'LEAVE_REASON_FORFEITED',
     'LEAVE_REASON_REMOVED',
     'LEAVE_REASON_RESIGNED',
@@ -571,6 +577,8 @@ __all__ = [
     'StartRule',
     'Started',
     'Starter',
+    'StopArenaRequest',
+    'StopArenaResponse',
     'SubmitMoveRequest',
     'SubmitMoveResponse',
     'Swap',

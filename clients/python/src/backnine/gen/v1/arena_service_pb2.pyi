@@ -38,6 +38,11 @@ class RunArenaRequest(_message.Message):
     CLOCK_FIELD_NUMBER: _builtins.int
     CONCURRENCY_FIELD_NUMBER: _builtins.int
     LOGS_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    GAUNTLET_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
+    CHECKPOINTS_FIELD_NUMBER: _builtins.int
+    RESUME_FROM_FIELD_NUMBER: _builtins.int
     matches: _builtins.int
     """The number of matches to play, 1 to 1,000,000. With `until_significant`, this
     is the maximum.
@@ -69,6 +74,22 @@ class RunArenaRequest(_message.Message):
     """
     logs: _builtins.bool
     """Sends each match's log, once every match with the same deal is over."""
+    gauntlet: _builtins.bool
+    """Plays only the tables that have the first bot. If `seats` is 0, a table has
+    the game's minimum.
+    """
+    margin: _builtins.float
+    """With `until_significant`: also stops once every lead is shown to be within
+    this many strokes a hole. If 0, bots are never called equal.
+    """
+    checkpoints: _builtins.bool
+    """Adds a `checkpoint` to updates. It needs `seed`, and fails for a round robin
+    whose checkpoint could pass 1,000,000 bytes.
+    """
+    resume_from: _builtins.bytes
+    """A `checkpoint` to go on from. The request must be the one that it came from,
+    though `matches`, `concurrency` and `logs` may differ.
+    """
     @_builtins.property
     def rules(self) -> _rules_pb2.RulesSource:
         """The game."""
@@ -80,6 +101,12 @@ class RunArenaRequest(_message.Message):
     @_builtins.property
     def clock(self) -> _match_pb2.Clock:
         """Remote bots' time limits; 5 seconds a decision if absent or empty."""
+
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What reports and logs call each of `bots`, in 1 to 4,096 bytes. If the list
+        is empty, they use `bots`.
+        """
 
     def __init__(
         self,
@@ -96,10 +123,15 @@ class RunArenaRequest(_message.Message):
         clock: _match_pb2.Clock | None = ...,
         concurrency: _builtins.int = ...,
         logs: _builtins.bool = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        gauntlet: _builtins.bool = ...,
+        margin: _builtins.float = ...,
+        checkpoints: _builtins.bool = ...,
+        resume_from: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "_remove_luck", b"_remove_luck", "_seed", b"_seed", "clock", b"clock", "holes", b"holes", "remove_luck", b"remove_luck", "rules", b"rules", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "_remove_luck", b"_remove_luck", "_seed", b"_seed", "bots", b"bots", "clock", b"clock", "concurrency", b"concurrency", "fresh_deals", b"fresh_deals", "holes", b"holes", "logs", b"logs", "matches", b"matches", "remove_luck", b"remove_luck", "rules", b"rules", "seats", b"seats", "seed", b"seed", "until_significant", b"until_significant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "_remove_luck", b"_remove_luck", "_seed", b"_seed", "bots", b"bots", "checkpoints", b"checkpoints", "clock", b"clock", "concurrency", b"concurrency", "fresh_deals", b"fresh_deals", "gauntlet", b"gauntlet", "holes", b"holes", "logs", b"logs", "margin", b"margin", "matches", b"matches", "names", b"names", "remove_luck", b"remove_luck", "resume_from", b"resume_from", "rules", b"rules", "seats", b"seats", "seed", b"seed", "until_significant", b"until_significant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__holes: _TypeAlias = _typing.Literal["holes"]  # noqa: Y015
     _WhichOneofArgType__holes: _TypeAlias = _typing.Literal["_holes", b"_holes"]  # noqa: Y015
@@ -117,6 +149,49 @@ class RunArenaRequest(_message.Message):
 Global___RunArenaRequest: _TypeAlias = RunArenaRequest  # noqa: Y015
 
 @_typing.final
+class StopArenaRequest(_message.Message):
+    """Asks to end an arena."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARENA_ID_FIELD_NUMBER: _builtins.int
+    UNFINISHED_LOGS_FIELD_NUMBER: _builtins.int
+    arena_id: _builtins.str
+    """`RunArenaResponse.arena_id`."""
+    unfinished_logs: _builtins.bool
+    """Has the last updates carry `unfinished_logs`."""
+    def __init__(
+        self,
+        *,
+        arena_id: _builtins.str = ...,
+        unfinished_logs: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arena_id", b"arena_id", "unfinished_logs", b"unfinished_logs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StopArenaRequest: _TypeAlias = StopArenaRequest  # noqa: Y015
+
+@_typing.final
+class StopArenaResponse(_message.Message):
+    """The arena is stopping."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StopArenaResponse: _TypeAlias = StopArenaResponse  # noqa: Y015
+
+@_typing.final
 class RunArenaResponse(_message.Message):
     """An update. The first is sent immediately, and then at least one every 15 seconds."""
 
@@ -125,8 +200,17 @@ class RunArenaResponse(_message.Message):
     REPORT_FIELD_NUMBER: _builtins.int
     LOGS_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
+    ARENA_ID_FIELD_NUMBER: _builtins.int
+    CHECKPOINT_FIELD_NUMBER: _builtins.int
+    UNFINISHED_LOGS_FIELD_NUMBER: _builtins.int
     ended: _builtins.bool
     """The arena is over, and this is the last update."""
+    arena_id: _builtins.str
+    """The id for StopArena. Keep it secret."""
+    checkpoint: _builtins.bytes
+    """With `RunArenaRequest.checkpoints`: the results so far, for `resume_from`.
+    Empty if the logs of those results have yet to be sent.
+    """
     @_builtins.property
     def report(self) -> Global___ArenaReport:
         """The results so far."""
@@ -137,16 +221,26 @@ class RunArenaResponse(_message.Message):
         previous update.
         """
 
+    @_builtins.property
+    def unfinished_logs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArenaLog]:
+        """The logs of the matches that were still running, each up to its pending
+        decision. They are sent when a bot stops answering, before the call fails,
+        and when StopArena asks for them.
+        """
+
     def __init__(
         self,
         *,
         report: Global___ArenaReport | None = ...,
         logs: _abc.Iterable[Global___ArenaLog] | None = ...,
         ended: _builtins.bool = ...,
+        arena_id: _builtins.str = ...,
+        checkpoint: _builtins.bytes = ...,
+        unfinished_logs: _abc.Iterable[Global___ArenaLog] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["report", b"report"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ended", b"ended", "logs", b"logs", "report", b"report"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arena_id", b"arena_id", "checkpoint", b"checkpoint", "ended", b"ended", "logs", b"logs", "report", b"report", "unfinished_logs", b"unfinished_logs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -196,6 +290,8 @@ class ArenaReport(_message.Message):
     BEST_FIELD_NUMBER: _builtins.int
     LUCK_REMOVED_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
+    EQUAL_FIELD_NUMBER: _builtins.int
+    CONCLUDED_FIELD_NUMBER: _builtins.int
     game: _builtins.str
     """The game's name."""
     seats: _builtins.int
@@ -211,13 +307,19 @@ class ArenaReport(_message.Message):
     seconds: _builtins.float
     """The time since the arena began."""
     seed: _builtins.int
-    """The seed that repeats the arena. Only in the last update."""
+    """The seed that repeats the arena. Only in the last update, which may be
+    followed by a failure.
+    """
     best: _builtins.int
     """The index in `bots` of the bot that is significantly ahead of every bot with
     a different name, if there is one.
     """
     luck_removed: _builtins.bool
     """The leads have the luck of the cards taken out."""
+    equal: _builtins.bool
+    """With `margin`: every pair's lead is shown to be within it."""
+    concluded: _builtins.bool
+    """With `until_significant`: the sequential test has ended the arena."""
     @_builtins.property
     def bots(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArenaBot]:
         """Each bot's results, in the order of the request."""
@@ -245,10 +347,12 @@ class ArenaReport(_message.Message):
         best: _builtins.int | None = ...,
         luck_removed: _builtins.bool = ...,
         notices: _abc.Iterable[_builtins.str] | None = ...,
+        equal: _builtins.bool = ...,
+        concluded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_best", b"_best", "_seed", b"_seed", "best", b"best", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_best", b"_best", "_seed", b"_seed", "best", b"best", "bots", b"bots", "deals", b"deals", "decisions", b"decisions", "game", b"game", "luck_removed", b"luck_removed", "matches", b"matches", "notices", b"notices", "pairs", b"pairs", "seats", b"seats", "seconds", b"seconds", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_best", b"_best", "_seed", b"_seed", "best", b"best", "bots", b"bots", "concluded", b"concluded", "deals", b"deals", "decisions", b"decisions", "equal", b"equal", "game", b"game", "luck_removed", b"luck_removed", "matches", b"matches", "notices", b"notices", "pairs", b"pairs", "seats", b"seats", "seconds", b"seconds", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__best: _TypeAlias = _typing.Literal["best"]  # noqa: Y015
     _WhichOneofArgType__best: _TypeAlias = _typing.Literal["_best", b"_best"]  # noqa: Y015
@@ -358,10 +462,16 @@ class ArenaPair(_message.Message):
     BOT_FIELD_NUMBER: _builtins.int
     OPPONENT_FIELD_NUMBER: _builtins.int
     LEAD_FIELD_NUMBER: _builtins.int
+    BETTER_FIELD_NUMBER: _builtins.int
+    EQUAL_FIELD_NUMBER: _builtins.int
     bot: _builtins.int
     """One bot's index in `ArenaReport.bots`."""
     opponent: _builtins.int
     """The other bot's index, which is greater than `bot`."""
+    better: _builtins.int
+    """The index of the bot that is significantly ahead of the other, if one is."""
+    equal: _builtins.bool
+    """With `margin`: `lead` is shown to be within it."""
     @_builtins.property
     def lead(self) -> Global___Estimate:
         """The strokes a hole by which `bot` beat `opponent`."""
@@ -372,15 +482,21 @@ class ArenaPair(_message.Message):
         bot: _builtins.int | None = ...,
         opponent: _builtins.int | None = ...,
         lead: Global___Estimate | None = ...,
+        better: _builtins.int | None = ...,
+        equal: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bot", b"_bot", "_opponent", b"_opponent", "bot", b"bot", "lead", b"lead", "opponent", b"opponent"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_better", b"_better", "_bot", b"_bot", "_opponent", b"_opponent", "better", b"better", "bot", b"bot", "lead", b"lead", "opponent", b"opponent"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bot", b"_bot", "_opponent", b"_opponent", "bot", b"bot", "lead", b"lead", "opponent", b"opponent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_better", b"_better", "_bot", b"_bot", "_opponent", b"_opponent", "better", b"better", "bot", b"bot", "equal", b"equal", "lead", b"lead", "opponent", b"opponent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__better: _TypeAlias = _typing.Literal["better"]  # noqa: Y015
+    _WhichOneofArgType__better: _TypeAlias = _typing.Literal["_better", b"_better"]  # noqa: Y015
     _WhichOneofReturnType__bot: _TypeAlias = _typing.Literal["bot"]  # noqa: Y015
     _WhichOneofArgType__bot: _TypeAlias = _typing.Literal["_bot", b"_bot"]  # noqa: Y015
     _WhichOneofReturnType__opponent: _TypeAlias = _typing.Literal["opponent"]  # noqa: Y015
     _WhichOneofArgType__opponent: _TypeAlias = _typing.Literal["_opponent", b"_opponent"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__better) -> _WhichOneofReturnType__better | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__bot) -> _WhichOneofReturnType__bot | None: ...
     @_typing.overload

@@ -40,6 +40,11 @@ class ArenaServiceStub(object):
                 request_serializer=backnine_dot_v1_dot_arena__service__pb2.RunArenaRequest.SerializeToString,
                 response_deserializer=backnine_dot_v1_dot_arena__service__pb2.RunArenaResponse.FromString,
                 _registered_method=True)
+        self.StopArena = channel.unary_unary(
+                '/backnine.v1.ArenaService/StopArena',
+                request_serializer=backnine_dot_v1_dot_arena__service__pb2.StopArenaRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_arena__service__pb2.StopArenaResponse.FromString,
+                _registered_method=True)
 
 
 class ArenaServiceServicer(object):
@@ -55,6 +60,15 @@ class ArenaServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StopArena(self, request, context):
+        """Ends a running arena early. Its stream then sends a last update, with the
+        seed. It needs the same credentials as RunArena, and must reach the server
+        that runs the arena. Safe to repeat; an unknown id is ignored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ArenaServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -62,6 +76,11 @@ def add_ArenaServiceServicer_to_server(servicer, server):
                     servicer.RunArena,
                     request_deserializer=backnine_dot_v1_dot_arena__service__pb2.RunArenaRequest.FromString,
                     response_serializer=backnine_dot_v1_dot_arena__service__pb2.RunArenaResponse.SerializeToString,
+            ),
+            'StopArena': grpc.unary_unary_rpc_method_handler(
+                    servicer.StopArena,
+                    request_deserializer=backnine_dot_v1_dot_arena__service__pb2.StopArenaRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_arena__service__pb2.StopArenaResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -92,6 +111,33 @@ class ArenaService(object):
             '/backnine.v1.ArenaService/RunArena',
             backnine_dot_v1_dot_arena__service__pb2.RunArenaRequest.SerializeToString,
             backnine_dot_v1_dot_arena__service__pb2.RunArenaResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StopArena(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/backnine.v1.ArenaService/StopArena',
+            backnine_dot_v1_dot_arena__service__pb2.StopArenaRequest.SerializeToString,
+            backnine_dot_v1_dot_arena__service__pb2.StopArenaResponse.FromString,
             options,
             channel_credentials,
             insecure,

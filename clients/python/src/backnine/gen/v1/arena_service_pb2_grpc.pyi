@@ -38,6 +38,11 @@ class ArenaServiceStub:
     as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
     It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
     """
+    StopArena: _grpc.UnaryUnaryMultiCallable[_arena_service_pb2.StopArenaRequest, _arena_service_pb2.StopArenaResponse]
+    """Ends a running arena early. Its stream then sends a last update, with the
+    seed. It needs the same credentials as RunArena, and must reach the server
+    that runs the arena. Safe to repeat; an unknown id is ignored.
+    """
 
 @_typing.type_check_only
 class ArenaServiceAsyncStub(ArenaServiceStub):
@@ -48,6 +53,11 @@ class ArenaServiceAsyncStub(ArenaServiceStub):
     """Plays an arena, and streams its results so far. It needs the same credentials
     as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
     It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+    """
+    StopArena: _aio.UnaryUnaryMultiCallable[_arena_service_pb2.StopArenaRequest, _arena_service_pb2.StopArenaResponse]  # type: ignore[assignment]
+    """Ends a running arena early. Its stream then sends a last update, with the
+    seed. It needs the same credentials as RunArena, and must reach the server
+    that runs the arena. Safe to repeat; an unknown id is ignored.
     """
 
 class ArenaServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -62,6 +72,17 @@ class ArenaServiceServicer(metaclass=_abc_1.ABCMeta):
         """Plays an arena, and streams its results so far. It needs the same credentials
         as CreateMatch. Nothing is stored, and cancelling the call stops the arena.
         It fails with BOT_NOT_FOUND if a bot is not connected, or stops answering.
+        """
+
+    @_abc_1.abstractmethod
+    def StopArena(
+        self,
+        request: _arena_service_pb2.StopArenaRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_arena_service_pb2.StopArenaResponse, _abc.Awaitable[_arena_service_pb2.StopArenaResponse]]:
+        """Ends a running arena early. Its stream then sends a last update, with the
+        seed. It needs the same credentials as RunArena, and must reach the server
+        that runs the arena. Safe to repeat; an unknown id is ignored.
         """
 
 def add_ArenaServiceServicer_to_server(servicer: ArenaServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

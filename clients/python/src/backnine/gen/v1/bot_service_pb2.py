@@ -29,7 +29,7 @@ from backnine.gen.v1 import rules_pb2 as backnine_dot_v1_dot_rules__pb2
 from backnine.gen.v1 import view_pb2 as backnine_dot_v1_dot_view__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61\x63knine/v1/bot_service.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/error.proto\x1a\x17\x62\x61\x63knine/v1/event.proto\x1a\x16\x62\x61\x63knine/v1/move.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\x1a\x16\x62\x61\x63knine/v1/view.proto\"\x84\x01\n\x0bPlayRequest\x12!\n\x05hello\x18\x01 \x01(\x0b\x32\x12.backnine.v1.Hello\x12$\n\x07\x61nswers\x18\x02 \x03(\x0b\x32\x13.backnine.v1.Answer\x12,\n\x0b\x61\x63\x63\x65ptances\x18\x03 \x03(\x0b\x32\x17.backnine.v1.Acceptance\"Q\n\x05Hello\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05games\x18\x02 \x03(\t\x12\x15\n\rmax_decisions\x18\x03 \x01(\r\x12\x14\n\x0cobservations\x18\x04 \x01(\x08\"^\n\x06\x41nswer\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\r\x12\x1f\n\x04move\x18\x03 \x01(\x0b\x32\x11.backnine.v1.Move\x12\x0c\n\x04note\x18\x04 \x01(\t\"I\n\nAcceptance\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05nonce\x18\x03 \x01(\x0c\x42\x07\n\x05_seat\"\xc4\x01\n\x0cPlayResponse\x12\x0f\n\x07welcome\x18\x01 \x01(\x08\x12&\n\x08seatings\x18\x02 \x03(\x0b\x32\x14.backnine.v1.Seating\x12&\n\x08refusals\x18\x03 \x03(\x0b\x32\x14.backnine.v1.Refusal\x12+\n\tdecisions\x18\x04 \x03(\x0b\x32\x18.backnine.v1.BotDecision\x12&\n\x08outcomes\x18\x05 \x03(\x0b\x32\x14.backnine.v1.Outcome\"\x7f\n\x07Seating\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12!\n\x05rules\x18\x03 \x01(\x0b\x32\x12.backnine.v1.Rules\x12\x12\n\ncommitment\x18\x04 \x01(\x0c\x12\x0f\n\x07\x61waited\x18\x05 \x01(\x08\x42\x07\n\x05_seat\"\x9a\x01\n\x0b\x42otDecision\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\'\n\x08\x64\x65\x63ision\x18\x02 \x01(\x0b\x32\x15.backnine.v1.Decision\x12&\n\x06\x65vents\x18\x03 \x03(\x0b\x32\x16.backnine.v1.SeenEvent\x12\x13\n\x0bobservation\x18\x04 \x01(\x0c\x12\x13\n\x0b\x61\x63tion_mask\x18\x05 \x01(\x0c\"k\n\x07Refusal\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\r\x12(\n\x06reason\x18\x03 \x01(\x0e\x32\x18.backnine.v1.ErrorReason\x12\x0f\n\x07message\x18\x04 \x01(\t\"\xb3\x01\n\x07Outcome\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x01\x88\x01\x01\x12.\n\x0bhole_scored\x18\x03 \x01(\x0b\x32\x17.backnine.v1.HoleScoredH\x00\x12.\n\x0bmatch_ended\x18\x04 \x01(\x0b\x32\x17.backnine.v1.MatchEndedH\x00\x12\x12\n\x08unseated\x18\x05 \x01(\x08H\x00\x42\x06\n\x04kindB\x07\n\x05_seat\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"K\n\x10ListBotsResponse\x12\x1e\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x10.backnine.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"G\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05games\x18\x02 \x03(\t\x12\x10\n\x08\x62uilt_in\x18\x03 \x01(\x08\x12\x11\n\tconnected\x18\x04 \x01(\x08\x32\x96\x01\n\nBotService\x12?\n\x04Play\x12\x18.backnine.v1.PlayRequest\x1a\x19.backnine.v1.PlayResponse(\x01\x30\x01\x12G\n\x08ListBots\x12\x1c.backnine.v1.ListBotsRequest\x1a\x1d.backnine.v1.ListBotsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61\x63knine/v1/bot_service.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/error.proto\x1a\x17\x62\x61\x63knine/v1/event.proto\x1a\x16\x62\x61\x63knine/v1/move.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\x1a\x16\x62\x61\x63knine/v1/view.proto\"\xbb\x01\n\x0bPlayRequest\x12!\n\x05hello\x18\x01 \x01(\x0b\x32\x12.backnine.v1.Hello\x12$\n\x07\x61nswers\x18\x02 \x03(\x0b\x32\x13.backnine.v1.Answer\x12,\n\x0b\x61\x63\x63\x65ptances\x18\x03 \x03(\x0b\x32\x17.backnine.v1.Acceptance\x12&\n\x08\x64\x65\x63lines\x18\x04 \x03(\x0b\x32\x14.backnine.v1.Decline\x12\r\n\x05\x64rain\x18\x05 \x01(\x08\"\xa9\x01\n\x05Hello\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05games\x18\x02 \x03(\t\x12\x15\n\rmax_decisions\x18\x03 \x01(\r\x12\x14\n\x0cobservations\x18\x04 \x01(\x08\x12\x14\n\x0cinclude_text\x18\x05 \x01(\x08\x12\x13\n\x0bmax_matches\x18\x06 \x01(\r\x12+\n\x0bknown_seats\x18\x07 \x03(\x0b\x32\x16.backnine.v1.KnownSeat\"G\n\tKnownSeat\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04hole\x18\x03 \x01(\rB\x07\n\x05_seat\"7\n\x07\x44\x65\x63line\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"^\n\x06\x41nswer\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\r\x12\x1f\n\x04move\x18\x03 \x01(\x0b\x32\x11.backnine.v1.Move\x12\x0c\n\x04note\x18\x04 \x01(\t\"I\n\nAcceptance\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05nonce\x18\x03 \x01(\x0c\x42\x07\n\x05_seat\"\xc4\x01\n\x0cPlayResponse\x12\x0f\n\x07welcome\x18\x01 \x01(\x08\x12&\n\x08seatings\x18\x02 \x03(\x0b\x32\x14.backnine.v1.Seating\x12&\n\x08refusals\x18\x03 \x03(\x0b\x32\x14.backnine.v1.Refusal\x12+\n\tdecisions\x18\x04 \x03(\x0b\x32\x18.backnine.v1.BotDecision\x12&\n\x08outcomes\x18\x05 \x03(\x0b\x32\x14.backnine.v1.Outcome\"\x7f\n\x07Seating\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12!\n\x05rules\x18\x03 \x01(\x0b\x32\x12.backnine.v1.Rules\x12\x12\n\ncommitment\x18\x04 \x01(\x0c\x12\x0f\n\x07\x61waited\x18\x05 \x01(\x08\x42\x07\n\x05_seat\"\xa8\x01\n\x0b\x42otDecision\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\'\n\x08\x64\x65\x63ision\x18\x02 \x01(\x0b\x32\x15.backnine.v1.Decision\x12&\n\x06\x65vents\x18\x03 \x03(\x0b\x32\x16.backnine.v1.SeenEvent\x12\x13\n\x0bobservation\x18\x04 \x01(\x0c\x12\x13\n\x0b\x61\x63tion_mask\x18\x05 \x01(\x0c\x12\x0c\n\x04text\x18\x06 \x01(\t\"k\n\x07Refusal\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\r\x12(\n\x06reason\x18\x03 \x01(\x0e\x32\x18.backnine.v1.ErrorReason\x12\x0f\n\x07message\x18\x04 \x01(\t\"\xb3\x01\n\x07Outcome\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x01\x88\x01\x01\x12.\n\x0bhole_scored\x18\x03 \x01(\x0b\x32\x17.backnine.v1.HoleScoredH\x00\x12.\n\x0bmatch_ended\x18\x04 \x01(\x0b\x32\x17.backnine.v1.MatchEndedH\x00\x12\x12\n\x08unseated\x18\x05 \x01(\x08H\x00\x42\x06\n\x04kindB\x07\n\x05_seat\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"K\n\x10ListBotsResponse\x12\x1e\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x10.backnine.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"U\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05games\x18\x02 \x03(\t\x12\x10\n\x08\x62uilt_in\x18\x03 \x01(\x08\x12\x11\n\tconnected\x18\x04 \x01(\x08\x12\x0c\n\x04\x62usy\x18\x05 \x01(\x08\x32\x96\x01\n\nBotService\x12?\n\x04Play\x12\x18.backnine.v1.PlayRequest\x1a\x19.backnine.v1.PlayResponse(\x01\x30\x01\x12G\n\x08ListBots\x12\x1c.backnine.v1.ListBotsRequest\x1a\x1d.backnine.v1.ListBotsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,29 +37,33 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backnine.gen.v1.bot_service
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PLAYREQUEST']._serialized_start=170
-  _globals['_PLAYREQUEST']._serialized_end=302
-  _globals['_HELLO']._serialized_start=304
-  _globals['_HELLO']._serialized_end=385
-  _globals['_ANSWER']._serialized_start=387
-  _globals['_ANSWER']._serialized_end=481
-  _globals['_ACCEPTANCE']._serialized_start=483
-  _globals['_ACCEPTANCE']._serialized_end=556
-  _globals['_PLAYRESPONSE']._serialized_start=559
-  _globals['_PLAYRESPONSE']._serialized_end=755
-  _globals['_SEATING']._serialized_start=757
-  _globals['_SEATING']._serialized_end=884
-  _globals['_BOTDECISION']._serialized_start=887
-  _globals['_BOTDECISION']._serialized_end=1041
-  _globals['_REFUSAL']._serialized_start=1043
-  _globals['_REFUSAL']._serialized_end=1150
-  _globals['_OUTCOME']._serialized_start=1153
-  _globals['_OUTCOME']._serialized_end=1332
-  _globals['_LISTBOTSREQUEST']._serialized_start=1334
-  _globals['_LISTBOTSREQUEST']._serialized_end=1390
-  _globals['_LISTBOTSRESPONSE']._serialized_start=1392
-  _globals['_LISTBOTSRESPONSE']._serialized_end=1467
-  _globals['_BOT']._serialized_start=1469
-  _globals['_BOT']._serialized_end=1540
-  _globals['_BOTSERVICE']._serialized_start=1543
-  _globals['_BOTSERVICE']._serialized_end=1693
+  _globals['_PLAYREQUEST']._serialized_end=357
+  _globals['_HELLO']._serialized_start=360
+  _globals['_HELLO']._serialized_end=529
+  _globals['_KNOWNSEAT']._serialized_start=531
+  _globals['_KNOWNSEAT']._serialized_end=602
+  _globals['_DECLINE']._serialized_start=604
+  _globals['_DECLINE']._serialized_end=659
+  _globals['_ANSWER']._serialized_start=661
+  _globals['_ANSWER']._serialized_end=755
+  _globals['_ACCEPTANCE']._serialized_start=757
+  _globals['_ACCEPTANCE']._serialized_end=830
+  _globals['_PLAYRESPONSE']._serialized_start=833
+  _globals['_PLAYRESPONSE']._serialized_end=1029
+  _globals['_SEATING']._serialized_start=1031
+  _globals['_SEATING']._serialized_end=1158
+  _globals['_BOTDECISION']._serialized_start=1161
+  _globals['_BOTDECISION']._serialized_end=1329
+  _globals['_REFUSAL']._serialized_start=1331
+  _globals['_REFUSAL']._serialized_end=1438
+  _globals['_OUTCOME']._serialized_start=1441
+  _globals['_OUTCOME']._serialized_end=1620
+  _globals['_LISTBOTSREQUEST']._serialized_start=1622
+  _globals['_LISTBOTSREQUEST']._serialized_end=1678
+  _globals['_LISTBOTSRESPONSE']._serialized_start=1680
+  _globals['_LISTBOTSRESPONSE']._serialized_end=1755
+  _globals['_BOT']._serialized_start=1757
+  _globals['_BOT']._serialized_end=1842
+  _globals['_BOTSERVICE']._serialized_start=1845
+  _globals['_BOTSERVICE']._serialized_end=1995
 # @@protoc_insertion_point(module_scope)

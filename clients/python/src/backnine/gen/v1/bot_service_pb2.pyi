@@ -32,6 +32,12 @@ class PlayRequest(_message.Message):
     HELLO_FIELD_NUMBER: _builtins.int
     ANSWERS_FIELD_NUMBER: _builtins.int
     ACCEPTANCES_FIELD_NUMBER: _builtins.int
+    DECLINES_FIELD_NUMBER: _builtins.int
+    DRAIN_FIELD_NUMBER: _builtins.int
+    drain: _builtins.bool
+    """From now on this stream takes no new match. The server ends it, with status
+    OK, once the matches that it was told of are over.
+    """
     @_builtins.property
     def hello(self) -> Global___Hello:
         """Who the bot is. Required in the first message, and ignored in later ones."""
@@ -44,16 +50,22 @@ class PlayRequest(_message.Message):
     def acceptances(self) -> _containers.RepeatedCompositeFieldContainer[Global___Acceptance]:
         """Answers to seatings that have `awaited` set."""
 
+    @_builtins.property
+    def declines(self) -> _containers.RepeatedCompositeFieldContainer[Global___Decline]:
+        """Seats that the bot will not play."""
+
     def __init__(
         self,
         *,
         hello: Global___Hello | None = ...,
         answers: _abc.Iterable[Global___Answer] | None = ...,
         acceptances: _abc.Iterable[Global___Acceptance] | None = ...,
+        declines: _abc.Iterable[Global___Decline] | None = ...,
+        drain: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hello", b"hello"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["acceptances", b"acceptances", "answers", b"answers", "hello", b"hello"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["acceptances", b"acceptances", "answers", b"answers", "declines", b"declines", "drain", b"drain", "hello", b"hello"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -69,6 +81,9 @@ class Hello(_message.Message):
     GAMES_FIELD_NUMBER: _builtins.int
     MAX_DECISIONS_FIELD_NUMBER: _builtins.int
     OBSERVATIONS_FIELD_NUMBER: _builtins.int
+    INCLUDE_TEXT_FIELD_NUMBER: _builtins.int
+    MAX_MATCHES_FIELD_NUMBER: _builtins.int
+    KNOWN_SEATS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The bot's name: 1 to 64 letters, digits, "-", "_" and ".". It must not be a
     built-in bot's name.
@@ -79,9 +94,23 @@ class Hello(_message.Message):
     """
     observations: _builtins.bool
     """Adds to each decision the arrays that EnvService would give for it."""
+    include_text: _builtins.bool
+    """Adds `BotDecision.text` to each decision."""
+    max_matches: _builtins.int
+    """The most matches that the bot plays at once; no limit if 0. While it has that
+    many, creating a match with it fails with LIMIT_REACHED. A match that was
+    created all the same, as while the bot was away, is announced once there is
+    room, and its clock runs meanwhile.
+    """
     @_builtins.property
     def games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the games that the bot plays; any game if empty."""
+
+    @_builtins.property
+    def known_seats(self) -> _containers.RepeatedCompositeFieldContainer[Global___KnownSeat]:
+        """After a lost stream: the seats whose matches the bot has not seen end, at most
+        1,024. It is sent the outcomes that it missed for each.
+        """
 
     def __init__(
         self,
@@ -90,14 +119,77 @@ class Hello(_message.Message):
         games: _abc.Iterable[_builtins.str] | None = ...,
         max_decisions: _builtins.int = ...,
         observations: _builtins.bool = ...,
+        include_text: _builtins.bool = ...,
+        max_matches: _builtins.int = ...,
+        known_seats: _abc.Iterable[Global___KnownSeat] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "max_decisions", b"max_decisions", "name", b"name", "observations", b"observations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "include_text", b"include_text", "known_seats", b"known_seats", "max_decisions", b"max_decisions", "max_matches", b"max_matches", "name", b"name", "observations", b"observations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Hello: _TypeAlias = Hello  # noqa: Y015
+
+@_typing.final
+class KnownSeat(_message.Message):
+    """A seat that a bot was told of on an earlier stream."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    HOLE_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The match."""
+    seat: _builtins.int
+    """The seat."""
+    hole: _builtins.int
+    """The last hole whose outcome the bot has; 0 for none."""
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        seat: _builtins.int | None = ...,
+        hole: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "hole", b"hole", "match_id", b"match_id", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___KnownSeat: _TypeAlias = KnownSeat  # noqa: Y015
+
+@_typing.final
+class Decline(_message.Message):
+    """Gives up a seat. The seat resigns; a match that has not been dealt is aborted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The match."""
+    seat: _builtins.int
+    """The seat."""
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        seat: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "match_id", b"match_id", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___Decline: _TypeAlias = Decline  # noqa: Y015
 
 @_typing.final
 class Answer(_message.Message):
@@ -276,6 +368,7 @@ class BotDecision(_message.Message):
     EVENTS_FIELD_NUMBER: _builtins.int
     OBSERVATION_FIELD_NUMBER: _builtins.int
     ACTION_MASK_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match."""
     observation: _builtins.bytes
@@ -283,6 +376,10 @@ class BotDecision(_message.Message):
     action_mask: _builtins.bytes
     """With `Hello.observations`: the legal-move mask, laid out as in EnvService.
     Its nonzero entries correspond, in order, to `Decision.legal_moves`.
+    """
+    text: _builtins.str
+    """With `Hello.include_text`: the latest of `events`, the table and the legal
+    moves, in words for a person or a language model. The wording may change.
     """
     @_builtins.property
     def decision(self) -> _view_pb2.Decision:
@@ -303,10 +400,11 @@ class BotDecision(_message.Message):
         events: _abc.Iterable[_event_pb2.SeenEvent] | None = ...,
         observation: _builtins.bytes = ...,
         action_mask: _builtins.bytes = ...,
+        text: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_mask", b"action_mask", "decision", b"decision", "events", b"events", "match_id", b"match_id", "observation", b"observation"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_mask", b"action_mask", "decision", b"decision", "events", b"events", "match_id", b"match_id", "observation", b"observation", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -374,7 +472,10 @@ class Outcome(_message.Message):
 
     @_builtins.property
     def match_ended(self) -> _event_pb2.MatchEnded:
-        """The match. In an arena, `seed` is empty."""
+        """The match. In an arena, `seed` is empty. For one of `Hello.known_seats`
+        whose match the server no longer has, every field is empty, and no
+        `Seating` comes first.
+        """
 
     def __init__(
         self,
@@ -464,6 +565,7 @@ class Bot(_message.Message):
     GAMES_FIELD_NUMBER: _builtins.int
     BUILT_IN_FIELD_NUMBER: _builtins.int
     CONNECTED_FIELD_NUMBER: _builtins.int
+    BUSY_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The bot's name."""
     built_in: _builtins.bool
@@ -471,6 +573,10 @@ class Bot(_message.Message):
     connected: _builtins.bool
     """The bot can answer now. A match with a disconnected bot waits until the bot
     reconnects or its time runs out.
+    """
+    busy: _builtins.bool
+    """The bot takes no new match now: it is draining, or has `Hello.max_matches`.
+    Only the server that holds its stream knows this.
     """
     @_builtins.property
     def games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -483,10 +589,11 @@ class Bot(_message.Message):
         games: _abc.Iterable[_builtins.str] | None = ...,
         built_in: _builtins.bool = ...,
         connected: _builtins.bool = ...,
+        busy: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["built_in", b"built_in", "connected", b"connected", "games", b"games", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["built_in", b"built_in", "busy", b"busy", "connected", b"connected", "games", b"games", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

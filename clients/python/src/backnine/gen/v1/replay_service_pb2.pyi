@@ -506,7 +506,9 @@ class ReviewMatchResponse(_message.Message):
 
     @_builtins.property
     def mistakes(self) -> _containers.RepeatedCompositeFieldContainer[Global___DecisionReview]:
-        """The costliest decisions, worst first; at most 10."""
+        """The costliest decisions, worst first; at most 10. Moves that the server made
+        at a timeout are left out.
+        """
 
     @_builtins.property
     def win_chances(self) -> _containers.RepeatedCompositeFieldContainer[Global___WinChances]:

@@ -107,7 +107,8 @@ class ReplayServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ForkMatch(self, request, context):
-        """Starts a practice match from an event of a log.
+        """Starts a practice match from an event of a log. A fork of an ephemeral match
+        is ephemeral.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

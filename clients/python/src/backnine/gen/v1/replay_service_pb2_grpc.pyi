@@ -48,7 +48,9 @@ class ReplayServiceStub:
     may ask for a spectator's frames, which then have no seed and no remarks.
     """
     ForkMatch: _grpc.UnaryUnaryMultiCallable[_replay_service_pb2.ForkMatchRequest, _replay_service_pb2.ForkMatchResponse]
-    """Starts a practice match from an event of a log."""
+    """Starts a practice match from an event of a log. A fork of an ephemeral match
+    is ephemeral.
+    """
     ReviewMatch: _grpc.UnaryUnaryMultiCallable[_replay_service_pb2.ReviewMatchRequest, _replay_service_pb2.ReviewMatchResponse]
     """Judges each decision on what its seat knew then."""
 
@@ -72,7 +74,9 @@ class ReplayServiceAsyncStub(ReplayServiceStub):
     may ask for a spectator's frames, which then have no seed and no remarks.
     """
     ForkMatch: _aio.UnaryUnaryMultiCallable[_replay_service_pb2.ForkMatchRequest, _replay_service_pb2.ForkMatchResponse]  # type: ignore[assignment]
-    """Starts a practice match from an event of a log."""
+    """Starts a practice match from an event of a log. A fork of an ephemeral match
+    is ephemeral.
+    """
     ReviewMatch: _aio.UnaryUnaryMultiCallable[_replay_service_pb2.ReviewMatchRequest, _replay_service_pb2.ReviewMatchResponse]  # type: ignore[assignment]
     """Judges each decision on what its seat knew then."""
 
@@ -123,7 +127,9 @@ class ReplayServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _replay_service_pb2.ForkMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_replay_service_pb2.ForkMatchResponse, _abc.Awaitable[_replay_service_pb2.ForkMatchResponse]]:
-        """Starts a practice match from an event of a log."""
+        """Starts a practice match from an event of a log. A fork of an ephemeral match
+        is ephemeral.
+        """
 
     @_abc_1.abstractmethod
     def ReviewMatch(

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/arena_service.proto.
  */
 export const file_backnine_v1_arena_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9iYWNrbmluZS92MS9hcmVuYV9zZXJ2aWNlLnByb3RvEgtiYWNrbmluZS52MSLCAgoPUnVuQXJlbmFSZXF1ZXN0EicKBXJ1bGVzGAEgASgLMhguYmFja25pbmUudjEuUnVsZXNTb3VyY2USDAoEYm90cxgCIAMoCRIPCgdtYXRjaGVzGAMgASgNEhEKBHNlZWQYBCABKARIAIgBARISCgVob2xlcxgFIAEoDUgBiAEBEg0KBXNlYXRzGAYgASgNEhkKEXVudGlsX3NpZ25pZmljYW50GAcgASgIEhMKC2ZyZXNoX2RlYWxzGAggASgIEhgKC3JlbW92ZV9sdWNrGAkgASgISAKIAQESIQoFY2xvY2sYCiABKAsyEi5iYWNrbmluZS52MS5DbG9jaxITCgtjb25jdXJyZW5jeRgLIAEoDRIMCgRsb2dzGAwgASgIQgcKBV9zZWVkQggKBl9ob2xlc0IOCgxfcmVtb3ZlX2x1Y2sicAoQUnVuQXJlbmFSZXNwb25zZRIoCgZyZXBvcnQYASABKAsyGC5iYWNrbmluZS52MS5BcmVuYVJlcG9ydBIjCgRsb2dzGAIgAygLMhUuYmFja25pbmUudjEuQXJlbmFMb2cSDQoFZW5kZWQYAyABKAgiKAoIQXJlbmFMb2cSDgoGbnVtYmVyGAEgASgNEgwKBGZpbGUYAiABKAwimQIKC0FyZW5hUmVwb3J0EgwKBGdhbWUYASABKAkSDQoFc2VhdHMYAiABKA0SDwoHbWF0Y2hlcxgDIAEoDRINCgVkZWFscxgEIAEoDRIRCglkZWNpc2lvbnMYBSABKAQSDwoHc2Vjb25kcxgGIAEoARIRCgRzZWVkGAcgASgESACIAQESIwoEYm90cxgIIAMoCzIVLmJhY2tuaW5lLnYxLkFyZW5hQm90EiUKBXBhaXJzGAkgAygLMhYuYmFja25pbmUudjEuQXJlbmFQYWlyEhEKBGJlc3QYCiABKA1IAYgBARIUCgxsdWNrX3JlbW92ZWQYCyABKAgSDwoHbm90aWNlcxgMIAMoCUIHCgVfc2VlZEIHCgVfYmVzdCKRAwoIQXJlbmFCb3QSDAoEbmFtZRgBIAEoCRIPCgdtYXRjaGVzGAIgASgNEicKCHdpbl9yYXRlGAMgASgLMhUuYmFja25pbmUudjEuRXN0aW1hdGUSLwoQc3Ryb2tlc19wZXJfaG9sZRgEIAEoCzIVLmJhY2tuaW5lLnYxLkVzdGltYXRlEiMKBGxlYWQYBSABKAsyFS5iYWNrbmluZS52MS5Fc3RpbWF0ZRIlCgZyYXRpbmcYBiABKAsyFS5iYWNrbmluZS52MS5Fc3RpbWF0ZRIqCgttZW1vcnlfZ2FpbhgHIAEoCzIVLmJhY2tuaW5lLnYxLkVzdGltYXRlEhcKD3JlbWVtYmVyc19kZWFscxgIIAEoCBIRCglkZWNpc2lvbnMYCSABKAQSFwoPbXNfcGVyX2RlY2lzaW9uGAogASgBEhAKCHRpbWVvdXRzGAsgASgEEhUKDWlsbGVnYWxfbW92ZXMYDCABKAQSEAoIZm9yZmVpdHMYDSABKA0SFAoMY2FwcGVkX2hvbGVzGA4gASgEIm4KCUFyZW5hUGFpchIQCgNib3QYASABKA1IAIgBARIVCghvcHBvbmVudBgCIAEoDUgBiAEBEiMKBGxlYWQYAyABKAsyFS5iYWNrbmluZS52MS5Fc3RpbWF0ZUIGCgRfYm90QgsKCV9vcHBvbmVudCJPCghFc3RpbWF0ZRINCgV2YWx1ZRgBIAEoARIQCgNsb3cYAiABKAFIAIgBARIRCgRoaWdoGAMgASgBSAGIAQFCBgoEX2xvd0IHCgVfaGlnaDJZCgxBcmVuYVNlcnZpY2USSQoIUnVuQXJlbmESHC5iYWNrbmluZS52MS5SdW5BcmVuYVJlcXVlc3QaHS5iYWNrbmluZS52MS5SdW5BcmVuYVJlc3BvbnNlMAFiBnByb3RvMw", [file_backnine_v1_match, file_backnine_v1_rules]);
+  fileDesc("Ch9iYWNrbmluZS92MS9hcmVuYV9zZXJ2aWNlLnByb3RvEgtiYWNrbmluZS52MSKdAwoPUnVuQXJlbmFSZXF1ZXN0EicKBXJ1bGVzGAEgASgLMhguYmFja25pbmUudjEuUnVsZXNTb3VyY2USDAoEYm90cxgCIAMoCRIPCgdtYXRjaGVzGAMgASgNEhEKBHNlZWQYBCABKARIAIgBARISCgVob2xlcxgFIAEoDUgBiAEBEg0KBXNlYXRzGAYgASgNEhkKEXVudGlsX3NpZ25pZmljYW50GAcgASgIEhMKC2ZyZXNoX2RlYWxzGAggASgIEhgKC3JlbW92ZV9sdWNrGAkgASgISAKIAQESIQoFY2xvY2sYCiABKAsyEi5iYWNrbmluZS52MS5DbG9jaxITCgtjb25jdXJyZW5jeRgLIAEoDRIMCgRsb2dzGAwgASgIEg0KBW5hbWVzGA0gAygJEhAKCGdhdW50bGV0GA4gASgIEg4KBm1hcmdpbhgPIAEoARITCgtjaGVja3BvaW50cxgQIAEoCBITCgtyZXN1bWVfZnJvbRgRIAEoDEIHCgVfc2VlZEIICgZfaG9sZXNCDgoMX3JlbW92ZV9sdWNrIj0KEFN0b3BBcmVuYVJlcXVlc3QSEAoIYXJlbmFfaWQYASABKAkSFwoPdW5maW5pc2hlZF9sb2dzGAIgASgIIhMKEVN0b3BBcmVuYVJlc3BvbnNlIsYBChBSdW5BcmVuYVJlc3BvbnNlEigKBnJlcG9ydBgBIAEoCzIYLmJhY2tuaW5lLnYxLkFyZW5hUmVwb3J0EiMKBGxvZ3MYAiADKAsyFS5iYWNrbmluZS52MS5BcmVuYUxvZxINCgVlbmRlZBgDIAEoCBIQCghhcmVuYV9pZBgEIAEoCRISCgpjaGVja3BvaW50GAUgASgMEi4KD3VuZmluaXNoZWRfbG9ncxgGIAMoCzIVLmJhY2tuaW5lLnYxLkFyZW5hTG9nIigKCEFyZW5hTG9nEg4KBm51bWJlchgBIAEoDRIMCgRmaWxlGAIgASgMIrsCCgtBcmVuYVJlcG9ydBIMCgRnYW1lGAEgASgJEg0KBXNlYXRzGAIgASgNEg8KB21hdGNoZXMYAyABKA0SDQoFZGVhbHMYBCABKA0SEQoJZGVjaXNpb25zGAUgASgEEg8KB3NlY29uZHMYBiABKAESEQoEc2VlZBgHIAEoBEgAiAEBEiMKBGJvdHMYCCADKAsyFS5iYWNrbmluZS52MS5BcmVuYUJvdBIlCgVwYWlycxgJIAMoCzIWLmJhY2tuaW5lLnYxLkFyZW5hUGFpchIRCgRiZXN0GAogASgNSAGIAQESFAoMbHVja19yZW1vdmVkGAsgASgIEg8KB25vdGljZXMYDCADKAkSDQoFZXF1YWwYDSABKAgSEQoJY29uY2x1ZGVkGA4gASgIQgcKBV9zZWVkQgcKBV9iZXN0IpEDCghBcmVuYUJvdBIMCgRuYW1lGAEgASgJEg8KB21hdGNoZXMYAiABKA0SJwoId2luX3JhdGUYAyABKAsyFS5iYWNrbmluZS52MS5Fc3RpbWF0ZRIvChBzdHJva2VzX3Blcl9ob2xlGAQgASgLMhUuYmFja25pbmUudjEuRXN0aW1hdGUSIwoEbGVhZBgFIAEoCzIVLmJhY2tuaW5lLnYxLkVzdGltYXRlEiUKBnJhdGluZxgGIAEoCzIVLmJhY2tuaW5lLnYxLkVzdGltYXRlEioKC21lbW9yeV9nYWluGAcgASgLMhUuYmFja25pbmUudjEuRXN0aW1hdGUSFwoPcmVtZW1iZXJzX2RlYWxzGAggASgIEhEKCWRlY2lzaW9ucxgJIAEoBBIXCg9tc19wZXJfZGVjaXNpb24YCiABKAESEAoIdGltZW91dHMYCyABKAQSFQoNaWxsZWdhbF9tb3ZlcxgMIAEoBBIQCghmb3JmZWl0cxgNIAEoDRIUCgxjYXBwZWRfaG9sZXMYDiABKAQinQEKCUFyZW5hUGFpchIQCgNib3QYASABKA1IAIgBARIVCghvcHBvbmVudBgCIAEoDUgBiAEBEiMKBGxlYWQYAyABKAsyFS5iYWNrbmluZS52MS5Fc3RpbWF0ZRITCgZiZXR0ZXIYBCABKA1IAogBARINCgVlcXVhbBgFIAEoCEIGCgRfYm90QgsKCV9vcHBvbmVudEIJCgdfYmV0dGVyIk8KCEVzdGltYXRlEg0KBXZhbHVlGAEgASgBEhAKA2xvdxgCIAEoAUgAiAEBEhEKBGhpZ2gYAyABKAFIAYgBAUIGCgRfbG93QgcKBV9oaWdoMqUBCgxBcmVuYVNlcnZpY2USSQoIUnVuQXJlbmESHC5iYWNrbmluZS52MS5SdW5BcmVuYVJlcXVlc3QaHS5iYWNrbmluZS52MS5SdW5BcmVuYVJlc3BvbnNlMAESSgoJU3RvcEFyZW5hEh0uYmFja25pbmUudjEuU3RvcEFyZW5hUmVxdWVzdBoeLmJhY2tuaW5lLnYxLlN0b3BBcmVuYVJlc3BvbnNlYgZwcm90bzM", [file_backnine_v1_match, file_backnine_v1_rules]);
 
 /**
  * Asks for an arena.
@@ -113,6 +113,46 @@ export type RunArenaRequest = Message<"backnine.v1.RunArenaRequest"> & {
    * @generated from field: bool logs = 12;
    */
   logs: boolean;
+
+  /**
+   * What reports and logs call each of `bots`, in 1 to 4,096 bytes. If the list
+   * is empty, they use `bots`.
+   *
+   * @generated from field: repeated string names = 13;
+   */
+  names: string[];
+
+  /**
+   * Plays only the tables that have the first bot. If `seats` is 0, a table has
+   * the game's minimum.
+   *
+   * @generated from field: bool gauntlet = 14;
+   */
+  gauntlet: boolean;
+
+  /**
+   * With `until_significant`: also stops once every lead is shown to be within
+   * this many strokes a hole. If 0, bots are never called equal.
+   *
+   * @generated from field: double margin = 15;
+   */
+  margin: number;
+
+  /**
+   * Adds a `checkpoint` to updates. It needs `seed`, and fails for a round robin
+   * whose checkpoint could pass 1,000,000 bytes.
+   *
+   * @generated from field: bool checkpoints = 16;
+   */
+  checkpoints: boolean;
+
+  /**
+   * A `checkpoint` to go on from. The request must be the one that it came from,
+   * though `matches`, `concurrency` and `logs` may differ.
+   *
+   * @generated from field: bytes resume_from = 17;
+   */
+  resumeFrom: Uint8Array;
 };
 
 /**
@@ -121,6 +161,49 @@ export type RunArenaRequest = Message<"backnine.v1.RunArenaRequest"> & {
  */
 export const RunArenaRequestSchema: GenMessage<RunArenaRequest> = /*@__PURE__*/
   messageDesc(file_backnine_v1_arena_service, 0);
+
+/**
+ * Asks to end an arena.
+ *
+ * @generated from message backnine.v1.StopArenaRequest
+ */
+export type StopArenaRequest = Message<"backnine.v1.StopArenaRequest"> & {
+  /**
+   * `RunArenaResponse.arena_id`.
+   *
+   * @generated from field: string arena_id = 1;
+   */
+  arenaId: string;
+
+  /**
+   * Has the last updates carry `unfinished_logs`.
+   *
+   * @generated from field: bool unfinished_logs = 2;
+   */
+  unfinishedLogs: boolean;
+};
+
+/**
+ * Describes the message backnine.v1.StopArenaRequest.
+ * Use `create(StopArenaRequestSchema)` to create a new message.
+ */
+export const StopArenaRequestSchema: GenMessage<StopArenaRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_arena_service, 1);
+
+/**
+ * The arena is stopping.
+ *
+ * @generated from message backnine.v1.StopArenaResponse
+ */
+export type StopArenaResponse = Message<"backnine.v1.StopArenaResponse"> & {
+};
+
+/**
+ * Describes the message backnine.v1.StopArenaResponse.
+ * Use `create(StopArenaResponseSchema)` to create a new message.
+ */
+export const StopArenaResponseSchema: GenMessage<StopArenaResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_arena_service, 2);
 
 /**
  * An update. The first is sent immediately, and then at least one every 15 seconds.
@@ -149,6 +232,30 @@ export type RunArenaResponse = Message<"backnine.v1.RunArenaResponse"> & {
    * @generated from field: bool ended = 3;
    */
   ended: boolean;
+
+  /**
+   * The id for StopArena. Keep it secret.
+   *
+   * @generated from field: string arena_id = 4;
+   */
+  arenaId: string;
+
+  /**
+   * With `RunArenaRequest.checkpoints`: the results so far, for `resume_from`.
+   * Empty if the logs of those results have yet to be sent.
+   *
+   * @generated from field: bytes checkpoint = 5;
+   */
+  checkpoint: Uint8Array;
+
+  /**
+   * The logs of the matches that were still running, each up to its pending
+   * decision. They are sent when a bot stops answering, before the call fails,
+   * and when StopArena asks for them.
+   *
+   * @generated from field: repeated backnine.v1.ArenaLog unfinished_logs = 6;
+   */
+  unfinishedLogs: ArenaLog[];
 };
 
 /**
@@ -156,7 +263,7 @@ export type RunArenaResponse = Message<"backnine.v1.RunArenaResponse"> & {
  * Use `create(RunArenaResponseSchema)` to create a new message.
  */
 export const RunArenaResponseSchema: GenMessage<RunArenaResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_arena_service, 1);
+  messageDesc(file_backnine_v1_arena_service, 3);
 
 /**
  * The log of one match of an arena.
@@ -184,7 +291,7 @@ export type ArenaLog = Message<"backnine.v1.ArenaLog"> & {
  * Use `create(ArenaLogSchema)` to create a new message.
  */
 export const ArenaLogSchema: GenMessage<ArenaLog> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_arena_service, 2);
+  messageDesc(file_backnine_v1_arena_service, 4);
 
 /**
  * An arena's results.
@@ -236,7 +343,8 @@ export type ArenaReport = Message<"backnine.v1.ArenaReport"> & {
   seconds: number;
 
   /**
-   * The seed that repeats the arena. Only in the last update.
+   * The seed that repeats the arena. Only in the last update, which may be
+   * followed by a failure.
    *
    * @generated from field: optional uint64 seed = 7;
    */
@@ -277,6 +385,20 @@ export type ArenaReport = Message<"backnine.v1.ArenaReport"> & {
    * @generated from field: repeated string notices = 12;
    */
   notices: string[];
+
+  /**
+   * With `margin`: every pair's lead is shown to be within it.
+   *
+   * @generated from field: bool equal = 13;
+   */
+  equal: boolean;
+
+  /**
+   * With `until_significant`: the sequential test has ended the arena.
+   *
+   * @generated from field: bool concluded = 14;
+   */
+  concluded: boolean;
 };
 
 /**
@@ -284,7 +406,7 @@ export type ArenaReport = Message<"backnine.v1.ArenaReport"> & {
  * Use `create(ArenaReportSchema)` to create a new message.
  */
 export const ArenaReportSchema: GenMessage<ArenaReport> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_arena_service, 3);
+  messageDesc(file_backnine_v1_arena_service, 5);
 
 /**
  * One bot's results. An estimate is absent until there is something to measure.
@@ -398,7 +520,7 @@ export type ArenaBot = Message<"backnine.v1.ArenaBot"> & {
  * Use `create(ArenaBotSchema)` to create a new message.
  */
 export const ArenaBotSchema: GenMessage<ArenaBot> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_arena_service, 4);
+  messageDesc(file_backnine_v1_arena_service, 6);
 
 /**
  * How two bots did at the same tables.
@@ -426,6 +548,20 @@ export type ArenaPair = Message<"backnine.v1.ArenaPair"> & {
    * @generated from field: backnine.v1.Estimate lead = 3;
    */
   lead?: Estimate | undefined;
+
+  /**
+   * The index of the bot that is significantly ahead of the other, if one is.
+   *
+   * @generated from field: optional uint32 better = 4;
+   */
+  better?: number | undefined;
+
+  /**
+   * With `margin`: `lead` is shown to be within it.
+   *
+   * @generated from field: bool equal = 5;
+   */
+  equal: boolean;
 };
 
 /**
@@ -433,7 +569,7 @@ export type ArenaPair = Message<"backnine.v1.ArenaPair"> & {
  * Use `create(ArenaPairSchema)` to create a new message.
  */
 export const ArenaPairSchema: GenMessage<ArenaPair> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_arena_service, 5);
+  messageDesc(file_backnine_v1_arena_service, 7);
 
 /**
  * A measured figure.
@@ -468,7 +604,7 @@ export type Estimate = Message<"backnine.v1.Estimate"> & {
  * Use `create(EstimateSchema)` to create a new message.
  */
 export const EstimateSchema: GenMessage<Estimate> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_arena_service, 6);
+  messageDesc(file_backnine_v1_arena_service, 8);
 
 /**
  * Tournaments among built-in and remote bots; see docs/arena.md.
@@ -487,6 +623,18 @@ export const ArenaService: GenService<{
     methodKind: "server_streaming";
     input: typeof RunArenaRequestSchema;
     output: typeof RunArenaResponseSchema;
+  },
+  /**
+   * Ends a running arena early. Its stream then sends a last update, with the
+   * seed. It needs the same credentials as RunArena, and must reach the server
+   * that runs the arena. Safe to repeat; an unknown id is ignored.
+   *
+   * @generated from rpc backnine.v1.ArenaService.StopArena
+   */
+  stopArena: {
+    methodKind: "unary";
+    input: typeof StopArenaRequestSchema;
+    output: typeof StopArenaResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_backnine_v1_arena_service, 0);

@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/bot_service.proto.
  */
 export const file_backnine_v1_bot_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch1iYWNrbmluZS92MS9ib3Rfc2VydmljZS5wcm90bxILYmFja25pbmUudjEihAEKC1BsYXlSZXF1ZXN0EiEKBWhlbGxvGAEgASgLMhIuYmFja25pbmUudjEuSGVsbG8SJAoHYW5zd2VycxgCIAMoCzITLmJhY2tuaW5lLnYxLkFuc3dlchIsCgthY2NlcHRhbmNlcxgDIAMoCzIXLmJhY2tuaW5lLnYxLkFjY2VwdGFuY2UiUQoFSGVsbG8SDAoEbmFtZRgBIAEoCRINCgVnYW1lcxgCIAMoCRIVCg1tYXhfZGVjaXNpb25zGAMgASgNEhQKDG9ic2VydmF0aW9ucxgEIAEoCCJeCgZBbnN3ZXISEAoIbWF0Y2hfaWQYASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SHwoEbW92ZRgDIAEoCzIRLmJhY2tuaW5lLnYxLk1vdmUSDAoEbm90ZRgEIAEoCSJJCgpBY2NlcHRhbmNlEhAKCG1hdGNoX2lkGAEgASgJEhEKBHNlYXQYAiABKA1IAIgBARINCgVub25jZRgDIAEoDEIHCgVfc2VhdCLEAQoMUGxheVJlc3BvbnNlEg8KB3dlbGNvbWUYASABKAgSJgoIc2VhdGluZ3MYAiADKAsyFC5iYWNrbmluZS52MS5TZWF0aW5nEiYKCHJlZnVzYWxzGAMgAygLMhQuYmFja25pbmUudjEuUmVmdXNhbBIrCglkZWNpc2lvbnMYBCADKAsyGC5iYWNrbmluZS52MS5Cb3REZWNpc2lvbhImCghvdXRjb21lcxgFIAMoCzIULmJhY2tuaW5lLnYxLk91dGNvbWUifwoHU2VhdGluZxIQCghtYXRjaF9pZBgBIAEoCRIRCgRzZWF0GAIgASgNSACIAQESIQoFcnVsZXMYAyABKAsyEi5iYWNrbmluZS52MS5SdWxlcxISCgpjb21taXRtZW50GAQgASgMEg8KB2F3YWl0ZWQYBSABKAhCBwoFX3NlYXQimgEKC0JvdERlY2lzaW9uEhAKCG1hdGNoX2lkGAEgASgJEicKCGRlY2lzaW9uGAIgASgLMhUuYmFja25pbmUudjEuRGVjaXNpb24SJgoGZXZlbnRzGAMgAygLMhYuYmFja25pbmUudjEuU2VlbkV2ZW50EhMKC29ic2VydmF0aW9uGAQgASgMEhMKC2FjdGlvbl9tYXNrGAUgASgMImsKB1JlZnVzYWwSEAoIbWF0Y2hfaWQYASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SKAoGcmVhc29uGAMgASgOMhguYmFja25pbmUudjEuRXJyb3JSZWFzb24SDwoHbWVzc2FnZRgEIAEoCSKzAQoHT3V0Y29tZRIQCghtYXRjaF9pZBgBIAEoCRIRCgRzZWF0GAIgASgNSAGIAQESLgoLaG9sZV9zY29yZWQYAyABKAsyFy5iYWNrbmluZS52MS5Ib2xlU2NvcmVkSAASLgoLbWF0Y2hfZW5kZWQYBCABKAsyFy5iYWNrbmluZS52MS5NYXRjaEVuZGVkSAASEgoIdW5zZWF0ZWQYBSABKAhIAEIGCgRraW5kQgcKBV9zZWF0IjgKD0xpc3RCb3RzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJLChBMaXN0Qm90c1Jlc3BvbnNlEh4KBGJvdHMYASADKAsyEC5iYWNrbmluZS52MS5Cb3QSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIkcKA0JvdBIMCgRuYW1lGAEgASgJEg0KBWdhbWVzGAIgAygJEhAKCGJ1aWx0X2luGAMgASgIEhEKCWNvbm5lY3RlZBgEIAEoCDKWAQoKQm90U2VydmljZRI/CgRQbGF5EhguYmFja25pbmUudjEuUGxheVJlcXVlc3QaGS5iYWNrbmluZS52MS5QbGF5UmVzcG9uc2UoATABEkcKCExpc3RCb3RzEhwuYmFja25pbmUudjEuTGlzdEJvdHNSZXF1ZXN0Gh0uYmFja25pbmUudjEuTGlzdEJvdHNSZXNwb25zZWIGcHJvdG8z", [file_backnine_v1_error, file_backnine_v1_event, file_backnine_v1_move, file_backnine_v1_rules, file_backnine_v1_view]);
+  fileDesc("Ch1iYWNrbmluZS92MS9ib3Rfc2VydmljZS5wcm90bxILYmFja25pbmUudjEiuwEKC1BsYXlSZXF1ZXN0EiEKBWhlbGxvGAEgASgLMhIuYmFja25pbmUudjEuSGVsbG8SJAoHYW5zd2VycxgCIAMoCzITLmJhY2tuaW5lLnYxLkFuc3dlchIsCgthY2NlcHRhbmNlcxgDIAMoCzIXLmJhY2tuaW5lLnYxLkFjY2VwdGFuY2USJgoIZGVjbGluZXMYBCADKAsyFC5iYWNrbmluZS52MS5EZWNsaW5lEg0KBWRyYWluGAUgASgIIqkBCgVIZWxsbxIMCgRuYW1lGAEgASgJEg0KBWdhbWVzGAIgAygJEhUKDW1heF9kZWNpc2lvbnMYAyABKA0SFAoMb2JzZXJ2YXRpb25zGAQgASgIEhQKDGluY2x1ZGVfdGV4dBgFIAEoCBITCgttYXhfbWF0Y2hlcxgGIAEoDRIrCgtrbm93bl9zZWF0cxgHIAMoCzIWLmJhY2tuaW5lLnYxLktub3duU2VhdCJHCglLbm93blNlYXQSEAoIbWF0Y2hfaWQYASABKAkSEQoEc2VhdBgCIAEoDUgAiAEBEgwKBGhvbGUYAyABKA1CBwoFX3NlYXQiNwoHRGVjbGluZRIQCghtYXRjaF9pZBgBIAEoCRIRCgRzZWF0GAIgASgNSACIAQFCBwoFX3NlYXQiXgoGQW5zd2VyEhAKCG1hdGNoX2lkGAEgASgJEhMKC2RlY2lzaW9uX2lkGAIgASgNEh8KBG1vdmUYAyABKAsyES5iYWNrbmluZS52MS5Nb3ZlEgwKBG5vdGUYBCABKAkiSQoKQWNjZXB0YW5jZRIQCghtYXRjaF9pZBgBIAEoCRIRCgRzZWF0GAIgASgNSACIAQESDQoFbm9uY2UYAyABKAxCBwoFX3NlYXQixAEKDFBsYXlSZXNwb25zZRIPCgd3ZWxjb21lGAEgASgIEiYKCHNlYXRpbmdzGAIgAygLMhQuYmFja25pbmUudjEuU2VhdGluZxImCghyZWZ1c2FscxgDIAMoCzIULmJhY2tuaW5lLnYxLlJlZnVzYWwSKwoJZGVjaXNpb25zGAQgAygLMhguYmFja25pbmUudjEuQm90RGVjaXNpb24SJgoIb3V0Y29tZXMYBSADKAsyFC5iYWNrbmluZS52MS5PdXRjb21lIn8KB1NlYXRpbmcSEAoIbWF0Y2hfaWQYASABKAkSEQoEc2VhdBgCIAEoDUgAiAEBEiEKBXJ1bGVzGAMgASgLMhIuYmFja25pbmUudjEuUnVsZXMSEgoKY29tbWl0bWVudBgEIAEoDBIPCgdhd2FpdGVkGAUgASgIQgcKBV9zZWF0IqgBCgtCb3REZWNpc2lvbhIQCghtYXRjaF9pZBgBIAEoCRInCghkZWNpc2lvbhgCIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uEiYKBmV2ZW50cxgDIAMoCzIWLmJhY2tuaW5lLnYxLlNlZW5FdmVudBITCgtvYnNlcnZhdGlvbhgEIAEoDBITCgthY3Rpb25fbWFzaxgFIAEoDBIMCgR0ZXh0GAYgASgJImsKB1JlZnVzYWwSEAoIbWF0Y2hfaWQYASABKAkSEwoLZGVjaXNpb25faWQYAiABKA0SKAoGcmVhc29uGAMgASgOMhguYmFja25pbmUudjEuRXJyb3JSZWFzb24SDwoHbWVzc2FnZRgEIAEoCSKzAQoHT3V0Y29tZRIQCghtYXRjaF9pZBgBIAEoCRIRCgRzZWF0GAIgASgNSAGIAQESLgoLaG9sZV9zY29yZWQYAyABKAsyFy5iYWNrbmluZS52MS5Ib2xlU2NvcmVkSAASLgoLbWF0Y2hfZW5kZWQYBCABKAsyFy5iYWNrbmluZS52MS5NYXRjaEVuZGVkSAASEgoIdW5zZWF0ZWQYBSABKAhIAEIGCgRraW5kQgcKBV9zZWF0IjgKD0xpc3RCb3RzUmVxdWVzdBIRCglwYWdlX3NpemUYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJLChBMaXN0Qm90c1Jlc3BvbnNlEh4KBGJvdHMYASADKAsyEC5iYWNrbmluZS52MS5Cb3QSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIlUKA0JvdBIMCgRuYW1lGAEgASgJEg0KBWdhbWVzGAIgAygJEhAKCGJ1aWx0X2luGAMgASgIEhEKCWNvbm5lY3RlZBgEIAEoCBIMCgRidXN5GAUgASgIMpYBCgpCb3RTZXJ2aWNlEj8KBFBsYXkSGC5iYWNrbmluZS52MS5QbGF5UmVxdWVzdBoZLmJhY2tuaW5lLnYxLlBsYXlSZXNwb25zZSgBMAESRwoITGlzdEJvdHMSHC5iYWNrbmluZS52MS5MaXN0Qm90c1JlcXVlc3QaHS5iYWNrbmluZS52MS5MaXN0Qm90c1Jlc3BvbnNlYgZwcm90bzM", [file_backnine_v1_error, file_backnine_v1_event, file_backnine_v1_move, file_backnine_v1_rules, file_backnine_v1_view]);
 
 /**
  * A message from a bot.
@@ -48,6 +48,21 @@ export type PlayRequest = Message<"backnine.v1.PlayRequest"> & {
    * @generated from field: repeated backnine.v1.Acceptance acceptances = 3;
    */
   acceptances: Acceptance[];
+
+  /**
+   * Seats that the bot will not play.
+   *
+   * @generated from field: repeated backnine.v1.Decline declines = 4;
+   */
+  declines: Decline[];
+
+  /**
+   * From now on this stream takes no new match. The server ends it, with status
+   * OK, once the matches that it was told of are over.
+   *
+   * @generated from field: bool drain = 5;
+   */
+  drain: boolean;
 };
 
 /**
@@ -92,6 +107,31 @@ export type Hello = Message<"backnine.v1.Hello"> & {
    * @generated from field: bool observations = 4;
    */
   observations: boolean;
+
+  /**
+   * Adds `BotDecision.text` to each decision.
+   *
+   * @generated from field: bool include_text = 5;
+   */
+  includeText: boolean;
+
+  /**
+   * The most matches that the bot plays at once; no limit if 0. While it has that
+   * many, creating a match with it fails with LIMIT_REACHED. A match that was
+   * created all the same, as while the bot was away, is announced once there is
+   * room, and its clock runs meanwhile.
+   *
+   * @generated from field: uint32 max_matches = 6;
+   */
+  maxMatches: number;
+
+  /**
+   * After a lost stream: the seats whose matches the bot has not seen end, at most
+   * 1,024. It is sent the outcomes that it missed for each.
+   *
+   * @generated from field: repeated backnine.v1.KnownSeat known_seats = 7;
+   */
+  knownSeats: KnownSeat[];
 };
 
 /**
@@ -100,6 +140,69 @@ export type Hello = Message<"backnine.v1.Hello"> & {
  */
 export const HelloSchema: GenMessage<Hello> = /*@__PURE__*/
   messageDesc(file_backnine_v1_bot_service, 1);
+
+/**
+ * A seat that a bot was told of on an earlier stream.
+ *
+ * @generated from message backnine.v1.KnownSeat
+ */
+export type KnownSeat = Message<"backnine.v1.KnownSeat"> & {
+  /**
+   * The match.
+   *
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 2;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The last hole whose outcome the bot has; 0 for none.
+   *
+   * @generated from field: uint32 hole = 3;
+   */
+  hole: number;
+};
+
+/**
+ * Describes the message backnine.v1.KnownSeat.
+ * Use `create(KnownSeatSchema)` to create a new message.
+ */
+export const KnownSeatSchema: GenMessage<KnownSeat> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_bot_service, 2);
+
+/**
+ * Gives up a seat. The seat resigns; a match that has not been dealt is aborted.
+ *
+ * @generated from message backnine.v1.Decline
+ */
+export type Decline = Message<"backnine.v1.Decline"> & {
+  /**
+   * The match.
+   *
+   * @generated from field: string match_id = 1;
+   */
+  matchId: string;
+
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 2;
+   */
+  seat?: number | undefined;
+};
+
+/**
+ * Describes the message backnine.v1.Decline.
+ * Use `create(DeclineSchema)` to create a new message.
+ */
+export const DeclineSchema: GenMessage<Decline> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_bot_service, 3);
 
 /**
  * A bot's move.
@@ -142,7 +245,7 @@ export type Answer = Message<"backnine.v1.Answer"> & {
  * Use `create(AnswerSchema)` to create a new message.
  */
 export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 2);
+  messageDesc(file_backnine_v1_bot_service, 4);
 
 /**
  * A bot's nonce for a match that awaits it.
@@ -177,7 +280,7 @@ export type Acceptance = Message<"backnine.v1.Acceptance"> & {
  * Use `create(AcceptanceSchema)` to create a new message.
  */
 export const AcceptanceSchema: GenMessage<Acceptance> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 3);
+  messageDesc(file_backnine_v1_bot_service, 5);
 
 /**
  * A message to a bot. Handle its fields in the order listed. The first message is
@@ -228,7 +331,7 @@ export type PlayResponse = Message<"backnine.v1.PlayResponse"> & {
  * Use `create(PlayResponseSchema)` to create a new message.
  */
 export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 4);
+  messageDesc(file_backnine_v1_bot_service, 6);
 
 /**
  * A bot's seat in a match. Every stream sends it before any other message about
@@ -280,7 +383,7 @@ export type Seating = Message<"backnine.v1.Seating"> & {
  * Use `create(SeatingSchema)` to create a new message.
  */
 export const SeatingSchema: GenMessage<Seating> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 5);
+  messageDesc(file_backnine_v1_bot_service, 7);
 
 /**
  * A decision for a bot.
@@ -325,6 +428,14 @@ export type BotDecision = Message<"backnine.v1.BotDecision"> & {
    * @generated from field: bytes action_mask = 5;
    */
   actionMask: Uint8Array;
+
+  /**
+   * With `Hello.include_text`: the latest of `events`, the table and the legal
+   * moves, in words for a person or a language model. The wording may change.
+   *
+   * @generated from field: string text = 6;
+   */
+  text: string;
 };
 
 /**
@@ -332,7 +443,7 @@ export type BotDecision = Message<"backnine.v1.BotDecision"> & {
  * Use `create(BotDecisionSchema)` to create a new message.
  */
 export const BotDecisionSchema: GenMessage<BotDecision> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 6);
+  messageDesc(file_backnine_v1_bot_service, 8);
 
 /**
  * An answer that the server refused. It changed nothing, and the stream stays open.
@@ -376,7 +487,7 @@ export type Refusal = Message<"backnine.v1.Refusal"> & {
  * Use `create(RefusalSchema)` to create a new message.
  */
 export const RefusalSchema: GenMessage<Refusal> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 7);
+  messageDesc(file_backnine_v1_bot_service, 9);
 
 /**
  * How a hole or a match ended.
@@ -413,7 +524,9 @@ export type Outcome = Message<"backnine.v1.Outcome"> & {
     case: "holeScored";
   } | {
     /**
-     * The match. In an arena, `seed` is empty.
+     * The match. In an arena, `seed` is empty. For one of `Hello.known_seats`
+     * whose match the server no longer has, every field is empty, and no
+     * `Seating` comes first.
      *
      * @generated from field: backnine.v1.MatchEnded match_ended = 4;
      */
@@ -436,7 +549,7 @@ export type Outcome = Message<"backnine.v1.Outcome"> & {
  * Use `create(OutcomeSchema)` to create a new message.
  */
 export const OutcomeSchema: GenMessage<Outcome> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 8);
+  messageDesc(file_backnine_v1_bot_service, 10);
 
 /**
  * Asks for a page of bots.
@@ -464,7 +577,7 @@ export type ListBotsRequest = Message<"backnine.v1.ListBotsRequest"> & {
  * Use `create(ListBotsRequestSchema)` to create a new message.
  */
 export const ListBotsRequestSchema: GenMessage<ListBotsRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 9);
+  messageDesc(file_backnine_v1_bot_service, 11);
 
 /**
  * A page of bots.
@@ -492,7 +605,7 @@ export type ListBotsResponse = Message<"backnine.v1.ListBotsResponse"> & {
  * Use `create(ListBotsResponseSchema)` to create a new message.
  */
 export const ListBotsResponseSchema: GenMessage<ListBotsResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 10);
+  messageDesc(file_backnine_v1_bot_service, 12);
 
 /**
  * A bot that can be seated.
@@ -528,6 +641,14 @@ export type Bot = Message<"backnine.v1.Bot"> & {
    * @generated from field: bool connected = 4;
    */
   connected: boolean;
+
+  /**
+   * The bot takes no new match now: it is draining, or has `Hello.max_matches`.
+   * Only the server that holds its stream knows this.
+   *
+   * @generated from field: bool busy = 5;
+   */
+  busy: boolean;
 };
 
 /**
@@ -535,7 +656,7 @@ export type Bot = Message<"backnine.v1.Bot"> & {
  * Use `create(BotSchema)` to create a new message.
  */
 export const BotSchema: GenMessage<Bot> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_bot_service, 11);
+  messageDesc(file_backnine_v1_bot_service, 13);
 
 /**
  * Remote bots. A bot connects to the server, and can then be seated by name.

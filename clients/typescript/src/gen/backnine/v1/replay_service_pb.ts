@@ -541,7 +541,8 @@ export type ReviewMatchResponse = Message<"backnine.v1.ReviewMatchResponse"> & {
   decisions: DecisionReview[];
 
   /**
-   * The costliest decisions, worst first; at most 10.
+   * The costliest decisions, worst first; at most 10. Moves that the server made
+   * at a timeout are left out.
    *
    * @generated from field: repeated backnine.v1.DecisionReview mistakes = 3;
    */
@@ -831,7 +832,8 @@ export const ReplayService: GenService<{
     output: typeof GetFramesResponseSchema;
   },
   /**
-   * Starts a practice match from an event of a log.
+   * Starts a practice match from an event of a log. A fork of an ephemeral match
+   * is ephemeral.
    *
    * @generated from rpc backnine.v1.ReplayService.ForkMatch
    */

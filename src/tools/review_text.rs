@@ -1,67 +1,21 @@
-//! `backnine review`.
+//! One log's review, in words.
 
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
-
-use super::{log_arg, terminal, weights_arg};
+use super::loaded_log::LoadedLog;
 use crate::game::Viewer;
 use crate::proto;
-use crate::review::{ReviewError, review};
 use crate::text::{Line, Narrator, Tone, situation};
-use crate::tools::loaded_log::LoadedLog;
 use crate::wire::text::move_text;
 
-/// Say what each decision of a match cost, and how much of the result was luck
-///
-/// Each decision is judged on what its seat knew then. Strokes are strokes of lead: the mean of the
-/// other seats' strokes, less a seat's own.
-#[derive(clap::Args)]
-#[command(after_help = "Examples:
-  backnine review match.jsonl
-  backnine review match.jsonl --seat 0 --all
-  backnine review match.jsonl --json | jq '.mistakes[0]'")]
-pub(super) struct ReviewArgs {
-    /// A log file, or - for standard input
-    log: PathBuf,
-    /// List only this seat's decisions
-    #[arg(long)]
-    seat: Option<u32>,
-    /// List every decision, and not just the worst
-    #[arg(long)]
+/// Each seat's result, and the worst mistakes or `all` decisions.
+pub(crate) fn lines(
+    loaded: &LoadedLog<'_>,
+    review: &proto::ReviewMatchResponse,
     all: bool,
-    /// Judge by these weights, from `backnine train`
-    #[arg(long, value_name = "FILE")]
-    weights: Option<PathBuf>,
-    /// Print a ReviewMatchResponse as JSON
-    #[arg(long)]
-    json: bool,
-}
-
-pub(super) fn run(args: ReviewArgs) -> anyhow::Result<()> {
-    let file = log_arg::read(&args.log)?;
-    let (loaded, log) = (LoadedLog::new(&file, log_arg::name(&args.log))?, &file.log);
-    if let Some(path) = &args.weights {
-        let game = loaded.start.game();
-        weights_arg::fitting(path, game.rules(), game.seats().len())?.register();
-    }
-    let review = review(log, args.seat, None).map_err(|error| match error {
-        ReviewError::Log(mismatch) => loaded.error(mismatch),
-        other => other.into(),
-    })?;
-    if review.judge != "expert" {
-        eprintln!(
-            "note: no weights fit these rules, so search judges; `backnine train` makes some for --weights"
-        );
-    }
-    let mut out = BufWriter::new(io::stdout().lock());
-    if args.json {
-        writeln!(out, "{}", serde_json::to_string(&review)?)?;
-        return Ok(out.flush()?);
-    }
-
+) -> anyhow::Result<Vec<Line>> {
+    let log = &loaded.file.log;
     let narrator = &loaded.narrator;
     let mut lines = vec![narrator.heading(), Line::default()];
-    lines.extend(results(narrator, &review));
+    lines.extend(results(narrator, review));
     if log.header.fork.is_some() {
         let since = log.inherited();
         let note = format!(
@@ -69,14 +23,14 @@ pub(super) fn run(args: ReviewArgs) -> anyhow::Result<()> {
         );
         lines.push(Line::toned(note, Tone::Faint));
     }
-    let (title, listed) = match args.all {
+    let (title, listed) = match all {
         true => ("Every decision", &review.decisions),
         false if review.mistakes.is_empty() => ("No mistakes", &review.mistakes),
         false => ("The worst mistakes", &review.mistakes),
     };
     lines.push(Line::default());
     lines.push(Line::toned(format!("{title}, as {} judges them", review.judge), Tone::Strong));
-    for (decision, knew) in listed.iter().zip(situations(&loaded, listed)?) {
+    for (decision, knew) in listed.iter().zip(situations(loaded, listed)?) {
         let name = match &review.players[decision.player as usize] {
             player if player.timed_out => {
                 format!("{} (out of time)", loaded.narrator_at(decision.seq).name(decision.seat()))
@@ -86,8 +40,7 @@ pub(super) fn run(args: ReviewArgs) -> anyhow::Result<()> {
         lines.push(decision_line(&name, decision));
         lines.push(Line::toned(format!("         {knew}"), Tone::Faint));
     }
-    terminal::print(&mut out, &lines)?;
-    Ok(out.flush()?)
+    Ok(lines)
 }
 
 /// A row for each seat, and under it one for each of its players if it had several.
