@@ -36,7 +36,7 @@ func TestAGuardedServerNeedsItsCertificateAndAKeyOrToken(t *testing.T) {
 	}
 	owner := dial(t, Config{Server: url, TLS: trust, Key: key})
 	match := must(owner.CreateMatch(ctx, request))
-	guest := dial(t, Config{Server: url, TLS: trust})
+	guest := dial(t, Config{Server: url, TLS: must(trustFile(certificate))})
 	must(must(guest.Join(ctx, match.MatchID, match.Tickets.SeatTokens[0], nil)).Play(ctx, hurry))
 	if own := must(pb.NewMatchServiceClient(owner.Conn()).ListMatches(ctx, &pb.ListMatchesRequest{})); len(own.Matches) != 1 {
 		t.Errorf("a stub sees %v", own)

@@ -4,6 +4,7 @@ package backnine
 
 import (
 	"context"
+	"encoding/hex"
 	"io"
 	"strings"
 	"time"
@@ -25,6 +26,9 @@ func (c caller) Invoke(ctx context.Context, method string, request, reply any, o
 	ctx, err := c.authorize(ctx)
 	if err != nil {
 		return err
+	}
+	if about, ok := request.(interface{ GetMatchId() string }); ok {
+		ctx = nameMatch(ctx, about.GetMatchId())
 	}
 	return c.client.retry(ctx, func(*retryState) error {
 		return c.client.conn.Invoke(ctx, method, request, reply, options...)
@@ -48,6 +52,15 @@ func (c caller) authorize(ctx context.Context) (context.Context, error) {
 		return nil, newError(codes.Unauthenticated, ErrBadCredentials, "a key or token may hold only printable ASCII")
 	}
 	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.bearer), nil
+}
+
+// nameMatch adds the header by which a load balancer keeps a match on one server.
+// What is no id is left for the server to refuse.
+func nameMatch(ctx context.Context, id string) context.Context {
+	if _, err := hex.DecodeString(id); err != nil || len(id) != 32 {
+		return ctx
+	}
+	return metadata.AppendToOutgoingContext(ctx, "backnine-match", strings.ToLower(id))
 }
 
 // errStreamEnded stands for a stream that ended early, as when a

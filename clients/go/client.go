@@ -5,8 +5,10 @@
 package backnine
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"log/slog"
 	"net"
@@ -40,7 +42,8 @@ type Config struct {
 	// Key is an API key. The default is $BACKNINE_KEY.
 	Key string
 	// TLS sets the certificates to trust, in place of the system's. With it, a
-	// bare "host:port" is reached by TLS too.
+	// bare "host:port" is reached by TLS too. The default, for "https://", is the
+	// PEM file $BACKNINE_CA_FILE.
 	TLS *tls.Config
 	// RetryFor bounds the retries of one outage. The default is a minute, and a
 	// negative value means no retries.
@@ -69,6 +72,11 @@ func Dial(config Config) (*Client, error) {
 	}
 	transport := insecure.NewCredentials()
 	if secure {
+		if config.TLS == nil {
+			if config.TLS, err = trustFile(os.Getenv("BACKNINE_CA_FILE")); err != nil {
+				return nil, err
+			}
+		}
 		transport = credentials.NewTLS(config.TLS)
 	}
 	conn, err := grpc.NewClient("dns:///"+address,
@@ -109,16 +117,35 @@ func (c *Client) closed() bool { return c.conn.GetState() == connectivity.Shutdo
 
 func (c *Client) games() pb.GameServiceClient { return pb.NewGameServiceClient(c.Conn()) }
 
+// trustFile trusts the certificates in a PEM file, or with no file the system's.
+func trustFile(path string) (*tls.Config, error) {
+	if path == "" {
+		return nil, nil
+	}
+	pem, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("backnine: BACKNINE_CA_FILE: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(bytes.TrimPrefix(pem, []byte("\ufeff"))) {
+		return nil, fmt.Errorf("backnine: BACKNINE_CA_FILE: %s holds no PEM certificate", path)
+	}
+	return &tls.Config{RootCAs: roots}, nil
+}
+
 // parseServer gives a server's "host:port", and whether to reach it by TLS.
 func parseServer(server string, wantsTLS bool) (address string, secure bool, err error) {
 	invalid := fmt.Errorf("backnine: server %q is not an address; write http://host:port, https://host:port or host:port", server)
-	text := strings.TrimSpace(server)
+	text := strings.ToLower(strings.TrimSpace(server))
 	bare := !strings.Contains(text, "://")
 	if bare {
 		text = "http://" + text
 	}
 	parts, err := url.Parse(text)
-	if err != nil || parts.Hostname() == "" || parts.User != nil || parts.RawQuery != "" || strings.Trim(parts.Path, "/") != "" {
+	if err != nil || parts.Hostname() == "" || parts.User != nil || strings.ContainsAny(text, "?#") || strings.Trim(parts.Path, "/") != "" {
+		return "", false, invalid
+	}
+	if strings.Contains(parts.Hostname(), ":") && !strings.HasPrefix(parts.Host, "[") {
 		return "", false, invalid
 	}
 	var port string

@@ -39,7 +39,7 @@ func (l *Log) Export(ctx context.Context) ([]byte, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		file = nil
-		stream, err := l.service().ExportLog(ctx, &pb.ExportLogRequest{MatchId: l.source.GetMatchId()})
+		stream, err := l.service().ExportLog(nameMatch(ctx, l.source.GetMatchId()), &pb.ExportLogRequest{MatchId: l.source.GetMatchId()})
 		for err == nil {
 			var piece *pb.ExportLogResponse
 			piece, err = receive(l.caller.client, stream, cancel)

@@ -70,7 +70,7 @@ func (m *Match) updates(ctx context.Context, afterSeq uint32, includeView bool) 
 		err := client.retry(ctx, func(state *retryState) error {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
-			stream, err := m.service().WatchMatch(ctx, &pb.WatchMatchRequest{MatchId: m.MatchID, AfterSeq: cursor, IncludeView: includeView})
+			stream, err := m.service().WatchMatch(nameMatch(ctx, m.MatchID), &pb.WatchMatchRequest{MatchId: m.MatchID, AfterSeq: cursor, IncludeView: includeView})
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -12,48 +13,78 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 use tonic::{Request, Status};
 
-/// A channel that adds an `authorization` header to each call. Any generated client takes it.
-pub(crate) type AuthChannel = InterceptedService<Channel, BearerInterceptor>;
+use super::address::server_url;
+use crate::store::MatchId;
+use crate::trust::{Verification, Verifier};
 
-#[derive(Clone)]
-pub(crate) struct BearerInterceptor(Option<MetadataValue<Ascii>>);
+/// A channel that adds [`CallHeaders`] to each call. Any generated client takes it.
+pub(crate) type AuthChannel = InterceptedService<Channel, CallHeaders>;
 
-impl Interceptor for BearerInterceptor {
+/// A call's credential, and the match that it is about.
+#[derive(Clone, Default)]
+pub(crate) struct CallHeaders {
+    bearer: Option<MetadataValue<Ascii>>,
+    match_id: Option<MetadataValue<Ascii>>,
+}
+
+impl CallHeaders {
+    /// An API key or a match's token. With no secret, calls are anonymous.
+    pub(super) fn set_secret(&mut self, secret: Option<&str>) -> Result<()> {
+        self.bearer = secret
+            .filter(|secret| !secret.is_empty())
+            .map(|secret| format!("Bearer {}", secret.trim()).parse())
+            .transpose()
+            .map_err(|_| anyhow!("a key or token has only plain ASCII characters"))?;
+        Ok(())
+    }
+
+    /// What is no id is left for the server to refuse.
+    pub(super) fn set_match(&mut self, id: &str) {
+        self.match_id = id.parse::<MatchId>().ok().and_then(|id| id.to_string().parse().ok());
+    }
+}
+
+impl Interceptor for CallHeaders {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        if let Some(bearer) = &self.0 {
-            request.metadata_mut().insert("authorization", bearer.clone());
+        for (name, value) in [("authorization", &self.bearer), ("backnine-match", &self.match_id)] {
+            if let Some(value) = value {
+                request.metadata_mut().insert(name, value.clone());
+            }
         }
         Ok(request)
     }
 }
 
 /// Connects to `http://…`, `https://…` or a bare `host:port`. The channel reconnects by itself.
-/// TLS trusts the system's roots, which `SSL_CERT_FILE` can replace.
+/// TLS trusts the certificates in `$BACKNINE_CA_FILE`, or else the system's.
 pub(crate) async fn connect(address: &str) -> Result<Channel> {
-    let url =
-        if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
-    let mut endpoint = Endpoint::from_shared(url.clone())
-        .map_err(|_| anyhow!("{address:?} is not a server's address, such as 127.0.0.1:50051"))?
+    let url = server_url(address)?;
+    let mut endpoint = Endpoint::from_shared(url.clone())?
         .connect_timeout(Duration::from_secs(10))
         .http2_keep_alive_interval(Duration::from_secs(20));
     if url.starts_with("https://") {
-        endpoint = endpoint.tls_config(ClientTlsConfig::new().with_native_roots())?;
+        let file = env::var_os("BACKNINE_CA_FILE").filter(|it| !it.is_empty()).map(PathBuf::from);
+        let verifier = Verifier::new(Verification::Full, file.as_deref())
+            .map_err(|why| anyhow!("BACKNINE_CA_FILE {why}"))?;
+        let host = endpoint.uri().host().unwrap_or_default().trim_matches(['[', ']']);
+        let tls = ClientTlsConfig::new().domain_name(host);
+        endpoint = endpoint.tls_config_with_verifier(tls, Arc::new(verifier))?;
     }
-    let connected = endpoint
-        .connect()
-        .await
-        .map_err(|error| anyhow!("{}", anyhow::Error::from(error).root_cause()));
+    let connected = endpoint.connect().await.map_err(|error| {
+        let cause = anyhow::Error::from(error).root_cause().to_string();
+        match cause.contains("UnknownIssuer") {
+            true => anyhow!("{cause}; to trust it, name its PEM file in BACKNINE_CA_FILE"),
+            false => anyhow!(cause),
+        }
+    });
     connected.with_context(|| format!("cannot reach a server at {url}"))
 }
 
 /// The channel with an API key or a match's token. With no secret, its calls are anonymous.
 pub(crate) fn authorize(channel: &Channel, secret: Option<&str>) -> Result<AuthChannel> {
-    let bearer = secret
-        .filter(|secret| !secret.is_empty())
-        .map(|secret| format!("Bearer {}", secret.trim()).parse())
-        .transpose()
-        .map_err(|_| anyhow!("a key or token has only plain ASCII characters"))?;
-    Ok(InterceptedService::new(channel.clone(), BearerInterceptor(bearer)))
+    let mut headers = CallHeaders::default();
+    headers.set_secret(secret)?;
+    Ok(InterceptedService::new(channel.clone(), headers))
 }
 
 /// The key that all clients make up and save, for a bot that is given none.
@@ -85,4 +116,21 @@ pub(crate) fn own_key() -> Result<String> {
 fn key_path() -> Option<PathBuf> {
     let config = env::var_os("XDG_CONFIG_HOME").filter(|dir| !dir.is_empty()).map(PathBuf::from);
     Some(config.or_else(|| Some(env::home_dir()?.join(".config")))?.join("backnine/key"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::client::address::tests::shared_cases;
+
+    #[test]
+    fn a_call_names_its_match_as_the_shared_cases_say() {
+        for case in shared_cases("matches") {
+            let mut headers = CallHeaders::default();
+            headers.set_match(case["id"].as_str().unwrap());
+            let request = headers.call(Request::new(())).unwrap();
+            let sent = request.metadata().get("backnine-match").map(|id| id.to_str().unwrap());
+            assert_eq!(sent, case["header"].as_str(), "{case}");
+        }
+    }
 }

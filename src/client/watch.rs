@@ -25,12 +25,15 @@ impl Client {
             include_view: true,
             include_text: false,
         };
-        stream::unfold((self.clone(), request, None), async |(client, mut request, mut open)| {
-            let attempt = async || client.next_update(&request, &mut open).await;
-            let update = client.retry.run(attempt).await;
-            request.after_seq = update.as_ref().map_or(request.after_seq, |update| update.seq);
-            Some((update, (client, request, open)))
-        })
+        stream::unfold(
+            (self.for_match(match_id), request, None),
+            async |(client, mut request, mut open)| {
+                let attempt = async || client.next_update(&request, &mut open).await;
+                let update = client.retry.run(attempt).await;
+                request.after_seq = update.as_ref().map_or(request.after_seq, |update| update.seq);
+                Some((update, (client, request, open)))
+            },
+        )
     }
 
     /// Leaves the stream in `open` only if it gave an update.

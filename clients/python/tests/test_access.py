@@ -66,12 +66,13 @@ def test_a_guest_with_no_key_takes_an_open_seat_with_a_spectator_s_token(guarded
         assert guest.join(match.match_id, match.tickets.spectator_token).number == 1
 
 
-def test_asyncio_takes_the_server_and_the_key_from_the_environment(guarded, monkeypatch):
+def test_asyncio_takes_its_settings_from_the_environment(guarded, monkeypatch):
     monkeypatch.setenv("BACKNINE_SERVER", guarded["server"])
     monkeypatch.setenv("BACKNINE_KEY", guarded["key"])
+    monkeypatch.setenv("BACKNINE_CA_FILE", str(guarded["ca_file"]))
 
     async def main():
-        async with backnine.aio.Client(ca_file=guarded["ca_file"]) as client:
+        async with backnine.aio.Client() as client:
             return await (await client.create_match("play-nine", AGAINST_GREEDY)).view()
 
     assert asyncio.run(main()).match.state == v1.MATCH_STATE_PLAYING

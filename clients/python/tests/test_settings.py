@@ -1,40 +1,57 @@
 """Addresses, keys, moves and the private server."""
 
+import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import grpc
 import pytest
 
 import backnine
 from backnine import moves, v1
 from backnine._settings import Address, bearer, own_key
 
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        (None, ("127.0.0.1:50051", False)),
-        ("golf.test", ("golf.test:50051", False)),
-        ("localhost:7", ("localhost:7", False)),
-        (" http://127.0.0.1:7/\n", ("127.0.0.1:7", False)),
-        ("HTTPS://Golf.test", ("golf.test:443", True)),
-        ("http://[::1]:7", ("[::1]:7", False)),
-    ],
-)
-def test_an_address_is_read_as_people_write_it(text, expected):
-    address = Address.parse(text)
-    assert (str(address), address.tls) == expected
+CASES = json.loads((Path(__file__).parents[2] / "connection-cases.json").read_text("utf-8"))
 
 
-@pytest.mark.parametrize("text", ["ftp://a", "a:port", "a:0", "a:99999", ":7", "a/b", "me@a", "["])
-def test_a_bad_address_says_what_would_work(text):
-    with pytest.raises(ValueError, match="write http://HOST:PORT"):
-        Address.parse(text)
+@pytest.mark.parametrize("case", CASES["addresses"], ids=lambda case: case["server"])
+def test_an_address_is_read_as_the_shared_cases_say(case):
+    if case["url"]:
+        address = Address.parse(case["server"], case["ca"])
+        assert f"{'https' if address.tls else 'http'}://{address}" == case["url"]
+    else:
+        with pytest.raises(ValueError, match="write http://HOST:PORT"):
+            Address.parse(case["server"], case["ca"])
+
+
+def test_the_default_address_is_the_server_s():
+    assert Address.parse(None) == Address("127.0.0.1", 50051, tls=False)
+
+
+@pytest.mark.parametrize("case", CASES["matches"], ids=lambda case: case["id"])
+def test_calls_and_streams_name_their_match_as_the_shared_cases_say(case):
+    named = []
+
+    class Recorder(grpc.GenericRpcHandler):
+        def service(self, details):
+            named.append(dict(details.invocation_metadata).get("backnine-match"))
+
+    server = grpc.server(ThreadPoolExecutor(1), [Recorder()])
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    with backnine.Client(f"127.0.0.1:{port}") as client:
+        match = client.match(case["id"])
+        for call in (match.view, lambda: list(match.events())):
+            with pytest.raises(backnine.BacknineError):
+                call()
+    server.stop(None)
+    assert named == [case["header"]] * 2
 
 
 def test_a_trusted_certificate_is_never_silently_unused():
     with pytest.raises(ValueError, match="https://"):
-        Address.parse("golf.test:7").credentials("ca.pem")
+        backnine.Client("http://golf.test:7", ca_file="ca.pem")
 
 
 def test_a_key_may_end_in_a_newline_but_not_hold_one():

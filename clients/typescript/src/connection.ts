@@ -17,7 +17,10 @@ export interface ConnectOptions {
   server?: string;
   /** An API key. In Node the default is `$BACKNINE_KEY`. */
   key?: string;
-  /** Node only: PEM certificates to trust in place of the usual ones. */
+  /**
+   * Node only: PEM certificates to trust in place of the usual ones. A bare `host:port` then means
+   * TLS. The default, for `https://`, is the file `$BACKNINE_CA_FILE`.
+   */
   ca?: string;
   /** How long to keep trying after a first failure. Default 60,000; 0 never retries. */
   retryForMs?: number;
@@ -124,18 +127,6 @@ export class Connection {
 export function nextCeilingMs(ceilingMs: number, attemptMs: number): number {
   if (attemptMs > LONGEST_PAUSE_MS) return FIRST_PAUSE_MS;
   return Math.min(Math.max(2 * ceilingMs, FIRST_PAUSE_MS), LONGEST_PAUSE_MS);
-}
-
-/** The URL of a server, from any of the ways that people write one. */
-export function serverUrl(address: string): string {
-  const text = address.trim();
-  const url = text.includes("://") ? text : `http://${text}`;
-  if (!/^https?:/i.test(url) || !URL.canParse(url)) {
-    throw new TypeError(
-      `${JSON.stringify(address)} is not a server; write host:port, http://host:port or https://host`,
-    );
-  }
-  return url.replace(/\/+$/, "");
 }
 
 function bearer(secret: string | undefined): Record<string, string> {

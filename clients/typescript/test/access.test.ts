@@ -33,6 +33,12 @@ test("a key forks a log that only a seat's token may read", async () => {
   assert.equal((await fork.view()).match?.practice, true);
 });
 
+test("BACKNINE_CA_FILE is trusted for an https address", async (t) => {
+  process.env.BACKNINE_CA_FILE = cert;
+  t.after(() => delete process.env.BACKNINE_CA_FILE);
+  assert.equal((await connect({ server: server.url, key }).getRules("skyjo")).rules?.name, "skyjo");
+});
+
 test("a certificate that is not trusted fails without a retry", async () => {
   const client = connect({ server: server.url, onRetry: () => assert.fail("retried") });
   await assert.rejects(client.getRules("skyjo"), /self.signed certificate/);

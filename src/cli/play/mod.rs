@@ -102,7 +102,7 @@ async fn play(args: &PlayArgs, client: &Client) -> anyhow::Result<()> {
     let log = args.log.as_ref().map(open).transpose().with_context(named)?;
 
     let seat = seating::take(args, client).await?;
-    let seated = client.with_token(Some(&seat.token))?;
+    let seated = client.with_token(Some(&seat.token))?.for_match(&seat.match_id);
     let (id, token, address) = (&seat.match_id, &seat.token, args.server.address());
     let rejoin = plain(&format!("backnine play --server {address} --match {id} --token {token}"));
     if !args.is_alone() {

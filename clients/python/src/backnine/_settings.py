@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ipaddress
 import os
+import re
 import secrets
 import tempfile
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from urllib.parse import urlsplit
 import grpc
 
 MAX_MESSAGE_BYTES = 16 << 20
+
+_MATCH_ID = re.compile("[0-9a-f]{32}")
 
 _CHANNEL_OPTIONS = {
     "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
@@ -44,14 +47,15 @@ class Address:
     tls: bool
 
     @classmethod
-    def parse(cls, server: str | None) -> Address:
+    def parse(cls, server: str | None, wants_tls: bool = False) -> Address:
         text = (server or os.environ.get("BACKNINE_SERVER") or "127.0.0.1:50051").strip()
         with contextlib.suppress(ValueError):
             url = urlsplit(text if "://" in text else f"//{text}")
             ports = {"": 50051, "http": 80, "https": 443}
-            extras = url.path.strip("/") or url.query or url.fragment or "@" in url.netloc
+            extras = url.path.strip("/") or url.query or url.fragment or re.search(r"[@\s]", text)
             if url.scheme in ports and url.hostname and url.port != 0 and not extras:
-                return cls(url.hostname, url.port or ports[url.scheme], url.scheme == "https")
+                tls = url.scheme == "https" or (wants_tls and not url.scheme)
+                return cls(url.hostname, url.port or ports[url.scheme], tls)
         raise ValueError(
             f"{text!r} is not a server address; "
             "write http://HOST:PORT, https://HOST:PORT or HOST:PORT"
@@ -70,6 +74,7 @@ class Address:
 
     def credentials(self, ca_file: str | os.PathLike[str] | None) -> grpc.ChannelCredentials | None:
         if self.tls:
+            ca_file = ca_file or os.environ.get("BACKNINE_CA_FILE")
             return grpc.ssl_channel_credentials(Path(ca_file).read_bytes() if ca_file else None)
         if ca_file:
             raise ValueError(f"ca_file is for TLS; write the address as https://{self}")
@@ -82,6 +87,13 @@ def bearer(secret: str | None) -> tuple[tuple[str, str], ...]:
     if not (secret.isascii() and secret.isprintable()):
         raise ValueError("a token or key is one line of ASCII; check how it was copied")
     return (("authorization", f"Bearer {secret}"),) if secret else ()
+
+
+def match_header(request: object) -> tuple[tuple[str, str], ...]:
+    """The metadata by which a load balancer keeps a request's match on one server."""
+    match_id = getattr(request, "match_id", "").lower()
+    # What is no id is left for the server to refuse.
+    return (("backnine-match", match_id),) if _MATCH_ID.fullmatch(match_id) else ()
 
 
 def own_key() -> str:

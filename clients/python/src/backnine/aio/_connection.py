@@ -12,7 +12,7 @@ import grpc
 
 from backnine import _retry, v1
 from backnine._aio_transport import Reader, RequestQueue, grpc_api, sleep
-from backnine._settings import Address, bearer
+from backnine._settings import Address, bearer, match_header
 from backnine.errors import BacknineError
 
 Request = TypeVar("Request")
@@ -30,7 +30,7 @@ class Connection:
         ca_file: str | os.PathLike[str] | None,
         retry_for: float,
     ) -> None:
-        address = Address.parse(server)
+        address = Address.parse(server, wants_tls=bool(ca_file))
         credentials, options = address.credentials(ca_file), address.channel_options()
         # The scheme keeps a host called "unix" or "xds" from being read as one.
         target = f"dns:///{address}"
@@ -72,9 +72,9 @@ class Connection:
         backoff = self.backoff()
         timeout = None if slow else _retry.SILENCE_SECONDS
         while True:
-            start = time.monotonic()
+            start, metadata = time.monotonic(), self._metadata(token, request)
             try:
-                return await method(request, metadata=self._metadata(token), timeout=timeout)
+                return await method(request, metadata=metadata, timeout=timeout)
             except grpc.RpcError as failure:
                 # gRPC's timer is not this clock, and may fire a little early by it.
                 timed_out = timeout is not None and time.monotonic() - start > 0.9 * timeout
@@ -89,7 +89,7 @@ class Connection:
         token: str | None = None,
     ) -> AsyncGenerator[Response, None]:
         """Reads a server's stream once, with no retry."""
-        reader: Reader[Response] = Reader(method(request, metadata=self._metadata(token)))
+        reader: Reader[Response] = Reader(method(request, metadata=self._metadata(token, request)))
         with closing(reader):
             while (response := await reader.read()) is not None:
                 yield response
@@ -116,9 +116,9 @@ class Connection:
                 return
             request.page_token = page.next_page_token
 
-    def _metadata(self, token: str | None) -> tuple[tuple[str, str], ...]:
+    def _metadata(self, token: str | None, request: object = None) -> tuple[tuple[str, str], ...]:
         self._require_open()
-        return bearer(token or self.key)
+        return bearer(token or self.key) + match_header(request)
 
     def _require_open(self) -> None:
         if self.closed:

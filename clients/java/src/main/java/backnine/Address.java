@@ -1,38 +1,31 @@
 package backnine;
 
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.util.Locale;
+import java.util.regex.Pattern;
 
 /** Where a server listens, and whether it speaks TLS. */
 record Address(String host, int port, boolean secure) {
+  // java.net.URI takes no underscore in a host, which containers' names often have.
+  private static final Pattern FORM =
+      Pattern.compile("(?:(https?)://)?(\\[[0-9a-f:.]+]|[\\w.-]+)(?::(\\d{1,5}))?/*");
+
   static Address parse(String server, boolean wantsTls) {
-    String text = server.strip();
-    boolean bare = !text.contains("://");
-    URI parts;
-    try {
-      parts = new URI(bare ? "http://" + text : text);
-    } catch (URISyntaxException cause) {
+    var parts = FORM.matcher(server.strip().toLowerCase(Locale.ROOT));
+    if (!parts.matches()) {
       throw invalid(server);
     }
-    String scheme = String.valueOf(parts.getScheme()).toLowerCase(Locale.ROOT);
-    boolean https = scheme.equals("https");
-    if (parts.getHost() == null
-        || parts.getUserInfo() != null
-        || parts.getQuery() != null
-        || !parts.getPath().matches("/*")
-        || !(https || scheme.equals("http"))
-        || parts.getPort() == 0
-        || parts.getPort() > 65535) {
+    boolean bare = parts.group(1) == null;
+    boolean https = "https".equals(parts.group(1));
+    int usual = bare ? 50051 : https ? 443 : 80;
+    int port = parts.group(3) == null ? usual : Integer.parseInt(parts.group(3));
+    if (port == 0 || port > 65535) {
       throw invalid(server);
     }
     if (wantsTls && !bare && !https) {
       throw new IllegalArgumentException(
           "certificates to trust are set, but server \"" + server + "\" is plain; write https://");
     }
-    int usual = bare ? 50051 : https ? 443 : 80;
-    return new Address(
-        parts.getHost(), parts.getPort() < 0 ? usual : parts.getPort(), https || wantsTls);
+    return new Address(parts.group(2), port, https || wantsTls);
   }
 
   private static IllegalArgumentException invalid(String server) {

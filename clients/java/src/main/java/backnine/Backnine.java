@@ -67,7 +67,10 @@ public final class Backnine {
       return this;
     }
 
-    /** Trusts a PEM file's certificates in place of Java's. A bare "host:port" then means TLS. */
+    /**
+     * Trusts a PEM file's certificates in place of Java's. A bare "host:port" then means TLS. The
+     * default, for "https://", is {@code $BACKNINE_CA_FILE}.
+     */
     public Builder caFile(Path certificates) {
       this.caFile = certificates;
       return this;
@@ -87,12 +90,13 @@ public final class Backnine {
     }
 
     private ChannelCredentials tls() {
+      String file = caFile == null ? environment("BACKNINE_CA_FILE", "") : caFile.toString();
       try {
-        return caFile == null
+        return file.isEmpty()
             ? TlsChannelCredentials.create()
-            : TlsChannelCredentials.newBuilder().trustManager(caFile.toFile()).build();
+            : TlsChannelCredentials.newBuilder().trustManager(Path.of(file).toFile()).build();
       } catch (IOException cause) {
-        throw new UncheckedIOException("cannot read the certificates in " + caFile, cause);
+        throw new UncheckedIOException("cannot read the certificates in " + file, cause);
       }
     }
   }

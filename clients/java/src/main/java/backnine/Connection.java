@@ -12,6 +12,7 @@ import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.MetadataUtils;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -24,6 +25,8 @@ final class Connection {
   private static final int MAX_MESSAGE_BYTES = 16 << 20;
   private static final Metadata.Key<String> AUTHORIZATION =
       Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+  private static final Metadata.Key<String> MATCH =
+      Metadata.Key.of("backnine-match", Metadata.ASCII_STRING_MARSHALLER);
 
   final Address address;
   final Duration retryFor;
@@ -35,7 +38,7 @@ final class Connection {
     this.retryFor = retryFor;
     this.deadAfter = deadAfter;
     this.channel =
-        Grpc.newChannelBuilder("dns:///" + address, transport)
+        Grpc.newChannelBuilder(HostResolver.target(address), transport)
             // The default is 4 MiB.
             .maxInboundMessageSize(MAX_MESSAGE_BYTES)
             // Without pings, a call to a machine that vanished waits for TCP to give up.
@@ -48,16 +51,24 @@ final class Connection {
 
   /** The channel, with a key or token on every call unless it is empty. */
   Channel as(String bearer) {
-    if (bearer.isEmpty()) {
-      return channel;
-    }
-    if (!bearer.matches("[ -~]+")) {
+    return as(bearer, "");
+  }
+
+  /** The same, with the header by which a load balancer keeps a match on one server. */
+  Channel as(String bearer, String matchId) {
+    if (!bearer.matches("[ -~]*")) {
       throw BacknineException.of(
           Status.UNAUTHENTICATED.withDescription("a key or token may hold only printable ASCII"),
           ErrorReason.ERROR_REASON_BAD_CREDENTIALS);
     }
     var headers = new Metadata();
-    headers.put(AUTHORIZATION, "Bearer " + bearer);
+    if (!bearer.isEmpty()) {
+      headers.put(AUTHORIZATION, "Bearer " + bearer);
+    }
+    // What is no id is left for the server to refuse.
+    if (matchId.matches("\\p{XDigit}{32}")) {
+      headers.put(MATCH, matchId.toLowerCase(Locale.ROOT));
+    }
     return ClientInterceptors.intercept(
         channel, MetadataUtils.newAttachHeadersInterceptor(headers));
   }

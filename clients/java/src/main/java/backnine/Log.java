@@ -15,7 +15,7 @@ public final class Log {
   Log(Client client, String bearer, LogSource source) {
     this.client = client;
     this.bearer = bearer;
-    this.channel = client.connection.as(bearer);
+    this.channel = client.connection.as(bearer, source.getMatchId());
     this.service = ReplayServiceGrpc.newBlockingStub(channel);
     this.source = source;
   }

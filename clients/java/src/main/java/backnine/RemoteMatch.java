@@ -19,7 +19,7 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
     this.client = client;
     this.id = id;
     this.bearer = bearer;
-    this.channel = client.connection.as(bearer);
+    this.channel = client.connection.as(bearer, id);
   }
 
   /** The match's id. */
