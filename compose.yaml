@@ -1,10 +1,12 @@
-# Two nodes on one PostgreSQL, behind a TCP load balancer. See docs/deployment.md.
+# Two nodes on one PostgreSQL, behind HAProxy. See docs/deployment.md.
 x-node: &node
   build: .
   environment:
     BACKNINE_STORE: postgres://backnine@postgres/backnine
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
     BACKNINE_DRAIN: 4s
+    # The nodes publish no port, so only the balancer calls from these networks.
+    BACKNINE_TRUSTED_PROXY: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
     BACKNINE_LOG_JSON: "true"
   depends_on:
     postgres:

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use anyhow::Context;
 use bytesize::ByteSize;
+use opentelemetry::trace::TracerProvider;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::EnvFilter;
 
 use super::store_arg::StoreArg;
 use crate::host::Config;
-use crate::server::{Identity, Options, Server};
+use crate::server::{Identity, Options, Server, TrustedProxies, tracer_provider};
 
 /// Run the server: gRPC, gRPC-Web, reflection, health, metrics and the web table, on one port
 #[derive(clap::Args)]
@@ -73,6 +74,9 @@ struct AccessArgs {
     /// Answer browsers under these names, besides localhost and IP addresses; not needed with API keys
     #[arg(long, env = "BACKNINE_ALLOW_HOST", value_name = "NAME", value_delimiter = ',')]
     allow_host: Vec<String>,
+    /// Believe X-Forwarded-For from these proxies' addresses or networks, such as 10.0.0.0/8
+    #[arg(long, env = "BACKNINE_TRUSTED_PROXY", value_name = "ADDR", value_delimiter = ',', value_parser = TrustedProxies::parse)]
+    trusted_proxy: Vec<ipnet::IpNet>,
 }
 
 #[derive(clap::Args)]
@@ -145,21 +149,29 @@ pub(super) fn run(args: ServeArgs) -> anyhow::Result<()> {
             .map(|(certificate, key)| Identity { certificate, key }),
         allow_hosts: access.allow_host,
         allow_origins: access.allow_origin,
+        trusted_proxies: TrustedProxies(access.trusted_proxy),
+        tracer: None,
         web,
     };
     let interrupted = super::interrupt::watch()?;
     runtime(threads)?.block_on(async {
         // A limit on file size is then a full disk like any other, and no longer fatal.
         let _caught = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;
-        let server = Server::start(options).await?;
+        let spans = tracer_provider();
+        let tracer = spans.as_ref().map(|spans| spans.tracer("backnine"));
+        let server = Server::start(Options { tracer, ..options }).await?;
         // Whoever started the server may have stopped reading, which is no reason to stop.
         let _ = writeln!(std::io::stdout(), "listening on {}", server.url);
         tracing::info!(url = server.url, api_keys = server.host.auth.asks_for_keys(), "serving");
         interrupted.cancelled().await;
         tracing::info!("stopping");
-        server.drain().await;
+        server.drain();
         tokio::time::sleep(drain).await;
         server.stop().await;
+        if let Some(spans) = spans {
+            // It sends the spans that are left. The exporter logs a failure.
+            let _ = tokio::task::spawn_blocking(move || spans.shutdown()).await;
+        }
         Ok(())
     })
 }

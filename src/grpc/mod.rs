@@ -17,6 +17,7 @@ use futures_util::{Stream, TryStreamExt};
 use http::HeaderMap;
 use tonic::{Request, Response, Status};
 
+pub(crate) use self::status::undecodable;
 use crate::host::{self, Caller, Error, Host};
 use crate::proto::ErrorReason;
 use crate::scheduler::Permit;
@@ -50,11 +51,12 @@ fn replies<T>(stream: impl Stream<Item = host::Result<T>> + Send + 'static) -> R
     Ok(Response::new(Box::pin(stream.map_err(Status::from))))
 }
 
-/// The secret in an `authorization` header.
+/// The secret in an `authorization` header. A `Basic` one is a proxy's, and is passed over.
 pub(crate) fn bearer(headers: &HeaderMap) -> host::Result<Option<&str>> {
     let Some(value) = headers.get(http::header::AUTHORIZATION) else { return Ok(None) };
     match value.to_str().ok().and_then(|value| value.split_once(' ')) {
         Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => Ok(Some(secret.trim())),
+        Some((scheme, _)) if scheme.eq_ignore_ascii_case("basic") => Ok(None),
         _ => Err(Error::new(
             ErrorReason::BadCredentials,
             "the authorization header must read `Bearer TOKEN`",

@@ -41,6 +41,13 @@ pub(super) fn unreadable(status: Status) -> Error {
     }
 }
 
+/// Tonic fails a request that it cannot decode as `INTERNAL` with no reason, which clients retry.
+pub(crate) fn undecodable(status: &Status) -> Option<Error> {
+    let is_tonics =
+        status.code() == Code::Internal && !status.metadata().contains_key("backnine-reason");
+    is_tonics.then(|| Error::invalid(status.message()))
+}
+
 fn code(reason: ErrorReason) -> Code {
     use ErrorReason::*;
     match reason {

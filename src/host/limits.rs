@@ -74,7 +74,7 @@ pub(super) fn check_request_id(request_id: &str) -> Result<()> {
     if (1..=128).contains(&request_id.len()) {
         return Ok(());
     }
-    Err(Error::invalid("request_id must have 1 to 128 characters, and be new for each request"))
+    Err(Error::invalid("request_id must have 1 to 128 bytes, and be new for each request"))
 }
 
 /// A request id from which tokens are derived must be as hard to guess as they are.
@@ -82,7 +82,7 @@ pub(super) fn check_secret_request_id(request_id: &str) -> Result<()> {
     if (22..=128).contains(&request_id.len()) {
         return Ok(());
     }
-    Err(Error::invalid("request_id must be random, with 22 to 128 characters; a UUID will do"))
+    Err(Error::invalid("request_id must be random, with 22 to 128 bytes; a UUID will do"))
 }
 
 /// Refuses a key that is short enough to guess.

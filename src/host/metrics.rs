@@ -1,6 +1,8 @@
 //! What a server counts, in Prometheus's terms.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::time::Duration;
 
 use prometheus_client::encoding::{EncodeLabelSet, LabelSetEncoder};
 use prometheus_client::metrics::counter::Counter;
@@ -54,6 +56,40 @@ impl AccountMetrics {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct CallLabels {
+    method: Arc<str>,
+    status: &'static str,
+}
+
+impl EncodeLabelSet for CallLabels {
+    fn encode(&self, encoder: &mut LabelSetEncoder<'_>) -> std::fmt::Result {
+        [("method", &*self.method), ("status", self.status)].encode(encoder)
+    }
+}
+
+/// The calls that have ended.
+pub(crate) struct CallMetrics {
+    counts: Family<CallLabels, Counter>,
+    seconds: Family<CallLabels, Histogram, fn() -> Histogram>,
+}
+
+impl CallMetrics {
+    fn new(registry: &mut Registry) -> CallMetrics {
+        let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.000_25, 4.0, 9));
+        let (counts, seconds) = (Family::default(), Family::new_with_constructor(histogram));
+        registry.register("calls", "Calls that have ended", counts.clone());
+        registry.register("call_seconds", "From a call's arrival to its status", seconds.clone());
+        CallMetrics { counts, seconds }
+    }
+
+    pub fn count(&self, method: &Arc<str>, status: &'static str, time: Duration) {
+        let labels = CallLabels { method: method.clone(), status };
+        self.counts.get_or_create(&labels).inc();
+        self.seconds.get_or_create(&labels).observe(time.as_secs_f64());
+    }
+}
+
 pub(crate) struct Metrics {
     pub matches_created: Counter,
     pub matches_ended: Counter,
@@ -72,6 +108,7 @@ pub(crate) struct Metrics {
     pub requests_limited: Counter,
     pub memory_bytes: Gauge,
     pub accounts: AccountMetrics,
+    pub calls: CallMetrics,
     registry: Registry,
 }
 
@@ -172,6 +209,7 @@ impl Metrics {
                 Gauge::default(),
             ),
             accounts: AccountMetrics::new(all),
+            calls: CallMetrics::new(all),
             registry,
         }
     }

@@ -12,7 +12,9 @@ use governor::{DefaultKeyedRateLimiter, Quota};
 use http::{HeaderMap, Request};
 use tower::{Layer, Service};
 
+use super::call_details::SharedDetails;
 use super::connections::Connection;
+use super::forwarded::TrustedProxies;
 use crate::grpc::bearer;
 use crate::host::{Caller, Error, Host, Result};
 use crate::proto::ErrorReason;
@@ -26,18 +28,19 @@ type RateKey = (Account, Option<IpAddr>);
 
 pub(super) struct Admission {
     host: Arc<Host>,
+    proxies: TrustedProxies,
     limiter: Option<(NonZero<u32>, DefaultKeyedRateLimiter<RateKey>)>,
 }
 
 impl Admission {
-    pub fn new(host: Arc<Host>) -> Admission {
+    pub fn new(host: Arc<Host>, proxies: TrustedProxies) -> Admission {
         let limiter = |rate: NonZero<u32>| {
             let period = (Duration::from_secs(1) / rate.get()).max(Duration::from_nanos(1));
             let burst = rate.saturating_mul(BURST_SECONDS).saturating_add(1);
             let quota = Quota::with_period(period).expect("the period is not zero");
             (rate, DefaultKeyedRateLimiter::keyed(quota.allow_burst(burst)))
         };
-        Admission { limiter: host.context.config.max_rate.map(limiter), host }
+        Admission { limiter: host.context.config.max_rate.map(limiter), host, proxies }
     }
 
     /// Forgets the callers that have their whole burst again.
@@ -48,9 +51,16 @@ impl Admission {
         }
     }
 
-    async fn admit(&self, headers: &HeaderMap, connection: &Connection) -> Result<Caller> {
+    async fn admit(
+        &self,
+        headers: &HeaderMap,
+        connection: &Connection,
+        details: Option<&SharedDetails>,
+    ) -> Result<Caller> {
         let bearer = bearer(headers)?;
-        let caller = self.host.auth.identify(bearer, connection.peer);
+        let caller = self.host.auth.identify(bearer, self.proxies.caller(connection.peer, headers));
+        let note = |caller| details.inspect(|details| details.0.lock().caller = Some(caller));
+        note(caller);
         let address = (caller.tenant.caller != CallerId::Owner).then_some(caller.address);
         if let Some((rate, limiter)) = &self.limiter
             && limiter.check_key(&(caller.tenant.account, address)).is_err()
@@ -61,6 +71,7 @@ impl Admission {
             return Err(Error::new(ErrorReason::RateLimited, message));
         }
         let caller = self.host.auth.authenticate(caller, bearer).await?;
+        note(caller);
         connection.used_by(caller);
         Ok(caller)
     }
@@ -115,7 +126,8 @@ where
         Box::pin(async move {
             let connection: Arc<Connection> =
                 request.extensions_mut().remove().expect("the acceptor names every connection");
-            let admitted = layer.admission.admit(request.headers(), &connection);
+            let admitted =
+                layer.admission.admit(request.headers(), &connection, request.extensions().get());
             match admitted.await {
                 Ok(caller) => drop(request.extensions_mut().insert(caller)),
                 Err(error) => return Ok((layer.refuse)(error)),

@@ -14,12 +14,14 @@ use tonic::Status;
 use tonic::body::Body;
 use tower::Service;
 
+use super::call_details::SharedDetails;
 use super::connect::json::to_json;
+use super::gzip;
 use super::methods::{Encoding, Methods};
 use super::reply::{Interruptible, MeteredReply};
 use super::request::{RequestReader, SMALL_MESSAGE};
 use super::services::Services;
-use crate::grpc::LargeReply;
+use crate::grpc::{LargeReply, undecodable};
 use crate::host::{Caller, Error, Host, Result};
 use crate::scheduler::Resource;
 
@@ -48,9 +50,16 @@ impl Service<Request<Body>> for Metered {
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, request: Request<Body>) -> Self::Future {
+    fn call(&mut self, mut request: Request<Body>) -> Self::Future {
         let this = self.clone();
         Box::pin(async move {
+            match gzip::negotiate(request.headers_mut()) {
+                Ok(true) => {
+                    request.extensions_mut().get_or_insert_default::<Encoding>().gzip = true
+                }
+                Ok(false) => {}
+                Err(refusal) => return Ok(refusal.into_http()),
+            }
             let deadline =
                 timeout_of(request.headers()).and_then(|it| Instant::now().checked_add(it));
             let answer = match deadline {
@@ -88,6 +97,8 @@ impl Metered {
         let stream = (method.is_foreign && method.server_streams)
             .then(|| context.budget.acquire(tenant, Resource::Streams, 1))
             .transpose()?;
+        let details = head.extensions.get::<SharedDetails>();
+        let details = details.and_then(|it| Some((it.clone(), method.descriptor.clone()?)));
         let reader = RequestReader {
             host: host.clone(),
             encoding,
@@ -102,6 +113,9 @@ impl Metered {
             (reader.into_body(memory.empty()), false)
         } else {
             let message = reader.only_message(&mut memory).await?;
+            if let Some((details, method)) = &details {
+                details.read_request(method, &message);
+            }
             let is_large = message.len() > SMALL_MESSAGE;
             (Body::new(Full::new(message)), is_large)
         };
@@ -119,8 +133,14 @@ impl Metered {
             call.await
         };
 
+        if let Some(fault) = response.extensions().get().and_then(undecodable) {
+            return Err(fault);
+        }
         let large = response.extensions_mut().remove::<LargeReply>();
         let (head, mut body) = response.into_parts();
+        if let Some((details, method)) = details.filter(|_| !streams) {
+            body = details.read_answer(&method, body);
+        }
         if let Some(output) = json_output {
             (body, max_answer) =
                 (to_json(host.clone(), tenant, output, body), JSON_GROWTH * max_answer);

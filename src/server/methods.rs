@@ -1,6 +1,7 @@
 //! What the protos say of each method, and how much memory its request takes once decoded.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
@@ -24,6 +25,8 @@ pub(super) struct Encoding {
     pub json: bool,
     /// The request's body is its one message, with no prefix.
     pub bare: bool,
+    /// A message whose flag is set is in gzip.
+    pub gzip: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +55,8 @@ const OTHER: Method = Method {
 
 pub(super) struct Methods {
     pub pool: DescriptorPool,
-    by_path: HashMap<String, Method>,
+    /// By a method's path, without its first slash.
+    by_path: HashMap<Arc<str>, Method>,
 }
 
 impl Methods {
@@ -62,7 +66,7 @@ impl Methods {
         let mut by_path = HashMap::new();
         for service in pool.services() {
             for method in service.methods() {
-                let path = format!("/{}/{}", service.full_name(), method.name());
+                let path = format!("{}/{}", service.full_name(), method.name());
                 let known = Method {
                     client_streams: method.is_client_streaming(),
                     server_streams: method.is_server_streaming(),
@@ -77,14 +81,23 @@ impl Methods {
                     max_answer: if method.name() == "RunEnv" { 16 << 20 } else { ANSWER },
                     descriptor: Some(method),
                 };
-                by_path.insert(path, known);
+                by_path.insert(path.into(), known);
             }
         }
         Ok(Methods { pool, by_path })
     }
 
     pub fn get(&self, path: &str) -> Method {
-        self.by_path.get(path).cloned().unwrap_or(OTHER)
+        self.find(path).map_or(OTHER, |(_, method)| method.clone())
+    }
+
+    /// What logs and metrics call a path. No caller can add to the names.
+    pub fn name(&self, path: &str) -> Arc<str> {
+        self.find(path).map_or_else(|| "other".into(), |(name, _)| name.clone())
+    }
+
+    fn find(&self, path: &str) -> Option<(&Arc<str>, &Method)> {
+        self.by_path.get_key_value(path.strip_prefix('/')?)
     }
 }
 

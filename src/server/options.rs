@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use opentelemetry_sdk::trace::SdkTracer;
+
+use super::forwarded::TrustedProxies;
 use super::tls::Identity;
 use crate::host::Config;
 
@@ -15,6 +18,8 @@ pub(crate) struct Options {
     pub allow_hosts: Vec<String>,
     pub allow_origins: Vec<String>,
     pub web: Option<PathBuf>,
+    pub trusted_proxies: TrustedProxies,
+    pub tracer: Option<SdkTracer>,
 }
 
 impl Default for Options {
@@ -27,6 +32,8 @@ impl Default for Options {
             allow_hosts: Vec::new(),
             allow_origins: Vec::new(),
             web: None,
+            trusted_proxies: TrustedProxies::default(),
+            tracer: None,
         }
     }
 }

@@ -19,8 +19,10 @@ pub(super) async fn check(
     request: axum::extract::Request,
     next: Next,
 ) -> Response {
-    // A page that passes for the server's own has no key, so a server with keys is safe.
-    match origins.check(&request, !host.auth.asks_for_keys()) {
+    // A page that passes for the server's own has no key, so a server with keys is safe. The
+    // metrics of an open one are for anyone, and scrapers ask for them by name.
+    let is_public = host.context.config.open && request.uri().path() == "/metrics";
+    match origins.check(&request, !host.auth.asks_for_keys() && !is_public) {
         Ok(()) => next.run(request).await,
         Err(refusal) => text(StatusCode::FORBIDDEN, &refusal),
     }

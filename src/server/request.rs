@@ -13,6 +13,7 @@ use tonic::Status;
 use tonic::body::Body;
 
 use super::connect::json::{from_json, put_frame};
+use super::gzip;
 use super::methods::{Encoding, Method, PREFIX, USUAL_REQUEST, count_objects};
 use crate::host::{Caller, Error, Host, Result};
 use crate::proto::ErrorReason;
@@ -102,8 +103,25 @@ impl RequestReader {
         if !self.fill(PREFIX + length, time_allowed(length)).await? {
             return Err(cut_short());
         }
-        let frame = self.received.split_to(PREFIX + length);
+        let mut frame = self.received.split_to(PREFIX + length);
+        if frame[0] != 0 {
+            frame = Box::pin(self.unpack(frame, memory)).await?;
+        }
         self.prepare(frame, memory).await.map(Some)
+    }
+
+    /// A compressed message gets the limit and the memory that it would have had plain.
+    async fn unpack(&mut self, frame: Bytes, memory: &mut Permit) -> Result<Bytes> {
+        if frame[0] != 1 || !self.encoding.gzip {
+            return Err(Error::invalid(
+                "the message is marked as compressed, with no grpc-encoding",
+            ));
+        }
+        let length = gzip::unpacked_length(&frame);
+        self.make_room(0, length, memory)?;
+        let heavy = length.max(frame.len()) > SMALL_MESSAGE;
+        let unpack = move |job: &Job<'_>| gzip::unpack(&frame, job);
+        self.host.context.scheduler.run_if(heavy, self.caller.tenant, unpack).await?
     }
 
     /// A message that has no prefix, and so no known length.

@@ -10,7 +10,7 @@ use axum::{Extension, middleware};
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt};
-use http::header::{self, HeaderName};
+use http::header::{self, HeaderName, HeaderValue};
 use http::{Method, Request, Response, Version};
 use tonic::Status;
 use tonic::body::Body;
@@ -27,12 +27,13 @@ use super::options::Options;
 use super::origin::{self, Origins};
 use super::pages::{self, WebFolder};
 use super::services::Services;
+use super::telemetry::{Observed, Telemetry};
 use crate::host::Host;
 
 #[derive(Clone)]
 pub(super) struct Router {
     /// Native gRPC carries every move, and needs none of the layers that browsers do.
-    native: Admit<Metered, Response<Body>>,
+    native: Observed<Admit<Metered, Response<Body>>>,
     browsers: axum::Router,
 }
 
@@ -41,17 +42,21 @@ impl Router {
         host: Arc<Host>,
         admission: Arc<Admission>,
         health: Arc<Health>,
+        methods: Arc<Methods>,
         options: &Options,
     ) -> Result<Router> {
         let origins = Arc::new(Origins {
             hosts: options.allow_hosts.clone(),
             origins: options.allow_origins.clone(),
         });
-        let methods = Arc::new(Methods::new()?);
-        let services = Services::new(host.clone(), health.reporter.clone())?;
+        let services = Services::new(host.clone(), health.clone())?;
         let metered = Metered { host: host.clone(), methods: methods.clone(), services };
         let refuse = |error| Status::from(error).into_http();
-        let native = AdmissionLayer { admission: admission.clone(), refuse }.layer(metered);
+        let (known, tracer) = (methods.clone(), options.tracer.clone());
+        let native = Observed {
+            telemetry: Arc::new(Telemetry { host: host.clone(), methods: known, tracer }),
+            inner: AdmissionLayer { admission: admission.clone(), refuse }.layer(metered),
+        };
         let grpc_web = ServiceBuilder::new()
             .map_response(|response: Response<Body>| response.map(axum::body::Body::new))
             .layer(cors(origins.clone()))
@@ -105,7 +110,11 @@ impl Router {
         if is_native {
             self.native.clone().call(request)
         } else {
-            Box::pin(self.browsers.clone().oneshot(request).map_ok(|reply| reply.map(Body::new)))
+            Box::pin(self.browsers.clone().oneshot(request).map_ok(|mut reply| {
+                // Without this, nginx's `proxy_pass` holds back a stream's messages.
+                reply.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
+                reply.map(Body::new)
+            }))
         }
     }
 }

@@ -11,9 +11,9 @@ use tonic::body::Body;
 use tonic::server::NamedService;
 use tonic::service::Routes;
 use tonic_health::pb::health_server::HealthServer;
-use tonic_health::server::{HealthReporter, HealthService};
 use tower::Service;
 
+use super::health::Health;
 use crate::grpc::Api;
 use crate::host::Host;
 use crate::proto;
@@ -32,7 +32,7 @@ pub(super) struct Services {
 }
 
 impl Services {
-    pub fn new(host: Arc<Host>, health: HealthReporter) -> Result<Services> {
+    pub fn new(host: Arc<Host>, health: Arc<Health>) -> Result<Services> {
         let api = Api { host };
         let reflection = || {
             tonic_reflection::server::Builder::configure()
@@ -46,7 +46,7 @@ impl Services {
                 <$server>::new(api.clone()).max_decoding_message_size(usize::MAX)
             };
         }
-        let others = Routes::new(HealthServer::new(HealthService::from_health_reporter(health)))
+        let others = Routes::new(HealthServer::from_arc(health))
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?)
             .add_service(service!(GameServiceServer<Api>))

@@ -21,3 +21,4 @@ mod failover;
 mod faults;
 mod nodes;
 mod opening;
+mod proxies;

@@ -65,6 +65,7 @@ impl Server {
         Server::with(&[]).await
     }
 
+    /// A flag such as `OTEL_NAME=VALUE` sets a variable.
     pub async fn with(flags: &[&str]) -> Server {
         match std::env::var("BACKNINE_TEST_POSTGRES") {
             Ok(url) => Server::on(Some(new_database(&url).await), flags),
@@ -163,7 +164,13 @@ impl Drop for Server {
 fn spawn(store: &str, flags: &[String], folder: &TempDir) -> (Child, String, Channel) {
     let log = folder.path().join("stderr");
     let mut serve = command(&["serve", "--store", store]);
-    serve.env("BACKNINE_LISTEN", "127.0.0.1:0").args(flags).stdout(Stdio::piped());
+    serve.env("BACKNINE_LISTEN", "127.0.0.1:0").stdout(Stdio::piped());
+    for flag in flags {
+        match flag.split_once('=').filter(|(name, _)| name.starts_with("OTEL_")) {
+            Some((name, value)) => serve.env(name, value),
+            None => serve.arg(flag),
+        };
+    }
     let mut process = serve
         .stderr(File::options().create(true).append(true).open(&log).unwrap())
         .spawn()

@@ -9,7 +9,7 @@ use tonic_reflection::pb::v1::{
 };
 
 use crate::calls::*;
-use crate::rig::{Server, eventually};
+use crate::rig::{Server, command, eventually};
 
 const LIST_GAMES: &str = "POST /backnine.v1.GameService/ListGames";
 
@@ -144,5 +144,12 @@ async fn a_server_with_a_certificate_speaks_only_tls() {
         .tls_config(trust)
         .unwrap()
         .connect_lazy();
-    assert_eq!(server.create(order(&["greedy"; 2])).await.commitment.len(), 32);
+    let tickets = server.create(order(&["greedy"; 2])).await;
+    server.play_out(&tickets.host_token, &tickets.match_id).await;
+
+    let url = format!("https://{}", server.address.replace("127.0.0.1", "localhost"));
+    let mut export = command(&["export", &tickets.match_id, "--token", &tickets.host_token]);
+    let said = String::from_utf8(export.args(["--server", &url]).output().unwrap().stderr).unwrap();
+    assert!(said.contains("name its PEM file in BACKNINE_CA_FILE"), "{said}");
+    assert!(export.env("BACKNINE_CA_FILE", certificate).output().unwrap().status.success());
 }

@@ -200,7 +200,7 @@ impl Committer {
     async fn append(
         &self,
         live: &Arc<LiveMatch>,
-        Draft { snapshot, record, moves, .. }: Draft,
+        Draft { snapshot, record, moves, timeout, .. }: Draft,
         then: &(impl Fn(&mut LiveState) + Sync),
     ) -> Result<bool> {
         let (context, mut framed) = (&self.context, Vec::new());
@@ -226,9 +226,14 @@ impl Committer {
             self.storage.add(live.owner, framed.len());
         }
         context.metrics.moves.inc_by(moves.into());
-        if record.events.iter().any(|event| event.timed_out) {
+        if let Some(timeout) = timeout {
             context.metrics.timeouts.inc();
-            tracing::debug!(match_id = %live.id, "a seat ran out of time");
+            let (bot, seat) = (timeout.bot.as_deref(), timeout.seat.index());
+            if timeout.forfeited {
+                tracing::info!(match_id = %live.id, seat, bot, "a seat forfeited");
+            } else {
+                tracing::debug!(match_id = %live.id, seat, bot, "a seat ran out of time");
+            }
         }
         if ended {
             self.count_ended(live);

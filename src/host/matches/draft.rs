@@ -21,8 +21,16 @@ pub(in crate::host) struct Draft {
     pub snapshot: Box<Snapshot>,
     pub record: CommitRecord,
     pub moves: u32,
+    pub timeout: Option<Box<Timeout>>,
     seed: Seed,
     time: Timestamp,
+}
+
+/// A seat whose time ran out, for the server's log.
+pub(in crate::host) struct Timeout {
+    pub seat: Seat,
+    pub bot: Option<String>,
+    pub forfeited: bool,
 }
 
 impl Draft {
@@ -31,6 +39,7 @@ impl Draft {
             snapshot,
             record: CommitRecord { at: now, ..CommitRecord::default() },
             moves: 0,
+            timeout: None,
             seed,
             time: Timestamp::now(),
         }
@@ -66,7 +75,11 @@ impl Draft {
     /// Moves for a seat whose time is up. If that has happened too often, the seat goes to the
     /// match's timeout bot, or else forfeits.
     pub fn time_out(&mut self, seat: Seat, remarks: proto::Remarks) -> Result<()> {
-        if !self.snapshot.must_forfeit(seat) {
+        let must_forfeit = self.snapshot.must_forfeit(seat);
+        let forfeited = must_forfeit && self.snapshot.roster.timeout_bot.is_none();
+        let bot = self.snapshot.player(seat).bot_name().map(Into::into);
+        self.timeout = Some(Box::new(Timeout { seat, bot, forfeited }));
+        if !must_forfeit {
             return self.move_for(seat, remarks);
         }
         if let Some(bot) = self.snapshot.roster.timeout_bot.clone() {

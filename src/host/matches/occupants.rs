@@ -70,6 +70,11 @@ impl Occupant {
 }
 
 impl SeatState {
+    /// For the server's log, which names no person.
+    pub fn bot_name(&self) -> Option<&str> {
+        matches!(self.occupant, Occupant::BuiltIn(_) | Occupant::Remote).then_some(&self.name)
+    }
+
     pub(super) fn new(player: &proto::Player, secret: Option<Digest>, bank_ms: u32) -> SeatState {
         SeatState {
             occupant: match player.kind() {

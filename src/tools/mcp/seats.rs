@@ -111,8 +111,9 @@ impl AssistantSeats {
             brief: true,
             ..Default::default()
         };
-        let submitted =
-            held.client.call(async || held.client.matches().submit_move(submit.clone()).await);
+        let submitted = held.client.call(async || {
+            held.client.for_match(&held.match_id).matches().submit_move(submit.clone()).await
+        });
         submitted.await.map_err(|why| refuse(&why))?;
         held.moved_after = now.view.unwrap_or_default().seq;
         self.show(held, WAIT).await
