@@ -185,7 +185,10 @@ fn memory_size(text: &str) -> Result<ByteSize, String> {
 fn runtime(threads: Option<NonZero<u8>>) -> std::io::Result<tokio::runtime::Runtime> {
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let threads = threads.map_or((cores - 1).max(1), |threads| threads.get().into());
-    tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()
+    // The store's answers share tokio's global queue with every finished job. By default a busy
+    // thread takes one task from it each 200 µs, so a move would wait long behind them.
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(threads).global_queue_interval(2).enable_all().build()
 }
 
 fn start_logging(filter: &str, json: bool) -> anyhow::Result<()> {

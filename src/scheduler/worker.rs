@@ -28,6 +28,9 @@ const STREAM_PERMITS: usize = 256;
 /// The most queries of one account that are in the store at once.
 pub(crate) const QUERY_PERMITS: u32 = 4;
 
+/// The most watchers of one account that catch up at once. Each leaves a long message to be sent.
+const CATCH_UP_PERMITS: usize = 16;
+
 type Work = Box<dyn FnOnce() + Send>;
 
 enum Waiting {
@@ -47,6 +50,8 @@ pub(crate) struct AccountWorker {
     pub streams: Arc<Semaphore>,
     /// Bounds the lists and other queries that the account's calls have in the store.
     pub queries: Arc<Semaphore>,
+    /// Watchers that are far behind take turns here.
+    pub catch_ups: Semaphore,
 }
 
 impl AccountWorker {
@@ -59,6 +64,7 @@ impl AccountWorker {
             busy_nanos: AtomicU64::new(0),
             background: Semaphore::new(BACKGROUND_PERMITS as usize),
             streams: Arc::new(Semaphore::new(STREAM_PERMITS)),
+            catch_ups: Semaphore::new(CATCH_UP_PERMITS),
             queries: Arc::new(Semaphore::new(QUERY_PERMITS as usize)),
         }
     }

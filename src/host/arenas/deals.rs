@@ -16,6 +16,7 @@ use crate::arena::{
 };
 use crate::game::Seed;
 use crate::host::error::{Error, Result};
+use crate::host::games::is_large;
 use crate::host::limits::{ANSWER, STREAM_PIECE};
 use crate::log::Log;
 use crate::proto::{self, ErrorReason};
@@ -239,13 +240,9 @@ impl<R: MatchRunner> HostedArena<R> {
     async fn play_batch(self: Arc<Self>, first: u32, count: u32) -> Result<DealBatch> {
         match self.local.clone() {
             Some(local) => {
-                // Each match of a deal may leave the largest log, and one is being built.
+                // Each match of a deal leaves a log, and one is being built.
                 let mut memory = self.memory.empty();
-                memory.reserve(if self.plan.logs {
-                    (self.plan.seats() + 4) * MAX_LOG / 2
-                } else {
-                    0
-                })?;
+                memory.reserve((self.plan.seats() + 4) * log_size(&self.plan))?;
                 let play = move |job: &Job<'_>| {
                     let limits = BatchLimits { keep_going: || job.keep_going(), max_log: MAX_LOG };
                     (local.play_batch(first, count, &limits), memory).0
@@ -306,6 +303,17 @@ impl<R: MatchRunner> HostedArena<R> {
                 .extend(fits.then_some((proto::ArenaLog { number, file }, memory)));
         }
         Ok(())
+    }
+}
+
+/// The memory to reserve for each log of a batch. Nine ordinary holes take about 25 KB.
+fn log_size(plan: &ArenaPlan) -> usize {
+    let length = &plan.rules().spec().r#match;
+    let holes = length.holes.unwrap_or(length.max_holes) as usize;
+    match (plan.logs, is_large(plan.rules())) {
+        (false, _) => 0,
+        (true, true) => MAX_LOG / 2,
+        (true, false) => (holes * plan.seats() * (2 << 10)).min(MAX_LOG / 2),
     }
 }
 

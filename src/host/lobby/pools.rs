@@ -147,9 +147,8 @@ impl Pools {
                 }
                 joined => joined?,
             };
-            if !draft.record.events.is_empty() && has_user(&state.snapshot, &request.user_id) {
-                let message = format!("this user is already waiting in match {}", live.id);
-                return Err(Error::new(ErrorReason::SeatTaken, message));
+            if !draft.record.events.is_empty() {
+                check_new_user(live, &state.snapshot, &request.user_id)?;
             }
             Ok(Some(joined))
         };
@@ -167,8 +166,17 @@ impl Pools {
                 matches.driver.create(self.prepare(entrant, id).await?).await?;
                 live = self.find(id).await?;
             }
+            // A request that is refused here leaves no alias in the store.
+            let user_id = entrant.join.user_id.clone();
+            let is_open = move |live: &LiveMatch, snapshot: &Snapshot| {
+                let is_open = takes_players(snapshot);
+                if is_open {
+                    check_new_user(live, snapshot, &user_id)?;
+                }
+                Ok(is_open)
+            };
             if let Some(live) = live
-                && matches.check(&live, |_, snapshot| Ok(takes_players(snapshot))).await?
+                && matches.check(&live, is_open).await?
             {
                 return Ok(current);
             }
@@ -206,8 +214,12 @@ fn takes_players(snapshot: &Snapshot) -> bool {
     !(snapshot.open_seats().is_empty() || is_worn && is_empty)
 }
 
-fn has_user(snapshot: &Snapshot, user_id: &str) -> bool {
-    !user_id.is_empty() && snapshot.players.iter().any(|player| *player.user_id == *user_id)
+fn check_new_user(live: &LiveMatch, snapshot: &Snapshot, user_id: &str) -> Result<()> {
+    if !user_id.is_empty() && snapshot.players.iter().any(|player| *player.user_id == *user_id) {
+        let message = format!("this user is already waiting in match {}", live.id);
+        return Err(Error::new(ErrorReason::SeatTaken, message));
+    }
+    Ok(())
 }
 
 fn alias(owner: Option<Digest>, parts: &[&[u8]]) -> Digest {

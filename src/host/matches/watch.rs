@@ -7,18 +7,23 @@ use futures_util::{Stream, stream};
 use tokio::time::{Instant, Sleep};
 
 use super::encoder::Encoder;
+use super::history;
 use super::live::LiveMatch;
+use super::snapshot::Snapshot;
 use crate::host::auth::Caller;
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
 use crate::host::limits::{HEARTBEAT, STREAM_PIECE};
-use crate::proto::served;
+use crate::proto::{self, served};
 use crate::scheduler::{Job, Permit};
 
 const MAX_UPDATE_EVENTS: usize = 512;
 
 /// A watcher that is further behind than this catches up on the scheduler.
 const FEW_EVENTS: u32 = 128;
+
+/// The bytes of records that it reads for one update.
+const CATCH_UP: usize = 64 << 10;
 
 /// With more watchers than this, a match's updates take turns with other work.
 const FEW_WATCHERS: usize = 32;
@@ -69,7 +74,11 @@ impl Watch {
             }
             let behind = live.seq().saturating_sub(self.cursor.seq);
             if must_send || behind > 0 {
-                return self.update(live.is_heavy() || behind > FEW_EVENTS).await;
+                return if behind > FEW_EVENTS {
+                    Box::pin(self.catch_up()).await
+                } else {
+                    self.update(live.is_heavy()).await
+                };
             }
             if live.is_deleted() {
                 return Err(Error::deleted(live.id));
@@ -83,6 +92,12 @@ impl Watch {
                 }
             }
         }
+    }
+
+    async fn catch_up(&mut self) -> Result<served::WatchMatchResponse> {
+        let account = self.context.scheduler.account(self.permit.tenant().account);
+        let _turn = account.catch_ups.acquire().await;
+        self.update(true).await
     }
 
     async fn update(&mut self, heavy: bool) -> Result<served::WatchMatchResponse> {
@@ -101,10 +116,27 @@ impl Watch {
 impl Cursor {
     fn read(&self, now: i64, _: &Job<'_>) -> Result<served::WatchMatchResponse> {
         let state = self.live.state.lock();
-        let (snapshot, mut events, mut bytes) = (&state.snapshot, Vec::new(), 0);
+        if state.snapshot.seq - self.seq <= FEW_EVENTS {
+            return self.update(&state.snapshot, state.history.events(self.seq), now);
+        }
+        // This runs at a low priority, so it must not keep a lock that moves wait for.
+        let (snapshot, records) =
+            (state.snapshot.clone(), state.history.copy_records(self.seq, CATCH_UP));
+        drop(state);
+        let events = history::records(&records).flat_map(|record| record.events);
+        self.update(&snapshot, events.filter(|event| event.seq > self.seq), now)
+    }
+
+    fn update(
+        &self,
+        snapshot: &Snapshot,
+        unsent: impl Iterator<Item = proto::Event>,
+        now: i64,
+    ) -> Result<served::WatchMatchResponse> {
+        let (mut events, mut bytes) = (Vec::new(), 0);
         let viewer = self.live.viewer(snapshot, self.caller)?;
         let encoder = Encoder { snapshot, viewer, include_text: self.include_text };
-        for event in state.history.events(self.seq).take(MAX_UPDATE_EVENTS) {
+        for event in unsent.take(MAX_UPDATE_EVENTS) {
             let seen = encoder.event(event);
             bytes += seen.len();
             events.push(seen);
