@@ -9,7 +9,7 @@ use crate::calls::*;
 use crate::remote_bots::{Bot, hello};
 use crate::rig::{Server, backnine, fresh_id};
 
-fn request(bots: &[&str], matches: u32) -> RunArenaRequest {
+pub fn request(bots: &[&str], matches: u32) -> RunArenaRequest {
     RunArenaRequest {
         rules: game("play-nine"),
         bots: bots.iter().map(|&bot| bot.into()).collect(),
@@ -21,7 +21,7 @@ fn request(bots: &[&str], matches: u32) -> RunArenaRequest {
     }
 }
 
-async fn start(
+pub async fn start(
     server: &Server,
     key: &str,
     request: RunArenaRequest,

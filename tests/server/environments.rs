@@ -11,15 +11,16 @@ use tonic::{Status, Streaming};
 use crate::calls::{by, game, order, players, reason};
 use crate::rig::{Server, eventually};
 
-struct Env {
+pub struct Env {
     requests: mpsc::Sender<proto::RunEnvRequest>,
-    answers: Streaming<proto::RunEnvResponse>,
+    pub answers: Streaming<proto::RunEnvResponse>,
 }
 
 impl Env {
-    async fn open(server: &Server, key: &str) -> Result<Env, Status> {
+    pub async fn open(server: &Server, key: &str) -> Result<Env, Status> {
         let (requests, unsent) = mpsc::channel(1);
-        let mut client = EnvServiceClient::new(server.channel.clone());
+        let mut client =
+            EnvServiceClient::new(server.channel.clone()).max_decoding_message_size(16 << 20);
         let answers = client.run_env(by(key, ReceiverStream::new(unsent))).await?.into_inner();
         Ok(Env { requests, answers })
     }
@@ -28,7 +29,7 @@ impl Env {
         self.requests.send(proto::RunEnvRequest { kind }).await.unwrap();
     }
 
-    async fn ask(&mut self, kind: Option<Kind>) -> Answer {
+    pub async fn ask(&mut self, kind: Option<Kind>) -> Answer {
         self.send(kind).await;
         loop {
             if let Some(answer) = self.answers.message().await.unwrap().unwrap().kind {
@@ -37,7 +38,7 @@ impl Env {
         }
     }
 
-    async fn batch(&mut self, kind: Option<Kind>) -> EnvBatch {
+    pub async fn batch(&mut self, kind: Option<Kind>) -> EnvBatch {
         match self.ask(kind).await {
             Answer::Batch(batch) => batch,
             other => panic!("{other:?}"),
@@ -52,7 +53,7 @@ impl Env {
     }
 }
 
-fn reset(name: &str, rival: &str, matches: u32) -> Option<Kind> {
+pub fn reset(name: &str, rival: &str, matches: u32) -> Option<Kind> {
     let (rules, players) = (game(name), players(&["reserved", rival]));
     Some(Kind::Reset(EnvReset { rules, players, matches, seed: Some(1), ..Default::default() }))
 }

@@ -8,9 +8,9 @@ use tonic::Status;
 use tonic::transport::Channel;
 
 use crate::calls::*;
-use crate::rig::{Server, fresh_id};
+use crate::rig::{Server, backnine, fresh_id};
 
-fn stored(id: &str) -> Option<proto::LogSource> {
+pub fn stored(id: &str) -> Option<proto::LogSource> {
     Some(proto::LogSource { source: Some(Source::MatchId(id.into())) })
 }
 
@@ -18,13 +18,17 @@ fn sent(text: &str) -> Option<proto::LogSource> {
     Some(proto::LogSource { source: Some(Source::File(text.into())) })
 }
 
-fn fork_order(log: Option<proto::LogSource>, seq: u32, names: &[&str]) -> proto::ForkMatchRequest {
+pub fn fork_order(
+    log: Option<proto::LogSource>,
+    seq: u32,
+    names: &[&str],
+) -> proto::ForkMatchRequest {
     let (request_id, players) = (fresh_id(), players(names));
     proto::ForkMatchRequest { request_id, log, seq, players, ..Default::default() }
 }
 
 impl Server {
-    fn replays(&self) -> ReplayServiceClient<Channel> {
+    pub fn replays(&self) -> ReplayServiceClient<Channel> {
         ReplayServiceClient::new(self.channel.clone())
     }
 
@@ -197,4 +201,76 @@ async fn a_fork_is_joined_played_out_and_verified_and_a_repeat_makes_no_second()
             "INVALID_REQUEST"
         );
     }
+}
+
+#[tokio::test]
+async fn a_repeated_fork_gets_its_first_answer_after_its_source_is_deleted() {
+    let server = Server::start().await;
+    let key = server.new_key("app").await;
+    for by_token in [false, true] {
+        let source = server.try_create(&key, order(&["greedy"; 2])).await.unwrap();
+        server.play_out(&key, &source.match_id).await;
+        let request = fork_order(stored(&source.match_id), 9, &["reserved"; 2]);
+        let bearer = if by_token { &source.host_token } else { &key };
+        let first = server.fork(bearer, request.clone()).await.unwrap();
+        let delete = proto::DeleteMatchRequest { match_id: source.match_id.clone() };
+        server.matches().delete_match(by(&key, delete)).await.unwrap();
+        assert_eq!(server.fork(bearer, request.clone()).await.unwrap(), first);
+        let another = proto::ForkMatchRequest { request_id: fresh_id(), ..request };
+        assert_eq!(reason(server.fork(bearer, another).await), "MATCH_NOT_FOUND");
+    }
+}
+
+/// A match in which a player of this name made one move, with this note. Gives its id and its log.
+async fn remarked(server: &Server, name: &str, note: &str) -> (String, String) {
+    let mut request = order(&["reserved"; 2]);
+    request.players[0].name = name.into();
+    let proto::Tickets { match_id, host_token, seat_tokens, .. } = server.create(request).await;
+    let noted =
+        proto::SubmitMoveRequest { note: note.into(), ..move_request(&match_id, 1, flip(0)) };
+    server.submit(&seat_tokens[0], noted).await.unwrap();
+    server.abort(&host_token, &match_id).await.unwrap();
+    let file = server.export(&host_token, &match_id).await;
+    (match_id, file)
+}
+
+#[tokio::test]
+async fn an_imported_or_forked_log_obeys_the_limits_of_play() {
+    let server = Server::start().await;
+    let (_, file) = remarked(&server, "NAME", "NOTE").await;
+    let refusals = |count, bytes| {
+        let refusal = format!(r#"{{"message":"{}"}}"#, "m".repeat(bytes));
+        format!(r#"","refused":[{}],"refusedCount":{count}"#, vec![refusal; count].join(","))
+    };
+    let noted = |bytes| "n".repeat(bytes) + "\"";
+    for (most, over) in [
+        (noted(1024), noted(1025)),
+        (refusals(4, 1), refusals(5, 1)),
+        (refusals(1, 1024), refusals(1, 1025)),
+    ] {
+        server.upload(&file.replace("NOTE\"", &most)).await.unwrap();
+        let over = file.replace("NOTE\"", &over);
+        assert_eq!(reason(server.upload(&over).await), "INVALID_LOG");
+        let fork = fork_order(sent(&over), file.lines().count() as u32 - 2, &["reserved"; 2]);
+        assert_eq!(reason(server.fork("", fork).await), "INVALID_LOG");
+    }
+    let tickets = server.upload(&file.replace("NAME", &"\\u001b\u{e9}".repeat(99))).await.unwrap();
+    let imported = server.view(&tickets.host_token, &tickets.match_id).await.r#match.unwrap();
+    assert_eq!(imported.players[0].name, " \u{e9}".repeat(21) + " ");
+}
+
+#[tokio::test]
+async fn control_characters_are_escaped_in_logs_and_tables_and_survive_in_logs() {
+    let (server, note) = (Server::start().await, "\u{1b}[2J\u{7f}\u{9b}\u{2028}\u{202e}\u{2066}");
+    let (id, served) = remarked(&server, "a\u{202e}b", note).await;
+    let export = |more: &[&str]| {
+        let output = backnine(&[&["export", &id, "--store", &server.store], more].concat());
+        String::from_utf8(output.stdout).unwrap()
+    };
+    for text in [served, export(&[]), export(&["--decisions"])] {
+        let is_plain = text.chars().all(|c| matches!(c, ' '..='~' | '\n' | '\r'));
+        assert!(is_plain && text.contains("[2J"), "{text:?}");
+    }
+    let mut remarks = server.verified_log(&id).into_iter().filter_map(|event| event.remarks);
+    assert_eq!(remarks.next().unwrap().note, note);
 }
