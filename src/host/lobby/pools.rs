@@ -22,7 +22,7 @@ use crate::host::matches::{
 use crate::host::uncancelled::uncancelled;
 use crate::proto::{self, ErrorReason, PlayerKind};
 use crate::scheduler::Job;
-use crate::store::{Digest, MatchId, random, random_id};
+use crate::store::{Digest, MatchId, Store, random, random_id};
 
 /// How often a request loses a seat to other servers' requests before it is told to try again.
 const MAX_ATTEMPTS: usize = 32;
@@ -101,9 +101,9 @@ impl Pools {
     }
 
     async fn seat(&self, entrant: &Entrant) -> Result<proto::JoinOrCreateResponse> {
-        let (store, requester) = (&self.lobby.matches.context.store, &entrant.requester);
+        let requester = &entrant.requester;
         let key = alias(requester.owner, &[b"request", requester.request_id.as_bytes()]);
-        let mut chosen = store.alias(key).await?;
+        let mut chosen = self.target(entrant, key).await?;
         for _ in 0..MAX_ATTEMPTS {
             if let Some(id) = chosen
                 && let Some(live) = self.find(id).await?
@@ -117,7 +117,7 @@ impl Pools {
                 });
             }
             if let Some(waiting) = self.waiting_match(entrant).await? {
-                chosen = store.swap_alias(key, chosen, waiting).await?;
+                chosen = self.swap(entrant, key, chosen, waiting).await?;
             }
         }
         Err(Error::new(
@@ -158,7 +158,7 @@ impl Pools {
     /// The pool's waiting match, which is made if need be. None if another server got in first.
     async fn waiting_match(&self, entrant: &Entrant) -> Result<Option<MatchId>> {
         let matches = &self.lobby.matches;
-        let current = matches.context.store.alias(entrant.pool).await?;
+        let current = self.target(entrant, entrant.pool).await?;
         if let Some(id) = current {
             let mut live = self.find(id).await?;
             if live.is_none() {
@@ -185,7 +185,7 @@ impl Pools {
         let id = MatchId(random());
         let unsaved = self.prepare(entrant, id).await?;
         matches.check_room(&unsaved)?;
-        if matches.context.store.swap_alias(entrant.pool, current, id).await? != Some(id) {
+        if self.swap(entrant, entrant.pool, current, id).await? != Some(id) {
             return Ok(None);
         }
         matches.driver.create(unsaved).await.map(|_| Some(id))
@@ -196,6 +196,23 @@ impl Pools {
         let requester = Requester { request_id: random_id(), ..entrant.requester };
         let create = self.lobby.check(entrant.caller, entrant.template.clone()).await?;
         self.lobby.prepare(id, &requester, create).await
+    }
+
+    async fn target(&self, entrant: &Entrant, key: Digest) -> Result<Option<MatchId>> {
+        let read = |store: Arc<dyn Store>| async move { store.alias(key).await };
+        self.lobby.matches.context.query(entrant.caller.tenant, read).await
+    }
+
+    async fn swap(
+        &self,
+        entrant: &Entrant,
+        key: Digest,
+        expected: Option<MatchId>,
+        new: MatchId,
+    ) -> Result<Option<MatchId>> {
+        let swap =
+            |store: Arc<dyn Store>| async move { store.swap_alias(key, expected, new).await };
+        self.lobby.matches.context.query(entrant.caller.tenant, swap).await
     }
 
     async fn find(&self, id: MatchId) -> Result<Option<Arc<LiveMatch>>> {
