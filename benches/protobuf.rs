@@ -73,7 +73,7 @@ fn served_response(game: &Match, seat: Seat) -> ServedResponse {
 
 fn prost_response(game: &Match, seat: Seat) -> proto::SubmitMoveResponse {
     let decision = Some(reference::decision(game, seat, 9, None, None));
-    proto::SubmitMoveResponse { seq: 9, events: vec![event(seat)], decision, ..Default::default() }
+    proto::SubmitMoveResponse { seq: 9, events: vec![event(seat)], decision }
 }
 
 fn event(seat: Seat) -> proto::SeenEvent {

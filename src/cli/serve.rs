@@ -115,7 +115,7 @@ struct LimitArgs {
     #[arg(long, env = "BACKNINE_IDLE_AFTER", value_name = "TIME", default_value_t = Config::default().idle_after.into())]
     idle_after: humantime::Duration,
     /// Let callers move the clock forward with AdvanceClock, to test timeouts; never for real matches
-    #[arg(long)]
+    #[arg(long, env = "BACKNINE_TEST_CLOCK", value_parser = clap::builder::BoolishValueParser::new())]
     test_clock: bool,
 }
 

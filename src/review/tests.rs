@@ -131,3 +131,17 @@ fn moves_that_the_clock_made_are_no_mistakes_of_the_players() {
     let cost: f64 = whole.seats.iter().map(|seat| seat.cost).sum();
     assert!((summary.cost + worst.cost - cost).abs() < 1e-9);
 }
+
+#[test]
+fn a_review_credits_each_decision_to_whoever_had_the_seat() {
+    use crate::log::tests::seating::{change, interrupted};
+
+    let (log, at) = interrupted(change(1, crate::proto::SeatChange::StandIn, "greedy"));
+    let review = super::review(&log, Some(1), None).unwrap();
+    for decision in &review.decisions {
+        let name = &review.players[decision.player as usize].name;
+        assert_eq!(name, if decision.seq < at { "Guest" } else { "greedy" });
+    }
+    let of_seat = review.players.iter().filter(|player| player.seat == Some(1));
+    assert_eq!(of_seat.map(|player| player.decisions).sum::<u32>(), review.seats[1].decisions);
+}

@@ -134,7 +134,7 @@ async fn call(server: &Server, rpc: &str, bearer: &str, id: &str, file: &[u8]) -
             request_id: fresh_id(),
             change: Some(proto::set_clock_request::Change::Pause(true))
         }),
-        "AdvanceClock" => send!(AdvanceClockRequest { request_id: fresh_id(), ms: 1 }),
+        "AdvanceClock" => send!(AdvanceClockRequest { ms: 1 }),
         "GetFrames" => send!(GetFramesRequest {
             log,
             viewer: Some(proto::get_frames_request::Viewer::Seat(0))

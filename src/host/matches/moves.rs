@@ -118,7 +118,7 @@ pub(super) fn draft_submit(
     if let Some(record) = state.history.answered(asked)? {
         let at_hand = request.brief || last_seq(&record) == state.snapshot.seq;
         return Ok(if at_hand {
-            answered(&record, &*state.snapshot)
+            answered(&record, &state.snapshot)
         } else {
             Submitted::Earlier(seat, record)
         });
@@ -130,7 +130,7 @@ pub(super) fn draft_submit(
         mv = Some(read_move_text(&state.snapshot, seat, request)?.into());
     }
     draft_move(state, draft, seat, id, mv.as_ref(), note)?;
-    Ok(answered(&draft.record, &*draft.snapshot))
+    Ok(answered(&draft.record, &draft.snapshot))
 }
 
 /// The answer to the move in a record. `after` is the snapshot that follows it, unless the answer

@@ -1,5 +1,5 @@
 mod forking;
 mod reading;
 pub(crate) mod sample;
-mod seating;
+pub(crate) mod seating;
 mod verifying;

@@ -6,7 +6,7 @@ use crate::log::{Log, Replay, fork};
 use crate::proto::{self, SeatChange, clock_changed::Change, event::Kind};
 use crate::rules::Catalog;
 
-fn change(seat: u32, change: SeatChange, name: &str) -> Kind {
+pub(crate) fn change(seat: u32, change: SeatChange, name: &str) -> Kind {
     let (seat, change, name) = (Some(seat), change.into(), name.into());
     Kind::SeatChanged(proto::SeatChanged { seat, change, name, cause: 0 })
 }
@@ -25,7 +25,7 @@ fn lobby(seats: usize, events: Vec<Kind>) -> Log {
 }
 
 /// A whole log, with one more event just before its twentieth move.
-fn interrupted(kind: Kind) -> (Log, u32) {
+pub(crate) fn interrupted(kind: Kind) -> (Log, u32) {
     let mut log = plain(1);
     let at = log.decisions(false).unwrap()[20].seq;
     log.events.insert(at as usize - 1, proto::Event { kind: Some(kind), ..Default::default() });
@@ -80,13 +80,6 @@ fn each_move_is_credited_to_whoever_had_the_seat() {
     while let Some(step) = replay.step().unwrap() {
         assert_eq!(step.players[1].name, if step.record.seq < at { "Guest" } else { "greedy" });
     }
-    let review = crate::review::review(&log, Some(1), None).unwrap();
-    for decision in &review.decisions {
-        let name = &review.players[decision.player as usize].name;
-        assert_eq!(name, if decision.seq < at { "Guest" } else { "greedy" });
-    }
-    let of_seat = review.players.iter().filter(|player| player.seat == Some(1));
-    assert_eq!(of_seat.map(|player| player.decisions).sum::<u32>(), review.seats[1].decisions);
     for redeal_for in [None, Some(0)] {
         let fork = fork(&log, at + 5, redeal_for, Seed([7; 32])).unwrap();
         assert_eq!(format(finish(fork, 2)), 1);
