@@ -10,7 +10,7 @@ use super::server_arg::ServerArg;
 use super::{log_arg, store_arg};
 use crate::log::DecisionTable;
 use crate::store::Purpose;
-use crate::tools::export::{ExportSink, ExportSource, decision_rows};
+use crate::tools::export::{ExportSink, ExportSource, decision_rows, is_missing};
 
 /// Write a match's log, or many matches as one table of decisions
 ///
@@ -100,12 +100,18 @@ async fn copy(
     mut ids: Vec<String>,
     sink: &mut ExportSink<io::Stdout>,
 ) -> anyhow::Result<()> {
-    if ids.is_empty() {
+    let all = ids.is_empty();
+    if all {
         ids = source.finished().await?;
         eprintln!("finished matches: {}", ids.len());
     }
     for id in ids {
-        sink.add(&source.log(&id).await?).with_context(|| format!("match {id}"))?;
+        match source.log(&id).await {
+            Err(error) if all && is_missing(&error) => {
+                eprintln!("note: match {id} has been deleted")
+            }
+            log => sink.add(&log?).with_context(|| format!("match {id}"))?,
+        }
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod backup;
 mod bench;
 mod bot;
 mod bot_arg;
+mod check;
 mod check_bot;
 mod completions;
 mod export;
@@ -14,6 +15,7 @@ mod games;
 mod import;
 mod interrupt;
 mod keys;
+mod list;
 mod log_arg;
 mod mcp;
 mod play;
@@ -62,6 +64,7 @@ enum CliCommand {
     Replay(replay::ReplayArgs),
     Review(review::ReviewArgs),
     Suite(suite::SuiteArgs),
+    List(list::ListArgs),
     Export(export::ExportArgs),
     Import(import::ImportArgs),
     Fork(fork::ForkArgs),
@@ -70,6 +73,7 @@ enum CliCommand {
     Bench(bench::BenchArgs),
     Keys(keys::KeysArgs),
     Backup(backup::BackupArgs),
+    Check(check::CheckArgs),
     Completions(completions::CompletionsArgs),
 }
 
@@ -86,6 +90,7 @@ pub fn main() -> ExitCode {
         CliCommand::Suite(args) => suite::run(args),
         CliCommand::Mcp(args) => mcp::run(args),
         CliCommand::Play(args) => play::run(*args),
+        CliCommand::List(args) => list::run(args),
         CliCommand::Export(args) => export::run(args),
         CliCommand::Import(args) => import::run(args),
         CliCommand::Fork(args) => fork::run(args),
@@ -95,6 +100,7 @@ pub fn main() -> ExitCode {
         CliCommand::Bench(args) => bench::run(args),
         CliCommand::Keys(args) => keys::run(args),
         CliCommand::Backup(args) => backup::run(args),
+        CliCommand::Check(args) => check::run(args),
         CliCommand::Completions(args) => completions::run(args),
     };
     match result {

@@ -1,5 +1,8 @@
 //! `MatchService`.
 
+use std::time::Duration;
+
+use prost::Message;
 use tonic::{Request, Response};
 
 use super::paging::Page;
@@ -7,6 +10,14 @@ use super::{Api, Replies, Reply, bearer, caller, large, replies};
 use crate::host;
 use crate::proto::served::match_service_server::MatchService;
 use crate::proto::{self, served};
+use crate::store::{Digest, ListPosition};
+
+/// Names a list's filters, for its page tokens.
+fn list_scope(request: &proto::ListMatchesRequest) -> String {
+    let filters =
+        proto::ListMatchesRequest { page_size: 0, page_token: String::new(), ..request.clone() };
+    format!("matches {}", hex::encode(&Digest::of(filters.encode_to_vec()).0[..8]))
+}
 
 #[tonic::async_trait]
 impl MatchService for Api {
@@ -58,24 +69,22 @@ impl MatchService for Api {
         &self,
         request: Request<proto::ListMatchesRequest>,
     ) -> Reply<proto::ListMatchesResponse> {
-        let proto::ListMatchesRequest { page_size, page_token, state, game, .. } =
-            request.get_ref();
-        let page = Page::new(format!("matches {state} {game}"), *page_size, page_token)?;
-        let before =
-            page.cursor.as_deref().map_or(Ok(i64::MAX), str::parse).map_err(|_| Page::foreign())?;
-        let matches = &self.host.matches;
-        let mut rows =
-            matches.list(caller(&request), request.get_ref(), before, page.limit()).await?;
-        let next_page_token = page.cut(&mut rows, |(number, _)| (number + 1).to_string());
-        let matches = rows.into_iter().filter_map(|(_, summary)| summary).collect();
+        let (caller, request) = (caller(&request), request.into_inner());
+        let page = Page::new(list_scope(&request), request.page_size, &request.page_token)?;
+        let before = page.cursor.as_deref().map_or(Some(ListPosition::START), ListPosition::parse);
+        let before = before.ok_or_else(Page::foreign)?;
+        let (matches, next) = self.host.lists.matches(caller, request, before, page.size).await?;
+        let next_page_token = next.map(|next| page.token(&next.to_string())).unwrap_or_default();
         Ok(Response::new(proto::ListMatchesResponse { matches, next_page_token }))
     }
 
     async fn list_changes(
         &self,
-        _: Request<proto::ListChangesRequest>,
+        request: Request<proto::ListChangesRequest>,
     ) -> Reply<proto::ListChangesResponse> {
-        Err(tonic::Status::unimplemented("ListChanges"))
+        let proto::ListChangesRequest { cursor, wait_ms, page_size } = request.get_ref();
+        let (wait, size) = (Duration::from_millis((*wait_ms).into()), Page::size(*page_size));
+        Ok(Response::new(self.host.lists.changes(caller(&request), cursor, wait, size).await?))
     }
 
     async fn resign_match(

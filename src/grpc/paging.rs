@@ -12,7 +12,7 @@ const MAX_SIZE: u32 = 500;
 /// A request for one page. Its token holds a cursor, and the list and filters that it is for.
 pub(super) struct Page {
     scope: String,
-    size: u32,
+    pub size: u32,
     pub cursor: Option<String>,
 }
 
@@ -28,7 +28,17 @@ impl Page {
             )
         };
         let cursor = if token.is_empty() { None } else { Some(read().ok_or_else(Page::foreign)?) };
-        Ok(Page { scope, size: if size == 0 { DEFAULT_SIZE } else { size.min(MAX_SIZE) }, cursor })
+        Ok(Page { scope, size: Page::size(size), cursor })
+    }
+
+    /// The most items that a request for this many gets.
+    pub fn size(asked: u32) -> u32 {
+        if asked == 0 { DEFAULT_SIZE } else { asked.min(MAX_SIZE) }
+    }
+
+    /// The token of the page that starts at this cursor.
+    pub fn token(&self, cursor: &str) -> String {
+        URL_SAFE_NO_PAD.encode(format!("{}\n{cursor}", self.scope))
     }
 
     pub fn foreign() -> Error {
@@ -58,9 +68,7 @@ impl Page {
 
     /// Cuts fetched items down to a page, and gives the next page's token.
     pub fn cut<T>(&self, items: &mut Vec<T>, cursor: impl Fn(&T) -> String) -> String {
-        let token = items
-            .get(self.size as usize)
-            .map(|next| URL_SAFE_NO_PAD.encode(format!("{}\n{}", self.scope, cursor(next))));
+        let token = items.get(self.size as usize).map(|next| self.token(&cursor(next)));
         items.truncate(self.size as usize);
         token.unwrap_or_default()
     }

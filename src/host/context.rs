@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use super::config::Config;
 use super::error::{Error, Result};
@@ -36,7 +37,7 @@ impl Context {
             shared: config.max_rate.is_some(),
         };
         Ok(Context {
-            time: ServiceTime::new(store.heartbeat(true).await?),
+            time: first_heartbeat(&*store).await?,
             scheduler: Scheduler::new(config.low_priority_work)
                 .map_err(|error| Error::new(ErrorReason::Internal, error.to_string()))?,
             budget: Arc::new(Budget::new(limits)),
@@ -58,7 +59,7 @@ impl Context {
     where
         F: Future<Output = Result<T, StoreError>> + Send + 'static,
     {
-        // SQLite answers one at a time.
+        // SQLite has few connections that read.
         let permits = if self.store.is_shared() { 1 } else { QUERY_PERMITS };
         let turns = self.scheduler.account(tenant.account).queries.clone();
         let turn = turns.acquire_many_owned(permits).await;
@@ -84,21 +85,46 @@ impl Context {
     /// Tells the store that this server runs, and takes the service time from it.
     pub(super) async fn heartbeat(&self) -> Result<()> {
         let _beating = self.beating.lock().await;
-        let resumed = !self.time.is_running();
-        let now = self.store.heartbeat(resumed).await;
-        self.time.set(now.inspect_err(|error| self.store_failed(error))?);
-        if resumed {
+        let failed = !self.time.is_running();
+        self.write(self.store.probe(failed)).await?;
+        let (began, beat) = (Instant::now(), self.store.heartbeat(self.time.has_stalled()));
+        self.time.set(self.write(beat).await?);
+        self.time.note_wait(began.elapsed());
+        if failed {
             tracing::info!("the store answers again");
         }
         Ok(())
     }
 
+    /// Waits for a write to the store, and stops the clocks if that is slow or fails.
+    pub(super) async fn write<T>(
+        &self,
+        write: impl Future<Output = Result<T, StoreError>>,
+    ) -> Result<T, StoreError> {
+        let began = Instant::now();
+        let outcome = write.await;
+        self.time.note_wait(began.elapsed());
+        outcome.inspect_err(|error| self.store_failed(error))
+    }
+
     /// Stops the clocks until the next heartbeat gets through.
-    pub(super) fn store_failed(&self, error: &StoreError) {
+    fn store_failed(&self, error: &StoreError) {
         self.metrics.store_errors.inc();
         if self.time.is_running() {
             tracing::error!(%error, "the store failed; clocks are stopped until it answers");
         }
         self.time.halt();
     }
+}
+
+/// A server starts on a store that takes no writes too, with its clocks stopped.
+async fn first_heartbeat(store: &dyn Store) -> Result<ServiceTime> {
+    let error = match store.heartbeat(true).await {
+        Ok(now) => return Ok(ServiceTime::new(now)),
+        Err(error) => error,
+    };
+    let time = ServiceTime::new(store.time().await?);
+    tracing::error!(%error, "the store failed; clocks are stopped until it answers");
+    time.halt();
+    Ok(time)
 }

@@ -1,5 +1,6 @@
 //! Limits that the protocol states, for the server and for the commands that stand in for one.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::error::{Error, Result};
@@ -52,22 +53,44 @@ pub(crate) const DECISIONS: u32 = 4096;
 /// The most events that come with a bot's decision.
 pub(crate) const DECISION_EVENTS: u32 = 2048;
 
+/// The most bytes in a user's id, and in a label's value.
+const APP_TEXT: usize = 128;
+
+/// The most labels on a match, or in a filter.
+const LABELS: usize = 16;
+
 /// Checks the name of a player or of a game.
 pub(super) fn check_name(name: &str) -> Result<()> {
-    if name.len() > NAME {
-        return Err(Error::invalid(format!("a name has at most {NAME} bytes, not {}", name.len())));
-    }
-    if name.contains(char::is_control) {
-        return Err(Error::invalid(format!("the name {name:?} has a control character")));
-    }
-    Ok(())
+    check_text("name", name, NAME)
 }
 
-pub(super) fn check_user_id(user_id: &str) -> Result<()> {
-    if user_id.len() > 128 || user_id.contains(char::is_control) {
-        return Err(Error::invalid("a user_id has at most 128 bytes, and no control characters"));
+pub(super) fn check_user_id(id: &str) -> Result<()> {
+    check_text("user_id", id, APP_TEXT)
+}
+
+pub(super) fn check_labels(labels: &BTreeMap<String, String>) -> Result<()> {
+    if labels.len() > LABELS {
+        let message = format!("there are at most {LABELS} labels, not {}", labels.len());
+        return Err(Error::invalid(message));
     }
-    Ok(())
+    if labels.contains_key("") {
+        return Err(Error::invalid("a label's key must not be empty"));
+    }
+    labels.iter().try_for_each(|(key, value)| {
+        check_text("label's key", key, NAME)?;
+        check_text("label's value", value, APP_TEXT)
+    })
+}
+
+fn check_text(what: &str, text: &str, limit: usize) -> Result<()> {
+    if text.len() > limit {
+        let message = format!("a {what} has at most {limit} bytes, not {}", text.len());
+        return Err(Error::invalid(message));
+    }
+    match text.find(char::is_control) {
+        Some(at) => Err(Error::invalid(format!("a {what} has a control character, at byte {at}"))),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn check_request_id(request_id: &str) -> Result<()> {

@@ -11,6 +11,7 @@
 //! | `matches` | matches in memory, their commits, timers and quotas |
 //! | `remote_bots` | the streams of remote bots |
 //! | `lobby` | the queue of each pool; it turns requests into new matches and seats |
+//! | `lists` | nothing; it reads lists and feeds from the store |
 //! | `logs`, `arenas`, `environments` | nothing; they run work on the scheduler |
 //! | `background` | the periodic tasks |
 
@@ -23,6 +24,7 @@ mod environments;
 mod error;
 mod games;
 pub(crate) mod limits;
+mod lists;
 mod lobby;
 mod logs;
 mod matches;
@@ -56,6 +58,7 @@ pub(crate) struct Host {
     pub remote_bots: Arc<remote_bots::RemoteBots>,
     pub lobby: Arc<lobby::Lobby>,
     pub pools: Arc<lobby::Pools>,
+    pub lists: lists::Lists,
     pub logs: logs::Logs,
     pub arenas: arenas::Arenas,
     pub environments: environments::Environments,
@@ -74,8 +77,10 @@ impl Host {
         let matches = Arc::new(matches.await?);
         let remote_bots = Arc::new(remote_bots::RemoteBots::new(&matches));
         let lobby = Arc::new(lobby::Lobby::new(&matches, &remote_bots));
+        background::refresh_newest(&matches).await;
         Ok(Host {
             pools: Arc::new(lobby::Pools::new(&lobby)),
+            lists: lists::Lists::new(&matches),
             logs: logs::Logs::new(&matches, &lobby),
             arenas: arenas::Arenas::new(&matches, &remote_bots, &lobby),
             environments: environments::Environments::new(&context, &auth, &games),
@@ -101,6 +106,7 @@ impl Host {
     pub fn stop(&self) {
         self.context.stop();
         self.matches.cache.all().iter().for_each(|live| live.changed.notify_waiters());
+        self.matches.cache.subscriptions.wake_all_feeds();
         self.remote_bots.close_all();
     }
 }

@@ -1,12 +1,16 @@
 //! Where matches are kept. A store holds bytes that only the host can read, and promises two
 //! things: what it acknowledges is durable, and of two appends after the same event one fails.
 
+mod batch;
 mod id;
+mod index;
+mod list;
 mod postgres;
 mod rows;
 mod sqlite;
 #[cfg(test)]
 mod tests;
+mod wall_clock;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,7 +20,12 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use tokio::sync::mpsc;
 
 pub(crate) use id::{Digest, MatchId, random, random_id};
-pub(crate) use rows::{Append, BotRow, Filter, KeyRow, NewMatch, Notice, Stored, Summary};
+pub(crate) use index::{IndexEntry, ListPosition, Scan, Searchable};
+pub(crate) use list::{Filter, list};
+pub(crate) use rows::{
+    Append, BotRow, KeyRow, MatchRow, NewMatch, Notice, Stored, Summary, Turn, Upkeep,
+};
+pub(crate) use wall_clock::wall_time_bounds;
 
 use rows::Write;
 
@@ -30,11 +39,11 @@ pub(crate) const DOWNTIME_MS: i64 = 3000;
 /// create would make a second match, and a server that still held the first could append to it.
 /// A tombstone counts as ending a day from now, so it outlasts any such copy, and then goes by pruning.
 fn tombstone_ended_ms() -> i64 {
-    crate::proto::Timestamp::now().millis() + 24 * 3600 * 1000
+    wall_time_bounds().1 + 24 * 3600 * 1000
 }
 
-/// The most writes that share one transaction.
-const MAX_BATCH: usize = 4096;
+/// A finished match is packed this long after its end, by when its players have read it.
+const PACK_AFTER_MS: i64 = 1000;
 
 /// The store could not do it. A write may or may not have happened.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -64,8 +73,21 @@ pub(crate) trait Store: Send + Sync {
     /// The last event of each of these matches that exists.
     async fn last_seqs(&self, ids: Vec<MatchId>) -> Result<Vec<(MatchId, u32)>>;
 
-    /// Summaries, newest first, each with its match's number.
-    async fn list(&self, filter: Filter) -> Result<Vec<(i64, Vec<u8>)>>;
+    /// A match's owner, whatever has become of its config.
+    async fn owner(&self, id: MatchId) -> Result<Option<Digest>>;
+
+    /// A range of the index, for [`list()`]. Each entry comes with whether it passes `also`.
+    async fn scan(&self, scan: Scan) -> Result<Vec<(ListPosition, bool)>>;
+
+    /// The rows of the matches with these numbers, in any order.
+    async fn match_rows(&self, numbers: Vec<i64>) -> Result<Vec<MatchRow>>;
+
+    /// An owner's matches and tombstones whose last change comes after this one, in that order,
+    /// and the last of those changes. A later change never takes an earlier place.
+    async fn changes(&self, owner: Digest, after: i64, limit: u32) -> Result<(Vec<MatchRow>, i64)>;
+
+    /// Every match, or every finished one, oldest first.
+    async fn match_ids(&self, only_ended: bool) -> Result<Vec<MatchId>>;
 
     /// The number of unfinished matches of each owner.
     async fn count_live(&self) -> Result<Vec<(Option<Digest>, u32)>>;
@@ -78,6 +100,30 @@ pub(crate) trait Store: Send + Sync {
 
     /// Some matches whose work was due by `due_by`. Nobody is given them again before `until`.
     async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>>;
+
+    /// The same for [`Upkeep`], in wall time. With each comes whether its row is still of format 1;
+    /// those are due at a time below 0.
+    async fn claim_upkeep(
+        &self,
+        due_by_ms: i64,
+        until_ms: i64,
+        limit: u32,
+    ) -> Result<Vec<(MatchId, bool)>>;
+
+    /// Stores each match's upkeep, unless its last event is no longer this one.
+    async fn finish_upkeep(&self, done: Vec<(MatchId, u32, Upkeep)>) -> Result<()>;
+
+    /// Gives up a damaged match's upkeep, and puts off its work until this time.
+    async fn set_aside(&self, id: MatchId, until: i64) -> Result<()>;
+
+    /// Clears away what deleted rows leave behind. A server calls it every second.
+    async fn tidy(&self) -> Result<()>;
+
+    /// Waits for whatever a move would wait for. After a failure, it also needs room for many moves.
+    async fn probe(&self, after_failure: bool) -> Result<()>;
+
+    /// The service time at the last beat.
+    async fn time(&self) -> Result<i64>;
 
     /// Says that this server runs, and gives the service time. The time since the last beat of
     /// any server is downtime if it is a lapse, or if this one `resumed` after being away.
@@ -135,6 +181,9 @@ pub(crate) trait Store: Send + Sync {
     /// Every API key, in order of name and then of age.
     async fn keys(&self) -> Result<Vec<KeyRow>>;
 
+    /// What is wrong with the store's own structure.
+    async fn check(&self) -> Result<Vec<String>>;
+
     /// Writes a consistent copy to a new file.
     async fn backup(&self, to: &Path) -> Result<()>;
 
@@ -190,7 +239,8 @@ pub(crate) async fn open(
         )));
     }
     let path = (address != "memory").then(|| Path::new(address));
-    Ok(Arc::new(sqlite::Sqlite::open(path, purpose, commit_sizes)?))
+    let opened = sqlite::Sqlite::open(path, purpose, commit_sizes);
+    Ok(Arc::new(opened.map_err(|error| StoreError(format!("{address}: {error}")))?))
 }
 
 fn check_format(found: i32) -> Result<()> {

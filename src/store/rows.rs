@@ -1,6 +1,8 @@
 //! What goes into a store, and what comes out.
 
 use super::id::{Digest, MatchId};
+use super::index::{IndexEntries, IndexEntry};
+use super::wall_clock::wall_time_bounds;
 use crate::proto::MatchState;
 
 #[derive(Clone, Debug)]
@@ -9,27 +11,26 @@ pub(crate) struct NewMatch {
     /// All that never changes about it.
     pub config: Vec<u8>,
     pub owner: Option<Digest>,
-    pub listed: bool,
-    pub game: String,
-    /// The remote bots that have seats in it, each once.
-    pub bots: Vec<String>,
     /// The number of its last event; 0 if it has no records yet.
     pub seq: u32,
     pub records: Vec<u8>,
     pub due: Option<i64>,
+    pub turn: Turn,
     pub summary: Summary,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Append {
     pub id: MatchId,
+    pub owner: Option<Digest>,
     /// The number of the match's last event, before and after.
     pub expected_seq: u32,
     pub seq: u32,
     pub records: Vec<u8>,
     /// When a server must next act on it unasked.
     pub due: Option<i64>,
-    /// Given only when it changes.
+    pub turn: Turn,
+    /// Given only when it may have changed.
     pub summary: Option<Summary>,
 }
 
@@ -46,20 +47,79 @@ impl Write {
             Write::Append(append) => append.id,
         }
     }
+
+    pub fn owner(&self) -> Option<Digest> {
+        match self {
+            Write::Create(new) => new.owner,
+            Write::Append(append) => append.owner,
+        }
+    }
+
+    /// About how many bytes it adds.
+    pub fn size(&self) -> usize {
+        64 + match self {
+            Write::Create(new) => new.config.len() + new.records.len(),
+            Write::Append(append) => append.records.len(),
+        }
+    }
 }
 
-/// A match as a list shows it.
+/// The part of a match's row that ordinary moves leave alone.
 #[derive(Clone, Debug)]
 pub(crate) struct Summary {
     pub state: MatchState,
     pub encoded: Vec<u8>,
+    pub entries: IndexEntries,
+    /// The remote bots that have seats in it, each once.
+    pub bots: Vec<String>,
 }
 
 impl Summary {
     /// The wall time from which the age of a match that ends now is counted.
     pub(super) fn ended_ms(&self) -> Option<i64> {
-        (self.state == MatchState::Ended).then(|| crate::proto::Timestamp::now().millis())
+        (self.state == MatchState::Ended).then(|| wall_time_bounds().1)
     }
+
+    pub(super) fn seated_bots(&self) -> &[String] {
+        if self.state == MatchState::Ended { &[] } else { &self.bots }
+    }
+}
+
+/// The part of a match's row that every move rewrites.
+#[derive(Clone, PartialEq, prost::Message)]
+pub(crate) struct Turn {
+    /// A bit for each seat that has a pending decision.
+    #[prost(uint32, tag = "1")]
+    pub seats: u32,
+    #[prost(uint32, tag = "2")]
+    pub hole: u32,
+    /// The service time at which the first of them runs out of time.
+    #[prost(int64, optional, tag = "3")]
+    pub deadline: Option<i64>,
+    /// One for each of their users.
+    #[prost(message, repeated, tag = "4")]
+    pub entries: Vec<IndexEntry>,
+}
+
+/// A match or a tombstone, as lists and feeds read it.
+#[derive(Clone, Debug)]
+pub(crate) struct MatchRow {
+    pub(super) number: i64,
+    pub id: MatchId,
+    pub owner: Option<Digest>,
+    /// None in a tombstone.
+    pub summary: Option<Vec<u8>>,
+    pub turn: Turn,
+    pub(super) entries: IndexEntries,
+}
+
+/// What a server does for a stored match in the background, once.
+#[derive(Clone, Debug)]
+pub(crate) enum Upkeep {
+    /// Gives a migrated match the row that this format has.
+    Refresh(Summary, Turn),
+    /// Replaces all the records of a finished match with these bytes.
+    Pack(Vec<u8>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,34 +127,6 @@ pub(crate) struct Stored {
     pub config: Vec<u8>,
     /// The records, joined in order.
     pub records: Vec<u8>,
-}
-
-/// Which matches to list: the listed ones and the owner's.
-#[derive(Clone, Debug)]
-pub(crate) struct Filter {
-    pub owner: Option<Digest>,
-    /// Also everyone's unlisted matches, for whoever can open the store itself.
-    pub unlisted: bool,
-    pub state: Option<MatchState>,
-    pub game: Option<String>,
-    pub before: i64,
-    pub limit: u32,
-}
-
-impl Filter {
-    /// The matches that are wanted whoever owns them, as SQL.
-    pub(super) fn shown_sql(&self) -> &'static str {
-        if self.unlisted { "TRUE" } else { "listed" }
-    }
-
-    /// The state as SQL. It is a literal, so that the planner can use the index of live matches.
-    pub(super) fn state_sql(&self) -> String {
-        match self.state {
-            Some(MatchState::Ended) => "ended IS NOT NULL AND state <> 0".into(),
-            Some(state) => format!("ended IS NULL AND state = {}", i32::from(state)),
-            None => "state <> 0".into(),
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -145,6 +177,8 @@ pub(super) fn keys_sql(table: &str, format: i32) -> String {
 pub(crate) enum Notice {
     /// A match now has this last event.
     Appended(MatchId, u32),
-    /// A new match has a seat for this bot.
+    /// A match has a new seat for this bot.
     Seated(MatchId, String),
+    /// This owner's feed has more to tell.
+    Changed(Digest),
 }

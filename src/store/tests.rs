@@ -27,21 +27,28 @@ fn id(number: u16) -> MatchId {
     MatchId(u128::from(number).to_be_bytes())
 }
 
+const OWNER: Digest = Digest([7; 32]);
+
+fn labelled(state: MatchState, labels: &[&str]) -> Summary {
+    let labels = &labels.iter().map(|&key| (key.into(), String::new())).collect();
+    let (owner, listed, end_ms, game, user_ids) = (Some(OWNER), true, None, "golf", &[]);
+    let entries = Searchable { owner, listed, state, end_ms, game, user_ids, labels }.entries();
+    Summary { state, encoded: vec![state as u8], entries, bots: vec!["mine".into()] }
+}
+
 fn summary(state: MatchState) -> Summary {
-    Summary { state, encoded: vec![state as u8] }
+    labelled(state, &[])
 }
 
 fn new(number: u16) -> NewMatch {
     NewMatch {
         id: id(number),
         config: b"config".into(),
-        owner: None,
-        listed: true,
-        game: "golf".into(),
-        bots: vec!["mine".into()],
+        owner: Some(OWNER),
         seq: 1,
         records: b"a".into(),
         due: None,
+        turn: Turn::default(),
         summary: summary(MatchState::Playing),
     }
 }
@@ -49,12 +56,31 @@ fn new(number: u16) -> NewMatch {
 fn append(number: u16, expected_seq: u32, records: &str) -> Append {
     Append {
         id: id(number),
+        owner: Some(OWNER),
         expected_seq,
         seq: expected_seq + 1,
         records: records.into(),
         due: None,
+        turn: Turn::default(),
         summary: None,
     }
+}
+
+/// The numbers on each page of a list.
+async fn pages(store: &Arc<dyn Store>, filter: Filter, size: u32) -> Vec<Vec<u16>> {
+    let (filter, mut pages) = (Filter { owner: Some(OWNER), ..filter }, Vec::new());
+    let mut next = Some(ListPosition::START);
+    while let Some(before) = next {
+        let rows;
+        (rows, next) = list(&**store, &filter, before, size).await.unwrap();
+        pages.push(rows.iter().map(|row| u128::from_be_bytes(row.id.0) as u16).collect());
+    }
+    pages
+}
+
+/// Asking for due work folds SQLite's journal.
+async fn fold(store: &Arc<dyn Store>) {
+    store.claim_due(-1, 0, 1).await.unwrap();
 }
 
 fn last(number: u16, expected_seq: u32, records: &str) -> Append {
@@ -74,6 +100,7 @@ async fn records_come_back_whole_and_in_order_before_and_after_the_end() {
         for (seq, text) in [(1, "b"), (2, "c")] {
             assert!(store.append(append(1, seq, text)).await.unwrap());
             assert_eq!(store.last_seqs(vec![id(1), id(2)]).await.unwrap(), [(id(1), seq + 1)]);
+            fold(&store).await;
         }
         assert!(store.append(append(1, 3, "d")).await.unwrap());
         assert_eq!(records(&store, 1, 0).await.unwrap(), "abcd");
@@ -113,7 +140,8 @@ async fn more_matches_than_the_journal_holds_keep_their_own_records() {
         join_all((0..1100).map(|number| store.create(new(number)))).await;
         for seq in 1..4 {
             let taken = join_all(
-                (0..1100).map(|number| store.append(append(number, seq, &format!(" {number}")))),
+                (0..1100)
+                    .map(|number| store.append(append(number, seq, &format!("{number:1000}")))),
             )
             .await;
             assert!(taken.into_iter().all(Result::unwrap));
@@ -121,7 +149,7 @@ async fn more_matches_than_the_journal_holds_keep_their_own_records() {
         for number in (0..1100).step_by(99) {
             assert_eq!(
                 records(&store, number, 0).await.unwrap(),
-                format!("a {number} {number} {number}")
+                format!("a{number:1000}{number:1000}{number:1000}")
             );
         }
     })
@@ -144,11 +172,7 @@ async fn a_deleted_match_leaves_only_its_id_until_that_is_pruned() {
         store.delete(id(1)).await.unwrap();
         assert!(!store.create(new(1)).await.unwrap());
         assert_eq!(store.last_seqs(vec![id(1)]).await.unwrap(), []);
-        for state in [None, Some(MatchState::Ended)] {
-            let all =
-                Filter { owner: None, unlisted: true, state, game: None, before: 99, limit: 9 };
-            assert_eq!(store.list(all).await.unwrap(), []);
-        }
+        assert_eq!(pages(&store, Filter::default(), 9).await, [[0; 0]]);
         let hours = |count: i64| Timestamp::now().millis() + count * 3_600_000;
         assert_eq!(store.prune(hours(23), 9).await.unwrap(), []);
         assert_eq!(store.prune(hours(25), 9).await.unwrap(), [id(1)]);
@@ -180,9 +204,9 @@ async fn due_work_is_claimed_once_for_each_lease_and_follows_the_last_append() {
 #[tokio::test]
 async fn a_match_that_ends_is_no_longer_live_or_seated_and_can_be_pruned() {
     every_store(async |store| {
-        let owner = Some(Digest::of("key"));
+        let owner = Some(OWNER);
         for number in [1, 2] {
-            store.create(NewMatch { owner, ..new(number) }).await.unwrap();
+            store.create(new(number)).await.unwrap();
         }
         store.append(last(1, 1, "b")).await.unwrap();
         assert_eq!(store.count_live().await.unwrap(), [(owner, 1)]);
@@ -256,4 +280,115 @@ async fn an_account_keeps_its_id_and_name_through_new_keys_and_revocation() {
         assert_eq!(active(0).await, []);
     })
     .await;
+}
+
+#[tokio::test]
+async fn an_owners_bytes_follow_appends_packing_bots_and_deletions() {
+    every_store(async |store| {
+        let bytes = async || {
+            fold(&store).await;
+            store.tidy().await.unwrap();
+            store
+                .stored_bytes()
+                .await
+                .unwrap()
+                .iter()
+                .map(|&(owner, bytes)| {
+                    assert_eq!(owner, Some(OWNER));
+                    bytes
+                })
+                .sum::<u64>()
+        };
+        for number in [1, 2] {
+            store.create(new(number)).await.unwrap();
+            store.append(last(number, 1, "bcd")).await.unwrap();
+        }
+        assert_eq!(bytes().await, 20);
+        let claim = || store.claim_upkeep(i64::MAX - 1, i64::MAX, 9);
+        assert_eq!((claim().await.unwrap().len(), claim().await.unwrap().len()), (2, 0));
+        let pack = |number, seq| (id(number), seq, Upkeep::Pack(b"z".into()));
+        store.finish_upkeep(vec![pack(1, 2), pack(2, 1)]).await.unwrap();
+        assert_eq!((bytes().await, records(&store, 1, 0).await.unwrap()), (17, "z".into()));
+        store.create(new(3)).await.unwrap();
+        store.append(append(3, 1, "unfolded")).await.unwrap();
+        store.delete(id(3)).await.unwrap();
+        store.prune(Timestamp::now().millis() + 60_000, 9).await.unwrap();
+        assert_eq!(bytes().await, 0);
+        for (games, expected) in [("abc", 104), ("a", 102)] {
+            let games = vec![games.into()];
+            let bot = BotRow { name: "b".into(), owner: OWNER, games, stream: 0, seen: 0 };
+            store.claim_bot(bot).await.unwrap();
+            assert_eq!(bytes().await, expected);
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_new_summary_replaces_the_remote_bots() {
+    every_store(async |store| {
+        store.create(new(1)).await.unwrap();
+        let summary = Some(Summary { bots: vec!["other".into()], ..summary(MatchState::Playing) });
+        store.append(Append { summary, ..append(1, 1, "b") }).await.unwrap();
+        assert_eq!(store.seatings("mine".into()).await.unwrap(), []);
+        assert_eq!(store.seatings("other".into()).await.unwrap(), [id(1)]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn whose_move_it_is_and_the_feed_are_right_before_and_after_a_fold() {
+    every_store(async |store| {
+        let turn =
+            |user| Turn { entries: vec![IndexEntry::to_move(OWNER, user)], ..Turn::default() };
+        for number in 1..=4 {
+            store.create(NewMatch { turn: turn("ann"), ..new(number) }).await.unwrap();
+        }
+        for (number, user) in [(4, "bob"), (3, "bob"), (1, "ann")] {
+            store.append(Append { turn: turn(user), ..append(number, 1, "b") }).await.unwrap();
+        }
+        for _ in 0..2 {
+            for (user, expected) in [("ann", [[2], [1]]), ("bob", [[4], [3]])] {
+                let filter = Filter { user_id: user.into(), to_move: true, ..Filter::default() };
+                assert_eq!(pages(&store, filter, 1).await, expected);
+            }
+            let (mut cursor, mut told) = (0, Vec::new());
+            for _ in 0..3 {
+                let rows;
+                (rows, cursor) = store.changes(OWNER, cursor, 3).await.unwrap();
+                told.extend(rows.iter().map(|row| row.id));
+            }
+            assert_eq!(told, [2, 4, 3, 1].map(id));
+            fold(&store).await;
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_list_starts_from_its_rarest_filter_and_otherwise_gives_short_pages_that_miss_nothing() {
+    every_store(async |store| {
+        let create = |number: u16, labels: &[&str]| {
+            store.create(NewMatch { summary: labelled(MatchState::Playing, labels), ..new(number) })
+        };
+        create(0, &["even", "odd", "rare"]).await.unwrap();
+        join_all((1..4400).map(|number| create(number, &[["even", "odd"][number as usize % 2]])))
+            .await;
+        let with = |keys: [&str; 2]| {
+            let labels = keys.map(|key| (key.into(), String::new())).into();
+            pages(&store, Filter { labels, ..Filter::default() }, 9)
+        };
+        assert_eq!(with(["even", "rare"]).await, [[0]]);
+        assert_eq!(with(["even", "odd"]).await, [vec![], vec![0]]);
+    })
+    .await;
+}
+
+#[test]
+fn one_owners_large_writes_leave_room_in_the_batch_for_anothers_move() {
+    let (mut room, large) = (batch::BatchRoom::default(), "x".repeat(200_000));
+    let admitted =
+        (0..300).filter(|&number| room.admits(&Write::Append(append(number, 1, &large))));
+    assert_eq!(admitted.count(), 3);
+    assert!(room.admits(&Write::Append(Append { owner: None, ..append(300, 1, "move") })));
 }

@@ -1,20 +1,17 @@
 //! Copying logs from a server or a store into a stream, a folder or a table of decisions.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use prost::Message;
 
-use crate::client::Client;
-use crate::host::read_log;
+use crate::client::{CallError, Client};
+use crate::host::{self, read_log};
 use crate::log::{DecisionRow, DecisionTable, Log, LogFile};
-use crate::proto::{self, MatchState};
-use crate::store::{Filter, Store};
-
-/// The matches in each page that is read from a store.
-const PAGE_SIZE: u32 = 500;
+use crate::proto::{self, ErrorReason, MatchState, event::Kind};
+use crate::store::Store;
 
 /// Where matches are read from.
 pub(crate) enum ExportSource<'a> {
@@ -32,28 +29,25 @@ impl ExportSource<'_> {
 
     /// The ids of the finished matches, oldest first.
     pub async fn finished(&self) -> Result<Vec<String>> {
-        let mut ids = match self {
-            ExportSource::Server(client) => client.finished_matches().await?,
-            ExportSource::Store(store) => finished_in_store(*store).await?,
-        };
-        ids.reverse();
-        Ok(ids)
+        Ok(match self {
+            ExportSource::Server(client) => {
+                let state = MatchState::Ended.into();
+                let request = proto::ListMatchesRequest { state, ..Default::default() };
+                let matches = client.list_matches(request, usize::MAX).await?;
+                matches.into_iter().rev().map(|found| found.match_id).collect()
+            }
+            ExportSource::Store(store) => {
+                store.match_ids(true).await?.iter().map(ToString::to_string).collect()
+            }
+        })
     }
 }
 
-/// Newest first.
-async fn finished_in_store(store: &dyn Store) -> Result<Vec<String>> {
-    let (state, mut before, mut ids) = (Some(MatchState::Ended), i64::MAX, Vec::new());
-    loop {
-        let filter =
-            Filter { owner: None, unlisted: true, state, game: None, before, limit: PAGE_SIZE };
-        let page = store.list(filter).await?;
-        let Some(&(last, _)) = page.last() else { return Ok(ids) };
-        before = last;
-        for (_, summary) in page {
-            ids.push(proto::Match::decode(&*summary).context("the store is damaged")?.match_id);
-        }
-    }
+/// Whether reading a log failed because there is no such match.
+pub(crate) fn is_missing(error: &anyhow::Error) -> bool {
+    let from_server = error.downcast_ref::<CallError>().and_then(|error| error.reason);
+    let from_store = error.downcast_ref::<host::Error>().map(|error| error.reason);
+    from_server.or(from_store) == Some(ErrorReason::MatchNotFound)
 }
 
 /// Where logs are written to.
@@ -96,7 +90,12 @@ fn save(log: &Log, dir: &Path) -> Result<PathBuf> {
     let path = dir.join(format!("{id}.jsonl"));
     let write = || -> io::Result<()> {
         fs::create_dir_all(dir)?;
-        log.write(BufWriter::new(File::create(&path)?))
+        let file = File::create(&path)?;
+        // The log of a running match holds its hidden cards.
+        if !matches!(log.events.last().and_then(|it| it.kind.as_ref()), Some(Kind::MatchEnded(_))) {
+            file.set_permissions(Permissions::from_mode(0o600))?;
+        }
+        log.write(BufWriter::new(file))
     };
     write().with_context(|| path.display().to_string())?;
     Ok(path)

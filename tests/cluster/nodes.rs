@@ -155,3 +155,20 @@ async fn a_seat_that_changes_hands_on_one_node_does_so_on_all() {
     let (first, second) = (first.unwrap(), second.unwrap());
     assert_eq!(there.decision(&first.seat_token, &second.match_id).await.seat, Some(0));
 }
+
+#[tokio::test]
+async fn a_feed_neither_waits_for_an_open_transaction_nor_passes_it() {
+    let ([first, second], key) = (nodes().await, &fresh_id());
+    let slow = first.try_create(key, order(&["reserved"; 2])).await.unwrap().match_id;
+    let cursor = first.changes(key, "", 0).await.unwrap().cursor;
+    let change = "BEGIN; UPDATE backnine.heads SET change = backnine.unplaced()";
+    let open = crate::database::sql(&first.store, change).await;
+
+    let create = first.try_create(key, order(&["reserved"; 2]));
+    let (page, quick) = tokio::join!(second.changes(key, &cursor, 60_000), create);
+    let (page, quick) = (page.unwrap(), quick.unwrap().match_id);
+    assert!(page.matches.iter().map(|row| &row.match_id).eq([&quick]));
+    open.batch_execute("COMMIT").await.unwrap();
+    let page = first.changes(key, &page.cursor, 60_000).await.unwrap();
+    assert!(page.matches.iter().map(|row| &row.match_id).eq([&slow]));
+}

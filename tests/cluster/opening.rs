@@ -130,13 +130,16 @@ async fn tls_that_a_variable_asks_for_is_never_dropped() {
 
 #[tokio::test]
 async fn a_dump_made_while_serving_restores_matches_and_their_tokens() {
-    let (server, restored) = (node(&fresh().await), fresh().await);
+    let (server, empty, user) =
+        (node(&fresh().await), fresh().await, format!("user_{}", fresh_id()));
+    sql(&empty, &format!("CREATE USER {user}; CREATE SCHEMA backnine AUTHORIZATION {user}")).await;
+    let restored = empty.replace("//postgres@", &format!("//{user}@"));
     let tickets = server.create(order(&["reserved", "greedy"])).await;
     let (id, token) = (&tickets.match_id, &tickets.seat_tokens[0]);
     let request = move_request(id, server.decision(token, id).await.decision_id, flip(2));
     server.submit(token, request).await.unwrap();
     let script = r#"pg_dump --schema backnine --format custom --file "$3" "$1" &&
-                    pg_restore --no-owner --dbname "$2" "$3""#;
+                    pg_restore --no-owner --schema backnine --dbname "$2" "$3""#;
     let mut copy = std::process::Command::new("sh");
     copy.args(["-c", script, "sh", &server.store, &restored]).arg(server.path("golf.dump"));
     assert!(copy.status().unwrap().success());

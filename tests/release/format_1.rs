@@ -8,7 +8,7 @@ use backnine::proto::{self, EndReason};
 use serde_json::{Value, json};
 
 use crate::calls::*;
-use crate::rig::{Server, backnine};
+use crate::rig::{Server, backnine, command, eventually};
 
 fn path(name: &str) -> String {
     format!("tests/release/format-1/{name}")
@@ -49,6 +49,7 @@ fn printed(args: &[&str]) -> String {
 /// The store holds an API key, a bot's name, and matches that are over, running and waiting.
 async fn check_store(server: &Server, expected: &Value) {
     let key = expected["key"].as_str().unwrap();
+    check_rows(server, key, expected["matches"].as_array().unwrap().len()).await;
     let name = crate::calls::players(&["regular", "greedy"]);
     server
         .try_create(key, proto::CreateMatchRequest { players: name, ..order(&[]) })
@@ -79,21 +80,92 @@ async fn check_store(server: &Server, expected: &Value) {
     }
 }
 
-#[tokio::test]
-async fn a_store_opens_with_every_match_token_and_key_and_its_matches_play_on() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("store.db");
-    fs::write(&file, unzipped("sqlite.db.gz")).unwrap();
-    check_store(&Server::on(Some(file.display().to_string()), &[]), &expected("sqlite.json")).await;
-
-    if let Ok(url) = std::env::var("BACKNINE_TEST_POSTGRES") {
-        let url = crate::rig::new_database(&url).await;
-        let (client, connection) =
-            tokio_postgres::connect(&url, tokio_postgres::NoTls).await.unwrap();
-        tokio::spawn(connection);
-        client.batch_execute(str::from_utf8(&unzipped("postgres.sql.gz")).unwrap()).await.unwrap();
-        check_store(&Server::on(Some(url), &[]), &expected("postgres.json")).await;
+/// Before anything else has loaded them, matches have the rows that new ones would have.
+async fn check_rows(server: &Server, key: &str, count: usize) {
+    let mut rows = server.list(key, Default::default()).await.unwrap();
+    let mut changed = server.changes(key, "", 0).await.unwrap().matches;
+    let since_ever =
+        proto::ListMatchesRequest { ended_after: Some(Default::default()), ..Default::default() };
+    let ended = server.list(key, since_ever).await.unwrap();
+    assert_eq!(ended.len(), rows.iter().filter(|row| row.end_time.is_some()).count());
+    assert!(!ended.is_empty() && rows.len() == count);
+    for rows in [&mut rows, &mut changed] {
+        rows.sort_by_key(|row| row.match_id.clone());
     }
+    assert_eq!(rows, changed);
+    for row in rows {
+        let seen = server.view(key, &row.match_id).await.r#match.unwrap();
+        assert_eq!(proto::Match { rules: row.rules.clone(), ..seen }, row);
+    }
+}
+
+/// Commands read a store of format 1 as it is.
+fn check_unmigrated(store: &str, expected: &Value) {
+    let count = expected["matches"].as_array().unwrap().len();
+    assert_eq!(printed(&["check", "--store", store]), format!("matches: {count}, damaged: 0\n"));
+    assert!(printed(&["keys", "list", "--store", store]).contains("  active  "));
+}
+
+/// Kills a server once its migration has come to a trigger that holds it up.
+async fn kill_migration(store: &str, mut is_held_up: impl AsyncFnMut() -> bool) {
+    let mut serve = command(&["serve", "--listen", "127.0.0.1:0", "--store", store]);
+    let mut serve = serve.stderr(std::process::Stdio::null()).spawn().unwrap();
+    eventually("the migration", async || is_held_up().await.then_some(())).await;
+    serve.kill().and_then(|()| serve.wait()).unwrap();
+}
+
+#[tokio::test]
+async fn an_sqlite_store_outlasts_a_killed_migration_with_every_match_token_and_key() {
+    let (folder, expected) = (tempfile::tempdir().unwrap(), expected("sqlite.json"));
+    let store = folder.path().join("store.db").display().to_string();
+    fs::write(&store, unzipped("sqlite.db.gz")).unwrap();
+    check_unmigrated(&store, &expected);
+    assert!(fs::read(&store).unwrap() == unzipped("sqlite.db.gz"));
+
+    // It writes more than the cache holds, which spills into the log, and then never ends.
+    let stall = "CREATE TABLE ballast (data); CREATE TRIGGER stall AFTER UPDATE ON matches BEGIN
+        INSERT INTO ballast VALUES (randomblob(20000000));
+        SELECT count(*) FROM (WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT * FROM n); END";
+    let sql = |sql| rusqlite::Connection::open(&store).unwrap().execute_batch(sql).unwrap();
+    sql(stall);
+    let log_size = || fs::metadata(format!("{store}-wal")).map_or(0, |log| log.len());
+    kill_migration(&store, async || log_size() > 1 << 20).await;
+    sql("DROP TRIGGER stall");
+    check_unmigrated(&store, &expected);
+    check_store(&Server::on(Some(store), &[]), &expected).await;
+}
+
+#[tokio::test]
+async fn a_postgres_store_does_too_and_then_refuses_the_writes_of_format_1() {
+    let Ok(url) = std::env::var("BACKNINE_TEST_POSTGRES") else { return };
+    let (url, expected) = (crate::rig::new_database(&url).await, expected("postgres.json"));
+    let (client, connection) = tokio_postgres::connect(&url, tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(connection);
+    client.batch_execute(str::from_utf8(&unzipped("postgres.sql.gz")).unwrap()).await.unwrap();
+    let stall = "CREATE FUNCTION public.stall() RETURNS trigger LANGUAGE plpgsql
+                 AS 'BEGIN PERFORM pg_sleep(2); RETURN NULL; END';
+                 CREATE TRIGGER stall AFTER UPDATE ON backnine.heads EXECUTE FUNCTION public.stall()";
+    client.batch_execute(stall).await.unwrap();
+    let asleep = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()";
+    kill_migration(&url, async || client.query_opt(asleep, &[]).await.unwrap().is_some()).await;
+    client.batch_execute("DROP TRIGGER stall ON backnine.heads").await.unwrap();
+    check_unmigrated(&url, &expected);
+
+    // The columns that a node of format 1 names to beat, append, create, delete and seat a bot.
+    let mut old_writes = Vec::new();
+    for write in [
+        "service SET beat = 0",
+        "heads SET due = 0",
+        "matches SET charter = ''",
+        "bots SET seen = 0",
+    ] {
+        old_writes.push(client.prepare(&format!("UPDATE backnine.{write}")).await.unwrap());
+    }
+    let server = Server::on(Some(url), &[]);
+    for write in old_writes {
+        assert!(client.execute(&write, &[]).await.is_err());
+    }
+    check_store(&server, &expected).await;
 }
 
 #[test]

@@ -175,6 +175,38 @@ impl Server {
             .map(drop)
     }
 
+    pub async fn delete(&self, bearer: &str, id: &str) -> Result<(), Status> {
+        let request = by(bearer, proto::DeleteMatchRequest { match_id: id.into() });
+        self.matches().delete_match(request).await.map(drop)
+    }
+
+    /// The matches on every page of a list.
+    pub async fn list(
+        &self,
+        bearer: &str,
+        mut request: proto::ListMatchesRequest,
+    ) -> Result<Vec<proto::Match>, Status> {
+        let mut rows = Vec::new();
+        loop {
+            let page = self.matches().list_matches(by(bearer, request.clone())).await?.into_inner();
+            rows.extend(page.matches);
+            if page.next_page_token.is_empty() {
+                return Ok(rows);
+            }
+            request.page_token = page.next_page_token;
+        }
+    }
+
+    pub async fn changes(
+        &self,
+        key: &str,
+        cursor: &str,
+        wait_ms: u32,
+    ) -> Result<proto::ListChangesResponse, Status> {
+        let request = proto::ListChangesRequest { cursor: cursor.into(), wait_ms, page_size: 0 };
+        Ok(self.matches().list_changes(by(key, request)).await?.into_inner())
+    }
+
     pub async fn watch(
         &self,
         bearer: &str,

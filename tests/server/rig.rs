@@ -78,7 +78,7 @@ impl Server {
         let folder = tempfile::tempdir().unwrap();
         let store = store.unwrap_or_else(|| folder.path().join("test.db").display().to_string());
         let flags: Vec<String> = flags.iter().map(|&flag| flag.into()).collect();
-        let (process, address, channel) = spawn(&store, &flags, &folder);
+        let (process, address, channel) = spawn(&[], &store, &flags, &folder);
         Server { address, store, channel, folder, flags, process }
     }
 
@@ -90,8 +90,14 @@ impl Server {
     /// `kill -9`, and a new process on the same store. It has a new port, since another test may
     /// have taken the old one.
     pub fn restart(&mut self) {
+        self.restart_under(&[]);
+    }
+
+    /// The same, through a command that ends by executing the server.
+    pub fn restart_under(&mut self, wrapper: &[&str]) {
         self.kill();
-        (self.process, self.address, self.channel) = spawn(&self.store, &self.flags, &self.folder);
+        (self.process, self.address, self.channel) =
+            spawn(wrapper, &self.store, &self.flags, &self.folder);
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -161,9 +167,16 @@ impl Drop for Server {
     }
 }
 
-fn spawn(store: &str, flags: &[String], folder: &TempDir) -> (Child, String, Channel) {
+fn spawn(
+    wrapper: &[&str],
+    store: &str,
+    flags: &[String],
+    folder: &TempDir,
+) -> (Child, String, Channel) {
     let log = folder.path().join("stderr");
-    let mut serve = command(&["serve", "--store", store]);
+    let words = [wrapper, &[env!("CARGO_BIN_EXE_backnine"), "serve", "--store", store]].concat();
+    let mut serve = Command::new(words[0]);
+    serve.args(&words[1..]);
     serve.env("BACKNINE_LISTEN", "127.0.0.1:0").stdout(Stdio::piped());
     for flag in flags {
         match flag.split_once('=').filter(|(name, _)| name.starts_with("OTEL_")) {

@@ -20,6 +20,7 @@ pub(super) async fn listen(
         match notice {
             Notice::Appended(id, seq) => catch_up(&matches, id, seq),
             Notice::Seated(id, bot) => bots.on_seated(id, &bot),
+            Notice::Changed(owner) => matches.cache.subscriptions.wake_feed(Some(owner)),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Evicting idle matches from memory, and pruning old ones from the store.
+//! Evicting idle matches from memory.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,7 +6,6 @@ use std::sync::Arc;
 use crate::host::error::Result;
 use crate::host::limits::BATCH;
 use crate::host::matches::{LiveMatch, Matches};
-use crate::proto::Timestamp;
 
 /// With more matches than this in memory, idle ones leave it thirty times sooner.
 const CROWDED: usize = 10_000;
@@ -32,6 +31,7 @@ pub(super) async fn evict_idle(matches: Arc<Matches>) -> Result<()> {
         tokio::task::yield_now().await;
     }
     matches.games.forget_unused();
+    matches.cache.subscriptions.forget_unused_feeds();
     Ok(())
 }
 
@@ -47,18 +47,4 @@ fn evict_if_idle(matches: &Matches, live: Arc<LiveMatch>, now: i64, idle_after: 
     } else if now - used >= idle_after && (over || !live.ephemeral) {
         matches.cache.evict(live);
     }
-}
-
-pub(super) async fn prune(matches: Arc<Matches>) -> Result<()> {
-    let Some(age) = matches.context.config.prune_after else { return Ok(()) };
-    let age = i64::try_from(age.as_millis()).unwrap_or(i64::MAX);
-    let before = Timestamp::now().millis().saturating_sub(age);
-    // In small steps, so that moves are committed between them.
-    while let pruned = matches.context.store.prune(before, 64).await?
-        && !pruned.is_empty()
-    {
-        pruned.iter().for_each(|&id| matches.cache.remove(id));
-        tracing::debug!(matches = pruned.len(), "pruned");
-    }
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! New matches: created, forked, imported, or played for an arena.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use crate::game::{Match, Seed};
 use crate::host::auth::{Caller, Credential, Tokens};
 use crate::host::error::{Error, Result};
 use crate::host::games::{Games, is_large};
-use crate::host::limits::{check_name, check_secret_request_id};
+use crate::host::limits::{check_labels, check_name, check_secret_request_id, check_user_id};
 use crate::host::matches::{LiveMatch, MatchConfig, Matches, Unsaved, fingerprint};
 use crate::host::remote_bots::RemoteBots;
 use crate::host::uncancelled::uncancelled;
@@ -30,6 +31,7 @@ pub(in crate::host) struct CreateRequest {
     pub rules: Arc<Rules>,
     /// Its header, but for the id, and any events that it inherits.
     pub log: Log,
+    pub labels: BTreeMap<String, String>,
     pub listed: bool,
     pub ephemeral: bool,
     pub await_nonces: bool,
@@ -48,6 +50,7 @@ impl CreateRequest {
         CreateRequest {
             rules,
             log,
+            labels: BTreeMap::new(),
             listed,
             ephemeral,
             await_nonces,
@@ -235,6 +238,10 @@ impl Lobby {
         }
         let tokens = self.matches.auth.secret.tokens(id, requester.owner, true);
         let hash = |role: &str| tokens.hash(role, &requester.request_id);
+        let user_ids = header.players.iter_mut().map(|player| std::mem::take(&mut player.user_id));
+        let user_ids: Vec<_> = user_ids.filter(|_| !create.finished).collect();
+        user_ids.iter().try_for_each(|id| check_user_id(id))?;
+        check_labels(&create.labels)?;
         let mut seat_secrets = Vec::new();
         for (seat, player) in header.players.iter_mut().enumerate() {
             (player.awaited, player.stand_in) = (false, false);
@@ -273,6 +280,8 @@ impl Lobby {
             host_token,
             spectator_token,
             seat_secrets,
+            labels: create.labels,
+            user_ids,
             signed_tokens: true,
             at: context.time.now(),
             abandon_after_ms: i64::try_from(abandon_after.as_millis()).unwrap_or(i64::MAX),
@@ -308,8 +317,8 @@ fn create_request(
     let mut log = Log::new(String::new(), &rules, request.players, &seed);
     (log.header.practice, log.header.clock) = (request.practice, request.clock);
     (log.header.managed, log.header.timeout_bot) = (request.managed, request.timeout_bot);
-    let proto::CreateMatchRequest { listed, ephemeral, await_nonces, .. } = request;
-    Ok(CreateRequest { listed, ephemeral, await_nonces, ..CreateRequest::new(rules, log) })
+    let proto::CreateMatchRequest { labels, listed, ephemeral, await_nonces, .. } = request;
+    Ok(CreateRequest { labels, listed, ephemeral, await_nonces, ..CreateRequest::new(rules, log) })
 }
 
 fn tickets(tokens: &Tokens<'_>, request_id: &str, header: &proto::LogHeader) -> proto::Tickets {

@@ -14,6 +14,7 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::Semaphore;
 
 use super::live::{LiveMatch, LiveState};
+use super::packed::unpacked_size;
 use super::record::{MatchConfig, owner_of, unframe};
 use super::subscriptions::Subscriptions;
 use crate::host::auth::Auth;
@@ -126,7 +127,7 @@ impl Cache {
             let stored =
                 self.context.store.load(id, 0).await?.ok_or_else(|| Error::no_match(id))?;
             let tenant = self.auth.tenant_of(owner_of(&stored.config));
-            let bytes = 3 * (stored.config.len() + stored.records.len());
+            let bytes = 3 * (stored.config.len() + unpacked_size(&stored.records));
             (stored, self.context.budget.acquire(tenant, Resource::for_bytes(bytes), bytes)?)
         };
         let (cache, tenant) =
@@ -187,7 +188,7 @@ impl Cache {
         let store = self.context.store.clone();
         let stored = tokio::spawn(async move { store.load(id, seq).await }).await;
         let stored = stored.map_err(|_| Error::panicked())??;
-        let bytes = stored.as_ref().map_or(0, |stored| stored.records.len());
+        let bytes = stored.as_ref().map_or(0, |stored| unpacked_size(&stored.records));
         let heavy = bytes > FEW_RECORDS || live.is_heavy();
         let (cache, tenant, live) = (self.clone(), live.job_tenant(), live.clone());
         let apply = move |job: &Job<'_>| {
@@ -221,6 +222,7 @@ impl Cache {
     /// Forgets a match that has been deleted.
     pub fn remove(&self, id: MatchId) {
         self.resident.write().remove(&id);
+        self.loading.lock().remove(&id);
     }
 
     /// Lets a match leave memory, unless anyone but the caller holds it.
@@ -249,12 +251,12 @@ impl Cache {
         Ok(live)
     }
 
-    fn damaged(&self, id: MatchId, error: &Malformed) -> Error {
+    pub(super) fn damaged(&self, id: MatchId, error: &Malformed) -> Error {
         self.context.metrics.matches_damaged.inc();
         tracing::error!(match_id = %id, %error, "a stored match is damaged");
         Error::new(
             ErrorReason::MatchDamaged,
-            format!("match {id} is damaged in the store: {error}"),
+            format!("match {id} is damaged in the store, and can only be deleted: {error}"),
         )
     }
 }

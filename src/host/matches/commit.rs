@@ -11,12 +11,12 @@ use super::draft::Draft;
 use super::live::{LONG_HISTORY, LiveMatch, LiveState};
 use super::quota::MatchQuota;
 use super::record::{CommitRecord, MatchConfig, frame};
+use super::row::changes_summary;
 use super::storage::StorageQuota;
 use crate::game::EndReason;
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
 use crate::host::limits::HISTORY;
-use crate::log::is_outside_play;
 use crate::proto::{self, ErrorReason, MatchState};
 use crate::rules::Rules;
 use crate::scheduler::{Job, Permit};
@@ -85,19 +85,14 @@ impl Unsaved {
             frame(&draft.record, &mut framed);
             live.install(&mut state, draft.snapshot, &draft.record, &framed);
         }
-        let mut bots: Vec<String> = state.remote_bots().map(ToString::to_string).collect();
-        bots.sort();
-        bots.dedup();
         let row = NewMatch {
             id,
             config: framed_config,
             owner: live.owner,
-            listed: live.listed,
-            game: state.snapshot.game.rules().name().into(),
-            bots,
             seq: state.snapshot.seq,
             records: state.history.bytes().to_vec(),
             due: state.snapshot.due(),
+            turn: live.turn(&state.snapshot),
             summary: live.summary(&state.snapshot, draft.record.events.last().or(last.as_ref())),
         };
         // It has grown unchecked, so its whole size is asked for anew.
@@ -136,9 +131,7 @@ impl Committer {
         if !live.ephemeral {
             self.storage.acquire(live.owner, row.config.len() + row.records.len())?;
         }
-        if !live.ephemeral
-            && !context.store.create(row).await.inspect_err(|error| context.store_failed(error))?
-        {
+        if !live.ephemeral && !context.write(context.store.create(row)).await? {
             return Ok(None);
         }
         let Some(live) = self.cache.insert(live) else { return Ok(None) };
@@ -207,18 +200,18 @@ impl Committer {
         frame(&record, &mut framed);
         let (last, ended) = (record.events.last(), snapshot.game.is_over());
         if !live.ephemeral {
-            let joined = record.events[0].kind.as_ref().is_some_and(is_outside_play);
             let append = Append {
                 id: live.id,
+                owner: live.owner,
                 expected_seq: record.events[0].seq - 1,
                 seq: snapshot.seq,
                 records: framed.clone(),
                 due: snapshot.due(),
-                summary: (joined || ended).then(|| live.summary(&snapshot, last)),
+                turn: live.turn(&snapshot),
+                summary: changes_summary(&record).then(|| live.summary(&snapshot, last)),
             };
             // If this fails, the record may be in the store all the same.
-            let outcome =
-                context.store.append(append).await.inspect_err(|error| context.store_failed(error));
+            let outcome = context.write(context.store.append(append)).await;
             if !matches!(outcome, Ok(true)) {
                 live.state.lock().in_doubt = true;
                 return Ok(outcome?);

@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 
 use super::history::{self, History};
 use super::occupants::Occupant;
+use super::packed::unpack;
 use super::record::{CommitRecord, MatchConfig, unframe};
 use super::snapshot::Snapshot;
 use crate::game::Seed;
@@ -18,10 +19,10 @@ use crate::host::error::Result;
 use crate::host::games::is_large;
 use crate::host::limits::REFUSED;
 use crate::log::{Log, Setup};
-use crate::proto::{self, MatchState, event::Kind};
+use crate::proto::{self, event::Kind};
 use crate::rules::{Rules, Seat};
 use crate::scheduler::{CallerId, Job, Permit, Tenant};
-use crate::store::{Digest, MatchId, Summary};
+use crate::store::{Digest, MatchId};
 use crate::wire::{self, Malformed};
 
 /// A match with more bytes of records is long. Eighteen holes at six seats take about half this.
@@ -193,10 +194,11 @@ impl LiveMatch {
     pub fn apply_stored(
         &self,
         state: &mut LiveState,
-        mut bytes: &[u8],
+        bytes: &[u8],
         _: &Job<'_>,
     ) -> Result<bool, Malformed> {
-        let seq = state.snapshot.seq;
+        let (seq, bytes) = (state.snapshot.seq, unpack(bytes)?);
+        let mut bytes = &*bytes;
         while !bytes.is_empty() {
             let start = bytes;
             let record: CommitRecord = unframe(&mut bytes)?;
@@ -297,55 +299,6 @@ impl LiveMatch {
             log.events.extend(self.events_after(log.events.len() as u32, job)?);
         }
         Ok(log)
-    }
-
-    /// The match as a list shows it. `last` is its last event.
-    pub fn describe(&self, snapshot: &Snapshot, last: Option<&proto::Event>) -> proto::Match {
-        let (header, spec) = (self.config().header, snapshot.game.rules().spec());
-        let player = |(seat, player): (Seat, &proto::Player)| proto::Player {
-            kind: player.kind,
-            stand_in: player.stand_in,
-            name: snapshot.player(seat).name.to_string(),
-            awaited: snapshot.state() == MatchState::Waiting && snapshot.awaited.contains(seat),
-            ..Default::default()
-        };
-        let (winners, totals) = match last.and_then(|event| event.kind.as_ref()) {
-            Some(Kind::MatchEnded(end)) => (end.winners.clone(), end.totals.clone()),
-            _ => Default::default(),
-        };
-        proto::Match {
-            match_id: header.match_id,
-            rules: Some(proto::Rules {
-                name: spec.name.clone(),
-                title: spec.title.clone(),
-                ..Default::default()
-            }),
-            players: snapshot
-                .game
-                .seats()
-                .iter()
-                .zip(snapshot.roster.lineup.players())
-                .map(player)
-                .collect(),
-            state: snapshot.state().into(),
-            practice: header.practice.is_some(),
-            listed: self.listed,
-            ephemeral: self.ephemeral,
-            clock: header.clock,
-            commitment: header.commitment,
-            create_time: header.create_time,
-            managed: header.managed,
-            timeout_bot: header.timeout_bot,
-            rematch_of: header.rematch_of,
-            paused: snapshot.is_paused(),
-            winners,
-            totals,
-            ..Default::default()
-        }
-    }
-
-    pub fn summary(&self, snapshot: &Snapshot, last: Option<&proto::Event>) -> Summary {
-        Summary { state: snapshot.state(), encoded: self.describe(snapshot, last).encode_to_vec() }
     }
 }
 

@@ -1,13 +1,14 @@
 //! What the store holds of a match: one config, and a record for each commit. These messages and
 //! their framing are part of the store's format.
 
+use std::collections::BTreeMap;
+
 use prost::Message;
 use prost::encoding::WireType;
 use sha2::{Digest as _, Sha256};
 
-use crate::log::Log;
 use crate::proto;
-use crate::store::{Digest, Stored};
+use crate::store::Digest;
 use crate::wire::Malformed;
 
 /// All that never changes about a match. Tokens and keys are here only as hashes.
@@ -40,6 +41,12 @@ pub(in crate::host) struct MatchConfig {
     /// How long it may lie abandoned, in milliseconds.
     #[prost(int64, tag = "11")]
     pub abandon_after_ms: i64,
+    /// These two are the app's own data, which is kept out of the header, and so out of the log.
+    #[prost(btree_map = "string, string", tag = "12")]
+    pub labels: BTreeMap<String, String>,
+    /// For each seat, its first user.
+    #[prost(string, repeated, tag = "13")]
+    pub user_ids: Vec<String>,
     /// Its tokens name its account.
     #[prost(bool, tag = "15")]
     pub signed_tokens: bool,
@@ -59,7 +66,7 @@ pub(in crate::host) struct CommitRecord {
     /// The hash of the token that a seat was given, or the owner of the remote bot that took it.
     #[prost(bytes, tag = "4")]
     pub token: Vec<u8>,
-    /// The user who took a seat.
+    /// The user that a join seated, if it named one.
     #[prost(string, tag = "5")]
     pub user_id: String,
 }
@@ -109,17 +116,6 @@ pub(super) fn owner_of(mut config: &[u8]) -> Option<Digest> {
         owner: Vec<u8>,
     }
     Digest::from_slice(&Owned::decode(split_frame(&mut config)?.0).ok()?.owner)
-}
-
-/// The log that a stored match holds.
-pub(super) fn stored_log(stored: &Stored) -> Result<Log, Malformed> {
-    let header = unframe::<MatchConfig>(&mut &stored.config[..])?.header;
-    let (mut log, mut records) = (Log { header, events: Vec::new() }, &stored.records[..]);
-    while !records.is_empty() {
-        log.events.extend(unframe::<CommitRecord>(&mut records)?.events);
-    }
-    log.set_format();
-    Ok(log)
 }
 
 /// Takes one frame off the front, and gives its message's bytes and its checksum.

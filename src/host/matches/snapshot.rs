@@ -65,7 +65,9 @@ impl Snapshot {
         let (game, chance) = setup.table(&lineup)?;
         let player = |(index, player): (usize, &proto::Player)| {
             let secret = config.seat_secrets.get(index).and_then(|it| Digest::from_slice(it));
-            SeatState::new(player, secret, header.clock.map_or(0, |clock| clock.bank_ms))
+            let mut seat = SeatState::new(player, secret, header.clock.map_or(0, |it| it.bank_ms));
+            seat.user_id = config.user_ids.get(index).map_or("", String::as_str).into();
+            seat
         };
         let players: Box<[SeatState]> = header.players.iter().enumerate().map(player).collect();
         let is_awaited = |seat: &Seat| match players[seat.index()].occupant {

@@ -1,11 +1,13 @@
-//! Telling watchers and remote bots that a match has changed.
+//! Telling watchers, remote bots and the readers of feeds that a match has changed.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::{MutexGuard, RwLock};
+use tokio::sync::Notify;
 
 use super::live::{LiveMatch, LiveState};
+use crate::store::Digest;
 
 /// Is told of each change to a match in which a remote bot has a seat.
 pub(in crate::host) trait Subscriber: Send + Sync {
@@ -13,26 +15,51 @@ pub(in crate::host) trait Subscriber: Send + Sync {
     fn changed(&self, live: &Arc<LiveMatch>);
 }
 
-/// The subscriber for each remote bot's name.
 #[derive(Default)]
-pub(in crate::host) struct Subscriptions(RwLock<HashMap<Arc<str>, Arc<dyn Subscriber>>>);
+pub(in crate::host) struct Subscriptions {
+    /// The subscriber for each remote bot's name.
+    bots: RwLock<HashMap<Arc<str>, Arc<dyn Subscriber>>>,
+    /// The owners whose feeds somebody waits on.
+    feeds: RwLock<HashMap<Digest, Arc<Notify>>>,
+}
 
 impl Subscriptions {
     /// Replaces the name's subscriber, if it has one.
     pub fn subscribe(&self, bot: &str, subscriber: Arc<dyn Subscriber>) {
-        self.0.write().insert(bot.into(), subscriber);
+        self.bots.write().insert(bot.into(), subscriber);
     }
 
     pub fn unsubscribe(&self, bot: &str) {
-        self.0.write().remove(bot);
+        self.bots.write().remove(bot);
+    }
+
+    /// Is notified when one of the owner's stored matches changes, for as long as it is held.
+    pub fn feed(&self, owner: Digest) -> Arc<Notify> {
+        self.feeds.write().entry(owner).or_default().clone()
+    }
+
+    pub fn wake_feed(&self, owner: Option<Digest>) {
+        if let Some(feed) = owner.and_then(|owner| self.feeds.read().get(&owner).cloned()) {
+            feed.notify_waiters();
+        }
+    }
+
+    pub fn wake_all_feeds(&self) {
+        self.feeds.read().values().for_each(|feed| feed.notify_waiters());
+    }
+
+    pub fn forget_unused_feeds(&self) {
+        self.feeds.write().retain(|_, feed| Arc::strong_count(feed) > 1);
     }
 
     /// Wakes the match's watchers and remote bots. Each then reads on from its own cursor.
     pub(super) fn publish(&self, live: &Arc<LiveMatch>, state: MutexGuard<'_, LiveState>) {
         let bots = state.remote_bots().chain(state.former_remote_bots());
-        let subscribers = Vec::from_iter(bots.filter_map(|name| self.0.read().get(name).cloned()));
+        let subscribers =
+            Vec::from_iter(bots.filter_map(|name| self.bots.read().get(name).cloned()));
         drop(state);
         subscribers.iter().for_each(|subscriber| subscriber.changed(live));
         live.changed.notify_waiters();
+        self.wake_feed(live.owner.filter(|_| !live.ephemeral));
     }
 }

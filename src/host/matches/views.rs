@@ -5,9 +5,11 @@ use prost::Message;
 use super::access::Role;
 use super::encoder::Encoder;
 use super::live::LiveMatch;
+use super::row::complete;
 use crate::game::Viewer;
 use crate::host::auth::Caller;
 use crate::host::error::Result;
+use crate::host::service_time::ServiceTime;
 use crate::proto::{self, event::Kind};
 use crate::scheduler::Job;
 use crate::wire;
@@ -22,7 +24,7 @@ pub(super) fn view(
     live: &LiveMatch,
     caller: Caller,
     include_text: bool,
-    now: i64,
+    time: &ServiceTime,
     job: &Job<'_>,
 ) -> Result<proto::GetViewResponse> {
     let state = live.state.lock();
@@ -34,10 +36,12 @@ pub(super) fn view(
     let last = history.events(snapshot.seq.saturating_sub(1)).next();
     let rules = Some(wire::rules_to_proto(snapshot.game.rules()));
     let encoder = Encoder { snapshot, viewer, include_text };
+    let mut described = proto::Match { rules, ..live.describe(snapshot, last.as_ref()) };
+    complete(&mut described, &live.turn(snapshot), time, caller.owns(live.owner));
     let mut response = proto::GetViewResponse {
-        r#match: Some(proto::Match { rules, ..live.describe(snapshot, last.as_ref()) }),
+        r#match: Some(described),
         view: Some(wire::decoded(&encoder.view()).unwrap_or_default()),
-        decision: wire::decoded(&encoder.decision(now)),
+        decision: wire::decoded(&encoder.decision(time.now())),
         scorecard: Vec::new(),
     };
     let (outcomes, mut bytes) = (history.outcomes(0).to_vec(), 0);

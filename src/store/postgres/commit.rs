@@ -1,16 +1,24 @@
-//! The statements of a transaction, for a batch from the queue.
+//! The statements that change matches, within one transaction. Each locks a match's row in `heads`
+//! before its others, and none changes a row that another session's matches share.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use deadpool_postgres::Transaction;
 use futures_util::future::try_join_all;
+use prost::Message;
 use tokio::sync::oneshot;
+use tokio_postgres::Row;
 
-use super::{bytes, notices};
-use crate::store::{Append, MatchId, NewMatch, Notice, Result, StoreError, Summary, Write};
+use super::{Values, match_id, notices, owner};
+use crate::store::index::{Bookkeeping, IndexEntries, IndexEntry, decode};
+use crate::store::{
+    Append, Digest, MatchId, NewMatch, Notice, PACK_AFTER_MS, Result, Summary, Turn, Upkeep, Write,
+    tombstone_ended_ms,
+};
 
 pub(super) type Job = (Write, oneshot::Sender<Result<bool>>);
 
+/// Makes a batch's writes, each to a different match, and gives the matches that took theirs.
 pub(super) async fn write(
     transaction: &Transaction<'_>,
     batch: &[Job],
@@ -22,109 +30,256 @@ pub(super) async fn write(
             Write::Append(append) => appends.push(append),
         }
     }
-    // Every server takes its locks in the same order, so none waits in a circle.
-    creates.sort_by_key(|new| new.id);
-    let mut accepted = create(transaction, &creates).await?;
-    accepted.extend(append(transaction, &appends).await?);
+    let mut writes = Statements::new(transaction);
+    let mut accepted = writes.create(&creates).await?;
+    accepted.extend(writes.append(&appends).await?);
+    writes.finish().await.map(|()| accepted)
+}
 
-    let mut told = Vec::new();
-    for new in creates.iter().filter(|new| accepted.contains(&new.id)) {
-        told.extend(new.bots.iter().map(|bot| Notice::Seated(new.id, bot.clone())));
+/// [`Statements::finish`] must follow the others.
+pub(super) struct Statements<'a> {
+    transaction: &'a Transaction<'a>,
+    pub books: Bookkeeping,
+    told: Vec<Notice>,
+    /// The owners whose feeds have more to tell.
+    changed: HashSet<Digest>,
+}
+
+impl<'a> Statements<'a> {
+    pub fn new(transaction: &'a Transaction<'a>) -> Statements<'a> {
+        let (books, told, changed) = Default::default();
+        Statements { transaction, books, told, changed }
     }
-    for append in appends.iter().filter(|append| accepted.contains(&append.id)) {
-        told.push(Notice::Appended(append.id, append.seq));
-        if let Some(summary) = &append.summary {
-            summarise(transaction, append.id, summary).await?;
+
+    async fn query(&self, sql: &str, values: Values<'_>) -> Result<Vec<Row>> {
+        Ok(self.transaction.query(&self.transaction.prepare_cached(sql).await?, values).await?)
+    }
+
+    async fn create(&mut self, creates: &[&NewMatch]) -> Result<HashSet<MatchId>> {
+        let sql = "
+            WITH new AS (
+                INSERT INTO backnine.matches (id, owner, state, ended, upkeep, summary, entries, config)
+                VALUES ($1, $2, $3, $4, $4::bigint + $5, $6, $7, $8) ON CONFLICT (id) DO NOTHING RETURNING id, number),
+            head AS (INSERT INTO backnine.heads SELECT id, $9::bigint, $10, number, $2, $11, backnine.unplaced() FROM new),
+            record AS (INSERT INTO backnine.records SELECT id, $9, $12 FROM new WHERE $9 > 0),
+            seating AS (INSERT INTO backnine.seatings SELECT id, unnest($13::text[]) FROM new)
+            SELECT number FROM new";
+        let (this, mut sent) = (&*self, Vec::new());
+        // They are sent in order, none waiting for the answer to the one before.
+        for new in creates {
+            sent.push(async move {
+                let summary = &new.summary;
+                let values: Values<'_> = &[
+                    &&new.id.0[..],
+                    &new.owner.as_ref().map(|owner| &owner.0[..]),
+                    &i32::from(summary.state),
+                    &summary.ended_ms(),
+                    &PACK_AFTER_MS,
+                    &summary.encoded,
+                    &summary.entries.encode_to_vec(),
+                    &new.config,
+                    &i64::from(new.seq),
+                    &new.due,
+                    &new.turn.encode_to_vec(),
+                    &new.records,
+                    &summary.seated_bots(),
+                ];
+                this.query(sql, values).await
+            });
+        }
+        let mut accepted = HashSet::new();
+        for (new, rows) in creates.iter().zip(try_join_all(sent).await?) {
+            let Some(row) = rows.first() else { continue };
+            self.books.replace(row.try_get(0)?, &[], &new.summary.entries.all);
+            self.books.replace(row.try_get(0)?, &[], &new.turn.entries);
+            self.books.count(new.owner, (new.config.len() + new.records.len()) as i64);
+            let seated = new.summary.seated_bots().iter();
+            self.told.extend(seated.map(|bot| Notice::Seated(new.id, bot.clone())));
+            self.changed.extend(new.owner);
+            accepted.insert(new.id);
+        }
+        Ok(accepted)
+    }
+
+    async fn append(&mut self, appends: &[&Append]) -> Result<Vec<MatchId>> {
+        if appends.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sql = "
+            WITH locked AS MATERIALIZED (
+                SELECT id, seq, turn FROM backnine.heads WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE),
+            moved AS (
+                UPDATE backnine.heads SET seq = new.seq, due_ms = new.due, turn = new.turn, change = backnine.unplaced()
+                FROM locked JOIN unnest($1::bytea[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bytea[], $6::bytea[])
+                    AS new (id, expected, seq, due, data, turn) ON new.id = locked.id AND new.expected = locked.seq
+                WHERE heads.id = new.id AND heads.id = ANY($1)
+                RETURNING new.id, new.seq, new.data, heads.number, locked.turn),
+            record AS (INSERT INTO backnine.records SELECT id, seq, data FROM moved)
+            SELECT id, number, turn FROM moved";
+        let ids: Vec<_> = appends.iter().map(|append| &append.id.0[..]).collect();
+        let expected: Vec<_> =
+            appends.iter().map(|append| i64::from(append.expected_seq)).collect();
+        let seqs: Vec<_> = appends.iter().map(|append| i64::from(append.seq)).collect();
+        let dues: Vec<_> = appends.iter().map(|append| append.due).collect();
+        let records: Vec<_> = appends.iter().map(|append| &append.records).collect();
+        let turns: Vec<_> = appends.iter().map(|append| append.turn.encode_to_vec()).collect();
+        let rows = self.query(sql, &[&ids, &expected, &seqs, &dues, &records, &turns]).await?;
+
+        let appends: HashMap<_, _> = appends.iter().map(|append| (append.id, append)).collect();
+        let (mut accepted, mut summaries) = (Vec::new(), Vec::new());
+        for row in rows {
+            let (append, old) = (appends[&match_id(&row)?], decode::<Turn>(row.try_get(2)?));
+            self.books.replace(row.try_get(1)?, &old.entries, &append.turn.entries);
+            self.books.count(append.owner, append.records.len() as i64);
+            self.told.push(Notice::Appended(append.id, append.seq));
+            self.changed.extend(append.owner);
+            summaries.extend(append.summary.as_ref().map(|summary| (append.id, summary)));
+            accepted.push(append.id);
+        }
+        self.summarise(&summaries).await.map(|()| accepted)
+    }
+
+    async fn summarise(&mut self, summaries: &[(MatchId, &Summary)]) -> Result<()> {
+        let sql = "
+            WITH updated AS (
+                UPDATE backnine.matches SET state = $2, summary = $3, entries = $4,
+                    ended = coalesce(ended, $5), upkeep = coalesce(ended, $5) + $6 WHERE id = $1),
+            unseated AS (DELETE FROM backnine.seatings WHERE id = $1 AND bot <> ALL($7)),
+            seated AS (INSERT INTO backnine.seatings SELECT $1, unnest($7::text[]) ON CONFLICT DO NOTHING RETURNING bot)
+            SELECT number, entries, ARRAY(TABLE seated) FROM backnine.matches WHERE id = $1";
+        let (this, mut sent) = (&*self, Vec::new());
+        for (id, summary) in summaries {
+            sent.push(async move {
+                let values: Values<'_> = &[
+                    &&id.0[..],
+                    &i32::from(summary.state),
+                    &summary.encoded,
+                    &summary.entries.encode_to_vec(),
+                    &summary.ended_ms(),
+                    &PACK_AFTER_MS,
+                    &summary.seated_bots(),
+                ];
+                this.query(sql, values).await
+            });
+        }
+        for ((id, summary), rows) in summaries.iter().zip(try_join_all(sent).await?) {
+            let Some(row) = rows.first() else { continue };
+            let (old, seated): (IndexEntries, Vec<String>) =
+                (decode(row.try_get(1)?), row.try_get(2)?);
+            self.books.replace(row.try_get(0)?, &old.all, &summary.entries.all);
+            self.told.extend(seated.into_iter().map(|bot| Notice::Seated(*id, bot)));
+        }
+        Ok(())
+    }
+
+    pub async fn delete(&mut self, id: MatchId) -> Result<()> {
+        self.query("SELECT FROM backnine.heads WHERE id = $1 FOR UPDATE", &[&&id.0[..]]).await?;
+        self.bury(&[&id.0]).await
+    }
+
+    pub async fn prune(&mut self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>> {
+        // A tombstone of format 1 has no row in `heads`.
+        let sql = "
+            WITH old AS MATERIALIZED (SELECT id, state FROM backnine.matches WHERE ended < $1 ORDER BY ended LIMIT $2),
+            locked AS MATERIALIZED (
+                SELECT id FROM backnine.heads WHERE id = ANY(ARRAY(SELECT id FROM old)) FOR UPDATE SKIP LOCKED),
+            picked AS MATERIALIZED (SELECT id, state FROM old
+                WHERE id IN (TABLE locked) OR NOT EXISTS (SELECT FROM backnine.heads WHERE id = old.id)),
+            lapsed AS (DELETE FROM backnine.matches WHERE id = ANY(ARRAY(SELECT id FROM picked WHERE state = 0)))
+            SELECT id FROM picked";
+        let rows = self.query(sql, &[&ended_before_ms, &i64::from(limit)]).await?;
+        let ids = rows.iter().map(match_id).collect::<Result<Vec<_>>>()?;
+        if !ids.is_empty() {
+            self.bury(&ids.iter().map(|id| &id.0[..]).collect::<Vec<_>>()).await?;
+        }
+        Ok(ids)
+    }
+
+    /// Turns matches into tombstones. Their heads are locked, so this sees all their records.
+    async fn bury(&mut self, ids: &[&[u8]]) -> Result<()> {
+        let sql = "
+            WITH gone AS (
+                UPDATE backnine.matches SET state = 0, ended = $2, summary = '', config = '', entries = NULL, upkeep = NULL
+                WHERE id = ANY($1) AND state <> 0 RETURNING id),
+            head AS (UPDATE backnine.heads SET seq = -1, due_ms = NULL, turn = NULL, change = backnine.unplaced()
+                WHERE id = ANY(ARRAY(TABLE gone))),
+            records AS (DELETE FROM backnine.records WHERE id = ANY(ARRAY(TABLE gone)) RETURNING id, length(data)),
+            aliases AS (DELETE FROM backnine.aliases WHERE id = ANY(ARRAY(TABLE gone))),
+            seatings AS (DELETE FROM backnine.seatings WHERE id = ANY(ARRAY(TABLE gone)))
+            SELECT number, owner, entries, (SELECT turn FROM backnine.heads WHERE id = matches.id),
+                length(config) + (SELECT coalesce(sum(length), 0) FROM records WHERE id = matches.id)
+            FROM backnine.matches WHERE id = ANY(ARRAY(TABLE gone))";
+        for row in self.query(sql, &[&ids, &tombstone_ended_ms()]).await? {
+            let (entries, turn): (IndexEntries, Turn) =
+                (decode(row.try_get(2)?), decode(row.try_get(3)?));
+            self.books.replace(row.try_get(0)?, &[entries.all, turn.entries].concat(), &[]);
+            self.books.count(owner(&row, 1)?, -row.try_get::<_, i64>(4)?);
+            self.changed.extend(owner(&row, 1)?);
+        }
+        Ok(())
+    }
+
+    pub async fn finish_upkeep(&mut self, id: MatchId, seq: u32, upkeep: &Upkeep) -> Result<()> {
+        let (key, seq) = (&id.0[..], i64::from(seq));
+        let sql = "SELECT number, owner, turn FROM backnine.heads WHERE id = $1 AND seq = $2
+                   FOR NO KEY UPDATE SKIP LOCKED";
+        let Some(head) = self.query(sql, &[&key, &seq]).await?.pop() else { return Ok(()) };
+        match upkeep {
+            Upkeep::Refresh(summary, turn) => {
+                let sql = "UPDATE backnine.heads SET turn = $2, change = backnine.unplaced() WHERE id = $1";
+                self.query(sql, &[&key, &turn.encode_to_vec()]).await?;
+                let old: Turn = decode(head.try_get(2)?);
+                self.books.replace(head.try_get(0)?, &old.entries, &turn.entries);
+                self.changed.extend(owner(&head, 1)?);
+                self.summarise(&[(id, summary)]).await
+            }
+            Upkeep::Pack(records) => {
+                let sql = "
+                    WITH earlier AS (DELETE FROM backnine.records WHERE id = $1 AND seq < $2),
+                    packed AS (UPDATE backnine.records SET data = $3 WHERE id = $1 AND seq = $2),
+                    done AS (UPDATE backnine.matches SET upkeep = NULL WHERE id = $1)
+                    SELECT coalesce(sum(length(data)), 0) FROM backnine.records WHERE id = $1";
+                for row in self.query(sql, &[&key, &seq, records]).await? {
+                    let before: i64 = row.try_get(0)?;
+                    self.books.count(owner(&head, 1)?, records.len() as i64 - before);
+                }
+                Ok(())
+            }
         }
     }
-    if !told.is_empty() {
-        let notify = transaction
-            .prepare_cached("SELECT pg_notify('backnine', payload) FROM unnest($1::text[]) payload")
-            .await?;
-        transaction.execute(&notify, &[&notices::payloads(&told)]).await?;
-    }
-    Ok(accepted)
-}
 
-async fn create(transaction: &Transaction<'_>, creates: &[&NewMatch]) -> Result<HashSet<MatchId>> {
-    let sql = "
-        WITH new AS (
-            INSERT INTO backnine.matches (id, owner, listed, game, state, ended, summary, charter)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO NOTHING RETURNING id, ended),
-        head AS (INSERT INTO backnine.heads SELECT id, $9::bigint, $10 FROM new),
-        record AS (INSERT INTO backnine.records SELECT id, $9, $11 FROM new WHERE $9 > 0),
-        seating AS (INSERT INTO backnine.seatings SELECT id, unnest($12::text[]) FROM new WHERE ended IS NULL)
-        SELECT id FROM new";
-    let insert = &transaction.prepare_cached(sql).await?;
-    // They are sent in order, none waiting for the answer to the one before.
-    let mut sent = Vec::new();
-    for new in creates {
-        sent.push(async move {
-            let (owner, summary) = (new.owner.as_ref().map(|owner| &owner.0[..]), &new.summary);
-            let (state, ended, seq) =
-                (i32::from(summary.state), summary.ended_ms(), i64::from(new.seq));
-            let values: super::Values<'_> = &[
-                &&new.id.0[..],
-                &owner,
-                &new.listed,
-                &new.game,
-                &state,
-                &ended,
-                &summary.encoded,
-                &new.config,
-                &seq,
-                &new.due,
-                &new.records,
-                &new.bots,
-            ];
-            Ok::<_, StoreError>(transaction.query_opt(insert, values).await?.map(|_| new.id))
-        });
+    /// Writes the index and the totals, and tells the other servers. The statements travel together.
+    pub async fn finish(mut self) -> Result<()> {
+        let remove = "DELETE FROM backnine.entries WHERE ctid = ANY(ARRAY(
+            SELECT (SELECT ctid FROM backnine.entries WHERE (term, end_ms, number) = (old.term, old.end_ms, old.number))
+            FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) old (term, end_ms, number)))";
+        let add = "INSERT INTO backnine.entries
+            SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bigint[]) ON CONFLICT DO NOTHING";
+        let count_and_tell = "
+            WITH counted AS (INSERT INTO backnine.usage SELECT * FROM unnest($1::bytea[], $2::bigint[])
+                ON CONFLICT (owner, session) DO UPDATE SET bytes = usage.bytes + excluded.bytes)
+            SELECT pg_notify('backnine', payload) FROM unnest($3::text[]) payload";
+        self.told.extend(self.changed.drain().map(Notice::Changed));
+        let (owners, bytes): (Vec<&[u8]>, Vec<i64>) = (self.books.bytes.iter())
+            .map(|(owner, bytes)| (owner.as_ref().map_or(&[][..], |owner| &owner.0), bytes))
+            .unzip();
+        let last = async {
+            if !(owners.is_empty() && self.told.is_empty()) {
+                self.query(count_and_tell, &[&owners, &bytes, &notices::payloads(&self.told)])
+                    .await?;
+            }
+            Ok(())
+        };
+        let Bookkeeping { removed, added, .. } = &self.books;
+        tokio::try_join!(self.index(remove, removed), self.index(add, added), last).map(drop)
     }
-    Ok(try_join_all(sent).await?.into_iter().flatten().collect())
-}
 
-async fn append(transaction: &Transaction<'_>, appends: &[&Append]) -> Result<Vec<MatchId>> {
-    if appends.is_empty() {
-        return Ok(Vec::new());
+    async fn index(&self, sql: &str, entries: &[(IndexEntry, i64)]) -> Result<()> {
+        if !entries.is_empty() {
+            let (terms, ends, numbers): (Vec<i64>, Vec<i64>, Vec<i64>) =
+                entries.iter().map(|(entry, number)| (entry.term, entry.end_ms, *number)).collect();
+            self.query(sql, &[&terms, &ends, &numbers]).await?;
+        }
+        Ok(())
     }
-    let sql = "
-        WITH locked AS MATERIALIZED (SELECT id, seq FROM backnine.heads WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE),
-        moved AS (
-            UPDATE backnine.heads SET seq = new.seq, due = new.due
-            FROM locked JOIN unnest($1::bytea[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bytea[])
-                AS new (id, expected, seq, due, data) ON new.id = locked.id AND new.expected = locked.seq
-            WHERE heads.id = new.id AND heads.id = ANY($1) RETURNING new.id, new.seq, new.data)
-        INSERT INTO backnine.records SELECT * FROM moved RETURNING id";
-    let ids: Vec<_> = appends.iter().map(|append| &append.id.0[..]).collect();
-    let expected: Vec<_> = appends.iter().map(|append| i64::from(append.expected_seq)).collect();
-    let seqs: Vec<_> = appends.iter().map(|append| i64::from(append.seq)).collect();
-    let dues: Vec<_> = appends.iter().map(|append| append.due).collect();
-    let records: Vec<_> = appends.iter().map(|append| &append.records).collect();
-    let rows = transaction
-        .query(&transaction.prepare_cached(sql).await?, &[&ids, &expected, &seqs, &dues, &records])
-        .await?;
-    rows.iter().map(|row| bytes(row, 0).map(MatchId)).collect()
-}
-
-/// A match that ends also has its records joined into one row.
-async fn summarise(transaction: &Transaction<'_>, id: MatchId, summary: &Summary) -> Result<()> {
-    let (id, ended) = (&id.0[..], summary.ended_ms());
-    let update = transaction
-        .prepare_cached(
-            "UPDATE backnine.matches SET state = $2, ended = $3, summary = $4 WHERE id = $1",
-        )
-        .await?;
-    transaction
-        .execute(&update, &[&id, &i32::from(summary.state), &ended, &summary.encoded])
-        .await?;
-    if ended.is_some() {
-        let sql = "
-            WITH unseated AS (DELETE FROM backnine.seatings WHERE id = $1),
-            head AS (SELECT seq FROM backnine.heads WHERE id = $1),
-            earlier AS (DELETE FROM backnine.records WHERE id = $1 AND seq < (TABLE head) RETURNING seq, data)
-            UPDATE backnine.records SET data = coalesce((SELECT string_agg(data, '' ORDER BY seq) FROM earlier), '') || data
-            WHERE id = $1 AND seq = (TABLE head)";
-        transaction.execute(&transaction.prepare_cached(sql).await?, &[&id]).await?;
-    }
-    Ok(())
 }

@@ -13,16 +13,19 @@ use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures_util::future::BoxFuture;
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::{mpsc, oneshot};
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
+use self::commit::Statements;
 use self::connect::{Connector, Object, Pool};
+use super::index::decode;
 use super::rows::keys_sql;
 use super::{
-    Append, BotRow, DOWNTIME_MS, Digest, Filter, KeyRow, MatchId, NewMatch, Notice, Purpose,
-    Result, Store, StoreError, Stored, Write, tombstone_ended_ms,
+    Append, BotRow, DOWNTIME_MS, Digest, KeyRow, ListPosition, MatchId, MatchRow, NewMatch, Notice,
+    Purpose, Result, Scan, Store, StoreError, Stored, Upkeep, Write,
 };
 
 /// A database that takes longer than this is unavailable.
@@ -81,26 +84,26 @@ impl Postgres {
     }
 
     /// Whether a statement that returns the rows that it changes changed any.
-    async fn changes(&self, sql: &str, values: Values<'_>) -> Result<bool> {
+    async fn changes_any(&self, sql: &str, values: Values<'_>) -> Result<bool> {
         Ok(!self.rows(sql, values, |_| Ok(())).await?.is_empty())
     }
 
-    /// Turns the matches that a clause picks into tombstones that end at `$1`, and deletes the tombstones
-    /// that it picks.
-    async fn delete_where(&self, clause: &str, values: Values<'_>) -> Result<Vec<MatchId>> {
-        let sql = format!(
-            "WITH picked AS MATERIALIZED (SELECT id, state FROM backnine.matches WHERE {clause}),
-             lapsed AS (DELETE FROM backnine.matches WHERE id = ANY(ARRAY(SELECT id FROM picked WHERE state = 0))),
-             gone AS (UPDATE backnine.matches
-                 SET owner = NULL, listed = false, game = '', state = 0, ended = $1, summary = '', charter = ''
-                 WHERE id = ANY(ARRAY(SELECT id FROM picked WHERE state <> 0)) RETURNING id),
-             heads AS (DELETE FROM backnine.heads WHERE id = ANY(ARRAY(TABLE gone))),
-             records AS (DELETE FROM backnine.records WHERE id = ANY(ARRAY(TABLE gone))),
-             aliases AS (DELETE FROM backnine.aliases WHERE id = ANY(ARRAY(TABLE gone))),
-             seatings AS (DELETE FROM backnine.seatings WHERE id = ANY(ARRAY(TABLE gone)))
-             SELECT id FROM picked"
-        );
-        self.rows(&sql, values, match_id).await
+    /// Changes matches in a transaction of its own, outside the queue of moves.
+    async fn transact<T>(
+        &self,
+        work: impl for<'a> FnOnce(&'a mut Statements<'_>) -> BoxFuture<'a, Result<T>>,
+    ) -> Result<T> {
+        let mut client = self.pool.get().await?;
+        let committed = async {
+            let transaction = client.transaction().await?;
+            let mut statements = Statements::new(&transaction);
+            let value = work(&mut statements).await?;
+            statements.finish().await?;
+            transaction.commit().await?;
+            Ok(value)
+        };
+        let outcome = tokio::time::timeout(PATIENCE, committed).await;
+        settle(client, outcome)
     }
 }
 
@@ -133,6 +136,28 @@ fn match_id(row: &Row) -> Result<MatchId> {
     bytes(row, 0).map(MatchId)
 }
 
+fn owner(row: &Row, column: usize) -> Result<Option<Digest>> {
+    Ok(row.try_get::<_, Option<&[u8]>>(column)?.and_then(Digest::from_slice))
+}
+
+/// A query for [`match_row`], of `heads` and `matches`.
+const ROW: &str = "SELECT matches.id, matches.number, matches.owner, CASE WHEN state <> 0 THEN summary END, entries, turn";
+
+fn match_row(row: &Row) -> Result<MatchRow> {
+    Ok(MatchRow {
+        id: match_id(row)?,
+        number: row.try_get(1)?,
+        owner: owner(row, 2)?,
+        summary: row.try_get(3)?,
+        entries: decode(row.try_get(4)?),
+        turn: decode(row.try_get(5)?),
+    })
+}
+
+fn service_time(mut rows: Vec<Row>) -> Result<i64> {
+    Ok(rows.pop().ok_or_else(|| StoreError("the table `service` is empty".into()))?.try_get(0)?)
+}
+
 fn pair<A, B>(row: &Row) -> Result<(A, B)>
 where
     A: tokio_postgres::types::FromSqlOwned,
@@ -160,69 +185,159 @@ impl Store for Postgres {
     }
 
     async fn load(&self, id: MatchId, after_seq: u32) -> Result<Option<Stored>> {
-        let sql = "SELECT charter, coalesce((SELECT string_agg(data, '' ORDER BY seq) FROM backnine.records
-                   WHERE id = $1 AND seq > $2), '') FROM backnine.matches WHERE id = $1 AND state <> 0";
-        let mut rows = self.rows(sql, &[&&id.0[..], &i64::from(after_seq)], pair).await?;
+        let config = if self.format == 1 { "charter" } else { "config" };
+        let sql = format!(
+            "SELECT {config}, coalesce((SELECT string_agg(data, '' ORDER BY seq) FROM backnine.records
+             WHERE id = $1 AND seq > $2), '') FROM backnine.matches WHERE id = $1 AND state <> 0"
+        );
+        let mut rows = self.rows(&sql, &[&&id.0[..], &i64::from(after_seq)], pair).await?;
         Ok(rows.pop().map(|(config, records)| Stored { config, records }))
     }
 
     async fn last_seqs(&self, ids: Vec<MatchId>) -> Result<Vec<(MatchId, u32)>> {
         let ids: Vec<_> = ids.iter().map(|id| &id.0[..]).collect();
         let read = |row: &Row| Ok((match_id(row)?, row.try_get::<_, i64>(1)? as u32));
-        self.rows("SELECT id, seq FROM backnine.heads WHERE id = ANY($1)", &[&ids], read).await
+        self.rows(
+            "SELECT id, seq FROM backnine.heads WHERE id = ANY($1) AND seq >= 0",
+            &[&ids],
+            read,
+        )
+        .await
     }
 
-    async fn list(&self, filter: Filter) -> Result<Vec<(i64, Vec<u8>)>> {
-        let state = filter.state_sql();
-        let page = |whose| {
-            format!(
-                "(SELECT number, summary FROM backnine.matches WHERE {whose} AND {state}
-                 AND number < $2 AND ($3::text IS NULL OR game = $3) ORDER BY number DESC LIMIT $4)"
-            )
+    async fn owner(&self, id: MatchId) -> Result<Option<Digest>> {
+        let sql = "SELECT owner FROM backnine.matches WHERE id = $1";
+        Ok(self.rows(sql, &[&&id.0[..]], |row| owner(row, 0)).await?.pop().flatten())
+    }
+
+    async fn scan(&self, scan: Scan) -> Result<Vec<(ListPosition, bool)>> {
+        // A planner that does not know the limit reads the index in order, and sorts nothing.
+        let sql = "SELECT end_ms, number, NOT EXISTS (SELECT FROM unnest($6::bigint[]) also WHERE (
+                       SELECT 1 FROM backnine.entries WHERE term = also AND end_ms = found.end_ms AND number = found.number) IS NULL)
+                   FROM (SELECT end_ms, number FROM backnine.entries WHERE term = $1 AND (end_ms, number) < ($2, $3) AND end_ms > $4
+                       ORDER BY end_ms DESC, number DESC LIMIT (SELECT $5::bigint)) found
+                   ORDER BY end_ms DESC, number DESC";
+        let Scan { term, also, before, ended_after, limit, .. } = scan;
+        let read = |row: &Row| {
+            let (end_ms, number) = pair(row)?;
+            Ok((ListPosition { end_ms, number }, row.try_get(2)?))
         };
-        let sql = format!(
-            "{} UNION {} ORDER BY number DESC LIMIT $4",
-            page(filter.shown_sql()),
-            page("owner = $1")
-        );
-        let owner = filter.owner.as_ref().map(|owner| &owner.0[..]);
-        self.rows(&sql, &[&owner, &filter.before, &filter.game, &i64::from(filter.limit)], pair)
+        let limit = i64::from(limit);
+        self.rows(sql, &[&term, &before.end_ms, &before.number, &ended_after, &limit, &also], read)
             .await
+    }
+
+    async fn match_rows(&self, numbers: Vec<i64>) -> Result<Vec<MatchRow>> {
+        let sql = format!(
+            "{ROW} FROM backnine.matches, LATERAL (SELECT turn FROM backnine.heads WHERE id = matches.id LIMIT 1) head
+             WHERE number = ANY($1)"
+        );
+        self.rows(&sql, &[&numbers], match_row).await
+    }
+
+    async fn changes(&self, owner: Digest, after: i64, limit: u32) -> Result<(Vec<MatchRow>, i64)> {
+        let (owner, limit) = (&owner.0[..], i64::from(limit));
+        query(&self.pool, "SELECT backnine.place_changes($1, $2)", &[&owner, &limit]).await?;
+        let sql = format!(
+            "{ROW}, change FROM (SELECT id, turn, change FROM backnine.heads WHERE owner = $1 AND change > $2
+                 ORDER BY change LIMIT (SELECT $3::bigint)) head,
+             LATERAL (SELECT * FROM backnine.matches WHERE id = head.id LIMIT 1) matches ORDER BY change"
+        );
+        let rows = query(&self.pool, &sql, &[&owner, &after, &limit]).await?;
+        let last = rows.last().map_or(Ok(after), |row| row.try_get(6))?;
+        Ok((rows.iter().map(match_row).collect::<Result<_>>()?, last))
+    }
+
+    async fn match_ids(&self, only_ended: bool) -> Result<Vec<MatchId>> {
+        let sql = "SELECT id FROM backnine.matches WHERE state <> 0 AND (NOT $1 OR ended IS NOT NULL) ORDER BY number";
+        self.rows(sql, &[&only_ended], match_id).await
     }
 
     async fn count_live(&self) -> Result<Vec<(Option<Digest>, u32)>> {
         let sql = "SELECT owner, count(*) FROM backnine.matches WHERE ended IS NULL GROUP BY owner";
-        let read = |row: &Row| {
-            let (owner, count): (Option<Vec<u8>>, i64) = pair(row)?;
-            Ok((owner.as_deref().and_then(Digest::from_slice), count as u32))
-        };
+        let read = |row: &Row| Ok((owner(row, 0)?, row.try_get::<_, i64>(1)? as u32));
         self.rows(sql, &[], read).await
     }
 
     async fn delete(&self, id: MatchId) -> Result<()> {
-        let one = "id = $2 AND state <> 0 FOR UPDATE";
-        self.delete_where(one, &[&tombstone_ended_ms(), &&id.0[..]]).await.map(drop)
+        self.transact(|statements| Box::pin(statements.delete(id))).await
     }
 
     async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>> {
-        let old = "ended < $2 LIMIT $3 FOR UPDATE SKIP LOCKED";
-        self.delete_where(old, &[&tombstone_ended_ms(), &ended_before_ms, &i64::from(limit)]).await
+        self.transact(|statements| Box::pin(statements.prune(ended_before_ms, limit))).await
     }
 
     async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>> {
-        let sql = "UPDATE backnine.heads SET due = $1 WHERE id = ANY(ARRAY(
-                   SELECT id FROM backnine.heads WHERE due <= $2 ORDER BY due LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED)) RETURNING id";
+        let sql = "UPDATE backnine.heads SET due_ms = $1 WHERE id = ANY(ARRAY(
+                   SELECT id FROM backnine.heads WHERE due_ms <= $2 ORDER BY due_ms LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED)) RETURNING id";
         self.rows(sql, &[&until, &due_by, &i64::from(limit)], match_id).await
+    }
+
+    async fn claim_upkeep(
+        &self,
+        due_by_ms: i64,
+        until_ms: i64,
+        limit: u32,
+    ) -> Result<Vec<(MatchId, bool)>> {
+        let sql = "UPDATE backnine.matches SET upkeep = $1 WHERE id = ANY(ARRAY(
+                   SELECT id FROM backnine.matches WHERE upkeep <= $2 ORDER BY upkeep LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
+                   RETURNING id, NOT EXISTS (SELECT FROM backnine.heads WHERE id = matches.id AND turn IS NOT NULL)";
+        let read = |row: &Row| Ok((match_id(row)?, row.try_get(1)?));
+        self.rows(sql, &[&until_ms, &due_by_ms, &i64::from(limit)], read).await
+    }
+
+    async fn finish_upkeep(&self, done: Vec<(MatchId, u32, Upkeep)>) -> Result<()> {
+        self.transact(|statements| {
+            Box::pin(async move {
+                for (id, seq, upkeep) in done {
+                    statements.finish_upkeep(id, seq, &upkeep).await?;
+                }
+                Ok(())
+            })
+        })
+        .await
+    }
+
+    async fn set_aside(&self, id: MatchId, until: i64) -> Result<()> {
+        let sql = "UPDATE backnine.heads SET due_ms = $2 WHERE id = $1 AND due_ms IS NOT NULL";
+        query(&self.pool, sql, &[&&id.0[..], &until]).await?;
+        let sql = "UPDATE backnine.matches SET upkeep = NULL WHERE id = $1";
+        query(&self.pool, sql, &[&&id.0[..]]).await.map(drop)
+    }
+
+    async fn tidy(&self) -> Result<()> {
+        let sql = "WITH ended AS (DELETE FROM backnine.usage WHERE ctid = ANY(ARRAY(
+                       SELECT ctid FROM backnine.usage WHERE session NOT IN (SELECT pid FROM pg_stat_activity)
+                       FOR UPDATE SKIP LOCKED)) RETURNING owner, bytes)
+                   INSERT INTO backnine.usage SELECT owner, sum(bytes) FROM ended GROUP BY owner
+                   ON CONFLICT (owner, session) DO UPDATE SET bytes = usage.bytes + excluded.bytes";
+        query(&self.pool, sql, &[]).await.map(drop)
+    }
+
+    async fn probe(&self, after_failure: bool) -> Result<()> {
+        // It takes the locks that a move takes on tables. No match has an id of one byte.
+        let sql = "WITH heads AS (DELETE FROM backnine.heads WHERE false), matches AS (DELETE FROM backnine.matches WHERE false),
+                   entries AS (DELETE FROM backnine.entries WHERE false), usage AS (DELETE FROM backnine.usage WHERE false)
+                   INSERT INTO backnine.records SELECT '-', seq, repeat('-', 1000)::bytea
+                   FROM generate_series(1, $1::integer) seq ON CONFLICT DO NOTHING";
+        query(&self.vital, sql, &[&if after_failure { 256 } else { 0 }]).await?;
+        if after_failure {
+            query(&self.vital, "DELETE FROM backnine.records WHERE id = '-'", &[]).await?;
+        }
+        Ok(())
+    }
+
+    async fn time(&self) -> Result<i64> {
+        service_time(query(&self.vital, "SELECT time FROM backnine.service", &[]).await?)
     }
 
     async fn heartbeat(&self, resumed: bool) -> Result<i64> {
         // A beat that waited for another's lock can be the earlier of the two, hence `greatest`.
         let sql = "UPDATE backnine.service
-                   SET time = time + CASE WHEN NOT $1 AND now - beat BETWEEN 0 AND $2 THEN now - beat ELSE 0 END,
-                       beat = CASE WHEN beat - now > $2 THEN now ELSE greatest(beat, now) END
+                   SET time = time + CASE WHEN NOT $1 AND now - beat_ms BETWEEN 0 AND $2 THEN now - beat_ms ELSE 0 END,
+                       beat_ms = CASE WHEN beat_ms - now > $2 THEN now ELSE greatest(beat_ms, now) END
                    FROM (SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now) clock RETURNING time";
-        let row = query(&self.vital, sql, &[&resumed, &DOWNTIME_MS]).await?.pop();
-        Ok(row.ok_or_else(|| StoreError("the table `service` is empty".into()))?.try_get(0)?)
+        service_time(query(&self.vital, sql, &[&resumed, &DOWNTIME_MS]).await?)
     }
 
     async fn advance_time(&self, ms: i64) -> Result<()> {
@@ -248,8 +363,9 @@ impl Store for Postgres {
 
     async fn claim_bot(&self, bot: BotRow) -> Result<bool> {
         let sql = "INSERT INTO backnine.bots VALUES ($1, $2, $3, $4, $5) ON CONFLICT (name)
-                   DO UPDATE SET games = $3, stream = $4, seen = $5 WHERE bots.owner = $2 RETURNING 1";
-        self.changes(sql, &[&bot.name, &&bot.owner.0[..], &bot.games, &bot.stream, &bot.seen]).await
+                   DO UPDATE SET games = $3, stream = $4, seen_ms = $5 WHERE bots.owner = $2 RETURNING 1";
+        self.changes_any(sql, &[&bot.name, &&bot.owner.0[..], &bot.games, &bot.stream, &bot.seen])
+            .await
     }
 
     async fn touch_bots(
@@ -257,14 +373,14 @@ impl Store for Postgres {
         streams: Vec<(String, i64)>,
         seen: i64,
     ) -> Result<Vec<(String, i64)>> {
-        let sql = "UPDATE backnine.bots SET seen = $1
+        let sql = "UPDATE backnine.bots SET seen_ms = $1
                    WHERE (name, stream) IN (SELECT * FROM unnest($2::text[], $3::bigint[])) RETURNING name, stream";
         let (names, streams): (Vec<_>, Vec<_>) = streams.into_iter().unzip();
         self.rows(sql, &[&seen, &names, &streams], pair).await
     }
 
     async fn bots(&self, from: String, limit: u32) -> Result<Vec<BotRow>> {
-        let sql = "SELECT name, games, owner, stream, seen FROM backnine.bots WHERE name >= $1 ORDER BY name LIMIT $2";
+        let sql = "SELECT name, games, owner, stream, seen_ms FROM backnine.bots WHERE name >= $1 ORDER BY name LIMIT $2";
         let read = |row: &Row| {
             let (name, games) = pair(row)?;
             Ok(BotRow {
@@ -283,21 +399,13 @@ impl Store for Postgres {
     }
 
     async fn stored_bytes(&self) -> Result<Vec<(Option<Digest>, u64)>> {
-        let sql = "SELECT owner, sum(bytes)::bigint FROM (
-                   SELECT owner, length(charter) AS bytes FROM backnine.matches
-                   UNION ALL SELECT owner, length(data) FROM backnine.matches JOIN backnine.records USING (id)
-                   UNION ALL SELECT owner, octet_length(name || array_to_string(games, ' ')) FROM backnine.bots
-                   ) sizes GROUP BY owner";
-        let read = |row: &Row| {
-            let (owner, bytes): (Option<Vec<u8>>, i64) = pair(row)?;
-            Ok((owner.as_deref().and_then(Digest::from_slice), bytes as u64))
-        };
-        self.rows(sql, &[], read).await
+        let sql = "SELECT owner, sum(bytes)::bigint FROM backnine.usage GROUP BY owner HAVING sum(bytes) > 0";
+        self.rows(sql, &[], |row| Ok((owner(row, 0)?, row.try_get::<_, i64>(1)? as u64))).await
     }
 
     async fn add_account(&self, name: String, key: Digest, now_ms: i64) -> Result<bool> {
         let sql = "INSERT INTO backnine.keys VALUES ($1, $2, $3, false) ON CONFLICT DO NOTHING RETURNING 1";
-        self.changes(sql, &[&name, &&key.0[..], &now_ms]).await
+        self.changes_any(sql, &[&name, &&key.0[..], &now_ms]).await
     }
 
     async fn rotate_key(
@@ -310,12 +418,12 @@ impl Store for Postgres {
         let sql = "WITH replaced AS (UPDATE backnine.keys SET expires = least(expires, $4) WHERE name = $1)
                    INSERT INTO backnine.keys SELECT name, $2, $3, false, digest FROM backnine.keys
                    WHERE name = $1 AND account IS NULL RETURNING 1";
-        self.changes(sql, &[&name, &&key.0[..], &now_ms, &expires_ms]).await
+        self.changes_any(sql, &[&name, &&key.0[..], &now_ms, &expires_ms]).await
     }
 
     async fn revoke_keys(&self, name: String) -> Result<bool> {
         let sql = "UPDATE backnine.keys SET revoked = TRUE WHERE name = $1 RETURNING 1";
-        self.changes(sql, &[&name]).await
+        self.changes_any(sql, &[&name]).await
     }
 
     async fn keys(&self) -> Result<Vec<KeyRow>> {
@@ -331,6 +439,13 @@ impl Store for Postgres {
             })
         };
         self.rows(&keys_sql("backnine.keys", self.format), &[], read).await
+    }
+
+    async fn check(&self) -> Result<Vec<String>> {
+        // Its pages are for PostgreSQL's own pg_amcheck.
+        let sql = "SELECT 'match ' || encode(id, 'hex') || ' has no row in heads' FROM backnine.matches
+                   WHERE state <> 0 AND NOT EXISTS (SELECT FROM backnine.heads WHERE id = matches.id)";
+        self.rows(sql, &[], |row| Ok(row.try_get(0)?)).await
     }
 
     async fn backup(&self, _: &Path) -> Result<()> {

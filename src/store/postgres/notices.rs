@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use super::connect::{Connector, OnNotify, is_read_only};
-use crate::store::{Notice, Result, StoreError};
+use crate::store::{Digest, Notice, Result, StoreError};
 
 /// PostgreSQL refuses a payload of 8,000 bytes or more.
 const MAX_PAYLOAD: usize = 7900;
@@ -29,6 +29,7 @@ pub(super) fn payloads(notices: &[Notice]) -> Vec<String> {
         let line = match notice {
             Notice::Appended(id, seq) => format!("{id}={seq}\n"),
             Notice::Seated(id, bot) => format!("{id}@{bot}\n"),
+            Notice::Changed(owner) => format!("+{}\n", hex::encode(owner.0)),
         };
         match payloads.last_mut().filter(|payload| payload.len() + line.len() <= MAX_PAYLOAD) {
             Some(payload) => payload.push_str(&line),
@@ -39,6 +40,9 @@ pub(super) fn payloads(notices: &[Notice]) -> Vec<String> {
 }
 
 fn parse(line: &str) -> Option<Notice> {
+    if let Some(owner) = line.strip_prefix('+') {
+        return Digest::from_slice(&hex::decode(owner).ok()?).map(Notice::Changed);
+    }
     match line.split_once('@') {
         Some((id, bot)) => Some(Notice::Seated(id.parse().ok()?, bot.into())),
         None => line
@@ -100,7 +104,8 @@ mod tests {
 
     #[test]
     fn a_large_commit_is_told_in_payloads_that_postgres_takes() {
-        let notice = |n: u32| match n % 2 {
+        let notice = |n: u32| match n % 3 {
+            1 => Notice::Changed(Digest([n as u8; 32])),
             0 => Notice::Appended(MatchId([n as u8; 16]), n),
             _ => Notice::Seated(MatchId([n as u8; 16]), "b".repeat(64)),
         };

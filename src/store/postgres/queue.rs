@@ -14,7 +14,8 @@ use tokio::time::timeout;
 use super::commit::{Job, write};
 use super::connect::Pool;
 use super::{PATIENCE, match_id, settle};
-use crate::store::{MAX_BATCH, MatchId, Result, StoreError, Write};
+use crate::store::batch::{BatchRoom, MAX_BATCH};
+use crate::store::{MatchId, Result, StoreError, Write};
 
 /// How soon a match that another node holds is tried again.
 const RETRY: Duration = Duration::from_millis(10);
@@ -36,12 +37,16 @@ pub(super) async fn work(
         } else if jobs.is_empty() && queue.recv_many(&mut jobs, room).await == 0 {
             return;
         }
+        jobs.extend(std::iter::from_fn(|| queue.try_recv().ok()));
         jobs.splice(..0, held.drain(..));
         // A statement writes to a match once, so a second write waits for the next transaction.
-        let (mut seen, mut creates) = (HashSet::new(), 0);
+        let (mut seen, mut creates, mut room) = (HashSet::new(), 0, BatchRoom::default());
         let fits = |(write, _): &mut Job| {
-            creates += usize::from(is_create(write));
-            (creates <= MAX_CREATES || !is_create(write)) && seen.insert(write.id())
+            let fits = (creates < MAX_CREATES || !is_create(write))
+                && room.admits(write)
+                && seen.insert(write.id());
+            creates += usize::from(fits && is_create(write));
+            fits
         };
         let mut batch: Vec<Job> = jobs.extract_if(.., fits).collect();
         let outcome = commit(&pool, &mut batch, &mut held).await;

@@ -1,10 +1,13 @@
 //! Making the schema, or migrating it. Either is one transaction, and so is safe to interrupt.
 
 use deadpool_postgres::Transaction;
+use prost::Message;
 use tokio_postgres::error::SqlState;
 
-use super::bytes;
+use super::commit::Statements;
 use super::connect::Pool;
+use super::{bytes, owner};
+use crate::store::index::migrated_entries;
 use crate::store::{FORMAT, Purpose, Result, StoreError, check_format, random};
 
 /// The advisory lock under which the schema changes: "backnine" in ASCII.
@@ -71,7 +74,29 @@ async fn lock_tables(transaction: &mut Transaction<'_>) -> Result<()> {
 }
 
 async fn migrate(transaction: &Transaction<'_>) -> Result<()> {
+    transaction.batch_execute("SET LOCAL idle_in_transaction_session_timeout = '60s'").await?;
+    let sql =
+        "SELECT number, owner, listed, game, state, ended FROM backnine.matches WHERE state <> 0";
+    let old = transaction.query(sql, &[]).await?;
     transaction.batch_execute(include_str!("format-2.sql")).await?;
+    // Migrated rows have their upkeep first, newest first.
+    let sql = "UPDATE backnine.matches SET entries = new.entries, upkeep = -new.number
+               FROM unnest($1::bigint[], $2::bytea[]) new (number, entries) WHERE matches.number = new.number";
+    for rows in old.chunks(10_000) {
+        let (mut numbers, mut encoded, mut statements) =
+            (Vec::new(), Vec::new(), Statements::new(transaction));
+        for row in rows {
+            let (number, listed, game): (i64, _, _) =
+                (row.try_get(0)?, row.try_get(2)?, row.try_get(3)?);
+            let entries =
+                migrated_entries(owner(row, 1)?, listed, game, row.try_get(4)?, row.try_get(5)?)?;
+            statements.books.replace(number, &[], &entries.all);
+            numbers.push(number);
+            encoded.push(entries.encode_to_vec());
+        }
+        transaction.execute(sql, &[&numbers, &encoded]).await?;
+        statements.finish().await?;
+    }
     transaction.execute("UPDATE backnine.service SET format = $1", &[&FORMAT]).await?;
     Ok(())
 }

@@ -1,49 +1,63 @@
-//! The SQLite store, on a file or in memory. One thread owns the connection, and commits together
-//! all the writes that arrived during the commit before.
+//! The SQLite store, on a file or in memory. One thread writes. A server reads a file through other
+//! connections, so no query holds up a move.
 
+mod backup;
+mod checkpoints;
 mod file;
+mod inspect;
 mod journal;
+mod reads;
+mod writer;
+mod writes;
 
 use std::path::Path;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
 
 use async_trait::async_trait;
+use parking_lot::{Mutex, RwLock};
 use prometheus_client::metrics::histogram::Histogram;
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, params};
 use tokio::runtime::Handle;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Semaphore, mpsc, oneshot};
 
-use self::journal::Database;
+use self::checkpoints::Checkpoints;
+use self::journal::Journal;
+use self::reads::Reads;
+use self::writer::{Writer, WriterJob};
+use self::writes::Writes;
 use super::rows::keys_sql;
 use super::{
-    Append, BotRow, DOWNTIME_MS, Digest, Filter, KeyRow, MAX_BATCH, MatchId, NewMatch, Notice,
-    Purpose, Result, Store, StoreError, Stored, Write,
+    Append, BotRow, Digest, KeyRow, ListPosition, MatchId, MatchRow, NewMatch, Notice, Purpose,
+    Result, Scan, Store, StoreError, Stored, Upkeep, Write,
 };
-use crate::proto::Timestamp;
 
-/// After a commit of this many writes, the next waits this long for more. A sync costs as much CPU
-/// as several moves, so under load fewer are faster; a lone match never waits.
-const CROWD: usize = 4;
-const GATHER: std::time::Duration = std::time::Duration::from_micros(150);
-
-/// Queries run for this long, or for one query, before the writes that wait are committed.
-const QUERY_TIME: std::time::Duration = std::time::Duration::from_micros(500);
+/// The connections through which a server reads.
+const READERS: u32 = 4;
 
 pub(super) struct Sqlite {
     /// Unbounded, since each match has at most one write under way, and each caller one query.
-    jobs: Sender<Job>,
+    jobs: Sender<WriterJob>,
+    /// Without them, the writer reads too.
+    readers: Option<Arc<Readers>>,
     secret: [u8; 32],
 }
 
-enum Job {
-    Write(Write, oneshot::Sender<Result<bool>>),
-    Run(Box<dyn FnOnce(&mut Database) + Send>),
-    Close(oneshot::Sender<()>),
+struct Readers {
+    idle: Mutex<Vec<Connection>>,
+    /// One for each idle connection.
+    permits: Arc<Semaphore>,
+    journal: Arc<RwLock<Journal>>,
 }
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> StoreError {
-        StoreError(error.to_string())
+        StoreError(match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt) => {
+                format!("it is damaged ({error}); restore a backup")
+            }
+            _ => error.to_string(),
+        })
     }
 }
 
@@ -53,81 +67,106 @@ impl From<std::io::Error> for StoreError {
     }
 }
 
+fn closed<E>(_: E) -> StoreError {
+    StoreError("the store is closed".into())
+}
+
 impl Sqlite {
     pub fn open(path: Option<&Path>, purpose: Purpose, commit_sizes: Histogram) -> Result<Sqlite> {
-        let (connection, lock) = file::open(path, purpose)?;
-        let secret = connection.query_row("SELECT secret FROM service", [], |row| row.get(0))?;
+        let file::Opened { connection, path, lock } = file::open(path, purpose)?;
+        let (secret, time) =
+            connection.query_row("SELECT secret, time FROM service", [], |row| row.try_into())?;
+        let served = path.as_deref().filter(|_| purpose == Purpose::Serve);
+        let checkpoints = |path| Checkpoints::new(&connection, file::connect(path, false)?);
+        let checkpoints = served.map(checkpoints).transpose()?;
+        let writer = Writer::new(connection, checkpoints, time);
+        if purpose == Purpose::Serve {
+            *writer.journal.write() = Journal::read(&writer.connection)?;
+        }
+        let readers = |path| -> Result<_> {
+            let idle = (0..READERS).map(|_| file::connect(path, true)).collect::<Result<_>>()?;
+            let permits = Arc::new(Semaphore::new(READERS as usize));
+            Ok(Arc::new(Readers {
+                idle: Mutex::new(idle),
+                permits,
+                journal: writer.journal.clone(),
+            }))
+        };
+        let readers = served.map(readers).transpose()?;
         let ((jobs, queue), runtime) = (channel(), Handle::current());
         std::thread::Builder::new().name("sqlite".into()).spawn(move || {
-            let closer = work(Database::new(connection), &queue, &commit_sizes, &runtime);
+            let closer = writer.work(&queue, &commit_sizes, &runtime);
             // Whoever asked to close may open the file again as soon as it hears.
             drop(lock);
             drop(closer);
         })?;
-        Ok(Sqlite { jobs, secret })
+        Ok(Sqlite { jobs, readers, secret })
     }
 
-    async fn ask<T>(&self, job: impl FnOnce(oneshot::Sender<Result<T>>) -> Job) -> Result<T> {
+    async fn ask<T>(&self, job: impl FnOnce(oneshot::Sender<Result<T>>) -> WriterJob) -> Result<T> {
         let (reply, answer) = oneshot::channel();
         // If the thread is gone, so is the job, and `answer` says so.
         let _ = self.jobs.send(job(reply));
-        answer.await.unwrap_or_else(|_| Err(StoreError("the store is closed".into())))
+        answer.await.map_err(closed)?
     }
 
+    /// Does brief work on the writer's thread, between two commits.
     async fn run<T: Send + 'static>(
         &self,
-        query: impl FnOnce(&mut Database) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut Writer) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.ask(|reply| Job::Run(Box::new(|database| drop(reply.send(query(database)))))).await
+        self.ask(|reply| WriterJob::Run(Box::new(|writer| drop(reply.send(work(writer)))))).await
     }
-}
 
-fn work(
-    mut database: Database,
-    queue: &Receiver<Job>,
-    commit_sizes: &Histogram,
-    runtime: &Handle,
-) -> Option<oneshot::Sender<()>> {
-    let (mut writes, mut replies, mut closer) = (Vec::new(), Vec::new(), None);
-    let (mut crowded, mut queries) = (false, std::collections::VecDeque::new());
-    while closer.is_none() || !queries.is_empty() {
-        let first = if queries.is_empty() { Some(queue.recv().ok()?) } else { None };
-        if crowded {
-            std::thread::sleep(GATHER);
-        }
-        for job in first.into_iter().chain(queue.try_iter()).take(MAX_BATCH) {
-            match job {
-                Job::Write(write, reply) => {
-                    writes.push(write);
-                    replies.push(reply);
-                }
-                Job::Run(query) => queries.push_back(query),
-                Job::Close(reply) => closer = Some(reply),
-            }
-        }
-        crowded = writes.len() >= CROWD;
-        if !writes.is_empty() {
-            commit_sizes.observe(writes.len() as f64);
-            let outcome = database.commit(writes.drain(..));
-            let (alone, replies) = (replies.len() == 1, std::mem::take(&mut replies));
-            let answer = move || {
-                for (index, reply) in replies.into_iter().enumerate() {
-                    let accepted = outcome.as_ref().map(|accepted| accepted[index]);
-                    let _ = reply.send(accepted.map_err(Clone::clone));
-                }
-            };
-            // From this thread, each reply could have to wake the runtime anew.
-            if alone { answer() } else { drop(runtime.spawn(async { answer() })) }
-        }
-        let began = std::time::Instant::now();
-        while let Some(query) = queries.pop_front() {
-            query(&mut database);
-            if began.elapsed() >= QUERY_TIME {
-                break;
-            }
-        }
+    /// Runs a brief transaction of a server's.
+    async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Writes<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.run(|writer| writer.write(work)).await
     }
-    closer
+
+    async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(Reads<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let Some(readers) = self.readers.clone() else {
+            let read =
+                |it: &mut Writer| query(Reads { connection: &it.connection, journal: &it.journal });
+            return self.run(read).await;
+        };
+        let permit = readers.permits.clone().acquire_owned().await.map_err(closed)?;
+        let read = move || {
+            let connection = readers.idle.lock().pop().ok_or(()).map_err(closed)?;
+            let answer = query(Reads { connection: &connection, journal: &readers.journal });
+            readers.idle.lock().push(connection);
+            drop(permit);
+            answer
+        };
+        tokio::task::spawn_blocking(read).await.map_err(closed)?
+    }
+
+    async fn select<T: Send + 'static>(
+        &self,
+        sql: &'static str,
+        values: impl Params + Send + 'static,
+        read: fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        self.read(move |it| rows(it.connection, sql, values, read)).await
+    }
+
+    /// Folds all that the journal holds now, with moves committed between the steps.
+    async fn fold(&self) -> Result<()> {
+        let begin = |writer: &mut Writer| {
+            writer.journal.write().begin_fold();
+            writer.fold_step((0, 0))
+        };
+        let mut more = self.run(begin).await?;
+        while more {
+            more = self.run(|writer| writer.fold_step((0, 0))).await?;
+        }
+        Ok(())
+    }
 }
 
 /// Every row of a statement. One that writes commits as its last row is read, so a commit that
@@ -145,6 +184,14 @@ fn match_id(row: &Row<'_>) -> rusqlite::Result<MatchId> {
     row.get(0).map(MatchId)
 }
 
+fn blob<'a>(row: &'a Row<'_>, column: usize) -> rusqlite::Result<Option<&'a [u8]>> {
+    Ok(row.get_ref(column)?.as_blob_or_null()?)
+}
+
+fn owner(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Digest>> {
+    Ok(blob(row, column)?.and_then(Digest::from_slice))
+}
+
 #[async_trait]
 impl Store for Sqlite {
     fn is_shared(&self) -> bool {
@@ -156,93 +203,147 @@ impl Store for Sqlite {
     }
 
     async fn create(&self, new: NewMatch) -> Result<bool> {
-        self.ask(|reply| Job::Write(Write::Create(Box::new(new)), reply)).await
+        self.ask(|reply| WriterJob::Write(Write::Create(Box::new(new)), reply)).await
     }
 
     async fn append(&self, append: Append) -> Result<bool> {
-        self.ask(|reply| Job::Write(Write::Append(append), reply)).await
+        self.ask(|reply| WriterJob::Write(Write::Append(append), reply)).await
     }
 
     async fn load(&self, id: MatchId, after_seq: u32) -> Result<Option<Stored>> {
-        self.run(move |database| database.load(id, after_seq)).await
+        self.read(move |it| it.load(id, after_seq)).await
     }
 
     async fn last_seqs(&self, ids: Vec<MatchId>) -> Result<Vec<(MatchId, u32)>> {
-        self.run(move |database| {
-            database.fold()?;
-            let last = |id| Ok(journal::find(&database.connection, id)?.map(|(_, seq)| (id, seq)));
+        self.read(move |it| {
+            let last = |id| Ok(it.last_seq(id)?.map(|seq| (id, seq)));
             ids.into_iter().map(last).filter_map(Result::transpose).collect()
         })
         .await
     }
 
-    async fn list(&self, filter: Filter) -> Result<Vec<(i64, Vec<u8>)>> {
-        let state = filter.state_sql();
-        let page = |whose| {
-            format!(
-                "SELECT * FROM (SELECT number, summary FROM matches WHERE {whose} AND {state}
-                 AND number < ?2 AND (?3 IS NULL OR game = ?3) ORDER BY number DESC LIMIT ?4)"
-            )
-        };
-        let sql = format!(
-            "{} UNION {} ORDER BY number DESC LIMIT ?4",
-            page(filter.shown_sql()),
-            page("owner = ?1")
-        );
-        let values = (filter.owner.map(|owner| owner.0), filter.before, filter.game, filter.limit);
-        self.run(move |database| rows(&database.connection, &sql, values, |row| row.try_into()))
-            .await
+    async fn owner(&self, id: MatchId) -> Result<Option<Digest>> {
+        let sql = "SELECT owner FROM matches WHERE id = ?";
+        Ok(self.select(sql, [id.0], |row| owner(row, 0)).await?.pop().flatten())
+    }
+
+    async fn scan(&self, scan: Scan) -> Result<Vec<(ListPosition, bool)>> {
+        self.read(move |it| it.scan(&scan)).await
+    }
+
+    async fn match_rows(&self, numbers: Vec<i64>) -> Result<Vec<MatchRow>> {
+        self.read(move |it| it.rows(&numbers)).await
+    }
+
+    async fn changes(&self, owner: Digest, after: i64, limit: u32) -> Result<(Vec<MatchRow>, i64)> {
+        self.read(move |it| it.changes(owner, after, limit)).await
+    }
+
+    async fn match_ids(&self, only_ended: bool) -> Result<Vec<MatchId>> {
+        let sql = "SELECT id FROM matches WHERE state <> 0 AND (NOT ? OR ended IS NOT NULL) ORDER BY number";
+        self.select(sql, [only_ended], match_id).await
     }
 
     async fn count_live(&self) -> Result<Vec<(Option<Digest>, u32)>> {
-        let sql = "SELECT owner, count(*) FROM matches WHERE ended IS NULL GROUP BY owner";
-        let read = |row: &Row<'_>| Ok((row.get::<_, Option<_>>(0)?.map(Digest), row.get(1)?));
-        self.run(move |database| rows(&database.connection, sql, [], read)).await
+        let sql = "SELECT owner, count(*) FROM matches INDEXED BY matches_live WHERE ended IS NULL GROUP BY owner";
+        self.select(sql, (), |row| Ok((owner(row, 0)?, row.get(1)?))).await
+    }
+
+    async fn stored_bytes(&self) -> Result<Vec<(Option<Digest>, u64)>> {
+        let sql = "SELECT owner, bytes FROM usage WHERE bytes > 0";
+        self.select(sql, (), |row| Ok((owner(row, 0)?, row.get::<_, i64>(1)? as u64))).await
     }
 
     async fn delete(&self, id: MatchId) -> Result<()> {
-        self.run(move |database| database.delete_where("id = ? AND state <> 0", [id.0]).map(drop))
-            .await
+        self.run(move |writer| {
+            writer.delete(|it| it.delete(id))?;
+            writer.must_erase = true;
+            Ok(())
+        })
+        .await
     }
 
     async fn prune(&self, ended_before_ms: i64, limit: u32) -> Result<Vec<MatchId>> {
-        let old = "number IN (SELECT number FROM matches WHERE ended < ? LIMIT ?)";
-        self.run(move |database| database.delete_where(old, (ended_before_ms, limit))).await
+        self.run(move |writer| {
+            let pruned = writer.delete(|it| it.prune(ended_before_ms, limit))?;
+            writer.must_erase |= !pruned.is_empty();
+            Ok(pruned)
+        })
+        .await
     }
 
     async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>> {
         let sql = "UPDATE matches SET due = ? WHERE number IN
                    (SELECT number FROM matches WHERE due <= ? ORDER BY due LIMIT ?) RETURNING id";
-        self.run(move |database| {
-            database.fold()?;
-            rows(&database.connection, sql, (until, due_by, limit), match_id)
+        self.fold().await?;
+        self.write(move |it| rows(it.connection, sql, (until, due_by, limit), match_id)).await
+    }
+
+    async fn claim_upkeep(
+        &self,
+        due_by_ms: i64,
+        until_ms: i64,
+        limit: u32,
+    ) -> Result<Vec<(MatchId, bool)>> {
+        let sql = "UPDATE matches SET upkeep = ? WHERE number IN
+                   (SELECT number FROM matches WHERE upkeep <= ? ORDER BY upkeep LIMIT ?)
+                   RETURNING id, turn IS NULL";
+        let read = |row: &Row<'_>| Ok((match_id(row)?, row.get(1)?));
+        self.write(move |it| rows(it.connection, sql, (until_ms, due_by_ms, limit), read)).await
+    }
+
+    async fn finish_upkeep(&self, done: Vec<(MatchId, u32, Upkeep)>) -> Result<()> {
+        self.write(move |it| {
+            done.iter().try_for_each(|(id, seq, upkeep)| it.finish_upkeep(*id, *seq, upkeep))
         })
         .await
     }
 
-    async fn heartbeat(&self, resumed: bool) -> Result<i64> {
-        let sql = "UPDATE service SET time = time + iif(NOT ?2 AND ?1 - beat BETWEEN 0 AND ?3, ?1 - beat, 0), beat = ?1 RETURNING time";
-        self.run(move |database| {
-            let times = rows(
-                &database.connection,
-                sql,
-                (Timestamp::now().millis(), resumed, DOWNTIME_MS),
-                |row| row.get(0),
-            )?;
-            times.first().copied().ok_or_else(|| StoreError("the table `service` is empty".into()))
+    async fn set_aside(&self, id: MatchId, until: i64) -> Result<()> {
+        let sql = "UPDATE matches SET due = max(due, ?), upkeep = NULL WHERE id = ?";
+        self.write(move |it| Ok(it.connection.execute(sql, (until, id.0)).map(drop)?)).await
+    }
+
+    async fn tidy(&self) -> Result<()> {
+        if !self.run(Writer::wants_tidying).await? {
+            return Ok(());
+        }
+        // A match that is deleted from here on waits for the next call.
+        let erasing = self.run(|writer| Ok(std::mem::take(&mut writer.must_erase))).await?;
+        let tidied = async {
+            self.fold().await?;
+            while self.run(Writer::shrink_step).await? {}
+            self.run(|writer| Ok(writer.empty_log())).await
+        };
+        let tidied = tidied.await;
+        let again = erasing && !matches!(tidied, Ok(true));
+        self.run(move |writer| {
+            writer.must_erase |= again;
+            tidied.map(drop)
         })
         .await
+    }
+
+    async fn probe(&self, _: bool) -> Result<()> {
+        self.run(Writer::check_room).await
+    }
+
+    async fn heartbeat(&self, resumed: bool) -> Result<i64> {
+        self.run(move |writer| writer.heartbeat(resumed)).await
+    }
+
+    async fn time(&self) -> Result<i64> {
+        let sql = "SELECT time FROM service";
+        self.read(move |it| Ok(it.connection.query_row(sql, [], |row| row.get(0))?)).await
     }
 
     async fn advance_time(&self, ms: i64) -> Result<()> {
         let sql = "UPDATE service SET time = time + ?";
-        self.run(move |database| Ok(database.connection.execute(sql, [ms]).map(drop)?)).await
+        self.write(move |it| Ok(it.connection.execute(sql, [ms]).map(drop)?)).await
     }
 
     async fn alias(&self, key: Digest) -> Result<Option<MatchId>> {
-        let sql = "SELECT id FROM aliases WHERE key = ?";
-        self.run(move |database| Ok(rows(&database.connection, sql, [key.0], match_id)?.pop()))
-            .await
+        Ok(self.select("SELECT id FROM aliases WHERE key = ?", [key.0], match_id).await?.pop())
     }
 
     async fn swap_alias(
@@ -254,14 +355,14 @@ impl Store for Sqlite {
         let sql = "INSERT INTO aliases VALUES (?1, ?3)
                    ON CONFLICT (key) DO UPDATE SET id = iif(id = ?2, ?3, id) RETURNING id";
         let values = (key.0, expected.map(|id| id.0), new.0);
-        self.run(move |database| Ok(rows(&database.connection, sql, values, match_id)?.pop())).await
+        self.write(move |it| Ok(rows(it.connection, sql, values, match_id)?.pop())).await
     }
 
     async fn claim_bot(&self, bot: BotRow) -> Result<bool> {
         let sql = "INSERT INTO bots VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (name) DO UPDATE SET games = ?3, stream = ?4, seen = ?5 WHERE owner = ?2";
         let values = (bot.name, bot.owner.0, bot.games.join("\n"), bot.stream, bot.seen);
-        self.run(move |database| Ok(database.connection.execute(sql, values)? == 1)).await
+        self.write(move |it| Ok(it.connection.execute(sql, values)? == 1)).await
     }
 
     async fn touch_bots(
@@ -269,17 +370,13 @@ impl Store for Sqlite {
         streams: Vec<(String, i64)>,
         seen: i64,
     ) -> Result<Vec<(String, i64)>> {
-        self.run(move |database| {
-            let transaction = database.connection.transaction()?;
-            let mut current = Vec::new();
+        let sql = "UPDATE bots SET seen = ? WHERE name = ? AND stream = ? RETURNING name, stream";
+        self.write(move |it| {
+            let (mut touch, mut current) = (it.connection.prepare_cached(sql)?, Vec::new());
             for (name, stream) in streams {
-                let mut touch = transaction
-                    .prepare_cached("UPDATE bots SET seen = ? WHERE name = ? AND stream = ?")?;
-                if touch.execute(params![seen, name, stream])? == 1 {
-                    current.push((name, stream));
-                }
+                let touched = touch.query_row(params![seen, name, stream], |row| row.try_into());
+                current.extend(touched.optional()? as Option<(String, i64)>);
             }
-            transaction.commit()?;
             Ok(current)
         })
         .await
@@ -289,37 +386,22 @@ impl Store for Sqlite {
         let sql = "SELECT name, owner, games, stream, seen FROM bots WHERE name >= ? ORDER BY name LIMIT ?";
         let read = |row: &Row<'_>| {
             let (name, owner, games, stream, seen): (_, _, String, _, _) = row.try_into()?;
-            Ok(BotRow {
-                name,
-                owner: Digest(owner),
-                games: games.lines().map(Into::into).collect(),
-                stream,
-                seen,
-            })
+            let games = games.lines().map(Into::into).collect();
+            Ok(BotRow { name, owner: Digest(owner), games, stream, seen })
         };
-        self.run(move |database| rows(&database.connection, sql, (from, limit), read)).await
+        self.select(sql, (from, limit), read).await
     }
 
     async fn seatings(&self, bot: String) -> Result<Vec<MatchId>> {
         let sql =
             "SELECT id FROM seatings JOIN matches ON number = match WHERE bot = ? ORDER BY match";
-        self.run(move |database| rows(&database.connection, sql, [bot], match_id)).await
-    }
-
-    async fn stored_bytes(&self) -> Result<Vec<(Option<Digest>, u64)>> {
-        let sql = "SELECT owner, sum(bytes) FROM (
-                   SELECT owner, length(data) AS bytes FROM matches JOIN records ON match = number
-                   UNION ALL SELECT owner, octet_length(name || games) FROM bots) GROUP BY owner";
-        let read = |row: &Row<'_>| {
-            Ok((row.get::<_, Option<_>>(0)?.map(Digest), row.get::<_, i64>(1)? as u64))
-        };
-        self.run(move |database| rows(&database.connection, sql, [], read)).await
+        self.select(sql, [bot], match_id).await
     }
 
     async fn add_account(&self, name: String, key: Digest, now_ms: i64) -> Result<bool> {
         let sql = "INSERT INTO keys (name, digest, created, revoked) VALUES (?, ?, ?, FALSE)
                    ON CONFLICT DO NOTHING";
-        self.run(move |database| Ok(database.connection.execute(sql, (name, key.0, now_ms))? == 1))
+        self.run(move |writer| Ok(writer.connection.execute(sql, (name, key.0, now_ms))? == 1))
             .await
     }
 
@@ -333,8 +415,8 @@ impl Store for Sqlite {
         let replace = "UPDATE keys SET expires = min(coalesce(expires, ?2), ?2) WHERE name = ?1";
         let add = "INSERT INTO keys SELECT name, ?2, ?3, FALSE, digest, NULL FROM keys
                    WHERE name = ?1 AND account IS NULL";
-        self.run(move |database| {
-            let transaction = database.connection.transaction()?;
+        self.run(move |writer| {
+            let transaction = writer.connection.transaction()?;
             transaction.execute(replace, (&name, expires_ms))?;
             let added = transaction.execute(add, (&name, key.0, now_ms))?;
             transaction.commit()?;
@@ -345,7 +427,7 @@ impl Store for Sqlite {
 
     async fn revoke_keys(&self, name: String) -> Result<bool> {
         let sql = "UPDATE keys SET revoked = TRUE WHERE name = ?";
-        self.run(move |database| Ok(database.connection.execute(sql, [name])? > 0)).await
+        self.run(move |writer| Ok(writer.connection.execute(sql, [name])? > 0)).await
     }
 
     async fn keys(&self) -> Result<Vec<KeyRow>> {
@@ -354,32 +436,28 @@ impl Store for Sqlite {
             let (digest, account) = (Digest(digest), Digest(account));
             Ok(KeyRow { name, digest, account, created_ms, expires_ms, revoked })
         };
-        self.run(move |database| {
-            let sql = keys_sql("keys", file::format(&database.connection)?);
-            rows(&database.connection, &sql, [], read)
+        self.read(move |it| {
+            let sql = keys_sql("keys", file::format(it.connection)?);
+            rows(it.connection, &sql, [], read)
+        })
+        .await
+    }
+
+    async fn check(&self) -> Result<Vec<String>> {
+        self.read(|it| {
+            let sql = "SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok'";
+            let mut faults: Vec<String> = rows(it.connection, sql, [], |row| row.get(0))?;
+            faults
+                .extend(journal::each_entry(it.connection, |_| Ok(())).err().map(|error| error.0));
+            Ok(faults)
         })
         .await
     }
 
     async fn backup(&self, to: &Path) -> Result<()> {
-        let to = to.to_owned();
-        self.run(move |database| {
-            let failed = |error| StoreError(format!("{}: {error}", to.display()));
-            if !file::create_private(&to).map_err(failed)? {
-                return Err(failed(StoreError("it exists; name a new file".into())));
-            }
-            // VACUUM INTO reads one snapshot, where the backup API starts again at every write.
-            let copy = || {
-                let to = to.canonicalize()?;
-                database.connection.execute("VACUUM INTO ?", [to.to_string_lossy()])?;
-                std::fs::File::options().write(true).open(&to)?.sync_all()?;
-                // The new file's name is not durable until its folder is.
-                std::fs::File::open(to.with_file_name("."))?.sync_all()?;
-                Ok(())
-            };
-            copy().inspect_err(|_| drop(std::fs::remove_file(&to))).map_err(failed)
-        })
-        .await
+        let path = to.to_owned();
+        let copied = self.read(move |it| backup::backup(it.connection, &path)).await;
+        copied.map_err(|error| StoreError(format!("{}: {error}", to.display())))
     }
 
     fn listen(&self) -> Option<mpsc::Receiver<Notice>> {
@@ -387,8 +465,14 @@ impl Store for Sqlite {
     }
 
     async fn close(&self) {
+        // The writer must be the last, to fold the log into the file.
+        if let Some(readers) = &self.readers {
+            let _all = readers.permits.acquire_many(READERS).await;
+            readers.permits.close();
+            readers.idle.lock().clear();
+        }
         let (reply, closed) = oneshot::channel();
-        let _ = self.jobs.send(Job::Close(reply));
+        let _ = self.jobs.send(WriterJob::Close(reply));
         let _ = closed.await;
     }
 }

@@ -38,7 +38,10 @@ pub async fn check(
     }
     let verified = verify.output().unwrap();
     assert!(verified.status.success(), "{}", String::from_utf8_lossy(&verified.stderr));
-    assert_eq!(count_matches(server).await, played.len(), "a repeated create made another match");
+    let checked = command(&["check", "--store", &server.store]).output().unwrap();
+    assert!(checked.status.success(), "{checked:?}");
+    let listed = server.list("", proto::ListMatchesRequest::default()).await.unwrap();
+    assert_eq!(listed.len(), played.len(), "a repeated create made another match");
     events
 }
 
@@ -73,17 +76,5 @@ fn check_events(seen: &[SeenEvent], log: &[Event]) {
             (seen.seq, seen.time, keys(serde_json::to_value(seen).unwrap())),
             (event.seq, event.time, keys(serde_json::to_value(event).unwrap()))
         );
-    }
-}
-
-async fn count_matches(server: &Server) -> usize {
-    let (mut count, mut page_token) = (0, String::new());
-    loop {
-        let request = proto::ListMatchesRequest { page_token, ..Default::default() };
-        let page = server.matches().list_matches(request).await.unwrap().into_inner();
-        (count, page_token) = (count + page.matches.len(), page.next_page_token);
-        if page_token.is_empty() {
-            return count;
-        }
     }
 }

@@ -10,6 +10,9 @@ use super::balancer::{Balancer, PATIENCE};
 use super::{fork, remote};
 use crate::calls::*;
 
+/// Owns every match.
+pub const KEY: &str = "the key of the storm's app";
+
 /// Each table has its own players. With "silent" the match has a clock, and that seat never moves.
 const LINEUPS: [&[&str]; super::TABLES] = [
     &["reserved", "reserved"],
@@ -57,8 +60,9 @@ pub async fn play(balancer: &Balancer, table: usize, mut dice: Dice) -> Told {
         listed: true,
         ..order(&names)
     };
-    let create =
-        async |channel| MatchServiceClient::new(channel).create_match(request.clone()).await;
+    let create = async |channel| {
+        MatchServiceClient::new(channel).create_match(by(KEY, request.clone())).await
+    };
     let (first, second) = tokio::join!(
         balancer.call(fork(&mut dice), create),
         balancer.call(fork(&mut dice), create)
