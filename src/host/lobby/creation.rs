@@ -211,7 +211,10 @@ impl Lobby {
             (create.ephemeral, create.rules.clone(), create.memory.take());
         let config = self.config(id, requester, create).await?;
         let stacked = config.header.practice.as_ref().is_some_and(|it| !it.decks.is_empty());
-        let heavy = stacked || !events.is_empty() || is_large(&rules);
+        // Quick bots make their first moves as the match is built.
+        let bots =
+            config.header.players.iter().filter(|player| player.name.parse::<BotName>().is_ok());
+        let heavy = stacked || !events.is_empty() || is_large(&rules) || bots.count() > 1;
         let (context, games) = (&self.matches.context, self.matches.games.clone());
         let memory = context.budget.reserve(requester.tenant, 0)?;
         let build = move |job: &Job<'_>| {
