@@ -31,7 +31,7 @@ async fn a_gzip_request_is_unpacked_within_the_limits_of_a_plain_one() {
     let server = Server::start().await;
     let rules = |padding: usize| {
         let text = format!("name = 'padded'\nextends = 'skyjo'\n#{}", "-".repeat(padding));
-        proto::GetRulesRequest { rules: toml(&text), ..Default::default() }.encode_to_vec()
+        proto::GetRulesRequest { rules: toml(&text) }.encode_to_vec()
     };
     let (small, huge) = (gzip(&rules(20_000)), gzip(&rules(1 << 20)));
     let mut understated = huge.clone();
