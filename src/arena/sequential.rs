@@ -55,7 +55,7 @@ pub(super) struct Equivalence {
 }
 
 const MIN_DEALS: u32 = 100;
-const UNSEEN_STROKES: f64 = 20.0;
+const UNSEEN_STROKES: f64 = 50.0;
 
 impl Equivalence {
     /// `margin` is in strokes over the whole deal, as `difference` is.

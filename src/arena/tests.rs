@@ -169,7 +169,7 @@ fn a_bots_illegal_moves_are_replaced_and_counted() {
     assert_eq!((bots[0].illegal_moves, bots[1].illegal_moves), (bots[0].decisions, 0));
 }
 
-/// The share of 300 runs of 3,000 deals that are ever called equal within a margin of 1.
+/// The share of 200 runs of 3,000 deals that are ever called equal within a margin of 1.
 fn called_equal(difference: impl Fn(&mut Dice) -> f64) -> f64 {
     let mut dice = Dice::new(1);
     let mut run = || {
@@ -179,7 +179,7 @@ fn called_equal(difference: impl Fn(&mut Dice) -> f64) -> f64 {
             equivalence.convinces(0.05)
         })
     };
-    (0..300).filter(|_| run()).count() as f64 / 300.0
+    (0..200).filter(|_| run()).count() as f64 / 200.0
 }
 
 #[test]

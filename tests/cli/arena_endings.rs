@@ -128,3 +128,21 @@ fn a_crashed_bot_can_be_started_again_and_forfeits_one_match_for_each_crash() {
     assert!(crashes > 0 && report["matches"] == 20);
     assert_eq!([&report["bots"][0]["forfeits"], &report["bots"][0]["timeouts"]], [crashes, 0]);
 }
+
+#[test]
+fn a_bot_that_hangs_leaves_the_first_match_that_it_lost_and_no_verdict() {
+    let dir = tempfile::tempdir().unwrap();
+    let bots = format!("{},greedy", script(dir.path(), "sleep 600"));
+    let mut arena =
+        command(&["arena", "--bots", &bots, "--decision-ms=500", "--concurrency=1", "--logs"]);
+    let run = finish(arena.arg(dir.path()).env("BACKNINE_FIRST_ANSWER", "600").spawn().unwrap());
+    run.fails(1, "stopped answering in time");
+    assert!(
+        run.stdout.contains(" forfeited ") && !run.stdout.contains("is better"),
+        "{}",
+        run.stdout
+    );
+    let kept = dir.path().join("failed/match-0001.jsonl");
+    let asked = parsed(backnine(&["replay", kept.to_str().unwrap(), "--ask=greedy", "--json"]));
+    assert_eq!([&asked["seat"], &asked["played"]], [&0.into(), &Value::Null]);
+}

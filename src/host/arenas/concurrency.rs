@@ -43,6 +43,11 @@ impl ConcurrencyControl {
         self.concurrency
     }
 
+    /// Whether some bot has lost its latest match on time.
+    pub fn has_silent_bot(&self) -> bool {
+        self.silent_since.iter().any(Option::is_some)
+    }
+
     /// Takes note of a match, which began with `running` matches running. `bots` are by seat.
     pub fn update(
         &mut self,

@@ -78,6 +78,8 @@ impl ArenaHandle {
 struct HostedArena<R> {
     plan: Arc<ArenaPlan>,
     handle: Arc<ArenaHandle>,
+    /// While some bot forfeits every match on time, the first of those, with its number.
+    first_forfeit: Mutex<Option<(u32, Log, Permit)>>,
     /// The bot that has made the arena stop.
     stalled: Mutex<Option<Stalled>>,
     unfinished: Mutex<Vec<(proto::ArenaLog, Permit)>>,
@@ -106,6 +108,7 @@ pub(super) async fn run<R: MatchRunner>(
     let local = runner.work(move |_| LocalArena::new(same).map(Arc::new)).await?;
     let hosted = Arc::new(HostedArena {
         control: Mutex::new(ConcurrencyControl::new(&plan)),
+        first_forfeit: Mutex::default(),
         stalled: Mutex::default(),
         unfinished: Mutex::default(),
         plan: plan.clone(),
@@ -121,7 +124,9 @@ pub(super) async fn run<R: MatchRunner>(
         while batches.join_next().await.is_some() {}
     }
     batches.shutdown().await;
-    let (unfinished, _memory): (Vec<_>, Vec<_>) = hosted.unfinished.lock().drain(..).unzip();
+    let (mut unfinished, _memory): (Vec<proto::ArenaLog>, Vec<_>) =
+        hosted.unfinished.lock().drain(..).unzip();
+    unfinished.sort_by_key(|log| log.number);
     for unfinished_logs in pieces(unfinished) {
         let update = proto::RunArenaResponse { unfinished_logs, ..hosted.update(&results) };
         let _ = updates.send(Ok(update)).await;
@@ -274,24 +279,36 @@ impl<R: MatchRunner> HostedArena<R> {
             let read = move |job: &Job<'_>| {
                 (Played::from_log(&plan, &log, || job.keep_going()), log, memory)
             };
-            let (played, mut log, memory) = self.runner.work(read).await?;
+            let (played, log, memory) = self.runner.work(read).await?;
             let played = played?;
             logs.reserve(played.log.as_ref().map_or(0, Vec::len))?;
-            let noted =
-                self.control.lock().update(&self.plan, &bots, &played, began..ended, concurrency);
+            let noted = {
+                let (mut control, mut first) = (self.control.lock(), self.first_forfeit.lock());
+                let noted = control.update(&self.plan, &bots, &played, began..ended, concurrency);
+                *first = first
+                    .take()
+                    .or(Some((number, log, memory)))
+                    .filter(|_| control.has_silent_bot());
+                noted
+            };
             if let Err(stalled) = noted {
-                self.stalled.lock().get_or_insert(stalled);
-                self.handle.stop(true);
-                // The bot's trouble began with the first decision that it did not answer.
-                let late = log.events.iter().find(|event| event.timed_out).map(|event| event.seq);
-                log.events
-                    .truncate(late.map_or(usize::MAX, |seq| log.decision_of(seq) as usize - 1));
-                self.keep_unfinished(number, log, memory).await?;
-                return Ok(None);
+                return self.give_up(stalled).await.map(|()| None);
             }
             matches.push(played);
         }
         Ok(Some(PlayedDeal { deal, matches }))
+    }
+
+    /// Stops the arena, and keeps the bot's first forfeit up to the decision that it did not answer.
+    async fn give_up(&self, stalled: Stalled) -> Result<()> {
+        self.stalled.lock().get_or_insert(stalled);
+        self.handle.stop(true);
+        let Some((number, mut log, memory)) = self.first_forfeit.lock().take() else {
+            return Ok(());
+        };
+        let late = log.events.iter().find(|event| event.timed_out).map(|event| event.seq);
+        log.events.truncate(late.map_or(usize::MAX, |seq| log.decision_of(seq) as usize - 1));
+        self.keep_unfinished(number, log, memory).await
     }
 
     async fn keep_unfinished(&self, number: u32, log: Log, memory: Permit) -> Result<()> {
