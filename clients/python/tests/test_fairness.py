@@ -175,7 +175,7 @@ def test_a_match_whose_players_came_and_went_before_the_deal_is_checked(client, 
     leaver, early = client.join(match.match_id), client.join(match.match_id)
     late = client.join(match.match_id)
     leaver.resign()
-    with grpc.insecure_channel(server.address) as channel:
+    with grpc.insecure_channel(server.address.removeprefix("http://")) as channel:
         host = [("authorization", f"Bearer {match.token}")]
         start = v1.StartMatchRequest(match_id=match.match_id)
         v1.MatchServiceStub(channel).StartMatch(start, metadata=host)

@@ -84,7 +84,8 @@ function happening(event: SeenEvent, cast: Cast): string {
   const { kind } = event;
   const the = (card?: string): string => (card === undefined ? "a card" : `the ${figure(card)}`);
   const at = (slot = 0): string => place(slot, cast.columns);
-  const named = (name: string): string => (name ? who({ ...cast, names: [name], me: -1 }) : "A player");
+  const named = (name: string): string =>
+    name ? who({ ...cast, names: [name], me: -1 }) : "A player";
   const player = who(cast, seatOf(event));
   switch (kind.case) {
     case "joined":
