@@ -117,6 +117,21 @@ async fn all_who_ask_for_a_rematch_meet_in_one_that_nobody_else_can_join() {
 }
 
 #[tokio::test]
+async fn a_rematch_keeps_the_labels_and_the_users() {
+    let (server, key) = (Server::start().await, fresh_id());
+    let mut request = order(&["reserved", "greedy"]);
+    request.labels.insert("league".into(), "north".into());
+    request.players[0].user_id = "ann".into();
+    let (labels, tickets) =
+        (request.labels.clone(), server.try_create(&key, request).await.unwrap());
+    let (id, token) = (&tickets.match_id, &tickets.seat_tokens[0]);
+    server.abort(&key, id).await.unwrap();
+    let next = server.rematch(token, json!({"matchId": id})).await.unwrap();
+    let info = server.info(&key, &next.match_id).await;
+    assert_eq!((info.labels, &*info.players[0].user_id), (labels, "ann"));
+}
+
+#[tokio::test]
 async fn twenty_strangers_at_once_make_ten_matches() {
     pair_twenty_strangers(&[Server::start().await]).await;
 }

@@ -94,7 +94,10 @@ fn asker(live: &LiveMatch, snapshot: &Snapshot, caller: Caller) -> Result<Option
 fn like(old: &LiveMatch, _: &Job<'_>) -> CreateRequest {
     let (config, snapshot) = (old.config(), old.state.lock().snapshot.clone());
     let player = |seat: &SeatState| match seat.holder() {
-        Some(holder) => wire::player(PlayerKind::Reserved, &*holder.name),
+        Some(holder) => proto::Player {
+            user_id: seat.user_id.to_string(),
+            ..wire::player(PlayerKind::Reserved, &*holder.name)
+        },
         None if seat.is_bot() => wire::player(PlayerKind::Bot, &*seat.name),
         None => wire::player(PlayerKind::Open, ""),
     };
@@ -109,6 +112,7 @@ fn like(old: &LiveMatch, _: &Job<'_>) -> CreateRequest {
         ..log.header
     };
     CreateRequest {
+        labels: config.labels,
         listed: old.listed,
         ephemeral: old.ephemeral,
         await_nonces: config.await_nonces,
