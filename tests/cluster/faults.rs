@@ -171,11 +171,14 @@ async fn reads_that_hang_do_not_hold_up_a_move() {
     let tickets = server.create(order(&["reserved", "greedy"])).await;
     let (id, token) = (&tickets.match_id, &tickets.seat_tokens[0]);
     let request = move_request(id, server.decision(token, id).await.decision_id, flip(0));
+    // One account can take only half the connections.
+    let keys = [server.new_key("first").await, server.new_key("second").await];
     let session = sql(&server.store, "BEGIN; LOCK backnine.bots").await;
     let mut reads = tokio::task::JoinSet::new();
-    for _ in 0..40 {
+    for key in keys.iter().cycle().take(40) {
+        let request = by(key, proto::ListBotsRequest::default());
         let mut bots = BotServiceClient::new(server.channel.clone());
-        reads.spawn(async move { bots.list_bots(proto::ListBotsRequest::default()).await });
+        reads.spawn(async move { bots.list_bots(request).await });
     }
     let waiting = "SELECT FROM pg_locks WHERE relation = 'backnine.bots'::regclass AND NOT granted";
     eventually("the reads taking every connection", async || {
