@@ -9,7 +9,7 @@ use super::plan::ArenaPlan;
 use super::played::{Played, PlayedDeal};
 use super::rating::Ratings;
 use super::tally::{BotTotals, Tally};
-use super::verdict::Judge;
+use super::verdict::Verdicts;
 use crate::proto;
 
 /// The chance that a bot with no memory is ever said to remember deals.
@@ -39,7 +39,7 @@ impl ArenaResults {
         let tally = plan.resumed.as_ref().map_or_else(|| Tally::new(&plan), |it| it.tally.clone());
         ArenaResults {
             began: Instant::now(),
-            concluded: Judge { plan: &plan, tally: &tally }.has_concluded(),
+            concluded: Verdicts { plan: &plan, tally: &tally }.has_concluded(),
             tally,
             early: BTreeMap::new(),
             logs: Vec::new(),
@@ -85,7 +85,7 @@ impl ArenaResults {
             && let Some(played) = self.early.remove(&self.tally.deals)
         {
             self.tally.count(&self.plan, &played);
-            self.concluded = self.judge().has_concluded();
+            self.concluded = self.verdicts().has_concluded();
             let numbered = (self.plan.first_match(&played.deal)..=u32::MAX).zip(played.matches);
             let log = |(number, played): (u32, Played)| {
                 Some(proto::ArenaLog { number, file: played.log? })
@@ -96,7 +96,7 @@ impl ArenaResults {
 
     /// The results so far, without the seed.
     pub fn report(&self) -> proto::ArenaReport {
-        let (plan, tally, judge) = (&self.plan, &self.tally, self.judge());
+        let (plan, tally, verdicts) = (&self.plan, &self.tally, self.verdicts());
         let ratings = tally.ratings.as_ref().map(Ratings::estimates).unwrap_or_default();
         let bot = |(index, totals): (usize, &BotTotals)| proto::ArenaBot {
             name: plan.bots[index].name.clone(),
@@ -120,8 +120,8 @@ impl ArenaResults {
                 bot: Some(bot as u32),
                 opponent: Some(later as u32),
                 lead: pair.ratio.estimate(),
-                better: judge.better(bot, later).map(|bot| bot as u32),
-                equal: judge.equal(bot, later),
+                better: verdicts.better(bot, later).map(|bot| bot as u32),
+                equal: verdicts.equal(bot, later),
             })
         };
         let bots = plan.bots.len();
@@ -131,7 +131,7 @@ impl ArenaResults {
             let round = plan.round();
             notices.push(format!("not every table has played; one round takes {round} matches"));
         }
-        let best = judge.best();
+        let best = verdicts.best();
         proto::ArenaReport {
             game: plan.rules().name().into(),
             seats: plan.seats() as u32,
@@ -145,7 +145,7 @@ impl ArenaResults {
             best: best.map(|bot| bot as u32),
             luck_removed: plan.luck.is_some(),
             notices,
-            equal: best.is_none() && judge.all_equal(),
+            equal: best.is_none() && verdicts.all_equal(),
             concluded: self.concluded,
         }
     }
@@ -155,8 +155,8 @@ impl ArenaResults {
         proto::ArenaReport { seed: Some(self.plan.seed), ..self.report() }
     }
 
-    fn judge(&self) -> Judge<'_> {
-        Judge { plan: &self.plan, tally: &self.tally }
+    fn verdicts(&self) -> Verdicts<'_> {
+        Verdicts { plan: &self.plan, tally: &self.tally }
     }
 
     fn seconds(&self) -> f64 {

@@ -9,12 +9,12 @@ const RISK: f64 = 0.05;
 
 /// Reads a tally by the sequential test if the plan has one, and else by the 95% intervals.
 #[derive(Clone, Copy)]
-pub(super) struct Judge<'a> {
+pub(super) struct Verdicts<'a> {
     pub plan: &'a ArenaPlan,
     pub tally: &'a Tally,
 }
 
-impl Judge<'_> {
+impl Verdicts<'_> {
     /// Whether the sequential test has no more to find out.
     pub fn has_concluded(self) -> bool {
         let is_settled = |(bot, later)| self.better(bot, later).is_some() || self.equal(bot, later);

@@ -65,8 +65,8 @@ impl Search {
 /// A penalty for not ending the hole, so that two bots never wait for each other for ever. It is 0
 /// until a hole is far longer than usual, and then grows with each turn.
 pub(super) fn delay_cost(position: &BotPosition<'_>) -> f32 {
-    let patience = 12 + 2 * position.layout.rules.grid_size() as u32;
-    let late = position.turns.saturating_sub(patience) as f32;
+    let usual_turns = 12 + 2 * position.layout.rules.grid_size() as u32;
+    let late = position.turns.saturating_sub(usual_turns) as f32;
     0.003 * late * late * position.layout.deck.variance.sqrt().max(1.0)
 }
 

@@ -12,7 +12,7 @@ pub(super) fn uncancelled<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> impl Future<Output = Result<T>> + Send {
     let work = AssertUnwindSafe(work).catch_unwind();
-    let mut unfinished = Unfinished(Some(Box::pin(work)));
+    let mut unfinished = SpawnOnDrop(Some(Box::pin(work)));
     async move {
         let outcome = OptionFuture::from(unfinished.0.as_mut()).await;
         drop(unfinished.0.take());
@@ -21,9 +21,9 @@ pub(super) fn uncancelled<T: Send + 'static>(
 }
 
 /// Work that gets a task of its own if it is dropped. Most never needs one.
-struct Unfinished<T: Send + 'static>(Option<BoxFuture<'static, T>>);
+struct SpawnOnDrop<T: Send + 'static>(Option<BoxFuture<'static, T>>);
 
-impl<T: Send + 'static> Drop for Unfinished<T> {
+impl<T: Send + 'static> Drop for SpawnOnDrop<T> {
     fn drop(&mut self) {
         if let Some(work) = self.0.take()
             && let Ok(runtime) = tokio::runtime::Handle::try_current()

@@ -17,7 +17,7 @@ use tower::Service;
 use super::call_details::SharedDetails;
 use super::connect::json::to_json;
 use super::gzip;
-use super::methods::{Encoding, Methods};
+use super::methods::{Framing, Methods};
 use super::reply::{Interruptible, MeteredReply};
 use super::request::{RequestReader, SMALL_MESSAGE};
 use super::services::Services;
@@ -54,9 +54,7 @@ impl Service<Request<Body>> for Metered {
         let this = self.clone();
         Box::pin(async move {
             match gzip::negotiate(request.headers_mut()) {
-                Ok(true) => {
-                    request.extensions_mut().get_or_insert_default::<Encoding>().gzip = true
-                }
+                Ok(true) => request.extensions_mut().get_or_insert_default::<Framing>().gzip = true,
                 Ok(false) => {}
                 Err(refusal) => return Ok(refusal.into_http()),
             }
@@ -89,7 +87,7 @@ impl Metered {
             context.budget.acquire(tenant, Resource::CallMemory, CALL_SIZE)?,
         );
         let method = methods.get(head.uri.path());
-        let encoding: Encoding = head.extensions.get().copied().unwrap_or_default();
+        let encoding: Framing = head.extensions.get().copied().unwrap_or_default();
         let (streams, is_list, mut max_answer) =
             (method.server_streams, method.is_list, method.max_answer);
         let json_output =

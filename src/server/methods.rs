@@ -21,7 +21,7 @@ const MAX_DEPTH: u32 = 16;
 
 /// How a call's messages are written, if not as in gRPC. It is an extension of the request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Encoding {
+pub(super) struct Framing {
     pub json: bool,
     /// The request's body is its one message, with no prefix.
     pub bare: bool,

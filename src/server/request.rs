@@ -14,7 +14,7 @@ use tonic::body::Body;
 
 use super::connect::json::{from_json, put_frame};
 use super::gzip;
-use super::methods::{Encoding, Method, PREFIX, USUAL_REQUEST, count_objects};
+use super::methods::{Framing, Method, PREFIX, USUAL_REQUEST, count_objects};
 use crate::host::{Caller, Error, Host, Result};
 use crate::proto::ErrorReason;
 use crate::scheduler::{Job, Permit, Resource, size_text};
@@ -43,7 +43,7 @@ const FOREIGN_PAUSE: Duration = Duration::from_millis(2);
 
 pub(super) struct RequestReader {
     pub host: Arc<Host>,
-    pub encoding: Encoding,
+    pub encoding: Framing,
     pub method: Method,
     pub caller: Caller,
     pub body: Body,

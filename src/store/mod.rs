@@ -23,7 +23,7 @@ pub(crate) use id::{Digest, MatchId, random, random_id};
 pub(crate) use index::{IndexEntry, ListPosition, Scan, Searchable};
 pub(crate) use list::{Filter, list};
 pub(crate) use rows::{
-    Append, BotRow, KeyRow, MatchRow, NewMatch, Notice, Stored, Summary, Turn, Upkeep,
+    Append, BotRow, KeyRow, Maintenance, MatchRow, NewMatch, Notice, Stored, Summary, Turn,
 };
 pub(crate) use wall_clock::wall_time_bounds;
 
@@ -101,19 +101,19 @@ pub(crate) trait Store: Send + Sync {
     /// Some matches whose work was due by `due_by`. Nobody is given them again before `until`.
     async fn claim_due(&self, due_by: i64, until: i64, limit: u32) -> Result<Vec<MatchId>>;
 
-    /// The same for [`Upkeep`], in wall time. With each comes whether its row is still of format 1;
+    /// The same for [`Maintenance`], in wall time. With each comes whether its row is still of format 1;
     /// those are due at a time below 0.
-    async fn claim_upkeep(
+    async fn claim_maintenance(
         &self,
         due_by_ms: i64,
         until_ms: i64,
         limit: u32,
     ) -> Result<Vec<(MatchId, bool)>>;
 
-    /// Stores each match's upkeep, unless its last event is no longer this one.
-    async fn finish_upkeep(&self, done: Vec<(MatchId, u32, Upkeep)>) -> Result<()>;
+    /// Stores each match's maintenance, unless its last event is no longer this one.
+    async fn finish_maintenance(&self, done: Vec<(MatchId, u32, Maintenance)>) -> Result<()>;
 
-    /// Gives up a damaged match's upkeep, and puts off its work until this time.
+    /// Gives up a damaged match's maintenance, and puts off its work until this time.
     async fn set_aside(&self, id: MatchId, until: i64) -> Result<()>;
 
     /// Clears away what deleted rows leave behind. A server calls it every second.

@@ -115,7 +115,7 @@ pub(crate) struct MatchRow {
 
 /// What a server does for a stored match in the background, once.
 #[derive(Clone, Debug)]
-pub(crate) enum Upkeep {
+pub(crate) enum Maintenance {
     /// Gives a migrated match the row that this format has.
     Refresh(Summary, Turn),
     /// Replaces all the records of a finished match with these bytes.

@@ -304,10 +304,10 @@ async fn an_owners_bytes_follow_appends_packing_bots_and_deletions() {
             store.append(last(number, 1, "bcd")).await.unwrap();
         }
         assert_eq!(bytes().await, 20);
-        let claim = || store.claim_upkeep(i64::MAX - 1, i64::MAX, 9);
+        let claim = || store.claim_maintenance(i64::MAX - 1, i64::MAX, 9);
         assert_eq!((claim().await.unwrap().len(), claim().await.unwrap().len()), (2, 0));
-        let pack = |number, seq| (id(number), seq, Upkeep::Pack(b"z".into()));
-        store.finish_upkeep(vec![pack(1, 2), pack(2, 1)]).await.unwrap();
+        let pack = |number, seq| (id(number), seq, Maintenance::Pack(b"z".into()));
+        store.finish_maintenance(vec![pack(1, 2), pack(2, 1)]).await.unwrap();
         assert_eq!((bytes().await, records(&store, 1, 0).await.unwrap()), (17, "z".into()));
         store.create(new(3)).await.unwrap();
         store.append(append(3, 1, "unfolded")).await.unwrap();

@@ -162,7 +162,7 @@ async fn a_finished_match_is_packed_and_pruning_gives_the_disk_back() {
             proto::replay_service_client::ReplayServiceClient::new(server.channel.clone());
         replays.import_log(import).await.unwrap();
     }
-    let unpacked = "SELECT count(*) FROM matches WHERE upkeep IS NOT NULL";
+    let unpacked = "SELECT count(*) FROM matches WHERE maintenance IS NOT NULL";
     eventually("packing", async || (count(&server.store, unpacked) == 0).then_some(())).await;
 
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());

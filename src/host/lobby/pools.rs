@@ -34,7 +34,7 @@ pub(crate) struct Pools {
 }
 
 /// A checked request.
-struct Entrant {
+struct Joiner {
     caller: Caller,
     /// Its fingerprint is the pool's.
     requester: Requester,
@@ -53,16 +53,16 @@ impl Pools {
         caller: Caller,
         request: proto::JoinOrCreateRequest,
     ) -> Result<proto::JoinOrCreateResponse> {
-        let entrant = self.check(caller, request)?;
-        let (pools, turn) = (self.clone(), self.turn(entrant.pool).await);
+        let joiner = self.check(caller, request)?;
+        let (pools, turn) = (self.clone(), self.turn(joiner.pool).await);
         uncancelled(async move {
             let _turn = turn;
-            pools.seat(&entrant).await
+            pools.seat(&joiner).await
         })
         .await
     }
 
-    fn check(&self, caller: Caller, request: proto::JoinOrCreateRequest) -> Result<Entrant> {
+    fn check(&self, caller: Caller, request: proto::JoinOrCreateRequest) -> Result<Joiner> {
         let proto::JoinOrCreateRequest { request_id, pool, template, name, user_id } = request;
         let owner = self.lobby.matches.auth.authorize(caller)?;
         check_name(&name)?;
@@ -82,7 +82,7 @@ impl Pools {
         // With no account, nobody could read it.
         let user_id = owner.map_or(String::new(), |_| user_id);
         let join = proto::JoinMatchRequest { request_id, name, user_id, ..Default::default() };
-        Ok(Entrant { caller, requester, pool, template, join })
+        Ok(Joiner { caller, requester, pool, template, join })
     }
 
     async fn turn(&self, pool: Digest) -> OwnedMutexGuard<()> {
@@ -100,14 +100,14 @@ impl Pools {
         turn.lock_owned().await
     }
 
-    async fn seat(&self, entrant: &Entrant) -> Result<proto::JoinOrCreateResponse> {
-        let requester = &entrant.requester;
+    async fn seat(&self, joiner: &Joiner) -> Result<proto::JoinOrCreateResponse> {
+        let requester = &joiner.requester;
         let key = alias(requester.owner, &[b"request", requester.request_id.as_bytes()]);
-        let mut chosen = self.target(entrant, key).await?;
+        let mut chosen = self.target(joiner, key).await?;
         for _ in 0..MAX_ATTEMPTS {
             if let Some(id) = chosen
                 && let Some(live) = self.find(id).await?
-                && let Some(joined) = self.join(entrant, live).await?
+                && let Some(joined) = self.join(joiner, live).await?
             {
                 let proto::JoinMatchResponse { seat, seat_token } = joined;
                 return Ok(proto::JoinOrCreateResponse {
@@ -116,8 +116,8 @@ impl Pools {
                     seat_token,
                 });
             }
-            if let Some(waiting) = self.waiting_match(entrant).await? {
-                chosen = self.swap(entrant, key, chosen, waiting).await?;
+            if let Some(waiting) = self.waiting_match(joiner).await? {
+                chosen = self.swap(joiner, key, chosen, waiting).await?;
             }
         }
         Err(Error::new(
@@ -129,17 +129,17 @@ impl Pools {
     /// Gives none if the match has no seat left, and never gave one to this request.
     async fn join(
         &self,
-        entrant: &Entrant,
+        joiner: &Joiner,
         live: Arc<LiveMatch>,
     ) -> Result<Option<proto::JoinMatchResponse>> {
-        let (matches, caller) = (&self.lobby.matches, entrant.caller);
+        let (matches, caller) = (&self.lobby.matches, joiner.caller);
         let (same, scheduler) = (live.clone(), &matches.context.scheduler);
         let made_for = scheduler
             .run_if(live.is_large(), caller.tenant, move |_: &Job<'_>| same.config().request);
-        if made_for.await? != entrant.requester.fingerprint {
+        if made_for.await? != joiner.requester.fingerprint {
             return Err(Error::reused_request());
         }
-        let (auth, request) = (matches.auth.clone(), entrant.join.clone());
+        let (auth, request) = (matches.auth.clone(), joiner.join.clone());
         let join = move |live: &LiveMatch, state: &LiveState, draft: &mut Draft| {
             let joined = match draft_join(&auth, live, state, draft, caller, &request) {
                 Err(Error { reason: ErrorReason::SeatTaken | ErrorReason::MatchOver, .. }) => {
@@ -156,18 +156,18 @@ impl Pools {
     }
 
     /// The pool's waiting match, which is made if need be. None if another server got in first.
-    async fn waiting_match(&self, entrant: &Entrant) -> Result<Option<MatchId>> {
+    async fn waiting_match(&self, joiner: &Joiner) -> Result<Option<MatchId>> {
         let matches = &self.lobby.matches;
-        let current = self.target(entrant, entrant.pool).await?;
+        let current = self.target(joiner, joiner.pool).await?;
         if let Some(id) = current {
             let mut live = self.find(id).await?;
             if live.is_none() {
                 // The server that moved the alias here has yet to make the match, or has died.
-                matches.driver.create(self.prepare(entrant, id).await?).await?;
+                matches.driver.create(self.prepare(joiner, id).await?).await?;
                 live = self.find(id).await?;
             }
             // A request that is refused here leaves no alias in the store.
-            let user_id = entrant.join.user_id.clone();
+            let user_id = joiner.join.user_id.clone();
             let is_open = move |live: &LiveMatch, snapshot: &Snapshot| {
                 let is_open = takes_players(snapshot);
                 if is_open {
@@ -183,36 +183,36 @@ impl Pools {
         }
         // The alias moves only to a match that can be made, so that none is left pointing nowhere.
         let id = MatchId(random());
-        let unsaved = self.prepare(entrant, id).await?;
+        let unsaved = self.prepare(joiner, id).await?;
         matches.check_room(&unsaved)?;
-        if self.swap(entrant, entrant.pool, current, id).await? != Some(id) {
+        if self.swap(joiner, joiner.pool, current, id).await? != Some(id) {
             return Ok(None);
         }
         matches.driver.create(unsaved).await.map(|_| Some(id))
     }
 
-    async fn prepare(&self, entrant: &Entrant, id: MatchId) -> Result<Unsaved> {
+    async fn prepare(&self, joiner: &Joiner, id: MatchId) -> Result<Unsaved> {
         // Nobody is given its host token: its account's key is its host.
-        let requester = Requester { request_id: random_id(), ..entrant.requester };
-        let create = self.lobby.check(entrant.caller, entrant.template.clone()).await?;
+        let requester = Requester { request_id: random_id(), ..joiner.requester };
+        let create = self.lobby.check(joiner.caller, joiner.template.clone()).await?;
         self.lobby.prepare(id, &requester, create).await
     }
 
-    async fn target(&self, entrant: &Entrant, key: Digest) -> Result<Option<MatchId>> {
+    async fn target(&self, joiner: &Joiner, key: Digest) -> Result<Option<MatchId>> {
         let read = |store: Arc<dyn Store>| async move { store.alias(key).await };
-        self.lobby.matches.context.query(entrant.caller.tenant, read).await
+        self.lobby.matches.context.query(joiner.caller.tenant, read).await
     }
 
     async fn swap(
         &self,
-        entrant: &Entrant,
+        joiner: &Joiner,
         key: Digest,
         expected: Option<MatchId>,
         new: MatchId,
     ) -> Result<Option<MatchId>> {
         let swap =
             |store: Arc<dyn Store>| async move { store.swap_alias(key, expected, new).await };
-        self.lobby.matches.context.query(entrant.caller.tenant, swap).await
+        self.lobby.matches.context.query(joiner.caller.tenant, swap).await
     }
 
     async fn find(&self, id: MatchId) -> Result<Option<Arc<LiveMatch>>> {

@@ -30,8 +30,10 @@ impl Lobby {
         request: proto::RematchRequest,
     ) -> Result<proto::RematchResponse> {
         let old = self.matches.current(&request.match_id).await?;
-        let seat =
-            self.matches.check(&old, move |live, snapshot| asker(live, snapshot, caller)).await?;
+        let seat = self
+            .matches
+            .check(&old, move |live, snapshot| requesting_seat(live, snapshot, caller))
+            .await?;
         check_secret_request_id(&request.request_id)?;
         let lobby = self.clone();
         let live = uncancelled(async move { lobby.open_rematch(caller, old).await }).await?;
@@ -75,7 +77,7 @@ impl Lobby {
 }
 
 /// The seat that asks; none for the host.
-fn asker(live: &LiveMatch, snapshot: &Snapshot, caller: Caller) -> Result<Option<Seat>> {
+fn requesting_seat(live: &LiveMatch, snapshot: &Snapshot, caller: Caller) -> Result<Option<Seat>> {
     let seat = match live.role(snapshot, caller)? {
         Role::Seat(seat) | Role::Absent(seat) => Some(seat),
         Role::Host => None,

@@ -101,10 +101,10 @@ pub(super) fn draft_submit(
         state.snapshot.player(seat).tokens_issued,
     );
     // Each of a seat's tokens has request ids of its own. Stored fingerprints lack the last parts.
-    let asker = [&[seat.index() as u8], request.request_id.as_bytes(), &issued.to_le_bytes()];
+    let requester = [&[seat.index() as u8], request.request_id.as_bytes(), &issued.to_le_bytes()];
     let content = [&id.to_le_bytes(), &mv[..], note.as_bytes(), request.move_text.as_bytes()];
     let asked = Fingerprints {
-        id: fingerprint(&asker[..if issued == 0 { 2 } else { 3 }]),
+        id: fingerprint(&requester[..if issued == 0 { 2 } else { 3 }]),
         content: fingerprint(&content[..if request.move_text.is_empty() { 3 } else { 4 }]),
     };
     let answered = |record: &CommitRecord, snapshot: &Snapshot| {

@@ -11,15 +11,15 @@ use crate::store::Digest;
 
 /// The unfinished matches, as last counted in the store and kept up to date here since.
 #[derive(Default)]
-pub(in crate::host) struct MatchQuota(Mutex<Unfinished>);
+pub(in crate::host) struct MatchQuota(Mutex<MatchCounts>);
 
 #[derive(Default)]
-struct Unfinished {
+struct MatchCounts {
     total: u32,
     by_owner: HashMap<Option<Digest>, u32>,
 }
 
-impl Unfinished {
+impl MatchCounts {
     fn add(&mut self, owner: Option<Digest>, count: i32) {
         self.total = self.total.saturating_add_signed(count);
         let owned = self.by_owner.entry(owner).or_default();
@@ -55,7 +55,7 @@ impl MatchQuota {
 
     /// Replaces the counts with these.
     pub(super) fn reset(&self, counts: impl Iterator<Item = (Option<Digest>, u32)>) {
-        let mut unfinished = Unfinished::default();
+        let mut unfinished = MatchCounts::default();
         counts.for_each(|(owner, count)| unfinished.add(owner, count as i32));
         *self.0.lock() = unfinished;
     }

@@ -113,12 +113,12 @@ pub(in crate::host) fn draft_set_seat(
     let is_reserved = request.player.as_ref().is_some_and(|it| it.kind() == PlayerKind::Reserved);
     let token = if is_reserved { tokens.token("set", &request.request_id) } else { String::new() };
     // The request may have ended the very token that repeats it, so that is checked first.
-    let asker = match caller.credential {
+    let requester = match caller.credential {
         Credential::Token(secret) | Credential::Key { account: secret, .. } => secret.0,
         Credential::Anonymous => [0; 32],
     };
     let asked = Fingerprints {
-        id: fingerprint(&[b"seat", &asker, request.request_id.as_bytes()]),
+        id: fingerprint(&[b"seat", &requester, request.request_id.as_bytes()]),
         content: fingerprint(&[&request.encode_to_vec()]),
     };
     if state.history.answered(asked)?.is_some() {

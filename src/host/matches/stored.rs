@@ -1,4 +1,4 @@
-//! Work on a match as the store has it: reading its log, its upkeep, and deleting a damaged one.
+//! Work on a match as the store has it: reading its log, its maintenance, and deleting a damaged one.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::host::error::{Error, Result};
 use crate::log::Log;
 use crate::proto::{ErrorReason, event::Kind};
 use crate::scheduler::{CallerId, Job, Tenant};
-use crate::store::{MatchId, Store, Stored, Upkeep};
+use crate::store::{Maintenance, MatchId, Store, Stored};
 use crate::wire::Malformed;
 
 /// A match's whole log, for whoever can open the store itself.
@@ -40,7 +40,7 @@ pub(super) async fn pack(
     auth: &Auth,
     cache: &Cache,
     id: MatchId,
-) -> Result<Option<(u32, Upkeep)>> {
+) -> Result<Option<(u32, Maintenance)>> {
     let stored = context.store.load(id, 0).await?.ok_or_else(|| Error::no_match(id))?;
     let owner = auth.tenant_of(owner_of(&stored.config));
     let _memory = context.budget.reserve(owner, 4 * unpacked_size(&stored.records))?;
@@ -48,17 +48,20 @@ pub(super) async fn pack(
     let packed = context.scheduler.run(Tenant { caller: CallerId::token(&id.0), ..owner }, pack);
     let (records, last) = packed.await?.map_err(|error| cache.damaged(id, &error))?;
     let end = last.events.last().filter(|event| matches!(event.kind, Some(Kind::MatchEnded(_))));
-    Ok(end.map(|end| (end.seq, Upkeep::Pack(records))))
+    Ok(end.map(|end| (end.seq, Maintenance::Pack(records))))
 }
 
 /// Derives a match's row anew, and gives its last event.
-pub(super) async fn refresh(cache: &Arc<Cache>, id: MatchId) -> Result<(u32, Upkeep)> {
+pub(super) async fn refresh(cache: &Arc<Cache>, id: MatchId) -> Result<(u32, Maintenance)> {
     let live = cache.current(id).await?;
     let same = live.clone();
     let row = cache.read(&live, move |state| {
         let snapshot = &state.snapshot;
         let last = state.history.events(snapshot.seq.saturating_sub(1)).next();
-        (snapshot.seq, Upkeep::Refresh(same.summary(snapshot, last.as_ref()), same.turn(snapshot)))
+        (
+            snapshot.seq,
+            Maintenance::Refresh(same.summary(snapshot, last.as_ref()), same.turn(snapshot)),
+        )
     });
     let row = row.await;
     cache.evict(live);

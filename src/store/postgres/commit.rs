@@ -12,8 +12,8 @@ use tokio_postgres::Row;
 use super::{Values, match_id, notices, owner};
 use crate::store::index::{Bookkeeping, IndexEntries, IndexEntry, decode};
 use crate::store::{
-    Append, Digest, MatchId, NewMatch, Notice, PACK_AFTER_MS, Result, Summary, Turn, Upkeep, Write,
-    tombstone_ended_ms,
+    Append, Digest, Maintenance, MatchId, NewMatch, Notice, PACK_AFTER_MS, Result, Summary, Turn,
+    Write, tombstone_ended_ms,
 };
 
 pub(super) type Job = (Write, oneshot::Sender<Result<bool>>);
@@ -58,7 +58,7 @@ impl<'a> Statements<'a> {
     async fn create(&mut self, creates: &[&NewMatch]) -> Result<HashSet<MatchId>> {
         let sql = "
             WITH new AS (
-                INSERT INTO backnine.matches (id, owner, state, ended, upkeep, summary, entries, config)
+                INSERT INTO backnine.matches (id, owner, state, ended, maintenance, summary, entries, config)
                 VALUES ($1, $2, $3, $4, $4::bigint + $5, $6, $7, $8) ON CONFLICT (id) DO NOTHING RETURNING id, number),
             head AS (INSERT INTO backnine.heads SELECT id, $9::bigint, $10, number, $2, $11, backnine.unplaced() FROM new),
             record AS (INSERT INTO backnine.records SELECT id, $9, $12 FROM new WHERE $9 > 0),
@@ -143,7 +143,7 @@ impl<'a> Statements<'a> {
         let sql = "
             WITH updated AS (
                 UPDATE backnine.matches SET state = $2, summary = $3, entries = $4,
-                    ended = coalesce(ended, $5), upkeep = coalesce(ended, $5) + $6 WHERE id = $1),
+                    ended = coalesce(ended, $5), maintenance = coalesce(ended, $5) + $6 WHERE id = $1),
             unseated AS (DELETE FROM backnine.seatings WHERE id = $1 AND bot <> ALL($7)),
             seated AS (INSERT INTO backnine.seatings SELECT $1, unnest($7::text[]) ON CONFLICT DO NOTHING RETURNING bot)
             SELECT number, entries, ARRAY(TABLE seated) FROM backnine.matches WHERE id = $1";
@@ -199,7 +199,7 @@ impl<'a> Statements<'a> {
     async fn bury(&mut self, ids: &[&[u8]]) -> Result<()> {
         let sql = "
             WITH gone AS (
-                UPDATE backnine.matches SET state = 0, ended = $2, summary = '', config = '', entries = NULL, upkeep = NULL
+                UPDATE backnine.matches SET state = 0, ended = $2, summary = '', config = '', entries = NULL, maintenance = NULL
                 WHERE id = ANY($1) AND state <> 0 RETURNING id),
             head AS (UPDATE backnine.heads SET seq = -1, due_ms = NULL, turn = NULL, change = backnine.unplaced()
                 WHERE id = ANY(ARRAY(TABLE gone))),
@@ -219,13 +219,18 @@ impl<'a> Statements<'a> {
         Ok(())
     }
 
-    pub async fn finish_upkeep(&mut self, id: MatchId, seq: u32, upkeep: &Upkeep) -> Result<()> {
+    pub async fn finish_maintenance(
+        &mut self,
+        id: MatchId,
+        seq: u32,
+        maintenance: &Maintenance,
+    ) -> Result<()> {
         let (key, seq) = (&id.0[..], i64::from(seq));
         let sql = "SELECT number, owner, turn FROM backnine.heads WHERE id = $1 AND seq = $2
                    FOR NO KEY UPDATE SKIP LOCKED";
         let Some(head) = self.query(sql, &[&key, &seq]).await?.pop() else { return Ok(()) };
-        match upkeep {
-            Upkeep::Refresh(summary, turn) => {
+        match maintenance {
+            Maintenance::Refresh(summary, turn) => {
                 let sql = "UPDATE backnine.heads SET turn = $2, change = backnine.unplaced() WHERE id = $1";
                 self.query(sql, &[&key, &turn.encode_to_vec()]).await?;
                 let old: Turn = decode(head.try_get(2)?);
@@ -233,11 +238,11 @@ impl<'a> Statements<'a> {
                 self.changed.extend(owner(&head, 1)?);
                 self.summarise(&[(id, summary)]).await
             }
-            Upkeep::Pack(records) => {
+            Maintenance::Pack(records) => {
                 let sql = "
                     WITH earlier AS (DELETE FROM backnine.records WHERE id = $1 AND seq < $2),
                     packed AS (UPDATE backnine.records SET data = $3 WHERE id = $1 AND seq = $2),
-                    done AS (UPDATE backnine.matches SET upkeep = NULL WHERE id = $1)
+                    done AS (UPDATE backnine.matches SET maintenance = NULL WHERE id = $1)
                     SELECT coalesce(sum(length(data)), 0) FROM backnine.records WHERE id = $1";
                 for row in self.query(sql, &[&key, &seq, records]).await? {
                     let before: i64 = row.try_get(0)?;

@@ -13,7 +13,7 @@ use tokio_postgres::config::SslMode;
 use tokio_postgres::{AsyncMessage, Client, Config, SimpleQueryMessage};
 use tokio_util::sync::CancellationToken;
 
-use super::PATIENCE;
+use super::TIMEOUT;
 use super::parameters::Parameters;
 use super::target::{DatabaseHost, Target};
 use crate::store::{Purpose, Result, StoreError};
@@ -58,7 +58,7 @@ impl Connector {
 
     pub fn pool(&self, connections: usize) -> Result<Pool> {
         let builder = Pool::builder(self.clone()).max_size(connections).runtime(Runtime::Tokio1);
-        builder.wait_timeout(Some(PATIENCE)).build().map_err(|error| StoreError(error.to_string()))
+        builder.wait_timeout(Some(TIMEOUT)).build().map_err(|error| StoreError(error.to_string()))
     }
 
     /// Closes every connection. The next to open tries the present host last.

@@ -30,15 +30,15 @@ ALTER TABLE backnine.matches
     -- Its rows in `entries`, but for those of its turn.
     ADD entries bytea,
     -- When its row is due to be rewritten, or its records to be packed.
-    ADD upkeep bigint;
+    ADD maintenance bigint;
 CREATE UNIQUE INDEX ON backnine.matches (number);
-CREATE INDEX ON backnine.matches (upkeep) WHERE upkeep IS NOT NULL;
+CREATE INDEX ON backnine.matches (maintenance) WHERE maintenance IS NOT NULL;
 
 -- A tombstone keeps its row here, with seq -1, for its place in the feed.
 ALTER TABLE backnine.heads
     ADD number bigint,
     ADD owner bytea,
-    -- These two are NULL until a migrated match has had its upkeep.
+    -- These two are NULL until a migrated match has had its maintenance.
     ADD turn bytea,
     -- Its place in its owner's feed; or a negative number, if it has changed since it was given one.
     ADD change bigint;

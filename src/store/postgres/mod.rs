@@ -24,12 +24,12 @@ use self::connect::{Connector, Object, Pool};
 use super::index::decode;
 use super::rows::keys_sql;
 use super::{
-    Append, BotRow, DOWNTIME_MS, Digest, KeyRow, ListPosition, MatchId, MatchRow, NewMatch, Notice,
-    Purpose, Result, Scan, Store, StoreError, Stored, Upkeep, Write,
+    Append, BotRow, DOWNTIME_MS, Digest, KeyRow, ListPosition, Maintenance, MatchId, MatchRow,
+    NewMatch, Notice, Purpose, Result, Scan, Store, StoreError, Stored, Write,
 };
 
 /// A database that takes longer than this is unavailable.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The connections for everything but commits and beats.
 const CONNECTIONS: usize = 8;
@@ -102,7 +102,7 @@ impl Postgres {
             transaction.commit().await?;
             Ok(value)
         };
-        let outcome = tokio::time::timeout(PATIENCE, committed).await;
+        let outcome = tokio::time::timeout(TIMEOUT, committed).await;
         settle(client, outcome)
     }
 }
@@ -110,7 +110,7 @@ impl Postgres {
 async fn query(pool: &Pool, sql: &str, values: Values<'_>) -> Result<Vec<Row>> {
     let client = pool.get().await?;
     let rows = async { Ok(client.query(&client.prepare_cached(sql).await?, values).await?) };
-    let rows = tokio::time::timeout(PATIENCE, rows).await;
+    let rows = tokio::time::timeout(TIMEOUT, rows).await;
     settle(client, rows)
 }
 
@@ -121,7 +121,7 @@ fn settle<T>(
 ) -> Result<T> {
     outcome.unwrap_or_else(|_| {
         drop(Object::take(client));
-        Err(StoreError(format!("PostgreSQL did not answer in {} seconds", PATIENCE.as_secs())))
+        Err(StoreError(format!("PostgreSQL did not answer in {} seconds", TIMEOUT.as_secs())))
     })
 }
 
@@ -273,24 +273,24 @@ impl Store for Postgres {
         self.rows(sql, &[&until, &due_by, &i64::from(limit)], match_id).await
     }
 
-    async fn claim_upkeep(
+    async fn claim_maintenance(
         &self,
         due_by_ms: i64,
         until_ms: i64,
         limit: u32,
     ) -> Result<Vec<(MatchId, bool)>> {
-        let sql = "UPDATE backnine.matches SET upkeep = $1 WHERE id = ANY(ARRAY(
-                   SELECT id FROM backnine.matches WHERE upkeep <= $2 ORDER BY upkeep LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
+        let sql = "UPDATE backnine.matches SET maintenance = $1 WHERE id = ANY(ARRAY(
+                   SELECT id FROM backnine.matches WHERE maintenance <= $2 ORDER BY maintenance LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
                    RETURNING id, NOT EXISTS (SELECT FROM backnine.heads WHERE id = matches.id AND turn IS NOT NULL)";
         let read = |row: &Row| Ok((match_id(row)?, row.try_get(1)?));
         self.rows(sql, &[&until_ms, &due_by_ms, &i64::from(limit)], read).await
     }
 
-    async fn finish_upkeep(&self, done: Vec<(MatchId, u32, Upkeep)>) -> Result<()> {
+    async fn finish_maintenance(&self, done: Vec<(MatchId, u32, Maintenance)>) -> Result<()> {
         self.transact(|statements| {
             Box::pin(async move {
-                for (id, seq, upkeep) in done {
-                    statements.finish_upkeep(id, seq, &upkeep).await?;
+                for (id, seq, maintenance) in done {
+                    statements.finish_maintenance(id, seq, &maintenance).await?;
                 }
                 Ok(())
             })
@@ -301,7 +301,7 @@ impl Store for Postgres {
     async fn set_aside(&self, id: MatchId, until: i64) -> Result<()> {
         let sql = "UPDATE backnine.heads SET due_ms = $2 WHERE id = $1 AND due_ms IS NOT NULL";
         query(&self.pool, sql, &[&&id.0[..], &until]).await?;
-        let sql = "UPDATE backnine.matches SET upkeep = NULL WHERE id = $1";
+        let sql = "UPDATE backnine.matches SET maintenance = NULL WHERE id = $1";
         query(&self.pool, sql, &[&&id.0[..]]).await.map(drop)
     }
 

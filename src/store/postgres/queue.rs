@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 use super::commit::{Job, write};
 use super::connect::Pool;
-use super::{PATIENCE, match_id, settle};
+use super::{TIMEOUT, match_id, settle};
 use crate::store::batch::{BatchRoom, MAX_BATCH};
 use crate::store::{MatchId, Result, StoreError, Write};
 
@@ -60,7 +60,7 @@ pub(super) async fn work(
 
         let since = |id| (id, held_since.get(&id).copied().unwrap_or_else(Instant::now));
         held_since = held.iter().map(|(write, _)| since(write.id())).collect();
-        let is_late = |(write, _): &mut Job| held_since[&write.id()].elapsed() > PATIENCE;
+        let is_late = |(write, _): &mut Job| held_since[&write.id()].elapsed() > TIMEOUT;
         for (write, reply) in held.extract_if(.., is_late) {
             let error = format!("another session of PostgreSQL keeps match {} locked", write.id());
             let _ = reply.send(Err(StoreError(error)));
@@ -87,7 +87,7 @@ async fn commit(
         transaction.commit().await?;
         Ok(accepted)
     };
-    let outcome = timeout(PATIENCE, committed).await;
+    let outcome = timeout(TIMEOUT, committed).await;
     settle(client, outcome)
 }
 

@@ -79,8 +79,8 @@ async fn migrate(transaction: &Transaction<'_>) -> Result<()> {
         "SELECT number, owner, listed, game, state, ended FROM backnine.matches WHERE state <> 0";
     let old = transaction.query(sql, &[]).await?;
     transaction.batch_execute(include_str!("format-2.sql")).await?;
-    // Migrated rows have their upkeep first, newest first.
-    let sql = "UPDATE backnine.matches SET entries = new.entries, upkeep = -new.number
+    // Migrated rows have their maintenance first, newest first.
+    let sql = "UPDATE backnine.matches SET entries = new.entries, maintenance = -new.number
                FROM unnest($1::bigint[], $2::bytea[]) new (number, entries) WHERE matches.number = new.number";
     for rows in old.chunks(10_000) {
         let (mut numbers, mut encoded, mut statements) =

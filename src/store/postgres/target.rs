@@ -11,7 +11,7 @@ use rustls::version::{TLS12, TLS13};
 use tokio_postgres::config::{Config, SslMode, SslNegotiation};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::PATIENCE;
+use super::TIMEOUT;
 use super::parameters::{Parameters, password_in};
 use crate::store::{Result, StoreError};
 use crate::trust::{Verification, Verifier, read_certificates};
@@ -71,7 +71,7 @@ impl Target {
         }
         let attributes = ["any", "read-write", "primary"];
         let attributes = parameters.take_one_of("target_session_attrs", &attributes)?;
-        let default_timeout = if hosts.len() > 1 { HOST_TIMEOUT } else { PATIENCE };
+        let default_timeout = if hosts.len() > 1 { HOST_TIMEOUT } else { TIMEOUT };
         let (ssl_modes, tls) = tls(&mut parameters, &config)?;
         parameters.take_one_of("gssencmode", &["disable", "prefer"])?;
         IGNORED.iter().for_each(|key| drop(parameters.take(key)));

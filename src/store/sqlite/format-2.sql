@@ -30,14 +30,14 @@ ALTER TABLE matches DROP listed;
 ALTER TABLE matches DROP game;
 -- Its rows in `entries`, but for those of its turn.
 ALTER TABLE matches ADD entries BLOB;
--- These two are as of the last fold. Both are NULL until a migrated match has had its upkeep.
+-- These two are as of the last fold. Both are NULL until a migrated match has had its maintenance.
 ALTER TABLE matches ADD turn BLOB;
 ALTER TABLE matches ADD change INTEGER;
 -- When its row is due to be rewritten, or its records to be packed. Migrated rows go first, newest first.
-ALTER TABLE matches ADD upkeep INTEGER;
-UPDATE matches SET upkeep = -number WHERE state <> 0;
+ALTER TABLE matches ADD maintenance INTEGER;
+UPDATE matches SET maintenance = -number WHERE state <> 0;
 CREATE INDEX matches_changed ON matches (owner, change) WHERE owner IS NOT NULL;
-CREATE INDEX matches_upkeep ON matches (upkeep) WHERE upkeep IS NOT NULL;
+CREATE INDEX matches_maintenance ON matches (maintenance) WHERE maintenance IS NOT NULL;
 
 -- The index of lists: see index.rs.
 CREATE TABLE entries (

@@ -28,8 +28,8 @@ use self::writer::{Writer, WriterJob};
 use self::writes::Writes;
 use super::rows::keys_sql;
 use super::{
-    Append, BotRow, Digest, KeyRow, ListPosition, MatchId, MatchRow, NewMatch, Notice, Purpose,
-    Result, Scan, Store, StoreError, Stored, Upkeep, Write,
+    Append, BotRow, Digest, KeyRow, ListPosition, Maintenance, MatchId, MatchRow, NewMatch, Notice,
+    Purpose, Result, Scan, Store, StoreError, Stored, Write,
 };
 
 /// The connections through which a server reads.
@@ -279,28 +279,30 @@ impl Store for Sqlite {
         self.write(move |it| rows(it.connection, sql, (until, due_by, limit), match_id)).await
     }
 
-    async fn claim_upkeep(
+    async fn claim_maintenance(
         &self,
         due_by_ms: i64,
         until_ms: i64,
         limit: u32,
     ) -> Result<Vec<(MatchId, bool)>> {
-        let sql = "UPDATE matches SET upkeep = ? WHERE number IN
-                   (SELECT number FROM matches WHERE upkeep <= ? ORDER BY upkeep LIMIT ?)
+        let sql = "UPDATE matches SET maintenance = ? WHERE number IN
+                   (SELECT number FROM matches WHERE maintenance <= ? ORDER BY maintenance LIMIT ?)
                    RETURNING id, turn IS NULL";
         let read = |row: &Row<'_>| Ok((match_id(row)?, row.get(1)?));
         self.write(move |it| rows(it.connection, sql, (until_ms, due_by_ms, limit), read)).await
     }
 
-    async fn finish_upkeep(&self, done: Vec<(MatchId, u32, Upkeep)>) -> Result<()> {
+    async fn finish_maintenance(&self, done: Vec<(MatchId, u32, Maintenance)>) -> Result<()> {
         self.write(move |it| {
-            done.iter().try_for_each(|(id, seq, upkeep)| it.finish_upkeep(*id, *seq, upkeep))
+            done.iter().try_for_each(|(id, seq, maintenance)| {
+                it.finish_maintenance(*id, *seq, maintenance)
+            })
         })
         .await
     }
 
     async fn set_aside(&self, id: MatchId, until: i64) -> Result<()> {
-        let sql = "UPDATE matches SET due = max(due, ?), upkeep = NULL WHERE id = ?";
+        let sql = "UPDATE matches SET due = max(due, ?), maintenance = NULL WHERE id = ?";
         self.write(move |it| Ok(it.connection.execute(sql, (until, id.0)).map(drop)?)).await
     }
 

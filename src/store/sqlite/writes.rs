@@ -7,8 +7,8 @@ use super::journal::{Journal, JournalEntry, Tail, insert_records};
 use super::{blob, owner, rows};
 use crate::store::index::{Bookkeeping, IndexEntries, decode};
 use crate::store::{
-    Append, Digest, MatchId, NewMatch, PACK_AFTER_MS, Result, StoreError, Summary, Turn, Upkeep,
-    Write, tombstone_ended_ms,
+    Append, Digest, Maintenance, MatchId, NewMatch, PACK_AFTER_MS, Result, StoreError, Summary,
+    Turn, Write, tombstone_ended_ms,
 };
 
 /// A prune stops once it has deleted this many bytes, each of which it overwrites.
@@ -38,7 +38,7 @@ impl Writes<'_> {
     fn create(&mut self, new: &NewMatch) -> Result<bool> {
         let NewMatch { id, owner, seq, due, summary, turn, .. } = new;
         let sql = "INSERT INTO matches
-                   (id, owner, seq, due, turn, change, state, summary, entries, ended, upkeep)
+                   (id, owner, seq, due, turn, change, state, summary, entries, ended, maintenance)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?10, ?10 + ?11) ON CONFLICT (id) DO NOTHING";
         let inserted = self.connection.prepare_cached(sql)?.execute(params![
             id.0,
@@ -89,7 +89,7 @@ impl Writes<'_> {
             .query_row([number], |row| blob(row, 0).map(decode))?;
         self.books.replace(number, &old.all, &summary.entries.all);
         let sql = "UPDATE matches SET state = ?2, summary = ?3, entries = ?4,
-                   ended = coalesce(ended, ?5), upkeep = coalesce(ended, ?5) + ?6 WHERE number = ?1";
+                   ended = coalesce(ended, ?5), maintenance = coalesce(ended, ?5) + ?6 WHERE number = ?1";
         self.connection.prepare_cached(sql)?.execute(params![
             number,
             i32::from(summary.state),
@@ -175,7 +175,12 @@ impl Writes<'_> {
         Ok(pruned)
     }
 
-    pub fn finish_upkeep(&mut self, id: MatchId, seq: u32, upkeep: &Upkeep) -> Result<()> {
+    pub fn finish_maintenance(
+        &mut self,
+        id: MatchId,
+        seq: u32,
+        maintenance: &Maintenance,
+    ) -> Result<()> {
         if let Some(number) = self.journal.tail(id).map(|tail| tail.latest.number) {
             self.journal.fold_match(self.connection, &mut self.books, number)?;
             self.write_books()?;
@@ -184,19 +189,19 @@ impl Writes<'_> {
             return Ok(());
         };
         let number = found.latest.number;
-        match upkeep {
-            Upkeep::Refresh(summary, turn) => {
+        match maintenance {
+            Maintenance::Refresh(summary, turn) => {
                 self.connection
                     .prepare_cached("UPDATE matches SET turn = ?, change = ? WHERE number = ?")?
                     .execute((turn.encode_to_vec(), self.journal.next_change(), number))?;
                 self.books.replace(number, &found.indexed, &turn.entries);
                 self.summarise(number, summary)
             }
-            Upkeep::Pack(records) => {
+            Maintenance::Pack(records) => {
                 self.delete_records(number, found.owner, 0)?;
                 self.books.count(found.owner, records.len() as i64);
                 self.connection
-                    .prepare_cached("UPDATE matches SET upkeep = NULL WHERE number = ?")?
+                    .prepare_cached("UPDATE matches SET maintenance = NULL WHERE number = ?")?
                     .execute([number])?;
                 insert_records(self.connection, number, seq, records)
             }

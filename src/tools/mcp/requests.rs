@@ -12,7 +12,7 @@ pub(super) fn tools() -> Vec<Tool> {
     vec![
         reads(Tool::new("list_games", games, schema_for_empty_input())),
         reads(tool::<GetRules>("get_rules", "Gives a game's rules and scoring.")),
-        adds(tool::<NewMatch>(
+        adds(tool::<CreateMatch>(
             "new_match",
             "Starts a match in which you have seat 0, and shows your table.",
         )),
@@ -54,7 +54,7 @@ pub(super) struct GetRules {
 #[derive(Deserialize, JsonSchema)]
 #[schemars(crate = "rmcp::schemars")]
 #[serde(deny_unknown_fields)]
-pub(super) struct NewMatch {
+pub(super) struct CreateMatch {
     /// A game's name. Default: play-nine.
     pub game: Option<String>,
     /// The other seats: bots by name, or "open" for whoever joins. Default: one greedy.

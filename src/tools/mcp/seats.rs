@@ -9,7 +9,7 @@ use futures_util::StreamExt;
 use parking_lot::Mutex;
 
 use super::game_source;
-use super::requests::{GetTable, JoinMatch, MakeMove, NewMatch};
+use super::requests::{CreateMatch, GetTable, JoinMatch, MakeMove};
 use crate::client::Client;
 use crate::game::{Match, Move};
 use crate::proto::{self, MatchState, PlayerKind};
@@ -18,7 +18,7 @@ use crate::text::{Line, Narrator, parse_move};
 use crate::wire;
 
 const DEFAULT_NAME: &str = "assistant";
-/// How long a call waits for the seat's turn, which is well within an assistant's own patience.
+/// How long a call waits for the seat's turn, which is well within an assistant's own timeout.
 const WAIT: Duration = Duration::from_secs(20);
 const WIDTH: usize = 80;
 
@@ -47,7 +47,7 @@ impl AssistantSeats {
         AssistantSeats { client, held: Mutex::default(), latest: Mutex::default() }
     }
 
-    pub async fn create(&self, new: NewMatch) -> Result<String> {
+    pub async fn create(&self, new: CreateMatch) -> Result<String> {
         let opponent = |name: String| match &*name.to_lowercase() {
             "open" => wire::player(PlayerKind::Open, ""),
             _ => wire::player(PlayerKind::Bot, name),

@@ -12,7 +12,7 @@ use tonic_types::StatusExt;
 use crate::rig::Server;
 
 /// Only there so that a fault cannot hang the suite.
-pub const PATIENCE: Duration = Duration::from_secs(180);
+pub const TIMEOUT: Duration = Duration::from_secs(180);
 
 pub struct Balancer {
     channels: RefCell<Vec<Option<Channel>>>,
@@ -73,7 +73,7 @@ impl Balancer {
                 sleep(Duration::from_millis(dice.below(20) as u64)).await;
             }
         };
-        let answer = timeout(PATIENCE, tries).await;
+        let answer = timeout(TIMEOUT, tries).await;
         answer.unwrap_or_else(|_| panic!("a call was never answered; it last failed with {last:?}"))
     }
 }

@@ -6,7 +6,7 @@ use backnine::proto::{self, SeenEvent, SubmitMoveRequest, SubmitMoveResponse};
 use futures_util::future::join_all;
 use tokio::time::{Instant, timeout_at};
 
-use super::balancer::{Balancer, PATIENCE};
+use super::balancer::{Balancer, TIMEOUT};
 use super::{fork, remote};
 use crate::calls::*;
 
@@ -109,7 +109,7 @@ impl Client<'_> {
 
     /// Watches to the end, resuming after its last event, and answers each decision.
     async fn follow(mut self) -> Viewer {
-        let (balancer, mut answered, mut give_up) = (self.balancer, 0, Instant::now() + PATIENCE);
+        let (balancer, mut answered, mut give_up) = (self.balancer, 0, Instant::now() + TIMEOUT);
         loop {
             let after_seq = self.told.seen.last().map_or(0, |event| event.seq);
             let request = proto::WatchMatchRequest {
@@ -134,7 +134,7 @@ impl Client<'_> {
                     }
                 };
                 if !update.events.is_empty() {
-                    give_up = Instant::now() + PATIENCE;
+                    give_up = Instant::now() + TIMEOUT;
                 }
                 self.told.seen.extend(update.events);
                 if update.ended {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::host::error::{Error, Result};
 use crate::host::matches::Matches;
 use crate::proto::ErrorReason;
-use crate::store::{MatchId, Upkeep, wall_time_bounds};
+use crate::store::{Maintenance, MatchId, wall_time_bounds};
 
 /// The matches in one step. Moves are committed between steps.
 const STEP: u32 = 16;
@@ -14,7 +14,7 @@ const STEP: u32 = 16;
 /// A step is stored early once it has this many bytes.
 const STEP_BYTES: usize = 256 << 10;
 
-/// How long upkeep that was claimed is left to its claimant.
+/// How long maintenance that was claimed is left to its claimant.
 const LEASE_MS: i64 = 60_000;
 
 /// While the server makes more moves a second than this, it packs only one step a second.
@@ -65,21 +65,22 @@ pub(in crate::host) async fn refresh_newest(matches: &Matches) {
     }
 }
 
-/// Does some of the upkeep that was due by this time, and gives what it claimed.
+/// Does some of the maintenance that was due by this time, and gives what it claimed.
 async fn step(matches: &Matches, due_by_ms: i64) -> Result<Vec<(MatchId, bool)>> {
     let (store, until) = (&matches.context.store, wall_time_bounds().0 + LEASE_MS);
-    let claimed = store.claim_upkeep(due_by_ms, until.max(due_by_ms + 1), STEP).await?;
+    let claimed = store.claim_maintenance(due_by_ms, until.max(due_by_ms + 1), STEP).await?;
     let (mut done, mut bytes) = (Vec::new(), 0);
     for (index, &(id, migrated)) in claimed.iter().enumerate() {
-        match matches.upkeep(id, migrated).await {
-            Ok((seq, upkeep)) => {
-                bytes += if let Upkeep::Pack(records) = &upkeep { records.len() } else { 0 };
-                done.push((id, seq, upkeep));
+        match matches.maintenance(id, migrated).await {
+            Ok((seq, maintenance)) => {
+                bytes +=
+                    if let Maintenance::Pack(records) = &maintenance { records.len() } else { 0 };
+                done.push((id, seq, maintenance));
             }
             Err(error) => set_aside_if_damaged(matches, id, &error).await,
         }
         if bytes >= STEP_BYTES || index + 1 == claimed.len() {
-            store.finish_upkeep(std::mem::take(&mut done)).await?;
+            store.finish_maintenance(std::mem::take(&mut done)).await?;
             bytes = 0;
         }
     }
