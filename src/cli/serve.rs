@@ -40,6 +40,9 @@ pub(super) struct ServeArgs {
     /// On SIGTERM, report unhealthy but keep serving for this long, so that a load balancer notices
     #[arg(long, env = "BACKNINE_DRAIN", value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration, help_heading = "Operation")]
     drain: Duration,
+    /// Stop when standard input closes, as it does when the program that started the server ends
+    #[arg(long, env = "BACKNINE_STOP_WITH_STDIN", value_parser = clap::builder::BoolishValueParser::new(), help_heading = "Operation")]
+    stop_with_stdin: bool,
     /// The threads that answer calls [default: one for each core, less one for the store]
     #[arg(long, env = "BACKNINE_THREADS", value_name = "N", help_heading = "Operation")]
     threads: Option<NonZero<u8>>,
@@ -154,6 +157,13 @@ pub(super) fn run(args: ServeArgs) -> anyhow::Result<()> {
         web,
     };
     let interrupted = super::interrupt::watch()?;
+    if args.stop_with_stdin {
+        let closed = interrupted.clone();
+        std::thread::spawn(move || {
+            std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).ok();
+            closed.cancel();
+        });
+    }
     runtime(threads)?.block_on(async {
         // A limit on file size is then a full disk like any other, and no longer fatal.
         let _caught = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into())?;

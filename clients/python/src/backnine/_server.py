@@ -16,6 +16,7 @@ _START_SECONDS, _STOP_SECONDS = 60, 10
 
 class PrivateServer:
     """Runs `backnine serve` on a free loopback port for the length of a `with` block.
+    The server also stops when this process ends, even if it is killed.
 
     `store` is "memory" or a database's path. `binary` defaults to `$BACKNINE_BIN`, or else
     `backnine` on the PATH. `args` are further flags for `serve`. Give `address` to a client.
@@ -55,7 +56,9 @@ class PrivateServer:
         with tempfile.TemporaryFile() as stderr:
             self._process = process = subprocess.Popen(
                 [*self._command, "--listen", listen],
-                stdin=subprocess.DEVNULL,
+                # Not as a flag, which an older server would refuse.
+                env=os.environ | {"BACKNINE_STOP_WITH_STDIN": "1"},
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 text=True,
