@@ -13,6 +13,7 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
+import backnine
 from backnine.env import BatchEnv
 
 
@@ -39,7 +40,12 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.5, help="timed seconds in each run")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    with BatchEnv(args.game, [None, None], matches=args.matches, seed=0) as env:
+    with (
+        backnine.PrivateServer(args=["--equal-priority"]) as server,
+        BatchEnv(
+            args.game, [None, None], matches=args.matches, seed=0, server=server.address
+        ) as env,
+    ):
         rate(env, args.seconds / 5)
         runs = [rate(env, args.seconds) for _ in range(args.runs)]
     rates = {"median": statistics.median(runs), "runs": runs}

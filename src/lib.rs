@@ -49,6 +49,10 @@ pub mod review;
 #[cfg(feature = "proto")]
 pub mod arena;
 
+#[cfg(feature = "proto")]
+#[doc(hidden)]
+pub mod binding;
+
 #[cfg(feature = "server")]
 mod trust;
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 
+use crate::game::Position;
 use crate::rules::{Catalog, Rules, is_path, limits};
 
 /// The built-in game with this name, or the rules in the file at this path.
@@ -17,6 +18,11 @@ pub(super) fn load(game: &str) -> anyhow::Result<Arc<Rules>> {
         Err(_) if is_path(game) || path.is_file() => Ok(Arc::new(read(path)?)),
         Err(error) => Err(anyhow!("{error}\n(a game can also be the path of a rules file)")),
     }
+}
+
+/// A position of this game, or else of the built-in one that it names.
+pub(super) fn position(text: &str, game: Option<&str>) -> anyhow::Result<Position> {
+    Position::parse(text, game.map(load).transpose()?.as_ref()).context("the position")
 }
 
 /// The built-in games, and that of each `.toml` file in a folder.

@@ -1,5 +1,6 @@
 //! The command line, one file per command. Results go to stdout, progress and errors to stderr.
 
+mod analyse;
 mod arena;
 mod backup;
 mod bench;
@@ -63,6 +64,7 @@ enum CliCommand {
     Mcp(mcp::McpArgs),
     Replay(replay::ReplayArgs),
     Review(review::ReviewArgs),
+    Analyse(analyse::AnalyseArgs),
     Suite(suite::SuiteArgs),
     List(list::ListArgs),
     Export(export::ExportArgs),
@@ -87,6 +89,7 @@ pub fn main() -> ExitCode {
         CliCommand::Bot(args) => bot::run(args),
         CliCommand::Replay(args) => replay::run(args),
         CliCommand::Review(args) => review::run(args),
+        CliCommand::Analyse(args) => analyse::run(args),
         CliCommand::Suite(args) => suite::run(args),
         CliCommand::Mcp(args) => mcp::run(args),
         CliCommand::Play(args) => play::run(*args),

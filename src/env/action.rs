@@ -1,11 +1,12 @@
 //! Moves as numbers, in the order of [`Legal::iter`].
 
-use crate::game::{Legal, Move};
+use crate::bots::Analyst;
+use crate::game::{Legal, Move, View};
 use crate::rules::{Rules, Slot, Slots};
 
 /// The numbering for one size of grid. The largest grid has 131 actions, so each fits a byte.
 #[derive(Clone, Copy)]
-pub(super) struct ActionSpace {
+pub(crate) struct ActionSpace {
     slots: usize,
 }
 
@@ -20,14 +21,49 @@ impl ActionSpace {
 
     /// Every action's move, in order.
     pub fn moves(self) -> impl Iterator<Item = Move> {
-        let each =
-            move |kind: fn(Slot) -> Move| (0..self.slots).map(move |slot| kind(Slot::new(slot)));
-        each(Move::Flip)
-            .chain([Move::DrawStock])
-            .chain(each(Move::TakeDiscard))
-            .chain(each(Move::Swap))
-            .chain(each(Move::DiscardAndFlip))
-            .chain([Move::Discard, Move::Knock])
+        (0..).map_while(move |action| self.move_of(action))
+    }
+
+    #[inline]
+    pub fn move_of(self, action: u8) -> Option<Move> {
+        let (action, slots) = (usize::from(action), self.slots);
+        let Some(after_draw) = action.checked_sub(slots + 1) else {
+            return Some(if action < slots {
+                Move::Flip(Slot::new(action))
+            } else {
+                Move::DrawStock
+            });
+        };
+        match (after_draw / slots, after_draw % slots) {
+            (0, slot) => Some(Move::TakeDiscard(Slot::new(slot))),
+            (1, slot) => Some(Move::Swap(Slot::new(slot))),
+            (2, slot) => Some(Move::DiscardAndFlip(Slot::new(slot))),
+            (3, 0) => Some(Move::Discard),
+            (3, 1) => Some(Move::Knock),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn action_of(self, mv: Move) -> u8 {
+        (match mv {
+            Move::Flip(slot) => slot.index(),
+            Move::DrawStock => self.slots,
+            Move::TakeDiscard(slot) => self.slots + 1 + slot.index(),
+            Move::Swap(slot) => 2 * self.slots + 1 + slot.index(),
+            Move::DiscardAndFlip(slot) => 3 * self.slots + 1 + slot.index(),
+            Move::Discard => 4 * self.slots + 1,
+            Move::Knock => 4 * self.slots + 2,
+        }) as u8
+    }
+
+    /// Appends the cost of each legal action, and infinity for each other.
+    pub fn costs(self, analyst: &Analyst, view: &View<'_>, out: &mut Vec<f32>) {
+        let start = out.len();
+        out.resize(start + self.count(), f32::INFINITY);
+        for (mv, cost) in analyst.costs(view) {
+            out[start + usize::from(self.action_of(mv))] = cost as f32;
+        }
     }
 
     /// Appends a 1 for each legal action, and a 0 for each other.

@@ -24,4 +24,7 @@ pub struct EnvBatch {
     pub final_observations: Vec<u8>,
     /// If asked for, `[matches, the caller's seats, observation_size]`: what each of them knows.
     pub seat_observations: Vec<u8>,
+    /// With a teacher, `[matches, actions]`: each action's [cost](crate::bots::Analyst::costs), or
+    /// infinity if it is illegal.
+    pub action_costs: Vec<f32>,
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::bots::BotName;
+use crate::game::Position;
 use crate::rules::Rules;
 
 /// The settings of an [`Env`](super::Env). Make one with [`EnvConfig::new`], then set its fields.
@@ -23,13 +24,51 @@ pub struct EnvConfig {
     pub reward: RewardKind,
     /// Fills in [`EnvBatch::seat_observations`](super::EnvBatch::seat_observations).
     pub observe_all: bool,
+    /// Fills in [`EnvBatch::action_costs`](super::EnvBatch::action_costs).
+    pub teacher: bool,
+    /// For each seat, from the first: the bots of which each match draws one, in place of the bot
+    /// in `players`. An empty list leaves its seat as it is.
+    pub opponents: Vec<Vec<BotName>>,
+    /// Every episode starts here, with the unseen cards dealt anew, and has no log. It must be a
+    /// position of `rules`, with a grid for each player.
+    pub position: Option<Position>,
+    /// The step that ends an episode shows the acting seat's last observation, with every action
+    /// allowed. The next step ignores that match's action, and shows the next episode.
+    pub next_step_autoreset: bool,
+    /// Unless empty, a seed for each match, in place of `seed`. Each then plays as the only match
+    /// of an environment with that seed.
+    pub match_seeds: Vec<u64>,
 }
 
 impl EnvConfig {
     /// One match, in which an episode is a hole and the reward is the lead.
     pub fn new(rules: Arc<Rules>, players: Vec<Option<BotName>>, seed: u64) -> EnvConfig {
-        let (episode, reward) = (EpisodeKind::Hole, RewardKind::Lead);
-        EnvConfig { rules, players, seed, matches: 1, episode, reward, observe_all: false }
+        EnvConfig {
+            rules,
+            players,
+            seed,
+            matches: 1,
+            episode: EpisodeKind::Hole,
+            reward: RewardKind::Lead,
+            observe_all: false,
+            teacher: false,
+            opponents: Vec::new(),
+            position: None,
+            next_step_autoreset: false,
+            match_seeds: Vec::new(),
+        }
+    }
+
+    /// The bots that may take a seat; none if it is the caller's.
+    pub(super) fn bots(&self, seat: usize) -> &[BotName] {
+        let drawn = self.opponents.get(seat).filter(|names| !names.is_empty());
+        drawn.map_or(self.players[seat].as_slice(), Vec::as_slice)
+    }
+
+    /// The number of seats that may have a bot that is not quick. A teacher counts as one.
+    pub(crate) fn slow_seats(&self) -> usize {
+        let slow = |&seat: &usize| self.bots(seat).iter().any(|name| !name.is_quick());
+        (0..self.players.len()).filter(slow).count() + usize::from(self.teacher)
     }
 }
 

@@ -3,8 +3,10 @@
 use super::practice::PracticeMatch;
 use super::sub_env::ActionHistory;
 use super::{EnvConfig, EnvError, EnvPlan, KeepGoing};
-use crate::game::{Event, Match};
+use crate::bots::BotName;
+use crate::game::{Event, Match, Seed};
 use crate::play::Observer;
+use crate::rules::Seat;
 
 /// An episode of an [`Env`](super::Env), with all that came before it in its match.
 pub struct Episode<'a> {
@@ -23,7 +25,15 @@ impl Episode<'_> {
     /// Its match's id, which names the environment's seed, the index, and the number of matches
     /// that came before at that index.
     pub fn match_id(&self) -> String {
-        format!("env-{}-{}-{}", self.plan.config.seed, self.index, self.history.match_number)
+        let (seed, index) = self.plan.seed_and_index(self.index);
+        format!("env-{seed}-{index}-{}", self.history.match_number)
+    }
+
+    /// For each seat of its match, the bot that plays it, or `None` if the caller does.
+    pub fn players(&self) -> Vec<Option<BotName>> {
+        let (plan, bot_seed) = (self.plan, Seed::from_number(self.seed()).for_bots());
+        let bot = |seat: Seat| plan.config.bots(seat.index()).get(plan.drawn_bot(seat, bot_seed));
+        plan.unplayed.seats().iter().map(|seat| bot(seat).copied()).collect()
     }
 
     /// Its environment's settings.

@@ -33,17 +33,20 @@ mod observation;
 mod plan;
 mod practice;
 mod reward;
+mod saved;
 mod sub_env;
 #[cfg(test)]
 pub(crate) mod tests;
 mod vector;
 
+pub(crate) use action::ActionSpace;
 pub use batch::EnvBatch;
 pub use config::{EnvConfig, EpisodeKind, RewardKind};
 pub use episode::Episode;
 pub use error::EnvError;
 pub use layout::{Encoding, EnvLayout, ObservationField};
 pub(crate) use plan::EnvPlan;
+pub(crate) use vector::CHUNK;
 pub use vector::Env;
 
 use crate::game::View;
@@ -71,6 +74,6 @@ pub fn arrays(view: &View<'_>) -> (Vec<u8>, Vec<u8>) {
     let (mut observation, mut mask) = (Vec::with_capacity(128), Vec::new());
     observation::ObservationEncoder::new(view.rules(), view.seats().len())
         .encode(view, &mut observation);
-    action::ActionSpace::new(view.rules()).mask(&view.legal(), &mut mask);
+    ActionSpace::new(view.rules()).mask(&view.legal(), &mut mask);
     (observation, mask)
 }

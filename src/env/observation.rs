@@ -14,6 +14,7 @@ pub(super) fn knows_face_down(rules: &Rules) -> bool {
 }
 
 /// Writes the observations of one game at one size of table.
+#[derive(Clone)]
 pub(super) struct ObservationEncoder {
     deck: Counts,
     kinds: u8,

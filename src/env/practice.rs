@@ -1,7 +1,7 @@
 //! One match, in which the bots play by themselves up to the caller's next decision.
 
 use super::{EnvError, EnvPlan, KeepGoing};
-use crate::game::{Match, Move, Refusal, Seed, Seeded};
+use crate::game::{Dice, Match, Move, Refusal, Seed, Seeded};
 use crate::play::{MatchLoop, Observer, Players, Stop};
 use crate::rules::Seat;
 
@@ -9,6 +9,7 @@ use crate::rules::Seat;
 const MOVES_PER_CHECK: u32 = 64;
 
 /// A match that its seed and the caller's actions fix entirely.
+#[derive(Clone)]
 pub(super) struct PracticeMatch {
     pub game: Match,
     chance: Seeded,
@@ -17,9 +18,10 @@ pub(super) struct PracticeMatch {
 
 impl PracticeMatch {
     pub fn new(plan: &EnvPlan, seed: u64) -> PracticeMatch {
+        let sample = plan.config.position.as_ref().map(|it| it.sample(&mut Dice::new(seed)));
         let seed = Seed::from_number(seed);
         PracticeMatch {
-            game: plan.unplayed.clone(),
+            game: sample.unwrap_or_else(|| plan.unplayed.clone()),
             chance: Seeded::without_nonces(&seed, plan.bots.len()),
             bot_seed: seed.for_bots(),
         }
@@ -53,7 +55,7 @@ impl PracticeMatch {
             play.play(seat, mv).expect("the action was checked against its mask");
         }
         let mut players = Players::new(bot_seats, self.bot_seed, |seat, view, dice| {
-            plan.bots[seat.index()].as_ref().expect("the seat is a bot's").choose(view, dice)
+            plan.bots[seat.index()][plan.drawn_bot(seat, self.bot_seed)].choose(view, dice)
         });
         let mut moves = 0_u32;
         let stop = play.run_while(&mut players, |_| {

@@ -7,7 +7,7 @@ use crate::game::{EndReason, Event, HoleScore, lead};
 use crate::rules::{Seats, limits};
 
 /// The rewards since the last step.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Rewards {
     pub earned: [f32; limits::SEATS],
     /// The turn cap ended the last hole.

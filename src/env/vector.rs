@@ -8,18 +8,19 @@ use super::sub_env::SubEnv;
 use super::{EnvBatch, EnvConfig, EnvError, EnvLayout, EnvPlan, Episode, KeepGoing};
 
 /// The matches that a thread takes at a time, when the bots are quick.
-const CHUNK: usize = 128;
+pub(crate) const CHUNK: usize = 128;
 
 /// Many matches, each waiting for one of the caller's seats.
 ///
 /// It works on the current rayon pool, and gives the same arrays on any number of threads.
+#[derive(Clone)]
 pub struct Env {
-    plan: EnvPlan,
-    matches: Vec<SubEnv>,
+    pub(crate) plan: EnvPlan,
+    pub(super) matches: Vec<SubEnv>,
     /// The last masks. Actions are checked against these, which lie together in memory.
-    masks: Vec<u8>,
+    pub(super) masks: Vec<u8>,
     /// A step failed part way, so the matches are out of step with what the caller knows.
-    broken: bool,
+    pub(super) broken: bool,
 }
 
 impl Env {
@@ -74,7 +75,7 @@ impl Env {
         keep_going: KeepGoing<'_>,
     ) -> Result<(Env, EnvBatch), EnvError> {
         let indices = (0..plan.config.matches).into_par_iter().with_min_len(CHUNK);
-        let matches = indices.map(|index| SubEnv::new(&plan, index)).collect();
+        let matches = indices.map(|index| SubEnv::new(&plan, index, 0)).collect();
         let masks = vec![0; plan.config.matches * plan.actions.count()];
         let mut env = Env { plan, matches, masks, broken: false };
         let batch = env.advance(&[], keep_going)?;
@@ -169,6 +170,7 @@ impl Env {
             batch.truncated.extend(part.truncated);
             batch.final_observations.extend(part.final_observations);
             batch.seat_observations.extend(part.seat_observations);
+            batch.action_costs.extend(part.action_costs);
         }
         Ok(batch)
     }

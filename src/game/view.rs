@@ -273,11 +273,16 @@ impl<'a> View<'a> {
         let mut game = self.game.clone();
         game.rest[game.pile_len..game.stock_top].fill(Card::GONE);
         game.held = self.held().unwrap_or(Card::UNKNOWN);
-        let mut cards = arrayvec::ArrayVec::<Card, { crate::rules::limits::DECK }>::new();
+        let mut sorted = [Card::UNKNOWN; crate::rules::limits::DECK];
         for pool in 0..self.pool_count() {
-            cards.extend(self.pool(pool).cards());
-            dice.mix(&mut cards);
-            let mut next = || cards.pop().unwrap_or(Card::UNKNOWN);
+            let mut size = 0;
+            for (card, copies) in self.pool(pool).iter() {
+                sorted[size..][..copies.into()].fill(card);
+                size += usize::from(copies);
+            }
+            dice.mix(&mut sorted[..size]);
+            let mut cards = sorted[..size].iter().rev().copied();
+            let mut next = || cards.next().unwrap_or(Card::UNKNOWN);
             for place in
                 self.unknown_places().filter(|&place| usize::from(self.game.pools[place]) == pool)
             {

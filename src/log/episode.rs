@@ -13,7 +13,7 @@ impl Log {
     ///
     /// # Errors
     ///
-    /// If the match had more actions than its environment remembers.
+    /// If the match had more actions than its environment remembers, or began at a position.
     ///
     /// ```
     /// use backnine::env::{Env, EnvConfig};
@@ -36,7 +36,11 @@ impl Log {
         keep_going: KeepGoing<'_>,
     ) -> Result<Log, EnvError> {
         let (config, seed) = (episode.config(), Seed::from_number(episode.seed()));
-        let players = config.players.iter().copied().map(player).collect();
+        if config.position.is_some() {
+            let why = "a log starts with a deal, so an episode that starts at a position has none";
+            return Err(EnvError::Invalid(why.into()));
+        }
+        let players = episode.players().into_iter().map(player).collect();
         let mut log = Log::new(episode.match_id(), &config.rules, players, &seed);
         log.header.practice =
             Some(proto::Practice { seed: Some(episode.seed()), ..Default::default() });

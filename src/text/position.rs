@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::sync::Arc;
 
+use super::{Line, Tone};
 use crate::game::{GridSetup, PoolSetup, Position, PositionError, PositionSetup, SlotSetup};
 use crate::rules::{Card, Catalog, Rules, Seat, Slot, counted, excerpt, limits, suggest};
 
@@ -42,6 +43,11 @@ impl Position {
             return refuse(format!("a position has at most {} bytes", Position::MAX_BYTES));
         }
         Parts::split(text)?.read(rules)?.check()
+    }
+
+    /// As commands print it, to be copied.
+    pub(crate) fn line(&self) -> Line {
+        Line::toned(format!("Position: {self}"), Tone::Faint)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Result, anyhow};
 
-use crate::game::Viewer;
+use crate::game::{Position, Viewer};
 use crate::log::{Lineup, LogFile, Mismatch, Replay};
 use crate::proto::{self, event::Kind};
 use crate::text::{Line, Narrator, TableSnapshot, Tone};
@@ -109,6 +109,19 @@ impl<'a> LoadedLog<'a> {
     pub fn table(&self, replay: &Replay<'_>, viewer: Viewer, width: usize) -> Vec<Line> {
         let table = TableSnapshot::from(&replay.game().view(viewer));
         self.narrator_at(replay.seq() + 1).table(&table, width)
+    }
+
+    /// The position of the seat that decides next, unless it holds a card that the viewer may not
+    /// see.
+    pub fn position(&self, replay: &Replay<'_>, viewer: Viewer) -> Option<Line> {
+        let game = replay.game();
+        let seat = viewer.seat().or(game.deciding().first())?;
+        let position = Position::of(&game.view(Viewer::Seat(seat)))?;
+        Some(if viewer.sees(seat) || position.view().unseen() == game.view(viewer).unseen() {
+            position.line()
+        } else {
+            Line::toned(format!("The position shows in the view of seat {seat}."), Tone::Faint)
+        })
     }
 
     /// The holes that a replay has scored.

@@ -1,7 +1,7 @@
 //! One log's review, in words.
 
 use super::loaded_log::LoadedLog;
-use crate::game::Viewer;
+use crate::game::{Position, Viewer};
 use crate::proto;
 use crate::text::{Line, Narrator, Tone, situation};
 use crate::wire::text::move_text;
@@ -38,7 +38,7 @@ pub(crate) fn lines(
             _ => loaded.narrator_at(decision.seq).name(decision.seat()),
         };
         lines.push(decision_line(&name, decision));
-        lines.push(Line::toned(format!("         {knew}"), Tone::Faint));
+        lines.extend(knew.iter().map(|it| Line::toned(format!("         {it}"), Tone::Faint)));
     }
     Ok(lines)
 }
@@ -75,18 +75,20 @@ fn decision_line(name: &str, decision: &proto::DecisionReview) -> Line {
     line.plain(if played == best { what } else { format!("{what}; best was {}", words(best)) })
 }
 
-/// What its seat had before it, for each of these decisions.
+/// What its seat had before it, in short and as a position, for each of these decisions.
 fn situations(
     log: &LoadedLog<'_>,
     decisions: &[proto::DecisionReview],
-) -> anyhow::Result<Vec<String>> {
+) -> anyhow::Result<Vec<Vec<String>>> {
     let mut order: Vec<usize> = (0..decisions.len()).collect();
     order.sort_by_key(|&place| decisions[place].seq);
-    let (mut replay, mut situations) = (log.start.clone(), vec![String::new(); decisions.len()]);
+    let (mut replay, mut situations) = (log.start.clone(), vec![Vec::new(); decisions.len()]);
     for place in order {
         replay.run_to(decisions[place].seq - 1).map_err(|mismatch| log.error(mismatch))?;
         if let Some(seat) = replay.game().seat(decisions[place].seat()) {
-            situations[place] = situation(&replay.game().view(Viewer::Seat(seat)), seat);
+            let view = replay.game().view(Viewer::Seat(seat));
+            situations[place].push(situation(&view, seat));
+            situations[place].extend(Position::of(&view).map(|it| it.line().to_string()));
         }
     }
     Ok(situations)

@@ -1,12 +1,13 @@
 //! Checked conversions between the protocol's messages and the engine's types.
 
-mod env;
+pub(crate) mod env;
 mod event_in;
 mod event_out;
 mod fields;
 mod moves;
 mod phase;
 mod players;
+mod position;
 mod rules;
 mod seen;
 #[cfg(test)]
@@ -18,6 +19,7 @@ pub(crate) use event_in::{cards_from_names, event_from_proto, seat_from_proto};
 pub(crate) use event_out::{event_to_proto, hand_score};
 pub(crate) use moves::move_from_proto;
 pub(crate) use players::player;
+pub(crate) use position::position_from_view;
 pub(crate) use rules::{rules_from_proto, rules_to_proto};
 pub(crate) use seen::{encoded_seen, mover, seen, seen_ending, seen_hole};
 pub(crate) use view::{decoded, encoded_decision, encoded_view, view};

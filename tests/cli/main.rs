@@ -11,6 +11,7 @@ mod export;
 mod games;
 mod logs;
 mod play;
+mod positions;
 mod replay;
 mod review;
 mod score;

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const ORDER: &str = "rules game bots play text env proto wire log review arena trust store scheduler \
-                     host grpc server client tools cli";
+const ORDER: &str = "rules game bots play text env proto wire log review arena binding trust store \
+                     scheduler host grpc server client tools cli";
 
 pub fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

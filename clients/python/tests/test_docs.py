@@ -58,7 +58,7 @@ def plays_cleanly(shell, command):
     ],
 )
 def test_python_in_the_docs_is_taken_from_an_example(page):
-    examples = [path.read_text() for path in EXAMPLES.glob("*.py")]
+    examples = [path.read_text() for path in ROOT.glob("clients/python*/examples/*.py")]
     for block in blocks(page, "python"):
         assert any(block in example for example in examples), block
 

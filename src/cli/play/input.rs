@@ -6,14 +6,18 @@ use tokio::sync::mpsc;
 
 use crate::game::Move;
 use crate::rules::Rules;
-use crate::text::{self, Line, ParseMoveError};
+use crate::text::{self, Line, ParseMoveError, Tone};
 
 /// The bytes of a line that are read; the rest of it is dropped.
 const MAX_LINE: u64 = 1024;
+const MOVES_IN_A_HINT: usize = 3;
+pub(super) const NOTHING_TO_UNDO: &str = "you have made no move to take back";
 
 pub(super) enum PlayerInput {
     Move(Move),
     Hint,
+    Undo,
+    Position,
     Table,
     Help,
     Resign,
@@ -24,6 +28,8 @@ pub(super) enum PlayerInput {
 pub(super) fn parse(rules: &Rules, line: &str, legal: &[Move]) -> Result<PlayerInput, String> {
     Ok(match &*text::normalize(line) {
         "hint" | "h" => PlayerInput::Hint,
+        "undo" | "u" => PlayerInput::Undo,
+        "position" => PlayerInput::Position,
         "table" | "" => PlayerInput::Table,
         "help" | "?" => PlayerInput::Help,
         "resign" => PlayerInput::Resign,
@@ -38,8 +44,17 @@ pub(super) fn parse(rules: &Rules, line: &str, legal: &[Move]) -> Result<PlayerI
 }
 
 pub(super) fn help() -> Vec<Line> {
-    let commands = "Also: hint (in a practice match), table, resign, quit.";
+    let commands = "Also: hint and undo (in a practice match), position, table, resign, quit.";
     text::MOVE_HELP.lines().chain([commands]).map(Line::from).collect()
+}
+
+/// The answer to `hint`, from the moves' words and costs, best first.
+pub(super) fn hint(moves: impl Iterator<Item = (String, f64)>) -> Vec<Line> {
+    let line = |(place, (words, cost))| match place {
+        0 => Line::from("Hint: ").add(words, Tone::Good),
+        _ => Line::toned(format!("      {words} costs {cost:.2} strokes"), Tone::Faint),
+    };
+    moves.take(MOVES_IN_A_HINT).enumerate().map(line).collect()
 }
 
 /// The lines of standard input. They are read on a thread, since nothing can cancel a read.

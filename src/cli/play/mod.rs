@@ -1,6 +1,8 @@
 //! `backnine play`. With no `--server` it starts a private one, so both ways are the same game.
+//! Only a match from a position is played with none.
 
 mod input;
+mod position;
 mod seating;
 mod session;
 
@@ -10,26 +12,26 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-use self::session::{PlaySession, SessionEnd};
+use self::session::{PlaySession, SessionEnd, Sitting};
 use super::plain;
 use super::server_arg::ServerArg;
-use crate::client::{CallError, Client};
-use crate::proto;
+use crate::client::Client;
 use crate::server::{Options, Server};
 
 /// Play in the terminal: alone against bots, or on a server
 ///
-/// Type help for the moves. A match played alone is a practice match, and gives hints.
+/// Type help for the moves. A match played alone is a practice match, with hints and undo.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   backnine play --game skyjo --bots expert,greedy --log match.jsonl
   backnine play --server 127.0.0.1:50051 --bots open
   backnine play --server 127.0.0.1:50051 --match MATCH
-  backnine play --from match.jsonl --at 56 --seat 1")]
+  backnine play --from match.jsonl --at 56 --seat 1
+  backnine play --position '7 7 3 12 / 7 ? 3 0 | 1 2 ? ? / 1 5 ? ? | pile 5' --bots expert")]
 pub(super) struct PlayArgs {
-    /// A game's name, or the path of a rules file
-    #[arg(long, default_value = "play-nine", conflicts_with_all = ["match_id", "from"])]
-    game: String,
+    /// A game's name, or the path of a rules file [default: play-nine]
+    #[arg(long, conflicts_with_all = ["match_id", "from"])]
+    game: Option<String>,
     /// The other players: bots by name; on a server also open, or reserved [default: greedy]
     #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with = "match_id")]
     bots: Vec<String>,
@@ -60,6 +62,9 @@ pub(super) struct PlayArgs {
     /// With --from, deal again all that this seat had not seen
     #[arg(long, value_name = "SEAT", requires = "from")]
     redeal_for: Option<u32>,
+    /// Play on from a position, as `analyse` reads it, with the unseen cards dealt at random
+    #[arg(long, allow_hyphen_values = true, conflicts_with_all = ["match_id", "from", "server", "log", "holes"])]
+    position: Option<String>,
     #[command(flatten)]
     server: ServerArg,
     /// Take a seat in this match on the server
@@ -74,9 +79,19 @@ impl PlayArgs {
     fn is_alone(&self) -> bool {
         self.server.server.is_none() && self.match_id.is_none()
     }
+
+    /// Whether a match that this command creates is one for practice.
+    fn is_practice(&self) -> bool {
+        self.is_alone() || self.practice || self.seed.is_some() || self.from.is_some()
+    }
 }
 
-pub(super) fn run(args: PlayArgs) -> anyhow::Result<()> {
+pub(super) fn run(mut args: PlayArgs) -> anyhow::Result<()> {
+    if let Some(text) = &args.position {
+        let start = super::game_arg::position(text, args.game.as_deref())?;
+        args.seat.get_or_insert(start.seat().into());
+        return position::play(&args, &start);
+    }
     if args.from.as_ref().is_some_and(|path| path == "-") {
         super::misuse("--from needs a file, since your moves come from stdin");
     }
@@ -101,19 +116,27 @@ async fn play(args: &PlayArgs, client: &Client) -> anyhow::Result<()> {
     let named = || args.log.iter().map(|path| path.display().to_string()).collect::<String>();
     let log = args.log.as_ref().map(open).transpose().with_context(named)?;
 
-    let seat = seating::take(args, client).await?;
-    let seated = client.with_token(Some(&seat.token))?.for_match(&seat.match_id);
-    let (id, token, address) = (&seat.match_id, &seat.token, args.server.address());
-    let rejoin = plain(&format!("backnine play --server {address} --match {id} --token {token}"));
-    if !args.is_alone() {
-        eprintln!("To come back to this seat:\n  {rejoin}");
-    }
-    let after_seq = args.match_id.is_none().then(|| args.at.unwrap_or(0));
-    let ending = PlaySession::start(seated.clone(), id).await?.play(after_seq).await?;
+    let mut seat = seating::take(args, client).await?;
+    let undo_points = (args.is_practice() && seat.faces_only_bots()).then(Vec::new);
+    let mut sitting = Sitting { typed: input::lines(), undo_points };
+    let mut after_seq = args.match_id.is_none().then(|| args.at.unwrap_or(0));
+    let (seated, ending, rejoin) = loop {
+        let seated = client.with_token(Some(&seat.token))?.for_match(&seat.match_id);
+        let (id, token, address) = (&seat.match_id, &seat.token, args.server.address());
+        let rejoin =
+            plain(&format!("backnine play --server {address} --match {id} --token {token}"));
+        if !args.is_alone() {
+            eprintln!("To come back to this seat:\n  {rejoin}");
+        }
+        match PlaySession::start(seated.clone(), id).await?.play(after_seq, &mut sitting).await? {
+            SessionEnd::Undo(seq) => {
+                (seat, after_seq) = (seat.rewind(args, client, seq).await?, Some(seq))
+            }
+            ending => break (seated, ending, rejoin),
+        }
+    };
     if ending == SessionEnd::Resigned && args.is_alone() {
-        let (host, request) = (client.with_token(seat.host_token.as_deref())?, id.clone());
-        let request = proto::AbortMatchRequest { match_id: request };
-        host.matches().abort_match(request).await.map_err(CallError::from)?;
+        seat.abort(client).await?;
     }
     if ending == SessionEnd::Quit && !args.is_alone() {
         eprintln!("The match goes on. To come back:\n  {rejoin}");
@@ -122,7 +145,7 @@ async fn play(args: &PlayArgs, client: &Client) -> anyhow::Result<()> {
     let reader = seated.with_token(seat.host_token.as_deref())?;
     // The session took over Ctrl-C for good, so it must be handled here too.
     let file = tokio::select! {
-        file = reader.export_log(id) => file.map_err(anyhow::Error::from),
+        file = reader.export_log(&seat.match_id) => file.map_err(anyhow::Error::from),
         _ = tokio::signal::ctrl_c() => Err(anyhow::anyhow!("interrupted")),
     };
     let file = file.with_context(|| format!("no log for {}", named()))?;

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::Context;
 use futures_util::StreamExt;
+use tokio::sync::mpsc;
 use tonic::Code;
 
 use super::input::{self, PlayerInput};
@@ -15,14 +16,21 @@ use crate::store::random_id;
 use crate::text::{self, Line, Narrator, Tone};
 use crate::wire;
 
-const MOVES_IN_A_HINT: usize = 3;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum SessionEnd {
     Over,
     Resigned,
     /// The person went away, and the seat is still theirs.
     Quit,
+    /// The person wants to play on from this event.
+    Undo(u32),
+}
+
+/// What outlasts a session, since each undo starts another.
+pub(super) struct Sitting {
+    pub typed: mpsc::Receiver<String>,
+    /// The last event before each of the person's moves; none where moves cannot be taken back.
+    pub undo_points: Option<Vec<u32>>,
 }
 
 pub(super) struct PlaySession {
@@ -65,7 +73,11 @@ impl PlaySession {
     }
 
     /// Prints the events after `after_seq`, or else only those that are still to come.
-    pub async fn play(mut self, after_seq: Option<u32>) -> anyhow::Result<SessionEnd> {
+    pub async fn play(
+        mut self,
+        after_seq: Option<u32>,
+        sitting: &mut Sitting,
+    ) -> anyhow::Result<SessionEnd> {
         let hints = if self.info.practice { ", or hint" } else { "" };
         let welcome =
             format!("You have seat {}. Type help for the moves{hints}.", self.view.seat());
@@ -75,7 +87,7 @@ impl PlaySession {
             self.print(&["Waiting for the other players.".into()])?;
         }
         let updates = self.client.watch(&self.info.match_id, after_seq.unwrap_or(self.view.seq));
-        let (mut updates, mut typed) = (Box::pin(updates), input::lines());
+        let (mut updates, Sitting { typed, undo_points }) = (Box::pin(updates), sitting);
         let (mut interrupt, interactive) =
             (Box::pin(tokio::signal::ctrl_c()), io::stdin().is_terminal());
         loop {
@@ -85,7 +97,7 @@ impl PlaySession {
                 tokio::select! {
                     Some(update) = updates.next() => self.on_update(update?),
                     line = typed.recv(), if listening => match line {
-                        Some(line) => self.on_input(&line, interactive).await,
+                        Some(line) => self.on_input(&line, interactive, undo_points.as_mut()).await,
                         None => Ok(Some(SessionEnd::Quit)),
                     },
                 }
@@ -166,12 +178,32 @@ impl PlaySession {
         &mut self,
         line: &str,
         interactive: bool,
+        undo_points: Option<&mut Vec<u32>>,
     ) -> anyhow::Result<Option<SessionEnd>> {
         if std::mem::take(&mut self.prompting) && !interactive {
             self.print(&[line.trim().into()])?;
         }
         match input::parse(self.setup.rules(), line, &self.legal_moves()) {
-            Ok(PlayerInput::Move(mv)) => self.submit(mv).await?,
+            Ok(PlayerInput::Move(mv)) => {
+                let accepted = self.submit(mv).await?;
+                if let Some(points) = undo_points.filter(|_| accepted) {
+                    points.push(self.view.seq);
+                }
+            }
+            Ok(PlayerInput::Undo) => {
+                let why = match undo_points.map(Vec::pop) {
+                    Some(Some(seq)) => return Ok(Some(SessionEnd::Undo(seq))),
+                    Some(None) => input::NOTHING_TO_UNDO,
+                    None => "undo needs a practice match that you started, against bots alone",
+                };
+                self.print(&[Line::toned(why, Tone::Bad)])?;
+            }
+            Ok(PlayerInput::Position) => {
+                let position = wire::position_from_view(self.setup.rules().clone(), &self.view);
+                self.print(&[
+                    position.map_or_else(|why| Line::toned(why.0, Tone::Bad), |it| it.line())
+                ])?;
+            }
             Ok(PlayerInput::Hint) => self.hint().await?,
             Ok(PlayerInput::Table) => {
                 self.print(&self.scorecard())?;
@@ -193,9 +225,11 @@ impl PlaySession {
         Ok(None)
     }
 
-    async fn submit(&mut self, mv: Move) -> anyhow::Result<()> {
+    /// Says whether the move was accepted.
+    async fn submit(&mut self, mv: Move) -> anyhow::Result<bool> {
         let Some(decision_id) = self.decision.as_ref().map(|decision| decision.decision_id) else {
-            return Ok(self.print(&[Line::toned("it is not your turn", Tone::Bad)])?);
+            self.print(&[Line::toned("it is not your turn", Tone::Bad)])?;
+            return Ok(false);
         };
         let request = proto::SubmitMoveRequest {
             match_id: self.info.match_id.clone(),
@@ -206,28 +240,19 @@ impl PlaySession {
             ..Default::default()
         };
         let submit = async || self.client.matches().submit_move(request.clone()).await;
-        if self.unless_refused(self.client.call(submit).await)?.is_some() {
+        let accepted = self.unless_refused(self.client.call(submit).await)?.is_some();
+        if accepted {
             (self.answered, self.decision) = (decision_id, None);
         }
-        Ok(())
+        Ok(accepted)
     }
 
     async fn hint(&mut self) -> anyhow::Result<()> {
         let request = proto::GetHintRequest { match_id: self.info.match_id.clone() };
         let ask = async || self.client.matches().get_hint(request.clone()).await;
         let Some(hint) = self.unless_refused(self.client.call(ask).await)? else { return Ok(()) };
-        let line = |(place, rated): (usize, &proto::RatedMove)| {
-            let words = wire::text::move_text(rated.r#move.as_ref());
-            match place {
-                0 => Line::from("Hint: ").add(words, Tone::Good),
-                _ => Line::toned(
-                    format!("      {words} costs {:.2} strokes", rated.cost),
-                    Tone::Faint,
-                ),
-            }
-        };
-        let best = hint.moves.iter().take(MOVES_IN_A_HINT);
-        Ok(self.print(&best.enumerate().map(line).collect::<Vec<_>>())?)
+        let rated = |it: &proto::RatedMove| (wire::text::move_text(it.r#move.as_ref()), it.cost);
+        Ok(self.print(&input::hint(hint.moves.iter().map(rated)))?)
     }
 
     /// A refusal is shown to the person, who can try something else.

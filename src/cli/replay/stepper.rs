@@ -146,7 +146,8 @@ impl<'a> Stepper<'a> {
         while events.len() > 1 && events.iter().map(Vec::len).sum::<usize>() > room {
             events.remove(0);
         }
-        [table, vec![Line::default()], events.concat(), scorecard].concat()
+        let position = fit(Vec::from_iter(self.log.position(&replay, self.viewer)));
+        [table, vec![Line::default()], events.concat(), scorecard, position].concat()
     }
 
     fn status(&self, mismatch: Option<&Mismatch>) -> Line {

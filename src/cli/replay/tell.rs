@@ -64,5 +64,6 @@ pub(super) fn table_at(
     let (event, width) = (log.last_event(&replay, viewer), terminal::width());
     let gap = vec![Line::default(); usize::from(!event.is_empty())];
     let (table, scorecard) = (log.table(&replay, viewer, width), log.scorecard(&replay, width));
-    Ok(print(&mut out, &[event, gap, table, scorecard].concat())?)
+    let position = Vec::from_iter(log.position(&replay, viewer));
+    Ok(print(&mut out, &[event, gap, table, scorecard, position].concat())?)
 }

@@ -315,7 +315,24 @@ type EnvReset struct {
 	// The number of holes in each match. If set, it overrides the rules.
 	Holes *uint32 `protobuf:"varint,7,opt,name=holes,proto3,oneof" json:"holes,omitempty"`
 	// Fills in `EnvBatch.seat_observations`.
-	ObserveAll    bool `protobuf:"varint,8,opt,name=observe_all,json=observeAll,proto3" json:"observe_all,omitempty"`
+	ObserveAll bool `protobuf:"varint,8,opt,name=observe_all,json=observeAll,proto3" json:"observe_all,omitempty"`
+	// Fills in `EnvBatch.action_costs`. It counts as one more `expert` seat toward
+	// the limit on matches.
+	Teacher bool `protobuf:"varint,9,opt,name=teacher,proto3" json:"teacher,omitempty"`
+	// Seats whose bot differs from match to match. Each must be a BOT in `players`,
+	// where its name is then not used.
+	Opponents []*EnvOpponents `protobuf:"bytes,10,rep,name=opponents,proto3" json:"opponents,omitempty"`
+	// If set, every episode starts at this position (see docs/search.md), with the
+	// unseen cards dealt anew. It needs a grid for each player. Such an episode has
+	// no log.
+	Position string `protobuf:"bytes,11,opt,name=position,proto3" json:"position,omitempty"`
+	// If true, the step that ends an episode shows the acting seat's last
+	// observation, with every action allowed. The next step ignores that match's
+	// action, and shows the first decision of the next episode.
+	NextStepAutoreset bool `protobuf:"varint,12,opt,name=next_step_autoreset,json=nextStepAutoreset,proto3" json:"next_step_autoreset,omitempty"`
+	// If set, a seed for each match, in place of `seed`. Match i is then the one
+	// that an environment of one match plays with seed i.
+	MatchSeeds    []uint64 `protobuf:"varint,13,rep,packed,name=match_seeds,json=matchSeeds,proto3" json:"match_seeds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -406,6 +423,97 @@ func (x *EnvReset) GetObserveAll() bool {
 	return false
 }
 
+func (x *EnvReset) GetTeacher() bool {
+	if x != nil {
+		return x.Teacher
+	}
+	return false
+}
+
+func (x *EnvReset) GetOpponents() []*EnvOpponents {
+	if x != nil {
+		return x.Opponents
+	}
+	return nil
+}
+
+func (x *EnvReset) GetPosition() string {
+	if x != nil {
+		return x.Position
+	}
+	return ""
+}
+
+func (x *EnvReset) GetNextStepAutoreset() bool {
+	if x != nil {
+		return x.NextStepAutoreset
+	}
+	return false
+}
+
+func (x *EnvReset) GetMatchSeeds() []uint64 {
+	if x != nil {
+		return x.MatchSeeds
+	}
+	return nil
+}
+
+// The bots that may take a seat.
+type EnvOpponents struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// From 1 to 64 names of built-in bots. Each match draws one, by its seed, and a
+	// name that is given twice is twice as likely.
+	Bots          []string `protobuf:"bytes,2,rep,name=bots,proto3" json:"bots,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnvOpponents) Reset() {
+	*x = EnvOpponents{}
+	mi := &file_backnine_v1_env_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnvOpponents) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnvOpponents) ProtoMessage() {}
+
+func (x *EnvOpponents) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_env_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnvOpponents.ProtoReflect.Descriptor instead.
+func (*EnvOpponents) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *EnvOpponents) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *EnvOpponents) GetBots() []string {
+	if x != nil {
+		return x.Bots
+	}
+	return nil
+}
+
 // One move in every match.
 type EnvStep struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -418,7 +526,7 @@ type EnvStep struct {
 
 func (x *EnvStep) Reset() {
 	*x = EnvStep{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[2]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -430,7 +538,7 @@ func (x *EnvStep) String() string {
 func (*EnvStep) ProtoMessage() {}
 
 func (x *EnvStep) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[2]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -443,7 +551,7 @@ func (x *EnvStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnvStep.ProtoReflect.Descriptor instead.
 func (*EnvStep) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{2}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *EnvStep) GetActions() []byte {
@@ -467,7 +575,7 @@ type EnvExport struct {
 
 func (x *EnvExport) Reset() {
 	*x = EnvExport{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[3]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -479,7 +587,7 @@ func (x *EnvExport) String() string {
 func (*EnvExport) ProtoMessage() {}
 
 func (x *EnvExport) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[3]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -492,7 +600,7 @@ func (x *EnvExport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnvExport.ProtoReflect.Descriptor instead.
 func (*EnvExport) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{3}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *EnvExport) GetMatchIndex() uint32 {
@@ -529,7 +637,7 @@ type RunEnvResponse struct {
 
 func (x *RunEnvResponse) Reset() {
 	*x = RunEnvResponse{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[4]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -541,7 +649,7 @@ func (x *RunEnvResponse) String() string {
 func (*RunEnvResponse) ProtoMessage() {}
 
 func (x *RunEnvResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[4]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -554,7 +662,7 @@ func (x *RunEnvResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunEnvResponse.ProtoReflect.Descriptor instead.
 func (*RunEnvResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{4}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RunEnvResponse) GetInfo() *EnvInfo {
@@ -632,14 +740,17 @@ type EnvInfo struct {
 	// What the arrays hold.
 	Layout *Layout `protobuf:"bytes,2,opt,name=layout,proto3" json:"layout,omitempty"`
 	// The seed, as given in the reset or as chosen by the server.
-	Seed          *uint64 `protobuf:"varint,3,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Seed *uint64 `protobuf:"varint,3,opt,name=seed,proto3,oneof" json:"seed,omitempty"`
+	// The highest field number of `EnvReset` that the server knows; 0 stands for 8.
+	// It has ignored any higher field.
+	LastResetField uint32 `protobuf:"varint,4,opt,name=last_reset_field,json=lastResetField,proto3" json:"last_reset_field,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *EnvInfo) Reset() {
 	*x = EnvInfo{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[5]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -651,7 +762,7 @@ func (x *EnvInfo) String() string {
 func (*EnvInfo) ProtoMessage() {}
 
 func (x *EnvInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[5]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -664,7 +775,7 @@ func (x *EnvInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnvInfo.ProtoReflect.Descriptor instead.
 func (*EnvInfo) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{5}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *EnvInfo) GetRules() *Rules {
@@ -688,8 +799,16 @@ func (x *EnvInfo) GetSeed() uint64 {
 	return 0
 }
 
+func (x *EnvInfo) GetLastResetField() uint32 {
+	if x != nil {
+		return x.LastResetField
+	}
+	return 0
+}
+
 // Every match, at the caller's next decision. Where an episode has just ended,
-// this is the first decision of the next episode.
+// this is the first decision of the next episode, unless the reset asked for
+// `next_step_autoreset`.
 type EnvBatch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// uint8 [matches]: the seat that decides.
@@ -711,13 +830,17 @@ type EnvBatch struct {
 	// With `observe_all`, int8 [matches, the caller's seats, observation_size]:
 	// what each of those seats knows, whether or not it is deciding.
 	SeatObservations []byte `protobuf:"bytes,8,opt,name=seat_observations,json=seatObservations,proto3" json:"seat_observations,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// With `teacher`, float32 [matches, actions]: the strokes of lead in this hole
+	// that `expert` expects each action to give up, judged on what the seat knows.
+	// The best action costs 0, and an illegal one infinity.
+	ActionCosts   []byte `protobuf:"bytes,9,opt,name=action_costs,json=actionCosts,proto3" json:"action_costs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EnvBatch) Reset() {
 	*x = EnvBatch{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[6]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +852,7 @@ func (x *EnvBatch) String() string {
 func (*EnvBatch) ProtoMessage() {}
 
 func (x *EnvBatch) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[6]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +865,7 @@ func (x *EnvBatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnvBatch.ProtoReflect.Descriptor instead.
 func (*EnvBatch) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{6}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *EnvBatch) GetSeats() []byte {
@@ -801,6 +924,13 @@ func (x *EnvBatch) GetSeatObservations() []byte {
 	return nil
 }
 
+func (x *EnvBatch) GetActionCosts() []byte {
+	if x != nil {
+		return x.ActionCosts
+	}
+	return nil
+}
+
 // A refused request. It changed nothing, with one exception: a step that takes
 // over 60 seconds gets LIMIT_REACHED, and the environment must then be reset.
 type EnvRefusal struct {
@@ -817,7 +947,7 @@ type EnvRefusal struct {
 
 func (x *EnvRefusal) Reset() {
 	*x = EnvRefusal{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[7]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -829,7 +959,7 @@ func (x *EnvRefusal) String() string {
 func (*EnvRefusal) ProtoMessage() {}
 
 func (x *EnvRefusal) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[7]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -842,7 +972,7 @@ func (x *EnvRefusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnvRefusal.ProtoReflect.Descriptor instead.
 func (*EnvRefusal) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{7}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *EnvRefusal) GetReason() ErrorReason {
@@ -879,7 +1009,7 @@ type GetLayoutRequest struct {
 
 func (x *GetLayoutRequest) Reset() {
 	*x = GetLayoutRequest{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[8]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -891,7 +1021,7 @@ func (x *GetLayoutRequest) String() string {
 func (*GetLayoutRequest) ProtoMessage() {}
 
 func (x *GetLayoutRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[8]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -904,7 +1034,7 @@ func (x *GetLayoutRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLayoutRequest.ProtoReflect.Descriptor instead.
 func (*GetLayoutRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{8}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetLayoutRequest) GetRules() *RulesSource {
@@ -932,7 +1062,7 @@ type GetLayoutResponse struct {
 
 func (x *GetLayoutResponse) Reset() {
 	*x = GetLayoutResponse{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[9]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1074,7 @@ func (x *GetLayoutResponse) String() string {
 func (*GetLayoutResponse) ProtoMessage() {}
 
 func (x *GetLayoutResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[9]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1087,7 @@ func (x *GetLayoutResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetLayoutResponse.ProtoReflect.Descriptor instead.
 func (*GetLayoutResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{9}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetLayoutResponse) GetLayout() *Layout {
@@ -988,7 +1118,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[10]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1000,7 +1130,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[10]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1013,7 +1143,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{10}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Layout) GetVersion() uint32 {
@@ -1075,7 +1205,7 @@ type ObservationField struct {
 
 func (x *ObservationField) Reset() {
 	*x = ObservationField{}
-	mi := &file_backnine_v1_env_service_proto_msgTypes[11]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1087,7 +1217,7 @@ func (x *ObservationField) String() string {
 func (*ObservationField) ProtoMessage() {}
 
 func (x *ObservationField) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_env_service_proto_msgTypes[11]
+	mi := &file_backnine_v1_env_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1100,7 +1230,7 @@ func (x *ObservationField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObservationField.ProtoReflect.Descriptor instead.
 func (*ObservationField) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{11}
+	return file_backnine_v1_env_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ObservationField) GetName() string {
@@ -1161,7 +1291,7 @@ const file_backnine_v1_env_service_proto_rawDesc = "" +
 	"\x05reset\x18\x01 \x01(\v2\x15.backnine.v1.EnvResetH\x00R\x05reset\x12*\n" +
 	"\x04step\x18\x02 \x01(\v2\x14.backnine.v1.EnvStepH\x00R\x04step\x120\n" +
 	"\x06export\x18\x03 \x01(\v2\x16.backnine.v1.EnvExportH\x00R\x06exportB\x06\n" +
-	"\x04kind\"\xd0\x02\n" +
+	"\x04kind\"\x90\x04\n" +
 	"\bEnvReset\x12.\n" +
 	"\x05rules\x18\x01 \x01(\v2\x18.backnine.v1.RulesSourceR\x05rules\x12-\n" +
 	"\aplayers\x18\x02 \x03(\v2\x13.backnine.v1.PlayerR\aplayers\x12\x18\n" +
@@ -1171,9 +1301,20 @@ const file_backnine_v1_env_service_proto_rawDesc = "" +
 	"\x06reward\x18\x06 \x01(\x0e2\x17.backnine.v1.RewardKindR\x06reward\x12\x19\n" +
 	"\x05holes\x18\a \x01(\rH\x01R\x05holes\x88\x01\x01\x12\x1f\n" +
 	"\vobserve_all\x18\b \x01(\bR\n" +
-	"observeAllB\a\n" +
+	"observeAll\x12\x18\n" +
+	"\ateacher\x18\t \x01(\bR\ateacher\x127\n" +
+	"\topponents\x18\n" +
+	" \x03(\v2\x19.backnine.v1.EnvOpponentsR\topponents\x12\x1a\n" +
+	"\bposition\x18\v \x01(\tR\bposition\x12.\n" +
+	"\x13next_step_autoreset\x18\f \x01(\bR\x11nextStepAutoreset\x12\x1f\n" +
+	"\vmatch_seeds\x18\r \x03(\x04R\n" +
+	"matchSeedsB\a\n" +
 	"\x05_seedB\b\n" +
-	"\x06_holes\"#\n" +
+	"\x06_holes\"D\n" +
+	"\fEnvOpponents\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x12\n" +
+	"\x04bots\x18\x02 \x03(\tR\x04botsB\a\n" +
+	"\x05_seat\"#\n" +
 	"\aEnvStep\x12\x18\n" +
 	"\aactions\x18\x01 \x01(\fR\aactions\"[\n" +
 	"\tEnvExport\x12$\n" +
@@ -1186,12 +1327,13 @@ const file_backnine_v1_env_service_proto_rawDesc = "" +
 	"\x05batch\x18\x02 \x01(\v2\x15.backnine.v1.EnvBatchH\x00R\x05batch\x12\x12\n" +
 	"\x03log\x18\x03 \x01(\fH\x00R\x03log\x123\n" +
 	"\arefusal\x18\x04 \x01(\v2\x17.backnine.v1.EnvRefusalH\x00R\arefusalB\x06\n" +
-	"\x04kind\"\x82\x01\n" +
+	"\x04kind\"\xac\x01\n" +
 	"\aEnvInfo\x12(\n" +
 	"\x05rules\x18\x01 \x01(\v2\x12.backnine.v1.RulesR\x05rules\x12+\n" +
 	"\x06layout\x18\x02 \x01(\v2\x13.backnine.v1.LayoutR\x06layout\x12\x17\n" +
-	"\x04seed\x18\x03 \x01(\x04H\x00R\x04seed\x88\x01\x01B\a\n" +
-	"\x05_seed\"\x9b\x02\n" +
+	"\x04seed\x18\x03 \x01(\x04H\x00R\x04seed\x88\x01\x01\x12(\n" +
+	"\x10last_reset_field\x18\x04 \x01(\rR\x0elastResetFieldB\a\n" +
+	"\x05_seed\"\xbe\x02\n" +
 	"\bEnvBatch\x12\x14\n" +
 	"\x05seats\x18\x01 \x01(\fR\x05seats\x12\"\n" +
 	"\fobservations\x18\x02 \x01(\fR\fobservations\x12!\n" +
@@ -1202,7 +1344,8 @@ const file_backnine_v1_env_service_proto_rawDesc = "" +
 	"terminated\x12\x1c\n" +
 	"\ttruncated\x18\x06 \x01(\fR\ttruncated\x12-\n" +
 	"\x12final_observations\x18\a \x01(\fR\x11finalObservations\x12+\n" +
-	"\x11seat_observations\x18\b \x01(\fR\x10seatObservations\"\x8e\x01\n" +
+	"\x11seat_observations\x18\b \x01(\fR\x10seatObservations\x12!\n" +
+	"\faction_costs\x18\t \x01(\fR\vactionCosts\"\x8e\x01\n" +
 	"\n" +
 	"EnvRefusal\x120\n" +
 	"\x06reason\x18\x01 \x01(\x0e2\x18.backnine.v1.ErrorReasonR\x06reason\x12\x18\n" +
@@ -1267,57 +1410,59 @@ func file_backnine_v1_env_service_proto_rawDescGZIP() []byte {
 }
 
 var file_backnine_v1_env_service_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_backnine_v1_env_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_backnine_v1_env_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_backnine_v1_env_service_proto_goTypes = []any{
 	(EpisodeKind)(0),          // 0: backnine.v1.EpisodeKind
 	(RewardKind)(0),           // 1: backnine.v1.RewardKind
 	(Encoding)(0),             // 2: backnine.v1.Encoding
 	(*RunEnvRequest)(nil),     // 3: backnine.v1.RunEnvRequest
 	(*EnvReset)(nil),          // 4: backnine.v1.EnvReset
-	(*EnvStep)(nil),           // 5: backnine.v1.EnvStep
-	(*EnvExport)(nil),         // 6: backnine.v1.EnvExport
-	(*RunEnvResponse)(nil),    // 7: backnine.v1.RunEnvResponse
-	(*EnvInfo)(nil),           // 8: backnine.v1.EnvInfo
-	(*EnvBatch)(nil),          // 9: backnine.v1.EnvBatch
-	(*EnvRefusal)(nil),        // 10: backnine.v1.EnvRefusal
-	(*GetLayoutRequest)(nil),  // 11: backnine.v1.GetLayoutRequest
-	(*GetLayoutResponse)(nil), // 12: backnine.v1.GetLayoutResponse
-	(*Layout)(nil),            // 13: backnine.v1.Layout
-	(*ObservationField)(nil),  // 14: backnine.v1.ObservationField
-	(*RulesSource)(nil),       // 15: backnine.v1.RulesSource
-	(*Player)(nil),            // 16: backnine.v1.Player
-	(*Rules)(nil),             // 17: backnine.v1.Rules
-	(ErrorReason)(0),          // 18: backnine.v1.ErrorReason
-	(*Move)(nil),              // 19: backnine.v1.Move
+	(*EnvOpponents)(nil),      // 5: backnine.v1.EnvOpponents
+	(*EnvStep)(nil),           // 6: backnine.v1.EnvStep
+	(*EnvExport)(nil),         // 7: backnine.v1.EnvExport
+	(*RunEnvResponse)(nil),    // 8: backnine.v1.RunEnvResponse
+	(*EnvInfo)(nil),           // 9: backnine.v1.EnvInfo
+	(*EnvBatch)(nil),          // 10: backnine.v1.EnvBatch
+	(*EnvRefusal)(nil),        // 11: backnine.v1.EnvRefusal
+	(*GetLayoutRequest)(nil),  // 12: backnine.v1.GetLayoutRequest
+	(*GetLayoutResponse)(nil), // 13: backnine.v1.GetLayoutResponse
+	(*Layout)(nil),            // 14: backnine.v1.Layout
+	(*ObservationField)(nil),  // 15: backnine.v1.ObservationField
+	(*RulesSource)(nil),       // 16: backnine.v1.RulesSource
+	(*Player)(nil),            // 17: backnine.v1.Player
+	(*Rules)(nil),             // 18: backnine.v1.Rules
+	(ErrorReason)(0),          // 19: backnine.v1.ErrorReason
+	(*Move)(nil),              // 20: backnine.v1.Move
 }
 var file_backnine_v1_env_service_proto_depIdxs = []int32{
 	4,  // 0: backnine.v1.RunEnvRequest.reset:type_name -> backnine.v1.EnvReset
-	5,  // 1: backnine.v1.RunEnvRequest.step:type_name -> backnine.v1.EnvStep
-	6,  // 2: backnine.v1.RunEnvRequest.export:type_name -> backnine.v1.EnvExport
-	15, // 3: backnine.v1.EnvReset.rules:type_name -> backnine.v1.RulesSource
-	16, // 4: backnine.v1.EnvReset.players:type_name -> backnine.v1.Player
+	6,  // 1: backnine.v1.RunEnvRequest.step:type_name -> backnine.v1.EnvStep
+	7,  // 2: backnine.v1.RunEnvRequest.export:type_name -> backnine.v1.EnvExport
+	16, // 3: backnine.v1.EnvReset.rules:type_name -> backnine.v1.RulesSource
+	17, // 4: backnine.v1.EnvReset.players:type_name -> backnine.v1.Player
 	0,  // 5: backnine.v1.EnvReset.episode:type_name -> backnine.v1.EpisodeKind
 	1,  // 6: backnine.v1.EnvReset.reward:type_name -> backnine.v1.RewardKind
-	8,  // 7: backnine.v1.RunEnvResponse.info:type_name -> backnine.v1.EnvInfo
-	9,  // 8: backnine.v1.RunEnvResponse.batch:type_name -> backnine.v1.EnvBatch
-	10, // 9: backnine.v1.RunEnvResponse.refusal:type_name -> backnine.v1.EnvRefusal
-	17, // 10: backnine.v1.EnvInfo.rules:type_name -> backnine.v1.Rules
-	13, // 11: backnine.v1.EnvInfo.layout:type_name -> backnine.v1.Layout
-	18, // 12: backnine.v1.EnvRefusal.reason:type_name -> backnine.v1.ErrorReason
-	15, // 13: backnine.v1.GetLayoutRequest.rules:type_name -> backnine.v1.RulesSource
-	13, // 14: backnine.v1.GetLayoutResponse.layout:type_name -> backnine.v1.Layout
-	14, // 15: backnine.v1.Layout.fields:type_name -> backnine.v1.ObservationField
-	19, // 16: backnine.v1.Layout.actions:type_name -> backnine.v1.Move
-	2,  // 17: backnine.v1.ObservationField.encoding:type_name -> backnine.v1.Encoding
-	3,  // 18: backnine.v1.EnvService.RunEnv:input_type -> backnine.v1.RunEnvRequest
-	11, // 19: backnine.v1.EnvService.GetLayout:input_type -> backnine.v1.GetLayoutRequest
-	7,  // 20: backnine.v1.EnvService.RunEnv:output_type -> backnine.v1.RunEnvResponse
-	12, // 21: backnine.v1.EnvService.GetLayout:output_type -> backnine.v1.GetLayoutResponse
-	20, // [20:22] is the sub-list for method output_type
-	18, // [18:20] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	5,  // 7: backnine.v1.EnvReset.opponents:type_name -> backnine.v1.EnvOpponents
+	9,  // 8: backnine.v1.RunEnvResponse.info:type_name -> backnine.v1.EnvInfo
+	10, // 9: backnine.v1.RunEnvResponse.batch:type_name -> backnine.v1.EnvBatch
+	11, // 10: backnine.v1.RunEnvResponse.refusal:type_name -> backnine.v1.EnvRefusal
+	18, // 11: backnine.v1.EnvInfo.rules:type_name -> backnine.v1.Rules
+	14, // 12: backnine.v1.EnvInfo.layout:type_name -> backnine.v1.Layout
+	19, // 13: backnine.v1.EnvRefusal.reason:type_name -> backnine.v1.ErrorReason
+	16, // 14: backnine.v1.GetLayoutRequest.rules:type_name -> backnine.v1.RulesSource
+	14, // 15: backnine.v1.GetLayoutResponse.layout:type_name -> backnine.v1.Layout
+	15, // 16: backnine.v1.Layout.fields:type_name -> backnine.v1.ObservationField
+	20, // 17: backnine.v1.Layout.actions:type_name -> backnine.v1.Move
+	2,  // 18: backnine.v1.ObservationField.encoding:type_name -> backnine.v1.Encoding
+	3,  // 19: backnine.v1.EnvService.RunEnv:input_type -> backnine.v1.RunEnvRequest
+	12, // 20: backnine.v1.EnvService.GetLayout:input_type -> backnine.v1.GetLayoutRequest
+	8,  // 21: backnine.v1.EnvService.RunEnv:output_type -> backnine.v1.RunEnvResponse
+	13, // 22: backnine.v1.EnvService.GetLayout:output_type -> backnine.v1.GetLayoutResponse
+	21, // [21:23] is the sub-list for method output_type
+	19, // [19:21] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_env_service_proto_init() }
@@ -1335,22 +1480,23 @@ func file_backnine_v1_env_service_proto_init() {
 		(*RunEnvRequest_Export)(nil),
 	}
 	file_backnine_v1_env_service_proto_msgTypes[1].OneofWrappers = []any{}
-	file_backnine_v1_env_service_proto_msgTypes[3].OneofWrappers = []any{}
-	file_backnine_v1_env_service_proto_msgTypes[4].OneofWrappers = []any{
+	file_backnine_v1_env_service_proto_msgTypes[2].OneofWrappers = []any{}
+	file_backnine_v1_env_service_proto_msgTypes[4].OneofWrappers = []any{}
+	file_backnine_v1_env_service_proto_msgTypes[5].OneofWrappers = []any{
 		(*RunEnvResponse_Batch)(nil),
 		(*RunEnvResponse_Log)(nil),
 		(*RunEnvResponse_Refusal)(nil),
 	}
-	file_backnine_v1_env_service_proto_msgTypes[5].OneofWrappers = []any{}
-	file_backnine_v1_env_service_proto_msgTypes[7].OneofWrappers = []any{}
-	file_backnine_v1_env_service_proto_msgTypes[11].OneofWrappers = []any{}
+	file_backnine_v1_env_service_proto_msgTypes[6].OneofWrappers = []any{}
+	file_backnine_v1_env_service_proto_msgTypes[8].OneofWrappers = []any{}
+	file_backnine_v1_env_service_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_env_service_proto_rawDesc), len(file_backnine_v1_env_service_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from backnine import moves, v1
+
+if TYPE_CHECKING:
+    from backnine.engine import State
 
 Answer: TypeAlias = v1.Move | tuple[v1.Move, str]
 """A move, or a move and a note for the log."""
@@ -91,6 +94,13 @@ class Decision:
     def action_mask(self) -> bytes:
         """For a bot that asked for observations: its set entries are the legal moves, in order."""
         return self._message.action_mask
+
+    def sample(self, seed: int | None = None) -> State:
+        """A whole match that fits the view, with the unseen cards dealt at random. Its legal
+        actions are `legal_moves`, in order. It needs the engine; see docs/search.md."""
+        from backnine.engine import _sample
+
+        return _sample(self.rules.SerializeToString(), self.view.SerializeToString(), seed)
 
     def __repr__(self) -> str:
         return (

@@ -1,6 +1,7 @@
 """Training: many matches at once as numpy arrays, and the Gymnasium and PettingZoo forms of that.
 
-It needs the `env` extra. See docs/training.md.
+It needs the `env` extra, and runs in this process if the engine is installed.
+See docs/training.md.
 """
 
 try:
@@ -10,6 +11,7 @@ try:
     from backnine.env._bot import arrays, moves
     from backnine.env._gym import GymEnv, GymVectorEnv
     from backnine.env._layout import Layout
+    from backnine.env._logs import Dataset, read_logs
     from backnine.env._zoo import AECEnv
 except ModuleNotFoundError as missing:
     if missing.name not in ("gymnasium", "numpy", "pettingzoo"):
@@ -23,12 +25,14 @@ __all__ = [
     "AECEnv",
     "Batch",
     "BatchEnv",
+    "Dataset",
     "EnvOptions",
     "GymEnv",
     "GymVectorEnv",
     "Layout",
     "arrays",
     "moves",
+    "read_logs",
 ]
 
 gymnasium.register(

@@ -1,4 +1,4 @@
-"""What observations and actions mean, as the server describes them."""
+"""What observations and actions mean, as the engine describes them."""
 
 from __future__ import annotations
 
@@ -10,8 +10,12 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from backnine import Client, v1
+from backnine import Client, moves, v1
 from backnine._sources import Game, rules_source
+
+# The fields with an entry for each seat, and those that name a seat, whose last case is none.
+_PER_SEAT = ("grids", "face_down", "playing", "unknown", "strokes", "leads")
+_SEAT_OR_NONE = ("turn", "went_out", "dealer")
 
 
 class Layout:
@@ -31,15 +35,16 @@ class Layout:
     @classmethod
     def of(cls, client: Client, game: Game, seats: int = 0) -> Layout:
         """Asks a server, with no environment. `seats` defaults to the fewest that can play."""
-        method = v1.EnvServiceStub(client.connection.channel).GetLayout
-        request = v1.GetLayoutRequest(rules=rules_source(game), seats=seats)
-        return cls(client.connection.call(method, request).layout)
+        return cls(get_layout(client, game, seats))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Layout) and self._message == other._message
 
     def __reduce__(self) -> tuple[Callable[[bytes], Layout], tuple[bytes]]:
         return _parse, (self._message.SerializeToString(),)
+
+    def __deepcopy__(self, memo: object) -> Layout:
+        return self
 
     def __repr__(self) -> str:
         return (
@@ -60,6 +65,29 @@ class Layout:
             raise KeyError(f"there is no field {name!r}; fields: {', '.join(self.fields)}")
         rows, field = self._checked(observations), self.fields[name]
         return rows[..., _span(field)].reshape((*rows.shape[:-1], *field.shape))
+
+    def pad(self, observations: ArrayLike) -> NDArray[np.int8]:
+        """Observations of the same game at a smaller table, in this layout. The missing seats come
+        last, with no cards, as seats that do not play."""
+        rows, seats = np.asarray(observations, np.int8), self.fields["playing"].shape[0]
+        each = {it.name: math.prod(it.shape[1:]) for it in self._message.fields}
+        seat_size = sum(each.get(name, 0) for name in _PER_SEAT)
+        missing, rest = divmod(self.observation_size - sum(rows.shape[-1:]), seat_size)
+        if rest or not 0 <= missing <= seats - 2:
+            raise ValueError(
+                f"observations of shape {rows.shape} are not of this game at {seats} seats or fewer"
+            )
+        if not missing:
+            return rows
+        padded, start = np.zeros((*rows.shape[:-1], self.observation_size), np.int8), 0
+        padded[..., _span(self.fields["grids"])] = self.fields["grids"].high
+        for name, field in self.fields.items():
+            size = math.prod(field.shape) - (missing * each[name] if name in _PER_SEAT else 0)
+            part, start = rows[..., start : start + size], start + size
+            if name in _SEAT_OR_NONE:
+                part = np.where(part == seats - missing, seats, part)
+            padded[..., field.offset : field.offset + size] = part
+        return padded
 
     def features(self, observations: ArrayLike) -> NDArray[np.float32]:
         """One or many observations as inputs for a network, all from -1 to 1.
@@ -100,15 +128,25 @@ class Layout:
         return table
 
 
-def render(layout: Layout, rules: v1.Rules, observation: ArrayLike) -> str:
-    """An observation for people: the observer's grid first, then the others in playing order."""
+def get_layout(client: Client, game: Game, seats: int) -> v1.Layout:
+    method = v1.EnvServiceStub(client.connection.channel).GetLayout
+    request = v1.GetLayoutRequest(rules=rules_source(game), seats=seats)
+    return client.connection.call(method, request).layout
+
+
+def render(layout: Layout, rules: v1.Rules, observation: ArrayLike, mask: ArrayLike) -> str:
+    """An observation for people: the observer's grid first, then the others in playing order, and
+    any legal actions."""
     names = np.array([*(kind.name for kind in rules.cards), "?", "_"])
     lines = [
         f"{f'left +{step}' if step else 'you'}: {' / '.join(' '.join(row) for row in grid)}"
         for step, grid in enumerate(names[layout.field(observation, "grids")])
     ]
     pile, held = (names[layout.field(observation, name)] for name in ("pile_top", "held"))
-    return "\n".join([*lines, f"pile: {pile}  held: {held}"])
+    lines.append(f"pile: {pile}  held: {held}")
+    for action in np.flatnonzero(mask).tolist():
+        lines.append(f"action {action}: {moves.text(layout.actions[action])}")
+    return "\n".join(lines)
 
 
 def _span(field: v1.ObservationField) -> slice:

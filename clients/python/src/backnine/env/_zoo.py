@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from backnine._sources import Game
-from backnine.env._batch import BatchEnv, EnvOptions
+from backnine.env._batch import BatchEnv, EnvOptions, Players
 from backnine.env._single import RENDER_MODES, Single, checked_render_mode
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ class AECEnv(pettingzoo.AECEnv):  # type: ignore[misc]
     def __init__(
         self,
         game: Game = "play-nine",
-        players: Sequence[str | None] = (None, None),
+        players: Players = (None, None),
         *,
         render_mode: str | None = None,
         **options: Unpack[EnvOptions],
@@ -59,13 +58,15 @@ class AECEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._single.reset(seed)
+        # PettingZoo's own api_test passes an option called "options".
+        self._single.reset(
+            seed, {key: it for key, it in (options or {}).items() if key != "options"}
+        )
         self.agents = list(self._seats)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         self._select()
 
@@ -97,6 +98,7 @@ class AECEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         self._single.env.close()
 
     def _select(self) -> None:
+        self.infos = {agent: self._single.teaching(seat) for agent, seat in self._seats.items()}
         if not self._single.over:
             self.agent_selection = f"seat_{self._single.env.batch.seats[0]}"
         if self.render_mode == "human":

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 from stable_baselines3.common import torch_layers, vec_env
 
@@ -21,11 +22,13 @@ class VecEnv(vec_env.VecEnv):  # type: ignore[misc]
     """A `GymVectorEnv` as Stable-Baselines3 wants it, with the masks that MaskablePPO asks for."""
 
     def __init__(self, env: GymVectorEnv) -> None:
+        if env.metadata["autoreset_mode"] != AutoresetMode.SAME_STEP:
+            raise ValueError("Stable-Baselines3 needs the default, same-step autoreset")
         self.env = env
         self.layout = env.layout
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 
-    def reset(self) -> NDArray[np.int8]:
+    def reset(self) -> Any:
         observations, _ = self.env.reset(seed=self._seeds[0])
         self._reset_seeds()
         return observations
@@ -37,6 +40,8 @@ class VecEnv(vec_env.VecEnv):  # type: ignore[misc]
         observations, rewards, terminated, truncated, info = self.env.step(self._actions)
         done = terminated | truncated
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for each, costs in zip(infos, info.get("action_costs", ()), strict=False):
+            each["action_costs"] = costs
         for index in np.flatnonzero(done):
             infos[index]["terminal_observation"] = info["final_obs"][index]
             infos[index]["TimeLimit.truncated"] = bool(truncated[index])
@@ -49,7 +54,7 @@ class VecEnv(vec_env.VecEnv):  # type: ignore[misc]
         return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: _Indices = None) -> None:
-        raise NotImplementedError("the matches run on the server, and have no attributes to set")
+        raise NotImplementedError("the matches run in the engine, and have no attributes to set")
 
     def env_method(self, method_name: str, *, indices: _Indices = None, **kwargs: Any) -> list[Any]:
         """Offers `action_masks` and `log`."""

@@ -35,6 +35,7 @@ from .bot_service_pb2_grpc import (
 from .env_service_pb2 import (
     RunEnvRequest,
     EnvReset,
+    EnvOpponents,
     EnvStep,
     EnvExport,
     RunEnvResponse,
@@ -404,6 +405,7 @@ __all__ = [
     'EnvBatch',
     'EnvExport',
     'EnvInfo',
+    'EnvOpponents',
     'EnvRefusal',
     'EnvReset',
     'EnvServiceStub',

@@ -28,43 +28,45 @@ from backnine.gen.v1 import move_pb2 as backnine_dot_v1_dot_move__pb2
 from backnine.gen.v1 import rules_pb2 as backnine_dot_v1_dot_rules__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61\x63knine/v1/env_service.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/error.proto\x1a\x17\x62\x61\x63knine/v1/match.proto\x1a\x16\x62\x61\x63knine/v1/move.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\"\x8f\x01\n\rRunEnvRequest\x12&\n\x05reset\x18\x01 \x01(\x0b\x32\x15.backnine.v1.EnvResetH\x00\x12$\n\x04step\x18\x02 \x01(\x0b\x32\x14.backnine.v1.EnvStepH\x00\x12(\n\x06\x65xport\x18\x03 \x01(\x0b\x32\x16.backnine.v1.EnvExportH\x00\x42\x06\n\x04kind\"\x8d\x02\n\x08\x45nvReset\x12\'\n\x05rules\x18\x01 \x01(\x0b\x32\x18.backnine.v1.RulesSource\x12$\n\x07players\x18\x02 \x03(\x0b\x32\x13.backnine.v1.Player\x12\x0f\n\x07matches\x18\x03 \x01(\r\x12\x11\n\x04seed\x18\x04 \x01(\x04H\x00\x88\x01\x01\x12)\n\x07\x65pisode\x18\x05 \x01(\x0e\x32\x18.backnine.v1.EpisodeKind\x12\'\n\x06reward\x18\x06 \x01(\x0e\x32\x17.backnine.v1.RewardKind\x12\x12\n\x05holes\x18\x07 \x01(\rH\x01\x88\x01\x01\x12\x13\n\x0bobserve_all\x18\x08 \x01(\x08\x42\x07\n\x05_seedB\x08\n\x06_holes\"\x1a\n\x07\x45nvStep\x12\x0f\n\x07\x61\x63tions\x18\x01 \x01(\x0c\"F\n\tEnvExport\x12\x18\n\x0bmatch_index\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07running\x18\x02 \x01(\x08\x42\x0e\n\x0c_match_index\"\x9f\x01\n\x0eRunEnvResponse\x12\"\n\x04info\x18\x01 \x01(\x0b\x32\x14.backnine.v1.EnvInfo\x12&\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x15.backnine.v1.EnvBatchH\x00\x12\r\n\x03log\x18\x03 \x01(\x0cH\x00\x12*\n\x07refusal\x18\x04 \x01(\x0b\x32\x17.backnine.v1.EnvRefusalH\x00\x42\x06\n\x04kind\"m\n\x07\x45nvInfo\x12!\n\x05rules\x18\x01 \x01(\x0b\x32\x12.backnine.v1.Rules\x12#\n\x06layout\x18\x02 \x01(\x0b\x32\x13.backnine.v1.Layout\x12\x11\n\x04seed\x18\x03 \x01(\x04H\x00\x88\x01\x01\x42\x07\n\x05_seed\"\xb4\x01\n\x08\x45nvBatch\x12\r\n\x05seats\x18\x01 \x01(\x0c\x12\x14\n\x0cobservations\x18\x02 \x01(\x0c\x12\x14\n\x0c\x61\x63tion_masks\x18\x03 \x01(\x0c\x12\x0f\n\x07rewards\x18\x04 \x01(\x0c\x12\x12\n\nterminated\x18\x05 \x01(\x0c\x12\x11\n\ttruncated\x18\x06 \x01(\x0c\x12\x1a\n\x12\x66inal_observations\x18\x07 \x01(\x0c\x12\x19\n\x11seat_observations\x18\x08 \x01(\x0c\"q\n\nEnvRefusal\x12(\n\x06reason\x18\x01 \x01(\x0e\x32\x18.backnine.v1.ErrorReason\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x18\n\x0bmatch_index\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0e\n\x0c_match_index\"J\n\x10GetLayoutRequest\x12\'\n\x05rules\x18\x01 \x01(\x0b\x32\x18.backnine.v1.RulesSource\x12\r\n\x05seats\x18\x02 \x01(\r\"8\n\x11GetLayoutResponse\x12#\n\x06layout\x18\x01 \x01(\x0b\x32\x13.backnine.v1.Layout\"\x9b\x01\n\x06Layout\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x18\n\x10observation_size\x18\x02 \x01(\r\x12-\n\x06\x66ields\x18\x03 \x03(\x0b\x32\x1d.backnine.v1.ObservationField\x12\"\n\x07\x61\x63tions\x18\x04 \x03(\x0b\x32\x11.backnine.v1.Move\x12\x13\n\x0b\x63\x61rd_values\x18\x05 \x03(\x11\"\xc3\x01\n\x10ObservationField\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x13\n\x06offset\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05shape\x18\x04 \x03(\r\x12\'\n\x08\x65ncoding\x18\x05 \x01(\x0e\x32\x15.backnine.v1.Encoding\x12\x10\n\x03low\x18\x06 \x01(\x11H\x01\x88\x01\x01\x12\x11\n\x04high\x18\x07 \x01(\x11H\x02\x88\x01\x01\x42\t\n\x07_offsetB\x06\n\x04_lowB\x07\n\x05_high*Z\n\x0b\x45pisodeKind\x12\x1c\n\x18\x45PISODE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x45PISODE_KIND_HOLE\x10\x01\x12\x16\n\x12\x45PISODE_KIND_MATCH\x10\x02*m\n\nRewardKind\x12\x1b\n\x17REWARD_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10REWARD_KIND_LEAD\x10\x01\x12\x17\n\x13REWARD_KIND_STROKES\x10\x02\x12\x13\n\x0fREWARD_KIND_WIN\x10\x03*c\n\x08\x45ncoding\x12\x18\n\x14\x45NCODING_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45NCODING_NUMBER\x10\x01\x12\x15\n\x11\x45NCODING_CATEGORY\x10\x02\x12\x11\n\rENCODING_CARD\x10\x03\x32\x9f\x01\n\nEnvService\x12\x45\n\x06RunEnv\x12\x1a.backnine.v1.RunEnvRequest\x1a\x1b.backnine.v1.RunEnvResponse(\x01\x30\x01\x12J\n\tGetLayout\x12\x1d.backnine.v1.GetLayoutRequest\x1a\x1e.backnine.v1.GetLayoutResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x62\x61\x63knine/v1/env_service.proto\x12\x0b\x62\x61\x63knine.v1\x1a\x17\x62\x61\x63knine/v1/error.proto\x1a\x17\x62\x61\x63knine/v1/match.proto\x1a\x16\x62\x61\x63knine/v1/move.proto\x1a\x17\x62\x61\x63knine/v1/rules.proto\"\x8f\x01\n\rRunEnvRequest\x12&\n\x05reset\x18\x01 \x01(\x0b\x32\x15.backnine.v1.EnvResetH\x00\x12$\n\x04step\x18\x02 \x01(\x0b\x32\x14.backnine.v1.EnvStepH\x00\x12(\n\x06\x65xport\x18\x03 \x01(\x0b\x32\x16.backnine.v1.EnvExportH\x00\x42\x06\n\x04kind\"\x90\x03\n\x08\x45nvReset\x12\'\n\x05rules\x18\x01 \x01(\x0b\x32\x18.backnine.v1.RulesSource\x12$\n\x07players\x18\x02 \x03(\x0b\x32\x13.backnine.v1.Player\x12\x0f\n\x07matches\x18\x03 \x01(\r\x12\x11\n\x04seed\x18\x04 \x01(\x04H\x00\x88\x01\x01\x12)\n\x07\x65pisode\x18\x05 \x01(\x0e\x32\x18.backnine.v1.EpisodeKind\x12\'\n\x06reward\x18\x06 \x01(\x0e\x32\x17.backnine.v1.RewardKind\x12\x12\n\x05holes\x18\x07 \x01(\rH\x01\x88\x01\x01\x12\x13\n\x0bobserve_all\x18\x08 \x01(\x08\x12\x0f\n\x07teacher\x18\t \x01(\x08\x12,\n\topponents\x18\n \x03(\x0b\x32\x19.backnine.v1.EnvOpponents\x12\x10\n\x08position\x18\x0b \x01(\t\x12\x1b\n\x13next_step_autoreset\x18\x0c \x01(\x08\x12\x13\n\x0bmatch_seeds\x18\r \x03(\x04\x42\x07\n\x05_seedB\x08\n\x06_holes\"8\n\x0c\x45nvOpponents\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04\x62ots\x18\x02 \x03(\tB\x07\n\x05_seat\"\x1a\n\x07\x45nvStep\x12\x0f\n\x07\x61\x63tions\x18\x01 \x01(\x0c\"F\n\tEnvExport\x12\x18\n\x0bmatch_index\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07running\x18\x02 \x01(\x08\x42\x0e\n\x0c_match_index\"\x9f\x01\n\x0eRunEnvResponse\x12\"\n\x04info\x18\x01 \x01(\x0b\x32\x14.backnine.v1.EnvInfo\x12&\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x15.backnine.v1.EnvBatchH\x00\x12\r\n\x03log\x18\x03 \x01(\x0cH\x00\x12*\n\x07refusal\x18\x04 \x01(\x0b\x32\x17.backnine.v1.EnvRefusalH\x00\x42\x06\n\x04kind\"\x87\x01\n\x07\x45nvInfo\x12!\n\x05rules\x18\x01 \x01(\x0b\x32\x12.backnine.v1.Rules\x12#\n\x06layout\x18\x02 \x01(\x0b\x32\x13.backnine.v1.Layout\x12\x11\n\x04seed\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x18\n\x10last_reset_field\x18\x04 \x01(\rB\x07\n\x05_seed\"\xca\x01\n\x08\x45nvBatch\x12\r\n\x05seats\x18\x01 \x01(\x0c\x12\x14\n\x0cobservations\x18\x02 \x01(\x0c\x12\x14\n\x0c\x61\x63tion_masks\x18\x03 \x01(\x0c\x12\x0f\n\x07rewards\x18\x04 \x01(\x0c\x12\x12\n\nterminated\x18\x05 \x01(\x0c\x12\x11\n\ttruncated\x18\x06 \x01(\x0c\x12\x1a\n\x12\x66inal_observations\x18\x07 \x01(\x0c\x12\x19\n\x11seat_observations\x18\x08 \x01(\x0c\x12\x14\n\x0c\x61\x63tion_costs\x18\t \x01(\x0c\"q\n\nEnvRefusal\x12(\n\x06reason\x18\x01 \x01(\x0e\x32\x18.backnine.v1.ErrorReason\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x18\n\x0bmatch_index\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0e\n\x0c_match_index\"J\n\x10GetLayoutRequest\x12\'\n\x05rules\x18\x01 \x01(\x0b\x32\x18.backnine.v1.RulesSource\x12\r\n\x05seats\x18\x02 \x01(\r\"8\n\x11GetLayoutResponse\x12#\n\x06layout\x18\x01 \x01(\x0b\x32\x13.backnine.v1.Layout\"\x9b\x01\n\x06Layout\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x18\n\x10observation_size\x18\x02 \x01(\r\x12-\n\x06\x66ields\x18\x03 \x03(\x0b\x32\x1d.backnine.v1.ObservationField\x12\"\n\x07\x61\x63tions\x18\x04 \x03(\x0b\x32\x11.backnine.v1.Move\x12\x13\n\x0b\x63\x61rd_values\x18\x05 \x03(\x11\"\xc3\x01\n\x10ObservationField\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x13\n\x06offset\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\r\n\x05shape\x18\x04 \x03(\r\x12\'\n\x08\x65ncoding\x18\x05 \x01(\x0e\x32\x15.backnine.v1.Encoding\x12\x10\n\x03low\x18\x06 \x01(\x11H\x01\x88\x01\x01\x12\x11\n\x04high\x18\x07 \x01(\x11H\x02\x88\x01\x01\x42\t\n\x07_offsetB\x06\n\x04_lowB\x07\n\x05_high*Z\n\x0b\x45pisodeKind\x12\x1c\n\x18\x45PISODE_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x45PISODE_KIND_HOLE\x10\x01\x12\x16\n\x12\x45PISODE_KIND_MATCH\x10\x02*m\n\nRewardKind\x12\x1b\n\x17REWARD_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10REWARD_KIND_LEAD\x10\x01\x12\x17\n\x13REWARD_KIND_STROKES\x10\x02\x12\x13\n\x0fREWARD_KIND_WIN\x10\x03*c\n\x08\x45ncoding\x12\x18\n\x14\x45NCODING_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45NCODING_NUMBER\x10\x01\x12\x15\n\x11\x45NCODING_CATEGORY\x10\x02\x12\x11\n\rENCODING_CARD\x10\x03\x32\x9f\x01\n\nEnvService\x12\x45\n\x06RunEnv\x12\x1a.backnine.v1.RunEnvRequest\x1a\x1b.backnine.v1.RunEnvResponse(\x01\x30\x01\x12J\n\tGetLayout\x12\x1d.backnine.v1.GetLayoutRequest\x1a\x1e.backnine.v1.GetLayoutResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backnine.gen.v1.env_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_EPISODEKIND']._serialized_start=1724
-  _globals['_EPISODEKIND']._serialized_end=1814
-  _globals['_REWARDKIND']._serialized_start=1816
-  _globals['_REWARDKIND']._serialized_end=1925
-  _globals['_ENCODING']._serialized_start=1927
-  _globals['_ENCODING']._serialized_end=2026
+  _globals['_EPISODEKIND']._serialized_start=1962
+  _globals['_EPISODEKIND']._serialized_end=2052
+  _globals['_REWARDKIND']._serialized_start=2054
+  _globals['_REWARDKIND']._serialized_end=2163
+  _globals['_ENCODING']._serialized_start=2165
+  _globals['_ENCODING']._serialized_end=2264
   _globals['_RUNENVREQUEST']._serialized_start=146
   _globals['_RUNENVREQUEST']._serialized_end=289
   _globals['_ENVRESET']._serialized_start=292
-  _globals['_ENVRESET']._serialized_end=561
-  _globals['_ENVSTEP']._serialized_start=563
-  _globals['_ENVSTEP']._serialized_end=589
-  _globals['_ENVEXPORT']._serialized_start=591
-  _globals['_ENVEXPORT']._serialized_end=661
-  _globals['_RUNENVRESPONSE']._serialized_start=664
-  _globals['_RUNENVRESPONSE']._serialized_end=823
-  _globals['_ENVINFO']._serialized_start=825
-  _globals['_ENVINFO']._serialized_end=934
-  _globals['_ENVBATCH']._serialized_start=937
-  _globals['_ENVBATCH']._serialized_end=1117
-  _globals['_ENVREFUSAL']._serialized_start=1119
-  _globals['_ENVREFUSAL']._serialized_end=1232
-  _globals['_GETLAYOUTREQUEST']._serialized_start=1234
-  _globals['_GETLAYOUTREQUEST']._serialized_end=1308
-  _globals['_GETLAYOUTRESPONSE']._serialized_start=1310
-  _globals['_GETLAYOUTRESPONSE']._serialized_end=1366
-  _globals['_LAYOUT']._serialized_start=1369
-  _globals['_LAYOUT']._serialized_end=1524
-  _globals['_OBSERVATIONFIELD']._serialized_start=1527
-  _globals['_OBSERVATIONFIELD']._serialized_end=1722
-  _globals['_ENVSERVICE']._serialized_start=2029
-  _globals['_ENVSERVICE']._serialized_end=2188
+  _globals['_ENVRESET']._serialized_end=692
+  _globals['_ENVOPPONENTS']._serialized_start=694
+  _globals['_ENVOPPONENTS']._serialized_end=750
+  _globals['_ENVSTEP']._serialized_start=752
+  _globals['_ENVSTEP']._serialized_end=778
+  _globals['_ENVEXPORT']._serialized_start=780
+  _globals['_ENVEXPORT']._serialized_end=850
+  _globals['_RUNENVRESPONSE']._serialized_start=853
+  _globals['_RUNENVRESPONSE']._serialized_end=1012
+  _globals['_ENVINFO']._serialized_start=1015
+  _globals['_ENVINFO']._serialized_end=1150
+  _globals['_ENVBATCH']._serialized_start=1153
+  _globals['_ENVBATCH']._serialized_end=1355
+  _globals['_ENVREFUSAL']._serialized_start=1357
+  _globals['_ENVREFUSAL']._serialized_end=1470
+  _globals['_GETLAYOUTREQUEST']._serialized_start=1472
+  _globals['_GETLAYOUTREQUEST']._serialized_end=1546
+  _globals['_GETLAYOUTRESPONSE']._serialized_start=1548
+  _globals['_GETLAYOUTRESPONSE']._serialized_end=1604
+  _globals['_LAYOUT']._serialized_start=1607
+  _globals['_LAYOUT']._serialized_end=1762
+  _globals['_OBSERVATIONFIELD']._serialized_start=1765
+  _globals['_OBSERVATIONFIELD']._serialized_end=1960
+  _globals['_ENVSERVICE']._serialized_start=2267
+  _globals['_ENVSERVICE']._serialized_end=2426
 # @@protoc_insertion_point(module_scope)

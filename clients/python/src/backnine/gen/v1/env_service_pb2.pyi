@@ -159,6 +159,11 @@ class EnvReset(_message.Message):
     REWARD_FIELD_NUMBER: _builtins.int
     HOLES_FIELD_NUMBER: _builtins.int
     OBSERVE_ALL_FIELD_NUMBER: _builtins.int
+    TEACHER_FIELD_NUMBER: _builtins.int
+    OPPONENTS_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    NEXT_STEP_AUTORESET_FIELD_NUMBER: _builtins.int
+    MATCH_SEEDS_FIELD_NUMBER: _builtins.int
     matches: _builtins.int
     """How many matches run side by side: 1 if 0, and at most 65,536. The limit is
     lower with large observations, or with `search` or `expert` seats. A refusal
@@ -176,6 +181,20 @@ class EnvReset(_message.Message):
     """The number of holes in each match. If set, it overrides the rules."""
     observe_all: _builtins.bool
     """Fills in `EnvBatch.seat_observations`."""
+    teacher: _builtins.bool
+    """Fills in `EnvBatch.action_costs`. It counts as one more `expert` seat toward
+    the limit on matches.
+    """
+    position: _builtins.str
+    """If set, every episode starts at this position (see docs/search.md), with the
+    unseen cards dealt anew. It needs a grid for each player. Such an episode has
+    no log.
+    """
+    next_step_autoreset: _builtins.bool
+    """If true, the step that ends an episode shows the acting seat's last
+    observation, with every action allowed. The next step ignores that match's
+    action, and shows the first decision of the next episode.
+    """
     @_builtins.property
     def rules(self) -> _rules_pb2.RulesSource:
         """The game."""
@@ -184,6 +203,18 @@ class EnvReset(_message.Message):
     def players(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Player]:
         """One player for each seat: RESERVED for a seat that the caller plays, or BOT
         with a built-in bot's name. At least one must be RESERVED.
+        """
+
+    @_builtins.property
+    def opponents(self) -> _containers.RepeatedCompositeFieldContainer[Global___EnvOpponents]:
+        """Seats whose bot differs from match to match. Each must be a BOT in `players`,
+        where its name is then not used.
+        """
+
+    @_builtins.property
+    def match_seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """If set, a seed for each match, in place of `seed`. Match i is then the one
+        that an environment of one match plays with seed i.
         """
 
     def __init__(
@@ -197,10 +228,15 @@ class EnvReset(_message.Message):
         reward: Global___RewardKind.ValueType = ...,
         holes: _builtins.int | None = ...,
         observe_all: _builtins.bool = ...,
+        teacher: _builtins.bool = ...,
+        opponents: _abc.Iterable[Global___EnvOpponents] | None = ...,
+        position: _builtins.str = ...,
+        next_step_autoreset: _builtins.bool = ...,
+        match_seeds: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "_seed", b"_seed", "holes", b"holes", "rules", b"rules", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "_seed", b"_seed", "episode", b"episode", "holes", b"holes", "matches", b"matches", "observe_all", b"observe_all", "players", b"players", "reward", b"reward", "rules", b"rules", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "_seed", b"_seed", "episode", b"episode", "holes", b"holes", "match_seeds", b"match_seeds", "matches", b"matches", "next_step_autoreset", b"next_step_autoreset", "observe_all", b"observe_all", "opponents", b"opponents", "players", b"players", "position", b"position", "reward", b"reward", "rules", b"rules", "seed", b"seed", "teacher", b"teacher"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__holes: _TypeAlias = _typing.Literal["holes"]  # noqa: Y015
     _WhichOneofArgType__holes: _TypeAlias = _typing.Literal["_holes", b"_holes"]  # noqa: Y015
@@ -212,6 +248,38 @@ class EnvReset(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
 
 Global___EnvReset: _TypeAlias = EnvReset  # noqa: Y015
+
+@_typing.final
+class EnvOpponents(_message.Message):
+    """The bots that may take a seat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From 1 to 64 names of built-in bots. Each match draws one, by its seed, and a
+        name that is given twice is twice as likely.
+        """
+
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "bots", b"bots", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___EnvOpponents: _TypeAlias = EnvOpponents  # noqa: Y015
 
 @_typing.final
 class EnvStep(_message.Message):
@@ -322,8 +390,13 @@ class EnvInfo(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     LAYOUT_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    LAST_RESET_FIELD_FIELD_NUMBER: _builtins.int
     seed: _builtins.int
     """The seed, as given in the reset or as chosen by the server."""
+    last_reset_field: _builtins.int
+    """The highest field number of `EnvReset` that the server knows; 0 stands for 8.
+    It has ignored any higher field.
+    """
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
         """The rules."""
@@ -338,10 +411,11 @@ class EnvInfo(_message.Message):
         rules: _rules_pb2.Rules | None = ...,
         layout: Global___Layout | None = ...,
         seed: _builtins.int | None = ...,
+        last_reset_field: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "layout", b"layout", "rules", b"rules", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "layout", b"layout", "rules", b"rules", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "last_reset_field", b"last_reset_field", "layout", b"layout", "rules", b"rules", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
@@ -352,7 +426,8 @@ Global___EnvInfo: _TypeAlias = EnvInfo  # noqa: Y015
 @_typing.final
 class EnvBatch(_message.Message):
     """Every match, at the caller's next decision. Where an episode has just ended,
-    this is the first decision of the next episode.
+    this is the first decision of the next episode, unless the reset asked for
+    `next_step_autoreset`.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -365,6 +440,7 @@ class EnvBatch(_message.Message):
     TRUNCATED_FIELD_NUMBER: _builtins.int
     FINAL_OBSERVATIONS_FIELD_NUMBER: _builtins.int
     SEAT_OBSERVATIONS_FIELD_NUMBER: _builtins.int
+    ACTION_COSTS_FIELD_NUMBER: _builtins.int
     seats: _builtins.bytes
     """uint8 [matches]: the seat that decides."""
     observations: _builtins.bytes
@@ -387,6 +463,11 @@ class EnvBatch(_message.Message):
     """With `observe_all`, int8 [matches, the caller's seats, observation_size]:
     what each of those seats knows, whether or not it is deciding.
     """
+    action_costs: _builtins.bytes
+    """With `teacher`, float32 [matches, actions]: the strokes of lead in this hole
+    that `expert` expects each action to give up, judged on what the seat knows.
+    The best action costs 0, and an illegal one infinity.
+    """
     def __init__(
         self,
         *,
@@ -398,10 +479,11 @@ class EnvBatch(_message.Message):
         truncated: _builtins.bytes = ...,
         final_observations: _builtins.bytes = ...,
         seat_observations: _builtins.bytes = ...,
+        action_costs: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_masks", b"action_masks", "final_observations", b"final_observations", "observations", b"observations", "rewards", b"rewards", "seat_observations", b"seat_observations", "seats", b"seats", "terminated", b"terminated", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_costs", b"action_costs", "action_masks", b"action_masks", "final_observations", b"final_observations", "observations", b"observations", "rewards", b"rewards", "seat_observations", b"seat_observations", "seats", b"seats", "terminated", b"terminated", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -18,7 +18,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/env_service.proto.
  */
 export const file_backnine_v1_env_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch1iYWNrbmluZS92MS9lbnZfc2VydmljZS5wcm90bxILYmFja25pbmUudjEijwEKDVJ1bkVudlJlcXVlc3QSJgoFcmVzZXQYASABKAsyFS5iYWNrbmluZS52MS5FbnZSZXNldEgAEiQKBHN0ZXAYAiABKAsyFC5iYWNrbmluZS52MS5FbnZTdGVwSAASKAoGZXhwb3J0GAMgASgLMhYuYmFja25pbmUudjEuRW52RXhwb3J0SABCBgoEa2luZCKNAgoIRW52UmVzZXQSJwoFcnVsZXMYASABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRIkCgdwbGF5ZXJzGAIgAygLMhMuYmFja25pbmUudjEuUGxheWVyEg8KB21hdGNoZXMYAyABKA0SEQoEc2VlZBgEIAEoBEgAiAEBEikKB2VwaXNvZGUYBSABKA4yGC5iYWNrbmluZS52MS5FcGlzb2RlS2luZBInCgZyZXdhcmQYBiABKA4yFy5iYWNrbmluZS52MS5SZXdhcmRLaW5kEhIKBWhvbGVzGAcgASgNSAGIAQESEwoLb2JzZXJ2ZV9hbGwYCCABKAhCBwoFX3NlZWRCCAoGX2hvbGVzIhoKB0VudlN0ZXASDwoHYWN0aW9ucxgBIAEoDCJGCglFbnZFeHBvcnQSGAoLbWF0Y2hfaW5kZXgYASABKA1IAIgBARIPCgdydW5uaW5nGAIgASgIQg4KDF9tYXRjaF9pbmRleCKfAQoOUnVuRW52UmVzcG9uc2USIgoEaW5mbxgBIAEoCzIULmJhY2tuaW5lLnYxLkVudkluZm8SJgoFYmF0Y2gYAiABKAsyFS5iYWNrbmluZS52MS5FbnZCYXRjaEgAEg0KA2xvZxgDIAEoDEgAEioKB3JlZnVzYWwYBCABKAsyFy5iYWNrbmluZS52MS5FbnZSZWZ1c2FsSABCBgoEa2luZCJtCgdFbnZJbmZvEiEKBXJ1bGVzGAEgASgLMhIuYmFja25pbmUudjEuUnVsZXMSIwoGbGF5b3V0GAIgASgLMhMuYmFja25pbmUudjEuTGF5b3V0EhEKBHNlZWQYAyABKARIAIgBAUIHCgVfc2VlZCK0AQoIRW52QmF0Y2gSDQoFc2VhdHMYASABKAwSFAoMb2JzZXJ2YXRpb25zGAIgASgMEhQKDGFjdGlvbl9tYXNrcxgDIAEoDBIPCgdyZXdhcmRzGAQgASgMEhIKCnRlcm1pbmF0ZWQYBSABKAwSEQoJdHJ1bmNhdGVkGAYgASgMEhoKEmZpbmFsX29ic2VydmF0aW9ucxgHIAEoDBIZChFzZWF0X29ic2VydmF0aW9ucxgIIAEoDCJxCgpFbnZSZWZ1c2FsEigKBnJlYXNvbhgBIAEoDjIYLmJhY2tuaW5lLnYxLkVycm9yUmVhc29uEg8KB21lc3NhZ2UYAiABKAkSGAoLbWF0Y2hfaW5kZXgYAyABKA1IAIgBAUIOCgxfbWF0Y2hfaW5kZXgiSgoQR2V0TGF5b3V0UmVxdWVzdBInCgVydWxlcxgBIAEoCzIYLmJhY2tuaW5lLnYxLlJ1bGVzU291cmNlEg0KBXNlYXRzGAIgASgNIjgKEUdldExheW91dFJlc3BvbnNlEiMKBmxheW91dBgBIAEoCzITLmJhY2tuaW5lLnYxLkxheW91dCKbAQoGTGF5b3V0Eg8KB3ZlcnNpb24YASABKA0SGAoQb2JzZXJ2YXRpb25fc2l6ZRgCIAEoDRItCgZmaWVsZHMYAyADKAsyHS5iYWNrbmluZS52MS5PYnNlcnZhdGlvbkZpZWxkEiIKB2FjdGlvbnMYBCADKAsyES5iYWNrbmluZS52MS5Nb3ZlEhMKC2NhcmRfdmFsdWVzGAUgAygRIsMBChBPYnNlcnZhdGlvbkZpZWxkEgwKBG5hbWUYASABKAkSEwoLZGVzY3JpcHRpb24YAiABKAkSEwoGb2Zmc2V0GAMgASgNSACIAQESDQoFc2hhcGUYBCADKA0SJwoIZW5jb2RpbmcYBSABKA4yFS5iYWNrbmluZS52MS5FbmNvZGluZxIQCgNsb3cYBiABKBFIAYgBARIRCgRoaWdoGAcgASgRSAKIAQFCCQoHX29mZnNldEIGCgRfbG93QgcKBV9oaWdoKloKC0VwaXNvZGVLaW5kEhwKGEVQSVNPREVfS0lORF9VTlNQRUNJRklFRBAAEhUKEUVQSVNPREVfS0lORF9IT0xFEAESFgoSRVBJU09ERV9LSU5EX01BVENIEAIqbQoKUmV3YXJkS2luZBIbChdSRVdBUkRfS0lORF9VTlNQRUNJRklFRBAAEhQKEFJFV0FSRF9LSU5EX0xFQUQQARIXChNSRVdBUkRfS0lORF9TVFJPS0VTEAISEwoPUkVXQVJEX0tJTkRfV0lOEAMqYwoIRW5jb2RpbmcSGAoURU5DT0RJTkdfVU5TUEVDSUZJRUQQABITCg9FTkNPRElOR19OVU1CRVIQARIVChFFTkNPRElOR19DQVRFR09SWRACEhEKDUVOQ09ESU5HX0NBUkQQAzKfAQoKRW52U2VydmljZRJFCgZSdW5FbnYSGi5iYWNrbmluZS52MS5SdW5FbnZSZXF1ZXN0GhsuYmFja25pbmUudjEuUnVuRW52UmVzcG9uc2UoATABEkoKCUdldExheW91dBIdLmJhY2tuaW5lLnYxLkdldExheW91dFJlcXVlc3QaHi5iYWNrbmluZS52MS5HZXRMYXlvdXRSZXNwb25zZWIGcHJvdG8z", [file_backnine_v1_error, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_rules]);
+  fileDesc("Ch1iYWNrbmluZS92MS9lbnZfc2VydmljZS5wcm90bxILYmFja25pbmUudjEijwEKDVJ1bkVudlJlcXVlc3QSJgoFcmVzZXQYASABKAsyFS5iYWNrbmluZS52MS5FbnZSZXNldEgAEiQKBHN0ZXAYAiABKAsyFC5iYWNrbmluZS52MS5FbnZTdGVwSAASKAoGZXhwb3J0GAMgASgLMhYuYmFja25pbmUudjEuRW52RXhwb3J0SABCBgoEa2luZCKQAwoIRW52UmVzZXQSJwoFcnVsZXMYASABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRIkCgdwbGF5ZXJzGAIgAygLMhMuYmFja25pbmUudjEuUGxheWVyEg8KB21hdGNoZXMYAyABKA0SEQoEc2VlZBgEIAEoBEgAiAEBEikKB2VwaXNvZGUYBSABKA4yGC5iYWNrbmluZS52MS5FcGlzb2RlS2luZBInCgZyZXdhcmQYBiABKA4yFy5iYWNrbmluZS52MS5SZXdhcmRLaW5kEhIKBWhvbGVzGAcgASgNSAGIAQESEwoLb2JzZXJ2ZV9hbGwYCCABKAgSDwoHdGVhY2hlchgJIAEoCBIsCglvcHBvbmVudHMYCiADKAsyGS5iYWNrbmluZS52MS5FbnZPcHBvbmVudHMSEAoIcG9zaXRpb24YCyABKAkSGwoTbmV4dF9zdGVwX2F1dG9yZXNldBgMIAEoCBITCgttYXRjaF9zZWVkcxgNIAMoBEIHCgVfc2VlZEIICgZfaG9sZXMiOAoMRW52T3Bwb25lbnRzEhEKBHNlYXQYASABKA1IAIgBARIMCgRib3RzGAIgAygJQgcKBV9zZWF0IhoKB0VudlN0ZXASDwoHYWN0aW9ucxgBIAEoDCJGCglFbnZFeHBvcnQSGAoLbWF0Y2hfaW5kZXgYASABKA1IAIgBARIPCgdydW5uaW5nGAIgASgIQg4KDF9tYXRjaF9pbmRleCKfAQoOUnVuRW52UmVzcG9uc2USIgoEaW5mbxgBIAEoCzIULmJhY2tuaW5lLnYxLkVudkluZm8SJgoFYmF0Y2gYAiABKAsyFS5iYWNrbmluZS52MS5FbnZCYXRjaEgAEg0KA2xvZxgDIAEoDEgAEioKB3JlZnVzYWwYBCABKAsyFy5iYWNrbmluZS52MS5FbnZSZWZ1c2FsSABCBgoEa2luZCKHAQoHRW52SW5mbxIhCgVydWxlcxgBIAEoCzISLmJhY2tuaW5lLnYxLlJ1bGVzEiMKBmxheW91dBgCIAEoCzITLmJhY2tuaW5lLnYxLkxheW91dBIRCgRzZWVkGAMgASgESACIAQESGAoQbGFzdF9yZXNldF9maWVsZBgEIAEoDUIHCgVfc2VlZCLKAQoIRW52QmF0Y2gSDQoFc2VhdHMYASABKAwSFAoMb2JzZXJ2YXRpb25zGAIgASgMEhQKDGFjdGlvbl9tYXNrcxgDIAEoDBIPCgdyZXdhcmRzGAQgASgMEhIKCnRlcm1pbmF0ZWQYBSABKAwSEQoJdHJ1bmNhdGVkGAYgASgMEhoKEmZpbmFsX29ic2VydmF0aW9ucxgHIAEoDBIZChFzZWF0X29ic2VydmF0aW9ucxgIIAEoDBIUCgxhY3Rpb25fY29zdHMYCSABKAwicQoKRW52UmVmdXNhbBIoCgZyZWFzb24YASABKA4yGC5iYWNrbmluZS52MS5FcnJvclJlYXNvbhIPCgdtZXNzYWdlGAIgASgJEhgKC21hdGNoX2luZGV4GAMgASgNSACIAQFCDgoMX21hdGNoX2luZGV4IkoKEEdldExheW91dFJlcXVlc3QSJwoFcnVsZXMYASABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRINCgVzZWF0cxgCIAEoDSI4ChFHZXRMYXlvdXRSZXNwb25zZRIjCgZsYXlvdXQYASABKAsyEy5iYWNrbmluZS52MS5MYXlvdXQimwEKBkxheW91dBIPCgd2ZXJzaW9uGAEgASgNEhgKEG9ic2VydmF0aW9uX3NpemUYAiABKA0SLQoGZmllbGRzGAMgAygLMh0uYmFja25pbmUudjEuT2JzZXJ2YXRpb25GaWVsZBIiCgdhY3Rpb25zGAQgAygLMhEuYmFja25pbmUudjEuTW92ZRITCgtjYXJkX3ZhbHVlcxgFIAMoESLDAQoQT2JzZXJ2YXRpb25GaWVsZBIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhMKBm9mZnNldBgDIAEoDUgAiAEBEg0KBXNoYXBlGAQgAygNEicKCGVuY29kaW5nGAUgASgOMhUuYmFja25pbmUudjEuRW5jb2RpbmcSEAoDbG93GAYgASgRSAGIAQESEQoEaGlnaBgHIAEoEUgCiAEBQgkKB19vZmZzZXRCBgoEX2xvd0IHCgVfaGlnaCpaCgtFcGlzb2RlS2luZBIcChhFUElTT0RFX0tJTkRfVU5TUEVDSUZJRUQQABIVChFFUElTT0RFX0tJTkRfSE9MRRABEhYKEkVQSVNPREVfS0lORF9NQVRDSBACKm0KClJld2FyZEtpbmQSGwoXUkVXQVJEX0tJTkRfVU5TUEVDSUZJRUQQABIUChBSRVdBUkRfS0lORF9MRUFEEAESFwoTUkVXQVJEX0tJTkRfU1RST0tFUxACEhMKD1JFV0FSRF9LSU5EX1dJThADKmMKCEVuY29kaW5nEhgKFEVOQ09ESU5HX1VOU1BFQ0lGSUVEEAASEwoPRU5DT0RJTkdfTlVNQkVSEAESFQoRRU5DT0RJTkdfQ0FURUdPUlkQAhIRCg1FTkNPRElOR19DQVJEEAMynwEKCkVudlNlcnZpY2USRQoGUnVuRW52EhouYmFja25pbmUudjEuUnVuRW52UmVxdWVzdBobLmJhY2tuaW5lLnYxLlJ1bkVudlJlc3BvbnNlKAEwARJKCglHZXRMYXlvdXQSHS5iYWNrbmluZS52MS5HZXRMYXlvdXRSZXF1ZXN0Gh4uYmFja25pbmUudjEuR2V0TGF5b3V0UmVzcG9uc2ViBnByb3RvMw", [file_backnine_v1_error, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_rules]);
 
 /**
  * A request to an environment.
@@ -130,6 +130,48 @@ export type EnvReset = Message<"backnine.v1.EnvReset"> & {
    * @generated from field: bool observe_all = 8;
    */
   observeAll: boolean;
+
+  /**
+   * Fills in `EnvBatch.action_costs`. It counts as one more `expert` seat toward
+   * the limit on matches.
+   *
+   * @generated from field: bool teacher = 9;
+   */
+  teacher: boolean;
+
+  /**
+   * Seats whose bot differs from match to match. Each must be a BOT in `players`,
+   * where its name is then not used.
+   *
+   * @generated from field: repeated backnine.v1.EnvOpponents opponents = 10;
+   */
+  opponents: EnvOpponents[];
+
+  /**
+   * If set, every episode starts at this position (see docs/search.md), with the
+   * unseen cards dealt anew. It needs a grid for each player. Such an episode has
+   * no log.
+   *
+   * @generated from field: string position = 11;
+   */
+  position: string;
+
+  /**
+   * If true, the step that ends an episode shows the acting seat's last
+   * observation, with every action allowed. The next step ignores that match's
+   * action, and shows the first decision of the next episode.
+   *
+   * @generated from field: bool next_step_autoreset = 12;
+   */
+  nextStepAutoreset: boolean;
+
+  /**
+   * If set, a seed for each match, in place of `seed`. Match i is then the one
+   * that an environment of one match plays with seed i.
+   *
+   * @generated from field: repeated uint64 match_seeds = 13;
+   */
+  matchSeeds: bigint[];
 };
 
 /**
@@ -138,6 +180,35 @@ export type EnvReset = Message<"backnine.v1.EnvReset"> & {
  */
 export const EnvResetSchema: GenMessage<EnvReset> = /*@__PURE__*/
   messageDesc(file_backnine_v1_env_service, 1);
+
+/**
+ * The bots that may take a seat.
+ *
+ * @generated from message backnine.v1.EnvOpponents
+ */
+export type EnvOpponents = Message<"backnine.v1.EnvOpponents"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * From 1 to 64 names of built-in bots. Each match draws one, by its seed, and a
+   * name that is given twice is twice as likely.
+   *
+   * @generated from field: repeated string bots = 2;
+   */
+  bots: string[];
+};
+
+/**
+ * Describes the message backnine.v1.EnvOpponents.
+ * Use `create(EnvOpponentsSchema)` to create a new message.
+ */
+export const EnvOpponentsSchema: GenMessage<EnvOpponents> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_env_service, 2);
 
 /**
  * One move in every match.
@@ -159,7 +230,7 @@ export type EnvStep = Message<"backnine.v1.EnvStep"> & {
  * Use `create(EnvStepSchema)` to create a new message.
  */
 export const EnvStepSchema: GenMessage<EnvStep> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 2);
+  messageDesc(file_backnine_v1_env_service, 3);
 
 /**
  * Asks for an episode's log.
@@ -188,7 +259,7 @@ export type EnvExport = Message<"backnine.v1.EnvExport"> & {
  * Use `create(EnvExportSchema)` to create a new message.
  */
 export const EnvExportSchema: GenMessage<EnvExport> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 3);
+  messageDesc(file_backnine_v1_env_service, 4);
 
 /**
  * The response to a request. While a request is being worked on, an empty message
@@ -242,7 +313,7 @@ export type RunEnvResponse = Message<"backnine.v1.RunEnvResponse"> & {
  * Use `create(RunEnvResponseSchema)` to create a new message.
  */
 export const RunEnvResponseSchema: GenMessage<RunEnvResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 4);
+  messageDesc(file_backnine_v1_env_service, 5);
 
 /**
  * An environment, as it was set up.
@@ -270,6 +341,14 @@ export type EnvInfo = Message<"backnine.v1.EnvInfo"> & {
    * @generated from field: optional uint64 seed = 3;
    */
   seed?: bigint | undefined;
+
+  /**
+   * The highest field number of `EnvReset` that the server knows; 0 stands for 8.
+   * It has ignored any higher field.
+   *
+   * @generated from field: uint32 last_reset_field = 4;
+   */
+  lastResetField: number;
 };
 
 /**
@@ -277,11 +356,12 @@ export type EnvInfo = Message<"backnine.v1.EnvInfo"> & {
  * Use `create(EnvInfoSchema)` to create a new message.
  */
 export const EnvInfoSchema: GenMessage<EnvInfo> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 5);
+  messageDesc(file_backnine_v1_env_service, 6);
 
 /**
  * Every match, at the caller's next decision. Where an episode has just ended,
- * this is the first decision of the next episode.
+ * this is the first decision of the next episode, unless the reset asked for
+ * `next_step_autoreset`.
  *
  * @generated from message backnine.v1.EnvBatch
  */
@@ -344,6 +424,15 @@ export type EnvBatch = Message<"backnine.v1.EnvBatch"> & {
    * @generated from field: bytes seat_observations = 8;
    */
   seatObservations: Uint8Array;
+
+  /**
+   * With `teacher`, float32 [matches, actions]: the strokes of lead in this hole
+   * that `expert` expects each action to give up, judged on what the seat knows.
+   * The best action costs 0, and an illegal one infinity.
+   *
+   * @generated from field: bytes action_costs = 9;
+   */
+  actionCosts: Uint8Array;
 };
 
 /**
@@ -351,7 +440,7 @@ export type EnvBatch = Message<"backnine.v1.EnvBatch"> & {
  * Use `create(EnvBatchSchema)` to create a new message.
  */
 export const EnvBatchSchema: GenMessage<EnvBatch> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 6);
+  messageDesc(file_backnine_v1_env_service, 7);
 
 /**
  * A refused request. It changed nothing, with one exception: a step that takes
@@ -387,7 +476,7 @@ export type EnvRefusal = Message<"backnine.v1.EnvRefusal"> & {
  * Use `create(EnvRefusalSchema)` to create a new message.
  */
 export const EnvRefusalSchema: GenMessage<EnvRefusal> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 7);
+  messageDesc(file_backnine_v1_env_service, 8);
 
 /**
  * Asks what a game's arrays hold.
@@ -415,7 +504,7 @@ export type GetLayoutRequest = Message<"backnine.v1.GetLayoutRequest"> & {
  * Use `create(GetLayoutRequestSchema)` to create a new message.
  */
 export const GetLayoutRequestSchema: GenMessage<GetLayoutRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 8);
+  messageDesc(file_backnine_v1_env_service, 9);
 
 /**
  * What a game's arrays hold.
@@ -436,7 +525,7 @@ export type GetLayoutResponse = Message<"backnine.v1.GetLayoutResponse"> & {
  * Use `create(GetLayoutResponseSchema)` to create a new message.
  */
 export const GetLayoutResponseSchema: GenMessage<GetLayoutResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 9);
+  messageDesc(file_backnine_v1_env_service, 10);
 
 /**
  * What observations and actions mean. It follows from the rules and the number of
@@ -487,7 +576,7 @@ export type Layout = Message<"backnine.v1.Layout"> & {
  * Use `create(LayoutSchema)` to create a new message.
  */
 export const LayoutSchema: GenMessage<Layout> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 10);
+  messageDesc(file_backnine_v1_env_service, 11);
 
 /**
  * A part of an observation. Seats count from the observer: 0 is itself, and 1 the
@@ -551,7 +640,7 @@ export type ObservationField = Message<"backnine.v1.ObservationField"> & {
  * Use `create(ObservationFieldSchema)` to create a new message.
  */
 export const ObservationFieldSchema: GenMessage<ObservationField> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_env_service, 11);
+  messageDesc(file_backnine_v1_env_service, 12);
 
 /**
  * What an episode is. When a match ends, a new one takes its index.
