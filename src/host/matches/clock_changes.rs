@@ -5,7 +5,7 @@ use prost::Message;
 use super::draft::Draft;
 use super::live::{LiveMatch, LiveState};
 use super::moves::check_playing;
-use super::record::{Fingerprints, fingerprint};
+use super::record::Fingerprints;
 use super::snapshot::Snapshot;
 use crate::host::auth::Caller;
 use crate::host::error::{Error, Result};
@@ -30,10 +30,8 @@ pub(super) fn draft_set_clock(
     let snapshot = &*state.snapshot;
     live.check_host(snapshot, caller)?;
     check_request_id(&request.request_id)?;
-    let asked = Fingerprints {
-        id: fingerprint(&[b"clock", request.request_id.as_bytes()]),
-        content: fingerprint(&[&request.encode_to_vec()]),
-    };
+    let asked =
+        Fingerprints::of(&[b"clock", request.request_id.as_bytes()], &[&request.encode_to_vec()]);
     if state.history.answered(asked)?.is_some() {
         return Ok(());
     }

@@ -88,7 +88,9 @@ impl History {
         let record =
             self.requests.get(&request.id).and_then(|&seq| records(self.after(seq - 1).1).next());
         match record {
-            Some(record) if record.request != Some(request) => Err(Error::reused_request()),
+            Some(record) if !record.request.is_some_and(|it| it.has_content_of(request)) => {
+                Err(Error::reused_request())
+            }
             record => Ok(record),
         }
     }

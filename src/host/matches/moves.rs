@@ -8,7 +8,7 @@ use super::access::Role;
 use super::draft::Draft;
 use super::encoder::Encoder;
 use super::live::{LiveMatch, LiveState};
-use super::record::{CommitRecord, Fingerprints, fingerprint};
+use super::record::{CommitRecord, Fingerprints};
 use super::snapshot::Snapshot;
 use crate::game::{Move, Viewer};
 use crate::host::auth::{Auth, Caller};
@@ -53,10 +53,8 @@ pub(in crate::host) fn draft_join(
     let tokens = live.tokens(auth);
     let seat_token =
         if own.is_some() { String::new() } else { tokens.token("open", &request.request_id) };
-    let asked = Fingerprints {
-        id: fingerprint(&[b"join", request.request_id.as_bytes()]),
-        content: fingerprint(&[&request.encode_to_vec()]),
-    };
+    let asked =
+        Fingerprints::of(&[b"join", request.request_id.as_bytes()], &[&request.encode_to_vec()]);
     if let Some(Kind::Joined(joined)) =
         state.history.answered(asked)?.and_then(|mut record| record.events.swap_remove(0).kind)
     {
@@ -103,10 +101,10 @@ pub(super) fn draft_submit(
     // Each of a seat's tokens has request ids of its own. Stored fingerprints lack the last parts.
     let requester = [&[seat.index() as u8], request.request_id.as_bytes(), &issued.to_le_bytes()];
     let content = [&id.to_le_bytes(), &mv[..], note.as_bytes(), request.move_text.as_bytes()];
-    let asked = Fingerprints {
-        id: fingerprint(&requester[..if issued == 0 { 2 } else { 3 }]),
-        content: fingerprint(&content[..if request.move_text.is_empty() { 3 } else { 4 }]),
-    };
+    let asked = Fingerprints::of(
+        &requester[..if issued == 0 { 2 } else { 3 }],
+        &content[..if request.move_text.is_empty() { 3 } else { 4 }],
+    );
     let answered = |record: &CommitRecord, snapshot: &Snapshot| {
         Submitted::Answered(answer(
             seat,

@@ -28,9 +28,11 @@ struct Packed {
     /// A deflated [`Times`].
     #[prost(bytes, tag = "3")]
     times: Vec<u8>,
-    /// Two for each record that has fingerprints.
+    /// These two have one item for each record that has fingerprints.
     #[prost(fixed64, repeated, tag = "4")]
-    fingerprints: Vec<u64>,
+    ids: Vec<u64>,
+    #[prost(uint64, repeated, tag = "5")]
+    contents: Vec<u64>,
 }
 
 #[derive(Message)]
@@ -47,7 +49,8 @@ struct Times {
 /// as an imported log's might not, stay plain.
 pub(super) fn pack(plain: &[u8]) -> Result<(Vec<u8>, CommitRecord), Malformed> {
     let (mut rest, mut last, mut stripped) = (plain, CommitRecord::default(), Vec::new());
-    let (mut times, mut fingerprints, mut time, mut lead) = (Times::default(), Vec::new(), 0, 0);
+    let (mut times, mut time, mut lead) = (Times::default(), 0, 0);
+    let (mut ids, mut contents) = (Vec::new(), Vec::new());
     while !rest.is_empty() {
         let mut record: CommitRecord = unframe(&mut rest)?;
         if rest.is_empty() {
@@ -59,13 +62,14 @@ pub(super) fn pack(plain: &[u8]) -> Result<(Vec<u8>, CommitRecord), Malformed> {
         }
         times.records.push(step(&mut lead, std::mem::take(&mut record.at).wrapping_sub(time)));
         if let Some(request) = record.request.as_mut().map(std::mem::take) {
-            fingerprints.extend([request.id, request.content]);
+            ids.push(request.id);
+            contents.push(request.content);
         }
         stripped.extend(record.encode_length_delimited_to_vec());
     }
     let (records, times) = (deflate(&stripped), deflate(&times.encode_to_vec()));
     let mut packed = vec![MARK];
-    frame(&Packed { size: plain.len() as u32, records, times, fingerprints }, &mut packed);
+    frame(&Packed { size: plain.len() as u32, records, times, ids, contents }, &mut packed);
     let is_better = packed.len() < plain.len() && unpack(&packed).is_ok_and(|back| *back == *plain);
     Ok((if is_better { packed } else { plain.to_vec() }, last))
 }
@@ -77,7 +81,8 @@ pub(super) fn unpack(stored: &[u8]) -> Result<Cow<'_, [u8]>, Malformed> {
     let unfit = |error: prost::DecodeError| Malformed(error.to_string());
     let (stripped, times) = (inflate(&packed.records)?, inflate(&packed.times)?);
     let (mut rest, times) = (&stripped[..], Times::decode(&*times).map_err(unfit)?);
-    let (mut steps, mut fingerprints) = (times.events.into_iter(), packed.fingerprints.into_iter());
+    let mut steps = times.events.into_iter();
+    let mut requests = packed.ids.into_iter().zip(packed.contents);
     let (mut plain, mut seq, mut time, mut lead) = (Vec::new(), 0, 0_i64, 0_i64);
     for lead_step in times.records {
         let mut record = CommitRecord::decode_length_delimited(&mut rest).map_err(unfit)?;
@@ -87,8 +92,8 @@ pub(super) fn unpack(stored: &[u8]) -> Result<Cow<'_, [u8]>, Malformed> {
         }
         lead = lead.wrapping_add(lead_step);
         record.at = time.wrapping_add(lead);
-        let mut next = || fingerprints.next().unwrap_or(0);
-        record.request = record.request.map(|_| Fingerprints { id: next(), content: next() });
+        let request = record.request.and_then(|_| requests.next());
+        record.request = request.map(|(id, content)| Fingerprints { id, content });
         frame(&record, &mut plain);
     }
     Ok(plain.into())

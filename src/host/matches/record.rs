@@ -80,6 +80,20 @@ pub(in crate::host) struct Fingerprints {
     pub content: u64,
 }
 
+impl Fingerprints {
+    /// `content` only catches a caller that uses one id for two requests, so it is kept short: these
+    /// bits do not compress. Format 1 kept all 64.
+    const CONTENT_BITS: u64 = (1 << 28) - 1;
+
+    pub fn of(id: &[&[u8]], content: &[&[u8]]) -> Fingerprints {
+        Fingerprints { id: fingerprint(id), content: fingerprint(content) & Self::CONTENT_BITS }
+    }
+
+    pub fn has_content_of(self, other: Fingerprints) -> bool {
+        (self.content ^ other.content) & Self::CONTENT_BITS == 0
+    }
+}
+
 pub(in crate::host) fn fingerprint(parts: &[&[u8]]) -> u64 {
     let mut hash = Sha256::new();
     for part in parts {

@@ -9,7 +9,7 @@ use prost::Message;
 use super::access::{Role, denied};
 use super::draft::Draft;
 use super::live::{LiveMatch, LiveState};
-use super::record::{Fingerprints, fingerprint};
+use super::record::Fingerprints;
 use super::snapshot::Snapshot;
 use crate::game::{LeaveReason, Viewer};
 use crate::host::auth::{Auth, Caller, Credential};
@@ -117,10 +117,10 @@ pub(in crate::host) fn draft_set_seat(
         Credential::Token(secret) | Credential::Key { account: secret, .. } => secret.0,
         Credential::Anonymous => [0; 32],
     };
-    let asked = Fingerprints {
-        id: fingerprint(&[b"seat", &requester, request.request_id.as_bytes()]),
-        content: fingerprint(&[&request.encode_to_vec()]),
-    };
+    let asked = Fingerprints::of(
+        &[b"seat", &requester, request.request_id.as_bytes()],
+        &[&request.encode_to_vec()],
+    );
     if state.history.answered(asked)?.is_some() {
         return Ok(token);
     }
