@@ -238,6 +238,11 @@ pub(crate) async fn open(
             "there is no {scheme}:// store; give a file's path, postgres://… or memory"
         )));
     }
+    if postgres::is_keyword_list(address) && !Path::new(address).exists() {
+        let advice =
+            "write PostgreSQL's parameters as a URL: postgres://USER@HOST/DBNAME?KEY=VALUE";
+        return Err(StoreError(advice.into()));
+    }
     let path = (address != "memory").then(|| Path::new(address));
     let opened = sqlite::Sqlite::open(path, purpose, commit_sizes);
     Ok(Arc::new(opened.map_err(|error| StoreError(format!("{address}: {error}")))?))

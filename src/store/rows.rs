@@ -75,13 +75,17 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
+    pub(super) fn has_ended(&self) -> bool {
+        self.state == MatchState::Ended
+    }
+
     /// The wall time from which the age of a match that ends now is counted.
     pub(super) fn ended_ms(&self) -> Option<i64> {
-        (self.state == MatchState::Ended).then(|| wall_time_bounds().1)
+        self.has_ended().then(|| wall_time_bounds().1)
     }
 
     pub(super) fn seated_bots(&self) -> &[String] {
-        if self.state == MatchState::Ended { &[] } else { &self.bots }
+        if self.has_ended() { &[] } else { &self.bots }
     }
 }
 

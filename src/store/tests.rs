@@ -366,6 +366,31 @@ async fn whose_move_it_is_and_the_feed_are_right_before_and_after_a_fold() {
 }
 
 #[tokio::test]
+async fn a_refreshed_row_is_told_again_unless_the_feed_has_told_of_its_end() {
+    every_store(async |store| {
+        for number in [1, 2] {
+            store.create(new(number)).await.unwrap();
+        }
+        store.append(last(1, 1, "b")).await.unwrap();
+        let (_, cursor) = store.changes(OWNER, 0, 9).await.unwrap();
+        let refresh = |state| Maintenance::Refresh(summary(state), Turn::default());
+        let done =
+            vec![(id(1), 2, refresh(MatchState::Ended)), (id(2), 1, refresh(MatchState::Playing))];
+        store.finish_maintenance(done).await.unwrap();
+        let (rows, _) = store.changes(OWNER, cursor, 9).await.unwrap();
+        assert!(rows.iter().map(|row| row.id).eq([id(2)]));
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn postgres_keywords_are_not_taken_for_a_files_name() {
+    let opened = open("host=db password=hush", Purpose::Read, commit_sizes()).await;
+    let said = opened.err().unwrap().0;
+    assert!(said.contains("postgres://") && !said.contains("hush"), "{said}");
+}
+
+#[tokio::test]
 async fn a_list_starts_from_its_rarest_filter_and_otherwise_gives_short_pages_that_miss_nothing() {
     every_store(async |store| {
         let create = |number: u16, labels: &[&str]| {

@@ -1,4 +1,4 @@
-//! Several hosts, a switchover, a pooler, and a node that stops in the middle of a commit.
+//! Several hosts, a switchover, logical replication, a pooler, and a node that stops in the middle of a commit.
 
 use std::net::TcpListener;
 use std::sync::atomic::Ordering::SeqCst;
@@ -10,7 +10,7 @@ use crate::calls::*;
 use crate::database::{Private, address, fresh, node, sql};
 use crate::programs::{Program, free_port};
 use crate::relay::Relay;
-use crate::rig::{Server, eventually, refusal_to_serve};
+use crate::rig::{Server, eventually, fresh_id, refusal_to_serve};
 
 /// A match's id, its seat's token, and a first move that has not been sent.
 async fn new_match(server: &Server) -> (String, String, proto::SubmitMoveRequest) {
@@ -60,6 +60,42 @@ async fn nodes_follow_a_switchover_that_leaves_the_old_primary_running() {
     assert_eq!(server.submit(&token, request).await.unwrap().events, before.events);
     let seen = server.play_out(&token, &id).await;
     assert_eq!(node(&standby.url).verified_log(&id).len(), seen.len());
+}
+
+#[tokio::test]
+async fn a_logical_subscriber_takes_over_the_matches_and_the_feed_and_makes_new_ones() {
+    let (publisher, subscriber, key) = (Private::start(None), fresh().await, &fresh_id());
+    sql(&publisher.url, "ALTER SYSTEM SET wal_level = logical").await;
+    publisher.pg_ctl(&["restart"]);
+    let old = node(&publisher.url);
+    sql(&publisher.url, "CREATE PUBLICATION everything FOR ALL TABLES").await;
+    let script = r#"pg_dump --schema-only --schema backnine "$1" | psql --quiet "$2""#;
+    let mut copy = std::process::Command::new("sh");
+    copy.args(["-c", script, "sh", &publisher.url, &subscriber]);
+    assert!(copy.output().unwrap().status.success());
+    let subscribe =
+        format!("CREATE SUBSCRIPTION copy CONNECTION '{}' PUBLICATION everything", publisher.url);
+    let admin = sql(&subscriber, &subscribe).await;
+
+    let (id, token, request) = new_match(&old).await;
+    old.submit(&token, request).await.unwrap();
+    let before = old.view(&token, &id).await;
+    let owned = old.try_create(key, order(&["reserved"; 2])).await.unwrap().match_id;
+    let cursor = old.changes(key, "", 0).await.unwrap().cursor;
+    drop(old);
+    let caught_up = "SELECT FROM backnine.feeds
+                     WHERE NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srsubstate <> 'r')";
+    eventually("the last write", async || admin.query_opt(caught_up, &[]).await.unwrap()).await;
+    admin.batch_execute("DROP SUBSCRIPTION copy").await.unwrap();
+
+    let new = node(&subscriber);
+    assert_eq!(new.view(&token, &id).await, before);
+    new.play_out(&token, &id).await;
+    new.verified_log(&id);
+    new.abort(key, &owned).await.unwrap();
+    let added = new.try_create(key, order(&["reserved"; 2])).await.unwrap().match_id;
+    let page = new.changes(key, &cursor, 0).await.unwrap();
+    assert!(page.matches.into_iter().map(|row| row.match_id).eq([owned, added]));
 }
 
 #[tokio::test]

@@ -172,3 +172,22 @@ async fn a_feed_neither_waits_for_an_open_transaction_nor_passes_it() {
     let page = first.changes(key, &page.cursor, 60_000).await.unwrap();
     assert!(page.matches.iter().map(|row| &row.match_id).eq([&slow]));
 }
+
+#[tokio::test]
+async fn a_feed_misses_no_ending_after_the_databases_clock_goes_back() {
+    let ([server], key) = (nodes().await, &fresh_id());
+    let set_clock = async |microseconds: i64| {
+        let function = format!(
+            "CREATE OR REPLACE FUNCTION backnine.microseconds() RETURNS bigint LANGUAGE sql
+             AS 'SELECT {microseconds}::bigint'"
+        );
+        crate::database::sql(&server.store, &function).await
+    };
+    set_clock(9_000_000).await;
+    let id = server.try_create(key, order(&["reserved"; 2])).await.unwrap().match_id;
+    let cursor = server.changes(key, "", 0).await.unwrap().cursor;
+    set_clock(1_000_000).await;
+    server.abort(key, &id).await.unwrap();
+    let page = server.changes(key, &cursor, 0).await.unwrap();
+    assert!(page.matches.iter().map(|row| row.end_reason()).eq([EndReason::Aborted]));
+}

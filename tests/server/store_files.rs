@@ -130,18 +130,24 @@ async fn check_names_damaged_matches_and_their_owner_host_or_operator_can_delete
 }
 
 #[tokio::test]
-async fn a_deleted_matchs_bytes_leave_the_files_while_the_server_runs() {
-    let server = Server::on(None, &[]);
-    let tickets = server.create(order(&["open", "greedy"])).await;
-    let (id, host) = (&tickets.match_id, &tickets.host_token);
-    server.join("", join_request(id, "ERASE-ME")).await.unwrap();
-    server.abort(host, id).await.unwrap();
-    let is_there = || {
-        files(&server.store).iter().any(|(_, bytes)| bytes.windows(8).any(|it| it == b"ERASE-ME"))
-    };
-    assert!(is_there());
-    server.delete(host, id).await.unwrap();
-    eventually("the name going", async || (!is_there()).then_some(())).await;
+async fn a_deleted_matchs_bytes_leave_the_files_even_if_the_server_is_killed_at_once() {
+    let mut server = Server::on(None, &[]);
+    let store = server.store.clone();
+    let is_there =
+        || files(&store).iter().any(|(_, bytes)| bytes.windows(8).any(|it| it == b"ERASE-ME"));
+    for is_killed in [false, true] {
+        let tickets = server.create(order(&["open", "greedy"])).await;
+        let (id, host) = (&tickets.match_id, &tickets.host_token);
+        server.join("", join_request(id, "ERASE-ME")).await.unwrap();
+        server.abort(host, id).await.unwrap();
+        assert!(is_there());
+        server.delete(host, id).await.unwrap();
+        if is_killed {
+            server.restart();
+            assert!(!is_there());
+        }
+        eventually("the name going", async || (!is_there()).then_some(())).await;
+    }
 }
 
 #[tokio::test]

@@ -231,8 +231,10 @@ impl<'a> Statements<'a> {
         let Some(head) = self.query(sql, &[&key, &seq]).await?.pop() else { return Ok(()) };
         match maintenance {
             Maintenance::Refresh(summary, turn) => {
-                let sql = "UPDATE backnine.heads SET turn = $2, change = backnine.unplaced() WHERE id = $1";
-                self.query(sql, &[&key, &turn.encode_to_vec()]).await?;
+                // The feed must not tell of an ending again.
+                let sql = "UPDATE backnine.heads SET turn = $2,
+                           change = coalesce(CASE WHEN $3 THEN change END, backnine.unplaced()) WHERE id = $1";
+                self.query(sql, &[&key, &turn.encode_to_vec(), &summary.has_ended()]).await?;
                 let old: Turn = decode(head.try_get(2)?);
                 self.books.replace(head.try_get(0)?, &old.entries, &turn.entries);
                 self.changed.extend(owner(&head, 1)?);

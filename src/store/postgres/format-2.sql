@@ -53,6 +53,10 @@ CREATE FUNCTION backnine.microseconds() RETURNS bigint LANGUAGE sql
 CREATE FUNCTION backnine.unplaced() RETURNS bigint LANGUAGE sql
     AS $$ SELECT backnine.microseconds() - (1::bigint << 62) $$;
 
+-- The last place that was given in each owner's feed. Neither its matches nor the clock can say:
+-- a match loses its place when it changes, and a clock can go back.
+CREATE TABLE backnine.feeds (owner bytea PRIMARY KEY, last_place bigint NOT NULL);
+
 -- Gives places to an owner's earliest changes that have none. It sees only what has been committed,
 -- and one call follows another, so no place appears behind a cursor. Places are ahead of the time
 -- in microseconds, so that a cursor from before a restore misses nothing after.
@@ -64,9 +68,11 @@ BEGIN
     PERFORM pg_advisory_xact_lock(1, hashtext(whose::text));
     ids := ARRAY(SELECT id FROM backnine.heads WHERE owner = whose AND change < 0
                  ORDER BY change LIMIT (SELECT most) FOR NO KEY UPDATE SKIP LOCKED);
-    latest := greatest(backnine.microseconds(),
-                       (SELECT change FROM backnine.heads WHERE owner = whose AND change > 0
-                        ORDER BY change DESC LIMIT 1));
+    IF cardinality(ids) = 0 THEN RETURN; END IF;
+    INSERT INTO backnine.feeds VALUES (whose, backnine.microseconds() + cardinality(ids))
+        ON CONFLICT (owner) DO UPDATE
+        SET last_place = greatest(excluded.last_place, feeds.last_place + cardinality(ids))
+        RETURNING last_place - cardinality(ids) INTO latest;
     UPDATE backnine.heads SET change = latest + array_position(ids, id) WHERE id = ANY(ids);
 END $$;
 

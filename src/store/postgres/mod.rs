@@ -21,6 +21,7 @@ use tokio_postgres::types::ToSql;
 
 use self::commit::Statements;
 use self::connect::{Connector, Object, Pool};
+pub(super) use self::parameters::is_keyword_list;
 use super::index::decode;
 use super::rows::keys_sql;
 use super::{

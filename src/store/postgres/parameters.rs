@@ -53,7 +53,8 @@ impl Parameters {
         for &(name, key) in VARIABLES {
             values.extend(variable(name).map(|value| (key.into(), (name.into(), value))));
         }
-        for (key, value) in pairs(url)? {
+        // An empty `sslmode=` must not undo `PGSSLMODE`.
+        for (key, value) in pairs(url)?.into_iter().filter(|(_, value)| !value.is_empty()) {
             values.insert(key.clone(), (key, value));
         }
         values.retain(|_, (_, value)| !value.is_empty());
@@ -98,6 +99,12 @@ impl Parameters {
             Err(StoreError(format!("the connection parameter {name} is not supported")))
         })
     }
+}
+
+/// Whether this is libpq's other form, `host=db dbname=golf`.
+pub(in crate::store) fn is_keyword_list(text: &str) -> bool {
+    let first = text.split_once('=').map(|(key, _)| key.trim());
+    VARIABLES.iter().any(|&(_, key)| Some(key) == first)
 }
 
 /// `postgres://[user[:password]@][host[:port],…][/dbname][?key=value&…]`, as keys and values.

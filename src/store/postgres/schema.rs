@@ -41,6 +41,9 @@ pub(super) async fn prepare(pool: &Pool, purpose: Purpose) -> Result<(i32, [u8; 
         migrate(&transaction).await?;
         format = FORMAT;
     }
+    if purpose == Purpose::Serve {
+        advance_match_numbers(&transaction).await?;
+    }
     transaction.commit().await?;
     Ok((format, bytes(&service, 0)?))
 }
@@ -55,6 +58,13 @@ async fn create(transaction: &Transaction<'_>) -> Result<()> {
     let sql = "INSERT INTO backnine.service VALUES (1, $1, 0, 0)";
     transaction.execute(sql, &[&&random::<32>()[..]]).await?;
     Ok(())
+}
+
+/// Logical replication copies rows but no sequence, so a subscriber would give out numbers again.
+async fn advance_match_numbers(transaction: &Transaction<'_>) -> Result<()> {
+    let sql = "SELECT setval('backnine.matches_number_seq', max(number)) FROM backnine.matches
+               HAVING max(number) > coalesce(pg_sequence_last_value('backnine.matches_number_seq'), 0)";
+    Ok(transaction.batch_execute(sql).await?)
 }
 
 /// Nodes of the last release may still be writing, and they take these in more than one order.

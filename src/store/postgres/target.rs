@@ -277,6 +277,7 @@ mod tests {
             ("requiressl=1", "PGSSLMODE=disable"),
             ("sslrootcert=system", ""),
             ("", "PGSSLMODE=verify-full"),
+            ("sslmode=", "PGSSLMODE=require"),
             ("", "PGREQUIRESSL=1"),
             ("", "PGSSLROOTCERT=root.pem"),
         ] {

@@ -79,9 +79,10 @@ impl Sqlite {
         let served = path.as_deref().filter(|_| purpose == Purpose::Serve);
         let checkpoints = |path| Checkpoints::new(&connection, file::connect(path, false)?);
         let checkpoints = served.map(checkpoints).transpose()?;
-        let writer = Writer::new(connection, checkpoints, time);
+        let mut writer = Writer::new(connection, checkpoints, time);
         if purpose == Purpose::Serve {
             *writer.journal.write() = Journal::read(&writer.connection)?;
+            writer.erase_leftovers();
         }
         let readers = |path| -> Result<_> {
             let idle = (0..READERS).map(|_| file::connect(path, true)).collect::<Result<_>>()?;

@@ -202,6 +202,11 @@ impl Writer {
         Ok(())
     }
 
+    /// The last server may have been killed between deleting a match and erasing its bytes.
+    pub fn erase_leftovers(&mut self) {
+        self.must_erase = !(self.fold_all().is_ok() && self.empty_log());
+    }
+
     /// Whether to give free pages back now. A busy server would soon need them again.
     pub fn wants_tidying(&mut self) -> Result<bool> {
         let idle = !std::mem::take(&mut self.busy) && !self.failed;

@@ -191,9 +191,12 @@ impl Writes<'_> {
         let number = found.latest.number;
         match maintenance {
             Maintenance::Refresh(summary, turn) => {
-                self.connection
-                    .prepare_cached("UPDATE matches SET turn = ?, change = ? WHERE number = ?")?
-                    .execute((turn.encode_to_vec(), self.journal.next_change(), number))?;
+                // The feed must not tell of an ending again.
+                let sql = "UPDATE matches SET turn = ?, change = coalesce(iif(?, change, NULL), ?)
+                           WHERE number = ?";
+                let change = self.journal.next_change();
+                let values = (turn.encode_to_vec(), summary.has_ended(), change, number);
+                self.connection.prepare_cached(sql)?.execute(values)?;
                 self.books.replace(number, &found.indexed, &turn.entries);
                 self.summarise(number, summary)
             }
