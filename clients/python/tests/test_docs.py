@@ -54,6 +54,7 @@ def plays_cleanly(shell, command):
         "clients/python/README.md",
         "docs/write-a-bot.md",
         "docs/training.md",
+        "docs/build-an-app.md",
         "docs/language-models.md",
     ],
 )

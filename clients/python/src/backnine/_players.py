@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from backnine import v1
 
 
-def reserved(name: str = "") -> v1.Player:
-    """A seat for whoever the host gives its token."""
-    return v1.Player(kind=v1.PLAYER_KIND_RESERVED, name=name)
+def reserved(name: str = "", *, user_id: str = "") -> v1.Player:
+    """A seat for whoever the host gives its token. `user_id` is your own id for them."""
+    return v1.Player(kind=v1.PLAYER_KIND_RESERVED, name=name, user_id=user_id)
 
 
 def open_seat() -> v1.Player:

@@ -67,11 +67,14 @@ class Log:
         *,
         seat: int | None = None,
         all_cards: bool = False,
+        include_text: bool = False,
     ) -> AsyncIterator[v1.Frame]:
         """Events with the table after each: as a spectator or a seat saw it, or all cards."""
         if all_cards and seat is not None:
             raise ValueError("pass seat or all_cards, not both")
-        request = v1.GetFramesRequest(log=self._source, from_seq=from_seq)
+        request = v1.GetFramesRequest(
+            log=self._source, from_seq=from_seq, include_text=include_text
+        )
         if all_cards:
             request.all_cards = True
         elif seat is not None:

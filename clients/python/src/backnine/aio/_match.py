@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -24,9 +25,9 @@ class Match:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.match_id}>"
 
-    async def view(self) -> v1.GetViewResponse:
+    async def view(self, *, include_text: bool = False) -> v1.GetViewResponse:
         """The match, its table and its scorecard, now."""
-        request = v1.GetViewRequest(match_id=self.match_id)
+        request = v1.GetViewRequest(match_id=self.match_id, include_text=include_text)
         method = self._connection.matches.GetView
         return await self._connection.call(method, request, token=self.token)
 
@@ -62,9 +63,11 @@ class Match:
             except BacknineError as error:
                 await connection.pause(backoff, error)
 
-    async def events(self, after_seq: int = 0) -> AsyncGenerator[v1.SeenEvent, None]:
+    async def events(
+        self, after_seq: int = 0, *, include_text: bool = False
+    ) -> AsyncGenerator[v1.SeenEvent, None]:
         """Each event, until the match ends."""
-        async with aclosing(self.watch(after_seq)) as updates:
+        async with aclosing(self.watch(after_seq, include_text=include_text)) as updates:
             async for update in updates:
                 for event in update.events:
                     yield event
@@ -77,6 +80,52 @@ class Match:
                 if event.HasField("match_ended"):
                     return event.match_ended
         raise BacknineError(f"match {self.match_id} is over, but its last event does not say so")
+
+    async def start(self, *, fill_with: str = "") -> None:
+        """Deals now. Awaited seats go to the bot `fill_with`, or else are dropped. For its host."""
+        request = v1.StartMatchRequest(match_id=self.match_id, fill_with=fill_with)
+        await self._connection.call(self._connection.matches.StartMatch, request, token=self.token)
+
+    async def set_seat(
+        self,
+        seat: int | None = None,
+        player: v1.Player | None = None,
+        *,
+        give_back: bool = False,
+        remove: bool = False,
+        request_id: str | None = None,
+    ) -> str:
+        """Changes who plays a seat, by default the token's own. A `bot()` stands in until
+        `give_back`. For `reserved()` this returns a new token, and the old one stops working."""
+        request = v1.SetSeatRequest(
+            match_id=self.match_id,
+            request_id=request_id or secrets.token_urlsafe(24),
+            seat=seat,
+            player=player,
+            give_back=give_back,
+            remove=remove,
+        )
+        method = self._connection.matches.SetSeat
+        changed = await self._connection.call(method, request, token=self.token)
+        if changed.seat_token:
+            self._token_issued(changed.seat_token)
+        return changed.seat_token
+
+    async def pause(self) -> None:
+        """Stops the clocks. For its host."""
+        await self._set_clock(v1.SetClockRequest(pause=True))
+
+    async def resume(self) -> None:
+        """Starts the clocks again. For its host."""
+        await self._set_clock(v1.SetClockRequest(resume=True))
+
+    async def add_time(self, ms: int, *, seat: int | None = None) -> None:
+        """Adds to one seat's bank, or to each. For its host."""
+        await self._set_clock(v1.SetClockRequest(add=v1.AddedTime(seat=seat, ms=ms)))
+
+    async def _set_clock(self, request: v1.SetClockRequest) -> None:
+        request.match_id, request.request_id = self.match_id, secrets.token_urlsafe(16)
+        await self._connection.call(self._connection.matches.SetClock, request, token=self.token)
 
     async def abort(self) -> None:
         """Ends the match with no winner. For its host."""
@@ -93,6 +142,9 @@ class Match:
             # The attempt whose answer was lost did it.
             if not error.retried:
                 raise
+
+    def _token_issued(self, token: str) -> None:
+        """Lets a seat go on with the token that replaced its own."""
 
     def _saw(self, update: v1.WatchMatchResponse) -> None:
         """Lets a seat remember what it was shown."""

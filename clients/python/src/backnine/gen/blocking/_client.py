@@ -8,6 +8,7 @@ import os
 import secrets
 from collections.abc import Iterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from backnine import v1
@@ -23,6 +24,9 @@ from ._seat import HostedMatch, Seat, join
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+# Shorter than the silence after which a call is taken for lost.
+_FEED_WAIT_MS = 30_000
 
 
 class Client:
@@ -81,14 +85,19 @@ class Client:
         listed: bool = False,
         ephemeral: bool = False,
         await_nonces: bool = False,
+        labels: Mapping[str, str] | None = None,
+        managed: bool = False,
+        timeout_bot: str = "",
+        request_id: str | None = None,
     ) -> HostedMatch:
         """Creates a match, with a `reserved()`, `open_seat()` or `bot()` for each seat.
 
         With `await_nonces` it starts only once reserved seats and remote bots have joined,
-        so that each can prove the deals fair.
+        so that each can prove the deals fair. Give a `request_id` of your own to repeat the call
+        safely after your program restarts.
         """
         request = v1.CreateMatchRequest(
-            request_id=secrets.token_urlsafe(24),
+            request_id=request_id or secrets.token_urlsafe(24),
             rules=rules_source(game),
             players=checked(players),
             holes=holes,
@@ -97,6 +106,9 @@ class Client:
             listed=listed,
             ephemeral=ephemeral,
             await_nonces=await_nonces,
+            labels=labels,
+            managed=managed,
+            timeout_bot=timeout_bot,
         )
         created = self.connection.call(self.connection.matches.CreateMatch, request)
         return HostedMatch(self.connection, created.tickets)
@@ -109,25 +121,82 @@ class Client:
         name: str = "",
         seat: int | None = None,
         commitment: bytes | None = None,
+        user_id: str = "",
     ) -> Seat:
         """With a seat's token, takes that seat or comes back to it; otherwise takes an open one.
 
         A seat that the match awaits adds a random nonce to the deals. The deals are checked
         against `commitment`, if the host gave you one, or else against the one shown now.
         """
-        return join(self.match(match_id, token), name, seat, commitment)
+        return join(self.match(match_id, token), name, seat, commitment, user_id)
+
+    def join_or_create(
+        self,
+        game: Game,
+        players: Iterable[v1.Player],
+        *,
+        pool: str = "",
+        name: str = "",
+        user_id: str = "",
+        template: v1.CreateMatchRequest | None = None,
+        request_id: str | None = None,
+    ) -> Seat:
+        """Takes an open seat among strangers who asked for the same match in the same `pool`.
+        `template` holds the match's other settings, such as its holes and clock."""
+        request = v1.JoinOrCreateRequest(
+            request_id=request_id or secrets.token_urlsafe(24),
+            pool=pool,
+            template=template,
+            name=name,
+            user_id=user_id,
+        )
+        request.template.rules.CopyFrom(rules_source(game))
+        del request.template.players[:]
+        request.template.players.extend(checked(players))
+        seated = self.connection.call(self.connection.matches.JoinOrCreate, request)
+        return self.join(seated.match_id, seated.seat_token)
 
     def match(self, match_id: str, token: str | None = None) -> Match:
         """A match to watch or manage. A listed one, or one of this key's, needs no token."""
         return Match(self.connection, match_id, token)
 
     def list_matches(
-        self, *, state: v1.MatchState.ValueType = v1.MATCH_STATE_UNSPECIFIED, game: str = ""
+        self,
+        *,
+        state: v1.MatchState.ValueType = v1.MATCH_STATE_UNSPECIFIED,
+        game: str = "",
+        user_id: str = "",
+        to_move: bool = False,
+        labels: Mapping[str, str] | None = None,
+        ended_after: datetime | None = None,
     ) -> Iterator[v1.Match]:
-        """The listed matches and this key's own, newest first."""
-        request = v1.ListMatchesRequest(state=state, game=game)
+        """The listed matches and this key's own, newest first. docs/lists.md has the filters."""
+        request = v1.ListMatchesRequest(
+            state=state, game=game, user_id=user_id, to_move=to_move, labels=labels
+        )
+        if ended_after:
+            request.ended_after.FromDatetime(ended_after.astimezone())
         method = self.connection.matches.ListMatches
         return self.connection.pages(method, request, lambda page: page.matches)
+
+    def changes(
+        self, cursor: str = "", *, follow: bool = True
+    ) -> Iterator[v1.ListChangesResponse]:
+        """The account's feed, in pages of changed `matches` and `deleted_ids`. Save a page's
+        `cursor` to go on from there. It waits for more for ever, unless `follow` is false."""
+        request = v1.ListChangesRequest(cursor=cursor, wait_ms=_FEED_WAIT_MS if follow else 0)
+        while True:
+            page = self.connection.call(self.connection.matches.ListChanges, request)
+            request.cursor = page.cursor
+            if page.matches or page.deleted_ids:
+                yield page
+            elif not follow:
+                return
+
+    def advance_clock(self, ms: int) -> None:
+        """Moves the clock of a server that has `--test-clock`. Due timeouts happen at once."""
+        request = v1.AdvanceClockRequest(request_id=secrets.token_urlsafe(16), ms=ms)
+        self.connection.call(self.connection.matches.AdvanceClock, request)
 
     def log(self, file: LogFile) -> Log:
         """A log file, to verify, review, step through or fork."""

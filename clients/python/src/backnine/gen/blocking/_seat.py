@@ -24,6 +24,7 @@ from backnine.errors import (
 )
 
 from ._connection import Connection
+from ._log import Log
 from ._match import Match
 
 _log = logging.getLogger("backnine")
@@ -41,6 +42,13 @@ class Seat(Match):
         self._kept = kept
         self._seen: dict[int, v1.SeenEvent] = {}
         self._refused: int | None = None
+
+    def view(self, *, include_text: bool = False) -> v1.GetViewResponse:
+        """The match, its table and its scorecard, and the seat's pending decision."""
+        now = super().view(include_text=include_text)
+        if now.view.HasField("seat"):
+            self.number = now.view.seat
+        return now
 
     def decisions(self, *, text: bool = False) -> Generator[Decision, None]:
         """Each decision of this seat, until the match ends. One comes again only if `move`
@@ -65,21 +73,34 @@ class Seat(Match):
                     self._refused = None
                     yield decision
 
-    def move(self, decision: Decision | v1.Decision, move: v1.Move, note: str = "") -> None:
-        """Makes a move, exactly once. It is durable when this returns."""
-        move, note = split((move, note))
-        request = v1.SubmitMoveRequest(
-            match_id=self.match_id,
-            request_id=secrets.token_urlsafe(16),
-            decision_id=decision.decision_id,
-            move=move,
-            note=note,
-            brief=True,
-        )
+    def move(
+        self,
+        decision: Decision | v1.Decision,
+        move: v1.Move | str,
+        note: str = "",
+        *,
+        include_text: bool = False,
+        request_id: str | None = None,
+    ) -> v1.SubmitMoveResponse:
+        """Makes a move, which may be text such as "swap 3", exactly once. It is durable when this
+        returns the `events` that came of it, and the seat's next `decision` if it has one."""
+        request = v1.SubmitMoveRequest(request_id=request_id or "", include_text=include_text)
+        if isinstance(move, str):
+            request.move_text, request.note = move, split((v1.Move(), note))[1]
+        else:
+            move, request.note = split((move, note))
+            request.move.CopyFrom(move)
+        return self._submit(decision, request)
+
+    def _submit(
+        self, decision: Decision | v1.Decision, request: v1.SubmitMoveRequest
+    ) -> v1.SubmitMoveResponse:
+        request.match_id, request.decision_id = self.match_id, decision.decision_id
+        request.request_id = request.request_id or secrets.token_urlsafe(16)
         method = self._connection.matches.SubmitMove
         self._refused = None
         try:
-            self._connection.call(method, request, token=self.token)
+            return self._connection.call(method, request, token=self.token)
         except (IllegalMoveError, InvalidMoveError):
             self._refused = decision.decision_id
             raise
@@ -91,8 +112,9 @@ class Seat(Match):
         with closing(self.decisions(text=text)) as decisions:
             for decision in decisions:
                 move, note = split(resolve(choose(decision)))
+                request = v1.SubmitMoveRequest(move=move, note=note, brief=True)
                 try:
-                    self.move(decision, move, note)
+                    self._submit(decision, request)
                 except (StaleDecisionError, MatchOverError) as error:
                     _log.warning("too late for %r: %s", decision, error)
         return self.result()
@@ -104,9 +126,20 @@ class Seat(Match):
         return self._connection.call(method, request, token=self.token, slow=True)
 
     def resign(self) -> None:
-        """Leaves the match. The others play on."""
+        """Leaves the match. The others play on. Before the deal, this frees the seat."""
         request = v1.ResignMatchRequest(match_id=self.match_id)
         self._connection.call(self._connection.matches.ResignMatch, request, token=self.token)
+
+    def rematch(self) -> Seat:
+        """Takes this player's seat in the match that follows. It is dealt once all have asked."""
+        connection = self._connection
+        request = v1.RematchRequest(
+            match_id=self.match_id,
+            request_id=secrets.token_urlsafe(24),
+            nonce=secrets.token_bytes(32),
+        )
+        seated = connection.call(connection.matches.Rematch, request, token=self.token)
+        return join(Match(connection, seated.match_id, seated.seat_token), "", None, None)
 
     def receipt(self) -> fairness.Receipt:
         """What the seat knew before it sent its nonce, and the events that it has seen."""
@@ -117,7 +150,14 @@ class Seat(Match):
         """Checks the finished match's deals here, not on the server. See docs/fairness.md."""
         return fairness.check(self.log.export(), self.receipt())
 
+    def _token_issued(self, token: str) -> None:
+        self.token = token
+        self.log = Log(self._connection, v1.LogSource(match_id=self.match_id), token)
+
     def _saw(self, update: v1.WatchMatchResponse) -> None:
+        # A start without some seats renumbers the others.
+        if update.HasField("decision"):
+            self.number = update.decision.seat
         for event in update.events:
             self._seen.setdefault(event.seq, event)
 
@@ -129,7 +169,9 @@ def _text(decision: v1.Decision, events: list[v1.SeenEvent]) -> str:
     return f"What just happened:\n{story}\n{table}\nLegal moves: {', '.join(decision.legal_texts)}"
 
 
-def join(match: Match, name: str, seat: int | None, commitment: bytes | None) -> Seat:
+def join(
+    match: Match, name: str, seat: int | None, commitment: bytes | None, user_id: str = ""
+) -> Seat:
     """Takes the seat of the match's token, or else an open one."""
     connection = match._connection
     kept = fairness.Receipt(commitment)
@@ -156,6 +198,7 @@ def join(match: Match, name: str, seat: int | None, commitment: bytes | None) ->
         match_id=match.match_id,
         request_id=secrets.token_urlsafe(24),
         name=name,
+        user_id=user_id,
         seat=None if seat_token else seat,
         nonce=secrets.token_bytes(32),
     )
@@ -179,10 +222,10 @@ class HostedMatch(Match):
         super().__init__(connection, tickets.match_id, tickets.host_token)
         self.tickets = tickets
 
-    def join(self, seat: int, *, name: str = "") -> Seat:
+    def join(self, seat: int, *, name: str = "", user_id: str = "") -> Seat:
         """Takes one of the match's reserved or open seats."""
         tokens = self.tickets.seat_tokens
         if not 0 <= seat < len(tokens):
             raise ValueError(f"there is no seat {seat}; seats: 0 to {len(tokens) - 1}")
         match = Match(self._connection, self.match_id, tokens[seat] or self.token)
-        return join(match, name, seat, self.tickets.commitment)
+        return join(match, name, seat, self.tickets.commitment, user_id)
