@@ -1,7 +1,15 @@
 // What the package exports in Node and in browsers alike. Every other generated message is under
 // "backnine/proto/<file>", the protocol's own `Match` and `Decision` among them.
 
-export type { Client, Game, JoinOptions, MatchOptions } from "./client.js";
+export type { ArenaOptions } from "./arena.js";
+export type {
+  Client,
+  Game,
+  JoinOptions,
+  MatchFilter,
+  MatchOptions,
+  PoolOptions,
+} from "./client.js";
 export type { Cancel, ConnectOptions } from "./connection.js";
 export type { Answer, Decision, Strategy } from "./decision.js";
 export { BacknineError, hasReason, type Reason } from "./errors.js";
@@ -15,7 +23,7 @@ export type { Rules } from "./gen/backnine/v1/rules_pb.js";
 export type { Card, Grid, Slot, View } from "./gen/backnine/v1/view_pb.js";
 export { Phase } from "./gen/backnine/v1/view_pb.js";
 export type { ForkOptions, FramesOptions, Log, Viewer } from "./log.js";
-export type { HostedMatch, Match, WatchOptions } from "./match.js";
+export type { HostedMatch, Match, SeatOptions, WatchOptions } from "./match.js";
 export { moves } from "./moves.js";
 export { players } from "./players.js";
-export type { MoveOptions, Seat } from "./seat.js";
+export type { MoveOptions, MoveResult, Seat, TextOptions } from "./seat.js";

@@ -40,6 +40,8 @@ interface Caller extends Cancel {
   token?: string;
   /** The call may take long, so it has no timeout: a repeat would only add to the work. */
   slow?: boolean;
+  /** The call is not safe to repeat. */
+  once?: boolean;
 }
 
 export class Connection {
@@ -49,6 +51,11 @@ export class Connection {
     /** Drops the connection that calls share, so that a retry does not wait on a dead one. */
     private readonly disconnect?: () => void,
   ) {}
+
+  /** How long a call or a stream may be silent. */
+  get silenceMs(): number {
+    return this.options.silenceMs ?? 45_000;
+  }
 
   /** Makes one call. `send` must be safe to repeat, so its request id is chosen outside it. */
   async call<T>(send: (options: CallOptions) => Promise<T>, caller: Caller = {}): Promise<T> {
@@ -66,7 +73,7 @@ export class Connection {
   /** Yields a stream's messages, opening it again whenever it breaks or ends, until left. */
   async *stream<T>(
     open: (options: CallOptions) => AsyncIterable<T>,
-    { token, signal, slow }: Caller = {},
+    { token, signal, slow, once }: Caller = {},
   ): AsyncGenerator<T, never> {
     const { server, key, retryForMs = 60_000, onRetry } = this.options;
     const headers = bearer(token || key);
@@ -98,7 +105,7 @@ export class Connection {
       }
       giveUpAt ??= performance.now() + retryForMs;
       const left = giveUpAt - performance.now();
-      if (!hasReason(error, "UNAVAILABLE", "RATE_LIMITED") || left <= 0) throw error;
+      if (once || !hasReason(error, "UNAVAILABLE", "RATE_LIMITED") || left <= 0) throw error;
       onRetry?.(error);
       ceilingMs = nextCeilingMs(ceilingMs, performance.now() - start);
       await pause(Math.min(left, ceilingMs * (0.5 + Math.random() / 2)), signal);
@@ -106,7 +113,7 @@ export class Connection {
   }
 
   private unlessSilent<T>(next: Promise<T>): Promise<T> {
-    const { silenceMs = 45_000 } = this.options;
+    const { silenceMs } = this;
     return new Promise((resolve, reject) => {
       const giveUp = (): void => {
         reject(this.unavailable(`was silent for ${silenceMs} ms`));

@@ -6,6 +6,7 @@ import type { SeenEvent } from "./gen/backnine/v1/event_pb.js";
 import { type Move, MoveSchema } from "./gen/backnine/v1/move_pb.js";
 import type { Rules } from "./gen/backnine/v1/rules_pb.js";
 import type { Slot, View } from "./gen/backnine/v1/view_pb.js";
+import { parseMove } from "./move-text.js";
 
 const MAX_NOTE_BYTES = 1024;
 
@@ -35,10 +36,12 @@ export class Decision {
   readonly observation: Uint8Array | undefined;
   /** For a bot that asked for observations: its set entries are the legal moves, in order. */
   readonly actionMask: Uint8Array | undefined;
+  /** With `includeText`: what just happened, the table and the legal moves, in words. */
+  readonly text: string;
   readonly #due: number | undefined;
 
-  /** @internal */
-  constructor(asked: Asked, rules: Rules | undefined) {
+  /** @internal `lateMs` is how long the decision lay unread. */
+  constructor(asked: Asked, rules: Rules | undefined, lateMs = 0) {
     const { decision } = asked;
     const [first, ...others] = decision?.legalMoves ?? [];
     if (!decision?.view || !rules || !first) {
@@ -54,8 +57,14 @@ export class Decision {
     this.events = asked.events;
     this.observation = asked.observation?.length ? asked.observation : undefined;
     this.actionMask = asked.actionMask?.length ? asked.actionMask : undefined;
+    this.text = asked.text ?? "";
     const left = decision.timeLeftMs;
-    this.#due = left === undefined ? undefined : performance.now() + left;
+    this.#due = left === undefined ? undefined : performance.now() + left - lateMs;
+  }
+
+  /** The legal move that a reply names; see `moves.parse`. */
+  parse(reply: string): Move {
+    return parseMove(reply, this.legalMoves);
   }
 
   /** The time from now until the server moves for the seat; absent with no clock. */
@@ -73,8 +82,13 @@ export function split(answer: Answer): { move: Move; note: string } {
   }
   // A slot of -1, as from `findIndex`, would otherwise break a bot's stream with no word of where.
   toBinary(MoveSchema, move);
+  return { move, note: cutNote(note) };
+}
+
+/** @internal */
+export function cutNote(note: string): string {
   // UTF-8 takes at most three bytes for each of a string's units.
-  if (3 * note.length <= MAX_NOTE_BYTES) return { move, note };
+  if (3 * note.length <= MAX_NOTE_BYTES) return note;
   const { read } = new TextEncoder().encodeInto(note, new Uint8Array(MAX_NOTE_BYTES));
-  return { move, note: note.slice(0, read) };
+  return note.slice(0, read);
 }

@@ -28,6 +28,8 @@ export interface FramesOptions extends Cancel {
   count?: number;
   /** Default "spectator". */
   viewer?: Viewer;
+  /** Adds `text` to each event and view. */
+  includeText?: boolean;
 }
 
 /** The fields of `ForkMatchRequest`. */
@@ -108,6 +110,7 @@ export class Log {
     const request = {
       log: this.#log,
       fromSeq,
+      includeText: options.includeText,
       count: Math.min(count, FRAMES_PER_CALL),
       viewer: viewer === "allCards" ? { case: viewer, value: true } : seat,
     };

@@ -1,17 +1,20 @@
 // One match, as the holder of one token may see it.
 
+import type { MessageInitShape } from "@bufbuild/protobuf";
 import { type CallOptions, createClient, type Client as Stub } from "@connectrpc/connect";
 import type { Client, JoinOptions } from "./client.js";
 import type { Cancel } from "./connection.js";
 import { hasReason } from "./errors.js";
 import type { MatchEnded, SeenEvent } from "./gen/backnine/v1/event_pb.js";
-import type { Tickets } from "./gen/backnine/v1/match_pb.js";
+import type { Player, Tickets } from "./gen/backnine/v1/match_pb.js";
 import {
   type GetViewResponse,
   MatchService,
+  type SetClockRequestSchema,
   type WatchMatchResponse,
 } from "./gen/backnine/v1/match_service_pb.js";
 import { Log } from "./log.js";
+import { newSecret } from "./random.js";
 import type { Seat } from "./seat.js";
 
 export interface WatchOptions extends Cancel {
@@ -19,13 +22,26 @@ export interface WatchOptions extends Cancel {
   afterSeq?: number;
   /** Adds the table to each update. */
   includeView?: boolean;
+  /** Adds `text` to each event, view and decision. */
+  includeText?: boolean;
+}
+
+/** The fields of `SetSeatRequest`. */
+export interface SeatOptions extends Cancel {
+  /** Default: the token's own. */
+  seat?: number;
+  player?: Player;
+  giveBack?: boolean;
+  remove?: boolean;
+  /** Random by default. Give your own to repeat the call safely after your program restarts. */
+  requestId?: string;
 }
 
 /** A match and a token. The token decides what is seen, and what is allowed. */
 export class Match {
   readonly matchId: string;
   readonly token: string | undefined;
-  /** The match's log: there once it is over, and at any time for a practice match's host. */
+  /** The match's log, once it is over. Until then its host may read a spectator's `frames`. */
   readonly log: Log;
   /** @internal */
   protected readonly client: Client;
@@ -42,8 +58,14 @@ export class Match {
   }
 
   /** Gets the match, its table, its scorecard and any pending decision. */
-  view({ signal }: Cancel = {}): Promise<GetViewResponse> {
-    return this.call((call) => this.stub.getView({ matchId: this.matchId }, call), signal);
+  async view({
+    includeText,
+    signal,
+  }: { includeText?: boolean } & Cancel = {}): Promise<GetViewResponse> {
+    const request = { matchId: this.matchId, includeText };
+    const now = await this.call((call) => this.stub.getView(request, call), signal);
+    this.sawSeat(now.view?.seat);
+    return now;
   }
 
   /**
@@ -52,18 +74,22 @@ export class Match {
    * the stream.
    */
   async *watch(options: WatchOptions = {}): AsyncGenerator<WatchMatchResponse, void> {
-    const { includeView, signal } = options;
+    const { includeView, includeText, signal } = options;
     let { afterSeq } = options;
     let first = true;
     const open = (call: CallOptions): AsyncIterable<WatchMatchResponse> => {
       // An outage moves a decision's deadline, which only the next stream's first update tells.
       first = true;
-      return this.stub.watchMatch({ matchId: this.matchId, afterSeq, includeView }, call);
+      return this.stub.watchMatch(
+        { matchId: this.matchId, afterSeq, includeView, includeText },
+        call,
+      );
     };
     for await (const update of this.client.connection.stream(open, { token: this.token, signal })) {
       const heartbeat = !first && update.events.length === 0 && !update.ended;
       first = false;
       afterSeq = update.seq;
+      this.sawSeat(update.decision?.seat ?? update.view?.seat);
       if (!heartbeat) yield update;
       if (update.ended) return;
     }
@@ -84,6 +110,47 @@ export class Match {
     }
     throw new Error(`match ${this.matchId} ended with no result`);
   }
+
+  /** Deals now. Awaited seats go to the bot `fillWith`, or else are dropped. For its host. */
+  async start({ fillWith, signal }: { fillWith?: string } & Cancel = {}): Promise<void> {
+    const request = { matchId: this.matchId, fillWith };
+    await this.call((call) => this.stub.startMatch(request, call), signal);
+  }
+
+  /**
+   * Changes who plays a seat. A bot stands in until `giveBack`. For a reserved player this gives a
+   * new token to join with, and the old one stops working.
+   */
+  async setSeat({ signal, requestId = newSecret(), ...fields }: SeatOptions): Promise<string> {
+    const request = { ...fields, matchId: this.matchId, requestId };
+    return (await this.call((call) => this.stub.setSeat(request, call), signal)).seatToken;
+  }
+
+  /** Stops the clocks. For its host. */
+  pause({ signal }: Cancel = {}): Promise<void> {
+    return this.#setClock({ case: "pause", value: true }, signal);
+  }
+
+  /** Starts the clocks again. For its host. */
+  resume({ signal }: Cancel = {}): Promise<void> {
+    return this.#setClock({ case: "resume", value: true }, signal);
+  }
+
+  /** Adds to one seat's bank, or to each. For its host. */
+  addTime(ms: number, { seat, signal }: { seat?: number } & Cancel = {}): Promise<void> {
+    return this.#setClock({ case: "add", value: { seat, ms } }, signal);
+  }
+
+  async #setClock(
+    change: MessageInitShape<typeof SetClockRequestSchema>["change"],
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const request = { matchId: this.matchId, requestId: newSecret(), change };
+    await this.call((call) => this.stub.setClock(request, call), signal);
+  }
+
+  /** @internal Lets a seat follow its number. */
+  protected sawSeat(_seat: number | undefined): void {}
 
   /** Ends the match with no winner. For its host. */
   async abort({ signal }: Cancel = {}): Promise<void> {

@@ -5,6 +5,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import type {
   AcceptanceSchema,
   AnswerSchema,
+  DeclineSchema,
   HelloSchema,
   PlayRequestSchema,
 } from "./gen/backnine/v1/bot_service_pb.js";
@@ -12,6 +13,8 @@ import type {
 export class RequestQueue {
   #answers: MessageInitShape<typeof AnswerSchema>[] = [];
   #acceptances: MessageInitShape<typeof AcceptanceSchema>[] = [];
+  #declines: MessageInitShape<typeof DeclineSchema>[] = [];
+  #drain = false;
   #wake = (): void => {};
 
   answer(answer: MessageInitShape<typeof AnswerSchema>): void {
@@ -24,6 +27,16 @@ export class RequestQueue {
     this.#wake();
   }
 
+  decline(decline: MessageInitShape<typeof DeclineSchema>): void {
+    this.#declines.push(decline);
+    this.#wake();
+  }
+
+  drain(): void {
+    this.#drain = true;
+    this.#wake();
+  }
+
   /** The stream's requests, from the hello until `closed` aborts. */
   async *requests(
     hello: MessageInitShape<typeof HelloSchema>,
@@ -32,8 +45,15 @@ export class RequestQueue {
     closed?.addEventListener("abort", () => this.#wake());
     yield { hello };
     while (!closed?.aborted) {
-      if (this.#answers.length + this.#acceptances.length > 0) {
-        yield { answers: this.#answers.splice(0), acceptances: this.#acceptances.splice(0) };
+      const drain = this.#drain;
+      this.#drain = false;
+      if (drain || this.#answers.length + this.#acceptances.length + this.#declines.length > 0) {
+        yield {
+          answers: this.#answers.splice(0),
+          acceptances: this.#acceptances.splice(0),
+          declines: this.#declines.splice(0),
+          drain,
+        };
       } else {
         await new Promise<void>((resolve) => {
           this.#wake = resolve;

@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { connect, type Decision, moves, players } from "backnine";
+import { connect, type Decision, EndReason, moves, players } from "backnine";
 import { type BotOptions, runBot } from "backnine/bot";
 import { ErrorReason } from "backnine/proto/error";
+import { Relay } from "./relay.js";
 import { Server } from "./server.js";
 
 const server = new Server();
@@ -167,4 +170,128 @@ test("a slow bot is spared decisions that the clock has made, but not their even
   }
   const timeouts = ({ events }: Decision) => events.filter(({ timedOut }) => timedOut).length;
   assert.ok(asked.some((decision) => timeouts(decision) > 1));
+});
+
+/** A promise, and the function that resolves it. */
+function latch<T = void>() {
+  let open!: (value: T) => void;
+  return {
+    opened: new Promise<T>((resolve) => {
+      open = resolve;
+    }),
+    open,
+  };
+}
+
+test("a bot declines seats, keeps to its limit, and finishes its match when it drains", async () => {
+  const [asked, gate, drain] = [latch(), latch(), new AbortController()];
+  const { done } = await dialIn({
+    name: "choosy",
+    maxMatches: 1,
+    drain: drain.signal,
+    accept: ({ rules }) => rules?.name === "golf-4",
+    onOutcome() {},
+    async choose({ legalMoves }) {
+      asked.open();
+      await gate.opened;
+      return legalMoves[0];
+    },
+  });
+  assert.equal((await (await seat("choosy")).result()).reason, EndReason.WALKOVER);
+  const match = await seat("choosy", { game: "golf-4" });
+  await asked.opened;
+  await assert.rejects(seat("choosy", { game: "golf-4" }), { reason: "LIMIT_REACHED" });
+  drain.abort();
+  gate.open();
+  await done;
+  assert.equal((await match.view()).match?.endReason, EndReason.COMPLETED);
+});
+
+test("a bot hears of a match that ended while it was away", async (t) => {
+  const relay = await new Relay(server.url).start();
+  t.after(() => relay.stop());
+  const [asked, heard] = [latch(), latch<unknown>()];
+  const { stop } = await dialIn({
+    name: "away",
+    server: relay.url,
+    onOutcome: ({ kind }) => heard.open(kind.case === "matchEnded" && kind.value.reason),
+    choose: () => new Promise(() => asked.open()),
+  });
+  const match = await seat("away");
+  await asked.opened;
+  relay.freeze();
+  await match.abort();
+  relay.cut();
+  assert.equal(await heard.opened, EndReason.ABORTED);
+  stop.abort();
+});
+
+test("time left counts from when a decision came, though the event loop was blocked", async () => {
+  const clock = { decisionMs: 100_000 };
+  const seatAndWait = `import { connect, players } from "backnine";
+    await connect({ server: "${server.url}" }).createMatch({
+      game: "golf-4", players: [players.bot("blocked"), players.bot("greedy")],
+      clock: ${JSON.stringify(clock)} });
+    setTimeout(() => {}, 1000);`;
+  const left = latch<number | undefined>();
+  const { stop } = await dialIn({
+    name: "blocked",
+    choose({ rules, timeLeftMs }) {
+      if (rules.name === "golf-4") left.open(timeLeftMs);
+      else execFileSync("node", ["--input-type=module", "-e", seatAndWait]);
+      return new Promise(() => {});
+    },
+  });
+  await seat("blocked", { clock });
+  const ms = (await left.opened) ?? 0;
+  assert.ok(50_000 < ms && ms < 99_500, `${ms} ms left`);
+  stop.abort();
+});
+
+for (const twice of [false, true]) {
+  test(twice ? "a second Ctrl-C quits" : "Ctrl-C lets a bot finish its match", async (t) => {
+    const program = `import { once } from "node:events";
+      import { runBot } from "backnine/bot";
+      const gate = once(process.stdin.resume(), "end");
+      await runBot({ name: "polite-${twice}", server: "${server.url}", async choose({ legalMoves }) {
+        console.log("asked");
+        await gate;
+        return legalMoves[0];
+      } });`;
+    const bot = spawn("node", ["--input-type=module", "-e", program]);
+    t.after(() => bot.kill());
+    await once(bot.stderr, "data");
+    const asked = once(bot.stdout, "data");
+    const match = await seat(`polite-${twice}`, { game: "golf-4" });
+    await asked;
+    bot.kill("SIGINT");
+    assert.match(String(await once(bot.stderr, "data")), /Ctrl-C again quits/);
+    if (twice) bot.kill("SIGINT");
+    else bot.stdin.end();
+    assert.deepEqual(await once(bot, "exit"), twice ? [null, "SIGINT"] : [0, null]);
+    assert.equal((await match.view()).match?.endReason === EndReason.COMPLETED, !twice);
+  });
+}
+
+test("a bot that reads only text plays an arena", async () => {
+  const key = "the key of a bot that reads";
+  const { stop } = await dialIn({
+    name: "reader",
+    key,
+    includeText: true,
+    onOutcome() {},
+    choose: (decision) => decision.parse(decision.text.split(/[:,] /).at(-1) ?? ""),
+  });
+  let logs = 0;
+  const report = await connect({ server: server.url, key }).runArena("golf-4", {
+    bots: ["reader", "greedy"],
+    matches: 2,
+    holes: 1,
+    logs: true,
+    onUpdate(update) {
+      logs += update.logs.length;
+    },
+  });
+  assert.deepEqual([report.matches, logs, report.bots[0]?.illegalMoves], [2, 2, 0n]);
+  stop.abort();
 });

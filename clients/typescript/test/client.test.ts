@@ -67,9 +67,9 @@ for (const [protocol, open] of [
       const { seat } = await sit(open({ server: relay.url }));
       const { decision } = await seat.view();
       assert.ok(decision);
-      // The frame of a message that holds only a small `seq`, as the answer to a move does.
-      relay.loseAnswerWith = "\0\0\0\0\x02\x08";
-      await seat.move(decision, moves.flip(0));
+      relay.loseAnswerWith = "flip 1";
+      const made = await seat.move(decision, moves.flip(0), { includeText: true });
+      assert.ok(made.decision?.legalTexts.includes("flip 1"));
       assert.equal(relay.loseAnswerWith, undefined);
       const { view } = await seat.view();
       assert.equal(view?.grids[0].slots.filter((slot) => slot.faceUp).length, 1);
