@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"os"
+	"os/signal"
 
 	"backnine.example/backnine/gen/pb"
 )
@@ -27,17 +29,29 @@ type RemoteBot struct {
 	MaxDecisions uint32
 	// Observations adds to each decision the arrays that training uses.
 	Observations bool
+	// IncludeText fills in each decision's Text.
+	IncludeText bool
+	// MaxMatches is the most matches that it plays at once; no limit if 0.
+	MaxMatches uint32
+	// Accept is asked once for each seat, and declines it by returning false.
+	Accept func(*pb.Seating) bool
+	// Drain, once closed, makes it finish its matches and take no more. If it is
+	// nil, the first Ctrl-C does that, and the second has its usual effect.
+	Drain <-chan struct{}
 	// OnReady is called once the bot can be seated, and after each reconnection.
 	OnReady func()
-	// OnOutcome hears how each hole and match ended.
+	// OnOutcome hears how each hole and match ended, even if the bot was away then.
 	OnOutcome func(*pb.Outcome)
 	// OnRefusal is called for illegal and late answers, which are logged if it is nil.
 	OnRefusal func(*pb.Refusal)
 }
 
-// Run plays until something stops it, and says what: the context's error, an
-// error or panic in the bot's functions, [ErrStreamReplaced] when another
-// process takes over the name, or an outage longer than Config.RetryFor.
+// ErrDrained is what [RemoteBot.Run] returns once the bot has drained.
+var ErrDrained = errors.New("backnine: the bot has drained")
+
+// Run plays until something stops it, and says what: the context's error,
+// [ErrDrained], an error or panic in the bot's functions, [ErrStreamReplaced] when
+// another process takes over the name, or an outage longer than Config.RetryFor.
 //
 // With no key configured, it makes one and keeps it in
 // $XDG_CONFIG_HOME/backnine/key, so that nobody else can take the name.
@@ -65,11 +79,51 @@ func (b RemoteBot) run(ctx context.Context, client *Client) error {
 	// A fault in the bot ends this context, so that it is never taken for an outage.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	err := client.retry(ctx, func(state *retryState) error {
-		return (&botStream{bot: b, caller: caller{client, key}, stop: stop}).play(ctx, state)
+	if b.Drain == nil {
+		b.Drain = firstInterrupt(ctx, client.logger)
+	}
+	held := map[seatID]*heldSeat{}
+	err := client.retry(ctx, func(state *retryState) (err error) {
+		if !b.draining() {
+			err = (&botStream{bot: b, caller: caller{client, key}, stop: stop, held: held}).play(ctx, state)
+		}
+		if b.draining() {
+			stop(ErrDrained)
+			return nil
+		}
+		return err
 	})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+func (b RemoteBot) draining() bool {
+	select {
+	case <-b.Drain:
+		return true
+	default:
+		return false
+	}
+}
+
+// firstInterrupt catches one Ctrl-C while ctx lasts, and then closes the channel.
+func firstInterrupt(ctx context.Context, logger *slog.Logger) <-chan struct{} {
+	if signal.Ignored(os.Interrupt) {
+		return nil
+	}
+	signals, interrupted := make(chan os.Signal, 1), make(chan struct{})
+	signal.Notify(signals, os.Interrupt)
+	go func() {
+		select {
+		case <-signals:
+			signal.Stop(signals)
+			logger.Warn("backnine: finishing the bot's matches; Ctrl-C again quits")
+			close(interrupted)
+		case <-ctx.Done():
+			signal.Stop(signals)
+		}
+	}()
+	return interrupted
 }

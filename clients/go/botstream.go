@@ -12,16 +12,29 @@ import (
 	"backnine.example/backnine/gen/pb"
 )
 
-// The server has at most 4,096 decisions open; past this the reader waits.
-const queueLength = 8192
+const (
+	// The server has at most 4,096 decisions open; past this the reader waits.
+	queueLength   = 8192
+	maxKnownSeats = 1024
+)
+
+// heldSeat is a seat whose match the bot has not seen end.
+type heldSeat struct {
+	rules *pb.Rules
+	// hole is the last whose outcome it has had.
+	hole uint32
+	// accepted asks the bot's Accept, once.
+	accepted func() bool
+}
 
 type botStream struct {
 	bot    RemoteBot
 	caller caller
 	// stop ends the bot for good.
 	stop context.CancelCauseFunc
+	// held outlasts the stream. Only the reader uses it.
+	held map[seatID]*heldSeat
 
-	rules   map[seatID]*pb.Rules
 	backlog backlog
 	tasks   chan func() error
 	replies chan *pb.PlayRequest
@@ -35,13 +48,13 @@ func (s *botStream) play(ctx context.Context, state *retryState) error {
 	if err != nil {
 		return err
 	}
-	s.rules = map[seatID]*pb.Rules{}
 	s.backlog.bySeat = map[seatID]*Decision{}
 	s.tasks = make(chan func() error, queueLength)
 	s.replies = make(chan *pb.PlayRequest, queueLength)
 
 	var running sync.WaitGroup
-	running.Go(func() { s.write(ctx, stream) })
+	hello := s.hello()
+	running.Go(func() { s.write(ctx, stream, hello) })
 	for range max(s.bot.Workers, 1) {
 		running.Go(s.work)
 	}
@@ -60,6 +73,20 @@ func (s *botStream) play(ctx context.Context, state *retryState) error {
 	}
 }
 
+func (s *botStream) hello() *pb.Hello {
+	bot := s.bot
+	hello := &pb.Hello{
+		Name: bot.Name, Games: bot.Games, MaxDecisions: bot.MaxDecisions, MaxMatches: bot.MaxMatches,
+		Observations: bot.Observations, IncludeText: bot.IncludeText,
+	}
+	for id, held := range s.held {
+		if len(hello.KnownSeats) < maxKnownSeats {
+			hello.KnownSeats = append(hello.KnownSeats, &pb.KnownSeat{MatchId: id.match, Seat: &id.seat, Hole: held.hole})
+		}
+	}
+	return hello
+}
+
 func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 	if message.Welcome {
 		s.caller.client.logger.Info("backnine: bot connected", "name", s.bot.Name, "server", s.caller.client.address)
@@ -68,11 +95,7 @@ func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 		}
 	}
 	for _, seating := range message.Seatings {
-		s.rules[seatID{seating.MatchId, seating.GetSeat()}] = seating.Rules
-		if seating.Awaited {
-			acceptance := &pb.Acceptance{MatchId: seating.MatchId, Seat: seating.Seat, Nonce: newNonce()}
-			s.reply(ctx, &pb.PlayRequest{Acceptances: []*pb.Acceptance{acceptance}})
-		}
+		s.sit(ctx, seating)
 	}
 	for _, refusal := range message.Refusals {
 		if s.bot.OnRefusal != nil {
@@ -83,20 +106,23 @@ func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 		}
 	}
 	for _, asked := range message.Decisions {
-		if asked.Decision == nil {
+		seat := seatID{asked.MatchId, asked.Decision.GetSeat()}
+		held := s.held[seat]
+		if asked.Decision == nil || held == nil {
 			continue
 		}
-		seat := seatID{asked.MatchId, asked.Decision.GetSeat()}
-		decision := newDecision(asked.MatchId, s.rules[seat], asked.Decision, asked.Events)
-		decision.Observation, decision.ActionMask = asked.Observation, asked.ActionMask
+		decision := newDecision(asked.MatchId, held.rules, asked.Decision, asked.Events)
+		decision.Observation, decision.ActionMask, decision.Text = asked.Observation, asked.ActionMask, asked.Text
 		s.backlog.put(seat, decision)
-		s.tasks <- func() error { return s.answer(ctx, seat) }
+		s.tasks <- func() error { return s.answer(ctx, seat, held) }
 	}
 	for _, outcome := range message.Outcomes {
-		if outcome.GetMatchEnded() != nil {
-			seat := seatID{outcome.MatchId, outcome.GetSeat()}
-			delete(s.rules, seat)
+		seat := seatID{outcome.MatchId, outcome.GetSeat()}
+		if scored := outcome.GetHoleScored(); scored == nil {
+			delete(s.held, seat)
 			s.backlog.drop(seat)
+		} else if held := s.held[seat]; held != nil {
+			held.hole = scored.Hole
 		}
 		if s.bot.OnOutcome != nil {
 			s.notify(func() { s.bot.OnOutcome(outcome) })
@@ -104,14 +130,45 @@ func (s *botStream) read(ctx context.Context, message *pb.PlayResponse) {
 	}
 }
 
+// sit accepts or declines a seat. Each new stream tells of every seat again.
+func (s *botStream) sit(ctx context.Context, seating *pb.Seating) {
+	id := seatID{seating.MatchId, seating.GetSeat()}
+	held := s.held[id]
+	if held == nil {
+		held = &heldSeat{rules: seating.Rules, accepted: sync.OnceValue(func() (yes bool) {
+			s.guard(func() { yes = s.bot.Accept == nil || s.bot.Accept(seating) })
+			return yes
+		})}
+		s.held[id] = held
+	}
+	respond := func() {
+		if !held.accepted() {
+			s.reply(ctx, &pb.PlayRequest{Declines: []*pb.Decline{{MatchId: id.match, Seat: &id.seat}}})
+		} else if seating.Awaited {
+			s.reply(ctx, &pb.PlayRequest{Acceptances: []*pb.Acceptance{{MatchId: id.match, Seat: &id.seat, Nonce: newNonce()}}})
+		}
+	}
+	// Only the bot's own code has to wait for a worker.
+	if s.bot.Accept == nil {
+		respond()
+	} else {
+		s.notify(respond)
+	}
+}
+
 // notify queues a call of a listener. It runs even if the stream then drops,
 // as the server does not repeat the message.
 func (s *botStream) notify(listener func()) {
 	s.tasks <- func() error {
-		if err := catch(func() error { listener(); return nil }); err != nil {
-			return fmt.Errorf("backnine: bot %s: %w", s.bot.Name, err)
-		}
+		s.guard(listener)
 		return nil
+	}
+}
+
+// guard stops the bot if its code panics.
+func (s *botStream) guard(run func()) {
+	if err := catch(func() error { run(); return nil }); err != nil {
+		s.stop(fmt.Errorf("backnine: bot %s: %w", s.bot.Name, err))
 	}
 }
 
@@ -124,9 +181,9 @@ func (s *botStream) work() {
 }
 
 // answer gives up quietly once the stream is gone: the next one asks again.
-func (s *botStream) answer(ctx context.Context, seat seatID) error {
+func (s *botStream) answer(ctx context.Context, seat seatID, held *heldSeat) error {
 	decision := s.backlog.take(seat)
-	if ctx.Err() != nil || decision == nil {
+	if ctx.Err() != nil || decision == nil || !held.accepted() {
 		return nil
 	}
 	move, err := s.bot.Choose.ask(ctx, decision)
@@ -150,13 +207,13 @@ func (s *botStream) reply(ctx context.Context, request *pb.PlayRequest) {
 }
 
 // write leaves a failure to the reader, which gets the stream's real status.
-func (s *botStream) write(ctx context.Context, stream pb.BotService_PlayClient) {
-	batch := &pb.PlayRequest{Hello: &pb.Hello{
-		Name: s.bot.Name, Games: s.bot.Games, MaxDecisions: s.bot.MaxDecisions, Observations: s.bot.Observations,
-	}}
+func (s *botStream) write(ctx context.Context, stream pb.BotService_PlayClient, hello *pb.Hello) {
+	batch, drain := &pb.PlayRequest{Hello: hello}, s.bot.Drain
 	for stream.Send(batch) == nil {
 		select {
 		case batch = <-s.replies:
+		case <-drain:
+			batch, drain = &pb.PlayRequest{Drain: true}, nil
 		case <-ctx.Done():
 			return
 		}
@@ -164,6 +221,7 @@ func (s *botStream) write(ctx context.Context, stream pb.BotService_PlayClient) 
 			more := <-s.replies
 			batch.Answers = append(batch.Answers, more.Answers...)
 			batch.Acceptances = append(batch.Acceptances, more.Acceptances...)
+			batch.Declines = append(batch.Declines, more.Declines...)
 		}
 	}
 }

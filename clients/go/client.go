@@ -109,7 +109,7 @@ func Dial(config Config) (*Client, error) {
 // Close ends the client's calls and streams.
 func (c *Client) Close() error { return c.conn.Close() }
 
-// Conn serves the generated stubs, as in pb.NewArenaServiceClient(client.Conn()).
+// Conn serves the generated stubs, as in pb.NewEnvServiceClient(client.Conn()).
 // Calls carry the key, and those that are not streams are retried.
 func (c *Client) Conn() grpc.ClientConnInterface { return caller{c, c.key} }
 

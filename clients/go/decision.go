@@ -9,14 +9,17 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"backnine.example/backnine/gen/pb"
 	"google.golang.org/protobuf/proto"
 )
 
-const maxNoteBytes = 1024
+const (
+	maxNoteBytes = 1024
+	// recentEvents is the most that a decision's Text tells of.
+	recentEvents = 64
+)
 
 // Decision is a seat's pending choice: its View, its LegalMoves and their setting.
 type Decision struct {
@@ -29,13 +32,14 @@ type Decision struct {
 	Events []*pb.SeenEvent
 	// Observation and ActionMask are set for a [RemoteBot] that asks for Observations.
 	Observation, ActionMask []byte
+	// Text, with IncludeText, is what just happened, the table and the legal moves,
+	// in words. The embedded Decision's Text is only the menu of moves.
+	Text string
 	// Note is yours to set: it goes in the log with the move, cut to 1,024 bytes.
 	Note string
 
 	// due is on this machine's clock, and zero in a match with no clock.
 	due time.Time
-	// refused says that its latest move was illegal.
-	refused atomic.Bool
 }
 
 func newDecision(matchID string, rules *pb.Rules, asked *pb.Decision, events []*pb.SeenEvent) *Decision {
@@ -46,6 +50,19 @@ func newDecision(matchID string, rules *pb.Rules, asked *pb.Decision, events []*
 	}
 	return decision
 }
+
+// describe puts together the pieces that the server wrote, as it does for a bot.
+func describe(asked *pb.Decision, events []*pb.SeenEvent) string {
+	var story strings.Builder
+	for _, event := range events[max(len(events)-recentEvents, 0):] {
+		story.WriteString(event.Text + "\n")
+	}
+	return fmt.Sprintf("What just happened:\n%s\n%s\n\nYou have seat %d.\n%s\nLegal moves: %s",
+		&story, asked.View.GetText(), asked.GetSeat(), asked.Text, strings.Join(asked.LegalTexts, ", "))
+}
+
+// Parse gives the legal move that a reply names; see [ParseMove].
+func (d *Decision) Parse(reply string) (*pb.Move, error) { return ParseMove(reply, d.LegalMoves) }
 
 // Allows says whether a move is legal.
 func (d *Decision) Allows(move *pb.Move) bool {

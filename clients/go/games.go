@@ -23,7 +23,8 @@ func (c *Client) GetRules(ctx context.Context, game *pb.RulesSource) (*pb.GetRul
 	return c.games().GetRules(ctx, &pb.GetRulesRequest{Rules: game})
 }
 
-// ScoreHand scores a hand such as "7 7 3 12 / 7 7 3 0", and says why.
+// ScoreHand scores a hand such as "7 7 3 12 / 7 7 ? 0", where "?" is an unknown
+// card, and says why.
 func (c *Client) ScoreHand(ctx context.Context, game *pb.RulesSource, hand string) (*pb.ScoreHandResponse, error) {
 	return c.games().ScoreHand(ctx, &pb.ScoreHandRequest{Rules: game, Hand: hand})
 }

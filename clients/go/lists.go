@@ -1,4 +1,4 @@
-// Paged lists, as iterators.
+// Paged lists and the feed, as iterators.
 
 package backnine
 
@@ -9,6 +9,9 @@ import (
 	"backnine.example/backnine/gen/pb"
 	"google.golang.org/protobuf/proto"
 )
+
+// Shorter than most proxies' timeouts.
+const feedWaitMs = 30_000
 
 // ListGames yields the server's games.
 func (c *Client) ListGames(ctx context.Context) iter.Seq2[*pb.Rules, error] {
@@ -35,6 +38,30 @@ func (c *Client) ListMatches(ctx context.Context, filter *pb.ListMatchesRequest)
 		page, err := pb.NewMatchServiceClient(c.Conn()).ListMatches(ctx, request)
 		return page.GetMatches(), page.GetNextPageToken(), err
 	})
+}
+
+// Changes yields the account's feed, in pages of changed Matches and DeletedIds,
+// from a cursor or else from the beginning. Save a page's Cursor to go on from
+// there. With follow it waits for more until the context ends.
+func (c *Client) Changes(ctx context.Context, cursor string, follow bool) iter.Seq2[*pb.ListChangesResponse, error] {
+	return func(yield func(*pb.ListChangesResponse, error) bool) {
+		request := &pb.ListChangesRequest{Cursor: cursor}
+		if follow {
+			request.WaitMs = feedWaitMs
+		}
+		for {
+			page, err := pb.NewMatchServiceClient(c.Conn()).ListChanges(ctx, request)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			request.Cursor = page.Cursor
+			quiet := len(page.Matches)+len(page.DeletedIds) == 0
+			if quiet && !follow || !quiet && !yield(page, nil) {
+				return
+			}
+		}
+	}
 }
 
 func paged[T any](fetch func(token string) (items []*T, next string, err error)) iter.Seq2[*T, error] {

@@ -19,7 +19,8 @@ type Log struct {
 }
 
 // Log refers to the match's log. The server yields it once the match is over,
-// or at any time to the host of a practice match.
+// or at any time to the host of a practice match. Any host may read a spectator's
+// Frames while the match runs.
 func (m *Match) Log() *Log {
 	return &Log{&pb.LogSource{Source: &pb.LogSource_MatchId{MatchId: m.MatchID}}, m.caller}
 }
@@ -82,7 +83,7 @@ func (l *Log) Review(ctx context.Context, request *pb.ReviewMatchRequest) (*pb.R
 }
 
 // Frames yields each event with the table after it. The request may be nil, or
-// may set FromSeq, Viewer and Count; a Count of 0 means all.
+// may set FromSeq, Viewer, IncludeText and Count; a Count of 0 means all.
 func (l *Log) Frames(ctx context.Context, request *pb.GetFramesRequest) iter.Seq2[*pb.Frame, error] {
 	return func(yield func(*pb.Frame, error) bool) {
 		sent := &pb.GetFramesRequest{FromSeq: 1, Count: math.MaxUint32}

@@ -18,8 +18,12 @@ import (
 type Match struct {
 	// MatchID is the match's id.
 	MatchID string
+	// IncludeText is yours to set: views, events and decisions then come with Text.
+	IncludeText bool
 
 	caller caller
+	// sawSeat, if set, lets a seat follow its number.
+	sawSeat func(uint32)
 }
 
 // HostedMatch is a match as its creator holds it.
@@ -52,7 +56,26 @@ func (c *Client) host(tickets *pb.Tickets) *HostedMatch {
 
 // View gets the match, its table and its scorecard.
 func (m *Match) View(ctx context.Context) (*pb.GetViewResponse, error) {
-	return m.service().GetView(ctx, &pb.GetViewRequest{MatchId: m.MatchID})
+	now, err := m.service().GetView(ctx, &pb.GetViewRequest{MatchId: m.MatchID, IncludeText: m.IncludeText})
+	m.saw(now.GetView())
+	return now, err
+}
+
+func (m *Match) saw(view *pb.View) {
+	if m.sawSeat != nil && view != nil && view.Seat != nil {
+		m.sawSeat(view.GetSeat())
+	}
+}
+
+// SetSeat changes who plays a seat, by default the token's own. A [Bot] stands in
+// until GiveBack. For a [Reserved] player it gives a new token for [Client.Join],
+// and the old one stops working.
+func (m *Match) SetSeat(ctx context.Context, request *pb.SetSeatRequest) (token string, err error) {
+	sent := &pb.SetSeatRequest{RequestId: newRequestID()}
+	proto.Merge(sent, request)
+	sent.MatchId = m.MatchID
+	changed, err := m.service().SetSeat(ctx, sent)
+	return changed.GetSeatToken(), err
 }
 
 // Abort ends the match with no winner. It is for the host.

@@ -9,6 +9,13 @@ func Reserved(name string) *pb.Player {
 	return &pb.Player{Kind: pb.PlayerKind_PLAYER_KIND_RESERVED, Name: name}
 }
 
+// ReservedFor is [Reserved], with your own id for the player, which lists can filter by.
+func ReservedFor(name, userID string) *pb.Player {
+	player := Reserved(name)
+	player.UserId = userID
+	return player
+}
+
 // OpenSeat is a seat for whoever joins first.
 func OpenSeat() *pb.Player { return &pb.Player{Kind: pb.PlayerKind_PLAYER_KIND_OPEN} }
 

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sync"
+	"sync/atomic"
 
 	"backnine.example/backnine/gen/pb"
 	"google.golang.org/grpc/codes"
@@ -18,7 +20,8 @@ import (
 // Seat is a match as one of its players sees it.
 type Seat struct {
 	*Match
-	// Number is the seat's place in the playing order, from 0.
+	// Number is the seat's place in the playing order, from 0. If [Match.Start]
+	// drops seats, the seat's next view or decision changes it.
 	Number int
 	// Token gets the seat back through [Client.Join]. It is a secret.
 	Token string
@@ -29,11 +32,14 @@ type Seat struct {
 	Commitment []byte
 	// Nonce is what joining added to the deals; nil if the match did not await the seat.
 	Nonce []byte
+
+	// refused holds the id of the decision whose latest move was illegal.
+	refused *atomic.Pointer[uint32]
 }
 
 // Join, with a seat's token, takes that seat or comes back to it. With any other
 // token, or "", it takes an open seat. A seat that the match awaits adds a random
-// nonce to the deals. The request may be nil, or may set Name, Seat and Nonce.
+// nonce to the deals. The request may be nil, or may set Name, Seat, Nonce and UserId.
 func (c *Client) Join(ctx context.Context, matchID, token string, request *pb.JoinMatchRequest) (*Seat, error) {
 	match := c.Match(matchID, token)
 	sent := &pb.JoinMatchRequest{RequestId: newRequestID(), Nonce: newNonce()}
@@ -77,14 +83,26 @@ func (m *HostedMatch) Join(ctx context.Context, seat int) (*Seat, error) {
 }
 
 func newSeat(match *Match, number uint32, now *pb.GetViewResponse, nonce []byte) *Seat {
-	return &Seat{
+	seat := &Seat{
 		Match: match, Number: int(number), Token: match.caller.bearer,
 		Rules: now.GetMatch().GetRules(), Commitment: now.GetMatch().GetCommitment(), Nonce: nonce,
+		refused: new(atomic.Pointer[uint32]),
 	}
+	var lock sync.Mutex
+	match.sawSeat = func(number uint32) {
+		lock.Lock()
+		defer lock.Unlock()
+		// Without a write, goroutines may read Number freely.
+		if seat.Number != int(number) {
+			seat.Number = int(number)
+		}
+	}
+	return seat
 }
 
 // Decisions yields each of the seat's decisions until the match ends. Answer each
-// with [Seat.Move]. One comes again only if its move was illegal, and the loop went on.
+// with [Seat.Move] or [Seat.Submit]. One comes again only if its move was illegal,
+// and the loop went on.
 func (s *Seat) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 	return func(yield func(*Decision, error) bool) {
 		var events []*pb.SeenEvent
@@ -99,10 +117,15 @@ func (s *Seat) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 				continue
 			}
 			last, events = newDecision(s.MatchID, s.Rules, update.Decision, events), nil
-			for again := true; again; again = last.refused.Swap(false) {
+			if s.IncludeText {
+				last.Text = describe(last.Decision, last.Events)
+			}
+			for again := true; again; {
 				if !yield(last, nil) {
 					return
 				}
+				refused := s.refused.Swap(nil)
+				again = refused != nil && *refused == last.DecisionId
 			}
 		}
 	}
@@ -111,16 +134,24 @@ func (s *Seat) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 // Move answers a decision, with its Note. The move is durable once this returns.
 // After [ErrIllegalMove] or [ErrInvalidMove] the decision is still open.
 func (s *Seat) Move(ctx context.Context, decision *Decision, move *pb.Move) error {
-	_, err := s.service().SubmitMove(ctx, &pb.SubmitMoveRequest{
-		MatchId:    s.MatchID,
-		RequestId:  newRequestID(),
-		DecisionId: decision.DecisionId,
-		Move:       move,
-		Note:       decision.note(),
-		Brief:      true,
-	})
-	decision.refused.Store(errors.Is(err, ErrIllegalMove) || errors.Is(err, ErrInvalidMove))
+	_, err := s.Submit(ctx, &pb.SubmitMoveRequest{DecisionId: decision.DecisionId, Move: move, Note: decision.note(), Brief: true})
 	return err
+}
+
+// Submit is [Seat.Move], and gives the Events that came of the move and the seat's
+// next Decision, if it has one. The request needs DecisionId, and Move or MoveText.
+// A request id is made up if it has none.
+func (s *Seat) Submit(ctx context.Context, request *pb.SubmitMoveRequest) (*pb.SubmitMoveResponse, error) {
+	sent := &pb.SubmitMoveRequest{RequestId: newRequestID(), IncludeText: s.IncludeText}
+	proto.Merge(sent, request)
+	sent.MatchId = s.MatchID
+	made, err := s.service().SubmitMove(ctx, sent)
+	var refused *uint32
+	if errors.Is(err, ErrIllegalMove) || errors.Is(err, ErrInvalidMove) {
+		refused = &sent.DecisionId
+	}
+	s.refused.Store(refused)
+	return made, err
 }
 
 // Play answers every decision with the strategy, and says how the match ended.
@@ -148,7 +179,7 @@ func (s *Seat) Hint(ctx context.Context) (*pb.GetHintResponse, error) {
 	return s.service().GetHint(ctx, &pb.GetHintRequest{MatchId: s.MatchID})
 }
 
-// Resign takes the seat out of the match.
+// Resign takes the seat out of the match. Before the deal, it frees the seat.
 func (s *Seat) Resign(ctx context.Context) error {
 	_, err := s.service().ResignMatch(ctx, &pb.ResignMatchRequest{MatchId: s.MatchID})
 	return err

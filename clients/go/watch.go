@@ -3,6 +3,7 @@
 package backnine
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
@@ -70,7 +71,8 @@ func (m *Match) updates(ctx context.Context, afterSeq uint32, includeView bool) 
 		err := client.retry(ctx, func(state *retryState) error {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
-			stream, err := m.service().WatchMatch(nameMatch(ctx, m.MatchID), &pb.WatchMatchRequest{MatchId: m.MatchID, AfterSeq: cursor, IncludeView: includeView})
+			request := &pb.WatchMatchRequest{MatchId: m.MatchID, AfterSeq: cursor, IncludeView: includeView, IncludeText: m.IncludeText}
+			stream, err := m.service().WatchMatch(nameMatch(ctx, m.MatchID), request)
 			if err != nil {
 				return err
 			}
@@ -81,6 +83,7 @@ func (m *Match) updates(ctx context.Context, afterSeq uint32, includeView bool) 
 				}
 				state.resetTimer()
 				cursor = max(cursor, update.Seq)
+				m.saw(cmp.Or(update.View, update.Decision.GetView()))
 				if !yield(update, nil) || update.Ended {
 					return nil
 				}

@@ -24,5 +24,7 @@ func choose(_ context.Context, d *backnine.Decision) (*pb.Move, error) {
 
 func main() {
 	bot := backnine.RemoteBot{Name: "go-low", Choose: choose}
-	log.Fatal(bot.Run(context.Background(), backnine.Config{}))
+	if err := bot.Run(context.Background(), backnine.Config{}); err != backnine.ErrDrained {
+		log.Fatal(err)
+	}
 }
