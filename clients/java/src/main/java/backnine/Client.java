@@ -3,6 +3,10 @@ package backnine;
 import backnine.v1.*;
 import com.google.protobuf.ByteString;
 import io.grpc.Channel;
+import io.grpc.StatusRuntimeException;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.function.Consumer;
 
 /**
  * A connection to a server, from {@link Backnine#connect}. Threads may share it, and the matches
@@ -33,7 +37,7 @@ public final class Client implements AutoCloseable {
     return connection.retry(() -> gameService().getRules(request));
   }
 
-  /** Scores a hand such as "7 7 3 12 / 7 7 3 0", and says why. */
+  /** Scores a hand such as "7 7 3 12 / 7 7 ? 0", where "?" is an unknown card, and says why. */
   public ScoreHandResponse scoreHand(RulesSource game, String hand) {
     var request = ScoreHandRequest.newBuilder().setRules(game).setHand(hand).build();
     return connection.retry(() -> gameService().scoreHand(request));
@@ -66,6 +70,16 @@ public final class Client implements AutoCloseable {
         });
   }
 
+  /**
+   * The account's feed, in pages of changed matches and deleted ids, from a cursor or with "" from
+   * the beginning. Save a page's cursor to go on from there. With {@code follow} it waits for more
+   * until it is closed.
+   */
+  public Feed<ListChangesResponse> changes(String cursor, boolean follow) {
+    var changes = new Changes(connection, matchService(), cursor, follow);
+    return new Feed<>(changes::next, changes::close);
+  }
+
   /** Starts a match. A request id is made up if the request has none. */
   public HostedMatch createMatch(CreateMatchRequest.Builder match) {
     var request =
@@ -95,9 +109,55 @@ public final class Client implements AutoCloseable {
     return join(matchId, token, JoinMatchRequest.newBuilder());
   }
 
-  /** Is {@link #join(String, String)} with the name, the seat or the nonce that the options say. */
+  /** Is {@link #join(String, String)} with the options' name, user id, seat or nonce. */
   public Seat join(String matchId, String token, JoinMatchRequest.Builder options) {
     return Seat.take(match(matchId, token), options.build());
+  }
+
+  /**
+   * Takes an open seat among strangers who asked for the same template in the same pool. A request
+   * id is made up if the request has none.
+   */
+  public Seat joinOrCreate(JoinOrCreateRequest.Builder options) {
+    var request =
+        JoinOrCreateRequest.newBuilder()
+            .setRequestId(Secrets.fresh())
+            .mergeFrom(options.build())
+            .build();
+    var seated = connection.retry(() -> matchService().joinOrCreate(request));
+    return join(seated.getMatchId(), seated.getSeatToken());
+  }
+
+  /** Moves the clock of a server that has {@code --test-clock}. Due timeouts happen at once. */
+  public void advanceClock(Duration by) {
+    var request =
+        AdvanceClockRequest.newBuilder().setRequestId(Secrets.fresh()).setMs(millis(by)).build();
+    connection.retry(() -> matchService().advanceClock(request));
+  }
+
+  /** Plays built-in and connected bots against each other. It needs rules, bots and matches. */
+  public ArenaReport runArena(RunArenaRequest.Builder arena) {
+    return runArena(arena, update -> {});
+  }
+
+  /**
+   * The same, with a listener for the results so far and any new logs. A lost stream is not
+   * retried: the server drops the arena with it.
+   */
+  public ArenaReport runArena(RunArenaRequest.Builder arena, Consumer<RunArenaResponse> onUpdate) {
+    var method = ArenaServiceGrpc.getRunArenaMethod();
+    try (var call = new Call<>(channel(), method, arena.build(), connection.deadAfter)) {
+      RunArenaResponse update;
+      do {
+        update = call.readMore();
+        onUpdate.accept(update);
+      } while (!update.getEnded());
+      return update.getReport();
+    } catch (StatusRuntimeException failure) {
+      throw connection.isClosed()
+          ? new CancellationException("the client was closed")
+          : BacknineException.from(failure);
+    }
   }
 
   /** Refers to the contents of a log file, plain or gzipped. */
@@ -127,6 +187,15 @@ public final class Client implements AutoCloseable {
   @Override
   public void close() {
     connection.close();
+  }
+
+  /** A duration as the protocol's unsigned milliseconds. */
+  static int millis(Duration time) {
+    long ms = time.toMillis();
+    if (ms < 1 || ms > 0xFFFF_FFFFL) {
+      throw new IllegalArgumentException("a clock changes by 1 ms to 49 days, not " + time);
+    }
+    return (int) ms;
   }
 
   private GameServiceGrpc.GameServiceBlockingStub gameService() {

@@ -1,6 +1,7 @@
 package backnine;
 
 import backnine.v1.*;
+import java.util.List;
 
 /** The moves, without their protobuf wrapping. Slots count from 0, row by row. */
 public final class Moves {
@@ -39,5 +40,41 @@ public final class Moves {
   /** Goes out instead of drawing. */
   public static Move knock() {
     return Move.newBuilder().setKnock(Knock.getDefaultInstance()).build();
+  }
+
+  /** The move in words, such as "swap 3". */
+  public static String text(Move move) {
+    return switch (move.getKindCase()) {
+      case FLIP -> "flip " + move.getFlip().getSlot();
+      case DRAW_STOCK -> "draw";
+      case TAKE_DISCARD -> "take " + move.getTakeDiscard().getSlot();
+      case SWAP -> "swap " + move.getSwap().getSlot();
+      case DISCARD_AND_FLIP -> "discard and flip " + move.getDiscardAndFlip().getSlot();
+      case DISCARD -> "discard";
+      case KNOCK -> "knock";
+      case KIND_NOT_SET -> "";
+    };
+  }
+
+  /**
+   * The legal move that a reply names, as a whole or else in its last line. Case and stray words do
+   * not matter, and "s 3" will do.
+   *
+   * @throws IllegalArgumentException if it names none or several; the message lists the legal moves
+   */
+  public static Move parse(String reply, List<Move> legal) {
+    var texts = legal.stream().map(Moves::text).toList();
+    var moves = texts.stream().map(Phrase::read).toList();
+    String whole = reply.strip();
+    for (String part : List.of(whole, whole.substring(whole.lastIndexOf('\n') + 1))) {
+      var found = Phrase.read(part).names(moves);
+      if (found.size() == 1) {
+        return legal.get(moves.indexOf(found.get(0)));
+      }
+    }
+    String shown = whole.substring(Math.max(whole.length() - 80, 0));
+    throw new IllegalArgumentException(
+        "\"%s\" is not one legal move; answer with one of: %s"
+            .formatted(shown, String.join(", ", texts)));
   }
 }

@@ -20,9 +20,6 @@ public final class OpenDecision {
   private final long arrivedNanos = System.nanoTime();
   private String note = "";
 
-  /** Its latest move was illegal. */
-  volatile boolean refused;
-
   OpenDecision(BotDecision asked, Rules rules) {
     this.asked = asked;
     this.rules = rules;
@@ -66,6 +63,16 @@ public final class OpenDecision {
   /** Says whether a move is legal. */
   public boolean allows(Move move) {
     return legalMoves().contains(move);
+  }
+
+  /** What just happened, the table and the legal moves, in words. It needs {@code includeText}. */
+  public String text() {
+    return asked.getText();
+  }
+
+  /** The legal move that a reply names; see {@link Moves#parse}. */
+  public Move parse(String reply) {
+    return Moves.parse(reply, legalMoves());
   }
 
   /** What happened since the seat's previous decision. */

@@ -12,6 +12,11 @@ public final class Players {
     return Player.newBuilder().setKind(PlayerKind.PLAYER_KIND_RESERVED).setName(name).build();
   }
 
+  /** The same, with your own id for the player, which lists can filter by. */
+  public static Player reserved(String name, String userId) {
+    return reserved(name).toBuilder().setUserId(userId).build();
+  }
+
   /** Whoever joins first. */
   public static Player open() {
     return Player.newBuilder().setKind(PlayerKind.PLAYER_KIND_OPEN).build();

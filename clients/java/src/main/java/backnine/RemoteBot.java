@@ -3,15 +3,20 @@ package backnine;
 import backnine.v1.Hello;
 import backnine.v1.Outcome;
 import backnine.v1.Refusal;
+import backnine.v1.Seating;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** A player that dials in, and can then be seated by name in any number of matches. */
 public final class RemoteBot {
   final Hello.Builder hello = Hello.newBuilder();
   final Strategy strategy;
   int workers = 1;
+  Predicate<Seating> accept;
+  CompletionStage<?> drainWhen;
   Runnable onReady = () -> {};
   Consumer<Outcome> onOutcome = outcome -> {};
   Consumer<Refusal> onRefusal =
@@ -56,13 +61,40 @@ public final class RemoteBot {
     return this;
   }
 
+  /** Fills in each decision's {@link OpenDecision#text}. */
+  public RemoteBot includeText() {
+    hello.setIncludeText(true);
+    return this;
+  }
+
+  /** Sets the most matches that it plays at once. The default is no limit. */
+  public RemoteBot maxMatches(int count) {
+    hello.setMaxMatches(count);
+    return this;
+  }
+
+  /** Is asked once for each seat, and declines it by returning false. */
+  public RemoteBot accept(Predicate<Seating> test) {
+    accept = test;
+    return this;
+  }
+
+  /**
+   * Drains the bot when this completes: it finishes its matches and takes no more. Without this,
+   * the first Ctrl-C drains it, and the second has its usual effect.
+   */
+  public RemoteBot drainWhen(CompletionStage<?> trigger) {
+    drainWhen = trigger;
+    return this;
+  }
+
   /** Is called once the bot can be seated, and after each reconnection. */
   public RemoteBot onReady(Runnable listener) {
     onReady = listener;
     return this;
   }
 
-  /** Hears how each hole and match ended. */
+  /** Hears how each hole and match ended, even if the bot was away then. */
   public RemoteBot onOutcome(Consumer<Outcome> listener) {
     onOutcome = listener;
     return this;
@@ -82,9 +114,9 @@ public final class RemoteBot {
   }
 
   /**
-   * Plays, and returns once the client is closed. It throws whatever the strategy or a listener
-   * throws, {@link BacknineException.StreamReplaced} when another process takes over the name, and
-   * {@link BacknineException.Unavailable} when an outage outlasts the retries.
+   * Plays, and returns once it has drained or the client is closed. It throws whatever the strategy
+   * or a listener throws, {@link BacknineException.StreamReplaced} when another process takes over
+   * the name, and {@link BacknineException.Unavailable} when an outage outlasts the retries.
    *
    * <p>If the client has no key, the bot makes one and keeps it in {@code
    * $XDG_CONFIG_HOME/backnine/key}, so that nobody else can take the name.

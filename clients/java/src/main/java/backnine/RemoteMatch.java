@@ -3,6 +3,7 @@ package backnine;
 import backnine.v1.*;
 import io.grpc.Channel;
 import io.grpc.Status;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,6 +15,7 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
   final String bearer;
   private final String id;
   private final Channel channel;
+  volatile boolean includeText;
 
   RemoteMatch(Client client, String id, String bearer) {
     this.client = client;
@@ -27,9 +29,17 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
     return id;
   }
 
+  /** Says whether views, events and decisions come with text from now on. */
+  public void includeText(boolean include) {
+    includeText = include;
+  }
+
   /** Gets the match, its table and its scorecard. */
   public GetViewResponse view() {
-    return call(service -> service.getView(GetViewRequest.newBuilder().setMatchId(id).build()));
+    var request = GetViewRequest.newBuilder().setMatchId(id).setIncludeText(includeText).build();
+    var now = call(service -> service.getView(request));
+    saw(now.getView());
+    return now;
   }
 
   /** Every event of the match, from its first to its last. */
@@ -72,6 +82,61 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
         ErrorReason.ERROR_REASON_INTERNAL);
   }
 
+  /** Deals now, and drops the seats that are still awaited. It is for the host. */
+  public void start() {
+    start("");
+  }
+
+  /** Deals now, with a bot in each seat that is still awaited. It is for the host. */
+  public void start(String fillWith) {
+    var request = StartMatchRequest.newBuilder().setMatchId(id).setFillWith(fillWith).build();
+    call(service -> service.startMatch(request));
+  }
+
+  /**
+   * Changes who plays a seat, by default the token's own. A bot stands in until it is given back.
+   *
+   * @return for a reserved player, a new token for {@link Client#join}; the old one stops working
+   */
+  public String setSeat(SetSeatRequest.Builder change) {
+    var request =
+        SetSeatRequest.newBuilder()
+            .setRequestId(Secrets.fresh())
+            .mergeFrom(change.build())
+            .setMatchId(id)
+            .build();
+    return call(service -> service.setSeat(request)).getSeatToken();
+  }
+
+  /** Stops the clocks. It is for the host. */
+  public void pause() {
+    setClock(SetClockRequest.newBuilder().setPause(true));
+  }
+
+  /** Starts the clocks again. It is for the host. */
+  public void resume() {
+    setClock(SetClockRequest.newBuilder().setResume(true));
+  }
+
+  /** Adds to every seat's bank. It is for the host. */
+  public void addTime(Duration time) {
+    addTime(AddedTime.newBuilder(), time);
+  }
+
+  /** Adds to one seat's bank. It is for the host. */
+  public void addTime(int seat, Duration time) {
+    addTime(AddedTime.newBuilder().setSeat(seat), time);
+  }
+
+  private void addTime(AddedTime.Builder added, Duration time) {
+    setClock(SetClockRequest.newBuilder().setAdd(added.setMs(Client.millis(time))));
+  }
+
+  private void setClock(SetClockRequest.Builder change) {
+    var request = change.setMatchId(id).setRequestId(Secrets.fresh()).build();
+    call(service -> service.setClock(request));
+  }
+
   /** Ends the match with no winner. It is for the host. */
   public void abort() {
     call(service -> service.abortMatch(AbortMatchRequest.newBuilder().setMatchId(id).build()));
@@ -97,7 +162,7 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
 
   /**
    * Refers to the match's log. The server yields it once the match is over, or at any time to the
-   * host of a practice match.
+   * host of a practice match. Any host may read a spectator's frames while the match runs.
    */
   public Log log() {
     return new Log(client, bearer, LogSource.newBuilder().setMatchId(id).build());
@@ -113,9 +178,13 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
         WatchMatchRequest.newBuilder()
             .setMatchId(id)
             .setAfterSeq(afterSeq)
-            .setIncludeView(includeView);
-    return new Watch(client.connection, channel, request);
+            .setIncludeView(includeView)
+            .setIncludeText(includeText);
+    return new Watch(client.connection, channel, request, this::saw);
   }
+
+  /** Lets a seat follow its number. */
+  void saw(View view) {}
 
   <T> T call(Function<MatchServiceGrpc.MatchServiceBlockingStub, T> method) {
     return client.connection.retry(() -> method.apply(MatchServiceGrpc.newBlockingStub(channel)));

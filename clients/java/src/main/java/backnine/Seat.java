@@ -4,14 +4,20 @@ import backnine.v1.*;
 import com.google.protobuf.ByteString;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** A match as one of its players sees it. */
 public final class Seat extends RemoteMatch {
-  private final int number;
+  private static final int RECENT_EVENTS = 64;
+
   private final Rules rules;
   private final ByteString commitment;
   private final ByteString nonce;
+  private volatile int number;
+  // The id of the decision whose latest move was illegal, if there is one.
+  private volatile Integer refused;
 
   private Seat(RemoteMatch match, int number, GetViewResponse now, ByteString nonce) {
     super(match.client, match.matchId(), match.bearer);
@@ -57,7 +63,7 @@ public final class Seat extends RemoteMatch {
         seated, joined.getSeat(), now == null ? seated.view() : now, request.getNonce());
   }
 
-  /** The seat's place in the playing order, from 0. */
+  /** The seat's place in the playing order, from 0. A start that drops seats changes it. */
   public int number() {
     return number;
   }
@@ -90,6 +96,7 @@ public final class Seat extends RemoteMatch {
    * again only if its move was illegal, and the loop went on.
    */
   public Feed<OpenDecision> decisions() {
+    boolean withText = includeText;
     Watch watch = updates(0, false);
     var decisions =
         new Supplier<List<OpenDecision>>() {
@@ -98,8 +105,8 @@ public final class Seat extends RemoteMatch {
 
           @Override
           public List<OpenDecision> get() {
-            if (last != null && last.refused) {
-              last.refused = false;
+            if (last != null && Objects.equals(refused, last.decisionId())) {
+              refused = null;
               return List.of(last);
             }
             WatchMatchResponse update = watch.next();
@@ -112,6 +119,9 @@ public final class Seat extends RemoteMatch {
                 || last != null && last.decisionId() == pending.getDecisionId()) {
               return List.of();
             }
+            if (withText) {
+              asked.setText(describe(pending, asked.getEventsList()));
+            }
             last = new OpenDecision(asked.setDecision(pending).build(), rules);
             asked.clearEvents();
             return List.of(last);
@@ -120,28 +130,62 @@ public final class Seat extends RemoteMatch {
     return new Feed<>(decisions, watch::close);
   }
 
+  /** Puts together the pieces that the server wrote, as it does for a bot. */
+  private static String describe(Decision pending, List<SeenEvent> events) {
+    String story =
+        events.stream()
+            .skip(Math.max(events.size() - RECENT_EVENTS, 0))
+            .map(event -> event.getText() + "\n")
+            .collect(Collectors.joining());
+    return "What just happened:\n%s\n%s\n\nYou have seat %s.\n%s\nLegal moves: %s"
+        .formatted(
+            story,
+            pending.getView().getText(),
+            pending.getSeat(),
+            pending.getText(),
+            String.join(", ", pending.getLegalTextsList()));
+  }
+
   /**
    * Answers a decision, with its note. The move is durable once this returns.
    *
+   * @return the events that came of the move, and the seat's next decision if it has one
    * @throws BacknineException.IllegalMove if the rules refuse it; the decision is still open
    */
-  public void move(OpenDecision decision, Move move) {
+  public SubmitMoveResponse move(OpenDecision decision, Move move) {
+    return move(answerTo(decision).setMove(move));
+  }
+
+  /** Is {@link #move(OpenDecision, Move)} with the move as text, such as "swap 3". */
+  public SubmitMoveResponse move(OpenDecision decision, String move) {
+    return move(answerTo(decision).setMoveText(move));
+  }
+
+  /**
+   * Is {@link #move(OpenDecision, Move)} for a decision from a view or an earlier move. The request
+   * needs the decision's id, and the move or its text. A request id is made up if it has none.
+   */
+  public SubmitMoveResponse move(SubmitMoveRequest.Builder move) {
     var request =
         SubmitMoveRequest.newBuilder()
-            .setMatchId(matchId())
             .setRequestId(Secrets.fresh())
-            .setDecisionId(decision.decisionId())
-            .setMove(move)
-            .setNote(decision.note())
-            .setBrief(true)
+            .setIncludeText(includeText)
+            .mergeFrom(move.build())
+            .setMatchId(matchId())
             .build();
-    decision.refused = false;
+    refused = null;
     try {
-      call(service -> service.submitMove(request));
+      return call(service -> service.submitMove(request));
     } catch (BacknineException.IllegalMove illegal) {
-      decision.refused = true;
+      refused = request.getDecisionId();
       throw illegal;
     }
+  }
+
+  private static SubmitMoveRequest.Builder answerTo(OpenDecision decision) {
+    return SubmitMoveRequest.newBuilder()
+        .setDecisionId(decision.decisionId())
+        .setNote(decision.note());
   }
 
   /**
@@ -153,7 +197,7 @@ public final class Seat extends RemoteMatch {
       for (OpenDecision decision : decisions) {
         Move move = decision.ask(strategy);
         try {
-          move(decision, move);
+          move(answerTo(decision).setMove(move).setBrief(true));
         } catch (BacknineException failure) {
           if (!(failure instanceof BacknineException.StaleDecision)
               && failure.reason() != ErrorReason.ERROR_REASON_MATCH_OVER) {
@@ -174,9 +218,30 @@ public final class Seat extends RemoteMatch {
     return call(service -> service.getHint(request));
   }
 
-  /** Takes the seat out of the match. */
+  /** Takes the seat out of the match. Before the deal, this frees the seat. */
   public void resign() {
     var request = ResignMatchRequest.newBuilder().setMatchId(matchId()).build();
     call(service -> service.resignMatch(request));
+  }
+
+  /** Takes this player's seat in the match that follows. That is dealt once all have asked. */
+  public Seat rematch() {
+    var request =
+        RematchRequest.newBuilder()
+            .setMatchId(matchId())
+            .setRequestId(Secrets.fresh())
+            .setNonce(Secrets.nonce())
+            .build();
+    var seated = call(service -> service.rematch(request));
+    Seat next = client.join(seated.getMatchId(), seated.getSeatToken());
+    next.includeText(includeText);
+    return next;
+  }
+
+  @Override
+  void saw(View view) {
+    if (view.hasSeat()) {
+      number = view.getSeat();
+    }
   }
 }

@@ -1,10 +1,12 @@
 package backnine;
 
 import backnine.v1.MatchServiceGrpc;
+import backnine.v1.View;
 import backnine.v1.WatchMatchRequest;
 import backnine.v1.WatchMatchResponse;
 import io.grpc.Channel;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Follows a match across dropped connections, by its cursor. */
@@ -12,14 +14,20 @@ final class Watch {
   private final Connection connection;
   private final Channel channel;
   private final WatchMatchRequest.Builder request;
+  private final Consumer<View> onView;
   private final Backoff backoff;
   private Call<WatchMatchRequest, WatchMatchResponse> call;
   private volatile boolean over;
 
-  Watch(Connection connection, Channel channel, WatchMatchRequest.Builder request) {
+  Watch(
+      Connection connection,
+      Channel channel,
+      WatchMatchRequest.Builder request,
+      Consumer<View> onView) {
     this.connection = connection;
     this.channel = channel;
     this.request = request;
+    this.onView = onView;
     this.backoff = new Backoff(connection);
   }
 
@@ -47,6 +55,7 @@ final class Watch {
       WatchMatchResponse update = stream.readMore();
       backoff.resetTimer();
       request.setAfterSeq(Math.max(request.getAfterSeq(), update.getSeq()));
+      onView.accept(update.hasView() ? update.getView() : update.getDecision().getView());
       if (update.getEnded()) {
         close();
       }

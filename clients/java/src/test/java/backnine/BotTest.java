@@ -3,20 +3,32 @@ package backnine;
 import static backnine.Players.bot;
 import static org.junit.jupiter.api.Assertions.*;
 
-import backnine.v1.Clock;
-import backnine.v1.EndReason;
-import backnine.v1.ErrorReason;
-import backnine.v1.SeenEvent;
+import backnine.v1.*;
 import io.grpc.Status;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Scanner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BotTest extends WithServer {
+  private final CompletableFuture<Void> waiting = new CompletableFuture<>();
+  private final CompletableFuture<Void> gate = new CompletableFuture<>();
+
+  /** A strategy that completes {@code waiting}, and then waits for {@code gate}. */
+  private Move gated(OpenDecision decision) {
+    waiting.complete(null);
+    gate.join();
+    return hurry(decision);
+  }
+
   /** Runs a bot until the test ends, and gives what stopped it. */
   private CompletableFuture<Void> connect(RemoteBot bot) throws Exception {
     var connected = new CompletableFuture<Void>();
@@ -143,5 +155,124 @@ class BotTest extends WithServer {
         assertThrows(ExecutionException.class, first::get).getCause());
     client.close();
     assertNull(second.get());
+  }
+
+  @Test
+  void aBotDeclinesSeatsKeepsToItsLimitAndDrains() throws Exception {
+    var drain = new CompletableFuture<Void>();
+    var stopped =
+        connect(
+            new RemoteBot("choosy", this::gated)
+                .workers(2)
+                .maxMatches(1)
+                .accept(seating -> !seating.getRules().getName().equals("skyjo"))
+                .drainWhen(drain));
+    var request = oneHole(bot("choosy"), bot("greedy"));
+    var declined = client.createMatch(request.clone().setRules(Backnine.game("skyjo")));
+    assertEquals(EndReason.END_REASON_WALKOVER, declined.result().getReason());
+    var match = client.createMatch(request);
+    waiting.get();
+    assertThrows(BacknineException.LimitReached.class, () -> client.createMatch(request));
+    drain.complete(null);
+    gate.complete(null);
+    stopped.get();
+    assertEquals(EndReason.END_REASON_COMPLETED, match.view().getMatch().getEndReason());
+  }
+
+  @Test
+  void aBotHearsOfAMatchThatEndedWhileItWasAway() throws Exception {
+    var heard = new CompletableFuture<Outcome>();
+    connect(new RemoteBot("away", this::gated).onOutcome(heard::complete));
+    var match = client.createMatch(oneHole(bot("away"), bot("greedy")));
+    waiting.get();
+    server.kill();
+    gate.complete(null);
+    // The same store, at an address that the bot does not know.
+    try (var elsewhere = PrivateServer.start(server.flags.toArray(String[]::new));
+        var host = Backnine.builder().server(elsewhere.address()).connect()) {
+      host.match(match.matchId(), match.tickets().getHostToken()).abort();
+    }
+    server.start();
+    assertEquals(EndReason.END_REASON_ABORTED, heard.get().getMatchEnded().getReason());
+  }
+
+  @Test
+  void timeLeftCountsFromWhenADecisionCame() throws Exception {
+    var left = new CompletableFuture<Duration>();
+    Strategy strategy =
+        decision -> {
+          decision.timeLeft().ifPresent(left::complete);
+          return gated(decision);
+        };
+    connect(new RemoteBot("queued", strategy));
+    var request = oneHole(bot("queued"), bot("greedy"));
+    client.createMatch(request);
+    waiting.get();
+    client.createMatch(request.setClock(Clock.newBuilder().setDecisionMs(100_000)));
+    Thread.sleep(1000);
+    gate.complete(null);
+    long ms = left.get().toMillis();
+    assertTrue(50_000 < ms && ms < 99_500, ms + " ms left");
+  }
+
+  /** The bot that {@link #ctrlCFinishesABotsMatchesAndASecondQuits} interrupts. */
+  public static void main(String[] args) {
+    var stdin = new Scanner(System.in);
+    Strategy strategy =
+        decision -> {
+          System.err.println("asked");
+          return stdin.hasNext() ? null : hurry(decision);
+        };
+    new RemoteBot("polite", strategy).run();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void ctrlCFinishesABotsMatchesAndASecondQuits(boolean twice) throws Exception {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    // A background job ignores SIGINT, and its children inherit that.
+    String heedSignal = "$SIG{INT} = 'DEFAULT'; exec @ARGV";
+    var command = new ProcessBuilder("perl", "-e", heedSignal, java, "-XX:TieredStopAtLevel=1");
+    command.command().add(BotTest.class.getName());
+    command.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+    command.environment().put("BACKNINE_SERVER", server.url);
+    command.environment().put("BACKNINE_KEY", client.key);
+    Process process = command.start();
+    try (var said = new Scanner(process.getErrorStream())) {
+      var ctrlC = new ProcessBuilder("sh", "-c", "kill -INT " + process.pid());
+      assertNotNull(said.findWithinHorizon("connected", 0));
+      var match = client.createMatch(oneHole(bot("polite"), bot("greedy")));
+      assertNotNull(said.findWithinHorizon("asked", 0));
+      ctrlC.start();
+      assertNotNull(said.findWithinHorizon("Ctrl-C again quits", 0));
+      if (twice) {
+        ctrlC.start();
+      } else {
+        process.getOutputStream().close();
+      }
+      assertEquals(twice ? 130 : 0, process.waitFor());
+      var reason = match.view().getMatch().getEndReason();
+      assertEquals(!twice, reason == EndReason.END_REASON_COMPLETED);
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+
+  @Test
+  void aBotThatReadsOnlyTextPlaysAnArena() throws Exception {
+    Strategy lastListed = d -> d.parse(d.text().replaceAll("(?s).*[:,]", ""));
+    connect(new RemoteBot("reader", lastListed).includeText());
+    var arena =
+        RunArenaRequest.newBuilder()
+            .setRules(Backnine.game("golf-4"))
+            .addAllBots(List.of("reader", "greedy"))
+            .setMatches(2)
+            .setHoles(1)
+            .setLogs(true);
+    var logs = new AtomicInteger();
+    var report = client.runArena(arena, update -> logs.addAndGet(update.getLogsCount()));
+    assertEquals(List.of(2, 2), List.of(report.getMatches(), logs.get()));
+    assertEquals(0, report.getBots(0).getIllegalMoves());
+    assertThrows(BacknineException.NotFound.class, () -> client.runArena(arena.setBots(0, "no")));
   }
 }

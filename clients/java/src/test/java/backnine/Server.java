@@ -10,8 +10,8 @@ import java.util.List;
 final class Server implements AutoCloseable {
   static final String BINARY = Backnine.environment("BACKNINE_BIN", "backnine");
 
-  private final List<String> flags = new ArrayList<>();
-  private String url = "http://127.0.0.1:0";
+  final List<String> flags = new ArrayList<>();
+  String url = "http://127.0.0.1:0";
   private volatile Process process;
 
   Server(Path folder, String... moreFlags) {
