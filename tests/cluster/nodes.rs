@@ -127,7 +127,11 @@ async fn a_deleted_match_is_not_made_again_under_a_node_that_still_holds_it() {
 
 #[tokio::test]
 async fn twenty_strangers_on_three_nodes_make_ten_matches() {
-    pair_twenty_strangers(&nodes::<3>().await).await;
+    let nodes = nodes::<3>().await;
+    // A request and its repeat cross in only some rounds.
+    for _ in 0..5 {
+        pair_twenty_strangers(&nodes).await;
+    }
 }
 
 #[tokio::test]

@@ -116,9 +116,10 @@ impl Pools {
                     seat_token,
                 });
             }
-            if let Some(waiting) = self.waiting_match(joiner).await? {
-                chosen = self.swap(joiner, key, chosen, waiting).await?;
-            }
+            chosen = match self.waiting_match(joiner, key, chosen).await? {
+                Some(waiting) => self.swap(joiner, key, chosen, waiting).await?,
+                None => self.target(joiner, key).await?,
+            };
         }
         Err(Error::new(
             ErrorReason::Unavailable,
@@ -156,7 +157,13 @@ impl Pools {
     }
 
     /// The pool's waiting match, which is made if need be. None if another server got in first.
-    async fn waiting_match(&self, joiner: &Joiner) -> Result<Option<MatchId>> {
+    /// `key` is the request's alias, and `chosen` what that was last known to be.
+    async fn waiting_match(
+        &self,
+        joiner: &Joiner,
+        key: Digest,
+        chosen: Option<MatchId>,
+    ) -> Result<Option<MatchId>> {
         let matches = &self.lobby.matches;
         let current = self.target(joiner, joiner.pool).await?;
         if let Some(id) = current {
@@ -175,9 +182,15 @@ impl Pools {
                 }
                 Ok(is_open)
             };
-            if let Some(live) = live
-                && matches.check(&live, is_open).await?
-            {
+            let is_open = match live {
+                Some(live) => matches.check(&live, is_open).await,
+                None => Ok(false),
+            };
+            // The player in the way may be this same request, repeated through another server.
+            if !matches!(is_open, Ok(true)) && self.target(joiner, key).await? != chosen {
+                return Ok(None);
+            }
+            if is_open? {
                 return Ok(current);
             }
         }
