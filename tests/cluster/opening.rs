@@ -89,7 +89,7 @@ async fn the_certificates_and_variables_that_psql_takes_work_here() {
     sql(&database.url, "ALTER SYSTEM SET ssl_ca_file = '../root.pem'").await;
 
     let port = crate::database::address(&database.url).split_once(':').unwrap().1;
-    let root = "PGSSLROOTCERT=root.pem";
+    let (root, mut served) = ("PGSSLROOTCERT=root.pem", "");
     for (certificate, query, variables) in [
         ("own", "", String::new()),
         ("own", "sslmode=allow", String::new()),
@@ -104,8 +104,10 @@ async fn the_certificates_and_variables_that_psql_takes_work_here() {
         ),
     ] {
         // Writing over the files keeps their owner.
-        run(&format!("cat {certificate}.pem >localhost.pem; cat {certificate}.key >localhost.key"));
-        database.pg_ctl(&["restart", "--mode", "immediate"]);
+        if std::mem::replace(&mut served, certificate) != certificate {
+            run(&format!("for it in pem key; do cat {certificate}.$it >localhost.$it; done"));
+            database.pg_ctl(&["restart"]);
+        }
         let url = format!("postgres://localhost/postgres?{query}");
         let variables = format!("PGUSER=postgres PGPORT={port} {variables}");
         run(&format!("{variables} psql --no-password --command '' '{url}'"));
