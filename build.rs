@@ -91,8 +91,13 @@ mod services {
     use super::{Path, Result, fs};
 
     /// The messages that `proto::served` has its own copies of.
-    const COPIED: [&str; 4] =
-        ["BotDecision", "PlayResponse", "SubmitMoveResponse", "WatchMatchResponse"];
+    const COPIED: [&str; 5] = [
+        "BotDecision",
+        "PlayMatchesResponse",
+        "PlayResponse",
+        "SubmitMoveResponse",
+        "WatchMatchResponse",
+    ];
 
     /// The messages that are bytes in those copies.
     const ENCODED: [&str; 3] = ["Decision", "SeenEvent", "View"];

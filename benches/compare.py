@@ -1,7 +1,7 @@
 """Measures Backnine and its peers in turn, several times over, and prints medians and ratios.
 
 It needs a release build in $BACKNINE_BIN; a Python with OpenSpiel and the client's `env` extra; and
-`npm install` to have been run in the peers' boardgame-io folder.
+Node 22, with `npm install` run in the peers' boardgame-io and colyseus folders.
 """
 
 import argparse
@@ -73,22 +73,44 @@ def against_boardgame_io(peers: Path) -> Figures:
     yield "bytes a live match, all held in memory", bench("held")[key], theirs[key]
 
 
+def against_colyseus(peers: Path) -> Figures:
+    load = ("node", next((peers / "colyseus").glob("load.*js")))
+    theirs = run(*load, "moves", "64", "5")
+    for name, part, connections in (
+        ("Colyseus: streamed, a connection a seat", "streamed", 128),
+        ("Colyseus: streamed, one connection", "streamed", 1),
+        ("Colyseus: remote bots", "bots", 1),
+    ):
+        ours = bench(part, "--seconds=5", f"--connections={connections}")
+        for key in ("moves_per_second", "server_cpu_us_per_move"):
+            yield f"{name}, {key}", ours[key], theirs[key]
+    ours = bench("streamed", "--seconds=3", "--matches=1", "--connections=2", "--ephemeral")
+    theirs = run(*load, "moves", "1", "3")
+    yield "Colyseus: one ephemeral match, p50_ms", ours["p50_ms"], theirs["p50_ms"]
+
+
+COMPARISONS = {
+    "colyseus": against_colyseus,
+    "boardgame-io": against_boardgame_io,
+    "openspiel": against_openspiel,
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", type=Path, default=HERE / "peers")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=COMPARISONS, default=COMPARISONS)
     args = parser.parse_args()
     rounds: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for _ in range(args.rounds):
-        for name, ours, theirs in (
-            *against_openspiel(args.peers),
-            *against_boardgame_io(args.peers),
-        ):
-            rounds[name].append((ours, theirs))
-    print(f"{'':54}{'Backnine':>16}{'peer':>16}{'ratio':>8}")
+        for peer in args.only:
+            for name, ours, theirs in COMPARISONS[peer](args.peers):
+                rounds[name].append((ours, theirs))
+    print(f"{'':66}{'Backnine':>16}{'peer':>16}{'ratio':>8}")
     for name, pairs in rounds.items():
         ours, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
-        print(f"{name:54}{ours:16,.2f}{theirs:16,.2f}{ours / theirs:8.2f}")
+        print(f"{name:66}{ours:16,.2f}{theirs:16,.2f}{ours / theirs:8.2f}")
 
 
 if __name__ == "__main__":

@@ -11,8 +11,8 @@ use crate::tools::bench::{BenchPart, Benchmark, SharedLoad};
 
 /// Load-test a server that this command starts itself
 ///
-/// Every measured match is two-seat Play Nine with random moves, and every move is durable. The load runs
-/// on the same machine as the server. CPU and memory figures need Linux.
+/// Every measured match is two-seat Play Nine with random moves, and every move is durable
+/// unless you ask for --ephemeral. The load runs on the same machine as the server. CPU and memory figures need Linux.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   backnine bench
@@ -26,7 +26,7 @@ pub(super) struct BenchArgs {
     /// How long each timed part is measured, after a second of warming up
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     seconds: u64,
-    /// The matches at once [default: 64 served or busy, 512 for bots, 100000 for memory or held]
+    /// The matches at once [default: 64 served, streamed or busy, 512 for bots, 100000 for memory or held]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=200_000))]
     matches: Option<u32>,
     /// The holes in each match
@@ -38,6 +38,9 @@ pub(super) struct BenchArgs {
     /// The connections over which served matches are spread
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=512))]
     connections: u32,
+    /// Keep served matches in memory only
+    #[arg(long)]
+    ephemeral: bool,
     /// First fill the store with this many finished matches, and restart the server
     #[arg(long, value_name = "N", default_value_t = 0)]
     history: u32,
@@ -65,6 +68,7 @@ pub(super) fn run(args: BenchArgs) -> anyhow::Result<()> {
         holes: args.holes,
         spectators: args.spectators,
         connections: args.connections,
+        ephemeral: args.ephemeral,
         history: args.history,
         store: args.store,
         server_binary: args

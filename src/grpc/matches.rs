@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
+use futures_util::TryStreamExt;
 use prost::Message;
-use tonic::{Request, Response};
+use tonic::{Request, Response, Streaming};
 
 use super::paging::Page;
+use super::status::{call_failure, unreadable};
 use super::{Api, Replies, Reply, bearer, caller, large, replies};
-use crate::host;
+use crate::host::{self, SeatStream};
 use crate::proto::served::match_service_server::MatchService;
+use crate::proto::served::play_matches_response::Answer;
 use crate::proto::{self, served};
 use crate::store::{Digest, ListPosition};
 
@@ -22,6 +25,7 @@ fn list_scope(request: &proto::ListMatchesRequest) -> String {
 #[tonic::async_trait]
 impl MatchService for Api {
     type WatchMatchStream = Replies<served::WatchMatchResponse>;
+    type PlayMatchesStream = Replies<served::PlayMatchesResponse>;
 
     async fn create_match(
         &self,
@@ -63,6 +67,18 @@ impl MatchService for Api {
         request: Request<proto::WatchMatchRequest>,
     ) -> Reply<Self::WatchMatchStream> {
         replies(self.host.matches.watch(caller(&request), request.into_inner()).await?.updates())
+    }
+
+    async fn play_matches(
+        &self,
+        request: Request<Streaming<proto::PlayMatchesRequest>>,
+    ) -> Reply<Self::PlayMatchesStream> {
+        let (caller, requests) = (caller(&request), request.into_inner().map_err(unreadable));
+        let answers = SeatStream::open(self.host.matches.clone(), caller, requests)?;
+        replies(answers.map_ok(|(call_id, answer)| served::PlayMatchesResponse {
+            call_id,
+            answer: Some(answer.unwrap_or_else(|error| Answer::Failure(call_failure(error)))),
+        }))
     }
 
     async fn list_matches(

@@ -8,7 +8,7 @@ use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::host::Error;
-use crate::proto::ErrorReason;
+use crate::proto::{CallFailure, ErrorReason};
 
 /// A status travels in headers, once as text and once in base64, and clients allow those 8 KiB.
 const MAX_MESSAGE_BYTES: usize = 1200;
@@ -31,6 +31,11 @@ impl From<Error> for Status {
         status.metadata_mut().insert("backnine-reason", MetadataValue::from_static(word));
         status
     }
+}
+
+/// The failure of one call among those on a stream.
+pub(super) fn call_failure(Error { reason, message }: Error) -> CallFailure {
+    CallFailure { code: code(reason) as u32, reason: reason.into(), message }
 }
 
 /// Why a message on a caller's stream could not be read.

@@ -22,6 +22,7 @@ pub(crate) struct Context {
     /// Held during a heartbeat, so that an older reading never replaces a newer.
     beating: tokio::sync::Mutex<()>,
     stopping: AtomicBool,
+    stop: tokio::sync::Notify,
 }
 
 impl Context {
@@ -43,6 +44,7 @@ impl Context {
             budget: Arc::new(Budget::new(limits)),
             beating: tokio::sync::Mutex::default(),
             stopping: AtomicBool::new(false),
+            stop: tokio::sync::Notify::new(),
             store,
             config,
             metrics,
@@ -80,6 +82,15 @@ impl Context {
 
     pub(super) fn stop(&self) {
         self.stopping.store(true, Ordering::SeqCst);
+        self.stop.notify_waiters();
+    }
+
+    /// Waits until the server is stopping.
+    pub(super) async fn stopped(&self) {
+        let stop = self.stop.notified();
+        if !self.is_stopping() {
+            stop.await;
+        }
     }
 
     /// Tells the store that this server runs, and takes the service time from it.

@@ -19,6 +19,9 @@ pub(super) const BATCH: u32 = 1024;
 /// answers may be larger.
 pub(crate) const ANSWER: usize = 4 << 20;
 
+/// What any call holds: its task, its buffers, and a tiny request.
+pub(crate) const CALL_SIZE: usize = 8 << 10;
+
 /// A page of a list takes no more items once it has this many bytes.
 pub(crate) const PAGE: usize = 1 << 20;
 

@@ -10,6 +10,7 @@
 //! | `games` | the rules that matches share |
 //! | `matches` | matches in memory, their commits, timers and quotas |
 //! | `remote_bots` | the streams of remote bots |
+//! | `seat_streams` | nothing; each stream owns its calls |
 //! | `lobby` | the queue of each pool; it turns requests into new matches and seats |
 //! | `lists` | nothing; it reads lists and feeds from the store |
 //! | `logs`, `arenas`, `environments` | nothing; they run work on the scheduler |
@@ -30,6 +31,7 @@ mod logs;
 mod matches;
 mod metrics;
 pub(crate) mod remote_bots;
+mod seat_streams;
 mod service_time;
 mod test_clock;
 #[cfg(test)]
@@ -46,6 +48,7 @@ pub(crate) use self::config::Config;
 pub(crate) use self::error::{Error, Result};
 pub(crate) use self::matches::{read_log, read_move};
 pub(crate) use self::metrics::Metrics;
+pub(crate) use self::seat_streams::SeatStream;
 pub(crate) use self::test_clock::advance_clock;
 use crate::store::Store;
 

@@ -1,14 +1,10 @@
 //! The layer that every call and page passes first: it identifies the caller, limits its rate,
 //! and checks its key.
 
-use std::net::IpAddr;
-use std::num::NonZero;
 use std::sync::Arc;
 use std::task::{Context, Poll};
-use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use governor::{DefaultKeyedRateLimiter, Quota};
 use http::{HeaderMap, Request};
 use tower::{Layer, Service};
 
@@ -17,40 +13,13 @@ use super::connections::Connection;
 use super::forwarded::TrustedProxies;
 use crate::grpc::bearer;
 use crate::host::{Caller, Error, Host, Result};
-use crate::proto::ErrorReason;
-use crate::scheduler::{Account, CallerId};
-
-/// A caller may send this many seconds' worth of requests at once.
-const BURST_SECONDS: NonZero<u32> = NonZero::new(2).unwrap();
-
-/// An account, and the address of a caller that does not hold its key.
-type RateKey = (Account, Option<IpAddr>);
 
 pub(super) struct Admission {
-    host: Arc<Host>,
-    proxies: TrustedProxies,
-    limiter: Option<(NonZero<u32>, DefaultKeyedRateLimiter<RateKey>)>,
+    pub host: Arc<Host>,
+    pub proxies: TrustedProxies,
 }
 
 impl Admission {
-    pub fn new(host: Arc<Host>, proxies: TrustedProxies) -> Admission {
-        let limiter = |rate: NonZero<u32>| {
-            let period = (Duration::from_secs(1) / rate.get()).max(Duration::from_nanos(1));
-            let burst = rate.saturating_mul(BURST_SECONDS).saturating_add(1);
-            let quota = Quota::with_period(period).expect("the period is not zero");
-            (rate, DefaultKeyedRateLimiter::keyed(quota.allow_burst(burst)))
-        };
-        Admission { limiter: host.context.config.max_rate.map(limiter), host, proxies }
-    }
-
-    /// Forgets the callers that have their whole burst again.
-    pub fn forget_idle(&self) {
-        if let Some((_, limiter)) = &self.limiter {
-            limiter.retain_recent();
-            limiter.shrink_to_fit();
-        }
-    }
-
     async fn admit(
         &self,
         headers: &HeaderMap,
@@ -61,15 +30,7 @@ impl Admission {
         let caller = self.host.auth.identify(bearer, self.proxies.caller(connection.peer, headers));
         let note = |caller| details.inspect(|details| details.0.lock().caller = Some(caller));
         note(caller);
-        let address = (caller.tenant.caller != CallerId::Owner).then_some(caller.address);
-        if let Some((rate, limiter)) = &self.limiter
-            && limiter.check_key(&(caller.tenant.account, address)).is_err()
-        {
-            self.host.context.metrics.requests_limited.inc();
-            let message =
-                format!("the limit is {rate} requests a second (--max-rate); pause, and try again");
-            return Err(Error::new(ErrorReason::RateLimited, message));
-        }
+        self.host.auth.count_request(caller)?;
         let caller = self.host.auth.authenticate(caller, bearer).await?;
         note(caller);
         connection.used_by(caller);

@@ -17,16 +17,14 @@ use tower::Service;
 use super::call_details::SharedDetails;
 use super::connect::json::to_json;
 use super::gzip;
-use super::methods::{Framing, Methods};
+use super::methods::{Framing, Methods, SMALL_MESSAGE};
 use super::reply::{Interruptible, MeteredReply};
-use super::request::{RequestReader, SMALL_MESSAGE};
+use super::request::RequestReader;
 use super::services::Services;
 use crate::grpc::{LargeReply, undecodable};
+use crate::host::limits::CALL_SIZE;
 use crate::host::{Caller, Error, Host, Result};
 use crate::scheduler::Resource;
-
-/// What any call holds: its task, its buffers, and a tiny request.
-pub(super) const CALL_SIZE: usize = 8 << 10;
 
 /// How many times as long an answer may be in JSON.
 const JSON_GROWTH: usize = 8;
@@ -107,7 +105,9 @@ impl Metered {
         };
 
         let (body, is_large) = if reader.method.client_streams {
-            memory.reserve(STREAM_WINDOW as usize)?;
+            if reader.method.pauses_reading {
+                memory.reserve(STREAM_WINDOW as usize)?;
+            }
             (reader.into_body(memory.empty()), false)
         } else {
             let message = reader.only_message(&mut memory).await?;

@@ -16,6 +16,9 @@ pub(super) const PREFIX: usize = 5;
 /// The most bytes in a request, but for logs and bots' answers, which need a key.
 pub(super) const USUAL_REQUEST: usize = 1 << 20;
 
+/// A longer message is examined and decoded on the scheduler.
+pub(super) const SMALL_MESSAGE: usize = 16 << 10;
+
 /// Deeper than any message nests.
 const MAX_DEPTH: u32 = 16;
 
@@ -34,6 +37,8 @@ pub(super) struct Method {
     pub descriptor: Option<MethodDescriptor>,
     pub client_streams: bool,
     pub server_streams: bool,
+    /// Its requests may wait unread, and so fill the stream's window.
+    pub pauses_reading: bool,
     /// It is not one of Backnine's, so no part of the host counts its streams.
     pub is_foreign: bool,
     /// Its work grows with a page's size, so all of it runs on the scheduler.
@@ -47,6 +52,7 @@ const OTHER: Method = Method {
     descriptor: None,
     client_streams: true,
     server_streams: true,
+    pauses_reading: true,
     is_foreign: true,
     is_list: false,
     max_request: 16 << 10,
@@ -70,12 +76,14 @@ impl Methods {
                 let known = Method {
                     client_streams: method.is_client_streaming(),
                     server_streams: method.is_server_streaming(),
+                    pauses_reading: method.name() != "PlayMatches",
                     is_foreign: !service.package_name().starts_with("backnine"),
                     is_list: method.name().starts_with("List"),
-                    max_request: match service.name() {
-                        "ReplayService" => 16 << 20,
+                    max_request: match (service.name(), method.name()) {
+                        (_, "PlayMatches") => SMALL_MESSAGE,
+                        ("ReplayService", _) => 16 << 20,
                         // Room for an answer to each open decision, each with a full note.
-                        "BotService" => 5 << 20,
+                        ("BotService", _) => 5 << 20,
                         _ => USUAL_REQUEST,
                     },
                     max_answer: if method.name() == "RunEnv" { 16 << 20 } else { ANSWER },

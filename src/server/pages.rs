@@ -10,8 +10,8 @@ use bytes::Bytes;
 use http::header::{self, HeaderValue};
 use http::{Method, StatusCode, Uri};
 
-use super::metering::CALL_SIZE;
 use super::reply::charged;
+use crate::host::limits::CALL_SIZE;
 use crate::host::{Caller, Error, Host};
 use crate::proto::ErrorReason;
 use crate::scheduler::Resource;

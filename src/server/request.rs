@@ -14,7 +14,7 @@ use tonic::body::Body;
 
 use super::connect::json::{from_json, put_frame};
 use super::gzip;
-use super::methods::{Framing, Method, PREFIX, USUAL_REQUEST, count_objects};
+use super::methods::{Framing, Method, PREFIX, SMALL_MESSAGE, USUAL_REQUEST, count_objects};
 use crate::host::{Caller, Error, Host, Result};
 use crate::proto::ErrorReason;
 use crate::scheduler::{Job, Permit, Resource, size_text};
@@ -31,9 +31,6 @@ const COPIES: usize = 3;
 
 /// A shorter message takes little memory whatever it holds.
 const TINY_MESSAGE: usize = 512;
-
-/// A longer message is examined and decoded on the scheduler.
-pub(super) const SMALL_MESSAGE: usize = 16 << 10;
 
 /// The most that decoding a stream's message may add. That is done on the threads that make moves.
 const MAX_STREAMED_OVERHEAD: usize = 8 << 20;

@@ -10,6 +10,7 @@ use tonic::{Code, Status};
 use crate::calls::*;
 use crate::remote_bots::{Bot, hello};
 use crate::rig::{Server, backnine, eventually, fresh_id};
+use crate::seat_streams::watch_call;
 
 /// The columns of the table. `seat` has the pending decision that a move names.
 const CALLERS: [&str; 8] = [
@@ -33,6 +34,7 @@ const TABLE: &[(&str, [&str; 8])] = &[
     ("BotService/ListBots",       ["ok"; 8]),
     ("EnvService/GetLayout",      ["ok"; 8]),
     ("MatchService/ListMatches",  ["ok"; 8]),
+    ("MatchService/PlayMatches",  ["ok"; 8]), // Its calls are answered as the rows below say.
     ("MatchService/CreateMatch",  KEYS_ONLY),
     ("MatchService/ListChanges",  KEYS_ONLY),
     ("MatchService/JoinOrCreate", KEYS_ONLY),
@@ -56,7 +58,7 @@ const TABLE: &[(&str, [&str; 8])] = &[
     ("MatchService/DeleteMatch",  ["who", "no", "no", "no", "who", RUNNING, RUNNING, "no"]),
     ("ReplayService/ExportLog",   NOT_YET),
     ("ReplayService/VerifyLog",   NOT_YET),
-    ("ReplayService/GetFrames",   NOT_YET), // Of a seat. text.rs has a spectator's.,
+    ("ReplayService/GetFrames",   NOT_YET), // Of a seat. text.rs has a spectator's.
     ("ReplayService/ForkMatch",   NOT_YET),
     ("ReplayService/ReviewMatch", NOT_YET),
 ];
@@ -119,6 +121,7 @@ async fn call(server: &Server, rpc: &str, bearer: &str, id: &str, file: &[u8]) -
         "ImportLog" => send!(ImportLogRequest { request_id: fresh_id(), file: file.into() }),
         "JoinMatch" => send(server, rpc, bearer, join_request(id, "")).await,
         "SubmitMove" => send(server, rpc, bearer, move_request(id, 1, flip(0))).await,
+        "PlayMatches" => send!(PlayMatchesRequest { call: Some(watch_call(id)) }),
         "JoinOrCreate" => send!(JoinOrCreateRequest {
             request_id: fresh_id(),
             template: Some(order(&["open"; 2]))

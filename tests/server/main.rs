@@ -31,6 +31,7 @@ mod ordinary_use;
 mod remote_bots;
 mod replays;
 mod retries;
+mod seat_streams;
 mod seats;
 mod sizes;
 mod store_files;

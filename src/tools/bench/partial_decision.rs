@@ -37,6 +37,25 @@ impl PartialDecision {
         self.view.as_ref().is_some_and(|view| view.phase() == Phase::TeeOff)
     }
 
+    /// A random move, unless this is no decision or the one that was `answered` last.
+    pub fn answer_once(
+        &self,
+        match_id: &str,
+        answered: &mut u32,
+        dice: &mut Dice,
+    ) -> Option<proto::SubmitMoveRequest> {
+        let is_new = self.decision_id > *answered;
+        *answered = self.decision_id.max(*answered);
+        is_new.then(|| proto::SubmitMoveRequest {
+            match_id: match_id.into(),
+            request_id: self.decision_id.to_string(),
+            decision_id: self.decision_id,
+            r#move: self.random_move(dice),
+            brief: true,
+            ..Default::default()
+        })
+    }
+
     pub fn random_move(&self, dice: &mut Dice) -> Option<proto::Move> {
         self.legal_moves.get(dice.below(self.legal_moves.len())).copied()
     }

@@ -15,51 +15,53 @@ use crate::game::Dice;
 use crate::proto::{self, served::match_service_client::MatchServiceClient};
 use crate::store::random;
 
+/// The size and kind of a load of seats.
 #[derive(Clone, Copy)]
-pub(super) struct UnaryLoad {
+pub(super) struct SeatLoad {
     pub matches: u32,
     pub holes: u32,
     pub spectators: u32,
     pub connections: u32,
+    pub ephemeral: bool,
 }
 
-impl UnaryLoad {
-    pub async fn run(self, server: &ServerProcess, meter: &Meter) -> Result<()> {
-        let mut channels = Vec::new();
-        for _ in 0..self.connections {
-            channels.push(server.connect().await?);
-        }
-        let (mut next, mut tasks) = (channels.iter().cycle().cloned(), JoinSet::new());
-        for _ in 0..self.matches {
-            let seats = [next.next(), next.next()]
-                .map(|channel| channel.unwrap_or_else(|| server.channel.clone()));
-            tasks.spawn(self.play_matches(seats, meter.clone()));
-        }
-        tasks.join_next().await.context("there are no matches")??
+impl SeatLoad {
+    /// A new match's id, and the token of each seat and spectator.
+    pub async fn create(self, channel: &Channel) -> Result<(String, Vec<String>)> {
+        let request = proto::CreateMatchRequest {
+            ephemeral: self.ephemeral,
+            ..create_request([""; 2], self.holes)
+        };
+        let created = MatchServiceClient::new(channel.clone()).create_match(request).await?;
+        let tickets = created.into_inner().tickets.unwrap_or_default();
+        let spectators = std::iter::repeat_n(tickets.spectator_token, self.spectators as usize);
+        Ok((tickets.match_id, tickets.seat_tokens.into_iter().chain(spectators).collect()))
     }
+}
 
-    /// Plays one match after another.
-    async fn play_matches(self, seats: [Channel; 2], meter: Meter) -> Result<()> {
-        loop {
-            let created = MatchServiceClient::new(seats[0].clone())
-                .create_match(create_request([""; 2], self.holes))
-                .await?;
-            let tickets = created.into_inner().tickets.unwrap_or_default();
-            let spectators =
-                std::iter::repeat_n(&tickets.spectator_token, self.spectators as usize);
-            let mut viewers = JoinSet::new();
-            for (token, channel) in
-                tickets.seat_tokens.iter().chain(spectators).zip(seats.iter().cycle())
-            {
-                viewers.spawn(watch_and_play(
-                    authorize(channel, Some(token))?,
-                    tickets.match_id.clone(),
-                    meter.clone(),
-                ));
-            }
-            while let Some(end) = viewers.join_next().await {
-                end??;
-            }
+pub(super) async fn run(load: SeatLoad, server: &ServerProcess, meter: &Meter) -> Result<()> {
+    let mut channels = Vec::new();
+    for _ in 0..load.connections {
+        channels.push(server.connect().await?);
+    }
+    let mut tasks = JoinSet::new();
+    for first in (0..2 * load.matches as usize).step_by(2) {
+        let seats = [first, first + 1].map(|seat| channels[seat % channels.len()].clone());
+        tasks.spawn(play_matches(load, seats, meter.clone()));
+    }
+    tasks.join_next().await.context("there are no matches")??
+}
+
+/// Plays one match after another.
+async fn play_matches(load: SeatLoad, seats: [Channel; 2], meter: Meter) -> Result<()> {
+    loop {
+        let ((match_id, tokens), mut viewers) = (load.create(&seats[0]).await?, JoinSet::new());
+        for (token, channel) in tokens.iter().zip(seats.iter().cycle()) {
+            let channel = authorize(channel, Some(token))?;
+            viewers.spawn(watch_and_play(channel, match_id.clone(), meter.clone()));
+        }
+        while let Some(end) = viewers.join_next().await {
+            end??;
         }
     }
 }
@@ -72,17 +74,8 @@ async fn watch_and_play(channel: AuthChannel, match_id: String, meter: Meter) ->
     while let Some(update) = updates.message().await? {
         meter.count_events(update.events.len());
         let decision = PartialDecision::read(&update.decision)?;
-        if decision.decision_id <= answered {
+        let Some(request) = decision.answer_once(&match_id, &mut answered, &mut dice) else {
             continue;
-        }
-        answered = decision.decision_id;
-        let request = proto::SubmitMoveRequest {
-            match_id: match_id.clone(),
-            request_id: answered.to_string(),
-            decision_id: answered,
-            r#move: decision.random_move(&mut dice),
-            brief: true,
-            ..Default::default()
         };
         let sent = Instant::now();
         client.submit_move(request).await?;

@@ -127,7 +127,7 @@ pub struct Call {
 
 impl Call {
     /// Gives the answer's body, unread.
-    pub async fn start(&self, channel: &Channel, timeout: Duration) -> Result<Body, Status> {
+    pub async fn start(&self, channel: &Channel) -> Result<Body, Status> {
         let mut message = vec![0];
         message.extend((self.request.encoded_len() as u32).to_be_bytes());
         self.request.encode(&mut message).unwrap();
@@ -140,21 +140,21 @@ impl Call {
             .header("content-type", "application/grpc")
             .header("authorization", format!("Bearer {}", self.bearer))
             .body(Body::new(StreamBody::new(frames)));
-        let response =
-            tokio::time::timeout(timeout, channel.clone().oneshot(request.unwrap())).await;
-        let (head, body) = response.map_err(|_| Status::cancelled(""))?.unwrap().into_parts();
+        let (head, body) = channel.clone().oneshot(request.unwrap()).await.unwrap().into_parts();
         let body = Body::new(body.map_frame(move |frame| (frame, &held).0));
         Status::from_header_map(&head.headers).map_or(Ok(body), Err)
     }
 
     /// Gives the length of the answer's first message, and hangs up. A call that takes longer than
-    /// the timeout to begin its answer is `CANCELLED`.
+    /// the timeout is `CANCELLED`.
     pub async fn first_answer(
         &self,
         channel: &Channel,
         timeout: Duration,
     ) -> Result<usize, Status> {
-        let frame = self.start(channel, timeout).await?.frame().await.unwrap()?;
+        let first = async { self.start(channel).await?.frame().await.unwrap() };
+        let frame =
+            tokio::time::timeout(timeout, first).await.map_err(|_| Status::cancelled(""))??;
         match frame.into_data() {
             Ok(data) => Ok(u32::from_be_bytes(data[1..5].try_into().unwrap()) as usize),
             Err(trailers) => {

@@ -63,6 +63,7 @@ pub const TABLE: &[Row] = &[
     ("MatchService/JoinMatch",    Key,  Waiting,  &[Cpu, Disk],         r#"{"matchId": $MATCH, "requestId": $NEW}"#),
     ("MatchService/GetView",      Key,  Finished, &[Cpu],               ITS_MATCH),
     ("MatchService/WatchMatch",   Seat, Playing,  &[Cpu, Stream],       r#"{"matchId": $MATCH, "includeView": true}"#),
+    ("MatchService/PlayMatches",  Seat, Playing,  &[Cpu, Stream, Disk], r#"{"move": {"matchId": $MATCH, "requestId": $NEW, "decisionId": $DECISION, "move": $MOVE}}"#),
     ("MatchService/SubmitMove",   Seat, Playing,  &[Cpu, Disk],         r#"{"matchId": $MATCH, "requestId": $NEW, "decisionId": $DECISION, "move": $MOVE}"#),
     ("MatchService/GetHint",      Seat, Playing,  &[Cpu],               ITS_MATCH),
     ("MatchService/ResignMatch",  Seat, Playing,  &[Cpu, Disk],         ITS_MATCH),

@@ -835,6 +835,345 @@ func (x *WatchMatchResponse) GetEnded() bool {
 	return false
 }
 
+// One call on a stream, in at most 16 KiB.
+type PlayMatchesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The caller's number for this call, which its answers repeat. Use a new one
+	// for each watch and move.
+	CallId uint32 `protobuf:"varint,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// A token of the call's match. If empty, the call has the stream's own
+	// `authorization`, which is the only place for an API key.
+	Token string `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
+	// Exactly one is required.
+	//
+	// Types that are valid to be assigned to Call:
+	//
+	//	*PlayMatchesRequest_Watch
+	//	*PlayMatchesRequest_Move
+	//	*PlayMatchesRequest_Cancel
+	Call          isPlayMatchesRequest_Call `protobuf_oneof:"call"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlayMatchesRequest) Reset() {
+	*x = PlayMatchesRequest{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlayMatchesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlayMatchesRequest) ProtoMessage() {}
+
+func (x *PlayMatchesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlayMatchesRequest.ProtoReflect.Descriptor instead.
+func (*PlayMatchesRequest) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *PlayMatchesRequest) GetCallId() uint32 {
+	if x != nil {
+		return x.CallId
+	}
+	return 0
+}
+
+func (x *PlayMatchesRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *PlayMatchesRequest) GetCall() isPlayMatchesRequest_Call {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *PlayMatchesRequest) GetWatch() *WatchMatchRequest {
+	if x != nil {
+		if x, ok := x.Call.(*PlayMatchesRequest_Watch); ok {
+			return x.Watch
+		}
+	}
+	return nil
+}
+
+func (x *PlayMatchesRequest) GetMove() *SubmitMoveRequest {
+	if x != nil {
+		if x, ok := x.Call.(*PlayMatchesRequest_Move); ok {
+			return x.Move
+		}
+	}
+	return nil
+}
+
+func (x *PlayMatchesRequest) GetCancel() *CancelWatch {
+	if x != nil {
+		if x, ok := x.Call.(*PlayMatchesRequest_Cancel); ok {
+			return x.Cancel
+		}
+	}
+	return nil
+}
+
+type isPlayMatchesRequest_Call interface {
+	isPlayMatchesRequest_Call()
+}
+
+type PlayMatchesRequest_Watch struct {
+	// Is answered by an `update` after another, until one says `ended`, or by a
+	// `failure`.
+	Watch *WatchMatchRequest `protobuf:"bytes,3,opt,name=watch,proto3,oneof"`
+}
+
+type PlayMatchesRequest_Move struct {
+	// Is answered once, by `moved` or `failure`.
+	Move *SubmitMoveRequest `protobuf:"bytes,4,opt,name=move,proto3,oneof"`
+}
+
+type PlayMatchesRequest_Cancel struct {
+	// Ends the watch with this `call_id`, if it is open. It has no answer.
+	Cancel *CancelWatch `protobuf:"bytes,5,opt,name=cancel,proto3,oneof"`
+}
+
+func (*PlayMatchesRequest_Watch) isPlayMatchesRequest_Call() {}
+
+func (*PlayMatchesRequest_Move) isPlayMatchesRequest_Call() {}
+
+func (*PlayMatchesRequest_Cancel) isPlayMatchesRequest_Call() {}
+
+// Ends a watch.
+type CancelWatch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelWatch) Reset() {
+	*x = CancelWatch{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelWatch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelWatch) ProtoMessage() {}
+
+func (x *CancelWatch) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelWatch.ProtoReflect.Descriptor instead.
+func (*CancelWatch) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{11}
+}
+
+// An answer to one call on a stream. Different calls are answered in any order.
+type PlayMatchesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The call.
+	CallId uint32 `protobuf:"varint,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// Exactly one is set.
+	//
+	// Types that are valid to be assigned to Answer:
+	//
+	//	*PlayMatchesResponse_Update
+	//	*PlayMatchesResponse_Moved
+	//	*PlayMatchesResponse_Failure
+	Answer        isPlayMatchesResponse_Answer `protobuf_oneof:"answer"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlayMatchesResponse) Reset() {
+	*x = PlayMatchesResponse{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlayMatchesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlayMatchesResponse) ProtoMessage() {}
+
+func (x *PlayMatchesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlayMatchesResponse.ProtoReflect.Descriptor instead.
+func (*PlayMatchesResponse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *PlayMatchesResponse) GetCallId() uint32 {
+	if x != nil {
+		return x.CallId
+	}
+	return 0
+}
+
+func (x *PlayMatchesResponse) GetAnswer() isPlayMatchesResponse_Answer {
+	if x != nil {
+		return x.Answer
+	}
+	return nil
+}
+
+func (x *PlayMatchesResponse) GetUpdate() *WatchMatchResponse {
+	if x != nil {
+		if x, ok := x.Answer.(*PlayMatchesResponse_Update); ok {
+			return x.Update
+		}
+	}
+	return nil
+}
+
+func (x *PlayMatchesResponse) GetMoved() *SubmitMoveResponse {
+	if x != nil {
+		if x, ok := x.Answer.(*PlayMatchesResponse_Moved); ok {
+			return x.Moved
+		}
+	}
+	return nil
+}
+
+func (x *PlayMatchesResponse) GetFailure() *CallFailure {
+	if x != nil {
+		if x, ok := x.Answer.(*PlayMatchesResponse_Failure); ok {
+			return x.Failure
+		}
+	}
+	return nil
+}
+
+type isPlayMatchesResponse_Answer interface {
+	isPlayMatchesResponse_Answer()
+}
+
+type PlayMatchesResponse_Update struct {
+	// What WatchMatch would send.
+	Update *WatchMatchResponse `protobuf:"bytes,2,opt,name=update,proto3,oneof"`
+}
+
+type PlayMatchesResponse_Moved struct {
+	// What SubmitMove would return. The move is durable.
+	Moved *SubmitMoveResponse `protobuf:"bytes,3,opt,name=moved,proto3,oneof"`
+}
+
+type PlayMatchesResponse_Failure struct {
+	// The call has failed and is over. The stream stays open.
+	Failure *CallFailure `protobuf:"bytes,4,opt,name=failure,proto3,oneof"`
+}
+
+func (*PlayMatchesResponse_Update) isPlayMatchesResponse_Answer() {}
+
+func (*PlayMatchesResponse_Moved) isPlayMatchesResponse_Answer() {}
+
+func (*PlayMatchesResponse_Failure) isPlayMatchesResponse_Answer() {}
+
+// The status with which a call of its own would have failed.
+type CallFailure struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The gRPC status code.
+	Code uint32 `protobuf:"varint,1,opt,name=code,proto3" json:"code,omitempty"`
+	// The reason, for programs.
+	Reason ErrorReason `protobuf:"varint,2,opt,name=reason,proto3,enum=backnine.v1.ErrorReason" json:"reason,omitempty"`
+	// The reason, as text for people.
+	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallFailure) Reset() {
+	*x = CallFailure{}
+	mi := &file_backnine_v1_match_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallFailure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallFailure) ProtoMessage() {}
+
+func (x *CallFailure) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_match_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallFailure.ProtoReflect.Descriptor instead.
+func (*CallFailure) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *CallFailure) GetCode() uint32 {
+	if x != nil {
+		return x.Code
+	}
+	return 0
+}
+
+func (x *CallFailure) GetReason() ErrorReason {
+	if x != nil {
+		return x.Reason
+	}
+	return ErrorReason_ERROR_REASON_UNSPECIFIED
+}
+
+func (x *CallFailure) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // Asks for a page of matches. A match must pass every filter that is set.
 type ListMatchesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -862,7 +1201,7 @@ type ListMatchesRequest struct {
 
 func (x *ListMatchesRequest) Reset() {
 	*x = ListMatchesRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[10]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -874,7 +1213,7 @@ func (x *ListMatchesRequest) String() string {
 func (*ListMatchesRequest) ProtoMessage() {}
 
 func (x *ListMatchesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[10]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -887,7 +1226,7 @@ func (x *ListMatchesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMatchesRequest.ProtoReflect.Descriptor instead.
 func (*ListMatchesRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{10}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListMatchesRequest) GetPageSize() uint32 {
@@ -960,7 +1299,7 @@ type ListMatchesResponse struct {
 
 func (x *ListMatchesResponse) Reset() {
 	*x = ListMatchesResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[11]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -972,7 +1311,7 @@ func (x *ListMatchesResponse) String() string {
 func (*ListMatchesResponse) ProtoMessage() {}
 
 func (x *ListMatchesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[11]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -985,7 +1324,7 @@ func (x *ListMatchesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMatchesResponse.ProtoReflect.Descriptor instead.
 func (*ListMatchesResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{11}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListMatchesResponse) GetMatches() []*Match {
@@ -1018,7 +1357,7 @@ type ListChangesRequest struct {
 
 func (x *ListChangesRequest) Reset() {
 	*x = ListChangesRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[12]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1030,7 +1369,7 @@ func (x *ListChangesRequest) String() string {
 func (*ListChangesRequest) ProtoMessage() {}
 
 func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[12]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1043,7 +1382,7 @@ func (x *ListChangesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListChangesRequest.ProtoReflect.Descriptor instead.
 func (*ListChangesRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{12}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListChangesRequest) GetCursor() string {
@@ -1083,7 +1422,7 @@ type ListChangesResponse struct {
 
 func (x *ListChangesResponse) Reset() {
 	*x = ListChangesResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[13]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1095,7 +1434,7 @@ func (x *ListChangesResponse) String() string {
 func (*ListChangesResponse) ProtoMessage() {}
 
 func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[13]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1108,7 +1447,7 @@ func (x *ListChangesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListChangesResponse.ProtoReflect.Descriptor instead.
 func (*ListChangesResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{13}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListChangesResponse) GetMatches() []*Match {
@@ -1143,7 +1482,7 @@ type ResignMatchRequest struct {
 
 func (x *ResignMatchRequest) Reset() {
 	*x = ResignMatchRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[14]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1155,7 +1494,7 @@ func (x *ResignMatchRequest) String() string {
 func (*ResignMatchRequest) ProtoMessage() {}
 
 func (x *ResignMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[14]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1168,7 +1507,7 @@ func (x *ResignMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignMatchRequest.ProtoReflect.Descriptor instead.
 func (*ResignMatchRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{14}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ResignMatchRequest) GetMatchId() string {
@@ -1187,7 +1526,7 @@ type ResignMatchResponse struct {
 
 func (x *ResignMatchResponse) Reset() {
 	*x = ResignMatchResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[15]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1199,7 +1538,7 @@ func (x *ResignMatchResponse) String() string {
 func (*ResignMatchResponse) ProtoMessage() {}
 
 func (x *ResignMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[15]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1212,7 +1551,7 @@ func (x *ResignMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResignMatchResponse.ProtoReflect.Descriptor instead.
 func (*ResignMatchResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{15}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{19}
 }
 
 // Asks to abort a match.
@@ -1226,7 +1565,7 @@ type AbortMatchRequest struct {
 
 func (x *AbortMatchRequest) Reset() {
 	*x = AbortMatchRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[16]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1238,7 +1577,7 @@ func (x *AbortMatchRequest) String() string {
 func (*AbortMatchRequest) ProtoMessage() {}
 
 func (x *AbortMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[16]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1251,7 +1590,7 @@ func (x *AbortMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbortMatchRequest.ProtoReflect.Descriptor instead.
 func (*AbortMatchRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{16}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *AbortMatchRequest) GetMatchId() string {
@@ -1270,7 +1609,7 @@ type AbortMatchResponse struct {
 
 func (x *AbortMatchResponse) Reset() {
 	*x = AbortMatchResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[17]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1282,7 +1621,7 @@ func (x *AbortMatchResponse) String() string {
 func (*AbortMatchResponse) ProtoMessage() {}
 
 func (x *AbortMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[17]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1295,7 +1634,7 @@ func (x *AbortMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbortMatchResponse.ProtoReflect.Descriptor instead.
 func (*AbortMatchResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{17}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{21}
 }
 
 // Asks to delete a match.
@@ -1309,7 +1648,7 @@ type DeleteMatchRequest struct {
 
 func (x *DeleteMatchRequest) Reset() {
 	*x = DeleteMatchRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[18]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1321,7 +1660,7 @@ func (x *DeleteMatchRequest) String() string {
 func (*DeleteMatchRequest) ProtoMessage() {}
 
 func (x *DeleteMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[18]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1334,7 +1673,7 @@ func (x *DeleteMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteMatchRequest.ProtoReflect.Descriptor instead.
 func (*DeleteMatchRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{18}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *DeleteMatchRequest) GetMatchId() string {
@@ -1353,7 +1692,7 @@ type DeleteMatchResponse struct {
 
 func (x *DeleteMatchResponse) Reset() {
 	*x = DeleteMatchResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[19]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1365,7 +1704,7 @@ func (x *DeleteMatchResponse) String() string {
 func (*DeleteMatchResponse) ProtoMessage() {}
 
 func (x *DeleteMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[19]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1378,7 +1717,7 @@ func (x *DeleteMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteMatchResponse.ProtoReflect.Descriptor instead.
 func (*DeleteMatchResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{19}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{23}
 }
 
 // Asks for a hint.
@@ -1392,7 +1731,7 @@ type GetHintRequest struct {
 
 func (x *GetHintRequest) Reset() {
 	*x = GetHintRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[20]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +1743,7 @@ func (x *GetHintRequest) String() string {
 func (*GetHintRequest) ProtoMessage() {}
 
 func (x *GetHintRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[20]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +1756,7 @@ func (x *GetHintRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHintRequest.ProtoReflect.Descriptor instead.
 func (*GetHintRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{20}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetHintRequest) GetMatchId() string {
@@ -1440,7 +1779,7 @@ type GetHintResponse struct {
 
 func (x *GetHintResponse) Reset() {
 	*x = GetHintResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[21]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1452,7 +1791,7 @@ func (x *GetHintResponse) String() string {
 func (*GetHintResponse) ProtoMessage() {}
 
 func (x *GetHintResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[21]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1465,7 +1804,7 @@ func (x *GetHintResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHintResponse.ProtoReflect.Descriptor instead.
 func (*GetHintResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{21}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetHintResponse) GetDecisionId() uint32 {
@@ -1497,7 +1836,7 @@ type StartMatchRequest struct {
 
 func (x *StartMatchRequest) Reset() {
 	*x = StartMatchRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[22]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1509,7 +1848,7 @@ func (x *StartMatchRequest) String() string {
 func (*StartMatchRequest) ProtoMessage() {}
 
 func (x *StartMatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[22]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1522,7 +1861,7 @@ func (x *StartMatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartMatchRequest.ProtoReflect.Descriptor instead.
 func (*StartMatchRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{22}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *StartMatchRequest) GetMatchId() string {
@@ -1548,7 +1887,7 @@ type StartMatchResponse struct {
 
 func (x *StartMatchResponse) Reset() {
 	*x = StartMatchResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[23]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1560,7 +1899,7 @@ func (x *StartMatchResponse) String() string {
 func (*StartMatchResponse) ProtoMessage() {}
 
 func (x *StartMatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[23]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1573,7 +1912,7 @@ func (x *StartMatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartMatchResponse.ProtoReflect.Descriptor instead.
 func (*StartMatchResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{23}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{27}
 }
 
 // Asks for a seat among strangers. Callers meet if their account, `pool` and
@@ -1598,7 +1937,7 @@ type JoinOrCreateRequest struct {
 
 func (x *JoinOrCreateRequest) Reset() {
 	*x = JoinOrCreateRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[24]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1610,7 +1949,7 @@ func (x *JoinOrCreateRequest) String() string {
 func (*JoinOrCreateRequest) ProtoMessage() {}
 
 func (x *JoinOrCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[24]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1623,7 +1962,7 @@ func (x *JoinOrCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinOrCreateRequest.ProtoReflect.Descriptor instead.
 func (*JoinOrCreateRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{24}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *JoinOrCreateRequest) GetRequestId() string {
@@ -1676,7 +2015,7 @@ type JoinOrCreateResponse struct {
 
 func (x *JoinOrCreateResponse) Reset() {
 	*x = JoinOrCreateResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[25]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1688,7 +2027,7 @@ func (x *JoinOrCreateResponse) String() string {
 func (*JoinOrCreateResponse) ProtoMessage() {}
 
 func (x *JoinOrCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[25]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1701,7 +2040,7 @@ func (x *JoinOrCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JoinOrCreateResponse.ProtoReflect.Descriptor instead.
 func (*JoinOrCreateResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{25}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *JoinOrCreateResponse) GetMatchId() string {
@@ -1744,7 +2083,7 @@ type RematchRequest struct {
 
 func (x *RematchRequest) Reset() {
 	*x = RematchRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[26]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1756,7 +2095,7 @@ func (x *RematchRequest) String() string {
 func (*RematchRequest) ProtoMessage() {}
 
 func (x *RematchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[26]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1769,7 +2108,7 @@ func (x *RematchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RematchRequest.ProtoReflect.Descriptor instead.
 func (*RematchRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{26}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RematchRequest) GetMatchId() string {
@@ -1808,7 +2147,7 @@ type RematchResponse struct {
 
 func (x *RematchResponse) Reset() {
 	*x = RematchResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[27]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1820,7 +2159,7 @@ func (x *RematchResponse) String() string {
 func (*RematchResponse) ProtoMessage() {}
 
 func (x *RematchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[27]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1833,7 +2172,7 @@ func (x *RematchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RematchResponse.ProtoReflect.Descriptor instead.
 func (*RematchResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{27}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *RematchResponse) GetMatchId() string {
@@ -1888,7 +2227,7 @@ type SetSeatRequest struct {
 
 func (x *SetSeatRequest) Reset() {
 	*x = SetSeatRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[28]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1900,7 +2239,7 @@ func (x *SetSeatRequest) String() string {
 func (*SetSeatRequest) ProtoMessage() {}
 
 func (x *SetSeatRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[28]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1913,7 +2252,7 @@ func (x *SetSeatRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetSeatRequest.ProtoReflect.Descriptor instead.
 func (*SetSeatRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{28}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *SetSeatRequest) GetMatchId() string {
@@ -1969,7 +2308,7 @@ type SetSeatResponse struct {
 
 func (x *SetSeatResponse) Reset() {
 	*x = SetSeatResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[29]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1981,7 +2320,7 @@ func (x *SetSeatResponse) String() string {
 func (*SetSeatResponse) ProtoMessage() {}
 
 func (x *SetSeatResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[29]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1994,7 +2333,7 @@ func (x *SetSeatResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetSeatResponse.ProtoReflect.Descriptor instead.
 func (*SetSeatResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{29}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *SetSeatResponse) GetSeatToken() string {
@@ -2025,7 +2364,7 @@ type SetClockRequest struct {
 
 func (x *SetClockRequest) Reset() {
 	*x = SetClockRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[30]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2037,7 +2376,7 @@ func (x *SetClockRequest) String() string {
 func (*SetClockRequest) ProtoMessage() {}
 
 func (x *SetClockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[30]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2050,7 +2389,7 @@ func (x *SetClockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetClockRequest.ProtoReflect.Descriptor instead.
 func (*SetClockRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{30}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *SetClockRequest) GetMatchId() string {
@@ -2135,7 +2474,7 @@ type SetClockResponse struct {
 
 func (x *SetClockResponse) Reset() {
 	*x = SetClockResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[31]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2147,7 +2486,7 @@ func (x *SetClockResponse) String() string {
 func (*SetClockResponse) ProtoMessage() {}
 
 func (x *SetClockResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[31]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2160,7 +2499,7 @@ func (x *SetClockResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetClockResponse.ProtoReflect.Descriptor instead.
 func (*SetClockResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{31}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{35}
 }
 
 // Asks to move the server's clock forward. It is the clock of deadlines and of
@@ -2178,7 +2517,7 @@ type AdvanceClockRequest struct {
 
 func (x *AdvanceClockRequest) Reset() {
 	*x = AdvanceClockRequest{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[32]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2190,7 +2529,7 @@ func (x *AdvanceClockRequest) String() string {
 func (*AdvanceClockRequest) ProtoMessage() {}
 
 func (x *AdvanceClockRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[32]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2203,7 +2542,7 @@ func (x *AdvanceClockRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceClockRequest.ProtoReflect.Descriptor instead.
 func (*AdvanceClockRequest) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{32}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *AdvanceClockRequest) GetRequestId() string {
@@ -2229,7 +2568,7 @@ type AdvanceClockResponse struct {
 
 func (x *AdvanceClockResponse) Reset() {
 	*x = AdvanceClockResponse{}
-	mi := &file_backnine_v1_match_service_proto_msgTypes[33]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2241,7 +2580,7 @@ func (x *AdvanceClockResponse) String() string {
 func (*AdvanceClockResponse) ProtoMessage() {}
 
 func (x *AdvanceClockResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_match_service_proto_msgTypes[33]
+	mi := &file_backnine_v1_match_service_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2254,14 +2593,14 @@ func (x *AdvanceClockResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdvanceClockResponse.ProtoReflect.Descriptor instead.
 func (*AdvanceClockResponse) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{33}
+	return file_backnine_v1_match_service_proto_rawDescGZIP(), []int{37}
 }
 
 var File_backnine_v1_match_service_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fbacknine/v1/match_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/match.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x04\n" +
+	"\x1fbacknine/v1/match_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/error.proto\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/match.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x04\n" +
 	"\x12CreateMatchRequest\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12.\n" +
@@ -2331,7 +2670,25 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\x03seq\x18\x02 \x01(\rR\x03seq\x121\n" +
 	"\bdecision\x18\x03 \x01(\v2\x15.backnine.v1.DecisionR\bdecision\x12%\n" +
 	"\x04view\x18\x04 \x01(\v2\x11.backnine.v1.ViewR\x04view\x12\x14\n" +
-	"\x05ended\x18\x05 \x01(\bR\x05ended\"\x82\x03\n" +
+	"\x05ended\x18\x05 \x01(\bR\x05ended\"\xed\x01\n" +
+	"\x12PlayMatchesRequest\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\rR\x06callId\x12\x14\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\x126\n" +
+	"\x05watch\x18\x03 \x01(\v2\x1e.backnine.v1.WatchMatchRequestH\x00R\x05watch\x124\n" +
+	"\x04move\x18\x04 \x01(\v2\x1e.backnine.v1.SubmitMoveRequestH\x00R\x04move\x122\n" +
+	"\x06cancel\x18\x05 \x01(\v2\x18.backnine.v1.CancelWatchH\x00R\x06cancelB\x06\n" +
+	"\x04call\"\r\n" +
+	"\vCancelWatch\"\xe2\x01\n" +
+	"\x13PlayMatchesResponse\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\rR\x06callId\x129\n" +
+	"\x06update\x18\x02 \x01(\v2\x1f.backnine.v1.WatchMatchResponseH\x00R\x06update\x127\n" +
+	"\x05moved\x18\x03 \x01(\v2\x1f.backnine.v1.SubmitMoveResponseH\x00R\x05moved\x124\n" +
+	"\afailure\x18\x04 \x01(\v2\x18.backnine.v1.CallFailureH\x00R\afailureB\b\n" +
+	"\x06answer\"m\n" +
+	"\vCallFailure\x12\x12\n" +
+	"\x04code\x18\x01 \x01(\rR\x04code\x120\n" +
+	"\x06reason\x18\x02 \x01(\x0e2\x18.backnine.v1.ErrorReasonR\x06reason\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"\x82\x03\n" +
 	"\x12ListMatchesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\rR\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -2426,8 +2783,7 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x0e\n" +
 	"\x02ms\x18\x02 \x01(\rR\x02ms\"\x16\n" +
-	"\x14AdvanceClockResponse2\xbd\n" +
-	"\n" +
+	"\x14AdvanceClockResponse2\x93\v\n" +
 	"\fMatchService\x12P\n" +
 	"\vCreateMatch\x12\x1f.backnine.v1.CreateMatchRequest\x1a .backnine.v1.CreateMatchResponse\x12J\n" +
 	"\tJoinMatch\x12\x1d.backnine.v1.JoinMatchRequest\x1a\x1e.backnine.v1.JoinMatchResponse\x12D\n" +
@@ -2435,7 +2791,8 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\n" +
 	"SubmitMove\x12\x1e.backnine.v1.SubmitMoveRequest\x1a\x1f.backnine.v1.SubmitMoveResponse\x12O\n" +
 	"\n" +
-	"WatchMatch\x12\x1e.backnine.v1.WatchMatchRequest\x1a\x1f.backnine.v1.WatchMatchResponse0\x01\x12P\n" +
+	"WatchMatch\x12\x1e.backnine.v1.WatchMatchRequest\x1a\x1f.backnine.v1.WatchMatchResponse0\x01\x12T\n" +
+	"\vPlayMatches\x12\x1f.backnine.v1.PlayMatchesRequest\x1a .backnine.v1.PlayMatchesResponse(\x010\x01\x12P\n" +
 	"\vListMatches\x12\x1f.backnine.v1.ListMatchesRequest\x1a .backnine.v1.ListMatchesResponse\x12P\n" +
 	"\vListChanges\x12\x1f.backnine.v1.ListChangesRequest\x1a .backnine.v1.ListChangesResponse\x12P\n" +
 	"\vResignMatch\x12\x1f.backnine.v1.ResignMatchRequest\x1a .backnine.v1.ResignMatchResponse\x12M\n" +
@@ -2464,7 +2821,7 @@ func file_backnine_v1_match_service_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_match_service_proto_rawDescData
 }
 
-var file_backnine_v1_match_service_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_backnine_v1_match_service_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_backnine_v1_match_service_proto_goTypes = []any{
 	(*CreateMatchRequest)(nil),    // 0: backnine.v1.CreateMatchRequest
 	(*CreateMatchResponse)(nil),   // 1: backnine.v1.CreateMatchResponse
@@ -2476,113 +2833,127 @@ var file_backnine_v1_match_service_proto_goTypes = []any{
 	(*SubmitMoveResponse)(nil),    // 7: backnine.v1.SubmitMoveResponse
 	(*WatchMatchRequest)(nil),     // 8: backnine.v1.WatchMatchRequest
 	(*WatchMatchResponse)(nil),    // 9: backnine.v1.WatchMatchResponse
-	(*ListMatchesRequest)(nil),    // 10: backnine.v1.ListMatchesRequest
-	(*ListMatchesResponse)(nil),   // 11: backnine.v1.ListMatchesResponse
-	(*ListChangesRequest)(nil),    // 12: backnine.v1.ListChangesRequest
-	(*ListChangesResponse)(nil),   // 13: backnine.v1.ListChangesResponse
-	(*ResignMatchRequest)(nil),    // 14: backnine.v1.ResignMatchRequest
-	(*ResignMatchResponse)(nil),   // 15: backnine.v1.ResignMatchResponse
-	(*AbortMatchRequest)(nil),     // 16: backnine.v1.AbortMatchRequest
-	(*AbortMatchResponse)(nil),    // 17: backnine.v1.AbortMatchResponse
-	(*DeleteMatchRequest)(nil),    // 18: backnine.v1.DeleteMatchRequest
-	(*DeleteMatchResponse)(nil),   // 19: backnine.v1.DeleteMatchResponse
-	(*GetHintRequest)(nil),        // 20: backnine.v1.GetHintRequest
-	(*GetHintResponse)(nil),       // 21: backnine.v1.GetHintResponse
-	(*StartMatchRequest)(nil),     // 22: backnine.v1.StartMatchRequest
-	(*StartMatchResponse)(nil),    // 23: backnine.v1.StartMatchResponse
-	(*JoinOrCreateRequest)(nil),   // 24: backnine.v1.JoinOrCreateRequest
-	(*JoinOrCreateResponse)(nil),  // 25: backnine.v1.JoinOrCreateResponse
-	(*RematchRequest)(nil),        // 26: backnine.v1.RematchRequest
-	(*RematchResponse)(nil),       // 27: backnine.v1.RematchResponse
-	(*SetSeatRequest)(nil),        // 28: backnine.v1.SetSeatRequest
-	(*SetSeatResponse)(nil),       // 29: backnine.v1.SetSeatResponse
-	(*SetClockRequest)(nil),       // 30: backnine.v1.SetClockRequest
-	(*SetClockResponse)(nil),      // 31: backnine.v1.SetClockResponse
-	(*AdvanceClockRequest)(nil),   // 32: backnine.v1.AdvanceClockRequest
-	(*AdvanceClockResponse)(nil),  // 33: backnine.v1.AdvanceClockResponse
-	nil,                           // 34: backnine.v1.CreateMatchRequest.LabelsEntry
-	nil,                           // 35: backnine.v1.ListMatchesRequest.LabelsEntry
-	(*RulesSource)(nil),           // 36: backnine.v1.RulesSource
-	(*Player)(nil),                // 37: backnine.v1.Player
-	(*Clock)(nil),                 // 38: backnine.v1.Clock
-	(*Practice)(nil),              // 39: backnine.v1.Practice
-	(*Tickets)(nil),               // 40: backnine.v1.Tickets
-	(*Match)(nil),                 // 41: backnine.v1.Match
-	(*View)(nil),                  // 42: backnine.v1.View
-	(*Decision)(nil),              // 43: backnine.v1.Decision
-	(*HoleScored)(nil),            // 44: backnine.v1.HoleScored
-	(*Move)(nil),                  // 45: backnine.v1.Move
-	(*SeenEvent)(nil),             // 46: backnine.v1.SeenEvent
-	(MatchState)(0),               // 47: backnine.v1.MatchState
-	(*timestamppb.Timestamp)(nil), // 48: google.protobuf.Timestamp
-	(*RatedMove)(nil),             // 49: backnine.v1.RatedMove
-	(*AddedTime)(nil),             // 50: backnine.v1.AddedTime
+	(*PlayMatchesRequest)(nil),    // 10: backnine.v1.PlayMatchesRequest
+	(*CancelWatch)(nil),           // 11: backnine.v1.CancelWatch
+	(*PlayMatchesResponse)(nil),   // 12: backnine.v1.PlayMatchesResponse
+	(*CallFailure)(nil),           // 13: backnine.v1.CallFailure
+	(*ListMatchesRequest)(nil),    // 14: backnine.v1.ListMatchesRequest
+	(*ListMatchesResponse)(nil),   // 15: backnine.v1.ListMatchesResponse
+	(*ListChangesRequest)(nil),    // 16: backnine.v1.ListChangesRequest
+	(*ListChangesResponse)(nil),   // 17: backnine.v1.ListChangesResponse
+	(*ResignMatchRequest)(nil),    // 18: backnine.v1.ResignMatchRequest
+	(*ResignMatchResponse)(nil),   // 19: backnine.v1.ResignMatchResponse
+	(*AbortMatchRequest)(nil),     // 20: backnine.v1.AbortMatchRequest
+	(*AbortMatchResponse)(nil),    // 21: backnine.v1.AbortMatchResponse
+	(*DeleteMatchRequest)(nil),    // 22: backnine.v1.DeleteMatchRequest
+	(*DeleteMatchResponse)(nil),   // 23: backnine.v1.DeleteMatchResponse
+	(*GetHintRequest)(nil),        // 24: backnine.v1.GetHintRequest
+	(*GetHintResponse)(nil),       // 25: backnine.v1.GetHintResponse
+	(*StartMatchRequest)(nil),     // 26: backnine.v1.StartMatchRequest
+	(*StartMatchResponse)(nil),    // 27: backnine.v1.StartMatchResponse
+	(*JoinOrCreateRequest)(nil),   // 28: backnine.v1.JoinOrCreateRequest
+	(*JoinOrCreateResponse)(nil),  // 29: backnine.v1.JoinOrCreateResponse
+	(*RematchRequest)(nil),        // 30: backnine.v1.RematchRequest
+	(*RematchResponse)(nil),       // 31: backnine.v1.RematchResponse
+	(*SetSeatRequest)(nil),        // 32: backnine.v1.SetSeatRequest
+	(*SetSeatResponse)(nil),       // 33: backnine.v1.SetSeatResponse
+	(*SetClockRequest)(nil),       // 34: backnine.v1.SetClockRequest
+	(*SetClockResponse)(nil),      // 35: backnine.v1.SetClockResponse
+	(*AdvanceClockRequest)(nil),   // 36: backnine.v1.AdvanceClockRequest
+	(*AdvanceClockResponse)(nil),  // 37: backnine.v1.AdvanceClockResponse
+	nil,                           // 38: backnine.v1.CreateMatchRequest.LabelsEntry
+	nil,                           // 39: backnine.v1.ListMatchesRequest.LabelsEntry
+	(*RulesSource)(nil),           // 40: backnine.v1.RulesSource
+	(*Player)(nil),                // 41: backnine.v1.Player
+	(*Clock)(nil),                 // 42: backnine.v1.Clock
+	(*Practice)(nil),              // 43: backnine.v1.Practice
+	(*Tickets)(nil),               // 44: backnine.v1.Tickets
+	(*Match)(nil),                 // 45: backnine.v1.Match
+	(*View)(nil),                  // 46: backnine.v1.View
+	(*Decision)(nil),              // 47: backnine.v1.Decision
+	(*HoleScored)(nil),            // 48: backnine.v1.HoleScored
+	(*Move)(nil),                  // 49: backnine.v1.Move
+	(*SeenEvent)(nil),             // 50: backnine.v1.SeenEvent
+	(ErrorReason)(0),              // 51: backnine.v1.ErrorReason
+	(MatchState)(0),               // 52: backnine.v1.MatchState
+	(*timestamppb.Timestamp)(nil), // 53: google.protobuf.Timestamp
+	(*RatedMove)(nil),             // 54: backnine.v1.RatedMove
+	(*AddedTime)(nil),             // 55: backnine.v1.AddedTime
 }
 var file_backnine_v1_match_service_proto_depIdxs = []int32{
-	36, // 0: backnine.v1.CreateMatchRequest.rules:type_name -> backnine.v1.RulesSource
-	37, // 1: backnine.v1.CreateMatchRequest.players:type_name -> backnine.v1.Player
-	38, // 2: backnine.v1.CreateMatchRequest.clock:type_name -> backnine.v1.Clock
-	39, // 3: backnine.v1.CreateMatchRequest.practice:type_name -> backnine.v1.Practice
-	34, // 4: backnine.v1.CreateMatchRequest.labels:type_name -> backnine.v1.CreateMatchRequest.LabelsEntry
-	40, // 5: backnine.v1.CreateMatchResponse.tickets:type_name -> backnine.v1.Tickets
-	41, // 6: backnine.v1.GetViewResponse.match:type_name -> backnine.v1.Match
-	42, // 7: backnine.v1.GetViewResponse.view:type_name -> backnine.v1.View
-	43, // 8: backnine.v1.GetViewResponse.decision:type_name -> backnine.v1.Decision
-	44, // 9: backnine.v1.GetViewResponse.scorecard:type_name -> backnine.v1.HoleScored
-	45, // 10: backnine.v1.SubmitMoveRequest.move:type_name -> backnine.v1.Move
-	46, // 11: backnine.v1.SubmitMoveResponse.events:type_name -> backnine.v1.SeenEvent
-	43, // 12: backnine.v1.SubmitMoveResponse.decision:type_name -> backnine.v1.Decision
-	46, // 13: backnine.v1.WatchMatchResponse.events:type_name -> backnine.v1.SeenEvent
-	43, // 14: backnine.v1.WatchMatchResponse.decision:type_name -> backnine.v1.Decision
-	42, // 15: backnine.v1.WatchMatchResponse.view:type_name -> backnine.v1.View
-	47, // 16: backnine.v1.ListMatchesRequest.state:type_name -> backnine.v1.MatchState
-	35, // 17: backnine.v1.ListMatchesRequest.labels:type_name -> backnine.v1.ListMatchesRequest.LabelsEntry
-	48, // 18: backnine.v1.ListMatchesRequest.ended_after:type_name -> google.protobuf.Timestamp
-	41, // 19: backnine.v1.ListMatchesResponse.matches:type_name -> backnine.v1.Match
-	41, // 20: backnine.v1.ListChangesResponse.matches:type_name -> backnine.v1.Match
-	49, // 21: backnine.v1.GetHintResponse.moves:type_name -> backnine.v1.RatedMove
-	0,  // 22: backnine.v1.JoinOrCreateRequest.template:type_name -> backnine.v1.CreateMatchRequest
-	37, // 23: backnine.v1.SetSeatRequest.player:type_name -> backnine.v1.Player
-	50, // 24: backnine.v1.SetClockRequest.add:type_name -> backnine.v1.AddedTime
-	0,  // 25: backnine.v1.MatchService.CreateMatch:input_type -> backnine.v1.CreateMatchRequest
-	2,  // 26: backnine.v1.MatchService.JoinMatch:input_type -> backnine.v1.JoinMatchRequest
-	4,  // 27: backnine.v1.MatchService.GetView:input_type -> backnine.v1.GetViewRequest
-	6,  // 28: backnine.v1.MatchService.SubmitMove:input_type -> backnine.v1.SubmitMoveRequest
-	8,  // 29: backnine.v1.MatchService.WatchMatch:input_type -> backnine.v1.WatchMatchRequest
-	10, // 30: backnine.v1.MatchService.ListMatches:input_type -> backnine.v1.ListMatchesRequest
-	12, // 31: backnine.v1.MatchService.ListChanges:input_type -> backnine.v1.ListChangesRequest
-	14, // 32: backnine.v1.MatchService.ResignMatch:input_type -> backnine.v1.ResignMatchRequest
-	16, // 33: backnine.v1.MatchService.AbortMatch:input_type -> backnine.v1.AbortMatchRequest
-	18, // 34: backnine.v1.MatchService.DeleteMatch:input_type -> backnine.v1.DeleteMatchRequest
-	20, // 35: backnine.v1.MatchService.GetHint:input_type -> backnine.v1.GetHintRequest
-	22, // 36: backnine.v1.MatchService.StartMatch:input_type -> backnine.v1.StartMatchRequest
-	24, // 37: backnine.v1.MatchService.JoinOrCreate:input_type -> backnine.v1.JoinOrCreateRequest
-	26, // 38: backnine.v1.MatchService.Rematch:input_type -> backnine.v1.RematchRequest
-	28, // 39: backnine.v1.MatchService.SetSeat:input_type -> backnine.v1.SetSeatRequest
-	30, // 40: backnine.v1.MatchService.SetClock:input_type -> backnine.v1.SetClockRequest
-	32, // 41: backnine.v1.MatchService.AdvanceClock:input_type -> backnine.v1.AdvanceClockRequest
-	1,  // 42: backnine.v1.MatchService.CreateMatch:output_type -> backnine.v1.CreateMatchResponse
-	3,  // 43: backnine.v1.MatchService.JoinMatch:output_type -> backnine.v1.JoinMatchResponse
-	5,  // 44: backnine.v1.MatchService.GetView:output_type -> backnine.v1.GetViewResponse
-	7,  // 45: backnine.v1.MatchService.SubmitMove:output_type -> backnine.v1.SubmitMoveResponse
-	9,  // 46: backnine.v1.MatchService.WatchMatch:output_type -> backnine.v1.WatchMatchResponse
-	11, // 47: backnine.v1.MatchService.ListMatches:output_type -> backnine.v1.ListMatchesResponse
-	13, // 48: backnine.v1.MatchService.ListChanges:output_type -> backnine.v1.ListChangesResponse
-	15, // 49: backnine.v1.MatchService.ResignMatch:output_type -> backnine.v1.ResignMatchResponse
-	17, // 50: backnine.v1.MatchService.AbortMatch:output_type -> backnine.v1.AbortMatchResponse
-	19, // 51: backnine.v1.MatchService.DeleteMatch:output_type -> backnine.v1.DeleteMatchResponse
-	21, // 52: backnine.v1.MatchService.GetHint:output_type -> backnine.v1.GetHintResponse
-	23, // 53: backnine.v1.MatchService.StartMatch:output_type -> backnine.v1.StartMatchResponse
-	25, // 54: backnine.v1.MatchService.JoinOrCreate:output_type -> backnine.v1.JoinOrCreateResponse
-	27, // 55: backnine.v1.MatchService.Rematch:output_type -> backnine.v1.RematchResponse
-	29, // 56: backnine.v1.MatchService.SetSeat:output_type -> backnine.v1.SetSeatResponse
-	31, // 57: backnine.v1.MatchService.SetClock:output_type -> backnine.v1.SetClockResponse
-	33, // 58: backnine.v1.MatchService.AdvanceClock:output_type -> backnine.v1.AdvanceClockResponse
-	42, // [42:59] is the sub-list for method output_type
-	25, // [25:42] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	40, // 0: backnine.v1.CreateMatchRequest.rules:type_name -> backnine.v1.RulesSource
+	41, // 1: backnine.v1.CreateMatchRequest.players:type_name -> backnine.v1.Player
+	42, // 2: backnine.v1.CreateMatchRequest.clock:type_name -> backnine.v1.Clock
+	43, // 3: backnine.v1.CreateMatchRequest.practice:type_name -> backnine.v1.Practice
+	38, // 4: backnine.v1.CreateMatchRequest.labels:type_name -> backnine.v1.CreateMatchRequest.LabelsEntry
+	44, // 5: backnine.v1.CreateMatchResponse.tickets:type_name -> backnine.v1.Tickets
+	45, // 6: backnine.v1.GetViewResponse.match:type_name -> backnine.v1.Match
+	46, // 7: backnine.v1.GetViewResponse.view:type_name -> backnine.v1.View
+	47, // 8: backnine.v1.GetViewResponse.decision:type_name -> backnine.v1.Decision
+	48, // 9: backnine.v1.GetViewResponse.scorecard:type_name -> backnine.v1.HoleScored
+	49, // 10: backnine.v1.SubmitMoveRequest.move:type_name -> backnine.v1.Move
+	50, // 11: backnine.v1.SubmitMoveResponse.events:type_name -> backnine.v1.SeenEvent
+	47, // 12: backnine.v1.SubmitMoveResponse.decision:type_name -> backnine.v1.Decision
+	50, // 13: backnine.v1.WatchMatchResponse.events:type_name -> backnine.v1.SeenEvent
+	47, // 14: backnine.v1.WatchMatchResponse.decision:type_name -> backnine.v1.Decision
+	46, // 15: backnine.v1.WatchMatchResponse.view:type_name -> backnine.v1.View
+	8,  // 16: backnine.v1.PlayMatchesRequest.watch:type_name -> backnine.v1.WatchMatchRequest
+	6,  // 17: backnine.v1.PlayMatchesRequest.move:type_name -> backnine.v1.SubmitMoveRequest
+	11, // 18: backnine.v1.PlayMatchesRequest.cancel:type_name -> backnine.v1.CancelWatch
+	9,  // 19: backnine.v1.PlayMatchesResponse.update:type_name -> backnine.v1.WatchMatchResponse
+	7,  // 20: backnine.v1.PlayMatchesResponse.moved:type_name -> backnine.v1.SubmitMoveResponse
+	13, // 21: backnine.v1.PlayMatchesResponse.failure:type_name -> backnine.v1.CallFailure
+	51, // 22: backnine.v1.CallFailure.reason:type_name -> backnine.v1.ErrorReason
+	52, // 23: backnine.v1.ListMatchesRequest.state:type_name -> backnine.v1.MatchState
+	39, // 24: backnine.v1.ListMatchesRequest.labels:type_name -> backnine.v1.ListMatchesRequest.LabelsEntry
+	53, // 25: backnine.v1.ListMatchesRequest.ended_after:type_name -> google.protobuf.Timestamp
+	45, // 26: backnine.v1.ListMatchesResponse.matches:type_name -> backnine.v1.Match
+	45, // 27: backnine.v1.ListChangesResponse.matches:type_name -> backnine.v1.Match
+	54, // 28: backnine.v1.GetHintResponse.moves:type_name -> backnine.v1.RatedMove
+	0,  // 29: backnine.v1.JoinOrCreateRequest.template:type_name -> backnine.v1.CreateMatchRequest
+	41, // 30: backnine.v1.SetSeatRequest.player:type_name -> backnine.v1.Player
+	55, // 31: backnine.v1.SetClockRequest.add:type_name -> backnine.v1.AddedTime
+	0,  // 32: backnine.v1.MatchService.CreateMatch:input_type -> backnine.v1.CreateMatchRequest
+	2,  // 33: backnine.v1.MatchService.JoinMatch:input_type -> backnine.v1.JoinMatchRequest
+	4,  // 34: backnine.v1.MatchService.GetView:input_type -> backnine.v1.GetViewRequest
+	6,  // 35: backnine.v1.MatchService.SubmitMove:input_type -> backnine.v1.SubmitMoveRequest
+	8,  // 36: backnine.v1.MatchService.WatchMatch:input_type -> backnine.v1.WatchMatchRequest
+	10, // 37: backnine.v1.MatchService.PlayMatches:input_type -> backnine.v1.PlayMatchesRequest
+	14, // 38: backnine.v1.MatchService.ListMatches:input_type -> backnine.v1.ListMatchesRequest
+	16, // 39: backnine.v1.MatchService.ListChanges:input_type -> backnine.v1.ListChangesRequest
+	18, // 40: backnine.v1.MatchService.ResignMatch:input_type -> backnine.v1.ResignMatchRequest
+	20, // 41: backnine.v1.MatchService.AbortMatch:input_type -> backnine.v1.AbortMatchRequest
+	22, // 42: backnine.v1.MatchService.DeleteMatch:input_type -> backnine.v1.DeleteMatchRequest
+	24, // 43: backnine.v1.MatchService.GetHint:input_type -> backnine.v1.GetHintRequest
+	26, // 44: backnine.v1.MatchService.StartMatch:input_type -> backnine.v1.StartMatchRequest
+	28, // 45: backnine.v1.MatchService.JoinOrCreate:input_type -> backnine.v1.JoinOrCreateRequest
+	30, // 46: backnine.v1.MatchService.Rematch:input_type -> backnine.v1.RematchRequest
+	32, // 47: backnine.v1.MatchService.SetSeat:input_type -> backnine.v1.SetSeatRequest
+	34, // 48: backnine.v1.MatchService.SetClock:input_type -> backnine.v1.SetClockRequest
+	36, // 49: backnine.v1.MatchService.AdvanceClock:input_type -> backnine.v1.AdvanceClockRequest
+	1,  // 50: backnine.v1.MatchService.CreateMatch:output_type -> backnine.v1.CreateMatchResponse
+	3,  // 51: backnine.v1.MatchService.JoinMatch:output_type -> backnine.v1.JoinMatchResponse
+	5,  // 52: backnine.v1.MatchService.GetView:output_type -> backnine.v1.GetViewResponse
+	7,  // 53: backnine.v1.MatchService.SubmitMove:output_type -> backnine.v1.SubmitMoveResponse
+	9,  // 54: backnine.v1.MatchService.WatchMatch:output_type -> backnine.v1.WatchMatchResponse
+	12, // 55: backnine.v1.MatchService.PlayMatches:output_type -> backnine.v1.PlayMatchesResponse
+	15, // 56: backnine.v1.MatchService.ListMatches:output_type -> backnine.v1.ListMatchesResponse
+	17, // 57: backnine.v1.MatchService.ListChanges:output_type -> backnine.v1.ListChangesResponse
+	19, // 58: backnine.v1.MatchService.ResignMatch:output_type -> backnine.v1.ResignMatchResponse
+	21, // 59: backnine.v1.MatchService.AbortMatch:output_type -> backnine.v1.AbortMatchResponse
+	23, // 60: backnine.v1.MatchService.DeleteMatch:output_type -> backnine.v1.DeleteMatchResponse
+	25, // 61: backnine.v1.MatchService.GetHint:output_type -> backnine.v1.GetHintResponse
+	27, // 62: backnine.v1.MatchService.StartMatch:output_type -> backnine.v1.StartMatchResponse
+	29, // 63: backnine.v1.MatchService.JoinOrCreate:output_type -> backnine.v1.JoinOrCreateResponse
+	31, // 64: backnine.v1.MatchService.Rematch:output_type -> backnine.v1.RematchResponse
+	33, // 65: backnine.v1.MatchService.SetSeat:output_type -> backnine.v1.SetSeatResponse
+	35, // 66: backnine.v1.MatchService.SetClock:output_type -> backnine.v1.SetClockResponse
+	37, // 67: backnine.v1.MatchService.AdvanceClock:output_type -> backnine.v1.AdvanceClockResponse
+	50, // [50:68] is the sub-list for method output_type
+	32, // [32:50] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_match_service_proto_init() }
@@ -2590,6 +2961,7 @@ func file_backnine_v1_match_service_proto_init() {
 	if File_backnine_v1_match_service_proto != nil {
 		return
 	}
+	file_backnine_v1_error_proto_init()
 	file_backnine_v1_event_proto_init()
 	file_backnine_v1_match_proto_init()
 	file_backnine_v1_move_proto_init()
@@ -2598,10 +2970,20 @@ func file_backnine_v1_match_service_proto_init() {
 	file_backnine_v1_match_service_proto_msgTypes[0].OneofWrappers = []any{}
 	file_backnine_v1_match_service_proto_msgTypes[2].OneofWrappers = []any{}
 	file_backnine_v1_match_service_proto_msgTypes[3].OneofWrappers = []any{}
-	file_backnine_v1_match_service_proto_msgTypes[25].OneofWrappers = []any{}
-	file_backnine_v1_match_service_proto_msgTypes[27].OneofWrappers = []any{}
-	file_backnine_v1_match_service_proto_msgTypes[28].OneofWrappers = []any{}
-	file_backnine_v1_match_service_proto_msgTypes[30].OneofWrappers = []any{
+	file_backnine_v1_match_service_proto_msgTypes[10].OneofWrappers = []any{
+		(*PlayMatchesRequest_Watch)(nil),
+		(*PlayMatchesRequest_Move)(nil),
+		(*PlayMatchesRequest_Cancel)(nil),
+	}
+	file_backnine_v1_match_service_proto_msgTypes[12].OneofWrappers = []any{
+		(*PlayMatchesResponse_Update)(nil),
+		(*PlayMatchesResponse_Moved)(nil),
+		(*PlayMatchesResponse_Failure)(nil),
+	}
+	file_backnine_v1_match_service_proto_msgTypes[29].OneofWrappers = []any{}
+	file_backnine_v1_match_service_proto_msgTypes[31].OneofWrappers = []any{}
+	file_backnine_v1_match_service_proto_msgTypes[32].OneofWrappers = []any{}
+	file_backnine_v1_match_service_proto_msgTypes[34].OneofWrappers = []any{
 		(*SetClockRequest_Pause)(nil),
 		(*SetClockRequest_Resume)(nil),
 		(*SetClockRequest_Add)(nil),
@@ -2612,7 +2994,7 @@ func file_backnine_v1_match_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_match_service_proto_rawDesc), len(file_backnine_v1_match_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   36,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,6 +24,7 @@ const (
 	MatchService_GetView_FullMethodName      = "/backnine.v1.MatchService/GetView"
 	MatchService_SubmitMove_FullMethodName   = "/backnine.v1.MatchService/SubmitMove"
 	MatchService_WatchMatch_FullMethodName   = "/backnine.v1.MatchService/WatchMatch"
+	MatchService_PlayMatches_FullMethodName  = "/backnine.v1.MatchService/PlayMatches"
 	MatchService_ListMatches_FullMethodName  = "/backnine.v1.MatchService/ListMatches"
 	MatchService_ListChanges_FullMethodName  = "/backnine.v1.MatchService/ListChanges"
 	MatchService_ResignMatch_FullMethodName  = "/backnine.v1.MatchService/ResignMatch"
@@ -57,6 +58,10 @@ type MatchServiceClient interface {
 	SubmitMove(ctx context.Context, in *SubmitMoveRequest, opts ...grpc.CallOption) (*SubmitMoveResponse, error)
 	// Streams a match's events, in order and with no gaps, until it ends.
 	WatchMatch(ctx context.Context, in *WatchMatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchMatchResponse], error)
+	// Carries SubmitMove and WatchMatch calls as messages on one stream, for one
+	// match or many, which costs both sides less. See "One stream" in
+	// docs/protocol.md.
+	PlayMatches(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[PlayMatchesRequest, PlayMatchesResponse], error)
 	// Lists the caller's own matches and all that were created with `listed`,
 	// newest first.
 	ListMatches(ctx context.Context, in *ListMatchesRequest, opts ...grpc.CallOption) (*ListMatchesResponse, error)
@@ -154,6 +159,19 @@ func (c *matchServiceClient) WatchMatch(ctx context.Context, in *WatchMatchReque
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type MatchService_WatchMatchClient = grpc.ServerStreamingClient[WatchMatchResponse]
+
+func (c *matchServiceClient) PlayMatches(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[PlayMatchesRequest, PlayMatchesResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &MatchService_ServiceDesc.Streams[1], MatchService_PlayMatches_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[PlayMatchesRequest, PlayMatchesResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type MatchService_PlayMatchesClient = grpc.BidiStreamingClient[PlayMatchesRequest, PlayMatchesResponse]
 
 func (c *matchServiceClient) ListMatches(ctx context.Context, in *ListMatchesRequest, opts ...grpc.CallOption) (*ListMatchesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -294,6 +312,10 @@ type MatchServiceServer interface {
 	SubmitMove(context.Context, *SubmitMoveRequest) (*SubmitMoveResponse, error)
 	// Streams a match's events, in order and with no gaps, until it ends.
 	WatchMatch(*WatchMatchRequest, grpc.ServerStreamingServer[WatchMatchResponse]) error
+	// Carries SubmitMove and WatchMatch calls as messages on one stream, for one
+	// match or many, which costs both sides less. See "One stream" in
+	// docs/protocol.md.
+	PlayMatches(grpc.BidiStreamingServer[PlayMatchesRequest, PlayMatchesResponse]) error
 	// Lists the caller's own matches and all that were created with `listed`,
 	// newest first.
 	ListMatches(context.Context, *ListMatchesRequest) (*ListMatchesResponse, error)
@@ -347,6 +369,9 @@ func (UnimplementedMatchServiceServer) SubmitMove(context.Context, *SubmitMoveRe
 }
 func (UnimplementedMatchServiceServer) WatchMatch(*WatchMatchRequest, grpc.ServerStreamingServer[WatchMatchResponse]) error {
 	return status.Error(codes.Unimplemented, "method WatchMatch not implemented")
+}
+func (UnimplementedMatchServiceServer) PlayMatches(grpc.BidiStreamingServer[PlayMatchesRequest, PlayMatchesResponse]) error {
+	return status.Error(codes.Unimplemented, "method PlayMatches not implemented")
 }
 func (UnimplementedMatchServiceServer) ListMatches(context.Context, *ListMatchesRequest) (*ListMatchesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListMatches not implemented")
@@ -487,6 +512,13 @@ func _MatchService_WatchMatch_Handler(srv interface{}, stream grpc.ServerStream)
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type MatchService_WatchMatchServer = grpc.ServerStreamingServer[WatchMatchResponse]
+
+func _MatchService_PlayMatches_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(MatchServiceServer).PlayMatches(&grpc.GenericServerStream[PlayMatchesRequest, PlayMatchesResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type MatchService_PlayMatchesServer = grpc.BidiStreamingServer[PlayMatchesRequest, PlayMatchesResponse]
 
 func _MatchService_ListMatches_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListMatchesRequest)
@@ -781,6 +813,12 @@ var MatchService_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "WatchMatch",
 			Handler:       _MatchService_WatchMatch_Handler,
 			ServerStreams: true,
+		},
+		{
+			StreamName:    "PlayMatches",
+			Handler:       _MatchService_PlayMatches_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
 		},
 	},
 	Metadata: "backnine/v1/match_service.proto",

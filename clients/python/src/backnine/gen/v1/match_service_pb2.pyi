@@ -3,6 +3,7 @@
 isort:skip_file
 """
 
+from backnine.gen.v1 import error_pb2 as _error_pb2
 from backnine.gen.v1 import event_pb2 as _event_pb2
 from backnine.gen.v1 import match_pb2 as _match_pb2
 from backnine.gen.v1 import move_pb2 as _move_pb2
@@ -485,6 +486,147 @@ class WatchMatchResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WatchMatchResponse: _TypeAlias = WatchMatchResponse  # noqa: Y015
+
+@_typing.final
+class PlayMatchesRequest(_message.Message):
+    """One call on a stream, in at most 16 KiB."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALL_ID_FIELD_NUMBER: _builtins.int
+    TOKEN_FIELD_NUMBER: _builtins.int
+    WATCH_FIELD_NUMBER: _builtins.int
+    MOVE_FIELD_NUMBER: _builtins.int
+    CANCEL_FIELD_NUMBER: _builtins.int
+    call_id: _builtins.int
+    """The caller's number for this call, which its answers repeat. Use a new one
+    for each watch and move.
+    """
+    token: _builtins.str
+    """A token of the call's match. If empty, the call has the stream's own
+    `authorization`, which is the only place for an API key.
+    """
+    @_builtins.property
+    def watch(self) -> Global___WatchMatchRequest:
+        """Is answered by an `update` after another, until one says `ended`, or by a
+        `failure`.
+        """
+
+    @_builtins.property
+    def move(self) -> Global___SubmitMoveRequest:
+        """Is answered once, by `moved` or `failure`."""
+
+    @_builtins.property
+    def cancel(self) -> Global___CancelWatch:
+        """Ends the watch with this `call_id`, if it is open. It has no answer."""
+
+    def __init__(
+        self,
+        *,
+        call_id: _builtins.int = ...,
+        token: _builtins.str = ...,
+        watch: Global___WatchMatchRequest | None = ...,
+        move: Global___SubmitMoveRequest | None = ...,
+        cancel: Global___CancelWatch | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["call", b"call", "cancel", b"cancel", "move", b"move", "watch", b"watch"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["call", b"call", "call_id", b"call_id", "cancel", b"cancel", "move", b"move", "token", b"token", "watch", b"watch"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_call: _TypeAlias = _typing.Literal["watch", "move", "cancel"]  # noqa: Y015
+    _WhichOneofArgType_call: _TypeAlias = _typing.Literal["call", b"call"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_call) -> _WhichOneofReturnType_call | None: ...
+
+Global___PlayMatchesRequest: _TypeAlias = PlayMatchesRequest  # noqa: Y015
+
+@_typing.final
+class CancelWatch(_message.Message):
+    """Ends a watch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CancelWatch: _TypeAlias = CancelWatch  # noqa: Y015
+
+@_typing.final
+class PlayMatchesResponse(_message.Message):
+    """An answer to one call on a stream. Different calls are answered in any order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CALL_ID_FIELD_NUMBER: _builtins.int
+    UPDATE_FIELD_NUMBER: _builtins.int
+    MOVED_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
+    call_id: _builtins.int
+    """The call."""
+    @_builtins.property
+    def update(self) -> Global___WatchMatchResponse:
+        """What WatchMatch would send."""
+
+    @_builtins.property
+    def moved(self) -> Global___SubmitMoveResponse:
+        """What SubmitMove would return. The move is durable."""
+
+    @_builtins.property
+    def failure(self) -> Global___CallFailure:
+        """The call has failed and is over. The stream stays open."""
+
+    def __init__(
+        self,
+        *,
+        call_id: _builtins.int = ...,
+        update: Global___WatchMatchResponse | None = ...,
+        moved: Global___SubmitMoveResponse | None = ...,
+        failure: Global___CallFailure | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "failure", b"failure", "moved", b"moved", "update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "call_id", b"call_id", "failure", b"failure", "moved", b"moved", "update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["update", "moved", "failure"]  # noqa: Y015
+    _WhichOneofArgType_answer: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_answer) -> _WhichOneofReturnType_answer | None: ...
+
+Global___PlayMatchesResponse: _TypeAlias = PlayMatchesResponse  # noqa: Y015
+
+@_typing.final
+class CallFailure(_message.Message):
+    """The status with which a call of its own would have failed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    code: _builtins.int
+    """The gRPC status code."""
+    reason: _error_pb2.ErrorReason.ValueType
+    """The reason, for programs."""
+    message: _builtins.str
+    """The reason, as text for people."""
+    def __init__(
+        self,
+        *,
+        code: _builtins.int = ...,
+        reason: _error_pb2.ErrorReason.ValueType = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "message", b"message", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CallFailure: _TypeAlias = CallFailure  # noqa: Y015
 
 @_typing.final
 class ListMatchesRequest(_message.Message):

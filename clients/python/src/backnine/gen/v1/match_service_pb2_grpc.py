@@ -62,6 +62,11 @@ class MatchServiceStub(object):
                 request_serializer=backnine_dot_v1_dot_match__service__pb2.WatchMatchRequest.SerializeToString,
                 response_deserializer=backnine_dot_v1_dot_match__service__pb2.WatchMatchResponse.FromString,
                 _registered_method=True)
+        self.PlayMatches = channel.stream_stream(
+                '/backnine.v1.MatchService/PlayMatches',
+                request_serializer=backnine_dot_v1_dot_match__service__pb2.PlayMatchesRequest.SerializeToString,
+                response_deserializer=backnine_dot_v1_dot_match__service__pb2.PlayMatchesResponse.FromString,
+                _registered_method=True)
         self.ListMatches = channel.unary_unary(
                 '/backnine.v1.MatchService/ListMatches',
                 request_serializer=backnine_dot_v1_dot_match__service__pb2.ListMatchesRequest.SerializeToString,
@@ -161,6 +166,15 @@ class MatchServiceServicer(object):
 
     def WatchMatch(self, request, context):
         """Streams a match's events, in order and with no gaps, until it ends.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PlayMatches(self, request_iterator, context):
+        """Carries SubmitMove and WatchMatch calls as messages on one stream, for one
+        match or many, which costs both sides less. See "One stream" in
+        docs/protocol.md.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -282,6 +296,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.WatchMatch,
                     request_deserializer=backnine_dot_v1_dot_match__service__pb2.WatchMatchRequest.FromString,
                     response_serializer=backnine_dot_v1_dot_match__service__pb2.WatchMatchResponse.SerializeToString,
+            ),
+            'PlayMatches': grpc.stream_stream_rpc_method_handler(
+                    servicer.PlayMatches,
+                    request_deserializer=backnine_dot_v1_dot_match__service__pb2.PlayMatchesRequest.FromString,
+                    response_serializer=backnine_dot_v1_dot_match__service__pb2.PlayMatchesResponse.SerializeToString,
             ),
             'ListMatches': grpc.unary_unary_rpc_method_handler(
                     servicer.ListMatches,
@@ -482,6 +501,33 @@ class MatchService(object):
             '/backnine.v1.MatchService/WatchMatch',
             backnine_dot_v1_dot_match__service__pb2.WatchMatchRequest.SerializeToString,
             backnine_dot_v1_dot_match__service__pb2.WatchMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PlayMatches(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/backnine.v1.MatchService/PlayMatches',
+            backnine_dot_v1_dot_match__service__pb2.PlayMatchesRequest.SerializeToString,
+            backnine_dot_v1_dot_match__service__pb2.PlayMatchesResponse.FromString,
             options,
             channel_credentials,
             insecure,

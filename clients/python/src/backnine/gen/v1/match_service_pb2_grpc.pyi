@@ -48,6 +48,11 @@ class MatchServiceStub:
     """Makes a move for the caller's seat. The move is durable once this call returns."""
     WatchMatch: _grpc.UnaryStreamMultiCallable[_match_service_pb2.WatchMatchRequest, _match_service_pb2.WatchMatchResponse]
     """Streams a match's events, in order and with no gaps, until it ends."""
+    PlayMatches: _grpc.StreamStreamMultiCallable[_match_service_pb2.PlayMatchesRequest, _match_service_pb2.PlayMatchesResponse]
+    """Carries SubmitMove and WatchMatch calls as messages on one stream, for one
+    match or many, which costs both sides less. See "One stream" in
+    docs/protocol.md.
+    """
     ListMatches: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]
     """Lists the caller's own matches and all that were created with `listed`,
     newest first.
@@ -103,6 +108,11 @@ class MatchServiceAsyncStub(MatchServiceStub):
     """Makes a move for the caller's seat. The move is durable once this call returns."""
     WatchMatch: _aio.UnaryStreamMultiCallable[_match_service_pb2.WatchMatchRequest, _match_service_pb2.WatchMatchResponse]  # type: ignore[assignment]
     """Streams a match's events, in order and with no gaps, until it ends."""
+    PlayMatches: _aio.StreamStreamMultiCallable[_match_service_pb2.PlayMatchesRequest, _match_service_pb2.PlayMatchesResponse]  # type: ignore[assignment]
+    """Carries SubmitMove and WatchMatch calls as messages on one stream, for one
+    match or many, which costs both sides less. See "One stream" in
+    docs/protocol.md.
+    """
     ListMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]  # type: ignore[assignment]
     """Lists the caller's own matches and all that were created with `listed`,
     newest first.
@@ -185,6 +195,17 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_match_service_pb2.WatchMatchResponse], _abc.AsyncIterator[_match_service_pb2.WatchMatchResponse]]:
         """Streams a match's events, in order and with no gaps, until it ends."""
+
+    @_abc_1.abstractmethod
+    def PlayMatches(
+        self,
+        request_iterator: _MaybeAsyncIterator[_match_service_pb2.PlayMatchesRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_match_service_pb2.PlayMatchesResponse], _abc.AsyncIterator[_match_service_pb2.PlayMatchesResponse]]:
+        """Carries SubmitMove and WatchMatch calls as messages on one stream, for one
+        match or many, which costs both sides less. See "One stream" in
+        docs/protocol.md.
+        """
 
     @_abc_1.abstractmethod
     def ListMatches(

@@ -4,6 +4,8 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { ErrorReason } from "./error_pb.js";
+import { file_backnine_v1_error } from "./error_pb.js";
 import type { AddedTime, HoleScored, SeenEvent } from "./event_pb.js";
 import { file_backnine_v1_event } from "./event_pb.js";
 import type { Clock, Match, MatchState, Player, Practice, Tickets } from "./match_pb.js";
@@ -22,7 +24,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/match_service.proto.
  */
 export const file_backnine_v1_match_service: GenFile = /*@__PURE__*/
-  fileDesc("Ch9iYWNrbmluZS92MS9tYXRjaF9zZXJ2aWNlLnByb3RvEgtiYWNrbmluZS52MSKsAwoSQ3JlYXRlTWF0Y2hSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSJwoFcnVsZXMYAiABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRIkCgdwbGF5ZXJzGAMgAygLMhMuYmFja25pbmUudjEuUGxheWVyEhIKBWhvbGVzGAQgASgNSACIAQESIQoFY2xvY2sYBSABKAsyEi5iYWNrbmluZS52MS5DbG9jaxInCghwcmFjdGljZRgGIAEoCzIVLmJhY2tuaW5lLnYxLlByYWN0aWNlEg4KBmxpc3RlZBgHIAEoCBIRCgllcGhlbWVyYWwYCCABKAgSFAoMYXdhaXRfbm9uY2VzGAkgASgIEjsKBmxhYmVscxgKIAMoCzIrLmJhY2tuaW5lLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdC5MYWJlbHNFbnRyeRIPCgdtYW5hZ2VkGBQgASgIEhMKC3RpbWVvdXRfYm90GBUgASgJGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2hvbGVzIjwKE0NyZWF0ZU1hdGNoUmVzcG9uc2USJQoHdGlja2V0cxgBIAEoCzIULmJhY2tuaW5lLnYxLlRpY2tldHMiggEKEEpvaW5NYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEhEKBHNlYXQYBCABKA1IAIgBARINCgVub25jZRgFIAEoDBIPCgd1c2VyX2lkGAYgASgJQgcKBV9zZWF0IkMKEUpvaW5NYXRjaFJlc3BvbnNlEhEKBHNlYXQYASABKA1IAIgBARISCgpzZWF0X3Rva2VuGAIgASgJQgcKBV9zZWF0IjgKDkdldFZpZXdSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhQKDGluY2x1ZGVfdGV4dBgCIAEoCCKqAQoPR2V0Vmlld1Jlc3BvbnNlEiEKBW1hdGNoGAEgASgLMhIuYmFja25pbmUudjEuTWF0Y2gSHwoEdmlldxgCIAEoCzIRLmJhY2tuaW5lLnYxLlZpZXcSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbhIqCglzY29yZWNhcmQYBCADKAsyFy5iYWNrbmluZS52MS5Ib2xlU2NvcmVkIrUBChFTdWJtaXRNb3ZlUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhMKC2RlY2lzaW9uX2lkGAMgASgNEh8KBG1vdmUYBCABKAsyES5iYWNrbmluZS52MS5Nb3ZlEgwKBG5vdGUYBSABKAkSDQoFYnJpZWYYBiABKAgSEQoJbW92ZV90ZXh0GAcgASgJEhQKDGluY2x1ZGVfdGV4dBgIIAEoCCJyChJTdWJtaXRNb3ZlUmVzcG9uc2USCwoDc2VxGAEgASgNEiYKBmV2ZW50cxgCIAMoCzIWLmJhY2tuaW5lLnYxLlNlZW5FdmVudBInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uImQKEVdhdGNoTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhEKCWFmdGVyX3NlcRgCIAEoDRIUCgxpbmNsdWRlX3ZpZXcYAyABKAgSFAoMaW5jbHVkZV90ZXh0GAQgASgIIqIBChJXYXRjaE1hdGNoUmVzcG9uc2USJgoGZXZlbnRzGAEgAygLMhYuYmFja25pbmUudjEuU2VlbkV2ZW50EgsKA3NlcRgCIAEoDRInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uEh8KBHZpZXcYBCABKAsyES5iYWNrbmluZS52MS5WaWV3Eg0KBWVuZGVkGAUgASgIIrACChJMaXN0TWF0Y2hlc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSJgoFc3RhdGUYAyABKA4yFy5iYWNrbmluZS52MS5NYXRjaFN0YXRlEgwKBGdhbWUYBCABKAkSDwoHdXNlcl9pZBgFIAEoCRIPCgd0b19tb3ZlGAYgASgIEjsKBmxhYmVscxgHIAMoCzIrLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdC5MYWJlbHNFbnRyeRIvCgtlbmRlZF9hZnRlchgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJTChNMaXN0TWF0Y2hlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiSAoSTGlzdENoYW5nZXNSZXF1ZXN0Eg4KBmN1cnNvchgBIAEoCRIPCgd3YWl0X21zGAIgASgNEhEKCXBhZ2Vfc2l6ZRgDIAEoDSJfChNMaXN0Q2hhbmdlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBITCgtkZWxldGVkX2lkcxgCIAMoCRIOCgZjdXJzb3IYAyABKAkiJgoSUmVzaWduTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIhUKE1Jlc2lnbk1hdGNoUmVzcG9uc2UiJQoRQWJvcnRNYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkiFAoSQWJvcnRNYXRjaFJlc3BvbnNlIiYKEkRlbGV0ZU1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSIVChNEZWxldGVNYXRjaFJlc3BvbnNlIiIKDkdldEhpbnRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIk0KD0dldEhpbnRSZXNwb25zZRITCgtkZWNpc2lvbl9pZBgBIAEoDRIlCgVtb3ZlcxgCIAMoCzIWLmJhY2tuaW5lLnYxLlJhdGVkTW92ZSI4ChFTdGFydE1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRIRCglmaWxsX3dpdGgYAiABKAkiFAoSU3RhcnRNYXRjaFJlc3BvbnNlIokBChNKb2luT3JDcmVhdGVSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSDAoEcG9vbBgCIAEoCRIxCgh0ZW1wbGF0ZRgDIAEoCzIfLmJhY2tuaW5lLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdBIMCgRuYW1lGAQgASgJEg8KB3VzZXJfaWQYBSABKAkiWAoUSm9pbk9yQ3JlYXRlUmVzcG9uc2USEAoIbWF0Y2hfaWQYASABKAkSEQoEc2VhdBgCIAEoDUgAiAEBEhIKCnNlYXRfdG9rZW4YAyABKAlCBwoFX3NlYXQiRQoOUmVtYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRINCgVub25jZRgDIAEoDCJTCg9SZW1hdGNoUmVzcG9uc2USEAoIbWF0Y2hfaWQYASABKAkSEQoEc2VhdBgCIAEoDUgAiAEBEhIKCnNlYXRfdG9rZW4YAyABKAlCBwoFX3NlYXQimgEKDlNldFNlYXRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkSEQoEc2VhdBgDIAEoDUgAiAEBEiMKBnBsYXllchgEIAEoCzITLmJhY2tuaW5lLnYxLlBsYXllchIRCglnaXZlX2JhY2sYBSABKAgSDgoGcmVtb3ZlGAYgASgIQgcKBV9zZWF0IiUKD1NldFNlYXRSZXNwb25zZRISCgpzZWF0X3Rva2VuGAEgASgJIosBCg9TZXRDbG9ja1JlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIPCgVwYXVzZRgDIAEoCEgAEhAKBnJlc3VtZRgEIAEoCEgAEiUKA2FkZBgFIAEoCzIWLmJhY2tuaW5lLnYxLkFkZGVkVGltZUgAQggKBmNoYW5nZSISChBTZXRDbG9ja1Jlc3BvbnNlIjUKE0FkdmFuY2VDbG9ja1JlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIKCgJtcxgCIAEoDSIWChRBZHZhbmNlQ2xvY2tSZXNwb25zZTK9CgoMTWF0Y2hTZXJ2aWNlElAKC0NyZWF0ZU1hdGNoEh8uYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXNwb25zZRJKCglKb2luTWF0Y2gSHS5iYWNrbmluZS52MS5Kb2luTWF0Y2hSZXF1ZXN0Gh4uYmFja25pbmUudjEuSm9pbk1hdGNoUmVzcG9uc2USRAoHR2V0VmlldxIbLmJhY2tuaW5lLnYxLkdldFZpZXdSZXF1ZXN0GhwuYmFja25pbmUudjEuR2V0Vmlld1Jlc3BvbnNlEk0KClN1Ym1pdE1vdmUSHi5iYWNrbmluZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBofLmJhY2tuaW5lLnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJPCgpXYXRjaE1hdGNoEh4uYmFja25pbmUudjEuV2F0Y2hNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5XYXRjaE1hdGNoUmVzcG9uc2UwARJQCgtMaXN0TWF0Y2hlcxIfLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdBogLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVzcG9uc2USUAoLTGlzdENoYW5nZXMSHy5iYWNrbmluZS52MS5MaXN0Q2hhbmdlc1JlcXVlc3QaIC5iYWNrbmluZS52MS5MaXN0Q2hhbmdlc1Jlc3BvbnNlElAKC1Jlc2lnbk1hdGNoEh8uYmFja25pbmUudjEuUmVzaWduTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuUmVzaWduTWF0Y2hSZXNwb25zZRJNCgpBYm9ydE1hdGNoEh4uYmFja25pbmUudjEuQWJvcnRNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5BYm9ydE1hdGNoUmVzcG9uc2USUAoLRGVsZXRlTWF0Y2gSHy5iYWNrbmluZS52MS5EZWxldGVNYXRjaFJlcXVlc3QaIC5iYWNrbmluZS52MS5EZWxldGVNYXRjaFJlc3BvbnNlEkQKB0dldEhpbnQSGy5iYWNrbmluZS52MS5HZXRIaW50UmVxdWVzdBocLmJhY2tuaW5lLnYxLkdldEhpbnRSZXNwb25zZRJNCgpTdGFydE1hdGNoEh4uYmFja25pbmUudjEuU3RhcnRNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5TdGFydE1hdGNoUmVzcG9uc2USUwoMSm9pbk9yQ3JlYXRlEiAuYmFja25pbmUudjEuSm9pbk9yQ3JlYXRlUmVxdWVzdBohLmJhY2tuaW5lLnYxLkpvaW5PckNyZWF0ZVJlc3BvbnNlEkQKB1JlbWF0Y2gSGy5iYWNrbmluZS52MS5SZW1hdGNoUmVxdWVzdBocLmJhY2tuaW5lLnYxLlJlbWF0Y2hSZXNwb25zZRJECgdTZXRTZWF0EhsuYmFja25pbmUudjEuU2V0U2VhdFJlcXVlc3QaHC5iYWNrbmluZS52MS5TZXRTZWF0UmVzcG9uc2USRwoIU2V0Q2xvY2sSHC5iYWNrbmluZS52MS5TZXRDbG9ja1JlcXVlc3QaHS5iYWNrbmluZS52MS5TZXRDbG9ja1Jlc3BvbnNlElMKDEFkdmFuY2VDbG9jaxIgLmJhY2tuaW5lLnYxLkFkdmFuY2VDbG9ja1JlcXVlc3QaIS5iYWNrbmluZS52MS5BZHZhbmNlQ2xvY2tSZXNwb25zZWIGcHJvdG8z", [file_backnine_v1_event, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_rules, file_backnine_v1_view, file_google_protobuf_timestamp]);
+  fileDesc("Ch9iYWNrbmluZS92MS9tYXRjaF9zZXJ2aWNlLnByb3RvEgtiYWNrbmluZS52MSKsAwoSQ3JlYXRlTWF0Y2hSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSJwoFcnVsZXMYAiABKAsyGC5iYWNrbmluZS52MS5SdWxlc1NvdXJjZRIkCgdwbGF5ZXJzGAMgAygLMhMuYmFja25pbmUudjEuUGxheWVyEhIKBWhvbGVzGAQgASgNSACIAQESIQoFY2xvY2sYBSABKAsyEi5iYWNrbmluZS52MS5DbG9jaxInCghwcmFjdGljZRgGIAEoCzIVLmJhY2tuaW5lLnYxLlByYWN0aWNlEg4KBmxpc3RlZBgHIAEoCBIRCgllcGhlbWVyYWwYCCABKAgSFAoMYXdhaXRfbm9uY2VzGAkgASgIEjsKBmxhYmVscxgKIAMoCzIrLmJhY2tuaW5lLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdC5MYWJlbHNFbnRyeRIPCgdtYW5hZ2VkGBQgASgIEhMKC3RpbWVvdXRfYm90GBUgASgJGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAFCCAoGX2hvbGVzIjwKE0NyZWF0ZU1hdGNoUmVzcG9uc2USJQoHdGlja2V0cxgBIAEoCzIULmJhY2tuaW5lLnYxLlRpY2tldHMiggEKEEpvaW5NYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIMCgRuYW1lGAMgASgJEhEKBHNlYXQYBCABKA1IAIgBARINCgVub25jZRgFIAEoDBIPCgd1c2VyX2lkGAYgASgJQgcKBV9zZWF0IkMKEUpvaW5NYXRjaFJlc3BvbnNlEhEKBHNlYXQYASABKA1IAIgBARISCgpzZWF0X3Rva2VuGAIgASgJQgcKBV9zZWF0IjgKDkdldFZpZXdSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhQKDGluY2x1ZGVfdGV4dBgCIAEoCCKqAQoPR2V0Vmlld1Jlc3BvbnNlEiEKBW1hdGNoGAEgASgLMhIuYmFja25pbmUudjEuTWF0Y2gSHwoEdmlldxgCIAEoCzIRLmJhY2tuaW5lLnYxLlZpZXcSJwoIZGVjaXNpb24YAyABKAsyFS5iYWNrbmluZS52MS5EZWNpc2lvbhIqCglzY29yZWNhcmQYBCADKAsyFy5iYWNrbmluZS52MS5Ib2xlU2NvcmVkIrUBChFTdWJtaXRNb3ZlUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRISCgpyZXF1ZXN0X2lkGAIgASgJEhMKC2RlY2lzaW9uX2lkGAMgASgNEh8KBG1vdmUYBCABKAsyES5iYWNrbmluZS52MS5Nb3ZlEgwKBG5vdGUYBSABKAkSDQoFYnJpZWYYBiABKAgSEQoJbW92ZV90ZXh0GAcgASgJEhQKDGluY2x1ZGVfdGV4dBgIIAEoCCJyChJTdWJtaXRNb3ZlUmVzcG9uc2USCwoDc2VxGAEgASgNEiYKBmV2ZW50cxgCIAMoCzIWLmJhY2tuaW5lLnYxLlNlZW5FdmVudBInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uImQKEVdhdGNoTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhEKCWFmdGVyX3NlcRgCIAEoDRIUCgxpbmNsdWRlX3ZpZXcYAyABKAgSFAoMaW5jbHVkZV90ZXh0GAQgASgIIqIBChJXYXRjaE1hdGNoUmVzcG9uc2USJgoGZXZlbnRzGAEgAygLMhYuYmFja25pbmUudjEuU2VlbkV2ZW50EgsKA3NlcRgCIAEoDRInCghkZWNpc2lvbhgDIAEoCzIVLmJhY2tuaW5lLnYxLkRlY2lzaW9uEh8KBHZpZXcYBCABKAsyES5iYWNrbmluZS52MS5WaWV3Eg0KBWVuZGVkGAUgASgIIskBChJQbGF5TWF0Y2hlc1JlcXVlc3QSDwoHY2FsbF9pZBgBIAEoDRINCgV0b2tlbhgCIAEoCRIvCgV3YXRjaBgDIAEoCzIeLmJhY2tuaW5lLnYxLldhdGNoTWF0Y2hSZXF1ZXN0SAASLgoEbW92ZRgEIAEoCzIeLmJhY2tuaW5lLnYxLlN1Ym1pdE1vdmVSZXF1ZXN0SAASKgoGY2FuY2VsGAUgASgLMhguYmFja25pbmUudjEuQ2FuY2VsV2F0Y2hIAEIGCgRjYWxsIg0KC0NhbmNlbFdhdGNoIsIBChNQbGF5TWF0Y2hlc1Jlc3BvbnNlEg8KB2NhbGxfaWQYASABKA0SMQoGdXBkYXRlGAIgASgLMh8uYmFja25pbmUudjEuV2F0Y2hNYXRjaFJlc3BvbnNlSAASMAoFbW92ZWQYAyABKAsyHy5iYWNrbmluZS52MS5TdWJtaXRNb3ZlUmVzcG9uc2VIABIrCgdmYWlsdXJlGAQgASgLMhguYmFja25pbmUudjEuQ2FsbEZhaWx1cmVIAEIICgZhbnN3ZXIiVgoLQ2FsbEZhaWx1cmUSDAoEY29kZRgBIAEoDRIoCgZyZWFzb24YAiABKA4yGC5iYWNrbmluZS52MS5FcnJvclJlYXNvbhIPCgdtZXNzYWdlGAMgASgJIrACChJMaXN0TWF0Y2hlc1JlcXVlc3QSEQoJcGFnZV9zaXplGAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSJgoFc3RhdGUYAyABKA4yFy5iYWNrbmluZS52MS5NYXRjaFN0YXRlEgwKBGdhbWUYBCABKAkSDwoHdXNlcl9pZBgFIAEoCRIPCgd0b19tb3ZlGAYgASgIEjsKBmxhYmVscxgHIAMoCzIrLmJhY2tuaW5lLnYxLkxpc3RNYXRjaGVzUmVxdWVzdC5MYWJlbHNFbnRyeRIvCgtlbmRlZF9hZnRlchgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJTChNMaXN0TWF0Y2hlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkiSAoSTGlzdENoYW5nZXNSZXF1ZXN0Eg4KBmN1cnNvchgBIAEoCRIPCgd3YWl0X21zGAIgASgNEhEKCXBhZ2Vfc2l6ZRgDIAEoDSJfChNMaXN0Q2hhbmdlc1Jlc3BvbnNlEiMKB21hdGNoZXMYASADKAsyEi5iYWNrbmluZS52MS5NYXRjaBITCgtkZWxldGVkX2lkcxgCIAMoCRIOCgZjdXJzb3IYAyABKAkiJgoSUmVzaWduTWF0Y2hSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIhUKE1Jlc2lnbk1hdGNoUmVzcG9uc2UiJQoRQWJvcnRNYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkiFAoSQWJvcnRNYXRjaFJlc3BvbnNlIiYKEkRlbGV0ZU1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCSIVChNEZWxldGVNYXRjaFJlc3BvbnNlIiIKDkdldEhpbnRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJIk0KD0dldEhpbnRSZXNwb25zZRITCgtkZWNpc2lvbl9pZBgBIAEoDRIlCgVtb3ZlcxgCIAMoCzIWLmJhY2tuaW5lLnYxLlJhdGVkTW92ZSI4ChFTdGFydE1hdGNoUmVxdWVzdBIQCghtYXRjaF9pZBgBIAEoCRIRCglmaWxsX3dpdGgYAiABKAkiFAoSU3RhcnRNYXRjaFJlc3BvbnNlIokBChNKb2luT3JDcmVhdGVSZXF1ZXN0EhIKCnJlcXVlc3RfaWQYASABKAkSDAoEcG9vbBgCIAEoCRIxCgh0ZW1wbGF0ZRgDIAEoCzIfLmJhY2tuaW5lLnYxLkNyZWF0ZU1hdGNoUmVxdWVzdBIMCgRuYW1lGAQgASgJEg8KB3VzZXJfaWQYBSABKAkiWAoUSm9pbk9yQ3JlYXRlUmVzcG9uc2USEAoIbWF0Y2hfaWQYASABKAkSEQoEc2VhdBgCIAEoDUgAiAEBEhIKCnNlYXRfdG9rZW4YAyABKAlCBwoFX3NlYXQiRQoOUmVtYXRjaFJlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRINCgVub25jZRgDIAEoDCJTCg9SZW1hdGNoUmVzcG9uc2USEAoIbWF0Y2hfaWQYASABKAkSEQoEc2VhdBgCIAEoDUgAiAEBEhIKCnNlYXRfdG9rZW4YAyABKAlCBwoFX3NlYXQimgEKDlNldFNlYXRSZXF1ZXN0EhAKCG1hdGNoX2lkGAEgASgJEhIKCnJlcXVlc3RfaWQYAiABKAkSEQoEc2VhdBgDIAEoDUgAiAEBEiMKBnBsYXllchgEIAEoCzITLmJhY2tuaW5lLnYxLlBsYXllchIRCglnaXZlX2JhY2sYBSABKAgSDgoGcmVtb3ZlGAYgASgIQgcKBV9zZWF0IiUKD1NldFNlYXRSZXNwb25zZRISCgpzZWF0X3Rva2VuGAEgASgJIosBCg9TZXRDbG9ja1JlcXVlc3QSEAoIbWF0Y2hfaWQYASABKAkSEgoKcmVxdWVzdF9pZBgCIAEoCRIPCgVwYXVzZRgDIAEoCEgAEhAKBnJlc3VtZRgEIAEoCEgAEiUKA2FkZBgFIAEoCzIWLmJhY2tuaW5lLnYxLkFkZGVkVGltZUgAQggKBmNoYW5nZSISChBTZXRDbG9ja1Jlc3BvbnNlIjUKE0FkdmFuY2VDbG9ja1JlcXVlc3QSEgoKcmVxdWVzdF9pZBgBIAEoCRIKCgJtcxgCIAEoDSIWChRBZHZhbmNlQ2xvY2tSZXNwb25zZTKTCwoMTWF0Y2hTZXJ2aWNlElAKC0NyZWF0ZU1hdGNoEh8uYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXF1ZXN0GiAuYmFja25pbmUudjEuQ3JlYXRlTWF0Y2hSZXNwb25zZRJKCglKb2luTWF0Y2gSHS5iYWNrbmluZS52MS5Kb2luTWF0Y2hSZXF1ZXN0Gh4uYmFja25pbmUudjEuSm9pbk1hdGNoUmVzcG9uc2USRAoHR2V0VmlldxIbLmJhY2tuaW5lLnYxLkdldFZpZXdSZXF1ZXN0GhwuYmFja25pbmUudjEuR2V0Vmlld1Jlc3BvbnNlEk0KClN1Ym1pdE1vdmUSHi5iYWNrbmluZS52MS5TdWJtaXRNb3ZlUmVxdWVzdBofLmJhY2tuaW5lLnYxLlN1Ym1pdE1vdmVSZXNwb25zZRJPCgpXYXRjaE1hdGNoEh4uYmFja25pbmUudjEuV2F0Y2hNYXRjaFJlcXVlc3QaHy5iYWNrbmluZS52MS5XYXRjaE1hdGNoUmVzcG9uc2UwARJUCgtQbGF5TWF0Y2hlcxIfLmJhY2tuaW5lLnYxLlBsYXlNYXRjaGVzUmVxdWVzdBogLmJhY2tuaW5lLnYxLlBsYXlNYXRjaGVzUmVzcG9uc2UoATABElAKC0xpc3RNYXRjaGVzEh8uYmFja25pbmUudjEuTGlzdE1hdGNoZXNSZXF1ZXN0GiAuYmFja25pbmUudjEuTGlzdE1hdGNoZXNSZXNwb25zZRJQCgtMaXN0Q2hhbmdlcxIfLmJhY2tuaW5lLnYxLkxpc3RDaGFuZ2VzUmVxdWVzdBogLmJhY2tuaW5lLnYxLkxpc3RDaGFuZ2VzUmVzcG9uc2USUAoLUmVzaWduTWF0Y2gSHy5iYWNrbmluZS52MS5SZXNpZ25NYXRjaFJlcXVlc3QaIC5iYWNrbmluZS52MS5SZXNpZ25NYXRjaFJlc3BvbnNlEk0KCkFib3J0TWF0Y2gSHi5iYWNrbmluZS52MS5BYm9ydE1hdGNoUmVxdWVzdBofLmJhY2tuaW5lLnYxLkFib3J0TWF0Y2hSZXNwb25zZRJQCgtEZWxldGVNYXRjaBIfLmJhY2tuaW5lLnYxLkRlbGV0ZU1hdGNoUmVxdWVzdBogLmJhY2tuaW5lLnYxLkRlbGV0ZU1hdGNoUmVzcG9uc2USRAoHR2V0SGludBIbLmJhY2tuaW5lLnYxLkdldEhpbnRSZXF1ZXN0GhwuYmFja25pbmUudjEuR2V0SGludFJlc3BvbnNlEk0KClN0YXJ0TWF0Y2gSHi5iYWNrbmluZS52MS5TdGFydE1hdGNoUmVxdWVzdBofLmJhY2tuaW5lLnYxLlN0YXJ0TWF0Y2hSZXNwb25zZRJTCgxKb2luT3JDcmVhdGUSIC5iYWNrbmluZS52MS5Kb2luT3JDcmVhdGVSZXF1ZXN0GiEuYmFja25pbmUudjEuSm9pbk9yQ3JlYXRlUmVzcG9uc2USRAoHUmVtYXRjaBIbLmJhY2tuaW5lLnYxLlJlbWF0Y2hSZXF1ZXN0GhwuYmFja25pbmUudjEuUmVtYXRjaFJlc3BvbnNlEkQKB1NldFNlYXQSGy5iYWNrbmluZS52MS5TZXRTZWF0UmVxdWVzdBocLmJhY2tuaW5lLnYxLlNldFNlYXRSZXNwb25zZRJHCghTZXRDbG9jaxIcLmJhY2tuaW5lLnYxLlNldENsb2NrUmVxdWVzdBodLmJhY2tuaW5lLnYxLlNldENsb2NrUmVzcG9uc2USUwoMQWR2YW5jZUNsb2NrEiAuYmFja25pbmUudjEuQWR2YW5jZUNsb2NrUmVxdWVzdBohLmJhY2tuaW5lLnYxLkFkdmFuY2VDbG9ja1Jlc3BvbnNlYgZwcm90bzM", [file_backnine_v1_error, file_backnine_v1_event, file_backnine_v1_match, file_backnine_v1_move, file_backnine_v1_rules, file_backnine_v1_view, file_google_protobuf_timestamp]);
 
 /**
  * Asks for a new match.
@@ -514,6 +516,170 @@ export const WatchMatchResponseSchema: GenMessage<WatchMatchResponse> = /*@__PUR
   messageDesc(file_backnine_v1_match_service, 9);
 
 /**
+ * One call on a stream, in at most 16 KiB.
+ *
+ * @generated from message backnine.v1.PlayMatchesRequest
+ */
+export type PlayMatchesRequest = Message<"backnine.v1.PlayMatchesRequest"> & {
+  /**
+   * The caller's number for this call, which its answers repeat. Use a new one
+   * for each watch and move.
+   *
+   * @generated from field: uint32 call_id = 1;
+   */
+  callId: number;
+
+  /**
+   * A token of the call's match. If empty, the call has the stream's own
+   * `authorization`, which is the only place for an API key.
+   *
+   * @generated from field: string token = 2;
+   */
+  token: string;
+
+  /**
+   * Exactly one is required.
+   *
+   * @generated from oneof backnine.v1.PlayMatchesRequest.call
+   */
+  call: {
+    /**
+     * Is answered by an `update` after another, until one says `ended`, or by a
+     * `failure`.
+     *
+     * @generated from field: backnine.v1.WatchMatchRequest watch = 3;
+     */
+    value: WatchMatchRequest;
+    case: "watch";
+  } | {
+    /**
+     * Is answered once, by `moved` or `failure`.
+     *
+     * @generated from field: backnine.v1.SubmitMoveRequest move = 4;
+     */
+    value: SubmitMoveRequest;
+    case: "move";
+  } | {
+    /**
+     * Ends the watch with this `call_id`, if it is open. It has no answer.
+     *
+     * @generated from field: backnine.v1.CancelWatch cancel = 5;
+     */
+    value: CancelWatch;
+    case: "cancel";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message backnine.v1.PlayMatchesRequest.
+ * Use `create(PlayMatchesRequestSchema)` to create a new message.
+ */
+export const PlayMatchesRequestSchema: GenMessage<PlayMatchesRequest> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 10);
+
+/**
+ * Ends a watch.
+ *
+ * @generated from message backnine.v1.CancelWatch
+ */
+export type CancelWatch = Message<"backnine.v1.CancelWatch"> & {
+};
+
+/**
+ * Describes the message backnine.v1.CancelWatch.
+ * Use `create(CancelWatchSchema)` to create a new message.
+ */
+export const CancelWatchSchema: GenMessage<CancelWatch> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 11);
+
+/**
+ * An answer to one call on a stream. Different calls are answered in any order.
+ *
+ * @generated from message backnine.v1.PlayMatchesResponse
+ */
+export type PlayMatchesResponse = Message<"backnine.v1.PlayMatchesResponse"> & {
+  /**
+   * The call.
+   *
+   * @generated from field: uint32 call_id = 1;
+   */
+  callId: number;
+
+  /**
+   * Exactly one is set.
+   *
+   * @generated from oneof backnine.v1.PlayMatchesResponse.answer
+   */
+  answer: {
+    /**
+     * What WatchMatch would send.
+     *
+     * @generated from field: backnine.v1.WatchMatchResponse update = 2;
+     */
+    value: WatchMatchResponse;
+    case: "update";
+  } | {
+    /**
+     * What SubmitMove would return. The move is durable.
+     *
+     * @generated from field: backnine.v1.SubmitMoveResponse moved = 3;
+     */
+    value: SubmitMoveResponse;
+    case: "moved";
+  } | {
+    /**
+     * The call has failed and is over. The stream stays open.
+     *
+     * @generated from field: backnine.v1.CallFailure failure = 4;
+     */
+    value: CallFailure;
+    case: "failure";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message backnine.v1.PlayMatchesResponse.
+ * Use `create(PlayMatchesResponseSchema)` to create a new message.
+ */
+export const PlayMatchesResponseSchema: GenMessage<PlayMatchesResponse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 12);
+
+/**
+ * The status with which a call of its own would have failed.
+ *
+ * @generated from message backnine.v1.CallFailure
+ */
+export type CallFailure = Message<"backnine.v1.CallFailure"> & {
+  /**
+   * The gRPC status code.
+   *
+   * @generated from field: uint32 code = 1;
+   */
+  code: number;
+
+  /**
+   * The reason, for programs.
+   *
+   * @generated from field: backnine.v1.ErrorReason reason = 2;
+   */
+  reason: ErrorReason;
+
+  /**
+   * The reason, as text for people.
+   *
+   * @generated from field: string message = 3;
+   */
+  message: string;
+};
+
+/**
+ * Describes the message backnine.v1.CallFailure.
+ * Use `create(CallFailureSchema)` to create a new message.
+ */
+export const CallFailureSchema: GenMessage<CallFailure> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_match_service, 13);
+
+/**
  * Asks for a page of matches. A match must pass every filter that is set.
  *
  * @generated from message backnine.v1.ListMatchesRequest
@@ -583,7 +749,7 @@ export type ListMatchesRequest = Message<"backnine.v1.ListMatchesRequest"> & {
  * Use `create(ListMatchesRequestSchema)` to create a new message.
  */
 export const ListMatchesRequestSchema: GenMessage<ListMatchesRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 10);
+  messageDesc(file_backnine_v1_match_service, 14);
 
 /**
  * A page of matches. Ephemeral matches are never listed.
@@ -612,7 +778,7 @@ export type ListMatchesResponse = Message<"backnine.v1.ListMatchesResponse"> & {
  * Use `create(ListMatchesResponseSchema)` to create a new message.
  */
 export const ListMatchesResponseSchema: GenMessage<ListMatchesResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 11);
+  messageDesc(file_backnine_v1_match_service, 15);
 
 /**
  * Asks what has changed.
@@ -648,7 +814,7 @@ export type ListChangesRequest = Message<"backnine.v1.ListChangesRequest"> & {
  * Use `create(ListChangesRequestSchema)` to create a new message.
  */
 export const ListChangesRequestSchema: GenMessage<ListChangesRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 12);
+  messageDesc(file_backnine_v1_match_service, 16);
 
 /**
  * What has changed. Ephemeral matches are never listed.
@@ -684,7 +850,7 @@ export type ListChangesResponse = Message<"backnine.v1.ListChangesResponse"> & {
  * Use `create(ListChangesResponseSchema)` to create a new message.
  */
 export const ListChangesResponseSchema: GenMessage<ListChangesResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 13);
+  messageDesc(file_backnine_v1_match_service, 17);
 
 /**
  * Asks to resign.
@@ -705,7 +871,7 @@ export type ResignMatchRequest = Message<"backnine.v1.ResignMatchRequest"> & {
  * Use `create(ResignMatchRequestSchema)` to create a new message.
  */
 export const ResignMatchRequestSchema: GenMessage<ResignMatchRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 14);
+  messageDesc(file_backnine_v1_match_service, 18);
 
 /**
  * The seat has left.
@@ -720,7 +886,7 @@ export type ResignMatchResponse = Message<"backnine.v1.ResignMatchResponse"> & {
  * Use `create(ResignMatchResponseSchema)` to create a new message.
  */
 export const ResignMatchResponseSchema: GenMessage<ResignMatchResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 15);
+  messageDesc(file_backnine_v1_match_service, 19);
 
 /**
  * Asks to abort a match.
@@ -741,7 +907,7 @@ export type AbortMatchRequest = Message<"backnine.v1.AbortMatchRequest"> & {
  * Use `create(AbortMatchRequestSchema)` to create a new message.
  */
 export const AbortMatchRequestSchema: GenMessage<AbortMatchRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 16);
+  messageDesc(file_backnine_v1_match_service, 20);
 
 /**
  * The match is over.
@@ -756,7 +922,7 @@ export type AbortMatchResponse = Message<"backnine.v1.AbortMatchResponse"> & {
  * Use `create(AbortMatchResponseSchema)` to create a new message.
  */
 export const AbortMatchResponseSchema: GenMessage<AbortMatchResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 17);
+  messageDesc(file_backnine_v1_match_service, 21);
 
 /**
  * Asks to delete a match.
@@ -777,7 +943,7 @@ export type DeleteMatchRequest = Message<"backnine.v1.DeleteMatchRequest"> & {
  * Use `create(DeleteMatchRequestSchema)` to create a new message.
  */
 export const DeleteMatchRequestSchema: GenMessage<DeleteMatchRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 18);
+  messageDesc(file_backnine_v1_match_service, 22);
 
 /**
  * The match is gone.
@@ -792,7 +958,7 @@ export type DeleteMatchResponse = Message<"backnine.v1.DeleteMatchResponse"> & {
  * Use `create(DeleteMatchResponseSchema)` to create a new message.
  */
 export const DeleteMatchResponseSchema: GenMessage<DeleteMatchResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 19);
+  messageDesc(file_backnine_v1_match_service, 23);
 
 /**
  * Asks for a hint.
@@ -813,7 +979,7 @@ export type GetHintRequest = Message<"backnine.v1.GetHintRequest"> & {
  * Use `create(GetHintRequestSchema)` to create a new message.
  */
 export const GetHintRequestSchema: GenMessage<GetHintRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 20);
+  messageDesc(file_backnine_v1_match_service, 24);
 
 /**
  * A hint, computed only from what the seat knows.
@@ -841,7 +1007,7 @@ export type GetHintResponse = Message<"backnine.v1.GetHintResponse"> & {
  * Use `create(GetHintResponseSchema)` to create a new message.
  */
 export const GetHintResponseSchema: GenMessage<GetHintResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 21);
+  messageDesc(file_backnine_v1_match_service, 25);
 
 /**
  * Asks to deal now. A match that has been dealt is left as it is.
@@ -871,7 +1037,7 @@ export type StartMatchRequest = Message<"backnine.v1.StartMatchRequest"> & {
  * Use `create(StartMatchRequestSchema)` to create a new message.
  */
 export const StartMatchRequestSchema: GenMessage<StartMatchRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 22);
+  messageDesc(file_backnine_v1_match_service, 26);
 
 /**
  * The match has been dealt.
@@ -886,7 +1052,7 @@ export type StartMatchResponse = Message<"backnine.v1.StartMatchResponse"> & {
  * Use `create(StartMatchResponseSchema)` to create a new message.
  */
 export const StartMatchResponseSchema: GenMessage<StartMatchResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 23);
+  messageDesc(file_backnine_v1_match_service, 27);
 
 /**
  * Asks for a seat among strangers. Callers meet if their account, `pool` and
@@ -938,7 +1104,7 @@ export type JoinOrCreateRequest = Message<"backnine.v1.JoinOrCreateRequest"> & {
  * Use `create(JoinOrCreateRequestSchema)` to create a new message.
  */
 export const JoinOrCreateRequestSchema: GenMessage<JoinOrCreateRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 24);
+  messageDesc(file_backnine_v1_match_service, 28);
 
 /**
  * A seat.
@@ -973,7 +1139,7 @@ export type JoinOrCreateResponse = Message<"backnine.v1.JoinOrCreateResponse"> &
  * Use `create(JoinOrCreateResponseSchema)` to create a new message.
  */
 export const JoinOrCreateResponseSchema: GenMessage<JoinOrCreateResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 25);
+  messageDesc(file_backnine_v1_match_service, 29);
 
 /**
  * Asks for a rematch, with a seat's token. The new match has the same settings,
@@ -1012,7 +1178,7 @@ export type RematchRequest = Message<"backnine.v1.RematchRequest"> & {
  * Use `create(RematchRequestSchema)` to create a new message.
  */
 export const RematchRequestSchema: GenMessage<RematchRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 26);
+  messageDesc(file_backnine_v1_match_service, 30);
 
 /**
  * A place in a rematch.
@@ -1047,7 +1213,7 @@ export type RematchResponse = Message<"backnine.v1.RematchResponse"> & {
  * Use `create(RematchResponseSchema)` to create a new message.
  */
 export const RematchResponseSchema: GenMessage<RematchResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 27);
+  messageDesc(file_backnine_v1_match_service, 31);
 
 /**
  * Asks to change who plays a seat. The host may ask, and so may the seat's own
@@ -1113,7 +1279,7 @@ export type SetSeatRequest = Message<"backnine.v1.SetSeatRequest"> & {
  * Use `create(SetSeatRequestSchema)` to create a new message.
  */
 export const SetSeatRequestSchema: GenMessage<SetSeatRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 28);
+  messageDesc(file_backnine_v1_match_service, 32);
 
 /**
  * A changed seat.
@@ -1134,7 +1300,7 @@ export type SetSeatResponse = Message<"backnine.v1.SetSeatResponse"> & {
  * Use `create(SetSeatResponseSchema)` to create a new message.
  */
 export const SetSeatResponseSchema: GenMessage<SetSeatResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 29);
+  messageDesc(file_backnine_v1_match_service, 33);
 
 /**
  * Asks to change the clocks of a match that has some, and is being played.
@@ -1193,7 +1359,7 @@ export type SetClockRequest = Message<"backnine.v1.SetClockRequest"> & {
  * Use `create(SetClockRequestSchema)` to create a new message.
  */
 export const SetClockRequestSchema: GenMessage<SetClockRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 30);
+  messageDesc(file_backnine_v1_match_service, 34);
 
 /**
  * The clocks are changed.
@@ -1208,7 +1374,7 @@ export type SetClockResponse = Message<"backnine.v1.SetClockResponse"> & {
  * Use `create(SetClockResponseSchema)` to create a new message.
  */
 export const SetClockResponseSchema: GenMessage<SetClockResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 31);
+  messageDesc(file_backnine_v1_match_service, 35);
 
 /**
  * Asks to move the server's clock forward. It is the clock of deadlines and of
@@ -1238,7 +1404,7 @@ export type AdvanceClockRequest = Message<"backnine.v1.AdvanceClockRequest"> & {
  * Use `create(AdvanceClockRequestSchema)` to create a new message.
  */
 export const AdvanceClockRequestSchema: GenMessage<AdvanceClockRequest> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 32);
+  messageDesc(file_backnine_v1_match_service, 36);
 
 /**
  * The clock has moved, and every timeout and expiry that became due is committed.
@@ -1253,7 +1419,7 @@ export type AdvanceClockResponse = Message<"backnine.v1.AdvanceClockResponse"> &
  * Use `create(AdvanceClockResponseSchema)` to create a new message.
  */
 export const AdvanceClockResponseSchema: GenMessage<AdvanceClockResponse> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_match_service, 33);
+  messageDesc(file_backnine_v1_match_service, 37);
 
 /**
  * Creates, plays and watches live matches. The `authorization: Bearer ...` header
@@ -1313,6 +1479,18 @@ export const MatchService: GenService<{
     methodKind: "server_streaming";
     input: typeof WatchMatchRequestSchema;
     output: typeof WatchMatchResponseSchema;
+  },
+  /**
+   * Carries SubmitMove and WatchMatch calls as messages on one stream, for one
+   * match or many, which costs both sides less. See "One stream" in
+   * docs/protocol.md.
+   *
+   * @generated from rpc backnine.v1.MatchService.PlayMatches
+   */
+  playMatches: {
+    methodKind: "bidi_streaming";
+    input: typeof PlayMatchesRequestSchema;
+    output: typeof PlayMatchesResponseSchema;
   },
   /**
    * Lists the caller's own matches and all that were created with `listed`,
