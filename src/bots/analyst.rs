@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use super::expert::Expert;
 use super::layout::Layout;
-use super::lookahead::{Lookahead, Objective, unsettled};
-use super::odds::chance_above_zero;
+use super::lookahead::{Lookahead, Objective};
 use super::position::{BotPosition, GridChange};
 use super::showdown::Showdown;
+use super::win_chances::win_chances;
 use crate::game::{Event, Match, Move, Phase, View, Viewer};
 use crate::rules::{Card, Counts, Rules, Seat, Seats, Slot, limits};
 
 /// A number for each seat, by its index.
-type PerSeat = [f64; limits::SEATS];
+pub(super) type PerSeat = [f64; limits::SEATS];
 
 /// Judges play by the expert's weights, or by the odds alone where it has none.
 ///
@@ -116,30 +116,10 @@ impl Analyst {
         }
     }
 
-    /// Each seat's chance of winning the match, by its index, on what the seat to play knows.
-    /// None unless a seat is about to begin a turn.
-    pub(crate) fn chances(&self, game: &Match) -> Option<[f64; limits::SEATS]> {
-        let seat = game.deciding().first().filter(|_| game.phase() == Phase::Turn)?;
-        let view = game.view(Viewer::Seat(seat));
-        let position = BotPosition::new(self.layout(), &view, seat);
-        let lead =
-            self.expert.with_lookahead(&position, |turn| turn.best(view.legal(), position.top).1);
-        let total = |seat| view.total(seat) as f32;
-        let edges = position.others.iter().zip(super::lookahead::edges(&position));
-        let others = edges.map(|(grid, edge)| (grid.seat, total(grid.seat) + lead + edge));
-        let finals: Vec<(Seat, f32)> = others.chain([(seat, total(seat))]).collect();
-        let this_hole =
-            unsettled(&position, &position.own) * if view.went_out().is_some() { 0.4 } else { 1.0 };
-        let variance = self.expert.hole_variance * (self.expert.holes_left(&view) + this_hole);
-        // The odds of each seat against the likeliest winner, scaled to add up to 1.
-        let best = finals.iter().map(|&(_, strokes)| strokes).fold(f32::MAX, f32::min);
-        let mut chances = [0.0; _];
-        for &(seat, strokes) in &finals {
-            let chance = f64::from(chance_above_zero(best - strokes, variance));
-            chances[seat.index()] = chance / (1.0 - chance);
-        }
-        let sum: f64 = chances.iter().sum();
-        Some(chances.map(|odds| odds / sum))
+    /// Each seat's chance of winning the match, by its index. None in a tee-off, in the middle of
+    /// a turn before anyone is out, and once the match is over.
+    pub(crate) fn chances(&self, game: &Match) -> Option<PerSeat> {
+        win_chances(&self.expert, game, self.effort())
     }
 
     fn layout(&self) -> &Layout {

@@ -18,6 +18,7 @@ mod showdown;
 mod tests;
 mod train;
 mod weights;
+mod win_chances;
 
 pub use analyst::Analyst;
 pub use expert::Expert;

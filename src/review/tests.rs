@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::{ReviewError, hint, review};
-use crate::bots::BotName;
+use crate::bots::{Analyst, BotName};
 use crate::game::{Dice, Match, Seed, Seeded, Viewer};
 use crate::log::{Log, Replay};
 use crate::play::{MatchLoop, Players};
@@ -67,7 +67,7 @@ fn a_review_adds_up_to_the_match() {
     let chances: Vec<_> = all.win_chances.iter().map(|point| &point.chances[..]).collect();
     assert!(chances.iter().all(|point| (point.iter().sum::<f64>() - 1.0).abs() < 1e-9));
     assert!((chances[0][0] - 0.5).abs() < 0.2 && chances[chances.len() - 2][0] > 0.95);
-    assert_eq!(chances[chances.len() - 1], [1.0, 0.0]);
+    assert!(chances.iter().rev().take(3).all(|point| *point == [1.0, 0.0]));
 }
 
 #[test]
@@ -144,4 +144,68 @@ fn a_review_credits_each_decision_to_whoever_had_the_seat() {
     }
     let of_seat = review.players.iter().filter(|player| player.seat == Some(1));
     assert_eq!(of_seat.map(|player| player.decisions).sum::<u32>(), review.seats[1].decisions);
+}
+
+/// Checks each chance after someone has gone out in the last hole, and gives the number of times
+/// that a seat was beaten for certain while turns remained.
+fn check_settled_chances(log: &Log) -> usize {
+    let kinds = || log.events.iter().rev().map(|event| (event.seq, event.kind.as_ref().unwrap()));
+    let Some((last_seq, Kind::MatchEnded(end))) = kinds().next() else { panic!() };
+    let Some((_, Kind::HoleScored(hole))) = kinds().nth(1) else { panic!() };
+    let goes_out = |kind: &Kind| matches!(kind, Kind::WentOut(_) | Kind::Knocked(_));
+    let out_at = kinds().find(|(_, kind)| goes_out(kind)).unwrap().0;
+    let mut replay = Replay::new(log).unwrap();
+    let analyst = Analyst::new(replay.game().rules(), end.totals.len());
+    let (mut points, mut moves) = (Vec::new(), Vec::new());
+    while let Some(step) = replay.step().unwrap() {
+        let seq = step.record.seq;
+        moves.extend(step.mv().map(|(seat, _)| (seq, Some(u32::from(seat)))));
+        if (out_at..last_seq).contains(&seq) {
+            points.push((seq, analyst.chances(step.after).unwrap()[..end.totals.len()].to_vec()));
+        }
+    }
+    let mut beaten = 0;
+    for (seq, chances) in points {
+        let moves_later = |seat: Option<u32>| moves.iter().any(|it| it.0 > seq && it.1 == seat);
+        if !hole.scores.iter().any(|score| moves_later(score.seat)) {
+            let share = |seat| f64::from(end.winners.contains(&seat)) / end.winners.len() as f64;
+            assert_eq!(chances, Vec::from_iter((0..chances.len() as u32).map(share)), "{seq}");
+            continue;
+        }
+        let done = || hole.scores.iter().filter(|score| !moves_later(score.seat));
+        for score in done() {
+            let own = score.strokes() - score.penalty;
+            let is_final = score.penalty == 0 || done().any(|other| other.strokes() < own);
+            let mut rivals = done().filter(|other| other.seat != hole.went_out);
+            if is_final && rivals.any(|other| other.total < score.total) {
+                assert_eq!(chances[score.seat() as usize], 0.0, "event {seq}, {score:?}");
+                beaten += 1;
+            }
+        }
+    }
+    beaten
+}
+
+#[test]
+fn a_settled_outcome_has_a_chance_of_exactly_0_or_1_in_every_game() {
+    let mut beaten = 0;
+    for rules in Catalog::built_in().iter() {
+        for seats in [*rules.seat_counts().start(), *rules.seat_counts().end()] {
+            let names = Vec::from_iter(["greedy", "random"].into_iter().cycle().take(seats));
+            beaten += check_settled_chances(&played(rules.name(), 1, &names, 1));
+        }
+    }
+    assert!(beaten > 10, "{beaten}");
+}
+
+#[test]
+fn a_seat_whose_score_must_double_is_not_given_the_win() {
+    let doubled = |log: &Log| {
+        let Some(Kind::HoleScored(hole)) = &log.events.iter().rev().nth(1).unwrap().kind else {
+            panic!()
+        };
+        hole.scores.iter().any(|score| score.penalty > 0)
+    };
+    let logs = (0..).map(|seed| played("skyjo", 1, &["greedy"; 4], seed)).filter(doubled);
+    assert!(logs.take(3).map(|log| check_settled_chances(&log)).sum::<usize>() > 0);
 }

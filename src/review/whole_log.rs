@@ -144,8 +144,10 @@ impl Reviewer {
         let luck = self.analyst.luck(step.before, event);
         self.luck.iter_mut().zip(luck).for_each(|(sum, luck)| *sum += luck);
         let seats = step.after.seats();
+        if let Event::HoleScored(hole) = event {
+            self.scored(hole);
+        }
         let chances = match event {
-            Event::HoleScored(hole) => return self.scored(hole),
             Event::MatchEnded(end) if !end.winners.is_empty() => {
                 let share = |seat| f64::from(end.winners.contains(seat)) / end.winners.len() as f64;
                 Some(seats.iter().map(share).collect())

@@ -19,6 +19,9 @@ use crate::scheduler::Resource;
 /// The name and contents of each built file of the web table.
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/web.rs"));
 
+/// The fields of a rules file, which the web table shows beside its box for house rules.
+const RULES_MANUAL: &str = include_str!("../../docs/rules-file.md");
+
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'";
 
 /// A folder to serve in place of the built-in files.
@@ -79,6 +82,7 @@ pub(super) async fn file(
             && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
     };
     let contents = match web {
+        _ if name == "rules-file.txt" => Some(RULES_MANUAL.into()),
         Some(folder) if name.split('/').all(is_plain) => {
             tokio::fs::read(folder.join(name)).await.ok().map(Bytes::from)
         }

@@ -26,7 +26,7 @@ async fn a_dead_nodes_bots_and_clocks_are_seen_to_by_another_with_nobody_asking(
         decision_ms: 2000,
         bank_ms: 0,
         max_timeouts: Some(0),
-        finish_turn: false,
+        ..Default::default()
     });
     let listed = |names: &[&str]| proto::CreateMatchRequest { listed: true, ..order(names) };
     let timed = proto::CreateMatchRequest { clock, ..listed(&["reserved", "greedy"]) };

@@ -18,7 +18,7 @@ fn timed(
             decision_ms,
             bank_ms,
             max_timeouts: Some(max_timeouts),
-            finish_turn: false,
+            ..Default::default()
         }),
         ..order(names)
     }

@@ -28,6 +28,7 @@ fn hourly(max_timeouts: u32, finish_turn: bool) -> proto::CreateMatchRequest {
         bank_ms: 0,
         max_timeouts: Some(max_timeouts),
         finish_turn,
+        between_holes_ms: 0,
     };
     proto::CreateMatchRequest { clock: Some(clock), ..order(&["reserved", "greedy"]) }
 }
@@ -247,4 +248,84 @@ async fn with_finish_turn_each_timeout_plays_a_whole_turn() {
     server.advance(HOUR).await;
     assert_eq!(server.info(token, id).await.winners, [1]);
     server.verified_log(id);
+}
+
+#[tokio::test]
+async fn with_shared_controls_players_go_on_without_the_host_and_take_nothing_from_each_other() {
+    let server = Server::start().await;
+    let _spy = Bot::welcomed(&server, &fresh_id(), hello("spy")).await.unwrap();
+    for shared_controls in [false, true] {
+        let players = players(&["reserved", "reserved", "open"]);
+        let request = proto::CreateMatchRequest {
+            players,
+            shared_controls,
+            managed: true,
+            ..hourly(3, false)
+        };
+        let tickets = server.create(request).await;
+        let (id, guest) = (&tickets.match_id, &tickets.seat_tokens[1]);
+        let start = json!({"matchId": id, "fillWith": "greedy"});
+        let pause = json!({"matchId": id, "requestId": fresh_id(), "pause": true});
+        let give_back =
+            json!({"matchId": id, "requestId": fresh_id(), "seat": 0, "giveBack": true});
+        let watcher = &tickets.spectator_token;
+        assert_eq!(reason(server.start_match(watcher, start.clone()).await), "NOT_ALLOWED");
+        let allowed = [
+            server.start_match(guest, start).await.is_ok(),
+            server.set_clock(guest, pause).await.is_ok(),
+            server.set_seat(guest, seat_to(id, 0, "greedy")).await.is_ok(),
+            server.set_seat(guest, give_back).await.is_ok(),
+        ];
+        assert_eq!(allowed, [shared_controls; 4]);
+        assert_eq!(server.info(guest, id).await.shared_controls, shared_controls);
+
+        let remove = json!({"matchId": id, "requestId": fresh_id(), "seat": 0, "remove": true});
+        let takeovers = ["reserved", "spy", "open"].map(|player| seat_to(id, 0, player));
+        for request in takeovers.into_iter().chain([remove, seat_to(id, 2, "random")]) {
+            assert_eq!(reason(server.set_seat(guest, request).await), "NOT_ALLOWED");
+        }
+        if shared_controls {
+            server.resign(guest, id).await.unwrap();
+            let late = server.set_seat(guest, seat_to(id, 0, "greedy")).await;
+            assert_eq!(reason(late), "NOT_ALLOWED");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_view_tells_the_callers_role_and_a_players_seat_even_while_a_bot_stands_in() {
+    use proto::Role::{Host, Player, Spectator, Stranger};
+
+    let server = Server::start().await;
+    let tickets =
+        server.create(proto::CreateMatchRequest { listed: true, ..secretive(false) }).await;
+    let (id, seats) = (&tickets.match_id, &tickets.seat_tokens);
+    server.set_seat(&seats[1], seat_to(id, 1, "greedy")).await.unwrap();
+    for (bearer, role, seat) in [
+        ("", Stranger, None),
+        (&tickets.spectator_token, Spectator, None),
+        (&tickets.host_token, Host, None),
+        (&seats[0], Player, Some(0)),
+        (&seats[1], Player, Some(1)),
+    ] {
+        let view = server.view(bearer, id).await;
+        assert_eq!((view.role(), view.seat), (role, seat));
+    }
+}
+
+#[tokio::test]
+async fn the_clocks_wait_between_holes_and_at_no_other_time() {
+    let mut server = Server::with(&["--test-clock"]).await;
+    let mut request = proto::CreateMatchRequest { holes: Some(2), ..hourly(100, true) };
+    request.clock.as_mut().unwrap().between_holes_ms = 2 * HOUR;
+    let tickets = server.create(request).await;
+    let (id, token) = (&tickets.match_id, &tickets.seat_tokens[0]);
+    while server.info(token, id).await.hole == 1 {
+        assert_eq!(server.hours_left(token, id).await, Some(1));
+        server.advance(HOUR).await;
+    }
+    server.restart();
+    assert_eq!(server.hours_left(token, id).await, Some(3));
+    server.advance(3 * HOUR).await;
+    assert_eq!(server.hours_left(token, id).await, Some(1));
 }

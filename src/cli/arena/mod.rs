@@ -206,7 +206,7 @@ impl ArenaArgs {
                 decision_ms: self.decision_ms.unwrap_or(0),
                 bank_ms: self.bank_ms,
                 max_timeouts: None,
-                finish_turn: false,
+                ..Default::default()
             }),
             concurrency: self.concurrency.unwrap_or(0),
             logs: self.logs.is_some(),

@@ -35,6 +35,7 @@ pub(in crate::host) struct CreateRequest {
     pub listed: bool,
     pub ephemeral: bool,
     pub await_nonces: bool,
+    pub shared_controls: bool,
     pub for_arena: bool,
     /// It is over, so its players are only names.
     pub finished: bool,
@@ -54,6 +55,7 @@ impl CreateRequest {
             listed,
             ephemeral,
             await_nonces,
+            shared_controls: false,
             for_arena,
             finished,
             memory: None,
@@ -277,6 +279,7 @@ impl Lobby {
             header,
             listed: create.listed,
             await_nonces: create.await_nonces,
+            shared_controls: create.shared_controls,
             for_arena: create.for_arena,
             owner: requester.owner.map_or(Vec::new(), |owner| owner.0.to_vec()),
             request: requester.fingerprint,
@@ -320,8 +323,11 @@ fn create_request(
     let mut log = Log::new(String::new(), &rules, request.players, &seed);
     (log.header.practice, log.header.clock) = (request.practice, request.clock);
     (log.header.managed, log.header.timeout_bot) = (request.managed, request.timeout_bot);
-    let proto::CreateMatchRequest { labels, listed, ephemeral, await_nonces, .. } = request;
-    Ok(CreateRequest { labels, listed, ephemeral, await_nonces, ..CreateRequest::new(rules, log) })
+    let proto::CreateMatchRequest {
+        labels, listed, ephemeral, await_nonces, shared_controls, ..
+    } = request;
+    let plain = CreateRequest::new(rules, log);
+    Ok(CreateRequest { labels, listed, ephemeral, await_nonces, shared_controls, ..plain })
 }
 
 fn tickets(tokens: &Tokens<'_>, request_id: &str, header: &proto::LogHeader) -> proto::Tickets {
@@ -344,9 +350,13 @@ fn check_clock(clock: Option<proto::Clock>) -> Result<()> {
         Some(proto::Clock { decision_ms: 0, bank_ms: 0, .. }) => Err(Error::invalid(
             "a clock needs decision_ms or bank_ms; leave it out for no time limit",
         )),
-        Some(clock) if clock.decision_ms.max(clock.bank_ms) > MAX_CLOCK_MS => Err(Error::invalid(
-            format!("a clock's times are at most {MAX_CLOCK_MS} ms, which is a week"),
-        )),
+        Some(clock)
+            if clock.decision_ms.max(clock.bank_ms).max(clock.between_holes_ms) > MAX_CLOCK_MS =>
+        {
+            Err(Error::invalid(format!(
+                "a clock's times are at most {MAX_CLOCK_MS} ms, which is a week"
+            )))
+        }
         _ => Ok(()),
     }
 }

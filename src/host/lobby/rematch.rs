@@ -118,6 +118,7 @@ fn like(old: &LiveMatch, _: &Job<'_>) -> CreateRequest {
         listed: old.listed,
         ephemeral: old.ephemeral,
         await_nonces: config.await_nonces,
+        shared_controls: config.shared_controls,
         kept_tokens: Some([config.host_token, config.spectator_token]),
         ..CreateRequest::new(rules.clone(), log)
     }

@@ -6,7 +6,7 @@ use super::snapshot::Snapshot;
 use crate::game::Viewer;
 use crate::host::auth::{Caller, Credential};
 use crate::host::error::{Error, Result};
-use crate::proto::{ErrorReason, MatchState};
+use crate::proto::{self, ErrorReason, MatchState};
 use crate::rules::Seat;
 
 /// What a caller is to one match.
@@ -18,6 +18,26 @@ pub(in crate::host) enum Role {
     Absent(Seat),
     Spectator,
     Stranger,
+}
+
+impl Role {
+    pub fn seat(self) -> Option<Seat> {
+        match self {
+            Role::Seat(seat) | Role::Absent(seat) => Some(seat),
+            Role::Host | Role::Spectator | Role::Stranger => None,
+        }
+    }
+}
+
+impl From<Role> for proto::Role {
+    fn from(role: Role) -> proto::Role {
+        match role {
+            Role::Host => proto::Role::Host,
+            Role::Seat(_) | Role::Absent(_) => proto::Role::Player,
+            Role::Spectator => proto::Role::Spectator,
+            Role::Stranger => proto::Role::Stranger,
+        }
+    }
 }
 
 impl LiveMatch {
@@ -87,6 +107,14 @@ impl LiveMatch {
                 caller,
                 "that takes the host's token, or the key that created the match",
             )),
+        }
+    }
+
+    /// Who may start the match, change its clocks, and seat a built-in bot for someone else.
+    pub fn check_controls(&self, snapshot: &Snapshot, caller: Caller) -> Result<()> {
+        match self.role(snapshot, caller)?.seat() {
+            Some(seat) if snapshot.roster.shared_controls && snapshot.is_present(seat) => Ok(()),
+            _ => self.check_host(snapshot, caller),
         }
     }
 

@@ -28,7 +28,7 @@ pub(super) fn draft_set_clock(
     request: &proto::SetClockRequest,
 ) -> Result<()> {
     let snapshot = &*state.snapshot;
-    live.check_host(snapshot, caller)?;
+    live.check_controls(snapshot, caller)?;
     check_request_id(&request.request_id)?;
     let asked =
         Fingerprints::of(&[b"clock", request.request_id.as_bytes()], &[&request.encode_to_vec()]);

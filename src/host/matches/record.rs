@@ -50,6 +50,8 @@ pub(in crate::host) struct MatchConfig {
     /// Its tokens name its account.
     #[prost(bool, tag = "15")]
     pub signed_tokens: bool,
+    #[prost(bool, tag = "16")]
+    pub shared_controls: bool,
 }
 
 /// One or more events that were committed together.

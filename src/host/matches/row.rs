@@ -53,6 +53,7 @@ impl LiveMatch {
             commitment: header.commitment,
             create_time: header.create_time,
             managed: header.managed,
+            shared_controls: config.shared_controls,
             timeout_bot: header.timeout_bot,
             rematch_of: header.rematch_of,
             paused: snapshot.is_paused(),

@@ -11,7 +11,7 @@ use super::draft::Draft;
 use super::live::{LiveMatch, LiveState};
 use super::record::Fingerprints;
 use super::snapshot::Snapshot;
-use crate::game::{LeaveReason, Viewer};
+use crate::game::LeaveReason;
 use crate::host::auth::{Auth, Caller, Credential};
 use crate::host::error::{Error, Result};
 use crate::host::limits::{
@@ -44,7 +44,7 @@ pub(super) fn draft_resign(
         return Err(denied(caller, "that takes a seat's token"));
     };
     match snapshot.state() {
-        _ if !is_present(snapshot, seat) => {}
+        _ if !snapshot.is_present(seat) => {}
         MatchState::Ended => return Err(Error::match_over()),
         MatchState::Waiting => {
             check_change_limit(snapshot, seat, SeatChangeCause::Player)?;
@@ -63,7 +63,7 @@ pub(in crate::host) fn draft_start(
     caller: Caller,
     (fill_with, bot): (&str, &BotLookup),
 ) -> Result<()> {
-    live.check_host(snapshot, caller)?;
+    live.check_controls(snapshot, caller)?;
     if snapshot.awaited.is_empty() {
         return draft.finish();
     }
@@ -124,12 +124,12 @@ pub(in crate::host) fn draft_set_seat(
     if state.history.answered(asked)?.is_some() {
         return Ok(token);
     }
-    let (seat, cause) = subject(live, snapshot, caller, request.seat)?;
+    let (seat, cause) = subject(live, snapshot, caller, (request, bot))?;
     check_secret_request_id(&request.request_id)?;
     if snapshot.game.is_over() {
         return Err(Error::match_over());
     }
-    if !is_present(snapshot, seat) {
+    if !snapshot.is_present(seat) {
         return Err(Error::new(ErrorReason::SeatTaken, format!("seat {seat} has left the match")));
     }
     check_change_limit(snapshot, seat, cause)?;
@@ -204,15 +204,23 @@ fn subject(
     live: &LiveMatch,
     snapshot: &Snapshot,
     caller: Caller,
-    asked: Option<u32>,
+    (request, bot): (&proto::SetSeatRequest, &BotLookup),
 ) -> Result<(Seat, SeatChangeCause)> {
-    match live.role(snapshot, caller)? {
-        Role::Host => Ok((wire::seat_from_proto(&snapshot.game, asked)?, SeatChangeCause::Host)),
-        Role::Seat(own) | Role::Absent(own) if asked.is_none_or(|seat| seat == u32::from(own)) => {
-            Ok((own, SeatChangeCause::Player))
-        }
-        _ => Err(denied(caller, "that takes the seat's own token, or the host's")),
+    let (role, asked) = (live.role(snapshot, caller)?, request.seat);
+    if let Some(own) = role.seat().filter(|&own| asked.is_none_or(|seat| seat == u32::from(own))) {
+        return Ok((own, SeatChangeCause::Player));
     }
+    let refusal = || denied(caller, "that takes the seat's own token, or the host's");
+    live.check_controls(snapshot, caller).map_err(|_| refusal())?;
+    let seat = wire::seat_from_proto(&snapshot.game, asked)?;
+    // One player can neither take another's seat for good, nor learn its cards.
+    let is_stand_in = |player: &proto::Player| {
+        player.kind() == PlayerKind::Bot
+            && !matches!(bot, Ok(Some(_)))
+            && (snapshot.player(seat).holder().is_some() || snapshot.awaited.contains(seat))
+    };
+    let is_shared = !request.remove && request.player.as_ref().is_none_or(is_stand_in);
+    (role == Role::Host || is_shared).then_some((seat, SeatChangeCause::Host)).ok_or_else(refusal)
 }
 
 fn check_may_show_cards(snapshot: &Snapshot, seat: Seat, cause: SeatChangeCause) -> Result<()> {
@@ -240,8 +248,4 @@ fn check_change_limit(snapshot: &Snapshot, seat: Seat, cause: SeatChangeCause) -
         return Err(Error::new(ErrorReason::LimitReached, message));
     }
     Ok(())
-}
-
-fn is_present(snapshot: &Snapshot, seat: Seat) -> bool {
-    snapshot.game.view(Viewer::Spectator).present().contains(seat)
 }

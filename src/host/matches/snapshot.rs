@@ -41,6 +41,7 @@ pub(in crate::host) struct Snapshot {
 pub(in crate::host) struct Roster {
     pub lineup: Lineup,
     pub managed: bool,
+    pub shared_controls: bool,
     pub seed_is_chosen: bool,
     pub timeout_bot: Option<String>,
     /// How often the host has changed a seat.
@@ -79,6 +80,7 @@ impl Snapshot {
         let roster = Roster {
             lineup,
             managed: header.managed,
+            shared_controls: config.shared_controls,
             seed_is_chosen: header.practice.as_ref().is_some_and(|it| it.seed.is_some()),
             timeout_bot: Some(header.timeout_bot.clone()).filter(|name| !name.is_empty()),
             host_changes: 0,
@@ -240,13 +242,20 @@ impl Snapshot {
     /// Starts the clock of each new decision, once all of a record's events have been followed.
     fn close(&mut self, record: &CommitRecord) {
         (self.seq, self.at) = (record.events.last().map_or(self.seq, |event| event.seq), record.at);
-        let now = self.clock_time(record.at);
+        let now = self.clock_time(record.at) + self.reading_time_ms(record);
         for seat in self.deciding().iter() {
             let (id, player) = (self.game.decision_id(seat), &mut self.players[seat.index()]);
             if player.deciding.0 != id {
                 player.deciding = (id, now);
             }
         }
+    }
+
+    /// How long the clocks wait, if this record scores a hole.
+    fn reading_time_ms(&self, record: &CommitRecord) -> i64 {
+        let scores = |event: &proto::Event| matches!(event.kind, Some(Kind::HoleScored(_)));
+        let clock = self.clock.filter(|_| record.events.iter().any(scores));
+        clock.map_or(0, |clock| clock.between_holes_ms.into())
     }
 
     pub fn player(&self, seat: Seat) -> &SeatState {
@@ -260,6 +269,11 @@ impl Snapshot {
             let held = player.absent.as_ref().map(|absent| absent.token);
             Some(token) == if player.is_bot() { held } else { player.secret }
         })
+    }
+
+    /// Whether a seat has not left.
+    pub fn is_present(&self, seat: Seat) -> bool {
+        self.game.view(Viewer::Spectator).present().contains(seat)
     }
 
     /// The seats that anyone may take.

@@ -30,8 +30,8 @@ pub(super) fn view(
     let state = live.state.lock();
     let (snapshot, history) = (&state.snapshot, &state.history);
     // Whoever may join must be able to read the commitment first.
-    let invites =
-        !snapshot.open_seats().is_empty() && live.role(snapshot, caller)? == Role::Stranger;
+    let role = live.role(snapshot, caller)?;
+    let invites = !snapshot.open_seats().is_empty() && role == Role::Stranger;
     let viewer = if invites { Viewer::Spectator } else { live.viewer(snapshot, caller)? };
     let last = history.events(snapshot.seq.saturating_sub(1)).next();
     let rules = Some(wire::rules_to_proto(snapshot.game.rules()));
@@ -43,6 +43,8 @@ pub(super) fn view(
         view: Some(wire::decoded(&encoder.view()).unwrap_or_default()),
         decision: wire::decoded(&encoder.decision(time.now())),
         scorecard: Vec::new(),
+        role: proto::Role::from(role).into(),
+        seat: role.seat().map(u32::from),
     };
     let (outcomes, mut bytes) = (history.outcomes(0).to_vec(), 0);
     let rules = snapshot.game.rules().clone();

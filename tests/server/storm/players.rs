@@ -55,7 +55,7 @@ pub async fn play(balancer: &Balancer, table: usize, mut dice: Dice) -> Told {
             decision_ms: 200,
             bank_ms: 0,
             max_timeouts: Some(3),
-            finish_turn: false,
+            ..Default::default()
         }),
         listed: true,
         ..order(&names)
