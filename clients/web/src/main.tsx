@@ -1,6 +1,9 @@
 // Shows the page that the address names.
 
 import { type JSX, render } from "preact";
+import { ignoreDoubleTaps } from "./app/doubleTaps.js";
+import { acceptDroppedLogs } from "./app/logFile.js";
+import { watchForOutages } from "./app/outage.js";
 import { useRoute } from "./app/route.js";
 import { Lobby } from "./lobby/Lobby.js";
 import { ReplayPage } from "./replay/ReplayPage.js";
@@ -18,4 +21,7 @@ function App(): JSX.Element {
   }
 }
 
+ignoreDoubleTaps();
+acceptDroppedLogs();
+watchForOutages();
 render(<App />, document.getElementById("app") ?? document.body);

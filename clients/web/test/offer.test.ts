@@ -25,7 +25,7 @@ test("what can be clicked is exactly the legal moves, in every game", async () =
     for await (const decision of seat.decisions()) {
       const reached: Move[] = [];
       const clickAll = (armed: boolean) => {
-        const { targets, buttons } = offerOf(decision, armed, {
+        const { targets, buttons } = offerOf(seat.rules, decision, armed, {
           play: (move) => reached.push(move),
           arm: (wanted) => wanted && clickAll(true),
         });

@@ -1,7 +1,7 @@
 // Takes the README's picture: the middle of a seeded match, played by taking every hint.
 
 import { players } from "../../typescript/src/node.js";
-import { openSite, seatLink } from "./browser.js";
+import { button, openSite, seatLink } from "./browser.js";
 
 const site = await openSite();
 try {
@@ -18,6 +18,7 @@ try {
     if (move) await seat.move(decision, move);
   }
   const page = await site.visit(seatLink(tickets));
+  await button(page, "That is me").click();
   await page.locator(".legal").first().waitFor();
   await page.screenshot({ path: "../../docs/table.png", animations: "disabled" });
 } finally {

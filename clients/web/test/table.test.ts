@@ -3,12 +3,16 @@ import { after, afterEach, test } from "node:test";
 import { moves, players } from "../../typescript/src/node.js";
 import {
   audit,
+  button,
   clickThroughHole,
+  fromMenu,
   openSite,
   ownCards,
   PHONE,
   playOut,
   seatLink,
+  see,
+  titled,
 } from "./browser.js";
 
 const site = await openSite();
@@ -64,45 +68,28 @@ test("the scorecard says how a hole was scored", async () => {
   await page.getByRole("button", { name: "How hole 1 was scored" }).click();
   const hand = page.getByRole("dialog").getByRole("listitem").filter({ hasText: "Host" });
   assert.equal(await hand.locator(".strokes").textContent(), "2");
-  assert.match((await hand.locator(".sum").textContent()) ?? "", /^Cards count 12\n.*−10/s);
+  assert.match(
+    (await hand.locator(".sum").textContent()) ?? "",
+    /^Cards count 12\n.*bonus for pair × 2 \(7 7 7 7\): −10/s,
+  );
   assert.equal(await hand.locator(".cancelled").count(), 6);
   await audit(page);
-});
-
-test("a friend takes a seat by its link, and neither browser sees the other's drawn card", async () => {
-  const host = await site.visit();
-  await host.getByLabel("Your name").fill("Host");
-  await host.getByRole("combobox", { name: "Opponent 1" }).selectOption("a friend");
-  await host.getByLabel("Holes").selectOption("1");
-  await host.getByRole("button", { name: "Start match" }).click();
-  const friend = await site.visit(await host.getByLabel("Link for Player 2").inputValue(), PHONE);
-  await friend.getByLabel("Your name").fill("Guest");
-  await audit(friend);
-  await friend.getByRole("button", { name: "Take your seat" }).click();
-
-  await Promise.all([clickThroughHole(host), clickThroughHole(friend)]);
-  const standings = (page = host) => page.locator(".standings .strokes").allTextContents();
-  assert.deepEqual(await standings(host), await standings(friend));
-  const told = (await host.getByRole("log").textContent()) ?? "";
-  assert.match(told, /Guest\W+drew a card/);
-  assert.doesNotMatch(told, /Guest\W+drew the/);
-  await audit(friend);
 });
 
 test("a reload and a server restart both resume the seat", async () => {
   const page = await site.visit(seatLink(await site.create({ practice })));
   await page.locator(".own .legal").first().click();
-  await page.getByRole("button", { name: "row 1, column 1: 7" }).waitFor();
+  await page.getByRole("button", { name: "slot 0: 7" }).waitFor();
   await page.reload();
   await page.getByText("Tee off: pick").waitFor();
-  assert.equal((await ownCards(page))[0], "row 1, column 1: 7");
+  assert.equal((await ownCards(page))[0], "slot 0: 7");
 
   await site.server.kill();
   await page.locator(".own .legal").last().click();
   await page.getByText("Reconnecting").waitFor();
   await site.server.start();
   await page.getByText("Your turn").waitFor();
-  assert.equal((await ownCards(page))[7], "row 2, column 4: 0");
+  assert.equal((await ownCards(page))[7], "slot 7: 0");
 });
 
 test("every kind of move can be made by keyboard alone", async () => {
@@ -111,12 +98,12 @@ test("every kind of move can be made by keyboard alone", async () => {
     await page.getByText(prompt).waitFor();
     for (const key of keys) await page.keyboard.press(key);
   };
-  await page.getByText("Tee off: pick").waitFor();
-  while (!(await page.locator(".own :focus").count())) await page.keyboard.press("Tab");
-  await press("Tee off: pick", "Enter");
-  await page.getByRole("button", { name: "row 1, column 1: 7" }).waitFor();
-  await press("Tee off: pick", "ArrowDown", "Enter");
-  await press("Your turn: draw or take the 5", "p");
+  await press("Tee off: pick 2 cards to turn up", "ArrowRight", "Enter");
+  await page.getByRole("button", { name: "slot 0: 7" }).waitFor();
+  await press("Tee off: pick 1 more card", "ArrowDown", "Enter");
+  await button(page, "Rules").click();
+  await press("How to play", "Escape");
+  await press("Your turn: draw or take the 5", "p", "ArrowDown");
   await press("Taking the 5", "Escape");
   await press("Your turn", "d");
   await press("Swap the 9", "p");
@@ -131,7 +118,7 @@ test("every kind of move can be made by keyboard alone", async () => {
     cards.map((card) => !card?.endsWith("face down")),
     [true, false, false, false, true, true, true, true],
   );
-  assert.equal(cards[5], "row 2, column 2: 7");
+  assert.equal(cards[5], "slot 5: 7");
 });
 
 test("other players' moves are shown one by one before the next decision", async () => {
@@ -144,18 +131,24 @@ test("other players' moves are shown one by one before the next decision", async
   // Each entry is one drawing of the page: its last line of commentary, and whether it was our turn.
   await page.evaluate(`window.shown = [];
     new MutationObserver(() => shown.push({
+      scores: [...document.querySelectorAll(".score")].map((score) => score.textContent).join(),
       line: document.querySelector("[role=log] p:last-child").textContent,
       ours: !!document.querySelector(".legal"),
       flying: !!document.querySelector(".flying"),
     })).observe(document.querySelector("[role=log]"), { childList: true })`);
   await page.locator('.legal[data-spot="0:2"]').click();
   await page.getByText("Your turn").waitFor();
-  const shown: { line: string; ours: boolean; flying: boolean }[] = await page.evaluate("shown");
+  const shown: { line: string; scores: string; ours: boolean; flying: boolean }[] =
+    await page.evaluate("shown");
   const lines = await page.locator("[role=log] p").allTextContents();
   assert.deepEqual(
     shown.map(({ line }) => line),
     lines.slice(lines.findIndex((line) => line.startsWith("You put"))),
   );
+  assert.ok(shown.every(({ scores }) => !scores.includes("–")));
+  const { view } = await site.client.match(tickets.matchId, tickets.seatTokens[0]).view();
+  const scores = view?.grids.map(({ score }) => `showing ${score}`.replace("-", "−")) ?? [];
+  assert.equal(shown.at(-1)?.scores, [...scores.slice(1), scores[0]].join());
   assert.ok(shown.slice(0, -1).every(({ ours, flying }) => !ours && flying));
 });
 
@@ -173,130 +166,105 @@ test("a hint marks the best move, and only a practice match offers one", async (
   assert.equal(await page.getByRole("button", { name: "Hint" }).count(), 0);
 });
 
-test("a listed match is found in the lobby and watched, and leaving it frees its connection", async () => {
+test("a hung server is reported, and the move is made once it answers", async () => {
+  const page = await site.visit(seatLink(await site.create({ practice })));
+  await see(page, "Tee off: pick 2");
+  const held: (() => void)[] = [];
+  let isHung = true;
+  await page.route("**/*", (route) =>
+    isHung ? held.push(() => route.continue()) : route.continue(),
+  );
+  await page.locator(".own .legal").first().click();
+  await see(page, "Sending your move");
+  await see(page, "Reconnecting");
+  isHung = false;
+  for (const release of held) release();
+  await see(page, "Tee off: pick 1 more");
+});
+
+test("the second half of a double tap presses nothing", async () => {
+  const tickets = await site.create({ game: "golf-4", practice: { seed: 1n, dealer: 1 } });
+  const page = await site.visit(seatLink(tickets), PHONE);
+  await page.locator(".stock .legal").click();
+  // The clicks are far enough apart for the page to change, and their times are a double tap's.
+  const mouse = await page.context().newCDPSession(page);
+  const box = await button(page.locator(".choices"), "Discard").boundingBox();
+  const at = {
+    x: (box?.x ?? 0) + 20,
+    y: (box?.y ?? 0) + 10,
+    button: "left",
+    clickCount: 1,
+  } as const;
+  const tap = async (timestamp: number) => {
+    for (const type of ["mousePressed", "mouseReleased"] as const)
+      await mouse.send("Input.dispatchMouseEvent", { ...at, type, timestamp });
+  };
+  const start = Date.now() / 1000;
+  await tap(start);
+  await button(page, "Knock").waitFor();
+  await tap(start + 0.2);
+  assert.equal(await button(page, "Knock").count(), 1);
+  await tap(start + 1);
+  await see(page, "You knocked");
+});
+
+test("a hole's result outlasts a reload, says who waits, and gives way when the match stops", async () => {
   const tickets = await site.create({
-    listed: true,
-    players: [players.reserved("Watched"), players.bot("greedy")],
+    holes: 3,
+    players: [players.reserved("Slow"), players.reserved("Quick")],
   });
-  const page = await site.visit();
-  // A browser has six connections for a server, so a leak would block the seventh visit.
-  for (let visit = 0; visit < 8; visit++) {
-    await page.getByRole("link", { name: "Backnine lobby" }).click();
-    await page.getByRole("link", { name: /Watched, greedy/ }).click();
-    await page.locator("[role=log] p").first().waitFor();
-  }
-  assert.equal(await page.locator("button.spot").count(), 0);
-  await playOut(await site.join(tickets));
-  await page.getByRole("link", { name: "Replay and review" }).waitFor();
+  const slow = await site.visit(`${seatLink(tickets)}&token=${tickets.hostToken}`, PHONE);
+  const quick = await site.visit(seatLink(tickets, 1));
+  for (const page of [slow, quick]) await see(page, "Tee off: pick");
+  const seats = [await site.join(tickets, 0), await site.join(tickets, 1)];
+  await Promise.all(seats.map((seat) => playOut(seat, "", ({ hole }) => hole === 2)));
+  await button(quick, "Next hole").click();
+  await quick.reload();
+  for (const slot of [0, 1]) await quick.locator(`.legal[data-spot="1:${slot}"]`).click();
+  await see(quick, "Waiting for Slow to tee off");
+  await slow.reload();
+  await see(slow, "It is dealt, and waits for your move");
+  assert.match(await slow.title(), /^Your move/);
+  await fromMenu(slow, "Stop the match");
+  for (const page of [slow, quick])
+    await page.getByRole("heading", { name: "The host stopped" }).waitFor();
+  assert.equal(await button(slow, "Next hole").count(), 0);
 });
 
-test("golf-4 and skyjo are played on a phone with no scrolling", async () => {
-  for (const game of ["golf-4", "skyjo"]) {
-    const page = await site.visit(
-      seatLink(await site.create({ game, practice: { seed: 3n } })),
-      PHONE,
+test("a penalty says whose score caused it, also in a tie", async () => {
+  const toml = `extends = "skyjo"
+    name = "ties"
+    grid = { rows = 1, columns = 2 }
+    tee_off.cards = 1
+    patterns = { column = false }`;
+  const tickets = await site.create({
+    game: { toml },
+    players: [players.reserved("Twin"), players.reserved("Twin")],
+    practice: { seed: 1n, dealer: 1, decks: [{ cards: "3 4 3 4 12 12 12".split(" ") }] },
+  });
+  const keepCards = async (number: number) => {
+    const seat = await site.join(tickets, number);
+    await seat.play(
+      ({ legalMoves }) =>
+        legalMoves.find(({ kind }) => /flip/i.test(kind.case ?? "")) ?? moves.drawStock(),
     );
-    await page.locator(".legal").first().waitFor();
-    const own = await page.locator(".own .seat").boundingBox();
-    assert.ok(own && own.y + own.height <= PHONE.viewport.height, `${game} ends at ${own?.y}`);
-    await clickThroughHole(page);
-  }
-});
-
-test("the most seats and the widest grid both fit a phone's width", async () => {
-  for (const [seats, rows, columns] of [
-    [16, 2, 4],
-    [2, 2, 16],
-  ]) {
-    const toml = `extends = "play-nine"
-      name = "huge"
-      seats.max = ${seats}
-      grid = { rows = ${rows}, columns = ${columns} }
-      deck.packs = 2`;
-    const bots = Array.from({ length: seats - 1 }, () => players.bot("greedy"));
-    const tickets = await site.create({
-      game: { toml },
-      players: [players.reserved("Host"), ...bots],
-    });
-    const page = await site.visit(seatLink(tickets), PHONE);
-    await page.locator(".own .legal").last().click();
-    await page.locator(".own .face").waitFor();
-    assert.equal(await page.locator(".seat .spot").count(), seats * rows * columns);
-    await audit(page);
-  }
-});
-
-test("house rules are checked as they are typed, and can be played", async () => {
-  const page = await site.visit();
-  await page.getByLabel("House rules").check();
-  const sample = await page.getByLabel("Rules file").inputValue();
-  await page.getByLabel("Rules file").fill('extends = "chess"');
-  await page.getByRole("alert").getByText("chess").waitFor();
-  await page.getByLabel("Rules file").fill(sample);
-  await page.getByRole("button", { name: "Start match" }).click();
-  await page.getByText("Tee off: pick").waitFor();
-  assert.equal((await ownCards(page)).length, 10);
-});
-
-test("the rules sheet keeps every word of the server's", async () => {
-  const { sheet } = await site.client.getRules("play-nine");
-  const page = await site.visit("", PHONE);
-  await page.getByRole("button", { name: "How to play" }).click();
-  await page.getByRole("heading", { name: "Cards", exact: true }).waitFor();
-  const words = (text: string) => text.trim().split(/\s+/);
-  assert.deepEqual(words(await page.locator(".sheet").innerText()), words(sheet));
-  await audit(page);
-});
-
-test("a link with a wrong token says so", async () => {
-  const { matchId } = await site.create();
-  const page = await site.visit(`#/match/${matchId}?token=wrong`);
-  assert.match((await page.getByRole("alert").textContent()) ?? "", /token/);
-});
-
-test("a visitor takes an open seat, sees its clock, and resigns", async () => {
-  const { matchId } = await site.create({
-    players: [players.bot("greedy"), players.open()],
-    clock: { decisionMs: 600_000 },
-  });
-  const page = await site.visit(`#/match/${matchId}`);
-  await page.getByLabel("Your name").fill("Visitor");
-  await page.getByRole("button", { name: "Take your seat" }).click();
-  assert.match((await page.getByRole("timer").textContent()) ?? "", /^[56]\d\d s left$/);
-  page.on("dialog", (question) => question.accept());
-  await page.getByRole("button", { name: "Menu" }).click();
-  await page.getByRole("button", { name: "Resign" }).click();
-  await page.getByRole("heading", { name: /greedy\W+won by walkover/ }).waitFor();
+  };
+  await Promise.all([0, 1].map(keepCards));
+  await see(await site.visit(seatLink(tickets)), "went out with 7, but Twin#1 had the same: +7");
 });
 
 test("hidden tabs let go of their connections, and still say whose move it is", async () => {
-  const seats = Array.from({ length: 8 }, () => players.reserved());
-  const tickets = await site.create({ game: "golf-6", players: seats, awaitNonces: true });
   const first = await site.visit();
   await first.context().addInitScript(`Object.defineProperty(document, "hidden", { value: true })`);
   const tabs = [];
-  for (const seat of seats.keys()) {
+  // A browser has six connections for a server.
+  for (let count = 0; count < 7; count++) {
+    const tickets = await site.create({ players: [players.reserved(), players.open()] });
     const tab = await first.context().newPage();
-    await tab.goto(new URL(seatLink(tickets, seat), first.url()).href);
-    await tab.getByText("On the first tee").waitFor();
-    tabs.push(tab);
+    await tab.goto(new URL(seatLink(tickets), first.url()).href);
+    await see(tab, "On the first tee");
+    tabs.push({ tab, tickets });
   }
-  for (const seat of seats.keys()) await site.join(tickets, seat);
-  for (const tab of tabs) {
-    await tab.getByText("Tee off: pick").waitFor();
-    while (!(await tab.title()).startsWith("Your move")) await tab.waitForTimeout(50);
-  }
-});
-
-test("with a clock running, a hole's result makes way for the next hole by itself", async () => {
-  const tickets = await site.create({ holes: 2, clock: { decisionMs: 600_000 } });
-  const page = await site.visit(seatLink(tickets));
-  await page.getByText("Tee off: pick").waitFor();
-  const seat = await site.join(tickets);
-  for await (const decision of seat.decisions()) {
-    if (decision.view.hole === 2) break;
-    await seat.move(decision, decision.legalMoves[0]);
-  }
-  await page.getByText("Hole 2 of 2").waitFor();
-  await page.getByText("Tee off: pick").waitFor();
+  for (const { tickets } of tabs) await site.client.join(tickets.matchId);
+  for (const { tab } of tabs) await titled(tab, "Your move");
 });

@@ -1,7 +1,8 @@
 // A modal dialog. The browser traps focus in it, and gives focus back when it closes.
 
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { OutageToast } from "./Page.js";
 
 interface Props {
   title: string;
@@ -27,6 +28,34 @@ export function Dialog({ title, onClose, children }: Props): JSX.Element {
       <button type="button" class="close" aria-label="Close" onClick={onClose}>
         ×
       </button>
+      <OutageToast />
     </dialog>
+  );
+}
+
+interface ButtonProps {
+  label: string;
+  title: string;
+  class?: string;
+  disabled?: boolean;
+  /** It is called only while the dialog is open. */
+  children: (close: () => void) => ComponentChildren;
+}
+
+/** A button that opens a dialog. */
+export function DialogButton({ label, title, children, ...button }: ButtonProps): JSX.Element {
+  const [open, setOpen] = useState(false);
+  const close = (): void => setOpen(false);
+  return (
+    <>
+      <button type="button" class="link" {...button} onClick={() => setOpen(true)}>
+        {label}
+      </button>
+      {open && (
+        <Dialog title={title} onClose={close}>
+          {children(close)}
+        </Dialog>
+      )}
+    </>
   );
 }

@@ -1,8 +1,9 @@
 // The frame around every page: the header, the window's title, and word of a lost connection.
 
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { useReconnecting } from "./server.js";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useOutage } from "./outage.js";
+import { Problem } from "./Problem.js";
 
 interface Props {
   title: string;
@@ -11,27 +12,34 @@ interface Props {
   subtitle?: string;
   actions?: ComponentChildren;
   class?: string;
-  /** Keys work only while focus is in the page's main part, and never in a field or a dialog. */
+  /** Says whether it used the key. Keys work wherever focus is, but in a dialog or typed text. */
   onKey?: (key: string) => boolean;
   children?: ComponentChildren;
 }
 
 export function Page(props: Props): JSX.Element {
   const { title, alert, subtitle, onKey } = props;
-  const reconnecting = useReconnecting();
   const main = useRef<HTMLElement>(null);
-  useEffect(() => {
+  // A hidden tab draws no frames, which an ordinary effect would wait for.
+  useLayoutEffect(() => {
     document.title = [alert, title, "Backnine"].filter(Boolean).join(" · ");
   }, [alert, title]);
   // When what had focus leaves the page, a keyboard should not have to start from the top.
   useLayoutEffect(() => {
     if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });
   });
-  const press = (event: KeyboardEvent): void => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-    if ((event.target as Element).closest("input, select, textarea, dialog")) return;
-    if (onKey?.(event.key)) event.preventDefault();
-  };
+  useLayoutEffect(() => {
+    const press = (event: KeyboardEvent): void => {
+      if (event.metaKey || event.defaultPrevented) return;
+      // Many keyboards type brackets with Alt, or with AltGr, which counts as Ctrl and Alt.
+      if ((event.ctrlKey || event.altKey) && !"[]".includes(event.key)) return;
+      if (event.repeat && !event.key.startsWith("Arrow")) return;
+      if ((event.target as Element).closest('input:not([type="range"]), textarea, dialog')) return;
+      if (onKey?.(event.key)) event.preventDefault();
+    };
+    addEventListener("keydown", press);
+    return () => removeEventListener("keydown", press);
+  });
   return (
     <>
       <header class="top">
@@ -43,22 +51,17 @@ export function Page(props: Props): JSX.Element {
           {title} {subtitle && <small>{subtitle}</small>}
         </h1>
         <div class="actions">{props.actions}</div>
-        <div role="status">{reconnecting && <p class="toast">Reconnecting to the server…</p>}</div>
+        <OutageToast />
       </header>
-      <main ref={main} class={props.class} tabIndex={-1} onKeyDown={press}>
+      <main ref={main} class={props.class} tabIndex={-1}>
         {props.children}
       </main>
     </>
   );
 }
 
-export function Problem({ error }: { error: unknown }): JSX.Element | null {
-  if (!error) return null;
-  return (
-    <p class="problem" role="alert">
-      {error instanceof Error ? error.message : String(error)}
-    </p>
-  );
+export function OutageToast(): JSX.Element {
+  return <div role="status">{useOutage() && <p class="toast">Reconnecting to the server…</p>}</div>;
 }
 
 /** A page that is still loading, or that could not be opened. */

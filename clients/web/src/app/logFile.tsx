@@ -1,55 +1,42 @@
-// Opening a log file, by picking it or by dropping it on the page.
+// Opening a log file, by picking it or by dropping it on any page.
 
 import type { JSX } from "preact";
-import { useEffect } from "preact/hooks";
-import { useAction } from "./calls.js";
-import { Problem } from "./Page.js";
-import { go, type ReplayRoute } from "./route.js";
+import { go, type ReplayRoute, reopen } from "./route.js";
 
-/** A request holds at most 16 MiB, and has a few more fields than the file. */
-const MAX_BYTES = 16 * 1024 * 1024 - 4096;
+/** By a number that no earlier load of the page has used, since its addresses are still in Back. */
+const opened = new Map<number, File>();
 
-export interface LogFile {
-  name: string;
-  bytes: Uint8Array<ArrayBuffer>;
+/** A reload loses it. */
+export function openedLog({ file }: ReplayRoute): File | undefined {
+  return opened.get(file ?? 0);
 }
 
-let opened: LogFile | undefined;
-
-/** The file last opened. A reload loses it. */
-export function openedLog(): LogFile | undefined {
-  return opened;
+function keep(file: File): number {
+  const number = Date.now();
+  opened.set(number, file);
+  return number;
 }
 
-export function LogPicker({ route }: { route: ReplayRoute }): JSX.Element {
-  const action = useAction();
-  const open = (file: File | undefined): void =>
-    action.run(async () => {
-      if (!file) return;
-      if (file.size > MAX_BYTES) throw new Error(`${file.name} is over 16 MiB; gzip it first.`);
-      opened = { name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) };
-      go(route);
-    });
-  useEffect(() => {
-    const drag = (event: DragEvent): void => {
-      if (!event.dataTransfer?.types.includes("Files")) return;
-      event.preventDefault();
-      if (event.type === "drop") open(event.dataTransfer.files[0]);
-    };
-    addEventListener("dragover", drag);
-    addEventListener("drop", drag);
-    return () => {
-      removeEventListener("dragover", drag);
-      removeEventListener("drop", drag);
-    };
-  });
+export function acceptDroppedLogs(): void {
+  const drag = (event: DragEvent): void => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    const [file] = event.dataTransfer.files;
+    if (event.type === "drop" && file) go({ page: "replay", file: keep(file) });
+  };
+  addEventListener("dragover", drag);
+  addEventListener("drop", drag);
+}
+
+/** `resumes` is a replay whose file was lost. */
+export function LogPicker({ resumes }: { resumes?: ReplayRoute }): JSX.Element {
+  const open = (file: File | undefined): void => {
+    if (file) (resumes ? reopen : go)({ ...resumes, page: "replay", file: keep(file) });
+  };
   return (
-    <>
-      <label class="drop">
-        Drop a log file here, or choose one
-        <input type="file" onChange={(event) => open(event.currentTarget.files?.[0])} />
-      </label>
-      <Problem error={action.error} />
-    </>
+    <label class="drop">
+      Drop a log file here, or choose one
+      <input type="file" onChange={(event) => open(event.currentTarget.files?.[0])} />
+    </label>
   );
 }

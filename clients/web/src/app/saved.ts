@@ -3,18 +3,27 @@
 const PREFIX = "backnine.";
 const MAX_MATCHES = 200;
 
-type Preference = "name" | "key" | "pace" | "game";
+type Preference = "name" | "key" | "pace" | "game" | "rules";
 
-export interface SavedMatch {
+/** A browser keeps at most one token of each kind for a match. */
+export interface Tokens {
+  seatToken?: string;
+  hostToken?: string;
+  spectatorToken?: string;
+}
+
+export interface SavedMatch extends Tokens {
   matchId: string;
   title: string;
   time: number;
-  /** The seat that this browser last played. */
+  /** The last hole whose result was dismissed. */
+  holeSeen?: number;
+}
+
+/** How the first release kept a seat's token: among those of the friends whom it had invited. */
+interface FirstFormat {
   seat?: number;
-  /** By seat. A match's creator has its friends' too, to invite them with. */
-  seatTokens: Record<number, string>;
-  hostToken?: string;
-  spectatorToken?: string;
+  seatTokens?: Record<number, string>;
 }
 
 // Stands in until the page closes where storage is blocked or full.
@@ -28,14 +37,12 @@ function read(name: string): string | undefined {
   }
 }
 
-function write(name: string, value: string): boolean {
+function write(name: string, value: string): void {
   try {
     localStorage.setItem(PREFIX + name, value);
     unsaved.delete(name);
-    return true;
   } catch {
     unsaved.set(name, value);
-    return false;
   }
 }
 
@@ -50,8 +57,10 @@ export function prefer(name: Preference, value: string): void {
 /** Newest first. */
 export function savedMatches(): SavedMatch[] {
   try {
-    const list: SavedMatch[] = JSON.parse(read("matches") ?? "[]");
-    return list.filter((saved) => typeof saved?.matchId === "string" && saved.seatTokens);
+    const list: (SavedMatch & FirstFormat)[] = JSON.parse(read("matches") ?? "[]");
+    return list
+      .filter((saved) => typeof saved?.matchId === "string")
+      .map(({ seat = -1, seatTokens, ...saved }) => ({ seatToken: seatTokens?.[seat], ...saved }));
   } catch {
     return [];
   }
@@ -61,20 +70,23 @@ export function savedMatch(matchId: string): SavedMatch | undefined {
   return savedMatches().find((saved) => saved.matchId === matchId);
 }
 
-/** Adds to what is known of a match, and says whether that will outlive the page. */
-export function saveMatch(matchId: string, more: Partial<SavedMatch>): boolean {
-  const old = savedMatch(matchId);
-  const seatTokens = { ...old?.seatTokens, ...more.seatTokens };
-  const saved = { title: "Match", time: Date.now(), ...old, ...more, matchId, seatTokens };
+/** Changes what is known of a match. */
+export function saveMatch(matchId: string, changes: Partial<SavedMatch>): void {
+  const saved = { title: "Match", time: Date.now(), ...savedMatch(matchId), ...changes, matchId };
   const others = savedMatches().filter((other) => other.matchId !== matchId);
-  return write("matches", JSON.stringify([saved, ...others].slice(0, MAX_MATCHES)));
+  write("matches", JSON.stringify([saved, ...others].slice(0, MAX_MATCHES)));
+}
+
+/** False if what was saved of matches will be lost with the page. */
+export function savesMatches(): boolean {
+  return !unsaved.has("matches");
 }
 
 export function forgetMatch(matchId: string): void {
   write("matches", JSON.stringify(savedMatches().filter((saved) => saved.matchId !== matchId)));
 }
 
-/** The least powerful token that this browser has for a match. */
-export function weakestToken(saved: SavedMatch | undefined): string | undefined {
-  return saved?.spectatorToken ?? saved?.seatTokens[saved.seat ?? 0];
+/** The one to look at a match with comes first. */
+export function listTokens({ seatToken, hostToken, spectatorToken }: Tokens = {}): string[] {
+  return [seatToken, hostToken, spectatorToken].filter((token): token is string => !!token);
 }

@@ -1,7 +1,8 @@
 // Choosing who sits where, for a new match or a fork, and going to its table.
 
-import { type Player, players, type Tickets } from "backnine";
+import { type Player, players, type Rules, type Tickets } from "backnine";
 import type { JSX } from "preact";
+import { titleOf } from "../board/words.js";
 import { useLoad } from "./calls.js";
 import { go } from "./route.js";
 import { saveMatch } from "./saved.js";
@@ -9,6 +10,9 @@ import { client } from "./server.js";
 
 /** A bot's name, or this, which no bot can be called. */
 export const FRIEND = "a friend";
+
+/** The bot that plays where nobody has chosen one. */
+export const USUAL_BOT = "greedy";
 
 const BUILT_IN: Record<string, string> = {
   random: "beginner",
@@ -33,10 +37,15 @@ export function useOpponents(game: string): Opponent[] {
     return names;
   }, game);
   return [
-    { name: FRIEND, label: "A friend, by link" },
+    { name: FRIEND, label: "A friend, by invitation" },
     ...Object.entries(BUILT_IN).map(([name, level]) => ({ name, label: `${name} (${level} bot)` })),
     ...remote.map((name) => ({ name, label: `${name} (remote bot)` })),
   ];
+}
+
+/** A built-in bot with a setting, such as "search:50". */
+export function isTunedBot(name: string): boolean {
+  return Object.hasOwn(BUILT_IN, /^(\w+):\d+$/.exec(name)?.[1] ?? "");
 }
 
 interface Props {
@@ -62,12 +71,13 @@ export function OpponentField({ label, opponents, value, onChange }: Props): JSX
 }
 
 export function playerOf(opponent: string): Player {
-  return opponent === FRIEND ? players.reserved() : players.bot(opponent);
+  return opponent === FRIEND ? players.open() : players.bot(opponent);
 }
 
-export function sitDown(tickets: Tickets, seat: number, title: string): void {
-  const { matchId, hostToken, spectatorToken } = tickets;
-  const seatTokens = Object.fromEntries([...tickets.seatTokens.entries()].filter(([, t]) => t));
-  saveMatch(matchId, { title, seat, seatTokens, hostToken, spectatorToken });
-  go({ page: "match", matchId, seat, token: seatTokens[seat] });
+/** Keeps a new match's tokens, and goes to its table unless the visitor has moved on. */
+export function sitDown(tickets: Tickets, seat: number, rules: Rules, signal: AbortSignal): void {
+  const { matchId, hostToken, spectatorToken, seatTokens } = tickets;
+  const title = titleOf(rules);
+  saveMatch(matchId, { title, seatToken: seatTokens[seat], hostToken, spectatorToken });
+  if (!signal.aborted) go({ page: "match", matchId });
 }

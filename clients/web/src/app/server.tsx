@@ -2,49 +2,31 @@
 
 import { type Client, connect, hasReason } from "backnine";
 import { type JSX, render } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Dialog } from "./Dialog.js";
+import { noteRetry } from "./outage.js";
 import { prefer, preference } from "./saved.js";
 
-/** Longer than the client's longest pause between tries. */
-const QUIET_MS = 2500;
-const retries = new EventTarget();
-
-export function client(key = preference("key")): Client {
+/** It sends the API key only if given it, so a key that was revoked spoils nothing else. */
+export function client(key?: string): Client {
   return connect({
     server: new URL(".", location.href).href,
     key,
     retryForMs: Number.POSITIVE_INFINITY,
-    onRetry: () => retries.dispatchEvent(new Event("retry")),
+    onRetry: noteRetry,
   });
-}
-
-/** Whether some call is waiting to try again. */
-export function useReconnecting(): boolean {
-  const [reconnecting, setReconnecting] = useState(false);
-  useEffect(() => {
-    let timer: number | undefined;
-    const show = (): void => {
-      setReconnecting(true);
-      clearTimeout(timer);
-      timer = setTimeout(() => setReconnecting(false), QUIET_MS);
-    };
-    retries.addEventListener("retry", show);
-    return () => retries.removeEventListener("retry", show);
-  }, []);
-  return reconnecting;
 }
 
 /** Does something that may need an API key, and asks for one until the server takes it. */
 export async function withKey<T>(action: (client: Client) => Promise<T>): Promise<T> {
   for (;;) {
     try {
-      return await action(client());
+      return await action(client(preference("key")));
     } catch (error) {
       if (!hasReason(error, "BAD_CREDENTIALS")) throw error;
       const key = await askForKey(preference("key") !== "");
       prefer("key", key);
-      if (!key) throw error;
+      if (!key) throw new Error("This server needs an API key for that. Ask whoever runs it.");
     }
   }
 }

@@ -6,8 +6,12 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { animate, touchedBy } from "./motion.js";
 import { PlayingCard, tellCard } from "./PlayingCard.js";
 import { SeatGrid } from "./SeatGrid.js";
+import { Seats } from "./Seats.js";
 import { type Marks, Spot } from "./Spot.js";
 import type { Cast } from "./words.js";
+
+/** With more seats than this, the others get more room than the player's own. */
+const ROOMY_SEATS = 4;
 
 interface Props extends Omit<Marks, "touched"> {
   rules: Rules;
@@ -15,7 +19,7 @@ interface Props extends Omit<Marks, "touched"> {
   cast: Cast;
   /** The event that led to this view. */
   event?: SeenEvent;
-  /** Goes between the piles and the near seats. */
+  /** Goes between the piles and the player's own seat. */
   children?: ComponentChildren;
 }
 
@@ -27,37 +31,31 @@ export function Board({ rules, view, cast, event, targets, hinted, children }: P
       animate(board.current, event, before.current, view);
     }
     before.current = view;
-    // A keyboard can scroll only what it can focus.
-    for (const seats of board.current?.querySelectorAll<HTMLElement>(".far, .even") ?? []) {
-      if (seats.scrollWidth > seats.clientWidth) seats.tabIndex = 0;
-      else seats.removeAttribute("tabindex");
-    }
   });
 
-  const seats = cast.names.map((_, index) => (index + (cast.me ?? 0)) % cast.names.length);
-  const near = cast.me === undefined ? Math.floor(seats.length / 2) : 1;
-  const row = (side: string, list: number[]): JSX.Element => (
-    <div class={`seats ${side}`} style={{ "--count": list.length }}>
-      {list.map((seat) => (
-        <SeatGrid
-          key={seat}
-          {...{ rules, view, cast, seat, hinted }}
-          targets={seat === cast.me ? targets : undefined}
-          touched={event && touchedBy(event)}
-        />
-      ))}
-    </div>
+  const { me } = cast;
+  const seats = cast.names.map((_, index) => (index + (me ?? 0)) % cast.names.length);
+  const grid = (seat: number): JSX.Element => (
+    <SeatGrid
+      key={seat}
+      {...{ rules, view, cast, seat, hinted }}
+      targets={seat === me ? targets : undefined}
+      touched={event && touchedBy(event)}
+    />
   );
+  const kind = me === undefined ? "watched" : seats.length > ROOMY_SEATS ? "crowded" : "";
   return (
-    <div
-      ref={board}
-      class="board"
-      style={{ "--columns": cast.columns, "--rows": rules.grid?.rows ?? 1 }}
-    >
-      {row(cast.me === undefined ? "even" : "far", seats.slice(near))}
+    <div ref={board} class={`board ${kind}`} style={{ "--columns": rules.grid?.columns }}>
+      <Seats rules={rules} side="far">
+        {seats.filter((seat) => seat !== me).map(grid)}
+      </Seats>
       <Piles {...{ rules, view, targets, hinted }} />
       {children}
-      {row(cast.me === undefined ? "even" : "own", seats.slice(0, near).reverse())}
+      {me !== undefined && (
+        <Seats rules={rules} side="own">
+          {[grid(me)]}
+        </Seats>
+      )}
     </div>
   );
 }
@@ -72,7 +70,7 @@ function Piles({ rules, view, ...marks }: Marks & { rules: Rules; view: View }):
         <Spot {...marks} name="stock" label={`Stock: ${view.stockSize} cards`}>
           {view.stockSize > 0 && <PlayingCard rules={rules} />}
         </Spot>
-        <span aria-hidden="true">Stock · {view.stockSize}</span>
+        <span aria-hidden="true">Stock {view.stockSize}</span>
       </div>
       <div>
         <Spot name="held" label={`Drawn card: ${holding ? held : "none"}`}>

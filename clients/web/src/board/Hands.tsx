@@ -2,10 +2,11 @@
 
 import type { HoleScored, Rules } from "backnine";
 import type { SeatScore } from "backnine/proto/event";
+import type { Combination } from "backnine/proto/rules";
 import type { JSX } from "preact";
 import { faceOf, PlayingCard } from "./PlayingCard.js";
-import { SeatName } from "./SeatGrid.js";
-import { type Cast, figure, place, signed } from "./words.js";
+import { SeatName } from "./SeatName.js";
+import { type Cast, figure, isolated, listed, signed } from "./words.js";
 
 interface Props {
   rules: Rules;
@@ -19,7 +20,7 @@ export function Hands({ rules, cast, hole }: Props): JSX.Element {
     <>
       {hole.capped && <p class="soft">The hole ran out of turns, and was scored as it lay.</p>}
       {hole.playoff && <p class="soft">A playoff hole does not count toward the totals.</p>}
-      <ul class="hands" style={{ "--columns": cast.columns }}>
+      <ul class="hands" style={{ "--columns": rules.grid?.columns }}>
         {ranked.map((score) => (
           <li key={score.seat}>
             <h3>
@@ -27,8 +28,8 @@ export function Hands({ rules, cast, hole }: Props): JSX.Element {
               {hole.wentOut === score.seat && <span class="tag out">out</span>}
               <span class="strokes">{figure(score.strokes)}</span>
             </h3>
-            <Hand rules={rules} columns={cast.columns} score={score} />
-            <p class="sum">{arithmetic(score)}</p>
+            <Hand rules={rules} score={score} />
+            <p class="sum">{[...arithmetic(score), ...penalty(score, hole, cast)].join("\n")}</p>
           </li>
         ))}
       </ul>
@@ -36,7 +37,7 @@ export function Hands({ rules, cast, hole }: Props): JSX.Element {
   );
 }
 
-function Hand(props: { rules: Rules; columns: number; score: SeatScore }): JSX.Element {
+function Hand(props: { rules: Rules; score: SeatScore }): JSX.Element {
   const { cards = [], counts = [], combinations = [] } = props.score.hand ?? {};
   const slotsOf = (key: "slots" | "cancelled"): number[] => combinations.flatMap((c) => c[key]);
   return (
@@ -50,7 +51,7 @@ function Hand(props: { rules: Rules; columns: number; score: SeatScore }): JSX.E
             key={slot}
             class={`spot${matched}${slotsOf("cancelled").includes(slot) ? " cancelled" : ""}`}
             role="img"
-            aria-label={`${place(slot, props.columns)}: ${says}`}
+            aria-label={`slot ${slot}: ${says}`}
           >
             {!gone && <PlayingCard rules={props.rules} card={faceOf(props.rules, name)} />}
           </span>
@@ -60,18 +61,30 @@ function Hand(props: { rules: Rules; columns: number; score: SeatScore }): JSX.E
   );
 }
 
-function arithmetic({ hand, penalty }: SeatScore): string {
+function arithmetic({ hand }: SeatScore): string[] {
   const { cards = [], counts = [], combinations = [] } = hand ?? {};
-  const parts = [`Cards count ${figure(counts.reduce((sum, count) => sum + count, 0))}`];
-  for (const { pattern, slots, cancelled, bonus, removed } of combinations) {
-    const names = [...new Set(slots.map((slot) => figure(cards[slot])))].join(" ");
-    const effects = [
-      removed && "cleared",
-      cancelled.length > 0 && "cancelled",
-      bonus && signed(bonus),
-    ];
-    parts.push(`${pattern} of ${names}: ${effects.filter(Boolean).join(", ") || "no change"}`);
-  }
-  if (penalty) parts.push(`out without the lowest score: ${signed(penalty)}`);
-  return parts.join("\n");
+  const effects = combinations.map(({ pattern, slots, cancelled, bonus, removed }) => {
+    const names = slots.map((slot) => figure(cards[slot])).join(" ");
+    const all = [removed && "cleared", cancelled.length > 0 && "cancelled", bonus && signed(bonus)];
+    const effect = all.filter(Boolean).join(", ") || "no change";
+    // A bonus for several groups of one card is named after its pattern, and has all their slots.
+    const isPart = (other: Combination): boolean =>
+      other.pattern === pattern &&
+      other.slots.length < slots.length &&
+      other.slots.every((slot) => slots.includes(slot));
+    const parts = combinations.filter(isPart).length;
+    return `${parts > 1 ? `bonus for ${pattern} × ${parts}` : pattern} (${names}): ${effect}`;
+  });
+  return [`Cards count ${figure(counts.reduce((sum, count) => sum + count, 0))}`, ...effects];
+}
+
+function penalty(score: SeatScore, hole: HoleScored, cast: Cast): string[] {
+  if (!score.penalty) return [];
+  const own = (score.strokes ?? 0) - score.penalty;
+  const others = hole.scores.filter((other) => other !== score);
+  const lowest = Math.min(...others.map(({ strokes = 0 }) => strokes));
+  const rivals = others.filter(({ strokes }) => strokes === lowest);
+  const names = listed(rivals.map(({ seat = 0 }) => isolated(cast.names[seat])));
+  const had = lowest === own ? "the same" : `only ${figure(lowest)}`;
+  return [`went out with ${figure(own)}, but ${names} had ${had}: ${signed(score.penalty)}`];
 }

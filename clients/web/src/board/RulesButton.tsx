@@ -2,31 +2,26 @@
 
 import type { Rules } from "backnine";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { useLoad } from "../app/calls.js";
-import { Dialog } from "../app/Dialog.js";
-import { Problem } from "../app/Page.js";
+import { DialogButton } from "../app/Dialog.js";
+import { Problem } from "../app/Problem.js";
 import { client } from "../app/server.js";
 
 export function RulesButton({ rules, label }: { rules: Rules; label: string }): JSX.Element {
-  const [open, setOpen] = useState(false);
   return (
-    <>
-      <button type="button" class="link" onClick={() => setOpen(true)}>
-        {label}
-      </button>
-      {open && <Sheet rules={rules} onClose={() => setOpen(false)} />}
-    </>
+    <DialogButton label={label} title="How to play">
+      {() => <Sheet rules={rules} />}
+    </DialogButton>
   );
 }
 
-function Sheet({ rules, onClose }: { rules: Rules; onClose: () => void }): JSX.Element {
-  const { value, error } = useLoad((signal) => client("").getRules(rules, { signal }));
+function Sheet({ rules }: { rules: Rules }): JSX.Element {
+  const { value, error } = useLoad((signal) => client().getRules(rules, { signal }));
   return (
-    <Dialog title="How to play" onClose={onClose}>
+    <>
       <Problem error={error} />
       <div class="sheet stack">{value && reflow(value.sheet)}</div>
-    </Dialog>
+    </>
   );
 }
 

@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Dialog } from "../app/Dialog.js";
 import { Hands } from "./Hands.js";
-import { SeatName } from "./SeatGrid.js";
+import { SeatName } from "./SeatName.js";
 import { type Cast, figure } from "./words.js";
 
 /** The most empty columns drawn for holes to come. */

@@ -1,22 +1,12 @@
-// One seat's name, total and cards. In a player's own grid the arrow keys move among the slots.
+// One seat's name, cards and scores. In a player's own grid the arrow keys move among the slots.
 
 import { Phase, type Rules, type Slot, type View } from "backnine";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { PlayingCard, tellCard } from "./PlayingCard.js";
+import { SeatName } from "./SeatName.js";
 import { type Marks, Spot, slotSpot } from "./Spot.js";
-import { type Cast, figure, place } from "./words.js";
-
-const COLOURS = [
-  "#2f7de1",
-  "#e8692c",
-  "#a557d6",
-  "#d9a400",
-  "#12a594",
-  "#e0509a",
-  "#7a8794",
-  "#74a80f",
-];
+import { type Cast, figure } from "./words.js";
 
 interface Props extends Marks {
   rules: Rules;
@@ -27,8 +17,8 @@ interface Props extends Marks {
 
 export function SeatGrid({ rules, view, cast, seat, ...marks }: Props): JSX.Element {
   const [focused, setFocused] = useState(0);
-  const { slots = [], total, left } = view.grids[seat] ?? {};
-  const { columns } = cast;
+  const { slots = [], score, total, left } = view.grids[seat] ?? {};
+  const columns = rules.grid?.columns ?? 1;
   const active = view.turn === seat && (view.phase === Phase.TURN || view.phase === Phase.HOLDING);
   const standing = left ? "left" : view.wentOut === seat ? "out" : view.dealer === seat && "dealer";
 
@@ -45,10 +35,6 @@ export function SeatGrid({ rules, view, cast, seat, ...marks }: Props): JSX.Elem
       <h2>
         <SeatName cast={cast} seat={seat} />
         {standing && <span class={`tag ${standing}`}>{standing}</span>}
-        <span class="total">
-          <span class="unseen">total </span>
-          {figure(total ?? 0)}
-        </span>
       </h2>
       <div class="grid">
         {slots.map((content, slot) => (
@@ -56,7 +42,8 @@ export function SeatGrid({ rules, view, cast, seat, ...marks }: Props): JSX.Elem
             key={slot}
             {...marks}
             name={slotSpot(seat, slot)}
-            label={`${place(slot, columns)}: ${tellSlot(content)}`}
+            slot={slot}
+            label={`slot ${slot}: ${tellSlot(content)}`}
             tabIndex={slot === focused ? 0 : -1}
             onFocus={() => setFocused(slot)}
             onKeyDown={(event) => step(slot, event)}
@@ -66,24 +53,17 @@ export function SeatGrid({ rules, view, cast, seat, ...marks }: Props): JSX.Elem
             )}
           </Spot>
         ))}
+        {slots.length === 0 && view.hole > 0 && <p class="away">Not in this hole</p>}
       </div>
-      {slots.length === 0 && view.hole > 0 && <p class="away">Not in this hole</p>}
+      <p class="scores">
+        <span class="score" title="What the known cards count">
+          <small>showing </small>
+          {figure(left ? "–" : (score ?? "–"))}
+        </span>
+        <span class="total">total {figure(total ?? 0)}</span>
+      </p>
     </section>
   );
-}
-
-export function SeatName({ cast, seat = 0 }: { cast: Cast; seat?: number }): JSX.Element {
-  return (
-    <span class="name" style={{ "--seat": seatColour(seat) }} title={cast.names[seat]}>
-      <bdi>{cast.names[seat]}</bdi>
-      {seat === cast.me && " (you)"}
-    </span>
-  );
-}
-
-export function seatColour(seat: number): string {
-  const colour = COLOURS[seat % COLOURS.length];
-  return seat < COLOURS.length ? `${colour}` : `color-mix(in srgb, ${colour} 55%, black)`;
 }
 
 function tellSlot({ card, faceUp, gone }: Slot): string {

@@ -45,6 +45,8 @@ export interface Marks {
 interface Props extends Marks {
   name: string;
   label: string;
+  /** A slot's number, for the pages that show it. */
+  slot?: number;
   tabIndex?: number;
   onFocus?: () => void;
   onKeyDown?: (event: KeyboardEvent) => void;
@@ -52,7 +54,7 @@ interface Props extends Marks {
 }
 
 export function Spot(props: Props): JSX.Element {
-  const { name, label, targets, hinted, touched, children, ...keyboard } = props;
+  const { name, label, slot, targets, hinted, touched, children, ...keyboard } = props;
   const target = targets?.get(name);
   const classes = [
     "spot",
@@ -60,7 +62,12 @@ export function Spot(props: Props): JSX.Element {
     hinted?.includes(name) && "hinted",
     touched?.includes(name) && "touched",
   ];
-  const shared = { class: classes.filter(Boolean).join(" "), "data-spot": name };
+  const shared = {
+    class: classes.filter(Boolean).join(" "),
+    "data-spot": name,
+    "data-slot": slot,
+    title: slot === undefined ? undefined : `slot ${slot}`,
+  };
   if (!targets) {
     return (
       <span {...shared} role="img" aria-label={label}>

@@ -52,8 +52,6 @@ export function animate(
   after: View,
 ): void {
   const spot = (name: string): Element | null => board.querySelector(`[data-spot="${name}"]`);
-  const touched = touchedBy(event).map(spot)[0];
-  if (touched) scrollTo(touched);
   if (document.hidden || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
 
   if (before?.hole !== after.hole) {
@@ -70,15 +68,6 @@ export function animate(
       spot(name)?.firstElementChild?.animate({ rotate: ["y 90deg", "y 0deg"] }, 260);
     }
   }
-}
-
-/** Brings a seat into a row that scrolls sideways, without moving the page. */
-function scrollTo(spot: Element): void {
-  const row = spot.closest(".seats");
-  const seat = spot.closest(".seat")?.getBoundingClientRect();
-  const shown = row?.getBoundingClientRect();
-  if (!row || !seat || !shown || seat.width > shown.width) return;
-  row.scrollLeft += Math.min(0, seat.left - shown.left) + Math.max(0, seat.right - shown.right);
 }
 
 function deal(board: Element): void {
@@ -99,6 +88,7 @@ function fly(from: Element | null, card: Element | null | undefined): void {
   const copy = card.cloneNode(true) as HTMLElement;
   copy.classList.add("flying");
   copy.style.setProperty("--w", `${end.width}px`);
+  copy.style.height = `${end.height}px`;
   copy.style.left = `${end.left}px`;
   copy.style.top = `${end.top}px`;
   document.body.append(copy);

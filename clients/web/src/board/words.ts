@@ -1,4 +1,5 @@
-// Events, moves, slots and players, in words. The same sentences are shown and read aloud.
+// Events, moves and players, in words. The same sentences are shown and read aloud. Seats and slots
+// have the numbers that the terminal, the rules sheet and the protocol give them, from 0.
 
 import {
   EndReason,
@@ -6,10 +7,12 @@ import {
   type MatchEnded,
   type Move,
   moves,
-  type Player,
+  type Rules,
   SeatChange,
   type SeenEvent,
 } from "backnine";
+import { SeatChangeCause, type SeatChanged } from "backnine/proto/event";
+import type { Occupant } from "./occupants.js";
 
 /** A move that costs less than this is told as costing nothing. */
 export const NO_COST = 0.05;
@@ -17,26 +20,53 @@ export const NO_COST = 0.05;
 /** What sentences need to know of a table. */
 export interface Cast {
   names: string[];
-  columns: number;
   /** The seat that is "You". */
   me?: number;
 }
 
-/** A name for each seat that no other seat has. */
-export function namesOf(players: Pick<Player, "name">[]): string[] {
-  const given = players.map(({ name }, seat) => name.trim() || `Player ${seat + 1}`);
+export function titleOf(rules: Pick<Rules, "name" | "title"> | undefined): string {
+  return rules?.title || rules?.name || "Match";
+}
+
+/** A name for each seat that no other seat has. A shared one gets its seat's number: "ann#2". */
+export function namesOf(occupants: Pick<Occupant, "name" | "absent">[]): string[] {
+  const given = occupants.map(({ name, absent }, seat) => {
+    const own = (absent ?? name).trim() || `Seat ${seat}`;
+    return absent === undefined ? own : `${own} (bot)`;
+  });
   return given.map((name, seat) =>
-    given.indexOf(name) === given.lastIndexOf(name) ? name : `${name} #${seat + 1}`,
+    given.indexOf(name) === given.lastIndexOf(name) ? name : `${name}#${seat}`,
   );
 }
 
-/** A player in a sentence. The marks keep a right-to-left name from reordering the rest. */
-export function who({ names, me }: Cast, seat = 0): string {
-  return seat === me ? "You" : `\u2068${names[seat]}\u2069`;
+/** For the moves that a fork inherits, which other players made. */
+export function namelessCast(seats: number): Cast {
+  return { names: namesOf(Array.from({ length: seats }, () => ({ name: "" }))) };
 }
 
-export function place(slot: number, columns: number): string {
-  return `row ${Math.floor(slot / columns) + 1}, column ${(slot % columns) + 1}`;
+/** The marks keep a right-to-left name from reordering the rest of a sentence. */
+export function isolated(name: string | undefined): string {
+  return `\u2068${name}\u2069`;
+}
+
+/** A player in a sentence. */
+export function who({ names, me }: Cast, seat = 0): string {
+  return seat === me ? "You" : isolated(names[seat]);
+}
+
+export function listed(items: string[]): string {
+  return new Intl.ListFormat("en").format(items);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A time, in the largest unit that keeps it to three digits. */
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  if (seconds < 1000) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
 }
 
 /** A number, or a card's name, with a true minus sign. */
@@ -49,8 +79,8 @@ export function signed(value: number, digits = 0): string {
   return `${rounded > 0 ? "+" : rounded < 0 ? "−" : ""}${Math.abs(rounded).toFixed(digits)}`;
 }
 
-export function tellMove(move: Move | undefined, columns: number): string {
-  const at = place((move && moves.slot(move)) ?? 0, columns);
+export function tellMove(move: Move | undefined): string {
+  const at = `slot ${(move && moves.slot(move)) ?? 0}`;
   switch (move?.kind.case) {
     case "flip":
       return `Turn up ${at}`;
@@ -72,7 +102,8 @@ export function tellMove(move: Move | undefined, columns: number): string {
 }
 
 export function tellEvent(event: SeenEvent, cast: Cast): string {
-  return `${happening(event, cast)}${event.timedOut ? " (out of time)" : ""}.`;
+  const byClock = event.timedOut && isMove(event);
+  return `${happening(event, cast)}${byClock ? " (out of time: the server moved)" : ""}.`;
 }
 
 /** The one seat that an event is about, if there is one. */
@@ -80,27 +111,31 @@ export function seatOf({ kind }: SeenEvent): number | undefined {
   return kind.value && "seat" in kind.value ? kind.value.seat : undefined;
 }
 
+const MOVES = ["looked", "flipped", "drew", "took", "swapped", "discarded", "knocked"];
+
+export function isMove({ kind }: SeenEvent): boolean {
+  return MOVES.includes(kind.case ?? "");
+}
+
 function happening(event: SeenEvent, cast: Cast): string {
   const { kind } = event;
   const the = (card?: string): string => (card === undefined ? "a card" : `the ${figure(card)}`);
-  const at = (slot = 0): string => place(slot, cast.columns);
-  const named = (name: string): string =>
-    name ? who({ ...cast, names: [name], me: -1 }) : "A player";
+  const at = (slot = 0): string => `slot ${slot}`;
   const player = who(cast, seatOf(event));
   switch (kind.case) {
     case "joined":
       // Dropping seats renumbers the rest, so a seat may no longer be at the table.
-      return `${named(kind.value.name)} sat down`;
-    case "seatChanged": {
-      const { seat = 0, name, change } = kind.value;
-      if (change === SeatChange.FREED) return `Seat ${seat + 1} is open again`;
-      return `${named(name)} now plays seat ${seat + 1}`;
-    }
+      return `${isolated(kind.value.name || "A player")} sat down`;
+    case "seatChanged":
+      return tellSeatChange(kind.value, cast);
     case "seatsDropped":
       return "The match started without its empty seats";
-    case "clockChanged":
-      if (kind.value.change.case === "added") return "The host added time";
-      return `The host ${kind.value.change.case} the clocks`;
+    case "clockChanged": {
+      const { change } = kind.value;
+      if (change.case !== "added") return `The clocks were ${change.case}`;
+      const { seat, ms } = change.value;
+      return `${seat === undefined ? "Everyone" : who(cast, seat)} got ${duration(ms)} more`;
+    }
     case "picked": {
       const { seats, cards } = kind.value;
       const picks = seats.map((seat, index) => `${who(cast, seat)} ${figure(cards[index])}`);
@@ -145,8 +180,7 @@ function happening(event: SeenEvent, cast: Cast): string {
       return `Hole ${kind.value.hole}: ${scores.join(", ")}`;
     }
     case "left":
-      if (kind.value.reason === LeaveReason.REMOVED) return `The host removed ${player}`;
-      return `${player} ${kind.value.reason === LeaveReason.FORFEITED ? "forfeited" : "resigned"}`;
+      return `${player} ${tellLeaving(kind.value.reason, seatOf(event) === cast.me)}`;
     case "matchEnded":
       return tellEnding(kind.value, cast);
     case undefined:
@@ -154,10 +188,35 @@ function happening(event: SeenEvent, cast: Cast): string {
   }
 }
 
-export function tellEnding({ reason, winners }: MatchEnded, cast: Cast): string {
+/** The cast is the one before the change. */
+function tellSeatChange({ seat = 0, name, change, cause }: SeatChanged, cast: Cast): string {
+  const [before, after] = [who(cast, seat), isolated(name || "A player")];
+  switch (change) {
+    case SeatChange.FREED:
+      return `${before} left the table`;
+    case SeatChange.STAND_IN:
+      if (cause === SeatChangeCause.TIMEOUT)
+        return `${before} ran out of time too often, so the bot ${after} took over`;
+      return `The bot ${after} took over for ${seat === cast.me ? "you" : before}`;
+    case SeatChange.GIVEN_BACK:
+      return `${after} came back`;
+    default:
+      return `${change === SeatChange.BOT ? "The bot " : ""}${after} took seat ${seat}`;
+  }
+}
+
+export function tellLeaving(reason: LeaveReason, isYou: boolean): string {
+  if (reason === LeaveReason.REMOVED) return `${isYou ? "were" : "was"} removed by the host`;
+  return reason === LeaveReason.FORFEITED ? "ran out of time too often, and forfeited" : "resigned";
+}
+
+export function tellEnding(
+  { reason, winners }: Pick<MatchEnded, "reason" | "winners">,
+  cast: Cast,
+): string {
   if (reason === EndReason.ABORTED) return "The host stopped the match";
   if (reason === EndReason.EXPIRED) return "The match expired";
-  const names = new Intl.ListFormat("en").format(winners.map((seat) => who(cast, seat)));
+  const names = listed(winners.map((seat) => who(cast, seat)));
   if (winners.length > 1) return `${names} shared the win`;
   return `${names || "Nobody"} won${reason === EndReason.WALKOVER ? " by walkover" : ""}`;
 }

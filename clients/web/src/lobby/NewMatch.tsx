@@ -1,98 +1,82 @@
 // The form that starts a match.
 
-import { players, type Rules } from "backnine";
+import { type MatchOptions, players, type Rules } from "backnine";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { useAction, useLoad } from "../app/calls.js";
-import { Problem } from "../app/Page.js";
+import { sleep, useAction, useLoad } from "../app/calls.js";
+import { NameField, ownName } from "../app/NameField.js";
+import { Problem } from "../app/Problem.js";
 import { prefer, preference } from "../app/saved.js";
-import { OpponentField, playerOf, sitDown, useOpponents } from "../app/seating.js";
+import {
+  FRIEND,
+  OpponentField,
+  playerOf,
+  sitDown,
+  USUAL_BOT,
+  useOpponents,
+} from "../app/seating.js";
 import { client, withKey } from "../app/server.js";
 import { RulesButton } from "../board/RulesButton.js";
 import { GamePicker, HOUSE_RULES } from "./GamePicker.js";
+import { HouseRules, SAMPLE_RULES } from "./HouseRules.js";
 
 const FIRST_GAME = "play-nine";
-const FIRST_OPPONENT = "greedy";
 const TYPING_PAUSE_MS = 300;
-const SAMPLE = `extends = "play-nine"
-name = "ten-cards"
-title = "Ten cards"
-
-[grid]
-rows = 2
-columns = 5
-`;
+const BETWEEN_HOLES_MS = 30_000;
 
 export function NewMatch({ games }: { games: Rules[] }): JSX.Element {
-  const [game, setGame] = useState(
-    () => games.find(({ name }) => name === preference("game"))?.name ?? FIRST_GAME,
-  );
-  const [toml, setToml] = useState(SAMPLE);
-  const [wanted, setWanted] = useState([FIRST_OPPONENT]);
+  const names = [...games.map(({ name }) => name), HOUSE_RULES];
+  const [game, setGame] = useState(names.find((name) => name === preference("game")) ?? FIRST_GAME);
+  const [toml, setToml] = useState(() => preference("rules") || SAMPLE_RULES);
+  const [wanted, setWanted] = useState([USUAL_BOT]);
   const start = useAction();
 
   const isHouse = game === HOUSE_RULES;
   const house = useLoad(async (signal) => {
-    await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
-    return isHouse ? (await client("").getRules({ toml }, { signal })).rules : undefined;
+    await sleep(TYPING_PAUSE_MS, signal);
+    return isHouse ? (await client().getRules({ toml }, { signal })).rules : undefined;
   }, isHouse && toml);
   const rules = isHouse ? house.value : games.find(({ name }) => name === game);
   const opponents = useOpponents(rules?.name ?? "");
-  const { min = 2, max = 2 } = rules?.seats ?? {};
+  const { min = 2, max = wanted.length + 1 } = rules?.seats ?? {};
   const chosen = Array.from(
     { length: Math.min(max - 1, Math.max(min - 1, wanted.length)) },
-    (_, at) => opponents.find(({ name }) => name === wanted[at])?.name ?? FIRST_OPPONENT,
+    (_, at) => opponents.find(({ name }) => name === wanted[at])?.name ?? USUAL_BOT,
   );
+  const hasFriends = chosen.includes(FRIEND);
 
   const submit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
-    const form = new FormData(event.currentTarget);
-    const name = String(form.get("name")).trim();
-    const seconds = Number(form.get("clock"));
-    prefer("name", name);
-    prefer("game", game);
-    start.run(async () => {
-      const match = await withKey((client) =>
-        client.createMatch({
-          game: isHouse ? { toml } : game,
-          players: [players.reserved(name), ...chosen.map(playerOf)],
-          holes: Number(form.get("holes")) || undefined,
-          clock: seconds ? { decisionMs: seconds * 1000 } : undefined,
-          practice: form.has("practice") ? {} : undefined,
-          listed: form.has("listed"),
-          awaitNonces: true,
-        }),
-      );
-      await match.join(0);
-      sitDown(match.tickets, 0, rules?.title || game);
+    const options: MatchOptions = {
+      ...settingsOf(new FormData(event.currentTarget), hasFriends),
+      game: isHouse ? { toml } : game,
+      players: [players.reserved(ownName()), ...chosen.map(playerOf)],
+      awaitNonces: true,
+    };
+    start.run(async (signal) => {
+      const match = await withKey((keyed) => keyed.createMatch({ ...options, signal }));
+      sitDown(match.tickets, 0, (await match.join(0)).rules, signal);
     });
+  };
+  // The form has more to fill in after any field, so Enter does not start the match from one.
+  const keepOpen = (event: KeyboardEvent): void => {
+    if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
+  };
+  const remember = (name: "game" | "rules", set: (value: string) => void) => (value: string) => {
+    prefer(name, value);
+    set(value);
   };
 
   return (
-    <form class="stack" onSubmit={submit}>
-      <GamePicker games={games} chosen={game} onChoose={setGame} />
-      {isHouse && (
-        <label>
-          Rules file
-          <textarea
-            rows={8}
-            spellcheck={false}
-            value={toml}
-            onInput={(event) => setToml(event.currentTarget.value)}
-          />
-        </label>
-      )}
-      <Problem error={isHouse && house.error} />
-      {rules && (
-        <p class="about">
-          {rules.description} <RulesButton rules={rules} label="How to play" />
-        </p>
-      )}
+    <form class="stack" onSubmit={submit} onKeyDown={keepOpen} onInput={start.clearError}>
+      <GamePicker games={games} chosen={game} onChoose={remember("game", setGame)} />
+      {isHouse && <HouseRules toml={toml} onInput={remember("rules", setToml)} />}
+      <Problem error={house.error} />
+      <p class="about">
+        {rules?.description} {rules && <RulesButton rules={rules} label="How to play" />}
+      </p>
       <div class="fields">
-        <label>
-          Your name
-          <input name="name" maxLength={64} defaultValue={preference("name")} />
-        </label>
+        <NameField required={hasFriends} />
         {chosen.map((name, at) => (
           <div key={at} class="copy">
             <OpponentField
@@ -113,12 +97,12 @@ export function NewMatch({ games }: { games: Rules[] }): JSX.Element {
           </div>
         ))}
         {chosen.length + 1 < max && (
-          <button type="button" onClick={() => setWanted([...chosen, FIRST_OPPONENT])}>
+          <button type="button" onClick={() => setWanted([...chosen, chosen.at(-1) ?? USUAL_BOT])}>
             Add an opponent
           </button>
         )}
       </div>
-      <Terms rules={rules} />
+      <Settings rules={rules} hasFriends={hasFriends} />
       <Problem error={start.error} />
       <button type="submit" class="primary" aria-disabled={start.busy}>
         Start match
@@ -127,7 +111,20 @@ export function NewMatch({ games }: { games: Rules[] }): JSX.Element {
   );
 }
 
-function Terms({ rules }: { rules: Rules | undefined }): JSX.Element {
+function settingsOf(form: FormData, hasFriends: boolean): Partial<MatchOptions> {
+  const decisionMs = Number(form.get("clock")) * 1000;
+  const clock = { decisionMs, finishTurn: true, betweenHolesMs: BETWEEN_HOLES_MS };
+  return {
+    holes: Number(form.get("holes")) || undefined,
+    clock: decisionMs ? clock : undefined,
+    timeoutBot: decisionMs && hasFriends ? USUAL_BOT : undefined,
+    practice: form.has("practice") ? {} : undefined,
+    listed: form.has("listed"),
+    sharedControls: form.has("shared"),
+  };
+}
+
+function Settings({ rules, hasFriends }: { rules?: Rules; hasFriends: boolean }): JSX.Element {
   const { holes, target } = rules?.match ?? {};
   const usual = holes ?? (target === undefined ? "" : `until someone has ${target}`);
   return (
@@ -154,6 +151,12 @@ function Terms({ rules }: { rules: Rules | undefined }): JSX.Element {
           </select>
         </label>
       </div>
+      {hasFriends && (
+        <label class="tick">
+          <input type="checkbox" name="shared" defaultChecked />
+          Any player may start, pause, or let a bot play for someone who is away
+        </label>
+      )}
       <label class="tick">
         <input type="checkbox" name="practice" />
         Practice: offers hints, and lets you look at every card

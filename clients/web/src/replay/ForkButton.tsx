@@ -1,91 +1,133 @@
-// "Play on from here": starts a practice match from the current event.
+// "Play on from here": starts a practice match from the current event, or just before a mistake.
 
-import { Phase, players, type Viewer } from "backnine";
+import { EndReason, PlayerKind, players, type Viewer } from "backnine";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useAction } from "../app/calls.js";
-import { Dialog } from "../app/Dialog.js";
-import { Problem } from "../app/Page.js";
-import { preference } from "../app/saved.js";
-import { OpponentField, playerOf, sitDown, useOpponents } from "../app/seating.js";
+import { DialogButton } from "../app/Dialog.js";
+import { ownName } from "../app/NameField.js";
+import { Problem } from "../app/Problem.js";
+import {
+  isTunedBot,
+  OpponentField,
+  playerOf,
+  sitDown,
+  USUAL_BOT,
+  useOpponents,
+} from "../app/seating.js";
 import { withKey } from "../app/server.js";
-import type { Cast } from "../board/words.js";
-import type { Film } from "./film.js";
+import { isMove, seatOf } from "../board/words.js";
+import { castAt, type Film } from "./film.js";
+import { type Judged, type Position, seqBefore } from "./position.js";
 import type { Source } from "./source.js";
-
-const STAND_IN = "greedy";
 
 interface Props {
   source: Source;
   film: Film;
-  at: number;
-  cast: Cast;
+  position: Position;
+  judged: Judged | undefined;
   viewer: Viewer;
 }
 
+interface Start {
+  /** The last event to keep. */
+  seq: number;
+  /** The seats with something left to decide, the likeliest wish first. */
+  seats: number[];
+  /** It is just before the move that is being shown. */
+  takesBack: boolean;
+}
+
+function startOf({ film, position, judged, viewer }: Props): Start {
+  const { frames } = film;
+  const takesBack = !!(position.before || judged?.isMistake);
+  const seq = takesBack ? seqBefore(film, position.at) : position.at;
+  const later = frames.slice(seq).map(({ event }) => event);
+  const movers = later.filter((event) => isMove(event) || event.kind.case === "left").map(seatOf);
+  const { kind } = frames.at(-1)?.event ?? {};
+  const reason = kind?.case === "matchEnded" ? kind.value.reason : undefined;
+  const isPlayedOut = reason === EndReason.COMPLETED || reason === EndReason.HOLE_CAP;
+  const { grids = [], turn } = frames[seq - 1]?.view ?? {};
+  const present = [...grids.keys()].filter((seat) => !grids[seat]?.left);
+  const isOver = present.length < 2 || (reason !== undefined && later.length === 0);
+  const able = isOver ? [] : present.filter((seat) => !isPlayedOut || movers.includes(seat));
+  const wishes = [takesBack ? judged?.seat : undefined, viewer, movers[0] ?? turn];
+  const wish = wishes.find((seat) => able.includes(seat as number));
+  return {
+    seq,
+    takesBack,
+    seats: able.toSorted((a, b) => Number(b === wish) - Number(a === wish)),
+  };
+}
+
 export function ForkButton(props: Props): JSX.Element {
-  const [open, setOpen] = useState(false);
-  const over = props.film.frames[props.at - 1]?.view.phase === Phase.ENDED;
+  const start = startOf(props);
+  const label = "Play on from here";
   return (
-    <>
-      <button type="button" class="primary" disabled={over} onClick={() => setOpen(true)}>
-        Play on from here
-      </button>
-      {open && (
-        <Dialog title="Play on from here" onClose={() => setOpen(false)}>
-          <ForkForm {...props} />
-        </Dialog>
-      )}
-    </>
+    <DialogButton label={label} title={label} class="primary" disabled={start.seats.length === 0}>
+      {() => <ForkForm {...props} start={start} />}
+    </DialogButton>
   );
 }
 
-function ForkForm({ source, film, at, cast, viewer }: Props): JSX.Element {
+function ForkForm({ source, film, position, start }: Props & { start: Start }): JSX.Element {
   const { rules, header } = film;
-  const [seq] = useState(at);
-  const [me, setMe] = useState(
-    typeof viewer === "number" ? viewer : (film.frames[at - 1]?.view.turn ?? 0),
-  );
-  const [wanted, setWanted] = useState(header.players.map(({ name }) => name));
+  const { seq, seats, takesBack } = start;
+  const { names } = castAt(film, seq + 1);
+  const grids = film.frames[seq - 1]?.view.grids ?? [];
+  const [me, setMe] = useState(seats[0] ?? 0);
+  const bots = header.players.map(({ kind, name }) => (kind === PlayerKind.BOT ? name : ""));
+  const [wanted, setWanted] = useState(bots);
   const [redeal, setRedeal] = useState(false);
-  const opponents = useOpponents(rules.name);
+  const tuned = [...new Set(bots.filter(isTunedBot))].map((name) => ({
+    name,
+    label: `${name} (bot)`,
+  }));
+  const opponents = [...useOpponents(rules.name), ...tuned];
   const chosen = wanted.map(
-    (wish) => opponents.find(({ name }) => name === wish)?.name ?? STAND_IN,
+    (wish) => opponents.find(({ name }) => name === wish)?.name ?? USUAL_BOT,
   );
   const fork = useAction();
 
   const submit = (event: Event): void => {
     event.preventDefault();
-    const seated = chosen.map(playerOf).with(me, players.reserved(preference("name")));
+    const seated = chosen.map(playerOf).with(me, players.reserved(ownName()));
     const options = { seq, players: seated, redealFor: redeal ? me : undefined };
-    fork.run(async () => {
+    fork.run(async (signal) => {
       // A new match may need the API key, and a call has one bearer, so the log goes as a file.
-      const { bytes } = await source.file();
-      const { tickets } = await withKey((client) => client.log(bytes).fork(options));
-      sitDown(tickets, me, rules.title || rules.name);
+      const bytes = await source.bytes();
+      const { tickets } = await withKey((keyed) => keyed.log(bytes).fork({ ...options, signal }));
+      sitDown(tickets, me, rules, signal);
     });
   };
 
   return (
     <form class="stack" onSubmit={submit}>
-      <p>A practice match starts just after event {seq}. The log stays as it is.</p>
+      <p>
+        A practice match starts just {takesBack ? "before" : "after"} event {position.at}. The log
+        stays as it is.
+      </p>
       <div class="fields">
         <label>
           You play as
-          <select onChange={(event) => setMe(event.currentTarget.selectedIndex)}>
-            {cast.names.map((name, seat) => (
-              <option key={seat} selected={seat === me}>
-                {name}
-              </option>
-            ))}
+          <select value={me} onChange={(event) => setMe(Number(event.currentTarget.value))}>
+            {names.map(
+              (name, seat) =>
+                seats.includes(seat) && (
+                  <option key={seat} value={seat}>
+                    {name}
+                  </option>
+                ),
+            )}
           </select>
         </label>
         {chosen.map(
           (name, seat) =>
-            seat !== me && (
+            seat !== me &&
+            !grids[seat]?.left && (
               <OpponentField
                 key={seat}
-                label={`In place of ${cast.names[seat]}`}
+                label={`In place of ${names[seat]}`}
                 opponents={opponents}
                 value={name}
                 onChange={(other) => setWanted(wanted.with(seat, other))}

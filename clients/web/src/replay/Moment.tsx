@@ -1,19 +1,19 @@
 // What the log and the review say of the current event: its note, its refusals, its cost.
 
-import type { DecisionReview } from "backnine/proto/replay_service";
 import type { JSX } from "preact";
-import { type Cast, NO_COST, tellEvent, tellMove } from "../board/words.js";
-import type { Film } from "./film.js";
+import { NO_COST, tellEvent, tellMove } from "../board/words.js";
+import { castAt, type Film } from "./film.js";
+import type { Judged, Position } from "./position.js";
 
 interface Props {
   film: Film;
-  at: number;
-  cast: Cast;
-  judged: DecisionReview | undefined;
-  onSeek: (seq: number) => void;
+  position: Position;
+  judged: Judged | undefined;
+  onJump: (to: Position) => void;
 }
 
-export function Moment({ film, at, cast, judged, onSeek }: Props): JSX.Element | null {
+export function Moment({ film, position, judged, onJump }: Props): JSX.Element | null {
+  const { at, before } = position;
   const event = film.frames[at - 1]?.event;
   if (!event) return null;
   const { note, refused = [], refusedCount = 0, elapsedMs } = event.remarks ?? {};
@@ -26,34 +26,41 @@ export function Moment({ film, at, cast, judged, onSeek }: Props): JSX.Element |
       <h2>
         Event {at} {!!elapsedMs && <small>took {elapsedMs.toLocaleString("en")} ms</small>}
       </h2>
-      <p>{tellEvent(event, cast)}</p>
+      <p>{tellEvent(event, castAt(film, at))}</p>
       {note && <blockquote>{note}</blockquote>}
       {refused.map(({ move, message }, index) => (
         <p key={index} class="refused">
-          Refused: {tellMove(move, cast.columns)}: {message}
+          Refused: {tellMove(move)}: {message}
         </p>
       ))}
       {refusedCount > refused.length && <p class="refused">{refusedCount} were refused in all.</p>}
-      {judged &&
-        (judged.cost < NO_COST ? (
-          <p class="good">As good as any move.</p>
-        ) : (
-          <p class="refused">
-            Cost {judged.cost.toFixed(1)} strokes. Best: {tellMove(judged.best, cast.columns)}.
-          </p>
-        ))}
+      {judged && <Judgement {...judged} />}
       <div class="actions">
         {judged && (
-          <button type="button" class="link" onClick={() => onSeek(at - 1)}>
-            Just before this move
+          <button
+            type="button"
+            class="link"
+            onClick={() => onJump({ at, before: before ? undefined : true })}
+          >
+            Just {before ? "after" : "before"} this move
           </button>
         )}
         {nextNote && (
-          <button type="button" class="link" onClick={() => onSeek(nextNote.event.seq)}>
+          <button type="button" class="link" onClick={() => onJump({ at: nextNote.event.seq })}>
             Next note
           </button>
         )}
       </div>
     </section>
+  );
+}
+
+function Judgement({ cost, best, byClock }: Judged): JSX.Element {
+  if (byClock) return <p class="soft">The player did not choose this, so it is no mistake.</p>;
+  if (cost < NO_COST) return <p class="good">As good as any move.</p>;
+  return (
+    <p class="refused">
+      Cost {cost.toFixed(1)} strokes. Best: {tellMove(best)}.
+    </p>
   );
 }

@@ -4,34 +4,14 @@ import type { Viewer } from "backnine";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Cast } from "../board/words.js";
-import type { Film } from "./film.js";
+import { dealsOf, type Film } from "./film.js";
+import { type Position, stepFor } from "./position.js";
 
 const STEP_MS = 800;
 
-/** The events that deal a hole. */
-export function dealsOf({ frames }: Film): number[] {
-  return frames.filter(({ event }) => event.kind.case === "dealt").map(({ event }) => event.seq);
-}
-
-/** Where a key leads from event `at`, if it is one of the replay's. */
-export function stepFor(key: string, film: Film, at: number): number | undefined {
-  switch (key) {
-    case "ArrowLeft":
-      return Math.max(1, at - 1);
-    case "ArrowRight":
-      return Math.min(film.lastSeq, at + 1);
-    case "[":
-      return dealsOf(film).findLast((seq) => seq < at) ?? 1;
-    case "]":
-      return dealsOf(film).find((seq) => seq > at) ?? film.lastSeq;
-    default:
-      return undefined;
-  }
-}
-
 interface Props {
   film: Film;
-  at: number;
+  position: Position;
   cast: Cast;
   viewer: Viewer;
   onSeek: (seq: number) => void;
@@ -41,22 +21,33 @@ interface Props {
 
 export function Timeline({
   film,
-  at,
+  position,
   cast,
   viewer,
   onSeek,
   onViewer,
   children,
 }: Props): JSX.Element {
+  const { at } = position;
+  const to = (key: string): number => stepFor(key, film, position) ?? at;
   const [playing, setPlaying] = useState(false);
   useEffect(() => {
-    if (at >= film.lastSeq) setPlaying(false);
-    const timer = setTimeout(() => playing && onSeek(at + 1), STEP_MS);
+    if (!playing) return;
+    // What a dialog offers is about the event at which it was opened.
+    const next = (): void =>
+      at >= film.lastSeq || document.querySelector("dialog")
+        ? setPlaying(false)
+        : onSeek(to("ArrowRight"));
+    const timer = setTimeout(next, STEP_MS);
     return () => clearTimeout(timer);
-  }, [playing, at]);
+  }, [playing, at, position.before, film]);
+  const toggle = (): void => {
+    if (!playing && at >= film.lastSeq) onSeek(1);
+    setPlaying(!playing);
+  };
 
   const step = (key: string, label: string, path: string): JSX.Element => (
-    <Control label={label} path={path} onClick={() => onSeek(stepFor(key, film, at) ?? at)} />
+    <Control label={label} path={path} onClick={() => onSeek(to(key))} />
   );
   const choices: [Viewer, string][] = [
     ["allCards", "All cards"],
@@ -79,21 +70,21 @@ export function Timeline({
           <option key={seq} value={seq} />
         ))}
       </datalist>
-      <div class="actions">
+      <div class="actions steps" data-repeats>
         {step("[", "Previous hole", "M3 3h2v10H3zm10 0v10L5.5 8z")}
         {step("ArrowLeft", "Previous event", "m10 2 1.5 1.5L7 8l4.5 4.5L10 14 4 8z")}
         <Control
           label={playing ? "Pause" : "Play"}
           path={playing ? "M4 3h3v10H4zm5 0h3v10H9z" : "M4 2v12l10-6z"}
-          onClick={() => setPlaying(!playing)}
+          onClick={toggle}
         />
         {step("ArrowRight", "Next event", "M6 2 4.5 3.5 9 8l-4.5 4.5L6 14l6-6z")}
         {step("]", "Next hole", "M11 3h2v10h-2zM3 3v10l7.5-5z")}
         <span class="count">
-          {at} / {film.lastSeq}
+          <EventField at={at} last={film.lastSeq} onSeek={onSeek} /> / {film.lastSeq}
         </span>
       </div>
-      <div class="actions">
+      <div class="actions viewing">
         <select
           class="viewer"
           aria-label="Viewer"
@@ -110,6 +101,31 @@ export function Timeline({
         {children}
       </div>
     </section>
+  );
+}
+
+/** Takes a number as `backnine review` gives it. Half-typed numbers are left as they are. */
+function EventField(props: {
+  at: number;
+  last: number;
+  onSeek: (seq: number) => void;
+}): JSX.Element {
+  const [typed, setTyped] = useState<string>();
+  const type = (text: string): void => {
+    setTyped(text);
+    if (Number(text) >= 1) props.onSeek(Math.floor(Number(text)));
+  };
+  return (
+    <input
+      aria-label="Event number"
+      inputMode="numeric"
+      style={{ "--digits": String(props.last).length }}
+      value={typed ?? props.at}
+      onFocus={(event) => event.currentTarget.select()}
+      onInput={(event) => type(event.currentTarget.value)}
+      onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
+      onBlur={() => setTyped(undefined)}
+    />
   );
 }
 

@@ -3,10 +3,9 @@
 import type { WinChances } from "backnine/proto/replay_service";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { seatColour } from "../board/SeatGrid.js";
+import { seatColour } from "../board/SeatName.js";
 import type { Cast } from "../board/words.js";
-import type { Film } from "./film.js";
-import { dealsOf } from "./Timeline.js";
+import { dealsOf, type Film } from "./film.js";
 
 const WIDTH = 340;
 const HEIGHT = 124;

@@ -1,30 +1,35 @@
 // A match in play: the board or whatever stands in its place, the scorecard and the commentary.
 
-import { Phase, type SeenEvent } from "backnine";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Page } from "../app/Page.js";
 import { Board } from "../board/Board.js";
 import { RulesButton } from "../board/RulesButton.js";
 import { Scorecard } from "../board/Scorecard.js";
-import { seatColour } from "../board/SeatGrid.js";
+import { seatColour } from "../board/SeatName.js";
 import { spotsOf } from "../board/Spot.js";
-import { type Cast, namesOf, seatOf, tellEvent } from "../board/words.js";
+import { titleOf } from "../board/words.js";
 import { Menu } from "./Menu.js";
+import { Notice } from "./Notice.js";
 import { Prompt } from "./Prompt.js";
 import { HoleResult, MatchResult } from "./Results.js";
-import type { Sitting } from "./TablePage.js";
+import type { Sitting } from "./sitting.js";
+import { castOf, type Line } from "./story.js";
+import { useScores } from "./useScores.js";
 import { useTurn } from "./useTurn.js";
 import { WaitingRoom } from "./WaitingRoom.js";
 
 export function LiveTable(sitting: Sitting): JSX.Element {
-  const { match, join, rules, playback } = sitting;
-  const { scene } = playback;
-  const { view, result, ending } = scene;
-  const cast = { names: namesOf(scene.players), columns: rules.grid?.columns ?? 1, me: view.seat };
-  const turn = useTurn(join, playback);
+  const { access, playback } = sitting;
+  const { match, rules } = access;
+  const { view, story, event, result, ending, scorecard } = playback.scene;
+  const cast = castOf(story);
+  const turn = useTurn(sitting);
+  const scored = useScores(rules, turn.view);
   const targets = turn.offer?.targets ?? new Map();
   const best = turn.hint?.[0]?.move;
+  const isWaiting = story.occupants.some(({ awaited }) => awaited);
+  useLayoutEffect(() => void scrollTo(0, 0), [result, ending, isWaiting]);
 
   const onKey = (key: string): boolean => {
     const shortcuts: Record<string, (() => void) | undefined> = {
@@ -33,28 +38,23 @@ export function LiveTable(sitting: Sitting): JSX.Element {
       h: match.practice ? turn.askForHint : undefined,
       escape: turn.disarm,
     };
-    const act = shortcuts[key.toLowerCase()];
+    const act = key.startsWith("Arrow") ? entryToGrid() : shortcuts[key.toLowerCase()];
     act?.();
     return act !== undefined;
   };
 
   const stage = (): JSX.Element => {
-    if (ending) return <MatchResult {...sitting} cast={cast} ending={ending} />;
-    if (result) return <HoleResult {...sitting} cast={cast} hole={result} />;
-    if (view.phase === Phase.WAITING) return <WaitingRoom {...sitting} cast={cast} />;
+    if (ending) return <MatchResult {...{ sitting, cast, ending }} />;
+    if (result) return <HoleResult {...{ sitting, cast }} hole={result} />;
+    if (isWaiting) return <WaitingRoom {...{ sitting, cast }} />;
     return (
       <Board
-        {...{ rules, cast }}
-        view={turn.view}
-        event={scene.commentary.at(-1)}
-        targets={view.seat === undefined ? undefined : targets}
+        {...{ rules, cast, event }}
+        view={scored}
+        targets={story.me === undefined ? undefined : targets}
         hinted={best && spotsOf(best, view.seat)}
       >
-        <Prompt
-          {...{ scene, cast, turn }}
-          hints={match.practice}
-          skip={() => playback.skipAhead()}
-        />
+        <Prompt {...{ sitting, cast, turn }} />
       </Board>
     );
   };
@@ -63,48 +63,56 @@ export function LiveTable(sitting: Sitting): JSX.Element {
   const facts = [
     view.hole > 0 && `${view.playoff ? "Playoff hole" : "Hole"} ${view.hole}${of}`,
     match.practice && "Practice",
-    view.seat === undefined && "Watching",
+    story.me === undefined && !isWaiting && "Watching",
   ];
   return (
     <Page
-      title={rules.title || rules.name}
+      title={titleOf(rules)}
       subtitle={facts.filter(Boolean).join(" · ")}
-      alert={scene.decision ? "Your move" : result && "Hole over"}
+      alert={playback.isAwaited ? "Your move" : result ? "Hole over" : ending && "Match over"}
       class="course"
       onKey={onKey}
       actions={
         <>
           <RulesButton rules={rules} label="Rules" />
-          <Menu {...sitting} cast={cast} />
+          <Menu sitting={sitting} cast={cast} />
         </>
       }
     >
-      <div class="green">{stage()}</div>
+      <div class="stage">
+        <div class="green">
+          <Notice sitting={sitting} cast={cast} />
+          {stage()}
+        </div>
+      </div>
       <div class="side">
-        <Scorecard rules={rules} cast={cast} holes={scene.scorecard} />
+        {!isWaiting && <Scorecard rules={rules} cast={cast} holes={scorecard} />}
         {/* A log that is born with its history is not read aloud from the top. */}
-        {scene.commentary.length > 0 && <Commentary events={scene.commentary} cast={cast} />}
+        {story.lines.length > 0 && <Commentary lines={story.lines} />}
       </div>
     </Page>
   );
 }
 
-function Commentary({ events, cast }: { events: SeenEvent[]; cast: Cast }): JSX.Element {
+/** From anywhere but the commentary, which it scrolls, an arrow leads into the player's grid. */
+function entryToGrid(): (() => void) | undefined {
+  const slot = document.querySelector<HTMLElement>('.own .spot[tabindex="0"]');
+  return slot && document.activeElement?.role !== "log" ? () => slot.focus() : undefined;
+}
+
+function Commentary({ lines }: { lines: Line[] }): JSX.Element {
   const log = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => log.current?.scrollTo(0, log.current.scrollHeight), [events]);
+  useLayoutEffect(() => void log.current?.scrollTo(0, log.current.scrollHeight), [lines]);
   return (
     <section class="paper commentary">
       <h2>Commentary</h2>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <div ref={log} role="log" aria-label="Commentary" tabIndex={0}>
-        {events.map((event) => {
-          const seat = seatOf(event);
-          return (
-            <p key={event.seq} style={seat === undefined ? {} : { "--seat": seatColour(seat) }}>
-              {tellEvent(event, cast)}
-            </p>
-          );
-        })}
+        {lines.map(({ seq, seat, text }) => (
+          <p key={seq} style={seat === undefined ? {} : { "--seat": seatColour(seat) }}>
+            {text}
+          </p>
+        ))}
       </div>
     </section>
   );

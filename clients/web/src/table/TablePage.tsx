@@ -1,67 +1,76 @@
-// Opens a match with the right token, and follows it.
+// Opens a match with the right token, and asks before it takes over a seat that someone has used.
 
-import { hasReason, type JoinOptions, Phase, type Rules, type Seat } from "backnine";
-import type { Match } from "backnine/proto/match";
+import { MatchState, type SeenEvent } from "backnine";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { type Access, findAccess } from "../app/access.js";
 import { useLoad } from "../app/calls.js";
-import { Pending } from "../app/Page.js";
-import { type MatchRoute, rewrite } from "../app/route.js";
-import { savedMatch, saveMatch } from "../app/saved.js";
-import { client } from "../app/server.js";
-import { follow } from "./follow.js";
+import { Page, Pending } from "../app/Page.js";
+import type { MatchRoute } from "../app/route.js";
+import { isolated, seatOf, titleOf } from "../board/words.js";
+import { historyOf } from "./follow.js";
 import { LiveTable } from "./LiveTable.js";
-import { savedPace } from "./Menu.js";
-import { COMMENTARY_LENGTH, Playback } from "./playback.js";
+import { useSitting } from "./sitting.js";
+import { castOf, recall, splitInherited } from "./story.js";
 
-export interface Sitting {
-  match: Match;
-  /** Takes the page's seat, or an open one, the first time; after that, gives it again. */
-  join: (options?: JoinOptions) => Promise<Seat>;
-  rules: Rules;
-  playback: Playback;
-  /** The page was opened by a link with a token, and not by a reload. */
-  arrived: boolean;
+interface Arrival {
+  access: Access;
+  history: SeenEvent[];
 }
 
 export function TablePage({ route }: { route: MatchRoute }): JSX.Element {
-  const [, redraw] = useState({});
-  const { value: sitting, error } = useLoad<Sitting>(async (signal, report) => {
-    const { matchId } = route;
-    const saved = savedMatch(matchId);
-    const own = route.seat === undefined ? saved?.spectatorToken : saved?.seatTokens[route.seat];
-    const token = route.token ?? own;
-    const watched = client().match(matchId, token);
-    const { match, view, scorecard } = await watched.view({ signal });
-    const rules = match?.rules;
-    if (!match || !rules || !view) throw new Error("The server sent no table.");
-    keepToken(route, view.seat, rules.title || rules.name);
-
-    const scene = { players: match.players, view, scorecard, commentary: [] };
-    const playback = new Playback(rules, scene, () => redraw({}));
-    playback.pace = savedPace();
-    signal.addEventListener("abort", () => playback.stop());
-    let seat: Seat | undefined;
-    const join: Sitting["join"] = async (options) => {
-      seat ??= await client().join(matchId, token, options);
-      return seat;
-    };
-    report({ match, join, rules, playback, arrived: route.token !== undefined });
-    const fromSeq = Math.max(0, view.seq - COMMENTARY_LENGTH);
-    await follow(watched, fromSeq, signal, (update) => playback.push(update)).catch((refusal) => {
-      // An unlisted match shows its open seats to whoever has its id, but lets them watch nothing.
-      const outside = view.phase === Phase.WAITING && !token;
-      if (!outside || !hasReason(refusal, "BAD_CREDENTIALS", "NOT_ALLOWED")) throw refusal;
-    });
-    return undefined;
+  const [confirmed, setConfirmed] = useState(false);
+  const { value: arrival, error } = useLoad<Arrival>(async (signal) => {
+    const access = await findAccess(route.matchId, route.tokens ?? [], signal);
+    return { access, history: await historyOf(access, signal) };
   });
-  return sitting && !error ? <LiveTable {...sitting} /> : <Pending title="Match" error={error} />;
+  if (!arrival) return <Pending title="Match" error={error} />;
+  if (!confirmed && isInUse(arrival))
+    return <SeatInUse {...arrival} onConfirm={() => setConfirmed(true)} />;
+  return <Table {...arrival} />;
 }
 
-/** Moves a link's token into storage, so that copying the address bar gives nobody the seat. */
-function keepToken({ matchId, token }: MatchRoute, seat: number | undefined, title: string): void {
-  if (!token) return;
-  const tokens =
-    seat === undefined ? { spectatorToken: token } : { seat, seatTokens: { [seat]: token } };
-  if (saveMatch(matchId, { title, ...tokens })) rewrite({ page: "match", matchId, seat });
+function isInUse({ access: { isNewSeat, match, now }, history }: Arrival): boolean {
+  if (!isNewSeat || match.state === MatchState.ENDED) return false;
+  // A seat sees remarks on just the moves that its own player made, even those with no note.
+  const isOwnDoing = (event: SeenEvent): boolean =>
+    event.kind.case === "joined" || (event.remarks !== undefined && !event.timedOut);
+  const standsIn = match.players[now.seat ?? 0]?.standIn;
+  const renumbered = history.some(({ kind }) => kind.case === "seatsDropped");
+  const { own } = splitInherited(match, history);
+  return standsIn || renumbered || own.some((it) => seatOf(it) === now.seat && isOwnDoing(it));
+}
+
+function SeatInUse({
+  access,
+  history,
+  onConfirm,
+}: Arrival & { onConfirm: () => void }): JSX.Element {
+  const { match, now, rules, hostToken } = access;
+  const { names } = castOf(recall(match, now.seat, history));
+  const name = isolated(names[now.seat ?? 0]);
+  return (
+    <Page title={titleOf(rules)}>
+      <section class="paper narrow stack">
+        <h2>This seat is taken by {name}</h2>
+        <p>
+          If that is you, you can play on here{hostToken && ", with the host's controls"}. If not,
+          ask a player for the invitation.
+        </p>
+        <div class="actions">
+          <button type="button" class="primary" onClick={onConfirm}>
+            That is me: play on this device
+          </button>
+          <a class="button" href="#/">
+            That is not me
+          </a>
+        </div>
+      </section>
+    </Page>
+  );
+}
+
+function Table({ access, history }: Arrival): JSX.Element {
+  const { value: sitting, error } = useSitting(access, history);
+  return sitting && !error ? <LiveTable {...sitting} /> : <Pending title="Match" error={error} />;
 }

@@ -1,5 +1,6 @@
 // Moves a view on by one event. The server sends the table only after a whole batch of events,
-// and people need to see each step. This knows no rules, and keeps only what the board draws.
+// and people need to see each step. This knows no rules, and keeps only what the board draws;
+// a grid whose cards change loses its score.
 
 import { type Card, Phase, type Rules, type SeenEvent, type Slot, type View } from "backnine";
 import { seatOf } from "../board/words.js";
@@ -16,8 +17,15 @@ export function fold(rules: Rules, before: View, event: SeenEvent): View | undef
     value: rules.cards.find((known) => known.name === name)?.value,
   });
   const lay = (slot: number | undefined, name: string | undefined, faceUp: boolean): void => {
-    const laid = { ...FACE_DOWN, card: name === undefined ? undefined : card(name), faceUp };
-    if (grid && slot !== undefined) grid.slots[slot] = laid;
+    const laid = {
+      ...FACE_DOWN,
+      knownToOwner: !faceUp,
+      card: name === undefined ? undefined : card(name),
+      faceUp,
+    };
+    if (!grid || slot === undefined) return;
+    grid.slots[slot] = laid;
+    grid.score = undefined;
   };
   const endTurn = (): void => {
     if (grid) grid.turns++;
@@ -31,6 +39,7 @@ export function fold(rules: Rules, before: View, event: SeenEvent): View | undef
       for (const [index, dealt] of view.grids.entries()) {
         dealt.slots = seats.includes(index) ? Array.from({ length }, () => ({ ...FACE_DOWN })) : [];
         dealt.turns = 0;
+        dealt.score = seats.includes(index) ? 0 : undefined;
       }
       const table = { hole, dealer, playoff, stockSize, pile: [card(pileCard)] };
       return { ...view, ...table, phase: Phase.TEE_OFF, turn: undefined, wentOut: undefined };
@@ -69,6 +78,7 @@ export function fold(rules: Rules, before: View, event: SeenEvent): View | undef
       return { ...view, wentOut: seat };
     case "cleared":
       for (const slot of kind.value.slots) {
+        lay(slot, undefined, false);
         if (grid) grid.slots[slot] = { ...FACE_DOWN, gone: true };
         view.pile.push(card(kind.value.card));
       }

@@ -1,10 +1,11 @@
 // Turns a decision's legal moves into things to click. A move that involves the pile and a slot
 // takes two clicks: the pile first, which is then "armed".
 
-import { type Move, moves, Phase } from "backnine";
-import type { Decision } from "backnine/proto/view";
+import { type Move, moves, Phase, type Rules } from "backnine";
+import { TeeOffChoice } from "backnine/proto/rules";
+import type { Decision, Grid } from "backnine/proto/view";
 import { slotSpot, type Targets } from "../board/Spot.js";
-import { figure } from "../board/words.js";
+import { counted, figure } from "../board/words.js";
 
 export interface Offer {
   prompt: string;
@@ -18,7 +19,12 @@ interface Hands {
   arm: (armed: boolean) => void;
 }
 
-export function offerOf(decision: Decision, pileArmed: boolean, { play, arm }: Hands): Offer {
+export function offerOf(
+  rules: Rules,
+  decision: Decision,
+  pileArmed: boolean,
+  { play, arm }: Hands,
+): Offer {
   const { legalMoves, view, seat } = decision;
   const all = (kind: Move["kind"]["case"]): Move[] =>
     legalMoves.filter((m) => m.kind.case === kind);
@@ -35,8 +41,10 @@ export function offerOf(decision: Decision, pileArmed: boolean, { play, arm }: H
   const offer = (prompt: string): Offer => ({ prompt, targets, buttons });
 
   if (view?.phase === Phase.TEE_OFF) {
-    onSlots(all("flip"), "Tee off with it");
-    return offer("Tee off: pick one of your cards.");
+    const looks = rules.teeOff?.private;
+    onSlots(all("flip"), looks ? "Look at it" : "Turn it up");
+    const cards = teeOffCards(rules, view.grids[seat ?? 0]);
+    return offer(`Tee off: pick ${cards} to ${looks ? "look at" : "turn up"}.`);
   }
 
   if (view?.phase === Phase.HOLDING) {
@@ -75,4 +83,19 @@ export function offerOf(decision: Decision, pileArmed: boolean, { play, arm }: H
   const list = new Intl.ListFormat("en", { type: "disjunction" });
   const turn = view?.wentOut === undefined ? "Your turn" : "Your last turn";
   return offer(`${turn}: ${list.format(ways.filter((way) => way !== undefined))}.`);
+}
+
+/** How many cards a seat has yet to open at its tee-off. */
+export function teeOffLeft({ teeOff, grid: shape }: Rules, grid: Grid | undefined): number {
+  const wanted = { [TeeOffChoice.ANY]: teeOff?.cards, [TeeOffChoice.COLUMN]: shape?.rows };
+  if (!grid || grid.left || grid.slots.length === 0) return 0;
+  const opened = grid.slots.filter((slot) => slot.faceUp || slot.knownToOwner || slot.gone).length;
+  return Math.max(0, (wanted[teeOff?.choose as keyof typeof wanted] ?? 0) - opened);
+}
+
+function teeOffCards(rules: Rules, grid: Grid | undefined): string {
+  const left = teeOffLeft(rules, grid);
+  const hasBegun = grid?.slots.some((slot) => slot.faceUp || slot.knownToOwner);
+  const where = rules.teeOff?.choose === TeeOffChoice.COLUMN ? " of one column" : "";
+  return hasBegun ? counted(left, "more card") : `${counted(left, "card")}${where}`;
 }

@@ -2,22 +2,21 @@
 // the page runs behind the server, and offers a decision only once it has caught up.
 
 import {
+  EndReason,
   type HoleScored,
   type MatchEnded,
   Phase,
-  type Player,
-  PlayerKind,
   type Rules,
-  SeatChange,
   type SeenEvent,
   type View,
 } from "backnine";
+import type { Clock } from "backnine/proto/match";
 import type { WatchMatchResponse } from "backnine/proto/match_service";
 import type { Decision } from "backnine/proto/view";
-import { seatOf } from "../board/words.js";
+import { isMove, seatOf } from "../board/words.js";
 import { fold } from "./fold.js";
+import { follow, type Story } from "./story.js";
 
-export const COMMENTARY_LENGTH = 40;
 /** How long a hole's result stays up for someone who is not asked to dismiss it. */
 const RESULT_MS = 5000;
 /** With this many events waiting, the page offers to skip them. */
@@ -38,50 +37,78 @@ const WAIT_BEFORE_MS: Partial<Record<NonNullable<SeenEvent["kind"]["case"]>, num
 
 /** The match as far as it has been shown. */
 export interface Scene {
-  players: Player[];
   view: View;
+  story: Story;
   scorecard: HoleScored[];
-  /** The latest events, oldest first. */
-  commentary: SeenEvent[];
+  /** The event that led to the view. */
+  event?: SeenEvent;
   decision?: Decision;
-  /** When the decision's time runs out, by `performance.now()`. */
-  deadline?: number;
   /** The hole whose result is up. */
   result?: HoleScored;
   ending?: MatchEnded;
-  farBehind?: boolean;
+}
+
+/** The match as the server last told it. */
+interface Latest {
+  view?: View;
+  decision?: Decision;
+  /** When the decision's time runs out, by `performance.now()`. */
+  deadline?: number;
 }
 
 export class Playback {
   /** Multiplies every wait: 1 is relaxed, 0 instant. */
   pace = 1;
   private readonly queue: SeenEvent[] = [];
-  private latest: Pick<Scene, "decision" | "deadline"> & { view?: View } = {};
+  private latest: Latest = {};
   private answered?: number;
   private timer?: number;
+  private resultSince = performance.now();
   /** An event could not be folded, so the board stands still until the server's view replaces it. */
   private stale = false;
 
   constructor(
     private readonly rules: Rules,
+    private readonly clock: Clock | undefined,
     public scene: Scene,
     private readonly onChange: () => void,
   ) {}
 
+  /** The server's last event, which may not have been shown yet. */
+  get latestSeq(): number {
+    return this.queue.at(-1)?.seq ?? this.scene.view.seq;
+  }
+
+  /** The match waits for this player, whatever is being shown. */
+  get isAwaited(): boolean {
+    return this.latest.decision !== undefined && !this.isSending;
+  }
+
+  get isSending(): boolean {
+    return this.answered !== undefined && this.latest.decision?.decisionId === this.answered;
+  }
+
+  get isFarBehind(): boolean {
+    return this.queue.length > FAR_BEHIND;
+  }
+
+  /** Whose move comes next on the screen. */
+  get mover(): number | undefined {
+    const next = this.queue.find(isMove);
+    return next ? seatOf(next) : (this.latest.view ?? this.scene.view).turn;
+  }
+
   push({ events, view, decision }: WatchMatchResponse): void {
-    for (const event of events) {
-      // What came before the first view is only told.
-      if (event.seq <= this.scene.view.seq) this.tell(event);
-      else this.queue.push(event);
-    }
+    this.queue.push(...events);
     const left = decision?.timeLeftMs;
     const deadline = left === undefined ? undefined : performance.now() + left;
     this.latest = { view, decision, deadline };
     if (decision?.decisionId !== this.scene.decision?.decisionId)
       this.change({ decision: undefined });
-    // The new decision's clock may leave less time for a result than it was given.
-    if (this.scene.result && deadline !== undefined && events.length > 0) this.stop();
-    this.advance();
+    // How long a result may stay depends on the deadline.
+    if (this.scene.result) this.stop();
+    if (events.some((event) => this.isUrgent(event))) this.skipAhead();
+    else this.advance();
   }
 
   /** Withdraws a decision while its move is on the way; with none, offers it again. */
@@ -105,6 +132,19 @@ export class Playback {
   stop(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+  }
+
+  change(changes: Partial<Scene>): void {
+    this.scene = { ...this.scene, ...changes };
+    this.onChange();
+  }
+
+  /** Whatever cuts the match short, or takes or returns the player's seat, waits for nothing. */
+  private isUrgent({ kind }: SeenEvent): boolean {
+    if (kind.case === "matchEnded")
+      return ![EndReason.COMPLETED, EndReason.HOLE_CAP].includes(kind.value.reason);
+    const changesSeat = kind.case === "left" || kind.case === "seatChanged";
+    return changesSeat && kind.value.seat === this.scene.story.me;
   }
 
   private advance(): void {
@@ -132,30 +172,35 @@ export class Playback {
         }, wait);
       }
     }
-    this.change({ farBehind: this.queue.length > FAR_BEHIND });
+    this.onChange();
   }
 
+  /** A player's result stays until it is dismissed, or until that player's own time starts. */
   private holdResult(): void {
-    const { seat, grids } = this.scene.view;
-    const playing = seat !== undefined && !grids[seat]?.left;
-    if (playing && this.latest.deadline === undefined) return;
-    this.timer = setTimeout(() => this.dismissResult(), Math.min(RESULT_MS, this.spareMs()));
+    const { me, occupants } = this.scene.story;
+    const own = me === undefined ? undefined : occupants[me];
+    const { deadline } = this.latest;
+    if (own && !own.isBot && !own.left && deadline === undefined) return;
+    const { decisionMs = 0, bankMs = 0 } = this.clock ?? {};
+    const until = Math.max(
+      (deadline ?? 0) - decisionMs - bankMs,
+      this.resultSince + Math.min(RESULT_MS, this.spareMs()),
+    );
+    this.timer = setTimeout(() => this.dismissResult(), until - performance.now());
   }
 
   private catchUp(): void {
-    const { view, decision, deadline } = this.latest;
+    const { view, decision } = this.latest;
     if (view?.seq !== this.scene.view.seq) return;
     this.stale = false;
-    const open = decision?.decisionId === this.answered ? undefined : decision;
-    this.change({ view, decision: open, deadline });
+    this.change({ view, decision: this.isSending ? undefined : decision });
   }
 
   private waitBefore(event: SeenEvent): number {
     const { kind } = event;
     const { view } = this.scene;
     if (document.hidden || !kind.case || view.phase === Phase.TEE_OFF) return 0;
-    const own = view.seat !== undefined && seatOf(event) === view.seat;
-    if (own && !["cleared", "wentOut", "revealed"].includes(kind.case)) return 0;
+    if (view.seat !== undefined && seatOf(event) === view.seat && isMove(event)) return 0;
     const wait = (WAIT_BEFORE_MS[kind.case] ?? 0) * this.pace;
     return Math.min(wait, this.spareMs() / this.queue.length);
   }
@@ -168,37 +213,19 @@ export class Playback {
 
   private show(event: SeenEvent): void {
     const { kind } = event;
-    const { players, view, scorecard } = this.scene;
+    const { view, story, scorecard } = this.scene;
     const folded = this.stale ? undefined : fold(this.rules, view, event);
     this.stale = !folded;
-    this.change({ view: folded ?? { ...view, seq: event.seq } });
-    this.tell(event);
+    this.change({
+      event,
+      view: folded ?? { ...view, seq: event.seq },
+      story: follow(story, event, this.clock),
+    });
     if (kind.case === "holeScored") {
+      this.resultSince = performance.now();
       this.change({ scorecard: [...scorecard, kind.value], result: kind.value });
-    } else if (kind.case === "joined") {
-      const { seat, name } = kind.value;
-      const joined = (player: Player): Player => ({ ...player, name, awaited: false });
-      this.change({ players: players.map((old, at) => (at === seat ? joined(old) : old)) });
-    } else if (kind.case === "seatChanged") {
-      const { seat, name, change } = kind.value;
-      const awaited = change === SeatChange.FREED;
-      const isBot = change === SeatChange.BOT || change === SeatChange.STAND_IN;
-      const now = awaited ? PlayerKind.OPEN : isBot ? PlayerKind.BOT : PlayerKind.RESERVED;
-      const changed = (player: Player): Player => ({ ...player, kind: now, name, awaited });
-      this.change({ players: players.map((old, at) => (at === seat ? changed(old) : old)) });
-    } else if (kind.case === "seatsDropped") {
-      this.change({ players: players.filter((_, at) => !kind.value.seats.includes(at)) });
+    } else if (kind.case === "matchEnded") {
+      this.change({ ending: kind.value, result: undefined });
     }
-  }
-
-  private tell(event: SeenEvent): void {
-    this.change({ commentary: [...this.scene.commentary, event].slice(-COMMENTARY_LENGTH) });
-    if (event.kind.case === "matchEnded")
-      this.change({ ending: event.kind.value, result: undefined });
-  }
-
-  private change(changes: Partial<Scene>): void {
-    this.scene = { ...this.scene, ...changes };
-    this.onChange();
   }
 }

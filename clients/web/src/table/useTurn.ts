@@ -4,8 +4,7 @@ import { hasReason, type Move, Phase, type View } from "backnine";
 import type { RatedMove } from "backnine/proto/move";
 import { useState } from "preact/hooks";
 import { type Offer, offerOf } from "./offer.js";
-import type { Playback } from "./playback.js";
-import type { Sitting } from "./TablePage.js";
+import type { Sitting } from "./sitting.js";
 
 export interface Turn {
   offer?: Offer;
@@ -19,19 +18,20 @@ export interface Turn {
   disarm: () => void;
 }
 
-export function useTurn(join: Sitting["join"], playback: Playback): Turn {
+export function useTurn({ access, playback, seat }: Sitting): Turn {
   const { decision, view } = playback.scene;
   // Each is tied to its moment, so nothing carries over to the next.
   const [armedAt, setArmedAt] = useState<number>();
   const [hint, setHint] = useState<{ decisionId: number; moves: RatedMove[] }>();
-  const [error, setError] = useState<unknown>();
+  const [failure, setFailure] = useState<{ seq: number; error: unknown }>();
+  const setError = (error: unknown): void => setFailure({ seq: view.seq, error });
 
   const play = (move: Move): void => {
     // A double click comes before the page is drawn again.
     if (!decision || playback.scene.decision?.decisionId !== decision.decisionId) return;
     setError(undefined);
     playback.answer(decision);
-    const sent = join().then((seat) => seat.move(decision, move));
+    const sent = seat().then((own) => own.move(decision, move));
     sent.catch((refusal) => {
       // The clock or another tab moved first, and the watch is about to show it.
       if (hasReason(refusal, "STALE_DECISION", "MATCH_OVER")) return;
@@ -42,18 +42,18 @@ export function useTurn(join: Sitting["join"], playback: Playback): Turn {
   const arm = (armed: boolean): void => setArmedAt(armed ? view.seq : undefined);
   const pileArmed = armedAt === view.seq;
   return {
-    offer: decision && offerOf(decision, pileArmed, { play, arm }),
+    offer: decision && offerOf(access.rules, decision, pileArmed, { play, arm }),
     view:
       pileArmed && view.held
         ? { ...view, phase: Phase.TURN, pile: [...view.pile, view.held] }
         : view,
     hint: hint?.decisionId === decision?.decisionId ? hint?.moves : undefined,
-    error,
+    error: failure?.seq === view.seq ? failure.error : undefined,
     play,
     askForHint: () =>
       decision &&
-      join()
-        .then((seat) => seat.hint())
+      seat()
+        .then((own) => own.hint())
         .then(setHint, setError),
     disarm: () => arm(false),
   };
