@@ -46,6 +46,7 @@ export interface MatchOptions extends Cancel {
   labels?: Record<string, string>;
   managed?: boolean;
   timeoutBot?: string;
+  sharedControls?: boolean;
   /** Random by default. Give your own to repeat the call safely after your program restarts. */
   requestId?: string;
 }

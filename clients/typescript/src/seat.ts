@@ -165,7 +165,7 @@ export async function join(client: Client, match: Match, options: JoinOptions): 
     // An id alone may be enough to join a match, yet not to look at it.
     if (token || !hasReason(error, "BAD_CREDENTIALS", "NOT_ALLOWED")) throw error;
   });
-  const own = before?.view?.seat;
+  const own = before?.seat ?? before?.view?.seat;
   if (before && own !== undefined) {
     if ((seat ?? own) !== own) throw new RangeError(`the token is for seat ${own}, not ${seat}`);
     if (!before.match?.players[own]?.awaited) return new Seat(client, token, own, before);

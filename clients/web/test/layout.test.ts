@@ -1,5 +1,5 @@
-// Every game at its fewest and most seats, on each screen. With $SCREENSHOTS set to a folder, it
-// saves a picture of each table there.
+// Games at their fewest and most seats, on each screen: the one with the most cards, or with
+// $EVERY_GAME all of them. With $SCREENSHOTS set to a folder, it saves a picture of each table there.
 
 import assert from "node:assert/strict";
 import { after, afterEach, test } from "node:test";
@@ -24,7 +24,9 @@ afterEach(() => site.leave());
 after(() => site.close());
 
 const games: Rules[] = [];
-for await (const rules of site.client.listGames()) games.push(rules);
+for await (const rules of site.client.listGames()) {
+  if (process.env.EVERY_GAME || rules.name === "skyjo") games.push(rules);
+}
 
 /** A table with all that can crowd it: a clock, a hint, a notice, and the longest prompt. */
 async function sitAt(page: Page, game: Game, seats: number) {
@@ -38,11 +40,14 @@ async function sitAt(page: Page, game: Game, seats: number) {
   await open(page, seatLink(tickets));
   await see(page, "the host can look");
   const seat = await site.join(tickets);
-  await playOut(
-    seat,
-    "",
-    ({ held, grids: [{ slots, turns }] }) => held && (turns > 1 || slots.length < 5),
-  );
+  for await (const decision of seat.decisions()) {
+    const { legalMoves, view } = decision;
+    if (view.held) break;
+    await seat.move(
+      decision,
+      legalMoves.find(({ kind }) => kind.case === "drawStock") ?? legalMoves[0],
+    );
+  }
   await see(page, "Swap the");
   await page.getByRole("timer").waitFor();
   return seat;

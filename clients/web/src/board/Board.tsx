@@ -80,8 +80,8 @@ function Piles({ rules, view, ...marks }: Marks & { rules: Rules; view: View }):
       </div>
       <div class="pile">
         <Spot {...marks} name="pile" label={`Pile: ${top ? tellCard(top) : "empty"}`}>
-          {view.pile.slice(-2).map((card, index) => (
-            <PlayingCard key={index} rules={rules} card={card} />
+          {view.pile.slice(-2).map((card, index, { length }) => (
+            <PlayingCard key={index} rules={rules} card={card} buried={index < length - 1} />
           ))}
         </Spot>
         <span aria-hidden="true">Pile</span>

@@ -12,9 +12,11 @@ interface Props {
   card?: Face;
   /** It lies face down, though the viewer may know it. */
   down?: boolean;
+  /** It lies under another, and shows only while that one flies in. */
+  buried?: boolean;
 }
 
-export function PlayingCard({ rules, card, down }: Props): JSX.Element {
+export function PlayingCard({ rules, card, down, buried }: Props): JSX.Element {
   if (!card) return <span class="card back" aria-hidden="true" />;
   const name = figure(card.name);
   const value = figure(card.value);
@@ -24,8 +26,8 @@ export function PlayingCard({ rules, card, down }: Props): JSX.Element {
       style={{ "--letters": Math.max(2, [...name].length) }}
       aria-hidden="true"
     >
-      <b>{name}</b>
-      {name !== value && <small>{value}</small>}
+      {buried ? <b data-name={name} /> : <b>{name}</b>}
+      {name !== value && !buried && <small>{value}</small>}
     </span>
   );
 }

@@ -8,7 +8,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 const GAP = 0.5;
 const SEAT_PADDING = 0.6;
 const NAME_AND_SCORES = 2.65;
-const NAME_WIDTH = { least: 4.6, most: 9.5 };
+const NAME_WIDTH = { least: 4.6, most: 11.5 };
 
 /** In pixels. Below the least, the seats scroll instead. */
 const CARD_WIDTH = { far: { least: 14, most: 72 }, own: { least: 24, most: 104 } };
@@ -42,12 +42,15 @@ function bestFit({ width, height, rem }: Room, count: number, rules: Rules, side
   for (let across = count; across > 0; across--) {
     const share = (width - GAP * rem * (across - 1)) / across;
     if (across > 1 && share < Math.max(NAME_WIDTH.least * rem, least * cardsAcross)) continue;
-    const gridHeight = height / Math.ceil(count / across) - (GAP + NAME_AND_SCORES) * rem;
+    const down = Math.ceil(count / across);
+    const gridHeight = height / down - (GAP + NAME_AND_SCORES) * rem;
     for (const { tall, from } of SHAPES) {
       const byWidth = (share - SEAT_PADDING * rem) / cardsAcross;
       const fitting = Math.min(byWidth, gridHeight / (rows * (tall + 0.1) - 0.1), most);
       if (from > 0 && fitting < from) continue;
-      if (fitting > best.fitting) best = { across, share, fitting, tall };
+      // Of two that are as good, the one with fuller rows wins.
+      const evens = fitting === best.fitting && down === Math.ceil(count / best.across);
+      if (fitting > best.fitting || evens) best = { across, share, fitting, tall };
       break;
     }
   }

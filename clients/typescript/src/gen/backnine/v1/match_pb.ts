@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/match.proto.
  */
 export const file_backnine_v1_match: GenFile = /*@__PURE__*/
-  fileDesc("ChdiYWNrbmluZS92MS9tYXRjaC5wcm90bxILYmFja25pbmUudjEipwUKBU1hdGNoEhAKCG1hdGNoX2lkGAEgASgJEiEKBXJ1bGVzGAIgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgDIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchImCgVzdGF0ZRgEIAEoDjIXLmJhY2tuaW5lLnYxLk1hdGNoU3RhdGUSEAoIcHJhY3RpY2UYBSABKAgSDgoGbGlzdGVkGAYgASgIEhEKCWVwaGVtZXJhbBgHIAEoCBIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEhIKCmNvbW1pdG1lbnQYCSABKAwSLwoLY3JlYXRlX3RpbWUYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3dpbm5lcnMYCyADKA0SDgoGdG90YWxzGAwgAygREi4KBmxhYmVscxgNIAMoCzIeLmJhY2tuaW5lLnYxLk1hdGNoLkxhYmVsc0VudHJ5Eg8KB3RvX21vdmUYDiADKA0SLAoIZGVhZGxpbmUYDyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBGhvbGUYECABKA0SLAoIZW5kX3RpbWUYESABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEioKCmVuZF9yZWFzb24YEiABKA4yFi5iYWNrbmluZS52MS5FbmRSZWFzb24SDQoFcmFua3MYEyADKA0SDwoHbWFuYWdlZBgUIAEoCBITCgt0aW1lb3V0X2JvdBgVIAEoCRIOCgZwYXVzZWQYFiABKAgSEgoKcmVtYXRjaF9vZhgXIAEoCRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBInEKBlBsYXllchIlCgRraW5kGAEgASgOMhcuYmFja25pbmUudjEuUGxheWVyS2luZBIMCgRuYW1lGAIgASgJEg8KB2F3YWl0ZWQYAyABKAgSDwoHdXNlcl9pZBgEIAEoCRIQCghzdGFuZF9pbhgUIAEoCCJuCgVDbG9jaxITCgtkZWNpc2lvbl9tcxgBIAEoDRIPCgdiYW5rX21zGAIgASgNEhkKDG1heF90aW1lb3V0cxgDIAEoDUgAiAEBEhMKC2ZpbmlzaF90dXJuGAQgASgIQg8KDV9tYXhfdGltZW91dHMibwoIUHJhY3RpY2USEQoEc2VlZBgBIAEoBEgAiAEBEicKBWRlY2tzGAIgAygLMhguYmFja25pbmUudjEuU3RhY2tlZERlY2sSEwoGZGVhbGVyGAMgASgNSAGIAQFCBwoFX3NlZWRCCQoHX2RlYWxlciIcCgtTdGFja2VkRGVjaxINCgVjYXJkcxgBIAMoCSJxCgdUaWNrZXRzEhAKCG1hdGNoX2lkGAEgASgJEhIKCmhvc3RfdG9rZW4YAiABKAkSFwoPc3BlY3RhdG9yX3Rva2VuGAMgASgJEhMKC3NlYXRfdG9rZW5zGAQgAygJEhIKCmNvbW1pdG1lbnQYBSABKAwqcgoKTWF0Y2hTdGF0ZRIbChdNQVRDSF9TVEFURV9VTlNQRUNJRklFRBAAEhcKE01BVENIX1NUQVRFX1dBSVRJTkcQARIXChNNQVRDSF9TVEFURV9QTEFZSU5HEAISFQoRTUFUQ0hfU1RBVEVfRU5ERUQQAypuCgpQbGF5ZXJLaW5kEhsKF1BMQVlFUl9LSU5EX1VOU1BFQ0lGSUVEEAASGAoUUExBWUVSX0tJTkRfUkVTRVJWRUQQARIUChBQTEFZRVJfS0lORF9PUEVOEAISEwoPUExBWUVSX0tJTkRfQk9UEANiBnByb3RvMw", [file_backnine_v1_event, file_backnine_v1_rules, file_google_protobuf_timestamp]);
+  fileDesc("ChdiYWNrbmluZS92MS9tYXRjaC5wcm90bxILYmFja25pbmUudjEiwAUKBU1hdGNoEhAKCG1hdGNoX2lkGAEgASgJEiEKBXJ1bGVzGAIgASgLMhIuYmFja25pbmUudjEuUnVsZXMSJAoHcGxheWVycxgDIAMoCzITLmJhY2tuaW5lLnYxLlBsYXllchImCgVzdGF0ZRgEIAEoDjIXLmJhY2tuaW5lLnYxLk1hdGNoU3RhdGUSEAoIcHJhY3RpY2UYBSABKAgSDgoGbGlzdGVkGAYgASgIEhEKCWVwaGVtZXJhbBgHIAEoCBIhCgVjbG9jaxgIIAEoCzISLmJhY2tuaW5lLnYxLkNsb2NrEhIKCmNvbW1pdG1lbnQYCSABKAwSLwoLY3JlYXRlX3RpbWUYCiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB3dpbm5lcnMYCyADKA0SDgoGdG90YWxzGAwgAygREi4KBmxhYmVscxgNIAMoCzIeLmJhY2tuaW5lLnYxLk1hdGNoLkxhYmVsc0VudHJ5Eg8KB3RvX21vdmUYDiADKA0SLAoIZGVhZGxpbmUYDyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBGhvbGUYECABKA0SLAoIZW5kX3RpbWUYESABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEioKCmVuZF9yZWFzb24YEiABKA4yFi5iYWNrbmluZS52MS5FbmRSZWFzb24SDQoFcmFua3MYEyADKA0SDwoHbWFuYWdlZBgUIAEoCBITCgt0aW1lb3V0X2JvdBgVIAEoCRIOCgZwYXVzZWQYFiABKAgSEgoKcmVtYXRjaF9vZhgXIAEoCRIXCg9zaGFyZWRfY29udHJvbHMYGCABKAgaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJxCgZQbGF5ZXISJQoEa2luZBgBIAEoDjIXLmJhY2tuaW5lLnYxLlBsYXllcktpbmQSDAoEbmFtZRgCIAEoCRIPCgdhd2FpdGVkGAMgASgIEg8KB3VzZXJfaWQYBCABKAkSEAoIc3RhbmRfaW4YFCABKAgiiAEKBUNsb2NrEhMKC2RlY2lzaW9uX21zGAEgASgNEg8KB2JhbmtfbXMYAiABKA0SGQoMbWF4X3RpbWVvdXRzGAMgASgNSACIAQESEwoLZmluaXNoX3R1cm4YBCABKAgSGAoQYmV0d2Vlbl9ob2xlc19tcxgFIAEoDUIPCg1fbWF4X3RpbWVvdXRzIm8KCFByYWN0aWNlEhEKBHNlZWQYASABKARIAIgBARInCgVkZWNrcxgCIAMoCzIYLmJhY2tuaW5lLnYxLlN0YWNrZWREZWNrEhMKBmRlYWxlchgDIAEoDUgBiAEBQgcKBV9zZWVkQgkKB19kZWFsZXIiHAoLU3RhY2tlZERlY2sSDQoFY2FyZHMYASADKAkicQoHVGlja2V0cxIQCghtYXRjaF9pZBgBIAEoCRISCgpob3N0X3Rva2VuGAIgASgJEhcKD3NwZWN0YXRvcl90b2tlbhgDIAEoCRITCgtzZWF0X3Rva2VucxgEIAMoCRISCgpjb21taXRtZW50GAUgASgMKnIKCk1hdGNoU3RhdGUSGwoXTUFUQ0hfU1RBVEVfVU5TUEVDSUZJRUQQABIXChNNQVRDSF9TVEFURV9XQUlUSU5HEAESFwoTTUFUQ0hfU1RBVEVfUExBWUlORxACEhUKEU1BVENIX1NUQVRFX0VOREVEEAMqYwoEUm9sZRIUChBST0xFX1VOU1BFQ0lGSUVEEAASEQoNUk9MRV9TVFJBTkdFUhABEhIKDlJPTEVfU1BFQ1RBVE9SEAISDwoLUk9MRV9QTEFZRVIQAxINCglST0xFX0hPU1QQBCpuCgpQbGF5ZXJLaW5kEhsKF1BMQVlFUl9LSU5EX1VOU1BFQ0lGSUVEEAASGAoUUExBWUVSX0tJTkRfUkVTRVJWRUQQARIUChBQTEFZRVJfS0lORF9PUEVOEAISEwoPUExBWUVSX0tJTkRfQk9UEANiBnByb3RvMw", [file_backnine_v1_event, file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
  * A match's settings, players and result. It holds no cards. `labels` and
@@ -189,6 +189,13 @@ export type Match = Message<"backnine.v1.Match"> & {
    * @generated from field: string rematch_of = 23;
    */
   rematchOf: string;
+
+  /**
+   * Every player has some of the host's controls; see `CreateMatchRequest`.
+   *
+   * @generated from field: bool shared_controls = 24;
+   */
+  sharedControls: boolean;
 };
 
 /**
@@ -286,6 +293,14 @@ export type Clock = Message<"backnine.v1.Clock"> & {
    * @generated from field: bool finish_turn = 4;
    */
   finishTurn: boolean;
+
+  /**
+   * Milliseconds for reading a hole's scores. The decisions that come with the
+   * next deal can be made at once, but their time starts this much later.
+   *
+   * @generated from field: uint32 between_holes_ms = 5;
+   */
+  betweenHolesMs: number;
 };
 
 /**
@@ -445,6 +460,54 @@ export const MatchStateSchema: GenEnum<MatchState> = /*@__PURE__*/
   enumDesc(file_backnine_v1_match, 0);
 
 /**
+ * What a caller is to a match.
+ *
+ * @generated from enum backnine.v1.Role
+ */
+export enum Role {
+  /**
+   * Not set.
+   *
+   * @generated from enum value: ROLE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The caller has none of the match's tokens.
+   *
+   * @generated from enum value: ROLE_STRANGER = 1;
+   */
+  STRANGER = 1,
+
+  /**
+   * The caller has the spectator token, or the key of a bot that plays.
+   *
+   * @generated from enum value: ROLE_SPECTATOR = 2;
+   */
+  SPECTATOR = 2,
+
+  /**
+   * The caller has a seat's token, even if a bot stands in.
+   *
+   * @generated from enum value: ROLE_PLAYER = 3;
+   */
+  PLAYER = 3,
+
+  /**
+   * The caller has the host token, or the key that created the match.
+   *
+   * @generated from enum value: ROLE_HOST = 4;
+   */
+  HOST = 4,
+}
+
+/**
+ * Describes the enum backnine.v1.Role.
+ */
+export const RoleSchema: GenEnum<Role> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_match, 1);
+
+/**
  * Who plays a seat.
  *
  * @generated from enum backnine.v1.PlayerKind
@@ -484,5 +547,5 @@ export enum PlayerKind {
  * Describes the enum backnine.v1.PlayerKind.
  */
 export const PlayerKindSchema: GenEnum<PlayerKind> = /*@__PURE__*/
-  enumDesc(file_backnine_v1_match, 1);
+  enumDesc(file_backnine_v1_match, 2);
 
