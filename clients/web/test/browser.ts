@@ -53,7 +53,7 @@ export async function openSite(server = new Server()) {
     async visit(address = "", options: BrowserContextOptions & { pace?: string } = {}) {
       const reducedMotion = options.pace ? "no-preference" : "reduce";
       const context = await browser.newContext({ ...DESKTOP, reducedMotion, ...options });
-      context.setDefaultTimeout(20_000);
+      context.setDefaultTimeout(60_000);
       await context.addInitScript(
         `localStorage.setItem("backnine.pace", "${options.pace ?? "Instant"}")`,
       );

@@ -79,6 +79,67 @@ func (MatchState) EnumDescriptor() ([]byte, []int) {
 	return file_backnine_v1_match_proto_rawDescGZIP(), []int{0}
 }
 
+// What a caller is to a match.
+type Role int32
+
+const (
+	// Not set.
+	Role_ROLE_UNSPECIFIED Role = 0
+	// The caller has none of the match's tokens.
+	Role_ROLE_STRANGER Role = 1
+	// The caller has the spectator token, or the key of a bot that plays.
+	Role_ROLE_SPECTATOR Role = 2
+	// The caller has a seat's token, even if a bot stands in.
+	Role_ROLE_PLAYER Role = 3
+	// The caller has the host token, or the key that created the match.
+	Role_ROLE_HOST Role = 4
+)
+
+// Enum value maps for Role.
+var (
+	Role_name = map[int32]string{
+		0: "ROLE_UNSPECIFIED",
+		1: "ROLE_STRANGER",
+		2: "ROLE_SPECTATOR",
+		3: "ROLE_PLAYER",
+		4: "ROLE_HOST",
+	}
+	Role_value = map[string]int32{
+		"ROLE_UNSPECIFIED": 0,
+		"ROLE_STRANGER":    1,
+		"ROLE_SPECTATOR":   2,
+		"ROLE_PLAYER":      3,
+		"ROLE_HOST":        4,
+	}
+)
+
+func (x Role) Enum() *Role {
+	p := new(Role)
+	*p = x
+	return p
+}
+
+func (x Role) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Role) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_match_proto_enumTypes[1].Descriptor()
+}
+
+func (Role) Type() protoreflect.EnumType {
+	return &file_backnine_v1_match_proto_enumTypes[1]
+}
+
+func (x Role) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Role.Descriptor instead.
+func (Role) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_match_proto_rawDescGZIP(), []int{1}
+}
+
 // Who plays a seat.
 type PlayerKind int32
 
@@ -121,11 +182,11 @@ func (x PlayerKind) String() string {
 }
 
 func (PlayerKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_backnine_v1_match_proto_enumTypes[1].Descriptor()
+	return file_backnine_v1_match_proto_enumTypes[2].Descriptor()
 }
 
 func (PlayerKind) Type() protoreflect.EnumType {
-	return &file_backnine_v1_match_proto_enumTypes[1]
+	return &file_backnine_v1_match_proto_enumTypes[2]
 }
 
 func (x PlayerKind) Number() protoreflect.EnumNumber {
@@ -134,7 +195,7 @@ func (x PlayerKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use PlayerKind.Descriptor instead.
 func (PlayerKind) EnumDescriptor() ([]byte, []int) {
-	return file_backnine_v1_match_proto_rawDescGZIP(), []int{1}
+	return file_backnine_v1_match_proto_rawDescGZIP(), []int{2}
 }
 
 // A match's settings, players and result. It holds no cards. `labels` and
@@ -190,9 +251,11 @@ type Match struct {
 	// The host has paused the clocks.
 	Paused bool `protobuf:"varint,22,opt,name=paused,proto3" json:"paused,omitempty"`
 	// The id of the match that this one is the rematch of, if any.
-	RematchOf     string `protobuf:"bytes,23,opt,name=rematch_of,json=rematchOf,proto3" json:"rematch_of,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RematchOf string `protobuf:"bytes,23,opt,name=rematch_of,json=rematchOf,proto3" json:"rematch_of,omitempty"`
+	// Every player has some of the host's controls; see `CreateMatchRequest`.
+	SharedControls bool `protobuf:"varint,24,opt,name=shared_controls,json=sharedControls,proto3" json:"shared_controls,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Match) Reset() {
@@ -386,6 +449,13 @@ func (x *Match) GetRematchOf() string {
 	return ""
 }
 
+func (x *Match) GetSharedControls() bool {
+	if x != nil {
+		return x.SharedControls
+	}
+	return false
+}
+
 // Who plays a seat.
 type Player struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -484,9 +554,12 @@ type Clock struct {
 	// At a timeout the server finishes the seat's whole turn or tee-off, and counts
 	// that as one move. Otherwise a turn that draws is two moves, each with its own
 	// time.
-	FinishTurn    bool `protobuf:"varint,4,opt,name=finish_turn,json=finishTurn,proto3" json:"finish_turn,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	FinishTurn bool `protobuf:"varint,4,opt,name=finish_turn,json=finishTurn,proto3" json:"finish_turn,omitempty"`
+	// Milliseconds for reading a hole's scores. The decisions that come with the
+	// next deal can be made at once, but their time starts this much later.
+	BetweenHolesMs uint32 `protobuf:"varint,5,opt,name=between_holes_ms,json=betweenHolesMs,proto3" json:"between_holes_ms,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Clock) Reset() {
@@ -545,6 +618,13 @@ func (x *Clock) GetFinishTurn() bool {
 		return x.FinishTurn
 	}
 	return false
+}
+
+func (x *Clock) GetBetweenHolesMs() uint32 {
+	if x != nil {
+		return x.BetweenHolesMs
+	}
+	return 0
 }
 
 // The options of a practice match. All are optional.
@@ -746,7 +826,7 @@ var File_backnine_v1_match_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_match_proto_rawDesc = "" +
 	"\n" +
-	"\x17backnine/v1/match.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x83\a\n" +
+	"\x17backnine/v1/match.proto\x12\vbacknine.v1\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xac\a\n" +
 	"\x05Match\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12(\n" +
 	"\x05rules\x18\x02 \x01(\v2\x12.backnine.v1.RulesR\x05rules\x12-\n" +
@@ -777,7 +857,8 @@ const file_backnine_v1_match_proto_rawDesc = "" +
 	"timeoutBot\x12\x16\n" +
 	"\x06paused\x18\x16 \x01(\bR\x06paused\x12\x1d\n" +
 	"\n" +
-	"rematch_of\x18\x17 \x01(\tR\trematchOf\x1a9\n" +
+	"rematch_of\x18\x17 \x01(\tR\trematchOf\x12'\n" +
+	"\x0fshared_controls\x18\x18 \x01(\bR\x0esharedControls\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x97\x01\n" +
@@ -786,14 +867,15 @@ const file_backnine_v1_match_proto_rawDesc = "" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
 	"\aawaited\x18\x03 \x01(\bR\aawaited\x12\x17\n" +
 	"\auser_id\x18\x04 \x01(\tR\x06userId\x12\x19\n" +
-	"\bstand_in\x18\x14 \x01(\bR\astandIn\"\x9b\x01\n" +
+	"\bstand_in\x18\x14 \x01(\bR\astandIn\"\xc5\x01\n" +
 	"\x05Clock\x12\x1f\n" +
 	"\vdecision_ms\x18\x01 \x01(\rR\n" +
 	"decisionMs\x12\x17\n" +
 	"\abank_ms\x18\x02 \x01(\rR\x06bankMs\x12&\n" +
 	"\fmax_timeouts\x18\x03 \x01(\rH\x00R\vmaxTimeouts\x88\x01\x01\x12\x1f\n" +
 	"\vfinish_turn\x18\x04 \x01(\bR\n" +
-	"finishTurnB\x0f\n" +
+	"finishTurn\x12(\n" +
+	"\x10between_holes_ms\x18\x05 \x01(\rR\x0ebetweenHolesMsB\x0f\n" +
 	"\r_max_timeouts\"\x84\x01\n" +
 	"\bPractice\x12\x17\n" +
 	"\x04seed\x18\x01 \x01(\x04H\x00R\x04seed\x88\x01\x01\x12.\n" +
@@ -818,7 +900,13 @@ const file_backnine_v1_match_proto_rawDesc = "" +
 	"\x17MATCH_STATE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13MATCH_STATE_WAITING\x10\x01\x12\x17\n" +
 	"\x13MATCH_STATE_PLAYING\x10\x02\x12\x15\n" +
-	"\x11MATCH_STATE_ENDED\x10\x03*n\n" +
+	"\x11MATCH_STATE_ENDED\x10\x03*c\n" +
+	"\x04Role\x12\x14\n" +
+	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rROLE_STRANGER\x10\x01\x12\x12\n" +
+	"\x0eROLE_SPECTATOR\x10\x02\x12\x0f\n" +
+	"\vROLE_PLAYER\x10\x03\x12\r\n" +
+	"\tROLE_HOST\x10\x04*n\n" +
 	"\n" +
 	"PlayerKind\x12\x1b\n" +
 	"\x17PLAYER_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
@@ -840,34 +928,35 @@ func file_backnine_v1_match_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_match_proto_rawDescData
 }
 
-var file_backnine_v1_match_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_backnine_v1_match_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
 var file_backnine_v1_match_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_backnine_v1_match_proto_goTypes = []any{
 	(MatchState)(0),               // 0: backnine.v1.MatchState
-	(PlayerKind)(0),               // 1: backnine.v1.PlayerKind
-	(*Match)(nil),                 // 2: backnine.v1.Match
-	(*Player)(nil),                // 3: backnine.v1.Player
-	(*Clock)(nil),                 // 4: backnine.v1.Clock
-	(*Practice)(nil),              // 5: backnine.v1.Practice
-	(*StackedDeck)(nil),           // 6: backnine.v1.StackedDeck
-	(*Tickets)(nil),               // 7: backnine.v1.Tickets
-	nil,                           // 8: backnine.v1.Match.LabelsEntry
-	(*Rules)(nil),                 // 9: backnine.v1.Rules
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(EndReason)(0),                // 11: backnine.v1.EndReason
+	(Role)(0),                     // 1: backnine.v1.Role
+	(PlayerKind)(0),               // 2: backnine.v1.PlayerKind
+	(*Match)(nil),                 // 3: backnine.v1.Match
+	(*Player)(nil),                // 4: backnine.v1.Player
+	(*Clock)(nil),                 // 5: backnine.v1.Clock
+	(*Practice)(nil),              // 6: backnine.v1.Practice
+	(*StackedDeck)(nil),           // 7: backnine.v1.StackedDeck
+	(*Tickets)(nil),               // 8: backnine.v1.Tickets
+	nil,                           // 9: backnine.v1.Match.LabelsEntry
+	(*Rules)(nil),                 // 10: backnine.v1.Rules
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(EndReason)(0),                // 12: backnine.v1.EndReason
 }
 var file_backnine_v1_match_proto_depIdxs = []int32{
-	9,  // 0: backnine.v1.Match.rules:type_name -> backnine.v1.Rules
-	3,  // 1: backnine.v1.Match.players:type_name -> backnine.v1.Player
+	10, // 0: backnine.v1.Match.rules:type_name -> backnine.v1.Rules
+	4,  // 1: backnine.v1.Match.players:type_name -> backnine.v1.Player
 	0,  // 2: backnine.v1.Match.state:type_name -> backnine.v1.MatchState
-	4,  // 3: backnine.v1.Match.clock:type_name -> backnine.v1.Clock
-	10, // 4: backnine.v1.Match.create_time:type_name -> google.protobuf.Timestamp
-	8,  // 5: backnine.v1.Match.labels:type_name -> backnine.v1.Match.LabelsEntry
-	10, // 6: backnine.v1.Match.deadline:type_name -> google.protobuf.Timestamp
-	10, // 7: backnine.v1.Match.end_time:type_name -> google.protobuf.Timestamp
-	11, // 8: backnine.v1.Match.end_reason:type_name -> backnine.v1.EndReason
-	1,  // 9: backnine.v1.Player.kind:type_name -> backnine.v1.PlayerKind
-	6,  // 10: backnine.v1.Practice.decks:type_name -> backnine.v1.StackedDeck
+	5,  // 3: backnine.v1.Match.clock:type_name -> backnine.v1.Clock
+	11, // 4: backnine.v1.Match.create_time:type_name -> google.protobuf.Timestamp
+	9,  // 5: backnine.v1.Match.labels:type_name -> backnine.v1.Match.LabelsEntry
+	11, // 6: backnine.v1.Match.deadline:type_name -> google.protobuf.Timestamp
+	11, // 7: backnine.v1.Match.end_time:type_name -> google.protobuf.Timestamp
+	12, // 8: backnine.v1.Match.end_reason:type_name -> backnine.v1.EndReason
+	2,  // 9: backnine.v1.Player.kind:type_name -> backnine.v1.PlayerKind
+	7,  // 10: backnine.v1.Practice.decks:type_name -> backnine.v1.StackedDeck
 	11, // [11:11] is the sub-list for method output_type
 	11, // [11:11] is the sub-list for method input_type
 	11, // [11:11] is the sub-list for extension type_name
@@ -889,7 +978,7 @@ func file_backnine_v1_match_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_match_proto_rawDesc), len(file_backnine_v1_match_proto_rawDesc)),
-			NumEnums:      2,
+			NumEnums:      3,
 			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -55,9 +55,13 @@ type CreateMatchRequest struct {
 	Managed bool `protobuf:"varint,20,opt,name=managed,proto3" json:"managed,omitempty"`
 	// A built-in bot that stands in for a seat that would forfeit on time; see
 	// `Clock.max_timeouts`. If empty, the seat forfeits.
-	TimeoutBot    string `protobuf:"bytes,21,opt,name=timeout_bot,json=timeoutBot,proto3" json:"timeout_bot,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	TimeoutBot string `protobuf:"bytes,21,opt,name=timeout_bot,json=timeoutBot,proto3" json:"timeout_bot,omitempty"`
+	// Lets a group go on without its host. Any player who is still in the match may
+	// start it, change its clocks, let a built-in bot stand in for another player,
+	// and give that seat back. Events name the host as the cause.
+	SharedControls bool `protobuf:"varint,22,opt,name=shared_controls,json=sharedControls,proto3" json:"shared_controls,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *CreateMatchRequest) Reset() {
@@ -172,6 +176,13 @@ func (x *CreateMatchRequest) GetTimeoutBot() string {
 		return x.TimeoutBot
 	}
 	return ""
+}
+
+func (x *CreateMatchRequest) GetSharedControls() bool {
+	if x != nil {
+		return x.SharedControls
+	}
+	return false
 }
 
 // A new match.
@@ -433,7 +444,11 @@ type GetViewResponse struct {
 	// The caller's pending decision, if it has one.
 	Decision *Decision `protobuf:"bytes,3,opt,name=decision,proto3" json:"decision,omitempty"`
 	// The holes scored so far.
-	Scorecard     []*HoleScored `protobuf:"bytes,4,rep,name=scorecard,proto3" json:"scorecard,omitempty"`
+	Scorecard []*HoleScored `protobuf:"bytes,4,rep,name=scorecard,proto3" json:"scorecard,omitempty"`
+	// What the caller's token or key is to this match.
+	Role Role `protobuf:"varint,5,opt,name=role,proto3,enum=backnine.v1.Role" json:"role,omitempty"`
+	// A player's seat. Unlike `View.seat`, it is set while a bot stands in.
+	Seat          *uint32 `protobuf:"varint,6,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -494,6 +509,20 @@ func (x *GetViewResponse) GetScorecard() []*HoleScored {
 		return x.Scorecard
 	}
 	return nil
+}
+
+func (x *GetViewResponse) GetRole() Role {
+	if x != nil {
+		return x.Role
+	}
+	return Role_ROLE_UNSPECIFIED
+}
+
+func (x *GetViewResponse) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
 }
 
 // A move. The server checks, in this order: the credentials, whether the request
@@ -2600,7 +2629,7 @@ var File_backnine_v1_match_service_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fbacknine/v1/match_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/error.proto\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/match.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x04\n" +
+	"\x1fbacknine/v1/match_service.proto\x12\vbacknine.v1\x1a\x17backnine/v1/error.proto\x1a\x17backnine/v1/event.proto\x1a\x17backnine/v1/match.proto\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x16backnine/v1/view.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd1\x04\n" +
 	"\x12CreateMatchRequest\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12.\n" +
@@ -2616,7 +2645,8 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	" \x03(\v2+.backnine.v1.CreateMatchRequest.LabelsEntryR\x06labels\x12\x18\n" +
 	"\amanaged\x18\x14 \x01(\bR\amanaged\x12\x1f\n" +
 	"\vtimeout_bot\x18\x15 \x01(\tR\n" +
-	"timeoutBot\x1a9\n" +
+	"timeoutBot\x12'\n" +
+	"\x0fshared_controls\x18\x16 \x01(\bR\x0esharedControls\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\b\n" +
@@ -2639,12 +2669,15 @@ const file_backnine_v1_match_service_proto_rawDesc = "" +
 	"\x05_seat\"N\n" +
 	"\x0eGetViewRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12!\n" +
-	"\finclude_text\x18\x02 \x01(\bR\vincludeText\"\xcc\x01\n" +
+	"\finclude_text\x18\x02 \x01(\bR\vincludeText\"\x95\x02\n" +
 	"\x0fGetViewResponse\x12(\n" +
 	"\x05match\x18\x01 \x01(\v2\x12.backnine.v1.MatchR\x05match\x12%\n" +
 	"\x04view\x18\x02 \x01(\v2\x11.backnine.v1.ViewR\x04view\x121\n" +
 	"\bdecision\x18\x03 \x01(\v2\x15.backnine.v1.DecisionR\bdecision\x125\n" +
-	"\tscorecard\x18\x04 \x03(\v2\x17.backnine.v1.HoleScoredR\tscorecard\"\xff\x01\n" +
+	"\tscorecard\x18\x04 \x03(\v2\x17.backnine.v1.HoleScoredR\tscorecard\x12%\n" +
+	"\x04role\x18\x05 \x01(\x0e2\x11.backnine.v1.RoleR\x04role\x12\x17\n" +
+	"\x04seat\x18\x06 \x01(\rH\x00R\x04seat\x88\x01\x01B\a\n" +
+	"\x05_seat\"\xff\x01\n" +
 	"\x11SubmitMoveRequest\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x1d\n" +
 	"\n" +
@@ -2872,13 +2905,14 @@ var file_backnine_v1_match_service_proto_goTypes = []any{
 	(*View)(nil),                  // 46: backnine.v1.View
 	(*Decision)(nil),              // 47: backnine.v1.Decision
 	(*HoleScored)(nil),            // 48: backnine.v1.HoleScored
-	(*Move)(nil),                  // 49: backnine.v1.Move
-	(*SeenEvent)(nil),             // 50: backnine.v1.SeenEvent
-	(ErrorReason)(0),              // 51: backnine.v1.ErrorReason
-	(MatchState)(0),               // 52: backnine.v1.MatchState
-	(*timestamppb.Timestamp)(nil), // 53: google.protobuf.Timestamp
-	(*RatedMove)(nil),             // 54: backnine.v1.RatedMove
-	(*AddedTime)(nil),             // 55: backnine.v1.AddedTime
+	(Role)(0),                     // 49: backnine.v1.Role
+	(*Move)(nil),                  // 50: backnine.v1.Move
+	(*SeenEvent)(nil),             // 51: backnine.v1.SeenEvent
+	(ErrorReason)(0),              // 52: backnine.v1.ErrorReason
+	(MatchState)(0),               // 53: backnine.v1.MatchState
+	(*timestamppb.Timestamp)(nil), // 54: google.protobuf.Timestamp
+	(*RatedMove)(nil),             // 55: backnine.v1.RatedMove
+	(*AddedTime)(nil),             // 56: backnine.v1.AddedTime
 }
 var file_backnine_v1_match_service_proto_depIdxs = []int32{
 	40, // 0: backnine.v1.CreateMatchRequest.rules:type_name -> backnine.v1.RulesSource
@@ -2891,69 +2925,70 @@ var file_backnine_v1_match_service_proto_depIdxs = []int32{
 	46, // 7: backnine.v1.GetViewResponse.view:type_name -> backnine.v1.View
 	47, // 8: backnine.v1.GetViewResponse.decision:type_name -> backnine.v1.Decision
 	48, // 9: backnine.v1.GetViewResponse.scorecard:type_name -> backnine.v1.HoleScored
-	49, // 10: backnine.v1.SubmitMoveRequest.move:type_name -> backnine.v1.Move
-	50, // 11: backnine.v1.SubmitMoveResponse.events:type_name -> backnine.v1.SeenEvent
-	47, // 12: backnine.v1.SubmitMoveResponse.decision:type_name -> backnine.v1.Decision
-	50, // 13: backnine.v1.WatchMatchResponse.events:type_name -> backnine.v1.SeenEvent
-	47, // 14: backnine.v1.WatchMatchResponse.decision:type_name -> backnine.v1.Decision
-	46, // 15: backnine.v1.WatchMatchResponse.view:type_name -> backnine.v1.View
-	8,  // 16: backnine.v1.PlayMatchesRequest.watch:type_name -> backnine.v1.WatchMatchRequest
-	6,  // 17: backnine.v1.PlayMatchesRequest.move:type_name -> backnine.v1.SubmitMoveRequest
-	11, // 18: backnine.v1.PlayMatchesRequest.cancel:type_name -> backnine.v1.CancelWatch
-	9,  // 19: backnine.v1.PlayMatchesResponse.update:type_name -> backnine.v1.WatchMatchResponse
-	7,  // 20: backnine.v1.PlayMatchesResponse.moved:type_name -> backnine.v1.SubmitMoveResponse
-	13, // 21: backnine.v1.PlayMatchesResponse.failure:type_name -> backnine.v1.CallFailure
-	51, // 22: backnine.v1.CallFailure.reason:type_name -> backnine.v1.ErrorReason
-	52, // 23: backnine.v1.ListMatchesRequest.state:type_name -> backnine.v1.MatchState
-	39, // 24: backnine.v1.ListMatchesRequest.labels:type_name -> backnine.v1.ListMatchesRequest.LabelsEntry
-	53, // 25: backnine.v1.ListMatchesRequest.ended_after:type_name -> google.protobuf.Timestamp
-	45, // 26: backnine.v1.ListMatchesResponse.matches:type_name -> backnine.v1.Match
-	45, // 27: backnine.v1.ListChangesResponse.matches:type_name -> backnine.v1.Match
-	54, // 28: backnine.v1.GetHintResponse.moves:type_name -> backnine.v1.RatedMove
-	0,  // 29: backnine.v1.JoinOrCreateRequest.template:type_name -> backnine.v1.CreateMatchRequest
-	41, // 30: backnine.v1.SetSeatRequest.player:type_name -> backnine.v1.Player
-	55, // 31: backnine.v1.SetClockRequest.add:type_name -> backnine.v1.AddedTime
-	0,  // 32: backnine.v1.MatchService.CreateMatch:input_type -> backnine.v1.CreateMatchRequest
-	2,  // 33: backnine.v1.MatchService.JoinMatch:input_type -> backnine.v1.JoinMatchRequest
-	4,  // 34: backnine.v1.MatchService.GetView:input_type -> backnine.v1.GetViewRequest
-	6,  // 35: backnine.v1.MatchService.SubmitMove:input_type -> backnine.v1.SubmitMoveRequest
-	8,  // 36: backnine.v1.MatchService.WatchMatch:input_type -> backnine.v1.WatchMatchRequest
-	10, // 37: backnine.v1.MatchService.PlayMatches:input_type -> backnine.v1.PlayMatchesRequest
-	14, // 38: backnine.v1.MatchService.ListMatches:input_type -> backnine.v1.ListMatchesRequest
-	16, // 39: backnine.v1.MatchService.ListChanges:input_type -> backnine.v1.ListChangesRequest
-	18, // 40: backnine.v1.MatchService.ResignMatch:input_type -> backnine.v1.ResignMatchRequest
-	20, // 41: backnine.v1.MatchService.AbortMatch:input_type -> backnine.v1.AbortMatchRequest
-	22, // 42: backnine.v1.MatchService.DeleteMatch:input_type -> backnine.v1.DeleteMatchRequest
-	24, // 43: backnine.v1.MatchService.GetHint:input_type -> backnine.v1.GetHintRequest
-	26, // 44: backnine.v1.MatchService.StartMatch:input_type -> backnine.v1.StartMatchRequest
-	28, // 45: backnine.v1.MatchService.JoinOrCreate:input_type -> backnine.v1.JoinOrCreateRequest
-	30, // 46: backnine.v1.MatchService.Rematch:input_type -> backnine.v1.RematchRequest
-	32, // 47: backnine.v1.MatchService.SetSeat:input_type -> backnine.v1.SetSeatRequest
-	34, // 48: backnine.v1.MatchService.SetClock:input_type -> backnine.v1.SetClockRequest
-	36, // 49: backnine.v1.MatchService.AdvanceClock:input_type -> backnine.v1.AdvanceClockRequest
-	1,  // 50: backnine.v1.MatchService.CreateMatch:output_type -> backnine.v1.CreateMatchResponse
-	3,  // 51: backnine.v1.MatchService.JoinMatch:output_type -> backnine.v1.JoinMatchResponse
-	5,  // 52: backnine.v1.MatchService.GetView:output_type -> backnine.v1.GetViewResponse
-	7,  // 53: backnine.v1.MatchService.SubmitMove:output_type -> backnine.v1.SubmitMoveResponse
-	9,  // 54: backnine.v1.MatchService.WatchMatch:output_type -> backnine.v1.WatchMatchResponse
-	12, // 55: backnine.v1.MatchService.PlayMatches:output_type -> backnine.v1.PlayMatchesResponse
-	15, // 56: backnine.v1.MatchService.ListMatches:output_type -> backnine.v1.ListMatchesResponse
-	17, // 57: backnine.v1.MatchService.ListChanges:output_type -> backnine.v1.ListChangesResponse
-	19, // 58: backnine.v1.MatchService.ResignMatch:output_type -> backnine.v1.ResignMatchResponse
-	21, // 59: backnine.v1.MatchService.AbortMatch:output_type -> backnine.v1.AbortMatchResponse
-	23, // 60: backnine.v1.MatchService.DeleteMatch:output_type -> backnine.v1.DeleteMatchResponse
-	25, // 61: backnine.v1.MatchService.GetHint:output_type -> backnine.v1.GetHintResponse
-	27, // 62: backnine.v1.MatchService.StartMatch:output_type -> backnine.v1.StartMatchResponse
-	29, // 63: backnine.v1.MatchService.JoinOrCreate:output_type -> backnine.v1.JoinOrCreateResponse
-	31, // 64: backnine.v1.MatchService.Rematch:output_type -> backnine.v1.RematchResponse
-	33, // 65: backnine.v1.MatchService.SetSeat:output_type -> backnine.v1.SetSeatResponse
-	35, // 66: backnine.v1.MatchService.SetClock:output_type -> backnine.v1.SetClockResponse
-	37, // 67: backnine.v1.MatchService.AdvanceClock:output_type -> backnine.v1.AdvanceClockResponse
-	50, // [50:68] is the sub-list for method output_type
-	32, // [32:50] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	49, // 10: backnine.v1.GetViewResponse.role:type_name -> backnine.v1.Role
+	50, // 11: backnine.v1.SubmitMoveRequest.move:type_name -> backnine.v1.Move
+	51, // 12: backnine.v1.SubmitMoveResponse.events:type_name -> backnine.v1.SeenEvent
+	47, // 13: backnine.v1.SubmitMoveResponse.decision:type_name -> backnine.v1.Decision
+	51, // 14: backnine.v1.WatchMatchResponse.events:type_name -> backnine.v1.SeenEvent
+	47, // 15: backnine.v1.WatchMatchResponse.decision:type_name -> backnine.v1.Decision
+	46, // 16: backnine.v1.WatchMatchResponse.view:type_name -> backnine.v1.View
+	8,  // 17: backnine.v1.PlayMatchesRequest.watch:type_name -> backnine.v1.WatchMatchRequest
+	6,  // 18: backnine.v1.PlayMatchesRequest.move:type_name -> backnine.v1.SubmitMoveRequest
+	11, // 19: backnine.v1.PlayMatchesRequest.cancel:type_name -> backnine.v1.CancelWatch
+	9,  // 20: backnine.v1.PlayMatchesResponse.update:type_name -> backnine.v1.WatchMatchResponse
+	7,  // 21: backnine.v1.PlayMatchesResponse.moved:type_name -> backnine.v1.SubmitMoveResponse
+	13, // 22: backnine.v1.PlayMatchesResponse.failure:type_name -> backnine.v1.CallFailure
+	52, // 23: backnine.v1.CallFailure.reason:type_name -> backnine.v1.ErrorReason
+	53, // 24: backnine.v1.ListMatchesRequest.state:type_name -> backnine.v1.MatchState
+	39, // 25: backnine.v1.ListMatchesRequest.labels:type_name -> backnine.v1.ListMatchesRequest.LabelsEntry
+	54, // 26: backnine.v1.ListMatchesRequest.ended_after:type_name -> google.protobuf.Timestamp
+	45, // 27: backnine.v1.ListMatchesResponse.matches:type_name -> backnine.v1.Match
+	45, // 28: backnine.v1.ListChangesResponse.matches:type_name -> backnine.v1.Match
+	55, // 29: backnine.v1.GetHintResponse.moves:type_name -> backnine.v1.RatedMove
+	0,  // 30: backnine.v1.JoinOrCreateRequest.template:type_name -> backnine.v1.CreateMatchRequest
+	41, // 31: backnine.v1.SetSeatRequest.player:type_name -> backnine.v1.Player
+	56, // 32: backnine.v1.SetClockRequest.add:type_name -> backnine.v1.AddedTime
+	0,  // 33: backnine.v1.MatchService.CreateMatch:input_type -> backnine.v1.CreateMatchRequest
+	2,  // 34: backnine.v1.MatchService.JoinMatch:input_type -> backnine.v1.JoinMatchRequest
+	4,  // 35: backnine.v1.MatchService.GetView:input_type -> backnine.v1.GetViewRequest
+	6,  // 36: backnine.v1.MatchService.SubmitMove:input_type -> backnine.v1.SubmitMoveRequest
+	8,  // 37: backnine.v1.MatchService.WatchMatch:input_type -> backnine.v1.WatchMatchRequest
+	10, // 38: backnine.v1.MatchService.PlayMatches:input_type -> backnine.v1.PlayMatchesRequest
+	14, // 39: backnine.v1.MatchService.ListMatches:input_type -> backnine.v1.ListMatchesRequest
+	16, // 40: backnine.v1.MatchService.ListChanges:input_type -> backnine.v1.ListChangesRequest
+	18, // 41: backnine.v1.MatchService.ResignMatch:input_type -> backnine.v1.ResignMatchRequest
+	20, // 42: backnine.v1.MatchService.AbortMatch:input_type -> backnine.v1.AbortMatchRequest
+	22, // 43: backnine.v1.MatchService.DeleteMatch:input_type -> backnine.v1.DeleteMatchRequest
+	24, // 44: backnine.v1.MatchService.GetHint:input_type -> backnine.v1.GetHintRequest
+	26, // 45: backnine.v1.MatchService.StartMatch:input_type -> backnine.v1.StartMatchRequest
+	28, // 46: backnine.v1.MatchService.JoinOrCreate:input_type -> backnine.v1.JoinOrCreateRequest
+	30, // 47: backnine.v1.MatchService.Rematch:input_type -> backnine.v1.RematchRequest
+	32, // 48: backnine.v1.MatchService.SetSeat:input_type -> backnine.v1.SetSeatRequest
+	34, // 49: backnine.v1.MatchService.SetClock:input_type -> backnine.v1.SetClockRequest
+	36, // 50: backnine.v1.MatchService.AdvanceClock:input_type -> backnine.v1.AdvanceClockRequest
+	1,  // 51: backnine.v1.MatchService.CreateMatch:output_type -> backnine.v1.CreateMatchResponse
+	3,  // 52: backnine.v1.MatchService.JoinMatch:output_type -> backnine.v1.JoinMatchResponse
+	5,  // 53: backnine.v1.MatchService.GetView:output_type -> backnine.v1.GetViewResponse
+	7,  // 54: backnine.v1.MatchService.SubmitMove:output_type -> backnine.v1.SubmitMoveResponse
+	9,  // 55: backnine.v1.MatchService.WatchMatch:output_type -> backnine.v1.WatchMatchResponse
+	12, // 56: backnine.v1.MatchService.PlayMatches:output_type -> backnine.v1.PlayMatchesResponse
+	15, // 57: backnine.v1.MatchService.ListMatches:output_type -> backnine.v1.ListMatchesResponse
+	17, // 58: backnine.v1.MatchService.ListChanges:output_type -> backnine.v1.ListChangesResponse
+	19, // 59: backnine.v1.MatchService.ResignMatch:output_type -> backnine.v1.ResignMatchResponse
+	21, // 60: backnine.v1.MatchService.AbortMatch:output_type -> backnine.v1.AbortMatchResponse
+	23, // 61: backnine.v1.MatchService.DeleteMatch:output_type -> backnine.v1.DeleteMatchResponse
+	25, // 62: backnine.v1.MatchService.GetHint:output_type -> backnine.v1.GetHintResponse
+	27, // 63: backnine.v1.MatchService.StartMatch:output_type -> backnine.v1.StartMatchResponse
+	29, // 64: backnine.v1.MatchService.JoinOrCreate:output_type -> backnine.v1.JoinOrCreateResponse
+	31, // 65: backnine.v1.MatchService.Rematch:output_type -> backnine.v1.RematchResponse
+	33, // 66: backnine.v1.MatchService.SetSeat:output_type -> backnine.v1.SetSeatResponse
+	35, // 67: backnine.v1.MatchService.SetClock:output_type -> backnine.v1.SetClockResponse
+	37, // 68: backnine.v1.MatchService.AdvanceClock:output_type -> backnine.v1.AdvanceClockResponse
+	51, // [51:69] is the sub-list for method output_type
+	33, // [33:51] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_match_service_proto_init() }
@@ -2970,6 +3005,7 @@ func file_backnine_v1_match_service_proto_init() {
 	file_backnine_v1_match_service_proto_msgTypes[0].OneofWrappers = []any{}
 	file_backnine_v1_match_service_proto_msgTypes[2].OneofWrappers = []any{}
 	file_backnine_v1_match_service_proto_msgTypes[3].OneofWrappers = []any{}
+	file_backnine_v1_match_service_proto_msgTypes[5].OneofWrappers = []any{}
 	file_backnine_v1_match_service_proto_msgTypes[10].OneofWrappers = []any{
 		(*PlayMatchesRequest_Watch)(nil),
 		(*PlayMatchesRequest_Move)(nil),

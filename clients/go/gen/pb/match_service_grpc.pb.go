@@ -77,7 +77,7 @@ type MatchServiceClient interface {
 	DeleteMatch(ctx context.Context, in *DeleteMatchRequest, opts ...grpc.CallOption) (*DeleteMatchResponse, error)
 	// Ranks the moves of the caller's pending decision, in a practice match.
 	GetHint(ctx context.Context, in *GetHintRequest, opts ...grpc.CallOption) (*GetHintResponse, error)
-	// Deals now, with whoever has come. Only the host may call it. Safe to repeat.
+	// Deals now, with whoever has come. It takes the host's controls. Safe to repeat.
 	StartMatch(ctx context.Context, in *StartMatchRequest, opts ...grpc.CallOption) (*StartMatchResponse, error)
 	// Takes a seat in a pool's waiting match, and creates that match if there is
 	// none. It needs what CreateMatch needs.
@@ -86,7 +86,7 @@ type MatchServiceClient interface {
 	Rematch(ctx context.Context, in *RematchRequest, opts ...grpc.CallOption) (*RematchResponse, error)
 	// Gives a seat to a bot or a new token, gives it back, or removes its player.
 	SetSeat(ctx context.Context, in *SetSeatRequest, opts ...grpc.CallOption) (*SetSeatResponse, error)
-	// Pauses or resumes a match's clocks, or adds time. Only the host may call it.
+	// Pauses or resumes a match's clocks, or adds time. It takes the host's controls.
 	SetClock(ctx context.Context, in *SetClockRequest, opts ...grpc.CallOption) (*SetClockResponse, error)
 	// Moves the server's clock forward, for a test. Only a server that was started
 	// with `--test-clock` allows it.
@@ -331,7 +331,7 @@ type MatchServiceServer interface {
 	DeleteMatch(context.Context, *DeleteMatchRequest) (*DeleteMatchResponse, error)
 	// Ranks the moves of the caller's pending decision, in a practice match.
 	GetHint(context.Context, *GetHintRequest) (*GetHintResponse, error)
-	// Deals now, with whoever has come. Only the host may call it. Safe to repeat.
+	// Deals now, with whoever has come. It takes the host's controls. Safe to repeat.
 	StartMatch(context.Context, *StartMatchRequest) (*StartMatchResponse, error)
 	// Takes a seat in a pool's waiting match, and creates that match if there is
 	// none. It needs what CreateMatch needs.
@@ -340,7 +340,7 @@ type MatchServiceServer interface {
 	Rematch(context.Context, *RematchRequest) (*RematchResponse, error)
 	// Gives a seat to a bot or a new token, gives it back, or removes its player.
 	SetSeat(context.Context, *SetSeatRequest) (*SetSeatResponse, error)
-	// Pauses or resumes a match's clocks, or adds time. Only the host may call it.
+	// Pauses or resumes a match's clocks, or adds time. It takes the host's controls.
 	SetClock(context.Context, *SetClockRequest) (*SetClockResponse, error)
 	// Moves the server's clock forward, for a test. Only a server that was started
 	// with `--test-clock` allows it.

@@ -22,7 +22,7 @@ export function Notice({ sitting, cast }: { sitting: Sitting; cast: Cast }): JSX
   // The same words after a later event are a new message.
   const keyOf = ({ text }: Message): string =>
     `${text} ${text === story.news?.text ? story.news.seq : story.timeouts}`;
-  const message = [...ofPlay(sitting), ...ofArrival(sitting, cast)].find(
+  const message = [...ofLink(sitting, cast), ...ofPlay(sitting), ...ofArrival(sitting, cast)].find(
     (each) => each.remedy || !dismissed.includes(keyOf(each)),
   );
   const { remedy } = message ?? {};
@@ -45,6 +45,15 @@ export function Notice({ sitting, cast }: { sitting: Sitting; cast: Cast }): JSX
       <Problem error={message && action.error} />
     </div>
   );
+}
+
+function* ofLink({ access }: Sitting, cast: Cast): Generator<Message> {
+  const { otherSeat, lostSeat } = access;
+  if (otherSeat !== undefined) {
+    const name = isolated(cast.names[otherSeat]);
+    yield { text: `That link is for the seat of ${name}. You keep your own.` };
+  }
+  if (lostSeat) yield { text: "You no longer have a seat in this match." };
 }
 
 function* ofPlay({ access, playback, watched, controls }: Sitting): Generator<Message> {
@@ -74,12 +83,7 @@ function* ofPlay({ access, playback, watched, controls }: Sitting): Generator<Me
 
 function* ofArrival({ access, playback, host }: Sitting, cast: Cast): Generator<Message> {
   const { story, ending } = playback.scene;
-  const { otherSeat, lostSeat, now, match } = access;
-  if (otherSeat !== undefined) {
-    const name = isolated(cast.names[otherSeat]);
-    yield { text: `That link is for the seat of ${name}. You keep your own.` };
-  }
-  if (lostSeat) yield { text: "You no longer have a seat in this match." };
+  const { now, match } = access;
   if (ending || story.occupants.some(({ awaited }) => awaited)) return;
   if (now.role === Role.SPECTATOR) {
     yield { text: `You are watching. The seats are taken by ${listed(cast.names.map(isolated))}.` };

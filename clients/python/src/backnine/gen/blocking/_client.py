@@ -88,6 +88,7 @@ class Client:
         labels: Mapping[str, str] | None = None,
         managed: bool = False,
         timeout_bot: str = "",
+        shared_controls: bool = False,
         request_id: str | None = None,
     ) -> HostedMatch:
         """Creates a match, with a `reserved()`, `open_seat()` or `bot()` for each seat.
@@ -109,6 +110,7 @@ class Client:
             labels=labels,
             managed=managed,
             timeout_bot=timeout_bot,
+            shared_controls=shared_controls,
         )
         created = self.connection.call(self.connection.matches.CreateMatch, request)
         return HostedMatch(self.connection, created.tickets)

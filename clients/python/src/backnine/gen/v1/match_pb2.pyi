@@ -50,6 +50,38 @@ MATCH_STATE_ENDED: MatchState.ValueType  # 3
 """The match is over."""
 Global___MatchState: _TypeAlias = MatchState  # noqa: Y015
 
+class _Role:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ROLE_UNSPECIFIED: _Role.ValueType  # 0
+    """Not set."""
+    ROLE_STRANGER: _Role.ValueType  # 1
+    """The caller has none of the match's tokens."""
+    ROLE_SPECTATOR: _Role.ValueType  # 2
+    """The caller has the spectator token, or the key of a bot that plays."""
+    ROLE_PLAYER: _Role.ValueType  # 3
+    """The caller has a seat's token, even if a bot stands in."""
+    ROLE_HOST: _Role.ValueType  # 4
+    """The caller has the host token, or the key that created the match."""
+
+class Role(_Role, metaclass=_RoleEnumTypeWrapper):
+    """What a caller is to a match."""
+
+ROLE_UNSPECIFIED: Role.ValueType  # 0
+"""Not set."""
+ROLE_STRANGER: Role.ValueType  # 1
+"""The caller has none of the match's tokens."""
+ROLE_SPECTATOR: Role.ValueType  # 2
+"""The caller has the spectator token, or the key of a bot that plays."""
+ROLE_PLAYER: Role.ValueType  # 3
+"""The caller has a seat's token, even if a bot stands in."""
+ROLE_HOST: Role.ValueType  # 4
+"""The caller has the host token, or the key that created the match."""
+Global___Role: _TypeAlias = Role  # noqa: Y015
+
 class _PlayerKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -133,6 +165,7 @@ class Match(_message.Message):
     TIMEOUT_BOT_FIELD_NUMBER: _builtins.int
     PAUSED_FIELD_NUMBER: _builtins.int
     REMATCH_OF_FIELD_NUMBER: _builtins.int
+    SHARED_CONTROLS_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match's id."""
     state: Global___MatchState.ValueType
@@ -161,6 +194,8 @@ class Match(_message.Message):
     """The host has paused the clocks."""
     rematch_of: _builtins.str
     """The id of the match that this one is the rematch of, if any."""
+    shared_controls: _builtins.bool
+    """Every player has some of the host's controls; see `CreateMatchRequest`."""
     @_builtins.property
     def rules(self) -> _rules_pb2.Rules:
         """The rules. In ListMatches and ListChanges, only the name and the title are set."""
@@ -235,10 +270,11 @@ class Match(_message.Message):
         timeout_bot: _builtins.str = ...,
         paused: _builtins.bool = ...,
         rematch_of: _builtins.str = ...,
+        shared_controls: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "create_time", b"create_time", "deadline", b"deadline", "end_time", b"end_time", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "create_time", b"create_time", "deadline", b"deadline", "end_reason", b"end_reason", "end_time", b"end_time", "ephemeral", b"ephemeral", "hole", b"hole", "labels", b"labels", "listed", b"listed", "managed", b"managed", "match_id", b"match_id", "paused", b"paused", "players", b"players", "practice", b"practice", "ranks", b"ranks", "rematch_of", b"rematch_of", "rules", b"rules", "state", b"state", "timeout_bot", b"timeout_bot", "to_move", b"to_move", "totals", b"totals", "winners", b"winners"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "commitment", b"commitment", "create_time", b"create_time", "deadline", b"deadline", "end_reason", b"end_reason", "end_time", b"end_time", "ephemeral", b"ephemeral", "hole", b"hole", "labels", b"labels", "listed", b"listed", "managed", b"managed", "match_id", b"match_id", "paused", b"paused", "players", b"players", "practice", b"practice", "ranks", b"ranks", "rematch_of", b"rematch_of", "rules", b"rules", "shared_controls", b"shared_controls", "state", b"state", "timeout_bot", b"timeout_bot", "to_move", b"to_move", "totals", b"totals", "winners", b"winners"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -297,6 +333,7 @@ class Clock(_message.Message):
     BANK_MS_FIELD_NUMBER: _builtins.int
     MAX_TIMEOUTS_FIELD_NUMBER: _builtins.int
     FINISH_TURN_FIELD_NUMBER: _builtins.int
+    BETWEEN_HOLES_MS_FIELD_NUMBER: _builtins.int
     decision_ms: _builtins.int
     """Milliseconds for each decision."""
     bank_ms: _builtins.int
@@ -310,6 +347,10 @@ class Clock(_message.Message):
     that as one move. Otherwise a turn that draws is two moves, each with its own
     time.
     """
+    between_holes_ms: _builtins.int
+    """Milliseconds for reading a hole's scores. The decisions that come with the
+    next deal can be made at once, but their time starts this much later.
+    """
     def __init__(
         self,
         *,
@@ -317,10 +358,11 @@ class Clock(_message.Message):
         bank_ms: _builtins.int = ...,
         max_timeouts: _builtins.int | None = ...,
         finish_turn: _builtins.bool = ...,
+        between_holes_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_timeouts", b"_max_timeouts", "max_timeouts", b"max_timeouts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_timeouts", b"_max_timeouts", "bank_ms", b"bank_ms", "decision_ms", b"decision_ms", "finish_turn", b"finish_turn", "max_timeouts", b"max_timeouts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_timeouts", b"_max_timeouts", "bank_ms", b"bank_ms", "between_holes_ms", b"between_holes_ms", "decision_ms", b"decision_ms", "finish_turn", b"finish_turn", "max_timeouts", b"max_timeouts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_timeouts: _TypeAlias = _typing.Literal["max_timeouts"]  # noqa: Y015
     _WhichOneofArgType__max_timeouts: _TypeAlias = _typing.Literal["_max_timeouts", b"_max_timeouts"]  # noqa: Y015

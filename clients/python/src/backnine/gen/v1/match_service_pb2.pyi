@@ -63,6 +63,7 @@ class CreateMatchRequest(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     MANAGED_FIELD_NUMBER: _builtins.int
     TIMEOUT_BOT_FIELD_NUMBER: _builtins.int
+    SHARED_CONTROLS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """An idempotency key: a random string of 22 to 128 characters, such as a UUID.
     A repeated request gets the same tokens, so keep this id as secret as a
@@ -85,6 +86,11 @@ class CreateMatchRequest(_message.Message):
     timeout_bot: _builtins.str
     """A built-in bot that stands in for a seat that would forfeit on time; see
     `Clock.max_timeouts`. If empty, the seat forfeits.
+    """
+    shared_controls: _builtins.bool
+    """Lets a group go on without its host. Any player who is still in the match may
+    start it, change its clocks, let a built-in bot stand in for another player,
+    and give that seat back. Events name the host as the cause.
     """
     @_builtins.property
     def rules(self) -> _rules_pb2.RulesSource:
@@ -124,10 +130,11 @@ class CreateMatchRequest(_message.Message):
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         managed: _builtins.bool = ...,
         timeout_bot: _builtins.str = ...,
+        shared_controls: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "clock", b"clock", "holes", b"holes", "practice", b"practice", "rules", b"rules"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "await_nonces", b"await_nonces", "clock", b"clock", "ephemeral", b"ephemeral", "holes", b"holes", "labels", b"labels", "listed", b"listed", "managed", b"managed", "players", b"players", "practice", b"practice", "request_id", b"request_id", "rules", b"rules", "timeout_bot", b"timeout_bot"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_holes", b"_holes", "await_nonces", b"await_nonces", "clock", b"clock", "ephemeral", b"ephemeral", "holes", b"holes", "labels", b"labels", "listed", b"listed", "managed", b"managed", "players", b"players", "practice", b"practice", "request_id", b"request_id", "rules", b"rules", "shared_controls", b"shared_controls", "timeout_bot", b"timeout_bot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__holes: _TypeAlias = _typing.Literal["holes"]  # noqa: Y015
     _WhichOneofArgType__holes: _TypeAlias = _typing.Literal["_holes", b"_holes"]  # noqa: Y015
@@ -269,6 +276,12 @@ class GetViewResponse(_message.Message):
     VIEW_FIELD_NUMBER: _builtins.int
     DECISION_FIELD_NUMBER: _builtins.int
     SCORECARD_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    role: _match_pb2.Role.ValueType
+    """What the caller's token or key is to this match."""
+    seat: _builtins.int
+    """A player's seat. Unlike `View.seat`, it is set while a bot stands in."""
     @_builtins.property
     def match(self) -> _match_pb2.Match:
         """The match."""
@@ -294,12 +307,16 @@ class GetViewResponse(_message.Message):
         view: _view_pb2.View | None = ...,
         decision: _view_pb2.Decision | None = ...,
         scorecard: _abc.Iterable[_event_pb2.HoleScored] | None = ...,
+        role: _match_pb2.Role.ValueType = ...,
+        seat: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "match", b"match", "view", b"view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "decision", b"decision", "match", b"match", "seat", b"seat", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "match", b"match", "scorecard", b"scorecard", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "decision", b"decision", "match", b"match", "role", b"role", "scorecard", b"scorecard", "seat", b"seat", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
 
 Global___GetViewResponse: _TypeAlias = GetViewResponse  # noqa: Y015
 

@@ -226,7 +226,7 @@ class MatchServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def StartMatch(self, request, context):
-        """Deals now, with whoever has come. Only the host may call it. Safe to repeat.
+        """Deals now, with whoever has come. It takes the host's controls. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -255,7 +255,7 @@ class MatchServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def SetClock(self, request, context):
-        """Pauses or resumes a match's clocks, or adds time. Only the host may call it.
+        """Pauses or resumes a match's clocks, or adds time. It takes the host's controls.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

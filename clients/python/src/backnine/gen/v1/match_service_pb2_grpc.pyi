@@ -72,7 +72,7 @@ class MatchServiceStub:
     GetHint: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetHintRequest, _match_service_pb2.GetHintResponse]
     """Ranks the moves of the caller's pending decision, in a practice match."""
     StartMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.StartMatchRequest, _match_service_pb2.StartMatchResponse]
-    """Deals now, with whoever has come. Only the host may call it. Safe to repeat."""
+    """Deals now, with whoever has come. It takes the host's controls. Safe to repeat."""
     JoinOrCreate: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.JoinOrCreateRequest, _match_service_pb2.JoinOrCreateResponse]
     """Takes a seat in a pool's waiting match, and creates that match if there is
     none. It needs what CreateMatch needs.
@@ -82,7 +82,7 @@ class MatchServiceStub:
     SetSeat: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.SetSeatRequest, _match_service_pb2.SetSeatResponse]
     """Gives a seat to a bot or a new token, gives it back, or removes its player."""
     SetClock: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.SetClockRequest, _match_service_pb2.SetClockResponse]
-    """Pauses or resumes a match's clocks, or adds time. Only the host may call it."""
+    """Pauses or resumes a match's clocks, or adds time. It takes the host's controls."""
     AdvanceClock: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.AdvanceClockRequest, _match_service_pb2.AdvanceClockResponse]
     """Moves the server's clock forward, for a test. Only a server that was started
     with `--test-clock` allows it.
@@ -132,7 +132,7 @@ class MatchServiceAsyncStub(MatchServiceStub):
     GetHint: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetHintRequest, _match_service_pb2.GetHintResponse]  # type: ignore[assignment]
     """Ranks the moves of the caller's pending decision, in a practice match."""
     StartMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.StartMatchRequest, _match_service_pb2.StartMatchResponse]  # type: ignore[assignment]
-    """Deals now, with whoever has come. Only the host may call it. Safe to repeat."""
+    """Deals now, with whoever has come. It takes the host's controls. Safe to repeat."""
     JoinOrCreate: _aio.UnaryUnaryMultiCallable[_match_service_pb2.JoinOrCreateRequest, _match_service_pb2.JoinOrCreateResponse]  # type: ignore[assignment]
     """Takes a seat in a pool's waiting match, and creates that match if there is
     none. It needs what CreateMatch needs.
@@ -142,7 +142,7 @@ class MatchServiceAsyncStub(MatchServiceStub):
     SetSeat: _aio.UnaryUnaryMultiCallable[_match_service_pb2.SetSeatRequest, _match_service_pb2.SetSeatResponse]  # type: ignore[assignment]
     """Gives a seat to a bot or a new token, gives it back, or removes its player."""
     SetClock: _aio.UnaryUnaryMultiCallable[_match_service_pb2.SetClockRequest, _match_service_pb2.SetClockResponse]  # type: ignore[assignment]
-    """Pauses or resumes a match's clocks, or adds time. Only the host may call it."""
+    """Pauses or resumes a match's clocks, or adds time. It takes the host's controls."""
     AdvanceClock: _aio.UnaryUnaryMultiCallable[_match_service_pb2.AdvanceClockRequest, _match_service_pb2.AdvanceClockResponse]  # type: ignore[assignment]
     """Moves the server's clock forward, for a test. Only a server that was started
     with `--test-clock` allows it.
@@ -267,7 +267,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.StartMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.StartMatchResponse, _abc.Awaitable[_match_service_pb2.StartMatchResponse]]:
-        """Deals now, with whoever has come. Only the host may call it. Safe to repeat."""
+        """Deals now, with whoever has come. It takes the host's controls. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def JoinOrCreate(
@@ -301,7 +301,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.SetClockRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.SetClockResponse, _abc.Awaitable[_match_service_pb2.SetClockResponse]]:
-        """Pauses or resumes a match's clocks, or adds time. Only the host may call it."""
+        """Pauses or resumes a match's clocks, or adds time. It takes the host's controls."""
 
     @_abc_1.abstractmethod
     def AdvanceClock(
