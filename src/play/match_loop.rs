@@ -48,6 +48,9 @@ impl<'a, C: Chance, O: Observer> MatchLoop<'a, C, O> {
     }
 
     /// Like [`MatchLoop::run`], but asks `budget` before each move, and stops if it says no.
+    ///
+    /// # Panics
+    /// If `budget` or the observer does. A player that panics has its move replaced.
     #[inline(always)]
     pub fn run_while<F>(
         &mut self,

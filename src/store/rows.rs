@@ -35,6 +35,7 @@ pub(crate) struct Append {
 }
 
 /// A write that waits for the next commit.
+#[expect(clippy::large_enum_variant, reason = "nearly every write is an append")]
 pub(super) enum Write {
     Create(Box<NewMatch>),
     Append(Append),

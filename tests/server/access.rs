@@ -89,9 +89,11 @@ async fn call(server: &Server, rpc: &str, bearer: &str, id: &str, file: &[u8]) -
         answers.into_inner().message().await.map(drop)
     }
     macro_rules! send {
-        ($request:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {
-            send(server, rpc, bearer, proto::$request { $($field $(: $value)?,)* ..Default::default() }).await
-        };
+        ($request:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {{
+            #[allow(clippy::needless_update, reason = "some requests have no other field")]
+            let request = proto::$request { $($field $(: $value)?,)* ..Default::default() };
+            send(server, rpc, bearer, request).await
+        }};
     }
     let (rules, log) =
         (game("play-nine"), Some(proto::LogSource { source: Some(Source::MatchId(id.into())) }));

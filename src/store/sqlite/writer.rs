@@ -37,6 +37,7 @@ const SHRINK_PAGES: u32 = 256;
 
 type Reply = oneshot::Sender<Result<bool>>;
 
+#[expect(clippy::large_enum_variant, reason = "nearly every job is a write")]
 pub(super) enum WriterJob {
     Write(Write, Reply),
     Run(Box<dyn FnOnce(&mut Writer) + Send>),
