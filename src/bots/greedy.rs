@@ -36,8 +36,12 @@ impl Estimator<'_> {
 
     /// The slot where a card gains most, the lowest on ties, and that gain.
     fn best_slot(&self, hand: &Hand, card: Card, slots: Slots) -> Option<(i64, Slot)> {
-        let before = self.estimate(hand);
-        let gains = slots.iter().map(|slot| (before - self.estimate(&hand.with(slot, card)), slot));
+        let before = self.rules.strokes(hand);
+        let gains = slots.iter().map(|slot| {
+            let saved = i64::from(before - self.rules.strokes(&hand.with(slot, card)));
+            let was_unknown = i64::from(hand.at(slot) == Card::UNKNOWN);
+            (saved * self.stroke + was_unknown * self.unknown_card, slot)
+        });
         gains.max_by_key(|&(gain, slot)| (gain, Reverse(slot)))
     }
 }

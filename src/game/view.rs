@@ -282,16 +282,16 @@ impl<'a> View<'a> {
             }
             dice.mix(&mut sorted[..size]);
             let mut cards = sorted[..size].iter().rev().copied();
-            let mut next = || cards.next().unwrap_or(Card::UNKNOWN);
             for place in
                 self.unknown_places().filter(|&place| usize::from(self.game.pools[place]) == pool)
             {
-                game.cards[place] = next();
+                game.cards[place] = cards.next().unwrap_or(Card::UNKNOWN);
             }
             if pool == self.stock_pool() {
-                game.rest[game.stock_top..].fill_with(&mut next);
+                let stock = game.rest[game.stock_top..].iter_mut();
+                stock.zip(cards).for_each(|(place, card)| *place = card);
                 if self.hides_held() {
-                    game.held = next();
+                    game.held = sorted[0];
                 }
             }
         }

@@ -15,6 +15,8 @@ const FIELDS: [&str; 13] = [
     "pile", "held", "seat", "out", "pool", "turns", "totals", "left", "dealer", "last-out", "hole",
     "playoff", "game",
 ];
+/// What commands print before a position.
+const LABEL: &str = "Position:";
 /// Stands for the grid of a seat that was not dealt this hole.
 const NO_GRID: &str = "-";
 
@@ -47,7 +49,7 @@ impl Position {
 
     /// As commands print it, to be copied.
     pub(crate) fn line(&self) -> Line {
-        Line::toned(format!("Position: {self}"), Tone::Faint)
+        Line::toned(format!("{LABEL} {self}"), Tone::Faint)
     }
 }
 
@@ -96,7 +98,9 @@ fn write_grid(rules: &Rules, slots: &[SlotSetup]) -> String {
     match slots.first() {
         None => NO_GRID.into(),
         // A house's card may be called like a field.
-        Some(first) if field_called(&slot(first)).is_some() => format!("/ {text}"),
+        Some(first) if field_called(&slot(first)).is_some() || slot(first) == LABEL => {
+            format!("/ {text}")
+        }
         Some(_) => text,
     }
 }
@@ -111,6 +115,7 @@ fn spaced(items: impl IntoIterator<Item = impl ToString>) -> String {
 }
 
 fn field_called(word: &str) -> Option<&'static str> {
+    let word = word.strip_suffix(':').unwrap_or(word);
     FIELDS.into_iter().find(|field| field.eq_ignore_ascii_case(word))
 }
 
@@ -131,7 +136,10 @@ impl<'a> Parts<'a> {
         for part in text.split('|') {
             let rows =
                 part.split('/').flat_map(|row| ["/"].into_iter().chain(row.split(parts_words)));
-            let words = Vec::from_iter(rows.skip(1).filter(|word| !word.is_empty()));
+            let mut words = rows.skip(1).filter(|word| !word.is_empty()).peekable();
+            // Commands print this before a position, and people copy the whole line.
+            words.next_if_eq(&LABEL);
+            let words = Vec::from_iter(words);
             let Some(first) = words.first() else { continue };
             match field_called(first) {
                 Some(name) if name != "pool" && parts.field(name).is_some() => {

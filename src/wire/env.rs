@@ -32,6 +32,9 @@ pub(crate) fn env_config(
     let position = position.transpose().map_err(|error| invalid(format!("position: {error}")))?;
     if let Some(position) = &position {
         // It may say how many holes the match has.
+        if let Some(holes) = reset.holes.filter(|_| *position.view().rules() != rules) {
+            return Err(invalid(format!("holes is {holes}, but the position says otherwise")));
+        }
         rules = position.view().rules().clone();
     }
     let mut opponents = vec![Vec::new(); reset.players.len().min(*rules.seat_counts().end())];

@@ -26,6 +26,12 @@ fn analyse_ranks_every_legal_move() {
 }
 
 #[test]
+fn a_position_reads_the_same_with_its_printed_label_and_with_colons() {
+    let pasted = format!("Position: {}", SHORT.replace("pile", "Pile:").replace("held", "held:"));
+    assert_eq!(analysed(&[&pasted]), analysed(&[SHORT]));
+}
+
+#[test]
 fn analyse_takes_house_rules_and_refuses_what_cannot_be() {
     let ten = "A 5 ? ? ? / ? ? ? ? ? | 3 4 ? ? ? / ? ? ? ? ? | pile 5";
     let report = analysed(&["--game", "examples/rules/ten-card-golf.toml", ten]);

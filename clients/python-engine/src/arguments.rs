@@ -11,12 +11,15 @@ use backnine::game::Match;
 use backnine::rules::{Catalog, Rules, Seat};
 use backnine::{binding, proto};
 use prost::Message;
-use pyo3::exceptions::{PyTypeError, PyUserWarning};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyUserWarning};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::sync::PyOnceLock;
 
 use crate::invalid;
+
+/// An optional argument, not yet converted.
+pub type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
 /// Larger than any rules or weights, so that their readers refuse a longer file.
 const MAX_FILE: u64 = 4 << 20;
@@ -80,12 +83,28 @@ pub fn log_file(log: &Bound<'_, PyAny>) -> PyResult<Arc<[u8]>> {
     Ok(Arc::from(&bytes[..]))
 }
 
+/// A whole number that may be too large or too small for `T`, which is a `ValueError` like any
+/// other bad argument.
+#[inline]
+pub fn number<'a, 'py, T>(name: &str, given: &'a Bound<'py, PyAny>) -> PyResult<T>
+where
+    T: FromPyObject<'a, 'py, Error = PyErr>,
+{
+    given.extract().map_err(|error: PyErr| {
+        if !error.is_instance_of::<PyOverflowError>(given.py()) {
+            return error;
+        }
+        let how = if given.lt(0).unwrap_or(false) { "negative" } else { "so large" };
+        invalid(format!("{name} cannot be {how}"))
+    })
+}
+
 /// With none given, Python's `random` draws one: `random.seed` then repeats a run, and a forked
 /// child does not repeat its parent.
-pub fn seed(py: Python<'_>, given: Option<u64>) -> PyResult<u64> {
+pub fn seed(py: Python<'_>, given: Given<'_, '_>) -> PyResult<u64> {
     static RANDOM_BITS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     match given {
-        Some(seed) => Ok(seed),
+        Some(seed) => number("a seed of 64 bits", seed),
         None => RANDOM_BITS.import(py, "random", "getrandbits")?.call1((64,))?.extract(),
     }
 }

@@ -8,15 +8,15 @@ use backnine::game::{Chance, Dice, Match, Move, Position, Seed, Seeded, Shuffle,
 use backnine::log::{Log, Replay};
 use backnine::play::{MatchLoop, Observer};
 use backnine::proto::{Player, PlayerKind, Practice};
-use backnine::rules::{Card, Rules, Seat, limits};
+use backnine::rules::{Card, Rules, Seat};
 use pyo3::PyResult;
 
 use crate::{arguments, invalid};
 
 /// Begins a resampling in a list of steps; the seat and the seed follow. No action is so high.
 const RESAMPLE: u8 = u8::MAX;
-/// Two kinds of move for each slot, and two more.
-const MAX_LEGAL: usize = 2 * limits::SLOTS + 2;
+/// An action is a byte.
+const MAX_ACTIONS: usize = 256;
 
 /// Where a match began.
 #[derive(Clone)]
@@ -126,7 +126,7 @@ impl RecordedMatch {
     }
 
     #[inline]
-    pub fn legal_actions(&self) -> ArrayVec<u8, MAX_LEGAL> {
+    pub fn legal_actions(&self) -> ArrayVec<u8, MAX_ACTIONS> {
         let mut actions = ArrayVec::new();
         if let Some(seat) = self.seat() {
             let (rules, legal) = (self.game.rules(), self.game.legal(seat));
@@ -146,6 +146,7 @@ impl RecordedMatch {
         Ok(())
     }
 
+    #[inline]
     pub fn resample(&self, seat: Seat, seed: u64) -> RecordedMatch {
         let (mut dice, mut history) = (Dice::new(seed), self.history.clone());
         history.push(&[RESAMPLE, seat.index() as u8]);

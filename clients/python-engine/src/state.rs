@@ -12,6 +12,7 @@ use prost::Message;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyTuple};
 
+use crate::arguments::{Given, number};
 use crate::history::{Origin, RecordedMatch, move_of};
 use crate::rollouts::roll_out_each;
 use crate::{arguments, array, floats, invalid};
@@ -31,15 +32,16 @@ impl State {
     #[pyo3(signature = (game, seats=None, *, seed=None, holes=None))]
     fn new(
         game: &Bound<'_, PyAny>,
-        seats: Option<usize>,
-        seed: Option<u64>,
-        holes: Option<u32>,
+        seats: Given<'_, '_>,
+        seed: Given<'_, '_>,
+        holes: Given<'_, '_>,
     ) -> PyResult<State> {
         let mut rules = arguments::rules(game)?;
         if let Some(holes) = holes {
-            rules = Arc::new(rules.with_holes(holes).map_err(invalid)?);
+            rules = Arc::new(rules.with_holes(number("holes", holes)?).map_err(invalid)?);
         }
-        let seats = seats.unwrap_or(*rules.seat_counts().start());
+        let fewest = *rules.seat_counts().start();
+        let seats = seats.map_or(Ok(fewest), |seats| number("seats", seats))?;
         State::at(Origin::Deal { rules, seats, seed: arguments::seed(game.py(), seed)? })
     }
 
@@ -48,8 +50,8 @@ impl State {
     fn parse(
         py: Python<'_>,
         position: &str,
-        game: Option<&Bound<'_, PyAny>>,
-        seed: Option<u64>,
+        game: Given<'_, '_>,
+        seed: Given<'_, '_>,
     ) -> PyResult<State> {
         let rules = game.map(arguments::rules).transpose()?;
         State::parsed(position, rules.as_ref(), arguments::seed(py, seed)?)
@@ -57,8 +59,9 @@ impl State {
 
     #[staticmethod]
     #[pyo3(signature = (log, at=None))]
-    fn from_log(log: &Bound<'_, PyAny>, at: Option<u32>) -> PyResult<State> {
-        let origin = Origin::Log { file: arguments::log_file(log)?, seq: at.unwrap_or(u32::MAX) };
+    fn from_log(log: &Bound<'_, PyAny>, at: Given<'_, '_>) -> PyResult<State> {
+        let seq = at.map_or(Ok(u32::MAX), |at| number("an event's number", at))?;
+        let origin = Origin::Log { file: arguments::log_file(log)?, seq };
         log.py().detach(|| State::at(origin))
     }
 
@@ -98,16 +101,20 @@ impl State {
         PyList::new(py, self.0.legal_actions())
     }
 
-    fn action_name(&self, action: i64) -> PyResult<String> {
-        Ok(move_of(self.0.game.rules(), action)?.to_string())
+    fn action_name(&self, action: &Bound<'_, PyAny>) -> PyResult<String> {
+        Ok(move_of(self.0.game.rules(), number("an action", action)?)?.to_string())
     }
 
-    fn apply(&mut self, action: i64) -> PyResult<()> {
-        self.0.apply(action, ())
+    fn apply(&mut self, action: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.0.apply(number("an action", action)?, ())
     }
 
     #[pyo3(signature = (seat=None))]
-    fn observation<'py>(&self, py: Python<'py>, seat: Option<i64>) -> PyResult<Bound<'py, PyAny>> {
+    fn observation<'py>(
+        &self,
+        py: Python<'py>,
+        seat: Given<'_, '_>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         array(py, &arrays(&self.view(seat)?).0, "int8")
     }
 
@@ -117,7 +124,7 @@ impl State {
     }
 
     #[pyo3(signature = (seat=None))]
-    fn table(&self, seat: Option<i64>) -> PyResult<String> {
+    fn table(&self, seat: Given<'_, '_>) -> PyResult<String> {
         Ok(binding::table(&self.view(seat)?))
     }
 
@@ -130,22 +137,30 @@ impl State {
         slf.py().detach(|| recorded.log())
     }
 
-    fn clone(&self) -> State {
-        State(self.0.clone())
+    // This and `resample` make their own objects. PyO3 would move a returned state several times.
+    fn clone(&self, py: Python<'_>) -> PyResult<Py<State>> {
+        Py::new(py, State(self.0.clone()))
     }
 
     #[pyo3(signature = (seat=None, seed=None))]
-    fn resample(&self, py: Python<'_>, seat: Option<i64>, seed: Option<u64>) -> PyResult<State> {
-        Ok(State(self.0.resample(self.seat_or_deciding(seat)?, arguments::seed(py, seed)?)))
+    fn resample(
+        &self,
+        py: Python<'_>,
+        seat: Given<'_, '_>,
+        seed: Given<'_, '_>,
+    ) -> PyResult<Py<State>> {
+        let (seat, seed) = (self.seat_or_deciding(seat)?, arguments::seed(py, seed)?);
+        Py::new(py, State(self.0.resample(seat, seed)))
     }
 
-    #[pyo3(signature = (n=1000, policy="greedy", seed=None))]
+    #[pyo3(signature = (n=None, policy="greedy", seed=None), text_signature = "($self, n=1000, policy='greedy', seed=None)")]
     fn rollouts<'py>(
         slf: &Bound<'py, State>,
-        n: i64,
+        n: Given<'_, '_>,
         policy: &str,
-        seed: Option<u64>,
+        seed: Given<'_, '_>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        let n = n.map_or(Ok(1000), |n| number("n", n))?;
         if !(1..=MAX_ROLLOUTS).contains(&n) {
             return Err(invalid(format!("n is from 1 to {MAX_ROLLOUTS}, not {n}")));
         }
@@ -153,8 +168,8 @@ impl State {
         let (py, recorded) = (slf.py(), slf.try_borrow()?.0.clone());
         let (game, seat) = (&recorded.game, recorded.deciding_seat()?);
         let policy = policy.parse::<BotName>().map_err(invalid)?;
-        let (view, policy) =
-            (game.view(Viewer::Seat(seat)), policy.build(game.rules(), game.seats().len()));
+        let view = game.view(Viewer::Seat(seat));
+        let policy = py.detach(|| policy.build(game.rules(), game.seats().len()));
         let (mut dice, mut leads) = (Dice::new(arguments::seed(py, seed)?), Vec::new());
         let count = n as usize * view.legal().len();
         while leads.len() < count {
@@ -184,12 +199,12 @@ impl State {
         floats(slf.py(), &costs)
     }
 
-    fn __copy__(&self) -> State {
-        self.clone()
+    fn __copy__(&self, py: Python<'_>) -> PyResult<Py<State>> {
+        self.clone(py)
     }
 
-    fn __deepcopy__(&self, _memo: &Bound<'_, PyAny>) -> State {
-        self.clone()
+    fn __deepcopy__(&self, py: Python<'_>, _memo: &Bound<'_, PyAny>) -> PyResult<Py<State>> {
+        self.clone(py)
     }
 
     fn __reduce__<'py>(
@@ -230,11 +245,14 @@ impl State {
         State::at(Origin::Position { position, seed })
     }
 
-    fn seat_or_deciding(&self, seat: Option<i64>) -> PyResult<Seat> {
-        seat.map_or_else(|| self.0.deciding_seat(), |seat| arguments::seat(&self.0.game, seat))
+    fn seat_or_deciding(&self, seat: Given<'_, '_>) -> PyResult<Seat> {
+        match seat {
+            Some(seat) => arguments::seat(&self.0.game, number("a seat", seat)?),
+            None => self.0.deciding_seat(),
+        }
     }
 
-    fn view(&self, seat: Option<i64>) -> PyResult<View<'_>> {
+    fn view(&self, seat: Given<'_, '_>) -> PyResult<View<'_>> {
         Ok(self.0.game.view(Viewer::Seat(self.seat_or_deciding(seat)?)))
     }
 }
@@ -265,7 +283,7 @@ pub fn _restore(py: Python<'_>, origin: PickledOrigin, steps: &[u8]) -> PyResult
 
 /// A state that fits a deciding seat's `v1.View`, given with its `v1.Rules` as bytes.
 #[pyfunction]
-pub fn _sample(py: Python<'_>, rules: &[u8], view: &[u8], seed: Option<u64>) -> PyResult<State> {
+pub fn _sample(py: Python<'_>, rules: &[u8], view: &[u8], seed: Given<'_, '_>) -> PyResult<State> {
     let (rules, view) =
         (arguments::decode_rules(rules)?, proto::View::decode(view).map_err(invalid)?);
     let position = binding::position(rules, &view).map_err(invalid)?.into();

@@ -87,6 +87,7 @@ def test_a_damaged_pickle_is_refused_or_is_an_environment():
         ({"pad_to": 7}, errors.InvalidRequestError, "2 to 6 seats"),
         ({"position": "7"}, errors.InvalidRequestError, "position: "),
         ({"position": SHORT, "players": [None] * 3}, errors.InvalidRequestError, "2 players"),
+        ({"position": f"{SHORT} | hole 1 of 9", "holes": 1}, errors.InvalidRequestError, "holes"),
         ({"seed": [1, 2]}, errors.InvalidRequestError, "not 2"),
     ],
 )

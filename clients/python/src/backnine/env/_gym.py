@@ -150,8 +150,8 @@ class GymVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         if options and "reset_mask" in options:
             raise ValueError("episodes reset by themselves; reset() restarts all of them")
         position = position_option(options)
-        if seed is None or isinstance(seed, int):
-            super().reset(seed=seed)
+        if seed is None or isinstance(seed, int | np.integer):
+            super().reset(seed=None if seed is None else int(seed))
             self._env.reset(self._seed_or_drawn(seed), position=position)
         else:
             super().reset(seed=next((int(it) for it in seed if it is not None), None))
