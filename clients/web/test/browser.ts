@@ -34,7 +34,11 @@ export function findBrowser(variable: string, ...names: string[]) {
   return path;
 }
 
-export type Site = Awaited<ReturnType<typeof openSite>>;
+/** A test clicks faster than a person, so the page is kept from taking that for double taps. */
+export const UNCOUNTED_CLICKS =
+  'Object.defineProperty(UIEvent.prototype, "detail", { value: 0 }); 0';
+
+type VisitOptions = BrowserContextOptions & { pace?: string; doubleTaps?: boolean };
 
 export async function openSite(server = new Server()) {
   await server.start("--web", resolve("dist"), "--test-clock");
@@ -50,13 +54,14 @@ export async function openSite(server = new Server()) {
     client,
 
     /** A new visitor, who shares no storage with any other. */
-    async visit(address = "", options: BrowserContextOptions & { pace?: string } = {}) {
+    async visit(address = "", options: VisitOptions = {}) {
       const reducedMotion = options.pace ? "no-preference" : "reduce";
       const context = await browser.newContext({ ...DESKTOP, reducedMotion, ...options });
       context.setDefaultTimeout(60_000);
       await context.addInitScript(
         `localStorage.setItem("backnine.pace", "${options.pace ?? "Instant"}")`,
       );
+      if (!options.doubleTaps) await context.addInitScript(UNCOUNTED_CLICKS);
       const page = await context.newPage();
       page.on("pageerror", (error) => faults.push(String(error.stack)));
       page.on(
@@ -92,7 +97,7 @@ export async function openSite(server = new Server()) {
       const page = await this.visit(invitation, options);
       await page.getByLabel("Your name").fill(name);
       await button(page, "Take your seat").click();
-      await page.getByText(`${name}\u00a0(you)`).first().waitFor();
+      await page.getByText(`${name} (you)`).first().waitFor();
       return page;
     },
 

@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import { after, test } from "node:test";
 import puppeteer from "puppeteer-core";
 import { Server } from "../../typescript/test/server.js";
-import { findBrowser, measureTable } from "./browser.js";
+import { findBrowser, measureTable, UNCOUNTED_CLICKS } from "./browser.js";
 
 const server = await new Server().start("--web", resolve("dist"));
 const browser = await puppeteer.launch({
@@ -26,6 +26,7 @@ test("in Firefox, a whole hole is played by clicks and then replayed", async () 
   const errors: unknown[] = [];
   page.on("pageerror", (error) => errors.push(error));
   await page.goto(server.url);
+  await page.evaluate(UNCOUNTED_CLICKS);
   await page.evaluate('localStorage.setItem("backnine.pace", "Instant")');
   await page.locator("select[name=holes]").fill("1");
   await page.locator("button[type=submit]").click();

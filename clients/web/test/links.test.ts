@@ -53,6 +53,8 @@ test("another seat's link never replaces one's own, and a seat in use says whose
   const seats = [players.reserved("Owner"), players.reserved()];
   const tickets = await site.create({ players: seats, awaitNonces: true });
   const owner = await site.guest(seatLink(tickets), "Owner");
+  const other = await site.visit(seatLink(tickets, 1));
+  await button(other, "Take your seat").waitFor();
   await site.guest(seatLink(tickets, 1), "Friend");
   await open(owner, seatLink(tickets, 1));
   await see(owner, "That link is for the seat of Friend");
@@ -60,7 +62,6 @@ test("another seat's link never replaces one's own, and a seat in use says whose
   await owner.getByRole("link", { name: /Your move/ }).click();
   assert.equal(await ownName(owner), "Owner");
 
-  const other = await site.visit(seatLink(tickets, 1));
   await see(other, "This seat is taken by Friend");
   assert.equal(await other.locator(".card").count(), 0);
   assert.equal(await other.evaluate("localStorage['backnine.matches']"), undefined);

@@ -37,7 +37,7 @@ test("your matches say who plays, whose turn it is, and how they ended", async (
   for (const text of [
     "Hole 1: You to move",
     "Hole 1: Rival to move",
-    "You 0, Rival 0",
+    "You (0), Rival (0)",
     "You won by walkover",
   ])
     await see(own, text);

@@ -19,6 +19,7 @@ try {
   }
   const page = await site.visit(seatLink(tickets));
   await button(page, "That is me").click();
+  await button(page, "Dismiss").click();
   await page.locator(".legal").first().waitFor();
   await page.screenshot({ path: "../../docs/table.png", animations: "disabled" });
 } finally {

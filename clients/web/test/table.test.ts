@@ -184,7 +184,7 @@ test("a hung server is reported, and the move is made once it answers", async ()
 
 test("the second half of a double tap presses nothing", async () => {
   const tickets = await site.create({ game: "golf-4", practice: { seed: 1n, dealer: 1 } });
-  const page = await site.visit(seatLink(tickets), PHONE);
+  const page = await site.visit(seatLink(tickets), { ...PHONE, doubleTaps: true });
   await page.locator(".stock .legal").click();
   // The clicks are far enough apart for the page to change, and their times are a double tap's.
   const mouse = await page.context().newCDPSession(page);
@@ -236,7 +236,7 @@ test("a penalty says whose score caused it, also in a tie", async () => {
     name = "ties"
     grid = { rows = 1, columns = 2 }
     tee_off.cards = 1
-    patterns = { column = false }`;
+    patterns = { triple = false }`;
   const tickets = await site.create({
     game: { toml },
     players: [players.reserved("Twin"), players.reserved("Twin")],

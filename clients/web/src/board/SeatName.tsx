@@ -22,7 +22,7 @@ export function SeatName({ cast, seat = 0 }: { cast: Cast; seat?: number }): JSX
     <span class="name" style={{ "--seat": seatColour(seat) }} title={whole}>
       <bdi>{whole.slice(0, whole.length - number.length)}</bdi>
       {number}
-      {seat === cast.me && "\u00a0(you)"}
+      {seat === cast.me && " (you)"}
     </span>
   );
 }

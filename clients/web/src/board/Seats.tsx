@@ -11,7 +11,7 @@ const NAME_AND_SCORES = 2.65;
 const NAME_WIDTH = { least: 4.6, most: 11.5 };
 
 /** In pixels. Below the least, the seats scroll instead. */
-const CARD_WIDTH = { far: { least: 14, most: 72 }, own: { least: 24, most: 104 } };
+const CARD_WIDTH = { far: { least: 14, most: 54 }, own: { least: 24, most: 104 } };
 /** A card's height over its width. Narrow cards are squarer and plainer, to keep their digits large. */
 const SHAPES = [
   { tall: 1.36, from: 32 },
@@ -56,7 +56,8 @@ function bestFit({ width, height, rem }: Room, count: number, rules: Rules, side
   }
   const cardWidth = Math.max(least, Math.floor(best.fitting));
   const gridWidth = cardWidth * cardsAcross + SEAT_PADDING * rem;
-  const seatWidth = Math.max(gridWidth, Math.min(best.share, NAME_WIDTH.most * rem));
+  const roomy = Math.max(gridWidth + SEAT_PADDING * rem, NAME_WIDTH.most * rem);
+  const seatWidth = Math.max(gridWidth, Math.min(best.share, roomy));
   return { across: best.across, tall: best.tall, cardWidth, seatWidth: Math.floor(seatWidth) };
 }
 

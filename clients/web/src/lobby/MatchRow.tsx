@@ -33,7 +33,7 @@ export function MatchRow({ match, me, time }: Props): JSX.Element {
   const cast = { names: namesOf(occupants), me };
   const ended = state === MatchState.ENDED;
   const names = occupants.flatMap(({ isFree }, seat) =>
-    isFree ? [] : `${who(cast, seat)}${ended ? ` ${figure(totals[seat])}` : ""}`,
+    isFree ? [] : `${who(cast, seat)}${ended ? `\u00a0(${figure(totals[seat])})` : ""}`,
   );
   const usual = ended ? "Finished" : state === MatchState.WAITING ? "Waiting" : "Playing";
   return (

@@ -1,7 +1,7 @@
 // While seats are empty: taking one, the invitation, and ways to start without the rest.
 
 import type { JSX } from "preact";
-import { lookingTokens } from "../app/access.js";
+import { keepTokens, lookingTokens } from "../app/access.js";
 import { CopyLink, QrCode } from "../app/CopyLink.js";
 import { useAction } from "../app/calls.js";
 import { NameField, ownName } from "../app/NameField.js";
@@ -36,14 +36,14 @@ export function WaitingRoom({ sitting, cast }: { sitting: Sitting; cast: Cast })
       <p role="status">Waiting for {missing}. Play starts as soon as every seat is taken.</p>
       {maySit && <TakeSeat {...sitting} />}
       <Players sitting={sitting} cast={cast} />
-      <Terms match={access.match} />
+      <WaysOn {...sitting} />
       {free > 0 && (me !== undefined || sitting.host) && (
         <>
           <CopyLink label="Invitation: one link for everyone" route={invitation} />
           <QrCode label="The invitation as a QR code" route={invitation} />
         </>
       )}
-      <WaysOn {...sitting} />
+      <Terms match={access.match} />
     </section>
   );
 }
@@ -54,6 +54,7 @@ function TakeSeat({ access, reload }: Sitting): JSX.Element {
   const submit = (event: Event): void => {
     event.preventDefault();
     joining.run(async () => {
+      if (access.seatToken) keepTokens(access);
       // Another tab may have sat down since this one was opened.
       const own = savedMatch(matchId)?.seatToken;
       const { token } = await client().join(matchId, own ?? bearer, { name: ownName() });

@@ -30,19 +30,21 @@ export function useSitting(access: Access, history: SeenEvent[]): Loaded<Sitting
   const redraw = useRedraw();
   return useLoad<Sitting>(async (signal, report) => {
     const { matchId, match, rules, bearer, seatToken } = access;
-    keepTokens(access);
-    // An address bar gets copied, so it holds a token only if nothing else can.
-    const tokens = savesMatches() ? [] : listTokens(access).slice(0, 1);
-    const route: MatchRoute = { page: "match", matchId, tokens };
-    rewrite(route);
+    const route = settleIn(access);
+    const reload = (): void => {
+      if (!signal.aborted) reopen(route);
+    };
 
     let { holeSeen } = savedMatch(matchId) ?? {};
     const playback = new Playback(rules, match.clock, firstScene(access, history, holeSeen), () => {
-      const { result, scorecard } = playback.scene;
+      const { result, scorecard, story } = playback.scene;
       const last = scorecard.at(-1)?.hole;
       if (seatToken && !result && last !== holeSeen) saveMatch(matchId, { holeSeen: last });
       if (!result) holeSeen = last;
-      redraw();
+      // Whoever else has the link may sit down first, and the page must then say so.
+      const isLate = isOffered(access) && !story.occupants[story.me ?? 0]?.awaited;
+      if (isLate) reload();
+      else redraw();
     });
     playback.pace = savedPace();
     signal.addEventListener("abort", () => playback.stop());
@@ -53,9 +55,6 @@ export function useSitting(access: Access, history: SeenEvent[]): Loaded<Sitting
     const seat = async (): Promise<Seat> => {
       joined ??= await client().join(matchId, seatToken);
       return joined;
-    };
-    const reload = (): void => {
-      if (!signal.aborted) reopen(route);
     };
     const controls = host ?? (match.sharedControls && seatToken ? watched : undefined);
     report({ access, playback, watched, host, controls, seat, reload });
@@ -70,6 +69,22 @@ export function useSitting(access: Access, history: SeenEvent[]): Loaded<Sitting
     });
     return undefined;
   });
+}
+
+/** A link offers a seat that the match awaits, and this browser has not taken it yet. */
+function isOffered({ matchId, match, now, seatToken }: Access): boolean {
+  const isAwaited = match.players[now.seat ?? -1]?.awaited ?? false;
+  return isAwaited && savedMatch(matchId)?.seatToken !== seatToken;
+}
+
+/** Saves the tokens. An address gets copied, so it keeps only one that is not saved. */
+function settleIn(access: Access): MatchRoute {
+  const offered = isOffered(access);
+  keepTokens(offered ? { ...access, seatToken: undefined } : access);
+  const tokens = offered || !savesMatches() ? listTokens(access).slice(0, 1) : [];
+  const route: MatchRoute = { page: "match", matchId: access.matchId, tokens };
+  rewrite(route);
+  return route;
 }
 
 function firstScene({ match, view, now }: Access, history: SeenEvent[], holeSeen = 0): Scene {
