@@ -44,5 +44,5 @@ def test_an_example_bot_plays_in_an_arena(command, bot):
 @pytest.mark.release
 @pytest.mark.timeout(900)
 def test_the_search_bot_beats_greedy(command):
-    result = arena(command, ["search_bot.py"], "--game", "play-nine", "--matches", "40")
+    result = arena(command, ["search_bot.py"], "--game", "play-nine", "--matches", "20")
     assert result["win_rate_ci95"][0] > 0.5

@@ -19,6 +19,8 @@ __all__ = ["GolfGame", "GolfState", "from_decision"]
 
 # Chance picks the seed of every shuffle a byte at a time, so a history fixes the whole game.
 _SEED_BYTES, _BYTE_VALUES = 8, 256
+# A bound on a turn's moves, apart from those that choose cards of one's own grid for a swap.
+_MOVES_IN_A_TURN = 20
 _PARAMETERS: dict[str, Any] = {"game": "play-nine", "players": 2, "holes": 1}
 
 _TYPE = pyspiel.GameType(
@@ -50,6 +52,7 @@ class GolfGame(pyspiel.Game):  # type: ignore[misc]
         self.rules, seats = self.example.rules, self.example.seats
         slots = self.rules.grid.rows * self.rules.grid.columns
         most = 2.0 * self.holes * _most_strokes(self.rules, slots)
+        turn = slots + _MOVES_IN_A_TURN
         info = pyspiel.GameInfo(
             num_distinct_actions=len(self.example.action_mask()),
             max_chance_outcomes=_BYTE_VALUES,
@@ -57,7 +60,7 @@ class GolfGame(pyspiel.Game):  # type: ignore[misc]
             min_utility=-most,
             max_utility=most,
             utility_sum=0.0,
-            max_game_length=self.holes * seats * (slots + 2 * (self.rules.hole.max_turns + 1)),
+            max_game_length=self.holes * seats * (slots + turn * (self.rules.hole.max_turns + 1)),
         )
         super().__init__(_TYPE, info, params)
 
