@@ -22,6 +22,9 @@ type RemoteBot struct {
 	Choose Strategy
 	// Games are the names of the games that it plays; any game if empty.
 	Games []string
+	// Moves says which of "pass" and "choose" it can make. It is not seated
+	// under rules with one that it leaves out.
+	Moves []string
 	// Workers is how many of its functions may run at once. With the default of
 	// 1 they run in the server's order, and need no locks.
 	Workers int

@@ -77,7 +77,7 @@ func (s *botStream) hello() *pb.Hello {
 	bot := s.bot
 	hello := &pb.Hello{
 		Name: bot.Name, Games: bot.Games, MaxDecisions: bot.MaxDecisions, MaxMatches: bot.MaxMatches,
-		Observations: bot.Observations, IncludeText: bot.IncludeText,
+		Observations: bot.Observations, IncludeText: bot.IncludeText, Moves: bot.Moves,
 	}
 	for id, held := range s.held {
 		if len(hello.KnownSeats) < maxKnownSeats {

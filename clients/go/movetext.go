@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	wordOrNumber = regexp.MustCompile(`[a-z]+|-?[0-9]+`)
-	moveVerbs    = []string{"discard", "draw", "flip", "knock", "swap", "take"}
+	wordOrNumber = regexp.MustCompile(`[a-z]+|-?[0-9]+(?:\.[0-9]+)?`)
+	moveVerbs    = []string{"discard", "draw", "flip", "knock", "pass", "swap", "take"}
 )
 
 // MoveText is a move in words, such as "swap 3".
@@ -33,6 +33,10 @@ func MoveText(move *pb.Move) string {
 		return "discard"
 	case *pb.Move_Knock:
 		return "knock"
+	case *pb.Move_PassUp:
+		return "pass"
+	case *pb.Move_Choose:
+		return fmt.Sprintf("choose %d.%d", kind.Choose.GetSeat(), kind.Choose.GetSlot())
 	}
 	return ""
 }

@@ -12,7 +12,7 @@ import (
 func TestRepliesAreReadAsInEveryClient(t *testing.T) {
 	known := map[string]*pb.Move{}
 	for slot := range 6 {
-		for _, move := range []*pb.Move{Flip(slot), DrawStock(), TakeDiscard(slot), Swap(slot), DiscardAndFlip(slot), Discard(), Knock()} {
+		for _, move := range []*pb.Move{Flip(slot), DrawStock(), TakeDiscard(slot), Swap(slot), DiscardAndFlip(slot), Discard(), Knock(), PassUp(), Choose(slot/2, slot%2)} {
 			known[MoveText(move)] = move
 		}
 	}

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Bot;
 use super::expert::Expert;
 use super::layout::Layout;
 use super::lookahead::{Lookahead, Objective};
@@ -10,6 +11,9 @@ use super::showdown::Showdown;
 use super::win_chances::win_chances;
 use crate::game::{Event, Match, Move, Phase, View, Viewer};
 use crate::rules::{Card, Counts, Rules, Seat, Seats, Slot, limits};
+
+/// About how many times longer a decision takes by rollouts than by weights.
+const ROLLOUT_EFFORT: usize = 16;
 
 /// A number for each seat, by its index.
 pub(super) type PerSeat = [f64; limits::SEATS];
@@ -30,12 +34,13 @@ impl Analyst {
 
     /// The name of the bot whose judgement this is.
     pub(crate) fn judge(&self) -> &'static str {
-        if self.expert.is_trained() { "expert" } else { "search" }
+        if self.expert.notice().is_none() { "expert" } else { "search" }
     }
 
     /// About how many times longer its work takes under these rules than under a built-in game's.
     pub(crate) fn effort(&self) -> usize {
-        self.layout().turn_cost().div_ceil(200)
+        let rollouts = if self.expert.search.plays_by_rollouts() { ROLLOUT_EFFORT } else { 1 };
+        self.layout().turn_cost().div_ceil(200) * rollouts
     }
 
     /// Each of the viewer's legal moves, best first, with the expected strokes that it gives up in
@@ -78,7 +83,9 @@ impl Analyst {
     /// evaluator, as long as the shuffle is fair and no player sees hidden cards.
     pub fn luck(&self, before: &Match, event: &Event) -> [f64; limits::SEATS] {
         let view = before.view(Viewer::Spectator);
-        let unseen = |seat, slot| view.unknown_to_owner(seat).contains(slot);
+        // A swap of several cards comes off only with some cards, so its own is no fair sample.
+        let unseen =
+            |seat, slot| view.knowers(seat, slot).is_empty() && view.chosen(seat).is_empty();
         match *event {
             Event::Dealt(_) => self.luck_of_deal(before, event),
             Event::Drew { seat, card } => {

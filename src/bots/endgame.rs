@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use super::layout::{Layout, cards_of};
 use super::odds::{Odds, PerCard, chance_above_zero};
 use super::position::{AfterTurn, BotPosition, KnownGrid, TurnStage};
-use crate::rules::{Card, Slots, limits};
+use crate::rules::{Card, Rules, Slots, limits};
 
 /// A seat's final strokes, as far as they can be told.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,6 +27,25 @@ impl ScoreEstimate {
     }
 }
 
+/// What going out and being beaten costs, in a form that can be averaged. It is read off the
+/// engine's own settling of a few holes.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PenaltyModel {
+    fixed: f32,
+    /// For each stroke above 0.
+    per_stroke: f32,
+    on_tie: bool,
+}
+
+impl PenaltyModel {
+    pub fn new(rules: &Rules) -> PenaltyModel {
+        // What a seat gets just as well by leading is no cost of being beaten.
+        let cost = |strokes| (rules.penalty(strokes, -1) - rules.penalty(strokes, 2)) as f32;
+        let (fixed, per_stroke) = (cost(0), cost(1) - cost(0));
+        PenaltyModel { fixed, per_stroke, on_tie: rules.penalty(1, 1) > rules.penalty(1, 2) }
+    }
+}
+
 /// The expected penalty of the seat that went out. `above` gives the chance that all the others
 /// end above a score.
 pub(super) fn penalty(
@@ -34,8 +53,8 @@ pub(super) fn penalty(
     out: ScoreEstimate,
     above: impl FnOnce(ScoreEstimate) -> f32,
 ) -> f32 {
-    let rule = layout.rules.spec().hole.penalty;
-    let size = rule.add as f32 + if rule.double { out.mean.max(0.0) } else { 0.0 };
+    let rule = layout.penalty;
+    let size = rule.fixed + rule.per_stroke * out.mean.max(0.0);
     if size == 0.0 {
         return 0.0;
     }

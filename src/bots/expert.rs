@@ -17,6 +17,8 @@ use crate::rules::Rules;
 
 /// It plays for the match once no more than this many holes are to come.
 const CLOSING_HOLES: f32 = 1.5;
+/// How many times the rollouts of `search` it plays, where there can be no weights.
+const ROLLOUTS: u32 = 3;
 
 /// Plays by trained [`Weights`], or as [`Search`] where it has none. `docs/bots.md` tells how.
 ///
@@ -54,6 +56,7 @@ impl Expert {
 
     fn from_weights(rules: &Arc<Rules>, seats: usize, weights: Option<&Weights>) -> Expert {
         let search = Search::new(rules, Search::BUDGET);
+        let search = if search.layout.modelled { search } else { search.times(ROLLOUTS) };
         let network = weights.and_then(|weights| weights.network(&search.layout, seats));
         let (deck, size) = (&search.layout.deck, rules.grid_size() as f32);
         let (hole_strokes, hole_variance) = match weights.filter(|_| network.is_some()) {
@@ -165,7 +168,7 @@ impl Bot for Expert {
 
     fn notice(&self) -> Option<String> {
         let (game, seats) = (self.search.layout.rules.name(), self.seats);
-        (!self.is_trained()).then(|| {
+        (!self.is_trained() && self.search.layout.modelled).then(|| {
             format!("expert has no weights that fit {game} at {seats} seats, so it plays as search; `backnine train` makes them")
         })
     }

@@ -146,7 +146,7 @@ impl<'a> Forecast<'a> {
             let now: f32 =
                 open.iter().map(|slot| uncancelled[slot.index()] * count(Slots::only(slot))).sum();
             let mut untried = 1.0;
-            for card in cards_of(held & layout.all_cards()) {
+            for card in cards_of(held & line.cards) {
                 let lacking: Slots =
                     line.slots.iter().filter(|&slot| hand.at(slot) != card).collect();
                 if lacking.len() > 2 || !(lacking - loose).is_empty() {

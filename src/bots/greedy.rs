@@ -58,9 +58,11 @@ impl Bot for Greedy {
         let estimator = Estimator { rules, stroke: deck.len() as i64, unknown_card };
         let hand = view.hand(seat);
 
+        // Only a timeout can find cards chosen, and the swap must then be finished.
+        let must_swap = !view.chosen(seat).is_empty();
         if let Some(held) = view.held() {
             return match estimator.best_slot(&hand, held, legal.swap) {
-                Some((gain, slot)) if gain > 0 => Move::Swap(slot),
+                Some((gain, slot)) if gain > 0 || must_swap => Move::Swap(slot),
                 _ => legal.discard_and_flip.first().map_or(Move::Discard, Move::DiscardAndFlip),
             };
         }
@@ -71,12 +73,17 @@ impl Bot for Greedy {
         {
             return Move::Knock;
         }
+        if legal.pass {
+            return Move::Pass;
+        }
         match view
             .pile()
             .last()
             .and_then(|&top| estimator.best_slot(&hand, top, legal.take_discard))
         {
-            Some((gain, slot)) if gain >= 2 * estimator.stroke => Move::TakeDiscard(slot),
+            Some((gain, slot)) if gain >= 2 * estimator.stroke || must_swap => {
+                Move::TakeDiscard(slot)
+            }
             _ => Move::DrawStock,
         }
     }

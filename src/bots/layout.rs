@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::endgame::PenaltyModel;
 use super::odds::{Odds, PerCard};
 use super::position::KnownGrid;
-use crate::rules::spec::Likeness;
+use crate::rules::spec::{Likeness, Score};
 use crate::rules::{Card, Hand, Rules, Slot, Slots, limits};
 
 /// The most lines that a bot plans for, the shortest first. Scoring still counts them all.
@@ -21,6 +22,8 @@ pub(super) struct PatternLine {
     pub class: usize,
     /// It wants equal cards, and not just minus ones.
     pub equal: bool,
+    /// One bit for each card of which it is worth making.
+    pub cards: u64,
     pattern: usize,
     /// One bit for each card that it cancels.
     cancels: u64,
@@ -39,6 +42,12 @@ pub(super) struct Layout {
     pub apart: bool,
     /// A seat can know a card of its grid that the others do not.
     pub secrets: bool,
+    /// The lookahead and the networks model all that bears on a hole. Otherwise bots play by
+    /// rollouts, and these only estimate luck and chances.
+    pub modelled: bool,
+    /// Some slot is in so many pairs that a forecast would count its chances several times over.
+    pub crowded: bool,
+    pub penalty: PenaltyModel,
     /// The odds in a full deck.
     pub deck: Odds,
     /// How many completed lines one estimate may score. It bounds the work on huge rules.
@@ -61,6 +70,14 @@ fn class_of<K: PartialEq>(seen: &mut Vec<K>, key: K) -> usize {
         seen.push(key);
     }
     place.min(CLASSES - 1)
+}
+
+fn is_modelled(rules: &Rules) -> bool {
+    let spec = rules.spec();
+    let turns = rules.limits_turns() || rules.has_choose() || spec.turn.face_up_if.is_some();
+    let limited = spec.patterns.iter().any(|it| !it.only.is_empty() || !it.except.is_empty());
+    let adjusted = spec.adjustments.iter().any(|it| it.on == Score::Hole && it.changes_score());
+    rules.has_plain_patterns() && !(turns || limited || adjusted || spec.hole.ends_with_stock)
 }
 
 impl Layout {
@@ -86,7 +103,10 @@ impl Layout {
             let crossings: usize = slots.iter().map(|slot| degree(slot).pow(2)).sum();
             let kept = |card| pattern.never_cancel.iter().any(|name| name == rules.card_name(card));
             let equal = pattern.cards == Likeness::Equal;
+            let cancels = cards_that(&|card| pattern.remove || (pattern.cancel && !kept(card)));
+            let pays = pattern.bonus != 0 || pattern.set_bonus.iter().any(|&bonus| bonus != 0);
             PatternLine {
+                cards: rules.eligible(index) & if pays { u64::MAX } else { cancels },
                 slots,
                 len: slots.len(),
                 class: if equal {
@@ -96,7 +116,7 @@ impl Layout {
                 },
                 equal,
                 pattern: index,
-                cancels: cards_that(&|card| pattern.remove || (pattern.cancel && !kept(card))),
+                cancels,
             }
         };
         let lines: Vec<PatternLine> = groups.iter().map(&mut line).collect();
@@ -107,7 +127,14 @@ impl Layout {
             kinds: spec.cards.len(),
             minus: cards_that(&|card| rules.value(card) < 0),
             apart: matches!(slot_keys[..], [0 | 1]) && lines.iter().all(alike),
-            secrets: spec.tee_off.private || spec.turn.swap_face_down,
+            secrets: rules.has_secrets(),
+            modelled: is_modelled(rules),
+            crowded: rules.slots().iter().any(|slot| {
+                let pairs =
+                    lines.iter().filter(|line| line.len == 2 && line.cards.count_ones() > 2);
+                pairs.filter(|line| line.slots.contains(slot)).count() > 2
+            }),
+            penalty: PenaltyModel::new(rules),
             deck: Odds::new(&deck, &values),
             completions: (200_000 / work).min(32),
             rules: rules.clone(),
@@ -141,8 +168,8 @@ impl Layout {
         match held {
             _ if !line.equal && held & !self.minus == 0 => self.minus,
             _ if !line.equal => 0,
-            0 => self.all_cards(),
-            _ if held.is_power_of_two() => held & self.all_cards(),
+            0 => line.cards,
+            _ if held.is_power_of_two() => held & line.cards,
             _ => 0,
         }
     }

@@ -147,7 +147,9 @@ impl<'a> Lookahead<'a> {
                 let (row, old) = (self.row(GridChange::Lay(slot, card)), own.hand.at(slot));
                 if old.is_real() { row[old.index()] } else { flip.average(row) }
             }
-            Move::Discard => self.row(GridChange::Nothing)[card.index()],
+            Move::Discard | Move::Pass | Move::Choose(..) => {
+                self.row(GridChange::Nothing)[card.index()]
+            }
             Move::Knock => self.row(GridChange::Knock)[card.index()],
             Move::DrawStock => {
                 cards_of(draw.possible).map(|card| draw.of(card) * self.drawn(card).1).sum()

@@ -3,14 +3,17 @@
 mod analyst;
 mod endgame;
 mod expert;
+mod fingerprint;
 mod forecast;
 mod greedy;
+mod heuristic;
 mod layout;
 mod lookahead;
 mod network;
 mod odds;
 mod position;
 mod random;
+mod rollouts;
 mod roster;
 mod search;
 mod showdown;

@@ -160,12 +160,16 @@ impl<'a> BotPosition<'a> {
     /// The moves that would begin a turn here.
     pub fn turn_moves(&self) -> Legal {
         let spec = self.layout.rules.spec();
-        Legal::beginning(spec, self.own.slots, self.own.down, self.may_go_out())
+        Legal::beginning(spec, self.swappable(), self.own.down, self.may_go_out())
     }
 
     /// The moves that would follow a draw.
     pub fn holding_moves(&self) -> Legal {
-        Legal::holding(self.layout.rules.spec(), self.own.slots, self.own.down)
+        Legal::holding(self.layout.rules.spec(), self.swappable(), self.own.down)
+    }
+
+    fn swappable(&self) -> Slots {
+        if self.layout.rules.spec().turn.lock_face_up { self.own.down } else { self.own.slots }
     }
 
     fn may_go_out(&self) -> bool {

@@ -21,7 +21,6 @@ pub struct Random;
 impl Bot for Random {
     #[inline(always)]
     fn choose(&self, view: &View<'_>, dice: &mut Dice) -> Move {
-        let legal = view.legal();
-        legal.get(dice.below(legal.len())).unwrap_or(Move::DrawStock)
+        view.random_move(dice).unwrap_or(Move::DrawStock)
     }
 }

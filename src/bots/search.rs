@@ -7,11 +7,13 @@ use super::forecast::{Forecast, NextTurn};
 use super::layout::Layout;
 use super::lookahead::{DeepSearch, Lookahead, Objective};
 use super::position::BotPosition;
+use super::rollouts;
 use crate::game::{Dice, Move, View};
 use crate::rules::Rules;
 
 /// Counts the cards, evaluates every outcome of its turn, and plays out its next turn too where the
-/// choice is close. `docs/bots.md` tells how.
+/// choice is close. Under rules that it has no model of, it plays the hole out instead.
+/// `docs/bots.md` tells how.
 ///
 /// ```
 /// # use backnine::{bots::*, game::*, rules::*};
@@ -42,6 +44,15 @@ impl Search {
         Search { layout: Layout::new(rules), budget: budget.min(Search::MAX_BUDGET) }
     }
 
+    pub(super) fn plays_by_rollouts(&self) -> bool {
+        !self.layout.modelled || self.layout.crowded
+    }
+
+    /// The same bot with this many times the budget.
+    pub(super) fn times(self, factor: u32) -> Search {
+        Search { budget: self.budget * factor, ..self }
+    }
+
     /// Every legal move with its value, best first.
     pub(super) fn ranked(
         &self,
@@ -49,13 +60,29 @@ impl Search {
         position: &BotPosition<'_>,
         objective: &Objective,
     ) -> Vec<(Move, f32)> {
+        if !self.plays_by_rollouts() {
+            return self.looked_ahead(view, position, objective, self.budget);
+        }
+        // Where it knows every move and every line, the lookahead makes the better first guess.
+        let rules = &self.layout.rules;
+        let lined = rules.spec().patterns.iter().all(|pattern| pattern.anywhere.is_none());
+        let guess = (lined && !self.layout.crowded && rules.extra_moves().next().is_none())
+            .then(|| self.looked_ahead(view, position, objective, 0));
+        rollouts::ranked(&self.layout, view, position.own.seat, guess, self.budget)
+    }
+
+    fn looked_ahead(
+        &self,
+        view: &View<'_>,
+        position: &BotPosition<'_>,
+        objective: &Objective,
+        budget: u32,
+    ) -> Vec<(Move, f32)> {
         let (layout, forecast) = (&self.layout, Forecast::new(position));
         let deeper = DeepSearch {
             evaluator: &NextTurn(&forecast),
-            margin: 0.1
-                * layout.deck.variance.sqrt()
-                * (1.0 + (self.budget as f32 / 2000.0).sqrt()),
-            entries: self.budget as usize / layout.turn_cost(),
+            margin: 0.1 * layout.deck.variance.sqrt() * (1.0 + (budget as f32 / 2000.0).sqrt()),
+            entries: budget as usize / layout.turn_cost(),
         };
         let card = view.held().unwrap_or(position.top);
         Lookahead::new(position, &forecast, objective).ranked(view.legal(), card, Some(deeper))

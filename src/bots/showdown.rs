@@ -27,7 +27,9 @@ impl<'a> Showdown<'a> {
         }
         for seat in all.dealt().iter() {
             let hand = all.hand(seat);
-            all.unknown_to_owner(seat).iter().for_each(|slot| undealt[hand.at(slot)] += 1);
+            (all.unknown_to_owner(seat) - all.spied(seat))
+                .iter()
+                .for_each(|slot| undealt[hand.at(slot)] += 1);
         }
         if all.stock_pool() == 0 {
             stock = undealt;

@@ -68,6 +68,12 @@ impl Trainer {
     ) -> Result<Trainer, SetupError> {
         seats.map(|seats| Match::new(rules.clone(), seats)).transpose()?;
         let (layout, mut dice) = (Layout::new(rules), Dice::new(seed));
+        if !layout.modelled {
+            return Err(SetupError(format!(
+                "expert plays {} by rollouts, which need no weights; docs/bots.md lists the rules that do",
+                rules.name()
+            )));
+        }
         Ok(Trainer {
             seats: seats.map_or(rules.seat_counts(), |seats| seats..=seats),
             learner: Learner::new(&layout, &mut dice),

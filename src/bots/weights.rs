@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock, PoisonError, RwLock};
 
 use sha2::{Digest, Sha256};
 
+use super::fingerprint::fingerprint;
 use super::layout::Layout;
 use super::network::Network;
 use crate::rules::Rules;
@@ -169,38 +170,7 @@ impl Weights {
     }
 }
 
-fn digest(bytes: &[u8]) -> [u8; 8] {
+pub(super) fn digest(bytes: &[u8]) -> [u8; 8] {
     let hash = Sha256::digest(bytes);
     std::array::from_fn(|byte| hash[byte])
-}
-
-/// A hash of all that bears on how to play a hole once it has begun.
-fn fingerprint(rules: &Rules) -> [u8; 8] {
-    let spec = rules.spec();
-    let (tee_off, turn, hole) = (spec.tee_off, spec.turn, spec.hole);
-    let mut numbers: Vec<i64> = Vec::with_capacity(128);
-    let mut list = |items: &mut dyn Iterator<Item = i64>| {
-        numbers.extend(items);
-        numbers.push(i64::MIN);
-    };
-    list(&mut spec.cards.iter().flat_map(|kind| [kind.value.into(), kind.count.into()]));
-    list(&mut spec.deck.extra_pack_at.iter().map(|&seats| seats.into()));
-    // A cap this high is as good as none.
-    let cap = hole.max_turns.min(50);
-    let sizes = [spec.deck.packs, spec.grid.rows, spec.grid.columns, hole.penalty.add, cap];
-    let choices = [tee_off.choose as u32, rules.tee_off_cards() as u32, turn.after_discard as u32];
-    list(&mut sizes.into_iter().chain(choices).map(i64::from));
-    let turns = [tee_off.private, turn.flip_only, turn.swap_face_down];
-    let ends =
-        [hole.all_face_up, hole.knock, hole.last_turn, hole.penalty.double, hole.penalty.on_tie];
-    list(&mut turns.into_iter().chain(ends).map(i64::from));
-    list(&mut rules.groups().flat_map(|(pattern, slots)| [pattern as i64, slots.bits().into()]));
-    for pattern in &spec.patterns {
-        let kept = pattern.never_cancel.iter().filter_map(|name| rules.card(name));
-        let kept = kept.fold(0, |bits, card| bits | 1 << card.index());
-        let effects = [pattern.cards as i64, pattern.cancel.into(), pattern.remove.into(), kept];
-        let bonuses = [&pattern.bonus].into_iter().chain(&pattern.set_bonus);
-        list(&mut effects.into_iter().chain(bonuses.map(|&bonus| bonus.into())));
-    }
-    digest(&numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>())
 }

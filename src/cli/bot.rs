@@ -59,6 +59,8 @@ pub(super) fn run(args: BotArgs) -> anyhow::Result<()> {
         hello: proto::Hello {
             name: name.clone(),
             games: args.game,
+            // Its moves are text from a list, so it can make any.
+            moves: crate::rules::Rules::EXTRA_MOVES.map(String::from).into(),
             max_matches,
             ..Default::default()
         },

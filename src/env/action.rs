@@ -2,21 +2,28 @@
 
 use crate::bots::Analyst;
 use crate::game::{Legal, Move, View};
-use crate::rules::{Rules, Slot, Slots};
+use crate::rules::{Rules, Seat, Slot, Slots};
 
-/// The numbering for one size of grid. The largest grid has 131 actions, so each fits a byte.
+/// The numbering for one game. The largest grid has 131 actions. A pass and the cards to choose
+/// follow only under rules that have them, and the limit on those keeps each action within a byte.
 #[derive(Clone, Copy)]
 pub(crate) struct ActionSpace {
     slots: usize,
+    /// 1 if there is a pass.
+    pass: usize,
+    /// The cards to choose: every slot of every seat at the largest table.
+    targets: usize,
 }
 
 impl ActionSpace {
     pub fn new(rules: &Rules) -> ActionSpace {
-        ActionSpace { slots: rules.grid_size() }
+        let (slots, seats) = (rules.grid_size(), *rules.seat_counts().end());
+        let targets = if rules.has_choose() { seats * slots } else { 0 };
+        ActionSpace { slots, pass: rules.has_pass().into(), targets }
     }
 
     pub fn count(self) -> usize {
-        4 * self.slots + 3
+        4 * self.slots + 3 + self.pass + self.targets
     }
 
     /// Every action's move, in order.
@@ -38,9 +45,15 @@ impl ActionSpace {
             (0, slot) => Some(Move::TakeDiscard(Slot::new(slot))),
             (1, slot) => Some(Move::Swap(Slot::new(slot))),
             (2, slot) => Some(Move::DiscardAndFlip(Slot::new(slot))),
-            (3, 0) => Some(Move::Discard),
-            (3, 1) => Some(Move::Knock),
-            _ => None,
+            _ => match (after_draw - 3 * slots, self.pass) {
+                (0, _) => Some(Move::Discard),
+                (1, _) => Some(Move::Knock),
+                (2, 1) => Some(Move::Pass),
+                (later, pass) => {
+                    let target = Some(later - 2 - pass).filter(|&target| target < self.targets)?;
+                    Some(Move::Choose(Seat::new(target / slots), Slot::new(target % slots)))
+                }
+            },
         }
     }
 
@@ -54,6 +67,10 @@ impl ActionSpace {
             Move::DiscardAndFlip(slot) => 3 * self.slots + 1 + slot.index(),
             Move::Discard => 4 * self.slots + 1,
             Move::Knock => 4 * self.slots + 2,
+            Move::Pass => 4 * self.slots + 3,
+            Move::Choose(seat, slot) => {
+                (4 + seat.index()) * self.slots + 3 + self.pass + slot.index()
+            }
         }) as u8
     }
 
@@ -82,6 +99,19 @@ impl ActionSpace {
         each(legal.swap, out);
         each(legal.discard_and_flip, out);
         out.extend([legal.discard, legal.knock].map(u8::from));
+        if self.pass + self.targets > 0 {
+            self.mask_extra(legal, out);
+        }
+    }
+
+    #[inline(never)]
+    fn mask_extra(self, legal: &Legal, out: &mut Vec<u8>) {
+        out.extend(std::iter::repeat_n(u8::from(legal.pass), self.pass));
+        let start = out.len();
+        out.resize(start + self.targets, 0);
+        for (seat, slot) in legal.choose.iter() {
+            out[start + seat.index() * self.slots + slot.index()] = 1;
+        }
     }
 }
 

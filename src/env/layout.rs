@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::action::ActionSpace;
-use super::observation::{HOLES_AHEAD, MOST, knows_face_down};
+use super::observation::{HOLES_AHEAD, MOST};
 use crate::game::{Match, Move, SetupError};
-use crate::rules::{Counts, Rules};
+use crate::rules::{Counts, Rules, limits};
 
 /// Goes up whenever the same rules would give other arrays, since that breaks trained policies.
 const VERSION: u32 = 1;
@@ -102,7 +102,7 @@ impl EnvLayout {
             });
         };
         add("grids", &grids, card, "Each seat's cards");
-        if knows_face_down(rules) {
+        if rules.has_secrets() {
             let text = "0 not face down, 1 face down, 2 face down but known to its seat";
             add("face_down", &grids, cases(3), text);
         }
@@ -110,12 +110,14 @@ impl EnvLayout {
         add("held", &[], card, "The drawn card");
         add("unseen", &[kinds], up_to(copies.unwrap_or(0).into()), "The unseen cards of each kind");
         add("stock_size", &[], up_to(deck.len() as u32), "The cards in the stock");
-        add(
-            "phase",
-            &[],
-            cases(4),
-            "0 tee-off, 1 a turn begins, 2 a card is held, 3 the hole is over",
-        );
+        if rules.has_pass() {
+            let text = "0 tee-off, 1 a turn begins, 2 a card is held, 3 the hole is over, \
+                        4 a power is in use, 5 a turn ends";
+            add("phase", &[], cases(6), text);
+        } else {
+            let text = "0 tee-off, 1 a turn begins, 2 a card is held, 3 the hole is over";
+            add("phase", &[], cases(4), text);
+        }
         add("turn", &[], cases(seats + 1), "The seat whose turn it is; the last case is none");
         add("went_out", &[], cases(seats + 1), "The seat that went out; the last case is none");
         add("dealer", &[], cases(seats + 1), "The seat that dealt; the last case is none");
@@ -133,6 +135,26 @@ impl EnvLayout {
         );
         let text = "The target less the highest total; 127 with no target";
         add("to_target", &[], up_to(MOST as u32), text);
+        if rules.has_choose() {
+            add("seat", &[], cases(seats), "The observer's own number, as actions count seats");
+            add("chosen", &grids, up_to(1), "1 for each card chosen for a swap or an exchange");
+        }
+        if !spec.powers.is_empty() {
+            let text = "0 none, 1 look-own, 2 look-other, 3 look-any, 4 exchange, 5 exchange-any";
+            add("power", &[], cases(6), text);
+            add("power_step", &[], cases(limits::STEPS as u32), "The power's steps that are done");
+            let shape = [&grids[..], &[spec.seats.max]].concat();
+            add(
+                "knowers",
+                &shape,
+                up_to(1),
+                "For each card, 1 for each seat that knows it, padded to the largest table",
+            );
+        }
+        if let Some(most) = rules.counters().max() {
+            let text = "How often each seat has met each adjustment that has an nth";
+            add("times_met", &[seats, rules.counters().count() as u32], up_to(most), text);
+        }
         layout
     }
 }

@@ -8,16 +8,13 @@ pub(super) const MOST: i32 = i8::MAX as i32;
 /// More holes than this to come all look alike.
 pub(super) const HOLES_AHEAD: u32 = 18;
 
-/// Whether a card can be known while it lies face down. Otherwise the cards tell which are.
-pub(super) fn knows_face_down(rules: &Rules) -> bool {
-    rules.spec().tee_off.private || rules.spec().turn.swap_face_down
-}
-
 /// Writes the observations of one game at one size of table.
 #[derive(Clone)]
 pub(super) struct ObservationEncoder {
     deck: Counts,
     kinds: u8,
+    /// Some field follows `to_target`.
+    has_extras: bool,
 }
 
 impl ObservationEncoder {
@@ -25,6 +22,7 @@ impl ObservationEncoder {
         ObservationEncoder {
             deck: rules.deck(seats).iter().copied().collect(),
             kinds: rules.cards().len() as u8,
+            has_extras: rules.has_choose() || rules.counters().next().is_some(),
         }
     }
 
@@ -51,7 +49,7 @@ impl ObservationEncoder {
         }
         view.pile().iter().copied().chain(view.held()).for_each(see);
 
-        if knows_face_down(rules) {
+        if rules.has_secrets() {
             for seat in seats.clone() {
                 let down = view.face_down(seat);
                 let known = down - view.unknown_to_owner(seat);
@@ -64,6 +62,8 @@ impl ObservationEncoder {
             Phase::Turn => (1, Card::GONE),
             Phase::Holding => (2, view.held().unwrap_or(Card::UNKNOWN)),
             Phase::Scoring | Phase::Ended => (3, Card::GONE),
+            Phase::Power => (4, Card::GONE),
+            Phase::TurnEnd => (5, Card::GONE),
         };
         let pile_top = view.pile().last().copied().unwrap_or(Card::GONE);
         out.extend([self.code(pile_top), self.code(held)]);
@@ -83,12 +83,15 @@ impl ObservationEncoder {
 
         let (hole, length) = (&rules.spec().hole, &rules.spec().r#match);
         out.push(number(hole.max_turns.saturating_sub(view.turns(own)) as i32));
-        let totals = seats.map(|seat| view.total(seat));
+        let totals = seats.clone().map(|seat| view.total(seat));
         out.extend(totals.clone().skip(1).map(|it| number(it.saturating_sub(view.total(own)))));
         let holes_left = length.holes.unwrap_or(length.max_holes).saturating_sub(view.hole());
         let highest = totals.max().unwrap_or(0);
         let to_target = length.target.map_or(MOST, |target| target.saturating_sub(highest).max(0));
         out.extend([holes_left.min(HOLES_AHEAD) as u8, number(to_target)]);
+        if self.has_extras {
+            encode_extras(view, seats, out);
+        }
     }
 
     /// The two markers follow the kinds of card: first the unknown one, then the absent one.
@@ -96,6 +99,28 @@ impl ObservationEncoder {
     fn code(&self, card: Card) -> u8 {
         (card.index() as u8).min(self.kinds) + u8::from(card == Card::GONE)
     }
+}
+
+/// The fields that only some rules have. `seats` begins with the observer's.
+#[inline(never)]
+fn encode_extras(view: &View<'_>, seats: impl Iterator<Item = Seat> + Clone, out: &mut Vec<u8>) {
+    let rules = view.rules();
+    let places =
+        || seats.clone().flat_map(|seat| rules.slots().iter().map(move |slot| (seat, slot)));
+    if rules.has_choose() {
+        out.extend(seats.clone().next().map(|own| own.index() as u8));
+        out.extend(places().map(|(seat, slot)| u8::from(view.chosen(seat).contains(slot))));
+    }
+    if !rules.spec().powers.is_empty() {
+        let step = view.power().map(|(power, step)| (power.steps[step] as u8 + 1, step as u8));
+        out.extend(<[u8; 2]>::from(step.unwrap_or_default()));
+        for (seat, slot) in places() {
+            let (present, knowers) = (view.slots(seat).contains(slot), view.knowers(seat, slot));
+            out.extend(seats.clone().map(|knower| u8::from(present && knowers.contains(knower))));
+            out.extend(std::iter::repeat_n(0, rules.seat_counts().end() - view.seats().len()));
+        }
+    }
+    seats.clone().for_each(|seat| out.extend(view.times_met(seat)));
 }
 
 #[inline]

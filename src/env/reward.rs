@@ -58,9 +58,7 @@ impl Rewards {
         }
         let strokes = hole.scores.iter().map(|score| score.strokes);
         if for_wins {
-            let lowest = strokes.min();
-            let winners = hole.scores.iter().filter(|score| Some(score.strokes) == lowest);
-            return self.won(winners.map(|score| score.seat).collect());
+            return self.won(hole.winners(&config.rules));
         }
         let all = strokes.sum::<i32>() as f32;
         for score in &hole.scores {

@@ -1,8 +1,8 @@
-//! The only code that changes a match: each event's effect, and the step that follows it.
+//! The only way to change a match: each event's effect, and the step that follows it.
 
 use super::event::{Deal, EndReason, Event, HoleScore, Pick};
 use super::state::{Match, NextStep, SeatState};
-use crate::rules::spec::TeeOffChoice;
+use crate::rules::spec::{FaceUpIf, Starter, TeeOffChoice};
 use crate::rules::{Card, Seat, Seats, Slot, Slots, limits};
 
 /// After this many tied rounds the lowest tied seat deals, so that a deck of nearly equal cards
@@ -37,23 +37,27 @@ impl Match {
             Event::Took { seat, slot, card, replaced } => {
                 self.rest[self.pile_len - 1] = replaced;
                 self.lay(seat, slot, card, false);
-                self.end_turn(seat);
+                self.end_move(seat, false);
             }
             Event::Swapped { seat, slot, card, replaced } => {
                 self.discard(replaced);
                 self.lay(seat, slot, card, true);
-                self.end_turn(seat);
+                self.end_move(seat, false);
             }
             Event::Discarded { seat, card, flipped } => {
                 self.discard(card);
                 if let Some((slot, _)) = flipped {
-                    self.turn_up(seat, slot);
+                    self.turn_up(seat, Slots::only(slot));
                 }
-                self.end_turn(seat);
+                self.end_move(seat, true);
             }
             Event::Flipped { seat, slot, .. } => {
-                self.turn_up(seat, slot);
-                if self.step == NextStep::TeeOff { self.opened(seat) } else { self.end_turn(seat) }
+                self.turn_up(seat, Slots::only(slot));
+                if self.step == NextStep::TeeOff {
+                    self.opened(seat)
+                } else {
+                    self.end_move(seat, false)
+                }
             }
             _ => self.apply_rare(event),
         }
@@ -77,8 +81,42 @@ impl Match {
             Event::WentOut { seat } => self.go_out(seat),
             Event::Cleared { seat, slots, card } => self.cleared(seat, slots, card),
             Event::Revealed { seat, slot, .. } => {
-                self.turn_up(seat, slot);
-                if self.step == NextStep::Open { self.opened(seat) } else { self.end_hole() }
+                self.turn_up(seat, Slots::only(slot));
+                match self.step {
+                    NextStep::Open => self.opened(seat),
+                    NextStep::TurnUp => {
+                        self.turning_up = None;
+                        self.wind_up();
+                    }
+                    _ => self.end_hole(),
+                }
+            }
+            Event::Passed { seat } => {
+                self.grids[seat.index()].moves += 1;
+                if self.step == NextStep::Power { self.end_power() } else { self.end_turn(seat) }
+            }
+            Event::Chose { seat, owner, slot } => self.choose(seat, owner, slot),
+            Event::Peeked { seat, owner, slot, .. } => {
+                self.let_see(seat, owner, slot);
+                self.end_power_step(seat);
+            }
+            Event::Exchanged { seat, first, second } => {
+                self.exchange(first, second);
+                self.end_power_step(seat);
+            }
+            Event::SwapFailed { seat, slot, card, drawn } => {
+                if drawn {
+                    self.discard(card);
+                }
+                self.choose(seat, seat, slot);
+                self.step = NextStep::Show;
+            }
+            Event::Showed { seat, slot, .. } => {
+                self.publish(seat, Slots::only(slot));
+                self.chosen = without(self.chosen, Slots::only(slot));
+                if self.chosen.is_none() {
+                    self.wind_up();
+                }
             }
             Event::HoleScored(ref score) => self.scored(score),
             Event::Left { seat, discarded, .. } => self.left(seat, discarded),
@@ -110,7 +148,7 @@ impl Match {
         (self.hole, self.dealer, self.playoff) = (deal.hole, deal.dealer, deal.playoff);
         (self.dealt, self.playing) = (deal.seats, deal.seats);
         (self.shuffles, self.stock_pool, self.pools) = (0, 0, [0; limits::DEALT]);
-        self.went_out_before = self.went_out.take();
+        self.went_out = None;
         let (size, mut cards) = (self.rules.grid_size(), &deal.cards[..]);
         for seat in self.seats.iter() {
             let slots = if deal.seats.contains(seat) { self.rules.slots() } else { Slots::NONE };
@@ -120,6 +158,7 @@ impl Match {
                 face_down: slots,
                 unknown: slots,
                 secret: slots,
+                spied: Slots::NONE,
                 turns: 0,
                 ..*grid
             };
@@ -166,25 +205,43 @@ impl Match {
     }
 
     #[inline]
-    fn turn_up(&mut self, seat: Seat, slot: Slot) {
-        let (grid, slot) = (&mut self.grids[seat.index()], Slots::only(slot));
-        grid.face_down -= slot;
-        grid.unknown -= slot;
-        grid.secret -= slot;
+    fn lay(&mut self, seat: Seat, slot: Slot, card: Card, drawn: bool) {
+        self.cards[self.place(seat, slot)] = card;
+        if self.rules.spec().turn.swap_face_down {
+            self.lay_face_down(seat, slot, drawn);
+        } else {
+            self.turn_up(seat, Slots::only(slot));
+        }
     }
 
-    #[inline]
-    fn lay(&mut self, seat: Seat, slot: Slot, card: Card, drawn: bool) {
-        let place = self.place(seat, slot);
-        self.cards[place] = card;
-        self.turn_up(seat, slot);
-        if self.rules.spec().turn.swap_face_down {
-            self.grids[seat.index()].face_down |= Slots::only(slot);
-            if drawn {
-                self.grids[seat.index()].secret |= Slots::only(slot);
-                self.pools[place] = self.stock_pool;
-            }
+    fn lay_face_down(&mut self, seat: Seat, slot: Slot, drawn: bool) {
+        let over_face_down = self.grid(seat).face_down.contains(slot);
+        let turns_up = self.rules.spec().turn.face_up_if.is_some_and(|case| match case {
+            FaceUpIf::FromPile => !drawn,
+            FaceUpIf::FromStock => drawn,
+            FaceUpIf::OverFaceUp => !over_face_down,
+            FaceUpIf::OverFaceDown => over_face_down,
+        });
+        self.turning_up = turns_up.then_some(slot);
+        self.grids[seat.index()].face_down |= Slots::only(slot);
+        if drawn {
+            self.keep_secret(seat, slot, Seats::only(seat));
+            self.pools[self.place(seat, slot)] = self.stock_pool;
+        } else {
+            self.publish(seat, Slots::only(slot));
         }
+    }
+
+    fn choose(&mut self, seat: Seat, owner: Seat, slot: Slot) {
+        self.grids[seat.index()].moves += 1;
+        let before = self.chosen.map_or(Slots::NONE, |(_, slots)| slots);
+        self.chosen = Some((owner, before | Slots::only(slot)));
+    }
+
+    fn end_power_step(&mut self, seat: Seat) {
+        self.grids[seat.index()].moves += 1;
+        (self.chosen, self.power_step) = (None, self.power_step + 1);
+        self.offer_power();
     }
 
     fn opened(&mut self, seat: Seat) {
@@ -196,19 +253,19 @@ impl Match {
         }
     }
 
-    #[inline]
-    fn must_clear(&self, seats: Seats) -> bool {
-        self.rules.removes() && self.removable(seats).is_some()
-    }
-
     fn end_tee_off(&mut self) {
         if self.pending.is_empty() {
-            self.step =
-                if self.must_clear(self.playing) { NextStep::ClearTeeOff } else { NextStep::Start };
+            self.step = if self.removable(self.playing).is_some() {
+                NextStep::ClearTeeOff
+            } else {
+                NextStep::Start
+            };
         }
     }
 
     fn cleared(&mut self, seat: Seat, slots: Slots, card: Card) {
+        self.leaving = without(self.removable(Seats::only(seat)), slots);
+        self.turn_up(seat, slots);
         self.grids[seat.index()].slots -= slots;
         for slot in slots.iter() {
             self.cards[self.place(seat, slot)] = Card::GONE;
@@ -216,70 +273,30 @@ impl Match {
         }
         match self.step {
             NextStep::ClearTeeOff => self.end_tee_off(),
-            NextStep::ClearTurn => self.settle(seat),
+            NextStep::ClearTurn => self.wind_up(),
             _ => self.end_hole(),
         }
-    }
-
-    #[inline]
-    fn end_turn(&mut self, seat: Seat) {
-        self.grids[seat.index()].moves += 1;
-        self.settle(seat);
-    }
-
-    /// After a turn's move: cards may leave the grid, then the seat may be out, then play passes.
-    #[inline]
-    fn settle(&mut self, seat: Seat) {
-        if self.must_clear(Seats::only(seat)) {
-            self.step = NextStep::ClearTurn;
-        } else if self.grid(seat).face_down.is_empty()
-            && self.went_out.is_none()
-            && self.rules.spec().hole.all_face_up
-        {
-            self.step = NextStep::GoOut;
-        } else {
-            self.pass_turn(seat);
-        }
-    }
-
-    fn go_out(&mut self, seat: Seat) {
-        self.went_out = Some(seat);
-        self.pending = if self.rules.spec().hole.last_turn { self.playing } else { Seats::NONE };
-        self.pass_turn(seat);
-    }
-
-    #[inline]
-    fn pass_turn(&mut self, seat: Seat) {
-        self.grids[seat.index()].turns += 1;
-        self.pending -= Seats::only(seat);
-        let next = self.playing.left_of(seat);
-        // The cap never takes away a last turn.
-        let over = match self.went_out {
-            Some(_) => self.pending.is_empty(),
-            None => u32::from(self.grid(next).turns) >= self.rules.spec().hole.max_turns,
-        };
-        if over { self.end_hole() } else { (self.turn, self.step) = (next, NextStep::Turn) }
-    }
-
-    fn end_hole(&mut self) {
-        self.step = if self.playing.iter().any(|seat| !self.grid(seat).face_down.is_empty()) {
-            NextStep::Reveal
-        } else if self.must_clear(self.playing) {
-            NextStep::ClearLast
-        } else {
-            NextStep::Score
-        };
     }
 
     fn scored(&mut self, hole: &HoleScore) {
         let lowest = hole.scores.iter().map(|score| score.strokes).min();
         for score in &hole.scores {
             let grid = &mut self.grids[score.seat.index()];
-            grid.total = score.total;
+            (grid.total, grid.times_met) = (score.total, score.times_met);
             grid.playoffs += u16::from(hole.playoff && Some(score.strokes) == lowest);
         }
+        self.present -= hole.dropped_out();
+        for seat in hole.dropped_out().iter() {
+            self.grids[seat.index()].outlasted_by = self.present.len() as u8;
+        }
+        self.went_out_before = match self.rules.spec().start.later_holes {
+            Starter::Winner => Some(self.one_of(hole.winners(&self.rules))),
+            Starter::Loser => Some(self.one_of(hole.losers(&self.rules))),
+            _ => self.went_out,
+        };
         let rule = self.rules.spec().r#match;
         let played_out = self.playoff
+            || self.present.len() < 2
             || rule.holes.is_some_and(|holes| self.hole >= holes)
             || rule
                 .target
@@ -293,6 +310,11 @@ impl Match {
             self.playoff = played_out;
             NextStep::Deal
         };
+    }
+
+    /// Among tied seats, the one that went out, or else the first left of the dealer.
+    fn one_of(&self, tied: Seats) -> Seat {
+        self.went_out.filter(|&out| tied.contains(out)).unwrap_or(tied.left_of(self.dealer))
     }
 
     /// When a match ends in mid-turn, a drawn card goes back on the stock, unseen by the others.
@@ -323,7 +345,12 @@ impl Match {
         } else if self.step == NextStep::TeeOff {
             self.end_tee_off();
         } else if self.turn == seat {
-            self.pass_turn(seat);
+            self.end_turn(seat);
         }
     }
+}
+
+/// Some cards of a grid, less these; none if that leaves none.
+fn without(cards: Option<(Seat, Slots)>, gone: Slots) -> Option<(Seat, Slots)> {
+    cards.map(|(seat, slots)| (seat, slots - gone)).filter(|(_, slots)| !slots.is_empty())
 }

@@ -5,7 +5,7 @@ use super::event::{EndReason, Event, LeaveReason};
 use super::moves::Move;
 use super::refusal::Refusal;
 use super::state::{Match, NextStep};
-use crate::rules::{Counts, Seat};
+use crate::rules::{Counts, Seat, Slot};
 
 impl Match {
     /// Makes a move and all that follows from it, and hands over each event once it is applied.
@@ -90,10 +90,38 @@ impl Match {
     /// If the move is not one of [`Match::legal`] for that seat.
     #[inline(always)]
     pub fn decide(&self, seat: Seat, mv: Move, chance: &mut impl Chance) -> Result<Event, Refusal> {
-        if !self.legal(seat).contains(mv) {
+        if !self.rules.limits_turns() && self.plain_legal(seat).contains(mv) {
+            return Ok(self.event_of(seat, mv, chance));
+        }
+        self.decide_under_limits(seat, mv, chance)
+    }
+
+    /// The same under any rules, and for any refusal.
+    #[cold]
+    #[inline(never)]
+    fn decide_under_limits(
+        &self,
+        seat: Seat,
+        mv: Move,
+        chance: &mut impl Chance,
+    ) -> Result<Event, Refusal> {
+        if !self.legal_under_limits(seat).contains(mv) {
             return Err(self.refusal(seat, mv));
         }
         Ok(match mv {
+            Move::TakeDiscard(slot) | Move::Swap(slot) if !self.equals_chosen(slot) => {
+                let drawn = self.step == NextStep::Holding;
+                let card = if drawn { self.held } else { self.rest[self.pile_len - 1] };
+                Event::SwapFailed { seat, slot, card, drawn }
+            }
+            _ => self.event_of(seat, mv, chance),
+        })
+    }
+
+    /// The event of a legal move that is not a swap of unequal cards.
+    #[inline(always)]
+    fn event_of(&self, seat: Seat, mv: Move, chance: &mut impl Chance) -> Event {
+        match mv {
             Move::Flip(slot)
                 if self.step == NextStep::TeeOff && self.rules.spec().tee_off.private =>
             {
@@ -120,6 +148,27 @@ impl Match {
             },
             Move::Discard => Event::Discarded { seat, card: self.held, flipped: None },
             Move::Knock => Event::Knocked { seat },
+            Move::Pass => Event::Passed { seat },
+            Move::Choose(owner, slot) => {
+                let step = self.next_power_step().filter(|_| self.step == NextStep::Power);
+                let first = self.chosen.and_then(|(owner, slots)| Some((owner, slots.first()?)));
+                match (step, first) {
+                    (Some(_), Some(first)) => {
+                        Event::Exchanged { seat, first, second: (owner, slot) }
+                    }
+                    (Some(step), None) if !step.exchanges() => {
+                        Event::Peeked { seat, owner, slot, card: self.card(owner, slot) }
+                    }
+                    _ => Event::Chose { seat, owner, slot },
+                }
+            }
+        }
+    }
+
+    /// Whether the cards that were chosen for a swap all equal the one in this slot.
+    fn equals_chosen(&self, slot: Slot) -> bool {
+        self.chosen.is_none_or(|(seat, chosen)| {
+            chosen.iter().all(|other| self.card(seat, other) == self.card(seat, slot))
         })
     }
 

@@ -1,10 +1,10 @@
 //! The events that come with nobody deciding: picks, deals, clears, reveals and scores.
 
 use super::chance::{Chance, Shuffle};
-use super::event::{Deal, EndReason, Event, HoleScore, Pick, SeatScore, Standings};
+use super::event::{Deal, EndReason, Event, HoleScore, Pick, Standings};
 use super::state::{Match, NextStep};
 use crate::rules::spec::Starter;
-use crate::rules::{Card, Seat, Seats};
+use crate::rules::{Card, Seat, SeatScore, Seats};
 
 impl Match {
     /// The event that must come next; none if a seat must decide, or the match is over.
@@ -22,11 +22,13 @@ impl Match {
     /// ```
     #[inline]
     pub fn due(&self, chance: &mut impl Chance) -> Option<Event> {
-        let cleared = |seats| {
-            self.removable(seats).map(|(seat, slots, card)| Event::Cleared { seat, slots, card })
-        };
         match self.step {
-            NextStep::TeeOff | NextStep::Turn | NextStep::Holding | NextStep::Ended => None,
+            NextStep::TeeOff
+            | NextStep::Turn
+            | NextStep::Holding
+            | NextStep::Power
+            | NextStep::TurnEnd
+            | NextStep::Ended => None,
             NextStep::Pick => {
                 let mut cards = self.shuffled_deck(Shuffle::Pick { round: self.shuffles }, chance);
                 cards.truncate(self.playing.len());
@@ -44,10 +46,18 @@ impl Match {
                     Event::Revealed { seat, slot, card }
                 })
             }
-            NextStep::ClearTeeOff | NextStep::ClearLast => cleared(self.playing),
+            NextStep::ClearTeeOff | NextStep::ClearLast => self.next_clear(self.playing),
             NextStep::Start => Some(Event::Started { seat: self.starter() }),
             NextStep::Draw => Some(Event::Drew { seat: self.turn, card: *self.stock().first()? }),
-            NextStep::ClearTurn => cleared(Seats::only(self.turn)),
+            NextStep::TurnUp => {
+                let (seat, slot) = (self.turn, self.turning_up?);
+                Some(Event::Revealed { seat, slot, card: self.card(seat, slot) })
+            }
+            NextStep::Show => {
+                let (seat, slot) = (self.turn, self.chosen?.1.first()?);
+                Some(Event::Showed { seat, slot, card: self.card(seat, slot) })
+            }
+            NextStep::ClearTurn => self.next_clear(self.touched()),
             NextStep::GoOut => Some(Event::WentOut { seat: self.turn }),
             NextStep::Reveal => self.playing.iter().find_map(|seat| {
                 let slot = self.grid(seat).face_down.first()?;
@@ -56,6 +66,14 @@ impl Match {
             NextStep::Score => Some(Event::HoleScored(Box::new(self.hole_score()))),
             NextStep::End(reason) => Some(self.ended(reason)),
         }
+    }
+
+    /// A group with wild cards in it leaves in several events, one for each kind of card.
+    fn next_clear(&self, seats: Seats) -> Option<Event> {
+        let (seat, group) = self.removable(seats)?;
+        let card = self.card(seat, group.first()?);
+        let slots = group.iter().filter(|&slot| self.card(seat, slot) == card).collect();
+        Some(Event::Cleared { seat, slots, card })
     }
 
     fn shuffled_deck(&self, place: Shuffle, chance: &mut impl Chance) -> Vec<Card> {
@@ -90,7 +108,9 @@ impl Match {
             Starter::LeftOfDealer => self.playing,
             Starter::HighestTeeOff => self.playing.lowest(|seat| -shown(seat)),
             Starter::LowestTeeOff => self.playing.lowest(shown),
-            Starter::WentOut => self.playing.lowest(|seat| Some(seat) != self.went_out_before),
+            Starter::WentOut | Starter::Winner | Starter::Loser => {
+                self.playing.lowest(|seat| Some(seat) != self.went_out_before)
+            }
         };
         candidates.left_of(self.dealer)
     }
@@ -105,21 +125,13 @@ impl Match {
                 strokes: self.rules.strokes(&hand),
                 penalty: 0,
                 total: self.grid(seat).total,
+                times_met: self.grid(seat).times_met,
             }
         }));
-        let others = scores.iter().filter(|score| Some(score.seat) != self.went_out);
-        let lowest_other = others.map(|score| score.strokes).min().unwrap_or(i32::MAX);
-        for score in &mut scores {
-            if Some(score.seat) == self.went_out {
-                score.penalty = self.rules.penalty(score.strokes, lowest_other);
-                score.strokes += score.penalty;
-            }
-            if !self.playoff {
-                score.total = score.total.saturating_add(score.strokes);
-            }
-        }
         let (hole, went_out, playoff) = (self.hole, self.went_out, self.playoff);
-        HoleScore { hole, scores, went_out, capped: went_out.is_none(), playoff }
+        let adjustments = self.rules.settle(&mut scores, went_out, playoff);
+        let capped = went_out.is_none() && !self.is_out_of_stock();
+        HoleScore { hole, scores, went_out, capped, playoff, adjustments }
     }
 
     pub(super) fn ended(&self, reason: EndReason) -> Event {

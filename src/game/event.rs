@@ -1,7 +1,8 @@
 //! What can happen in a match. Events hide nothing, so they never go to a player as they are.
 
 use super::moves::Move;
-use crate::rules::{Card, Hand, Seat, Seats, Slot, Slots};
+use crate::rules::spec::Score;
+use crate::rules::{Adjusted, Card, Rules, Seat, SeatScore, Seats, Slot, Slots};
 
 /// Something that happened.
 ///
@@ -56,6 +57,19 @@ pub enum Event {
     Left { seat: Seat, reason: LeaveReason, discarded: Option<Card> },
     /// The match is over.
     MatchEnded(Box<Standings>),
+    /// A seat did no more with a power, or did not knock after its turn.
+    Passed { seat: Seat },
+    /// A seat chose the first card of an exchange, or one of its own to go with its next swap.
+    Chose { seat: Seat, owner: Seat, slot: Slot },
+    /// A seat used a power to look at a face-down card in the grid of `owner`.
+    Peeked { seat: Seat, owner: Seat, slot: Slot, card: Card },
+    /// A seat made two cards change places. `first` is the one that it had chosen.
+    Exchanged { seat: Seat, first: (Seat, Slot), second: (Seat, Slot) },
+    /// The cards that a seat tried to swap were not all equal, and stay. The new card is on the
+    /// pile, whether it was `drawn` or taken from there.
+    SwapFailed { seat: Seat, slot: Slot, card: Card, drawn: bool },
+    /// After a swap failed, everyone saw one of its cards, which lies as it did.
+    Showed { seat: Seat, slot: Slot, card: Card },
 }
 
 impl Event {
@@ -73,6 +87,15 @@ impl Event {
                 Some((seat, flipped.map_or(Move::Discard, |(slot, _)| Move::DiscardAndFlip(slot))))
             }
             Event::Knocked { seat } => Some((seat, Move::Knock)),
+            Event::Passed { seat } => Some((seat, Move::Pass)),
+            Event::Chose { seat, owner, slot }
+            | Event::Peeked { seat, owner, slot, .. }
+            | Event::Exchanged { seat, second: (owner, slot), .. } => {
+                Some((seat, Move::Choose(owner, slot)))
+            }
+            Event::SwapFailed { seat, slot, drawn, .. } => {
+                Some((seat, if drawn { Move::Swap(slot) } else { Move::TakeDiscard(slot) }))
+            }
             _ => None,
         }
     }
@@ -118,22 +141,39 @@ pub struct HoleScore {
     pub capped: bool,
     /// It was a playoff hole, which does not count toward totals.
     pub playoff: bool,
+    /// The adjustments that changed anything, in the order in which they applied.
+    pub adjustments: Vec<Adjusted>,
 }
 
-/// One seat's score for one hole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SeatScore {
-    /// The seat.
-    pub seat: Seat,
-    /// Its cards.
-    pub hand: Hand,
-    /// Its strokes, penalty included.
-    pub strokes: i32,
-    /// The strokes added for going out without the lowest score.
-    pub penalty: i32,
-    /// Its total for the match so far.
-    pub total: i32,
+impl HoleScore {
+    /// The seats that played it best: those with the fewest strokes, leaving out any adjustment of
+    /// their totals.
+    pub fn winners(&self, rules: &Rules) -> Seats {
+        self.seats().lowest(|seat| self.played(rules, seat))
+    }
+
+    /// The seats that played it worst, by the same measure.
+    pub(super) fn losers(&self, rules: &Rules) -> Seats {
+        self.seats().lowest(|seat| -self.played(rules, seat))
+    }
+
+    /// The seats that it put out of the match.
+    pub fn dropped_out(&self) -> Seats {
+        self.adjustments.iter().filter(|one| one.dropped_out).map(|one| one.seat).collect()
+    }
+
+    fn seats(&self) -> Seats {
+        self.scores.iter().map(|score| score.seat).collect()
+    }
+
+    fn played(&self, rules: &Rules, seat: Seat) -> i64 {
+        let on_total = |one: &&Adjusted| rules.adjustments()[one.adjustment].on == Score::Total;
+        let of_total =
+            self.adjustments.iter().filter(on_total).map(|one| (one.seat, -i64::from(one.strokes)));
+        let all =
+            self.scores.iter().map(|score| (score.seat, score.strokes.into())).chain(of_total);
+        all.filter(|entry| entry.0 == seat).map(|entry| entry.1).sum()
+    }
 }
 
 /// Why a seat left.

@@ -1,8 +1,10 @@
 //! The legal moves of a decision. The list is the legality check: nothing else is.
 
+use super::dice::Dice;
 use super::moves::Move;
 use super::state::{Match, NextStep};
-use crate::rules::spec::{AfterDiscard, TeeOffChoice};
+use super::targets::Targets;
+use crate::rules::spec::AfterDiscard;
 use crate::rules::{Seat, Slot, Slots, Spec};
 
 /// The moves that a seat may make now; none if it has no decision.
@@ -36,12 +38,22 @@ pub struct Legal {
     pub discard: bool,
     /// Whether [`Move::Knock`] is legal.
     pub knock: bool,
+    /// Whether [`Move::Pass`] is legal.
+    pub pass: bool,
+    /// The cards for [`Move::Choose`].
+    pub choose: Targets,
 }
 
 impl Legal {
     /// A player's choice if it is legal, and otherwise the first legal move. There must be one.
     pub(crate) fn or_first(&self, choice: Option<Move>) -> Move {
         choice.filter(|&mv| self.contains(mv)).or_else(|| self.get(0)).expect("a move is legal")
+    }
+
+    /// Any one of the moves, each as likely as another.
+    #[inline(always)]
+    pub(crate) fn pick(&self, dice: &mut Dice) -> Option<Move> {
+        self.get(dice.below(self.len()))
     }
 
     /// The moves that begin a turn.
@@ -79,17 +91,20 @@ impl Legal {
             Move::DiscardAndFlip(slot) => self.discard_and_flip.contains(slot),
             Move::Discard => self.discard,
             Move::Knock => self.knock,
+            Move::Pass => self.pass,
+            Move::Choose(seat, slot) => self.choose.contains(seat, slot),
         }
     }
 
     /// The number of legal moves.
     #[inline(always)]
     pub fn len(&self) -> usize {
-        // A seat either holds a card or does not, so these pairs never overlap.
-        (self.flip | self.swap).len()
-            + (self.take_discard | self.discard_and_flip).len()
-            + usize::from(self.draw_stock | self.discard)
+        // A seat either holds a card or does not, and passes only after its move, so these never overlap.
+        let [one, other] = [self.flip | self.swap, self.take_discard | self.discard_and_flip];
+        (u64::from(one.bits()) << 32 | u64::from(other.bits())).count_ones() as usize
+            + usize::from(self.draw_stock | self.discard | self.pass)
             + usize::from(self.knock)
+            + self.choose.len()
     }
 
     /// Whether there is no decision to make.
@@ -107,18 +122,24 @@ impl Legal {
             .chain(self.discard_and_flip.iter().map(Move::DiscardAndFlip))
             .chain(self.discard.then_some(Move::Discard))
             .chain(self.knock.then_some(Move::Knock))
+            .chain(self.pass.then_some(Move::Pass))
+            .chain(self.choose.iter().map(|(seat, slot)| Move::Choose(seat, slot)))
     }
 
     /// The move at this place in [`Legal::iter`].
     #[inline(always)]
     pub fn get(&self, mut index: usize) -> Option<Move> {
+        if self.pass || !self.choose.is_empty() {
+            return self.get_among_any(index);
+        }
         let one = |legal: bool| Slots::below(legal.into());
-        let mut within = |slots: Slots| match index.checked_sub(slots.len()) {
-            Some(rest) => {
-                index = rest;
-                None
+        let mut within = |slots: Slots| {
+            if slots.is_empty() {
+                return None;
             }
-            None => Some(nth(slots, index)),
+            let Some(rest) = index.checked_sub(slots.len()) else { return Some(nth(slots, index)) };
+            index = rest;
+            None
         };
         if self.swap.is_empty() && !self.discard {
             (within(self.flip).map(Move::Flip))
@@ -130,6 +151,11 @@ impl Legal {
                 .or_else(|| within(self.discard_and_flip).map(Move::DiscardAndFlip))
                 .or_else(|| within(one(self.discard)).map(|_| Move::Discard))
         }
+    }
+
+    #[inline(never)]
+    fn get_among_any(self, index: usize) -> Option<Move> {
+        self.iter().nth(index)
     }
 }
 
@@ -148,6 +174,17 @@ impl Match {
     /// The moves that a seat may make now.
     #[inline(always)]
     pub fn legal(&self, seat: Seat) -> Legal {
+        if self.rules.limits_turns() {
+            self.legal_under_limits(seat)
+        } else {
+            self.plain_legal(seat)
+        }
+    }
+
+    /// The same, unless the rules limit or lengthen a turn. The engine's speed is measured on this,
+    /// so the paths that matter test the rules themselves, and keep the two cases apart.
+    #[inline(always)]
+    pub(super) fn plain_legal(&self, seat: Seat) -> Legal {
         let (spec, grid, none) = (self.rules.spec(), self.grid(seat), Legal::default());
         match self.step {
             NextStep::Turn if seat == self.turn => {
@@ -157,13 +194,7 @@ impl Match {
                 Legal::holding(spec, grid.slots, grid.face_down)
             }
             NextStep::TeeOff if self.pending.contains(seat) => {
-                let flip = match (spec.tee_off.choose, (grid.slots - grid.unknown).first()) {
-                    (TeeOffChoice::Column, Some(opened)) => {
-                        grid.unknown & self.rules.column_of(opened)
-                    }
-                    _ => grid.unknown,
-                };
-                Legal { flip, ..none }
+                Legal { flip: self.openable(seat), ..none }
             }
             _ => none,
         }

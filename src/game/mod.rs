@@ -7,21 +7,25 @@
 
 mod apply;
 mod chance;
+mod choices;
 mod decide;
 mod dice;
 mod due;
 mod event;
+mod knowledge;
 mod lead;
 mod legal;
 mod moves;
 mod position;
 mod refusal;
 mod state;
+mod targets;
+mod turn;
 mod view;
 
 pub use chance::{Chance, Seed, Seeded, Shuffle};
 pub use dice::Dice;
-pub use event::{Deal, EndReason, Event, HoleScore, LeaveReason, Pick, SeatScore, Standings};
+pub use event::{Deal, EndReason, Event, HoleScore, LeaveReason, Pick, Standings};
 pub(crate) use lead::lead;
 pub use legal::Legal;
 pub use moves::Move;
@@ -29,4 +33,7 @@ pub(crate) use position::{GridSetup, PoolSetup, PositionSetup, SlotSetup};
 pub use position::{Position, PositionError};
 pub use refusal::Refusal;
 pub use state::{Match, Phase, SetupError};
+pub use targets::Targets;
 pub use view::{View, Viewer};
+
+pub use crate::rules::{Adjusted, SeatScore};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::rules::Slot;
+use crate::rules::{Seat, Slot};
 
 /// What a seat asks to do. Each game allows some of these.
 ///
@@ -27,8 +27,13 @@ pub enum Move {
     DiscardAndFlip(Slot),
     /// Put the drawn card on the pile, and do no more.
     Discard,
-    /// Go out instead of drawing.
+    /// Go out, instead of drawing or after a turn.
     Knock,
+    /// Do no more with a power, or end the turn without a knock.
+    Pass,
+    /// Choose a card of some seat: to look at or exchange with a power, or one of the seat's own
+    /// to go with its next swap.
+    Choose(Seat, Slot),
 }
 
 impl Move {
@@ -39,8 +44,9 @@ impl Move {
             Move::Flip(slot)
             | Move::TakeDiscard(slot)
             | Move::Swap(slot)
-            | Move::DiscardAndFlip(slot) => Some(slot),
-            Move::DrawStock | Move::Discard | Move::Knock => None,
+            | Move::DiscardAndFlip(slot)
+            | Move::Choose(_, slot) => Some(slot),
+            Move::DrawStock | Move::Discard | Move::Knock | Move::Pass => None,
         }
     }
 }
@@ -55,6 +61,8 @@ impl fmt::Display for Move {
             Move::DiscardAndFlip(slot) => format!("discard and flip {slot}"),
             Move::Discard => "discard".into(),
             Move::Knock => "knock".into(),
+            Move::Pass => "pass".into(),
+            Move::Choose(seat, slot) => format!("choose {seat}.{slot}"),
         })
     }
 }

@@ -1,9 +1,10 @@
-//! Why a move is refused, in words. A refusal is built from public facts alone.
+//! Why a move is refused, in words. A refusal is built from what its seat knows alone.
 
+use super::choices::KnockBar;
 use super::moves::Move;
 use super::state::{Match, NextStep};
-use crate::rules::Seat;
-use crate::rules::spec::{AfterDiscard, TeeOffChoice};
+use crate::rules::spec::{AfterDiscard, KnockTime, TeeOffChoice};
+use crate::rules::{Seat, counted};
 
 /// Why a move was not made.
 ///
@@ -48,6 +49,13 @@ impl Match {
             spec.tee_off.choose != TeeOffChoice::BottomRow && self.rules.tee_off_cards() > 0;
         match mv {
             Move::Knock if !spec.hole.knock => Some(format!("{name} has no knock")),
+            Move::Pass if !self.rules.has_pass() => Some(format!("{name} has no pass")),
+            Move::Choose(..) if !self.rules.has_choose() => {
+                Some(format!("{name} has no power and no swap of several cards to choose for"))
+            }
+            Move::Choose(owner, _) if !self.seats.contains(owner) => {
+                Some(format!("there is no seat {owner}; the seats are {}", self.seats))
+            }
             Move::Flip(_) if !spec.turn.flip_only && !chosen_tee_off => {
                 Some(format!("{name} has no flip"))
             }
@@ -61,6 +69,7 @@ impl Match {
     fn not_now(&self, seat: Seat, mv: Move) -> String {
         let (grid, legal) = (self.grid(seat), self.legal(seat));
         let face_down = grid.face_down;
+        let instead = || Vec::from_iter(legal.iter().map(|mv| mv.to_string())).join(", ");
         match (self.step, mv) {
             (NextStep::Ended, _) => "the match is over".into(),
             _ if !self.present.contains(seat) => format!("seat {seat} is not in the match"),
@@ -68,15 +77,25 @@ impl Match {
                 format!("seat {seat} has no decision; seats that have: {}", self.deciding())
             }
             (NextStep::TeeOff, Move::Flip(slot)) if grid.unknown.contains(slot) => {
-                format!(
-                    "slot {slot} is not in the column that you began; slots left: {}",
-                    legal.flip
-                )
+                let problem = match self.rules.spec().tee_off.choose {
+                    TeeOffChoice::Column => "is not in the column that you began",
+                    _ => "is in a row or column where you may open no more",
+                };
+                format!("slot {slot} {problem}; slots left: {}", legal.flip)
             }
             (NextStep::TeeOff, Move::Flip(slot)) => {
                 format!("slot {slot} is already open; slots left: {}", legal.flip)
             }
             (NextStep::TeeOff, _) => format!("tee off first: flip one of slots {}", legal.flip),
+            (NextStep::Power, _) => format!("you are using a power; your moves: {}", instead()),
+            _ if self.chosen.is_some() => {
+                format!("you have chosen cards to swap; your moves: {}", instead())
+            }
+            (NextStep::Turn | NextStep::TurnEnd, Move::Knock) => self.no_knock(),
+            (NextStep::TurnEnd, _) => format!("your turn is over; your moves: {}", instead()),
+            (_, Move::Pass | Move::Choose(..)) => {
+                format!("you cannot {mv} now; your moves: {}", instead())
+            }
             (NextStep::Turn, Move::Swap(_) | Move::DiscardAndFlip(_) | Move::Discard) => {
                 "you hold no card; draw one, or take the pile's".into()
             }
@@ -84,11 +103,11 @@ impl Match {
                 NextStep::Holding,
                 Move::Flip(_) | Move::DrawStock | Move::TakeDiscard(_) | Move::Knock,
             ) => "you hold a drawn card; swap it or discard it".into(),
-            (_, Move::Knock) => {
-                "a seat is already out, so nobody can knock; take your last turn".into()
-            }
             (_, Move::Flip(_)) if !self.rules.spec().turn.flip_only => {
                 "a turn cannot be only a flip; draw a card, or take the pile's".into()
+            }
+            (_, Move::TakeDiscard(slot) | Move::Swap(slot)) if grid.slots.contains(slot) => {
+                format!("slot {slot} is face up, and so locked; face-down slots: {face_down}")
             }
             _ => match mv.slot() {
                 Some(slot) if grid.slots.contains(slot) => {
@@ -98,5 +117,29 @@ impl Match {
                 None => format!("a discard must also turn up a card; face-down slots: {face_down}"),
             },
         }
+    }
+
+    fn no_knock(&self) -> String {
+        if self.went_out.is_some() {
+            return "a seat is already out, so nobody can knock; take your last turn".into();
+        }
+        let too_soon =
+            self.step == NextStep::Turn && self.rules.spec().knocking.at == KnockTime::TurnEnd;
+        let needs = match self.knock_bar().filter(|_| !too_soon) {
+            None => return "a knock comes after a turn; draw a card, or take the pile's".into(),
+            Some(KnockBar::Turns(turns)) => {
+                format!("every seat has had {}", counted(turns, "turn"))
+            }
+            Some(KnockBar::FaceDown(most)) => {
+                format!("you have at most {} face down", counted(most, "card"))
+            }
+            Some(KnockBar::Unknown(most)) => {
+                format!("you have at most {} that you do not know", counted(most, "card"))
+            }
+            Some(KnockBar::Strokes(most)) => {
+                format!("the cards that you know score {most} or less")
+            }
+        };
+        format!("you may knock only once {needs}")
     }
 }

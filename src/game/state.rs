@@ -43,7 +43,16 @@ pub struct Match {
     pub(super) dealer: Seat,
     pub(super) turn: Seat,
     pub(super) went_out: Option<Seat>,
+    /// The seat that the hole before singled out, which some rules let start this one.
     pub(super) went_out_before: Option<Seat>,
+    /// The cards that the seat whose turn it is has chosen, for a swap or an exchange.
+    pub(super) chosen: Option<(Seat, Slots)>,
+    /// The cards that are on their way out of a grid.
+    pub(super) leaving: Option<(Seat, Slots)>,
+    /// The card that was just laid face down, and is to be turned up.
+    pub(super) turning_up: Option<Slot>,
+    /// The steps that are done of the power in use, whose card tops the pile.
+    pub(super) power_step: u8,
     pub(super) held: Card,
     pub(super) grids: [SeatState; limits::SEATS],
     /// Each seat's cards in turn.
@@ -51,6 +60,8 @@ pub struct Match {
     /// For each of `cards`, the pool that it came from: 0 for the deal, others for reshuffles.
     pub(super) pools: [u8; limits::DEALT],
     pub(super) stock_pool: u8,
+    /// For each of `cards` that is `spied`, the seats that know it, apart from its own.
+    pub(super) spies: [Seats; limits::TARGETS],
     /// The pile grows up from the start; the stock lies at the end, top first.
     pub(super) rest: [Card; limits::DECK],
     pub(super) pile_len: usize,
@@ -65,23 +76,30 @@ pub(super) struct SeatState {
     pub face_down: Slots,
     /// Face-down cards that their own seat does not know.
     pub unknown: Slots,
-    /// Face-down cards that the other seats do not know.
+    /// Face-down cards that were not shown to all.
     pub secret: Slots,
+    /// Secret cards that some other seat knows.
+    pub spied: Slots,
     pub total: i32,
     pub moves: u32,
     pub turns: u16,
     /// The playoff holes that it won or tied.
     pub playoffs: u16,
-    /// The number of seats that remained when it left; 0 while it is present.
+    /// As in [`SeatScore`](crate::rules::SeatScore).
+    pub times_met: [u8; limits::COUNTERS],
+    /// The number of seats that remained when it left or dropped out; 0 while it is present.
     pub outlasted_by: u8,
 }
 
 /// What comes next. The steps at which seats decide come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)] // A tag of its own is quicker to read than one that shares a byte with `EndReason`.
 pub(super) enum NextStep {
     TeeOff,
     Turn,
     Holding,
+    Power,
+    TurnEnd,
     Ended,
     Pick,
     Deal,
@@ -91,6 +109,9 @@ pub(super) enum NextStep {
     Start,
     /// The draw that a reshuffle was for.
     Draw,
+    TurnUp,
+    /// The cards of a swap that failed.
+    Show,
     ClearTurn,
     GoOut,
     Reveal,
@@ -115,12 +136,16 @@ pub enum Phase {
     Scoring,
     /// The match is over.
     Ended,
+    /// A seat may use the power of the card that it discarded.
+    Power,
+    /// A seat has had its turn, and may knock.
+    TurnEnd,
 }
 
 /// Why a table cannot be set up.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct SetupError(String);
+pub struct SetupError(pub(crate) String);
 
 impl Match {
     /// A match in which nothing has happened. [`Match::advance`] deals the first hole.
@@ -151,11 +176,16 @@ impl Match {
             turn: Seat::new(0),
             went_out: None,
             went_out_before: None,
+            chosen: None,
+            leaving: None,
+            turning_up: None,
+            power_step: 0,
             held: Card::UNKNOWN,
             grids: [SeatState::default(); limits::SEATS],
             cards: [Card::GONE; limits::DEALT],
             pools: [0; limits::DEALT],
             stock_pool: 0,
+            spies: [Seats::NONE; limits::TARGETS],
             rest: [Card::GONE; limits::DECK],
             pile_len: 0,
             stock_top: limits::DECK,
@@ -207,8 +237,15 @@ impl Match {
             NextStep::TeeOff | NextStep::Open | NextStep::ClearTeeOff | NextStep::Start => {
                 Phase::TeeOff
             }
-            NextStep::Turn | NextStep::Draw | NextStep::ClearTurn | NextStep::GoOut => Phase::Turn,
+            NextStep::Turn
+            | NextStep::Draw
+            | NextStep::TurnUp
+            | NextStep::Show
+            | NextStep::ClearTurn
+            | NextStep::GoOut => Phase::Turn,
             NextStep::Holding => Phase::Holding,
+            NextStep::Power => Phase::Power,
+            NextStep::TurnEnd => Phase::TurnEnd,
             NextStep::Pick
             | NextStep::Deal
             | NextStep::Reveal
@@ -233,7 +270,9 @@ impl Match {
     #[inline]
     pub fn deciding(&self) -> Seats {
         match self.step {
-            NextStep::Turn | NextStep::Holding => Seats::only(self.turn),
+            NextStep::Turn | NextStep::Holding | NextStep::Power | NextStep::TurnEnd => {
+                Seats::only(self.turn)
+            }
             NextStep::TeeOff => self.pending,
             _ => Seats::NONE,
         }
@@ -311,13 +350,13 @@ impl Match {
         (grid.outlasted_by, grid.total, Reverse(grid.playoffs))
     }
 
-    /// The first group that must leave one of these seats' grids.
-    pub(super) fn removable(&self, seats: Seats) -> Option<(Seat, Slots, Card)> {
-        seats.iter().find_map(|seat| {
+    /// The group that is leaving a grid, or else the first that must leave one of these seats'.
+    pub(super) fn removable(&self, seats: Seats) -> Option<(Seat, Slots)> {
+        let must_leave = |seat| {
             let face_up = self.grid(seat).slots - self.grid(seat).face_down;
-            let (slots, card) = self.rules.removable(&self.hand(seat), face_up)?;
-            Some((seat, slots, card))
-        })
+            Some((seat, self.rules.removable(&self.hand(seat), face_up)?.0))
+        };
+        self.leaving.or_else(|| seats.iter().filter(|_| self.rules.removes()).find_map(must_leave))
     }
 
     /// The bottom-row slots that a seat has yet to open, where the tee-off needs no decisions.

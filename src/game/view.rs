@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::dice::Dice;
 use super::legal::Legal;
+use super::moves::Move;
 use super::state::{Match, NextStep, Phase};
+use crate::rules::spec::Power;
 use crate::rules::{Card, Counts, Hand, Rules, Seat, Seats, Slot, Slots};
 
 /// Who looks at a match.
@@ -86,6 +88,16 @@ impl<'a> View<'a> {
         }
     }
 
+    /// Any one of [`View::legal`], each as likely as another.
+    #[inline(always)]
+    pub(crate) fn random_move(&self, dice: &mut Dice) -> Option<Move> {
+        let seat = self.viewer.seat()?;
+        if self.rules().limits_turns() {
+            return self.game.random_move_under_limits(seat, dice);
+        }
+        self.game.plain_legal(seat).pick(dice)
+    }
+
     /// The stage of the hole.
     #[inline]
     pub fn phase(&self) -> Phase {
@@ -98,7 +110,7 @@ impl<'a> View<'a> {
         self.game.seats
     }
 
-    /// The seats that have not left.
+    /// The seats that have not left or dropped out.
     #[inline]
     pub fn present(&self) -> Seats {
         self.game.present
@@ -137,7 +149,8 @@ impl<'a> View<'a> {
     /// The seat whose turn it is.
     #[inline]
     pub fn turn(&self) -> Option<Seat> {
-        matches!(self.phase(), Phase::Turn | Phase::Holding).then_some(self.game.turn)
+        matches!(self.phase(), Phase::Turn | Phase::Holding | Phase::Power | Phase::TurnEnd)
+            .then_some(self.game.turn)
     }
 
     /// The seat that went out or knocked. Every turn from then on is a last turn.
@@ -188,8 +201,40 @@ impl<'a> View<'a> {
         match self.viewer {
             Viewer::AllCards => Slots::NONE,
             Viewer::Seat(own) if own == seat => self.game.grid(seat).unknown,
+            Viewer::Seat(own) if !self.game.grid(seat).spied.is_empty() => {
+                self.game.grid(seat).secret - self.game.spied_by(own, seat)
+            }
             Viewer::Seat(_) | Viewer::Spectator => self.game.grid(seat).secret,
         }
+    }
+
+    /// The seats that know the card in a slot: all of them, if it was ever shown.
+    pub fn knowers(&self, seat: Seat, slot: Slot) -> Seats {
+        self.game.knowers(seat, slot)
+    }
+
+    /// A seat's slots whose cards were not shown to all, but are known to some other seat.
+    #[inline]
+    pub fn spied(&self, seat: Seat) -> Slots {
+        self.game.grid(seat).spied
+    }
+
+    /// A seat's slots that have been chosen for the swap or the exchange that is under way.
+    #[inline]
+    pub fn chosen(&self, seat: Seat) -> Slots {
+        self.game.chosen.filter(|chosen| chosen.0 == seat).map_or(Slots::NONE, |chosen| chosen.1)
+    }
+
+    /// The power that is in use, and the place among its steps of the one to be taken.
+    #[inline]
+    pub fn power(&self) -> Option<(&'a Power, usize)> {
+        let card = self.pile().last().filter(|_| self.game.step == NextStep::Power)?;
+        Some((self.game.rules.power(*card)?, self.game.power_step.into()))
+    }
+
+    /// For each adjustment that has an `nth`, how often a seat has met its conditions.
+    pub fn times_met(&self, seat: Seat) -> &'a [u8] {
+        &self.game.grid(seat).times_met[..self.rules().counters().count()]
     }
 
     /// A seat's cards, with [`Card::UNKNOWN`] and [`Card::GONE`] where they belong.
@@ -292,6 +337,27 @@ impl<'a> View<'a> {
                 stock.zip(cards).for_each(|(place, card)| *place = card);
                 if self.hides_held() {
                     game.held = sorted[0];
+                }
+            }
+        }
+        game
+    }
+
+    /// Like [`View::imagine`], and then each hidden card that its own seat knows is tried against
+    /// `tries(seat)` cards of the stock, and the lowest is kept. Seats keep their low cards, so this
+    /// is nearer the truth. A fraction of a try is a chance of one.
+    pub(crate) fn imagine_kept(&self, dice: &mut Dice, tries: impl Fn(Seat) -> f64) -> Match {
+        let (mut game, stock) = (self.imagine(dice), self.stock_size());
+        for seat in self.playing().iter().filter(|_| stock > 0) {
+            let kept = (self.unknown(seat) - self.unknown_to_owner(seat)).iter();
+            for slot in kept.filter(|&slot| self.pool_of(seat, slot) == self.stock_pool()) {
+                for _ in 0..(tries(seat) + dice.unit()) as usize {
+                    let (place, other) =
+                        (game.place(seat, slot), game.stock_top + dice.below(stock));
+                    if self.rules().value(game.rest[other]) < self.rules().value(game.cards[place])
+                    {
+                        std::mem::swap(&mut game.rest[other], &mut game.cards[place]);
+                    }
                 }
             }
         }

@@ -49,6 +49,8 @@ pub(crate) struct DecisionRow {
     final_total: Option<i32>,
     rank: Option<u32>,
     won: Option<bool>,
+    /// For a `choose`, the seat whose grid holds the slot.
+    chosen_seat: Option<u32>,
     /// These three are columns only in a table with costs, and are empty after a timeout.
     #[serde(skip_serializing_if = "Option::is_none")]
     cost: Option<Option<f32>>,
@@ -183,6 +185,8 @@ fn known(game: &Match, seat: Seat, mv: Move) -> DecisionRow {
         phase: match view.phase() {
             Phase::TeeOff => "tee_off",
             Phase::Holding => "holding",
+            Phase::Power => "power",
+            Phase::TurnEnd => "turn_end",
             _ => "turn",
         },
         turn: view.turns(seat) + u32::from(view.phase() != Phase::TeeOff),
@@ -199,6 +203,7 @@ fn known(game: &Match, seat: Seat, mv: Move) -> DecisionRow {
         legal_moves: view.legal().len(),
         r#move: kind(mv),
         slot: mv.slot().map(u32::from),
+        chosen_seat: if let Move::Choose(owner, _) = mv { Some(owner.into()) } else { None },
         ..Default::default()
     }
 }
@@ -212,6 +217,8 @@ fn kind(mv: Move) -> &'static str {
         Move::DiscardAndFlip(_) => "discard_and_flip",
         Move::Discard => "discard",
         Move::Knock => "knock",
+        Move::Pass => "pass_up",
+        Move::Choose(..) => "choose",
     }
 }
 

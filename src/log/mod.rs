@@ -57,7 +57,7 @@ pub(crate) use read::MAX_SENT;
 pub use read::{LogFile, ReadError};
 pub use recorder::Recorder;
 pub use replay::{Replay, ReplayStep};
-pub(crate) use setup::{MAX_NONCE, Setup, header};
+pub(crate) use setup::{MAX_NONCE, Setup, format_for, header};
 pub use verify::Verdict;
 pub(crate) use write::write_line;
 
@@ -109,11 +109,12 @@ impl Log {
         lineup
     }
 
-    /// Gives the header the lowest format that the events allow.
+    /// Gives the header the lowest format that its rules and the events allow.
     pub(crate) fn set_format(&mut self) {
         let mut lineup = Lineup::new(&self.header);
         let fits = self.events.iter().all(|event| lineup.apply(event).is_ok());
-        self.header.format = if fits { lineup.format() } else { FORMAT };
+        let of_events = if fits { lineup.format() } else { FORMAT };
+        self.header.format = of_events.max(format_for(self.header.rules.as_ref()));
     }
 
     /// The event with the remarks on the move of event `seq`. For a reshuffle that is the draw.

@@ -6,7 +6,7 @@
 
 use super::derive::{RecordedShuffle, derive};
 use super::{ForkError, Log, Replay, Setup, is_outside_play};
-use crate::game::{Chance, Event, Seed, Shuffle};
+use crate::game::{Chance, Event, Match, Seed, Shuffle, Viewer};
 use crate::proto::{self, event::Kind};
 use crate::rules::{Card, Counts, Rules, Seat, Slot, limits};
 use crate::wire;
@@ -22,7 +22,7 @@ pub(super) fn redeal(log: &Log, seat: Seat, seed: &Seed) -> Result<Log, ForkErro
 
     let (mut replay, mut seen_cards) = (Replay::new(log)?, SeenCards::new(seat, &rules));
     while let Some(step) = replay.step()? {
-        step.event.iter().for_each(|event| seen_cards.follow(event));
+        step.event.iter().for_each(|event| seen_cards.follow(step.before, event));
     }
     let mut decks = seen_cards.decks.into_iter().map(|deck| deck.mixed(&rules, &mut chance));
 
@@ -86,7 +86,7 @@ impl<'a> SeenCards<'a> {
         SeenCards { seat, rules, decks: Vec::new(), grids, held: (0, 0), top: 0 }
     }
 
-    fn follow(&mut self, event: &Event) {
+    fn follow(&mut self, before: &Match, event: &Event) {
         match *event {
             Event::Dealt(ref deal) => {
                 self.add(Shuffle::Hole { hole: deal.hole, number: 0 }, &deal.cards);
@@ -108,7 +108,24 @@ impl<'a> SeenCards<'a> {
             // The card that a seat takes from the pile was seen on its way there.
             Event::Flipped { seat, slot, .. }
             | Event::Revealed { seat, slot, .. }
+            | Event::Showed { seat, slot, .. }
             | Event::Took { seat, slot, .. } => self.show(seat, slot),
+            Event::Peeked { seat, owner, slot, .. } if seat == self.seat => self.show(owner, slot),
+            Event::Cleared { seat, slots, .. } => {
+                slots.iter().for_each(|slot| self.show(seat, slot))
+            }
+            Event::Exchanged { first, second, .. } => {
+                let [one, other] =
+                    [first, second].map(|(seat, slot)| self.grids[seat.index()][slot.index()]);
+                self.grids[first.0.index()][first.1.index()] = other;
+                self.grids[second.0.index()][second.1.index()] = one;
+            }
+            // Such a knock vouches for the cards that its seat knows, and must stay legal.
+            Event::Knocked { seat } if self.rules.spec().knocking.max_strokes.is_some() => {
+                let view = before.view(Viewer::Spectator);
+                let known = view.slots(seat) - view.unknown_to_owner(seat);
+                known.iter().for_each(|slot| self.show(seat, slot));
+            }
             Event::Drew { seat, .. } => {
                 self.held = self.next();
                 if seat == self.seat {
@@ -126,12 +143,17 @@ impl<'a> SeenCards<'a> {
                 self.see(self.held);
                 flipped.into_iter().for_each(|(slot, _)| self.show(seat, slot));
             }
-            Event::Left { discarded: Some(_), .. } => self.see(self.held),
+            Event::Left { discarded: Some(_), .. } | Event::SwapFailed { drawn: true, .. } => {
+                self.see(self.held)
+            }
             Event::Picked(_)
             | Event::Looked { .. }
             | Event::Started { .. }
             | Event::Knocked { .. }
-            | Event::Cleared { .. }
+            | Event::Passed { .. }
+            | Event::Chose { .. }
+            | Event::Peeked { .. }
+            | Event::SwapFailed { .. }
             | Event::WentOut { .. }
             | Event::HoleScored(_)
             | Event::Left { .. }

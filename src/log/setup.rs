@@ -18,15 +18,21 @@ pub(crate) fn header(
     players: Vec<proto::Player>,
     seed: &Seed,
 ) -> proto::LogHeader {
+    let rules = wire::rules_to_proto(rules);
     proto::LogHeader {
-        format: 1,
+        format: format_for(Some(&rules)),
         match_id,
-        rules: Some(wire::rules_to_proto(rules)),
+        rules: Some(rules),
         players,
         commitment: seed.commitment().to_vec(),
         seed: seed.0.to_vec(),
         ..Default::default()
     }
+}
+
+/// The lowest format of a log with these rules.
+pub(crate) fn format_for(rules: Option<&proto::Rules>) -> u32 {
+    if rules.is_none_or(wire::fits_format_1) { 1 } else { 2 }
 }
 
 /// A checked header.

@@ -60,6 +60,8 @@ fn wording(mv: Move) -> Wording {
         ),
         Move::Discard => ("only discarded", "only discarding", ""),
         Move::Knock => ("knocked", "knocking", ""),
+        Move::Pass => ("passed", "passing", ""),
+        Move::Choose(..) => ("chose a card", "choosing a card", "chose the wrong card"),
     };
     Wording { did, doing, misplaced }
 }

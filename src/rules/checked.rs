@@ -6,7 +6,8 @@ use super::card::{Card, TABLE};
 use super::error::RulesError;
 use super::pattern::{CompiledPattern, shape_groups};
 use super::place::{Slot, Slots};
-use super::spec::{Shape, Spec, TeeOffChoice};
+use super::settle::in_order;
+use super::spec::{Adjustment, KnockRule, KnockTime, Power, Shape, Spec, TeeOffChoice};
 use super::validate::validate;
 
 /// A game that can be played to its end.
@@ -33,9 +34,19 @@ pub struct Rules {
     /// Those that remove cards come first, as they do in play.
     pub(super) patterns: Vec<CompiledPattern>,
     removes: bool,
+    plain_patterns: bool,
+    /// The penalty's, then those on the hole, then those on totals.
+    adjustments: Vec<Adjustment>,
+    /// For each card, the place of its power in the spec.
+    powers: [Option<u8>; TABLE],
+    limits_turns: bool,
+    plain_turns: bool,
 }
 
 impl Rules {
+    /// The kinds of move that only some rules have.
+    pub const EXTRA_MOVES: [&str; 2] = ["pass", "choose"];
+
     /// Checks a spec.
     ///
     /// ```
@@ -73,13 +84,29 @@ impl Rules {
             (0..spec.patterns.len()).map(|i| CompiledPattern::new(&spec, i)).collect();
         patterns.sort_by_key(|pattern| !pattern.remove);
         let grid_size = (spec.grid.rows * spec.grid.columns) as usize;
+        let mut powers = [None; TABLE];
+        for (power, kind) in powers.iter_mut().zip(&spec.cards) {
+            let place = spec.powers.iter().position(|power| power.cards.contains(&kind.name));
+            *power = place.map(|place| place as u8);
+        }
+        let (turn, removes) = (spec.turn, patterns.iter().any(|pattern| pattern.remove));
+        let limits_turns = turn.lock_face_up
+            || turn.swap_several
+            || !spec.powers.is_empty()
+            || spec.knocking != KnockRule::default();
+        let follows = turn.face_up_if.is_some() || spec.hole.ends_with_stock;
         Ok(Rules {
             values,
             slots: Slots::below(grid_size),
             grid_size,
             columns: shape_groups(Shape::Column, spec.grid),
             decks: (spec.seats.min..=spec.seats.max).map(deck).collect(),
-            removes: patterns.iter().any(|pattern| pattern.remove),
+            removes,
+            plain_patterns: patterns.iter().all(CompiledPattern::is_plain),
+            adjustments: in_order(&spec),
+            powers,
+            limits_turns,
+            plain_turns: !(removes || limits_turns || follows),
             patterns,
             spec,
         })
@@ -150,11 +177,77 @@ impl Rules {
         self.columns[slot.index() % self.columns.len()]
     }
 
+    /// The row that a slot is in.
+    pub fn row_of(&self, slot: Slot) -> Slots {
+        let start = slot.index() - slot.index() % self.columns.len();
+        Slots::below(start + self.columns.len()) - Slots::below(start)
+    }
+
+    /// The adjustments in the order in which they apply, beginning with any for the penalty.
+    pub fn adjustments(&self) -> &[Adjustment] {
+        &self.adjustments
+    }
+
+    /// The power that a card has when it is drawn and discarded.
+    pub fn power(&self, card: Card) -> Option<&Power> {
+        self.powers[card.index()].map(|place| &self.spec.powers[usize::from(place)])
+    }
+
+    /// Whether the move `choose` can be legal.
+    pub fn has_choose(&self) -> bool {
+        self.spec.turn.swap_several || !self.spec.powers.is_empty()
+    }
+
+    /// Whether the move `pass` can be legal.
+    pub fn has_pass(&self) -> bool {
+        let knocks_last = self.spec.hole.knock && self.spec.knocking.at != KnockTime::TurnStart;
+        knocks_last || !self.spec.powers.is_empty()
+    }
+
+    /// Which of `"pass"` and `"choose"` can be legal. A remote bot must claim these.
+    pub fn extra_moves(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let used = [self.has_pass(), self.has_choose()];
+        Rules::EXTRA_MOVES.into_iter().zip(used).filter_map(|(name, used)| used.then_some(name))
+    }
+
+    /// Whether every pattern looks at fixed groups of cards that are simply alike.
+    #[inline]
+    pub(crate) fn has_plain_patterns(&self) -> bool {
+        self.plain_patterns
+    }
+
+    /// Whether a card can be known while it lies face down.
+    pub(crate) fn has_secrets(&self) -> bool {
+        self.spec.tee_off.private || self.spec.turn.swap_face_down || self.has_choose()
+    }
+
+    /// Whether a card can move from one grid to another.
+    pub(crate) fn has_exchanges(&self) -> bool {
+        self.spec.powers.iter().flat_map(|power| &power.steps).any(|step| step.exchanges())
+    }
+
+    /// Whether a turn's moves depend on more than which slots there are, and which lie face down.
+    #[inline]
+    pub(crate) fn limits_turns(&self) -> bool {
+        self.limits_turns
+    }
+
+    /// Whether all that can follow a turn's move is going out, or the next turn.
+    #[inline]
+    pub(crate) fn has_plain_turns(&self) -> bool {
+        self.plain_turns
+    }
+
     /// Every group of slots that some pattern looks at, with that pattern's place in the spec.
     pub fn groups(&self) -> impl Iterator<Item = (usize, Slots)> + '_ {
         self.patterns
             .iter()
             .flat_map(|pattern| pattern.groups.iter().map(|&group| (pattern.index, group)))
+    }
+
+    /// One bit for each card that can make the pattern at this place in the spec.
+    pub(crate) fn eligible(&self, pattern: usize) -> u64 {
+        self.patterns.iter().find(|it| it.index == pattern).map_or(0, |it| it.eligible)
     }
 
     /// How many cards each seat opens with.
@@ -198,7 +291,7 @@ impl Rules {
         &self.decks[seats - self.spec.seats.min as usize]
     }
 
-    /// Whether cards can leave a grid.
+    /// Whether a pattern can take cards from a grid.
     #[inline]
     pub(crate) fn removes(&self) -> bool {
         self.removes

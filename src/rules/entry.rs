@@ -125,6 +125,22 @@ impl<'a> TomlEntry<'a> {
         self.signed()?.try_into().map_err(|_| self.expected("0 or more"))
     }
 
+    /// A number that may have a fraction.
+    pub fn real(&self) -> Read<f64> {
+        match self.value {
+            DeValue::Float(number) => {
+                number.as_str().parse().map_err(|_| self.expected("a number"))
+            }
+            DeValue::Integer(_) => self.signed().map(f64::from),
+            _ => Err(self.expected("a number")),
+        }
+    }
+
+    /// None if it is `false`.
+    pub fn unless_dropped<T>(&self, read: impl Fn(&Self) -> Read<T>) -> Read<Option<T>> {
+        (!self.drops()).then(|| read(self)).transpose()
+    }
+
     pub fn text(&self) -> Read<String> {
         let text = self.value.as_str().ok_or_else(|| self.expected("text in quotes"))?;
         Ok(text.trim().into())

@@ -46,8 +46,21 @@ impl Rules {
         lines.join("\n") + "\n"
     }
 
-    /// Why going out with `strokes` cost a penalty, when `rival` has the others' lowest score.
-    pub(crate) fn explain_penalty(&self, strokes: i32, rival: &str, lowest_other: i32) -> String {
+    /// Why an adjustment applied to a seat whose hand has `strokes`, when `rival` has the others'
+    /// lowest hand. The adjustment's name comes first, and then a colon.
+    pub(crate) fn explain_adjustment(
+        &self,
+        name: &str,
+        strokes: i32,
+        (rival, lowest_other): (&str, i32),
+    ) -> String {
+        match self.spec().adjustments.iter().find(|adjustment| adjustment.name == name) {
+            Some(adjustment) => super::sheet::adjusting(adjustment),
+            None => format!("{name}: {}", self.explain_penalty(strokes, rival, lowest_other)),
+        }
+    }
+
+    fn explain_penalty(&self, strokes: i32, rival: &str, lowest_other: i32) -> String {
         let penalty = self.spec().hole.penalty;
         let cause = if strokes == lowest_other {
             "the same".into()

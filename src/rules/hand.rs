@@ -139,7 +139,11 @@ impl Rules {
 
     pub(crate) fn check_gaps(&self, hand: &Hand) -> Result<(), HandError> {
         let gone: Slots = self.slots().iter().filter(|&slot| hand.at(slot) == Card::GONE).collect();
-        let groups = self.patterns.iter().filter(|pattern| pattern.remove).flat_map(|p| &p.groups);
+        let removing = self.patterns.iter().filter(|pattern| pattern.remove);
+        if self.spec().turn.swap_several || removing.clone().any(|it| it.anywhere.is_some()) {
+            return Ok(());
+        }
+        let groups = removing.flat_map(|pattern| &pattern.groups);
         let whole = groups.clone().filter(|&&group| (group - gone).is_empty());
         let Some(slot) = whole.fold(gone, |rest, &group| rest - group).first() else {
             return Ok(());

@@ -16,6 +16,19 @@ pub const VALUE: i32 = 1000;
 pub const PATTERNS: usize = 16;
 /// The most groups of slots that one pattern looks at.
 pub const GROUPS: usize = 64;
+/// The most powers.
+pub const POWERS: usize = 16;
+/// The most steps in one power.
+pub const STEPS: usize = 8;
+/// The most cards in all grids together, under rules by which a seat chooses among them. It keeps
+/// the number of every action within a byte.
+pub const TARGETS: usize = 120;
+/// The most adjustments.
+pub const ADJUSTMENTS: usize = 16;
+/// The most adjustments that count how often a seat has met them.
+pub const COUNTERS: usize = 4;
+/// The greatest size of a seat's adjusted strokes for one hole, plus or minus.
+pub const STROKES: i32 = 10_000_000;
 /// The highest cap on a seat's turns in a hole.
 pub const TURNS: u32 = 1000;
 /// The highest cap on holes.

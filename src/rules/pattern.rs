@@ -1,6 +1,10 @@
 //! A pattern in the form that scoring reads: its groups of slots, worked out for one grid.
 
+use arrayvec::ArrayVec;
+
 use super::card::{Card, Hand};
+use super::checked::Rules;
+use super::limits;
 use super::place::{Slot, Slots};
 use super::spec::{self, GridShape, Likeness, Shape, Spec};
 
@@ -17,6 +21,11 @@ pub(super) struct CompiledPattern {
     pub bonus: i32,
     pub set_bonus: Vec<i32>,
     pub remove: bool,
+    /// One bit for each card that stands for any other.
+    pub wild: u64,
+    pub anywhere: Option<usize>,
+    pub uses_up: bool,
+    pub shrinks_to: Option<usize>,
 }
 
 impl CompiledPattern {
@@ -29,7 +38,11 @@ impl CompiledPattern {
         CompiledPattern {
             index,
             groups: groups(pattern, spec.grid),
-            eligible: cards_that(&|kind| equal || kind.value < 0),
+            eligible: cards_that(&|kind| {
+                (equal || kind.value < 0)
+                    && (pattern.only.is_empty() || pattern.only.contains(&kind.name))
+                    && !pattern.except.contains(&kind.name)
+            }),
             equal,
             cancels: cards_that(&|kind| {
                 pattern.cancel && !pattern.never_cancel.contains(&kind.name)
@@ -37,10 +50,77 @@ impl CompiledPattern {
             bonus: pattern.bonus,
             set_bonus: pattern.set_bonus.clone(),
             remove: pattern.remove,
+            wild: cards_that(&|kind| pattern.wild.contains(&kind.name)),
+            anywhere: pattern.anywhere.map(|cards| cards as usize),
+            uses_up: pattern.uses_up,
+            shrinks_to: pattern.shrinks_to.map(|cards| cards as usize),
         }
     }
 
-    /// The group's first card, if the group makes this pattern.
+    /// Whether [`CompiledPattern::matches`] says all that there is to say of it.
+    pub fn is_plain(&self) -> bool {
+        self.wild == 0 && self.anywhere.is_none() && !self.uses_up && self.shrinks_to.is_none()
+    }
+
+    /// Visits each group among the `free` slots that makes this pattern, with the card that it is
+    /// made of.
+    pub fn each_match(
+        &self,
+        rules: &Rules,
+        hand: &Hand,
+        mut free: Slots,
+        mut visit: impl FnMut(Slots, Card),
+    ) {
+        if let Some(size) = self.anywhere {
+            return self.each_set(rules, hand, free, size, visit);
+        }
+        for &whole in &self.groups {
+            let left: Slots = whole.iter().filter(|&slot| hand.at(slot) != Card::GONE).collect();
+            let shrunk = self.shrinks_to.is_some_and(|fewest| left.len() >= fewest);
+            let group = if shrunk { left } else { whole };
+            if !(group - free).is_empty() {
+                continue;
+            }
+            let natural = group - holding(hand, group, self.wild);
+            let deciding = if natural.is_empty() { group } else { natural };
+            if let Some(card) = self.matches(hand, deciding) {
+                visit(group, card);
+                if self.uses_up {
+                    free -= group;
+                }
+            }
+        }
+    }
+
+    /// Makes sets of equal cards, which share none. Wild cards then complete what is left over, the
+    /// card of highest value first, and last make sets of their own.
+    fn each_set(
+        &self,
+        rules: &Rules,
+        hand: &Hand,
+        mut free: Slots,
+        size: usize,
+        mut visit: impl FnMut(Slots, Card),
+    ) {
+        let mut cards: ArrayVec<Card, { limits::SLOTS }> = (free.iter().map(|slot| hand.at(slot)))
+            .filter(|&card| has(self.eligible, card))
+            .collect();
+        cards.sort_unstable_by_key(|&card| (has(self.wild, card), -rules.value(card), card));
+        for same in cards.chunk_by(|a, b| a == b) {
+            loop {
+                let own = holding(hand, free, 1 << same[0].index());
+                let wild = holding(hand, free, self.wild) - own;
+                let set: Slots = own.iter().chain(wild.iter()).take(size).collect();
+                if own.is_empty() || set.len() < size {
+                    break;
+                }
+                visit(set, same[0]);
+                free -= set;
+            }
+        }
+    }
+
+    /// The group's first card, if the group makes this pattern with no card wild.
     #[inline]
     pub fn matches(&self, hand: &Hand, group: Slots) -> Option<Card> {
         let mut cards = group.iter().map(|slot| hand.at(slot));
@@ -57,6 +137,11 @@ impl CompiledPattern {
 #[inline]
 pub(super) fn has(cards: u64, card: Card) -> bool {
     cards >> card.index() & 1 == 1
+}
+
+/// Those of some slots that hold one of these cards.
+fn holding(hand: &Hand, slots: Slots, cards: u64) -> Slots {
+    slots.iter().filter(|&slot| has(cards, hand.at(slot))).collect()
 }
 
 /// Each group that a pattern looks at, once. Its slots must lie on the grid.

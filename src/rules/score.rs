@@ -5,7 +5,7 @@ use arrayvec::ArrayVec;
 use super::card::{Card, Hand};
 use super::checked::Rules;
 use super::limits;
-use super::pattern::has;
+use super::pattern::{CompiledPattern, has};
 use super::place::Slots;
 
 /// A hand's strokes, and why.
@@ -75,77 +75,128 @@ impl Rules {
         HandScore { strokes, counts: self.slots().iter().map(count).collect(), combinations }
     }
 
-    /// The strokes added to the score of the seat that went out, given the others' lowest.
-    ///
-    /// ```
-    /// use backnine::rules::Catalog;
-    ///
-    /// let rules = Catalog::built_in().find("skyjo")?;
-    /// assert_eq!(rules.penalty(12, 10), 12); // Beaten, so its score doubles.
-    /// assert_eq!(rules.penalty(9, 10), 0);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn penalty(&self, strokes: i32, lowest_other: i32) -> i32 {
-        let penalty = self.spec().hole.penalty;
-        if strokes < lowest_other || (strokes == lowest_other && !penalty.on_tie) {
-            return 0;
-        }
-        (if penalty.double { strokes.max(0) } else { 0 }) + penalty.add as i32
+    /// The first group among the face-up slots that must leave the grid, and the card that it is
+    /// made of.
+    pub(crate) fn removable(&self, hand: &Hand, face_up: Slots) -> Option<(Slots, Card)> {
+        self.first_removal(hand, face_up).map(|(_, group, card)| (group, card))
     }
 
-    /// The first group among the face-up slots that must leave the grid, and its card.
-    pub(crate) fn removable(&self, hand: &Hand, face_up: Slots) -> Option<(Slots, Card)> {
+    fn first_removal(
+        &self,
+        hand: &Hand,
+        face_up: Slots,
+    ) -> Option<(&CompiledPattern, Slots, Card)> {
         self.patterns.iter().take_while(|pattern| pattern.remove).find_map(|pattern| {
-            let mut shown = pattern.groups.iter().filter(|&&group| (group - face_up).is_empty());
-            shown.find_map(|&group| Some((group, pattern.matches(hand, group)?)))
+            if self.has_plain_patterns() {
+                let mut shown =
+                    pattern.groups.iter().filter(|&&group| (group - face_up).is_empty());
+                return shown
+                    .find_map(|&group| Some((pattern, group, pattern.matches(hand, group)?)));
+            }
+            let mut first = None;
+            pattern.each_match(self, hand, face_up, |group, card| {
+                first.get_or_insert((pattern, group, card));
+            });
+            first
         })
     }
 
     #[inline]
-    fn tally(&self, hand: &Hand, mut found: impl FnMut(Combination)) -> i32 {
-        let mut strokes: i32 = hand.iter().map(|&card| self.value(card)).sum();
-        let (mut zero, mut removed) = (Slots::NONE, Slots::NONE);
+    fn tally(&self, hand: &Hand, found: impl FnMut(Combination)) -> i32 {
+        if !self.has_plain_patterns() {
+            return self.tally_any(hand, found);
+        }
+        let mut tally = Tally::new(self, hand, found);
         for pattern in &self.patterns {
-            let blank = |slots, bonus| Combination {
-                pattern: pattern.index,
-                slots,
-                cancelled: Slots::NONE,
-                bonus,
-                removed: false,
-            };
-            let mut sets = ArrayVec::<(Card, usize, Slots), { limits::KINDS }>::new();
+            let mut sets = Sets::new();
             for &group in &pattern.groups {
-                let Some(card) = pattern.matches(hand, group) else { continue };
-                if !(group & removed).is_empty() {
-                    continue;
-                }
-                let cancels = |slot: &_| pattern.remove || has(pattern.cancels, hand.at(*slot));
-                let cancelled: Slots = group.iter().filter(cancels).collect();
-                zero |= cancelled;
-                strokes += pattern.bonus;
-                if pattern.remove {
-                    removed |= group;
-                }
-                if !cancelled.is_empty() || pattern.bonus != 0 {
-                    found(Combination {
-                        cancelled,
-                        removed: pattern.remove,
-                        ..blank(group, pattern.bonus)
-                    });
-                }
-                match sets.iter_mut().find(|set| set.0 == card) {
-                    Some(set) => *set = (card, set.1 + 1, set.2 | group),
-                    None => sets.push((card, 1, group)),
+                if let Some(card) = pattern.matches(hand, group)
+                    && (group & tally.used).is_empty()
+                {
+                    tally.add(pattern, group, card, &mut sets);
                 }
             }
-            for &(_, groups, slots) in &sets {
-                let bonus = pattern.set_bonus.iter().take(groups).next_back().copied().unwrap_or(0);
-                strokes += bonus;
-                if bonus != 0 {
-                    found(blank(slots, bonus));
-                }
+            tally.add_sets(pattern, &sets);
+        }
+        tally.strokes()
+    }
+
+    /// The same under any patterns. It is kept apart because plain ones are scored far more often.
+    #[inline(never)]
+    fn tally_any(&self, hand: &Hand, found: impl FnMut(Combination)) -> i32 {
+        let (mut tally, mut left) = (Tally::new(self, hand, found), *hand);
+        // Each removal may shrink a group into another.
+        while let Some((pattern, group, card)) = self.first_removal(&left, self.slots()) {
+            tally.add(pattern, group, card, &mut Sets::new());
+            left = group.iter().fold(left, |left, slot| left.with(slot, Card::GONE));
+        }
+        for pattern in self.patterns.iter().filter(|pattern| !pattern.remove) {
+            let mut sets = Sets::new();
+            pattern.each_match(self, &left, self.slots() - tally.used, |group, card| {
+                tally.add(pattern, group, card, &mut sets);
+            });
+            tally.add_sets(pattern, &sets);
+        }
+        tally.strokes()
+    }
+}
+
+/// For each card that has made one pattern: how many groups, and their slots.
+type Sets = ArrayVec<(Card, usize, Slots), { limits::KINDS }>;
+
+/// A hand's score so far.
+struct Tally<'a, F> {
+    rules: &'a Rules,
+    hand: &'a Hand,
+    found: F,
+    bonuses: i32,
+    cancelled: Slots,
+    /// The slots that can make no more patterns.
+    used: Slots,
+}
+
+impl<'a, F: FnMut(Combination)> Tally<'a, F> {
+    #[inline]
+    fn new(rules: &'a Rules, hand: &'a Hand, found: F) -> Tally<'a, F> {
+        Tally { rules, hand, found, bonuses: 0, cancelled: Slots::NONE, used: Slots::NONE }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, pattern: &CompiledPattern, slots: Slots, card: Card, sets: &mut Sets) {
+        let (bonus, removed) = (pattern.bonus, pattern.remove);
+        let cancels = |slot: &_| removed || has(pattern.cancels, self.hand.at(*slot));
+        let cancelled: Slots = slots.iter().filter(cancels).collect();
+        self.cancelled |= cancelled;
+        self.bonuses += bonus;
+        if removed || pattern.uses_up {
+            self.used |= slots;
+        }
+        if !cancelled.is_empty() || bonus != 0 {
+            (self.found)(Combination { pattern: pattern.index, slots, cancelled, bonus, removed });
+        }
+        match sets.iter_mut().find(|set| set.0 == card) {
+            Some(set) => *set = (card, set.1 + 1, set.2 | slots),
+            None => sets.push((card, 1, slots)),
+        }
+    }
+
+    #[inline(always)]
+    fn add_sets(&mut self, pattern: &CompiledPattern, sets: &Sets) {
+        for &(_, groups, slots) in sets {
+            let bonus = pattern.set_bonus.iter().take(groups).next_back().copied().unwrap_or(0);
+            self.bonuses += bonus;
+            if bonus != 0 {
+                let (pattern, cancelled) = (pattern.index, Slots::NONE);
+                (self.found)(Combination { pattern, slots, cancelled, bonus, removed: false });
             }
         }
-        strokes - zero.iter().map(|slot| self.value(hand.at(slot))).sum::<i32>()
+    }
+
+    #[inline(always)]
+    fn strokes(&self) -> i32 {
+        let (rules, hand) = (self.rules, self.hand);
+        let cards: i32 = hand.iter().map(|&card| rules.value(card)).sum();
+        let cancelled: i32 = self.cancelled.iter().map(|slot| rules.value(hand.at(slot))).sum();
+        cards - cancelled + self.bonuses
     }
 }

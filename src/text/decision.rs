@@ -46,7 +46,12 @@ fn meaning(mv: Move) -> &'static str {
         Move::DiscardAndFlip(_) => {
             "\"discard and flip N\" puts the drawn card on the pile, and turns up your slot N."
         }
-        Move::Discard => "\"discard\" puts the drawn card on the pile, and ends your turn.",
-        Move::Knock => "\"knock\" goes out instead of drawing.",
+        Move::Discard => "\"discard\" puts the drawn card on the pile.",
+        Move::Knock => "\"knock\" goes out, and so begins the end of the hole.",
+        Move::Pass => "\"pass\" does no more: it gives up the power, or the chance to knock.",
+        Move::Choose(..) => {
+            "\"choose S.N\" picks seat S's slot N for the power. With no power in use, it picks a \
+             card of yours to go with your next swap, which fails unless they are all equal."
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::iter::repeat;
 
 use super::{Line, Narrator, SeatEvent, Tone, comma_separated};
 use crate::game::{EndReason, Event, HoleScore, LeaveReason, SeatScore, Standings, Viewer};
-use crate::rules::{Card, Seat};
+use crate::rules::{Adjusted, Card, Seat};
 
 /// How far the lines under an event are indented, and the columns of an event's number.
 const INDENT: usize = 2;
@@ -84,6 +84,10 @@ impl Narrator {
         let open = |card: Card| if card.is_real() { rules.card_name(card) } else { "a card" };
         let private = |seat, card| open(if viewer.sees(seat) { card } else { Card::UNKNOWN });
         let swap = |slot, replaced| format!("slot {slot}, and discards {}", open(replaced));
+        let place = |by: Seat, (owner, slot)| match owner == by {
+            true => format!("slot {slot}"),
+            false => format!("slot {slot} of {}", self.name(owner)),
+        };
         match *event {
             Event::Picked(ref pick) => {
                 let picks = pick.seats.iter().zip(&pick.cards);
@@ -132,6 +136,27 @@ impl Narrator {
             Event::Revealed { seat, slot, card } => {
                 by(seat, format!("shows {} in slot {slot}", open(card)))
             }
+            Event::Passed { seat } => by(seat, "passes".into()),
+            Event::Chose { seat, owner, slot } => {
+                by(seat, format!("chooses {}", place(seat, (owner, slot))))
+            }
+            Event::Peeked { seat, owner, slot, card } => by(
+                seat,
+                format!("looks at {} in {}", private(seat, card), place(seat, (owner, slot))),
+            ),
+            Event::Exchanged { seat, first, second } => {
+                by(seat, format!("exchanges {} with {}", place(seat, first), place(seat, second)))
+            }
+            Event::SwapFailed { seat, slot, card, .. } => by(
+                seat,
+                format!(
+                    "adds slot {slot}, but the cards are not equal, so {} goes on the pile",
+                    open(card)
+                ),
+            ),
+            Event::Showed { seat, slot, card } => {
+                by(seat, format!("shows {} in slot {slot}, and puts it back", open(card)))
+            }
             Event::HoleScored(ref hole) if hole.capped => {
                 format!("Hole {} is scored, at the turn cap", hole.hole)
             }
@@ -165,34 +190,46 @@ impl Narrator {
         }
     }
 
-    /// Each seat's score, and under it the reason for any penalty.
+    /// Each seat's score, and under it the reason for each adjustment.
     fn scores(&self, hole: &HoleScore) -> Vec<Line> {
-        let lines = |score: &SeatScore| {
+        let hand = |score: &SeatScore| score.strokes.saturating_sub(score.penalty);
+        let mut lines = Vec::new();
+        for score in &hole.scores {
             let others = hole.scores.iter().filter(|other| other.seat != score.seat);
-            let rival = others.min_by_key(|other| other.strokes).filter(|_| score.penalty != 0);
-            let reason = rival.map(|rival| {
-                let (strokes, name) = (score.strokes - score.penalty, self.name(rival.seat));
-                Line::toned("  penalty: ", Tone::Bad).plain(self.rules.explain_penalty(
-                    strokes,
-                    &name,
-                    rival.strokes,
-                ))
-            });
-            std::iter::once(self.score(score)).chain(reason)
-        };
-        hole.scores.iter().flat_map(lines).collect()
+            let rival = others.min_by_key(|other| hand(other)).unwrap_or(score);
+            let own = Vec::from_iter(hole.adjustments.iter().filter(|one| one.seat == score.seat));
+            lines.push(self.score(score, &own));
+            for one in own {
+                let (name, rival) =
+                    (self.adjustment_name(one), (&*self.name(rival.seat), hand(rival)));
+                let reason = self.rules.explain_adjustment(name, hand(score), rival);
+                let tone = if one.strokes < 0 { Tone::Good } else { Tone::Bad };
+                lines.push(Line::toned(format!("  {name}"), tone).plain(&reason[name.len()..]));
+            }
+        }
+        lines
+    }
+
+    pub(super) fn adjustment_name(&self, one: &Adjusted) -> &str {
+        &self.rules.adjustments()[one.adjustment].name
     }
 
     /// The hand is written as `backnine score` reads it.
-    fn score(&self, score: &SeatScore) -> Line {
+    fn score(&self, score: &SeatScore, adjustments: &[&Adjusted]) -> Line {
         let (rules, combinations) = (&self.rules, self.rules.score(&score.hand).combinations);
         let bonuses =
             combinations.iter().map(|it| (&*rules.spec().patterns[it.pattern].name, it.bonus));
-        let extras = bonuses.chain([("penalty", score.penalty)]).filter(|&(_, added)| added != 0);
+        let adjusted = adjustments.iter().map(|one| (self.adjustment_name(one), one.strokes));
+        let out = if adjustments.iter().any(|one| one.dropped_out) { "; drops out" } else { "" };
+        let extras = bonuses.chain(adjusted).filter(|&(_, added)| added != 0);
         let extras: String = extras.map(|(why, added)| format!(", {why} {added:+}")).collect();
         Line::from(&*format!("{}: ", self.name(score.seat)))
             .add(score.strokes.to_string(), Tone::Strong)
-            .plain(format!(" for {}{extras}; total {}", rules.write_hand(&score.hand), score.total))
+            .plain(format!(
+                " for {}{extras}; total {}{out}",
+                rules.write_hand(&score.hand),
+                score.total
+            ))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Line, Tone};
 use crate::game::Move;
-use crate::rules::Rules;
+use crate::rules::{Rules, Seat};
 
 /// What [`parse_move`] reads, for a player.
 pub(crate) const MOVE_HELP: &str = "\
@@ -10,7 +10,8 @@ Type a move's letter or its word, then a slot's number, which is on the card's t
   d       draw from the stock          t 3   take the pile's card for slot 3
   s 3     swap the drawn card in       x 3   discard it, and flip slot 3
   x       only discard it              f 3   flip slot 3
-  k       knock
+  k       knock                        p     pass up a power or a knock
+  c 1.3   choose slot 3 of seat 1, for a power or to go with your next swap
 A card in brackets lies face down, though you know it.";
 
 /// Text that stands for no move.
@@ -22,6 +23,10 @@ pub(crate) enum ParseMoveError {
     MissingSlot(String),
     #[error("type a move's letter before the slot")]
     MissingVerb,
+    #[error("which card? Type its seat and its slot, as in \"choose 1.0\"")]
+    MissingCard,
+    #[error("there is no seat {0}")]
+    NoSuchSeat(usize),
     #[error("there is no slot {slot}; slots run from 0 to {last}")]
     NoSuchSlot { slot: u32, last: usize },
 }
@@ -45,13 +50,17 @@ pub(crate) fn parse_move(
         line.split_at(line.find(|c: char| c.is_ascii_digit()).unwrap_or(line.len()));
     let verb = verb.split_whitespace().collect::<Vec<_>>().join(" ");
     let unknown = || ParseMoveError::Unknown(line.clone());
-    let holding = legal.iter().any(|mv| matches!(mv, Move::Swap(_)));
+    let holding = legal.iter().any(|mv| matches!(mv, Move::Swap(_) | Move::Discard));
+    if matches!(&*verb, "c" | "choose") {
+        return parse_choice(rules, number, legal);
+    }
     if number.is_empty() {
         return match &*verb {
             "d" if holding => Ok(Move::Discard),
             "d" | "draw" => Ok(Move::DrawStock),
             "x" | "discard" | "skip" => Ok(Move::Discard),
             "k" | "knock" => Ok(Move::Knock),
+            "p" | "pass" => Ok(Move::Pass),
             "t" | "take" | "s" | "swap" | "f" | "flip" => Err(ParseMoveError::MissingSlot(verb)),
             _ => Err(unknown()),
         };
@@ -71,6 +80,28 @@ pub(crate) fn parse_move(
     rules.slot(slot).map(with_slot).ok_or(ParseMoveError::NoSuchSlot { slot, last })
 }
 
+/// Reads `1.3` or `1 3`. The seat may be left out where only one seat's cards can be chosen.
+fn parse_choice(rules: &Rules, card: &str, legal: &[Move]) -> Result<Move, ParseMoveError> {
+    let numbers =
+        card.split(['.', ',', ' ']).filter(|word| !word.is_empty()).map(str::parse::<u32>);
+    let numbers: Vec<u32> =
+        numbers.collect::<Result<_, _>>().or(Err(ParseMoveError::MissingCard))?;
+    let mut owners = legal.iter().filter_map(|mv| match mv {
+        Move::Choose(owner, _) => Some(owner.index()),
+        _ => None,
+    });
+    let (seat, slot) = match (&numbers[..], owners.next()) {
+        (&[seat, slot], _) => (seat as usize, slot),
+        (&[slot], Some(seat)) if owners.all(|other| other == seat) => (seat, slot),
+        _ => return Err(ParseMoveError::MissingCard),
+    };
+    if seat >= *rules.seat_counts().end() {
+        return Err(ParseMoveError::NoSuchSeat(seat));
+    }
+    let missing = ParseMoveError::NoSuchSlot { slot, last: rules.grid_size() - 1 };
+    Ok(Move::Choose(Seat::new(seat), rules.slot(slot).ok_or(missing)?))
+}
+
 /// The legal moves, with a line for each kind.
 pub(crate) fn move_menu(legal: &[Move]) -> Vec<Line> {
     let line = |moves: &[Move]| {
@@ -82,11 +113,18 @@ pub(crate) fn move_menu(legal: &[Move]) -> Vec<Line> {
             Move::DiscardAndFlip(_) => ("x N", "discard it, and flip slot N"),
             Move::Discard => ("x", "only discard it"),
             Move::Knock => ("k", "knock"),
+            Move::Pass => ("p", "pass"),
+            Move::Choose(..) if legal.contains(&Move::Pass) => ("c S.N", "choose slot N of seat S"),
+            Move::Choose(..) => ("c S.N", "choose an equal card to go with your swap"),
         };
-        let slots: Vec<_> = moves.iter().filter_map(|mv| Some(mv.slot()?.to_string())).collect();
+        let place = |mv: &Move| match *mv {
+            Move::Choose(seat, slot) => Some(format!("{seat}.{slot}")),
+            _ => Some(mv.slot()?.to_string()),
+        };
+        let slots: Vec<_> = moves.iter().filter_map(place).collect();
         let slots =
             if slots.is_empty() { String::new() } else { format!(" ({})", slots.join(" ")) };
-        Line::toned(format!("  {key:<5}"), Tone::Notice).plain(words).add(slots, Tone::Faint)
+        Line::toned(format!("  {key:<4} "), Tone::Notice).plain(words).add(slots, Tone::Faint)
     };
     legal
         .chunk_by(|a, b| std::mem::discriminant(a) == std::mem::discriminant(b))

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use super::{Line, Tone};
 use crate::game::{GridSetup, PoolSetup, Position, PositionError, PositionSetup, SlotSetup};
-use crate::rules::{Card, Catalog, Rules, Seat, Slot, counted, excerpt, limits, suggest};
+use crate::rules::{Card, Catalog, Rules, Seat, Seats, Slot, counted, excerpt, limits, suggest};
 
 /// The game of a position that names none.
 const DEFAULT_GAME: &str = "play-nine";
 /// The words that begin a field. Any other part of a line is a grid.
-const FIELDS: [&str; 13] = [
+const FIELDS: [&str; 17] = [
     "pile", "held", "seat", "out", "pool", "turns", "totals", "left", "dealer", "last-out", "hole",
-    "playoff", "game",
+    "playoff", "game", "power", "turn-end", "chosen", "met",
 ];
 /// What commands print before a position.
 const LABEL: &str = "Position:";
@@ -61,6 +61,10 @@ impl Display for Position {
         let mut parts = Vec::from_iter(grids.iter().map(|grid| write_grid(rules, &grid.slots)));
         parts.push(format!("pile {}", cards(&setup.pile)));
         parts.extend(setup.held.map(|card| format!("held {}", cards(&[card]))));
+        parts.extend(setup.power_step.map(|step| format!("power {step}")));
+        parts.extend(setup.turn_end.then(|| "turn-end".into()));
+        let chosen = setup.chosen.iter().map(|(seat, slot)| format!("{seat}.{slot}"));
+        parts.extend((chosen.len() > 0).then(|| format!("chosen {}", spaced(chosen))));
         parts.push(format!("seat {}", setup.seat));
         parts.extend(setup.went_out.map(|seat| format!("out {seat}")));
         for pool in &setup.pools {
@@ -74,6 +78,8 @@ impl Display for Position {
         if grids.iter().any(|grid| grid.total != 0) {
             parts.push(format!("totals {}", spaced(grids.iter().map(|grid| grid.total))));
         }
+        let met = || grids.iter().flat_map(|grid| &grid.times_met);
+        parts.extend(met().any(|&times| times > 0).then(|| format!("met {}", spaced(met()))));
         if grids.iter().any(|grid| grid.left) {
             parts.push(format!("left {}", spaced(setup.seats(|grid| grid.left).iter())));
         }
@@ -91,6 +97,9 @@ fn write_grid(rules: &Rules, slots: &[SlotSetup]) -> String {
     let slot = |slot: &SlotSetup| match (slot, rules.card_name(slot.card())) {
         (SlotSetup::Private(_), name) => format!("[{name}]"),
         (SlotSetup::Public(_), name) => format!("[[{name}]]"),
+        (SlotSetup::Spied(_, knowers), name) => {
+            format!("[{name}]@{}", spaced(knowers.iter()).replace(' ', "+"))
+        }
         (_, name) => name.into(),
     };
     let rows = slots.chunks(rules.spec().grid.columns as usize);
@@ -214,8 +223,17 @@ impl<'a> Parts<'a> {
                 "a position has a grid for each of 2 to {most} seats, not {found}"
             ));
         };
-        if self.field("playoff").is_some_and(|words| !words.is_empty()) {
-            return refuse("playoff takes no value");
+        for flag in ["playoff", "turn-end"] {
+            if self.field(flag).is_some_and(|words| !words.is_empty()) {
+                return refuse(format!("{flag} takes no value"));
+            }
+        }
+        let (met, counters) = (self.many("met", number)?, rules.counters().count());
+        if self.field("met").is_some() && met.len() != counters * self.grids.len() {
+            let each = counted(counters, "number");
+            return refuse(format!(
+                "met takes {each} for each seat: one for each adjustment with an nth"
+            ));
         }
         let seat = |word: &str| match number(word)? {
             seat if seat <= last => Ok(Seat::new(seat)),
@@ -225,12 +243,13 @@ impl<'a> Parts<'a> {
         let (totals, turns) = (self.per_seat("totals")?, self.per_seat("turns")?);
         let left = self.many("left", seat)?;
         let grid = |(index, words): (usize, &Vec<&str>)| {
-            let slots = read_grid(&rules, words, index == own.index());
+            let slots = read_grid(&rules, words, index == own.index(), seat);
             Ok(GridSetup {
                 slots: within(&format!("seat {index}"), slots)?,
                 total: totals[index],
                 turns: turns[index],
                 left: left.contains(&Seat::new(index)),
+                times_met: met.iter().copied().skip(index * counters).take(counters).collect(),
             })
         };
         let pools = self.fields.iter().filter(|field| field.0 == "pool");
@@ -246,6 +265,9 @@ impl<'a> Parts<'a> {
             went_out: self.one("out", seat)?,
             went_out_before: self.one("last-out", seat)?,
             pools: pools.collect::<Parsed<_>>()?,
+            power_step: self.one("power", number)?,
+            turn_end: self.field("turn-end").is_some(),
+            chosen: self.many("chosen", |word| place(&rules, word, seat, "not SEAT.SLOT"))?,
             rules: rules.clone(),
         })
     }
@@ -266,7 +288,12 @@ fn card(rules: &Rules, word: &str) -> Parsed<Card> {
     card.map_or_else(|| refuse(rules.no_such_card(word)), Ok)
 }
 
-fn read_grid(rules: &Rules, words: &[&str], own: bool) -> Parsed<Vec<SlotSetup>> {
+fn read_grid(
+    rules: &Rules,
+    words: &[&str],
+    own: bool,
+    seat: impl Fn(&str) -> Parsed<Seat>,
+) -> Parsed<Vec<SlotSetup>> {
     if words == [NO_GRID] {
         return Ok(Vec::new());
     }
@@ -274,6 +301,13 @@ fn read_grid(rules: &Rules, words: &[&str], own: bool) -> Parsed<Vec<SlotSetup>>
         word.strip_prefix('[')?.strip_suffix(']')
     }
     let slot = |word: &&str| {
+        if let Some((name, knowers)) = word.strip_prefix('[').and_then(|it| it.split_once("]@")) {
+            let card = if name == "?" { Card::UNKNOWN } else { card(rules, name)? };
+            return Ok(SlotSetup::Spied(
+                card,
+                knowers.split('+').map(&seat).collect::<Parsed<Seats>>()?,
+            ));
+        }
         Ok(match (*word, bracketed(word)) {
             ("?", _) => SlotSetup::Unseen,
             ("_", _) => SlotSetup::Gone,
@@ -291,6 +325,19 @@ fn read_grid(rules: &Rules, words: &[&str], own: bool) -> Parsed<Vec<SlotSetup>>
     Ok(rows.concat())
 }
 
+/// Reads `SEAT.SLOT`. `wrong` says what any other word is.
+fn place(
+    rules: &Rules,
+    word: &str,
+    seat: impl Fn(&str) -> Parsed<Seat>,
+    wrong: &str,
+) -> Parsed<(Seat, Slot)> {
+    let wrong = || refuse(format!("\"{}\" is {wrong}", excerpt(word)));
+    let Some((owner, slot)) = word.split_once('.') else { return wrong() };
+    let Some(slot) = rules.slot(number(slot)?) else { return wrong() };
+    Ok((seat(owner)?, slot))
+}
+
 fn read_pool(
     rules: &Rules,
     words: &[&str],
@@ -300,12 +347,7 @@ fn read_pool(
         Some(slash) => (&words[..slash], &words[slash + 1..]),
         None => (words, &["stock"][..]),
     };
-    let place = |word: &&str| -> Parsed<(Seat, Slot)> {
-        let wrong = || refuse(format!("\"{}\" is neither stock nor SEAT.SLOT", excerpt(word)));
-        let Some((owner, slot)) = word.split_once('.') else { return wrong() };
-        let Some(slot) = rules.slot(number(slot)?) else { return wrong() };
-        Ok((seat(owner)?, slot))
-    };
+    let place = |word: &&str| place(rules, word, &seat, "neither stock nor SEAT.SLOT");
     let is_stock = |word: &&str| word.eq_ignore_ascii_case("stock");
     Ok(PoolSetup {
         cards: cards.iter().map(|word| card(rules, word)).collect::<Parsed<_>>()?,

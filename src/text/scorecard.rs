@@ -1,7 +1,7 @@
 //! The scorecard: a row for each seat, a column for each hole.
 
 use super::{Line, Narrator, Tone};
-use crate::game::HoleScore;
+use crate::game::{Adjusted, HoleScore};
 
 impl Narrator {
     /// As many of the latest holes as fit in `width` columns. The best score of each stands out.
@@ -34,7 +34,26 @@ impl Narrator {
                 Line::toned(total.to_string(), Tone::Strong),
             ));
         }
+        lines.extend(shown.iter().flat_map(|hole| self.notes(hole, width)));
         lines
+    }
+
+    /// A hole's adjustments, as many to a line as fit.
+    fn notes(&self, hole: &HoleScore, width: usize) -> Vec<Line> {
+        let note = |one: &Adjusted| {
+            let strokes =
+                if one.strokes == 0 { String::new() } else { format!(" {:+}", one.strokes) };
+            let out = if one.dropped_out { " (drops out)" } else { "" };
+            format!("{} {}{strokes}{out}", self.name(one.seat), self.adjustment_name(one))
+        };
+        let mut lines: Vec<String> = Vec::new();
+        for note in hole.adjustments.iter().map(note) {
+            match lines.last_mut() {
+                Some(line) if line.len() + note.len() + 2 <= width => *line += &format!(", {note}"),
+                _ => lines.push(format!("Hole {}: {note}", label(hole))),
+            }
+        }
+        lines.into_iter().map(|line| Line::toned(line, Tone::Faint)).collect()
     }
 }
 

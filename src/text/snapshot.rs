@@ -14,6 +14,8 @@ pub(crate) struct TableSnapshot {
     pub dealer: Option<Seat>,
     pub turn: Option<Seat>,
     pub went_out: Option<Seat>,
+    /// The step that has been reached of the power of the pile's top card.
+    pub power_step: Option<usize>,
     pub stock_size: usize,
     /// The last card is on top.
     pub pile: Vec<Card>,
@@ -30,9 +32,20 @@ pub(crate) struct GridSnapshot {
     /// With [`Card::UNKNOWN`] and [`Card::GONE`]; empty if the seat was not dealt this hole.
     pub cards: Vec<Card>,
     pub face_down: Slots,
+    /// For the swap or the exchange that is under way.
+    pub chosen: Slots,
     pub total: i32,
     /// The seat has left the match.
     pub left: bool,
+}
+
+impl TableSnapshot {
+    /// Takes out every face-down card, which a real table leaves to memory.
+    pub fn forget(&mut self) {
+        for grid in &mut self.grids {
+            grid.face_down.iter().for_each(|slot| grid.cards[slot.index()] = Card::UNKNOWN);
+        }
+    }
 }
 
 impl From<&View<'_>> for TableSnapshot {
@@ -43,6 +56,7 @@ impl From<&View<'_>> for TableSnapshot {
                 seat,
                 cards: if dealt { view.hand(seat).to_vec() } else { Vec::new() },
                 face_down: if dealt { view.face_down(seat) } else { Slots::NONE },
+                chosen: view.chosen(seat),
                 total: view.total(seat),
                 left: !view.present().contains(seat),
             }
@@ -54,6 +68,7 @@ impl From<&View<'_>> for TableSnapshot {
             dealer: view.dealer(),
             turn: view.turn(),
             went_out: view.went_out(),
+            power_step: view.power().map(|(_, step)| step),
             stock_size: view.stock_size(),
             pile: view.pile().into(),
             held: view.held(),

@@ -2,6 +2,7 @@
 
 use super::{GridSnapshot, Line, Narrator, TableSnapshot, Tone};
 use crate::game::{Phase, View};
+use crate::rules::spec::PowerStep;
 use crate::rules::{Card, Seat, Slot};
 
 /// The columns between two grids.
@@ -19,6 +20,7 @@ impl Narrator {
         let playoff = if table.playoff { " (playoff)" } else { "" };
         let title = title.plain(format!(", hole {}{playoff}: {}", table.hole, self.phase(table)));
         let mut lines = vec![title, self.stock_and_pile(table)];
+        lines.extend(self.power(table));
         let grids: Vec<_> = table.grids.iter().map(|grid| self.grid(table, grid)).collect();
         let stride = grids.iter().flatten().map(Line::width).max().unwrap_or(0) + GAP;
         for row in grids.chunks((width.saturating_add(GAP) / stride).max(1)) {
@@ -36,12 +38,27 @@ impl Narrator {
         let last = if table.went_out.is_some() { ", a last turn" } else { "" };
         match table.phase {
             Phase::TeeOff => "tee-off".into(),
-            Phase::Turn | Phase::Holding => {
+            Phase::Turn | Phase::Holding | Phase::Power | Phase::TurnEnd => {
                 format!("{} to play{last}", self.name(table.turn.map_or(0, u32::from)))
             }
             Phase::Ended => "the match is over".into(),
             Phase::Scoring | Phase::Waiting => "scoring".into(),
         }
+    }
+
+    /// What choosing a card does, while a power is in use.
+    fn power(&self, table: &TableSnapshot) -> Option<Line> {
+        let power = self.rules.power(*table.pile.last()?)?;
+        let begun = table.grids.iter().any(|grid| !grid.chosen.is_empty());
+        let task = match power.steps.get(table.power_step?)? {
+            _ if begun => "a card of another seat to exchange with the one marked *",
+            PowerStep::LookOwn => "a card of one's own to look at",
+            PowerStep::LookOther => "a card of another seat to look at",
+            PowerStep::LookAny => "any card to look at",
+            PowerStep::Exchange => "a card of one's own to exchange",
+            PowerStep::ExchangeAny => "the first of two cards to exchange",
+        };
+        Some(Line::toned(format!("Power {}: choose {task}", power.name), Tone::Notice))
     }
 
     fn stock_and_pile(&self, table: &TableSnapshot) -> Line {
@@ -74,7 +91,10 @@ impl Narrator {
         let slots: Vec<_> = rules.slots().iter().zip(grid.cards.iter().copied()).collect();
         for (row, slots) in slots.chunks(columns).enumerate() {
             let corners = if row == 0 { ["┌", "┬", "┐"] } else { ["├", "┼", "┤"] };
-            lines.push(edge(corners, &|column| (row * columns + column).to_string()));
+            let mark = |slot| if grid.chosen.contains(slot) { "*" } else { "" };
+            lines.push(edge(corners, &|column| {
+                format!("{}{}", slots[column].0, mark(slots[column].0))
+            }));
             let add = |line: Line, &(slot, card): &(Slot, Card)| {
                 let cell = self.cell(card, grid.face_down.contains(slot), width);
                 line.then(cell).add("│", Tone::Faint)

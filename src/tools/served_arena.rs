@@ -246,7 +246,9 @@ impl ServedArena {
 /// Connects in place of a program that has crashed, and gives up the match that its failure names,
 /// or else each match that waited for it. Else the same decision would crash it again.
 async fn forfeit(client: &Client, name: &str, failure: &str) -> Result<usize> {
-    let hello = proto::Hello { name: name.into(), max_decisions: DECISIONS, ..Default::default() };
+    let moves = crate::rules::Rules::EXTRA_MOVES.map(String::from).into();
+    let hello =
+        proto::Hello { name: name.into(), moves, max_decisions: DECISIONS, ..Default::default() };
     let (sender, responses) = client.play(hello);
     let mut responses = pin!(responses);
     let welcome = responses.next().await.context("the server hung up")??;

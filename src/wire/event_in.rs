@@ -6,7 +6,7 @@ use crate::game::{
     Deal, EndReason, Event, HoleScore, LeaveReason, Match, Pick, SeatScore, Standings,
 };
 use crate::proto::{self, event::Kind};
-use crate::rules::{Card, Hand, Rules, Seat, Seats};
+use crate::rules::{Adjusted, Card, Hand, PENALTY, Rules, Seat, Seats, excerpt};
 
 /// Checks that each seat, slot and card exists, not that the event could happen now. Gives `None`
 /// for an event that is no concern of the engine's.
@@ -71,6 +71,30 @@ pub(crate) fn event_from_proto(
         Kind::Revealed(e) => {
             Event::Revealed { seat: seat(e.seat)?, slot: slot(e.slot)?, card: card(&e.card)? }
         }
+        Kind::Passed(e) => Event::Passed { seat: seat(e.seat)? },
+        Kind::Chose(e) => {
+            Event::Chose { seat: seat(e.seat)?, owner: seat(e.owner)?, slot: slot(e.slot)? }
+        }
+        Kind::Peeked(e) => Event::Peeked {
+            seat: seat(e.seat)?,
+            owner: seat(e.owner)?,
+            slot: slot(e.slot)?,
+            card: secret(&e.card)?,
+        },
+        Kind::Exchanged(e) => Event::Exchanged {
+            seat: seat(e.seat)?,
+            first: (seat(e.first_owner)?, slot(e.first_slot)?),
+            second: (seat(e.second_owner)?, slot(e.second_slot)?),
+        },
+        Kind::SwapFailed(e) => Event::SwapFailed {
+            seat: seat(e.seat)?,
+            slot: slot(e.slot)?,
+            card: card(&e.card)?,
+            drawn: e.drawn,
+        },
+        Kind::Showed(e) => {
+            Event::Showed { seat: seat(e.seat)?, slot: slot(e.slot)?, card: card(&e.card)? }
+        }
         Kind::HoleScored(e) => Event::HoleScored(Box::new(hole_score(game, e)?)),
         Kind::Left(e) => Event::Left {
             seat: seat(e.seat)?,
@@ -122,6 +146,19 @@ pub(super) fn hole_score(game: &Match, hole: &proto::HoleScored) -> Result<HoleS
             strokes: required(score.strokes, "the number of strokes")?,
             penalty: score.penalty,
             total: required(score.total, "the total")?,
+            times_met: std::array::from_fn(|at| {
+                score.times_met.get(at).map_or(0, |&times| times as u8)
+            }),
+        })
+    };
+    let adjusted = |one: &proto::Adjusted| {
+        let unknown =
+            || Malformed(format!("{} has no adjustment \"{}\"", rules.name(), excerpt(&one.name)));
+        Ok(Adjusted {
+            seat: seat_from_proto(game, one.seat)?,
+            adjustment: rules.adjustment_called(&one.name).ok_or_else(unknown)?,
+            strokes: one.strokes,
+            dropped_out: one.dropped_out,
         })
     };
     Ok(HoleScore {
@@ -130,7 +167,22 @@ pub(super) fn hole_score(game: &Match, hole: &proto::HoleScored) -> Result<HoleS
         went_out: hole.went_out.map(|seat| seat_from_proto(game, Some(seat))).transpose()?,
         capped: hole.capped,
         playoff: hole.playoff,
+        adjustments: adjustments(rules, hole).iter().map(adjusted).collect::<Result<_, _>>()?,
     })
+}
+
+/// A hole's adjustments, with the penalty that a log leaves out of the list when it stands alone.
+pub(super) fn adjustments(rules: &Rules, hole: &proto::HoleScored) -> Vec<proto::Adjusted> {
+    if !rules.spec().adjustments.is_empty() {
+        return hole.adjustments.clone();
+    }
+    let penalty = |score: &proto::SeatScore| proto::Adjusted {
+        seat: score.seat,
+        name: PENALTY.into(),
+        strokes: score.penalty,
+        dropped_out: false,
+    };
+    hole.scores.iter().filter(|score| score.penalty != 0).map(penalty).collect()
 }
 
 pub(crate) fn seat_from_proto(game: &Match, seat: Option<u32>) -> Result<Seat, Malformed> {

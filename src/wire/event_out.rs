@@ -2,7 +2,7 @@
 
 use crate::game::{EndReason, Event, HoleScore, LeaveReason, Seed};
 use crate::proto::{self, event::Kind};
-use crate::rules::{Card, Hand, Rules, Seat, Slot};
+use crate::rules::{Adjusted, Card, Hand, Rules, Seat, Slot};
 
 /// The seed goes only into the event that ends the match.
 pub(crate) fn event_to_proto(rules: &Rules, seed: &Seed, event: &Event) -> Kind {
@@ -64,6 +64,32 @@ pub(crate) fn event_to_proto(rules: &Rules, seed: &Seed, event: &Event) -> Kind 
         }),
         Event::WentOut { seat } => Kind::WentOut(proto::WentOut { seat: Some(seat.into()) }),
         Event::Revealed { seat, slot, card } => Kind::Revealed(flipped(seat, slot, card)),
+        Event::Passed { seat } => Kind::Passed(proto::Passed { seat: Some(seat.into()) }),
+        Event::Chose { seat, owner, slot } => Kind::Chose(proto::Chose {
+            seat: Some(seat.into()),
+            owner: Some(owner.into()),
+            slot: Some(slot.into()),
+        }),
+        Event::Peeked { seat, owner, slot, card } => Kind::Peeked(proto::Peeked {
+            seat: Some(seat.into()),
+            owner: Some(owner.into()),
+            slot: Some(slot.into()),
+            card: Some(name(card)),
+        }),
+        Event::Exchanged { seat, first, second } => Kind::Exchanged(proto::Exchanged {
+            seat: Some(seat.into()),
+            first_owner: Some(first.0.into()),
+            first_slot: Some(first.1.into()),
+            second_owner: Some(second.0.into()),
+            second_slot: Some(second.1.into()),
+        }),
+        Event::SwapFailed { seat, slot, card, drawn } => Kind::SwapFailed(proto::SwapFailed {
+            seat: Some(seat.into()),
+            slot: Some(slot.into()),
+            card: name(card),
+            drawn,
+        }),
+        Event::Showed { seat, slot, card } => Kind::Showed(flipped(seat, slot, card)),
         Event::HoleScored(ref hole) => Kind::HoleScored(hole_scored(rules, hole)),
         Event::Left { seat, reason, discarded } => Kind::Left(proto::Left {
             seat: Some(seat.into()),
@@ -100,13 +126,23 @@ fn hole_scored(rules: &Rules, hole: &HoleScore) -> proto::HoleScored {
         penalty: score.penalty,
         penalty_reason: String::new(),
         total: Some(score.total),
+        times_met: numbers(score.times_met.into_iter().take(rules.counters().count())),
     });
+    let adjusted = |one: &Adjusted| proto::Adjusted {
+        seat: Some(one.seat.into()),
+        name: rules.adjustments()[one.adjustment].name.clone(),
+        strokes: one.strokes,
+        dropped_out: one.dropped_out,
+    };
+    // A penalty alone is written as format 1 has it.
+    let listed = hole.adjustments.iter().filter(|_| !rules.spec().adjustments.is_empty());
     proto::HoleScored {
         hole: hole.hole,
         scores: scores.collect(),
         went_out: hole.went_out.map(u32::from),
         capped: hole.capped,
         playoff: hole.playoff,
+        adjustments: listed.map(adjusted).collect(),
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) use event_out::{event_to_proto, hand_score};
 pub(crate) use moves::move_from_proto;
 pub(crate) use players::player;
 pub(crate) use position::position_from_view;
-pub(crate) use rules::{rules_from_proto, rules_to_proto};
+pub(crate) use rules::{fits_format_1, rules_from_proto, rules_to_proto};
 pub(crate) use seen::{encoded_seen, mover, seen, seen_ending, seen_hole};
 pub(crate) use view::{decoded, encoded_decision, encoded_view, view};
 

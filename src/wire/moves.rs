@@ -3,7 +3,7 @@
 use super::{Malformed, required};
 use crate::game::Move;
 use crate::proto::{self, r#move::Kind};
-use crate::rules::{Rules, Slot};
+use crate::rules::{Rules, Seat, Slot};
 
 impl From<Move> for proto::Move {
     fn from(mv: Move) -> proto::Move {
@@ -16,6 +16,8 @@ impl From<Move> for proto::Move {
             Move::DiscardAndFlip(_) => Kind::DiscardAndFlip(proto::DiscardAndFlip { slot }),
             Move::Discard => Kind::Discard(proto::Discard {}),
             Move::Knock => Kind::Knock(proto::Knock {}),
+            Move::Pass => Kind::PassUp(proto::Pass {}),
+            Move::Choose(seat, _) => Kind::Choose(proto::Choose { seat: Some(seat.into()), slot }),
         };
         proto::Move { kind: Some(kind) }
     }
@@ -31,6 +33,13 @@ pub(crate) fn move_from_proto(rules: &Rules, mv: Option<&proto::Move>) -> Result
         Kind::DiscardAndFlip(mv) => Move::DiscardAndFlip(slot(mv.slot)?),
         Kind::Discard(_) => Move::Discard,
         Kind::Knock(_) => Move::Knock,
+        Kind::PassUp(_) => Move::Pass,
+        Kind::Choose(mv) => match required(mv.seat, "the seat")? {
+            seat if seat < rules.spec().seats.max => {
+                Move::Choose(Seat::new(seat as usize), slot(mv.slot)?)
+            }
+            seat => return Err(Malformed(format!("there is no seat {seat}"))),
+        },
     })
 }
 

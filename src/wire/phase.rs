@@ -13,6 +13,8 @@ impl From<Phase> for proto::Phase {
             Phase::Holding => proto::Phase::Holding,
             Phase::Scoring => proto::Phase::Scoring,
             Phase::Ended => proto::Phase::Ended,
+            Phase::Power => proto::Phase::Power,
+            Phase::TurnEnd => proto::Phase::TurnEnd,
         }
     }
 }

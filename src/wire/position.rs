@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::event_in::card_from_name;
+use super::event_in::{card_from_name, seats};
 use super::{Malformed, seat_from_proto};
 use crate::game::{GridSetup, Match, PoolSetup, Position, PositionSetup, SlotSetup};
 use crate::proto::{self, Phase};
-use crate::rules::{Card, Rules, limits};
+use crate::rules::{Card, Rules, Seats, limits};
 
-/// A view leaves out two things. The seat's own face-down cards are taken to be unknown to the
-/// others, and no seat is taken to have gone out in the hole before.
+/// A view leaves out two things. Under rules with no powers, the seat's own face-down cards are
+/// taken to be unknown to the others, and no seat is taken to have gone out in the hole before.
 pub(crate) fn position_from_view(
     rules: Arc<Rules>,
     view: &proto::View,
@@ -17,7 +17,9 @@ pub(crate) fn position_from_view(
     let table = Match::new(rules.clone(), view.grids.len());
     let table = table.map_err(|error| Malformed(error.to_string()))?;
     let own = seat_from_proto(&table, view.seat)?;
-    let on_turn = matches!(view.phase(), Phase::Turn | Phase::Holding) && view.turn == view.seat;
+    let on_turn =
+        matches!(view.phase(), Phase::Turn | Phase::Holding | Phase::Power | Phase::TurnEnd)
+            && view.turn == view.seat;
     if !on_turn && view.phase() != Phase::TeeOff {
         return Err(Malformed(format!("seat {own} has no decision in this view")));
     }
@@ -25,6 +27,18 @@ pub(crate) fn position_from_view(
     let grid = |(seat, grid): (_, &proto::Grid)| {
         let slot = |slot: &proto::Slot| {
             Ok(match slot.card.as_ref().map(card).transpose()? {
+                Some(card)
+                    if slot.known_to_owner && slot.known_to.len() + 1 == view.grids.len() =>
+                {
+                    SlotSetup::Public(card)
+                }
+                card if !slot.known_to.is_empty() => {
+                    let owner = if slot.known_to_owner { Seats::only(seat) } else { Seats::NONE };
+                    SlotSetup::Spied(
+                        card.unwrap_or(Card::UNKNOWN),
+                        owner | seats(&table, &slot.known_to)?,
+                    )
+                }
                 None if slot.gone => SlotSetup::Gone,
                 None if slot.known_to_owner => SlotSetup::Private(Card::UNKNOWN),
                 None => SlotSetup::Unseen,
@@ -34,19 +48,23 @@ pub(crate) fn position_from_view(
             })
         };
         let slots = grid.slots.iter().map(slot).collect::<Result<_, Malformed>>()?;
-        Ok(GridSetup { slots, total: grid.total(), turns: grid.turns, left: grid.left })
+        let times_met = grid.times_met.iter().map(|&times| times.min(255) as u8).collect();
+        Ok(GridSetup { slots, total: grid.total(), turns: grid.turns, left: grid.left, times_met })
     };
     let grids = || table.seats().iter().zip(&view.grids);
-    let pool = |(number, pool): (u32, &proto::Pool)| {
-        let copies = |(card, &count)| std::iter::repeat_n(card, count as usize);
+    let places = |wanted: &dyn Fn(&proto::Slot) -> bool| {
         let slots = grids().flat_map(|(seat, grid)| {
             let slots = rules.slots().iter().zip(&grid.slots);
-            slots.filter(move |(_, sent)| sent.pool == number).map(move |(slot, _)| (seat, slot))
+            slots.filter(|(_, sent)| wanted(sent)).map(move |(slot, _)| (seat, slot))
         });
+        Vec::from_iter(slots)
+    };
+    let pool = |(number, pool): (u32, &proto::Pool)| {
+        let copies = |(card, &count)| std::iter::repeat_n(card, count as usize);
         PoolSetup {
             cards: rules.cards().zip(&pool.counts).flat_map(copies).take(limits::DECK).collect(),
             stock: number == view.stock_pool,
-            slots: slots.collect(),
+            slots: places(&|sent| sent.pool == number),
         }
     };
     let pools = (0..).zip(&view.pools).skip(1).map(pool).filter(|pool| !pool.cards.is_empty());
@@ -62,6 +80,9 @@ pub(crate) fn position_from_view(
         went_out: view.went_out.map(|_| seat_from_proto(&table, view.went_out)).transpose()?,
         went_out_before: None,
         pools: pools.collect(),
+        power_step: view.power.as_ref().map(|power| power.step_index as usize),
+        turn_end: view.phase() == Phase::TurnEnd,
+        chosen: places(&|sent| sent.chosen),
     };
     setup.check().map_err(|error| Malformed(error.to_string()))
 }

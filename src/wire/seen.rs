@@ -3,7 +3,7 @@
 
 use crate::game::Viewer;
 use crate::proto::{self, event::Kind, seen_event::Kind as Seen};
-use crate::rules::Rules;
+use crate::rules::{PENALTY, Rules};
 
 /// The bytes of [`seen`].
 pub(crate) fn encoded_seen(rules: &Rules, event: proto::Event, viewer: Viewer) -> Vec<u8> {
@@ -44,6 +44,14 @@ pub(crate) fn seen(rules: &Rules, event: proto::Event, viewer: Viewer) -> proto:
             let card = card.filter(|_| own_move || !face_down);
             Seen::Swapped(proto::Swapped { seat, slot, card, replaced, face_down })
         }
+        Kind::Peeked(proto::Peeked { seat, owner, slot, card }) => {
+            Seen::Peeked(proto::Peeked { seat, owner, slot, card: card.filter(|_| own_move) })
+        }
+        Kind::Passed(e) => Seen::Passed(e),
+        Kind::Chose(e) => Seen::Chose(e),
+        Kind::Exchanged(e) => Seen::Exchanged(e),
+        Kind::SwapFailed(e) => Seen::SwapFailed(e),
+        Kind::Showed(e) => Seen::Showed(e),
         Kind::Joined(e) => Seen::Joined(e),
         Kind::Picked(e) => Seen::Picked(e),
         Kind::Flipped(e) => Seen::Flipped(e),
@@ -66,15 +74,22 @@ pub(crate) fn seen(rules: &Rules, event: proto::Event, viewer: Viewer) -> proto:
     proto::SeenEvent { seq, time, timed_out, remarks, kind, text: String::new() }
 }
 
-/// A hole's scores, with the reason for any penalty.
+/// A hole's scores, with every adjustment and its reason.
 pub(crate) fn seen_hole(rules: &Rules, mut hole: proto::HoleScored) -> proto::HoleScored {
-    let others = hole.scores.iter().filter(|score| score.seat != hole.went_out);
-    let Some((lowest, rival)) = others.map(|it| (it.strokes(), it.seat())).min() else {
+    hole.adjustments = super::event_in::adjustments(rules, &hole);
+    if hole.adjustments.is_empty() {
         return hole;
-    };
-    for score in hole.scores.iter_mut().filter(|score| score.penalty != 0) {
-        let strokes = score.strokes().saturating_sub(score.penalty);
-        score.penalty_reason = rules.explain_penalty(strokes, &format!("seat {rival}"), lowest);
+    }
+    let hand = |score: &proto::SeatScore| score.strokes().saturating_sub(score.penalty);
+    let others = hole.scores.iter().filter(|score| score.seat != hole.went_out);
+    let (lowest, rival) = others.map(|it| (hand(it), it.seat())).min().unwrap_or_default();
+    let rival = format!("seat {rival}");
+    for score in &mut hole.scores {
+        let own = hole.adjustments.iter().filter(|one| one.seat == score.seat);
+        let reasons =
+            own.map(|one| rules.explain_adjustment(&one.name, hand(score), (&rival, lowest)));
+        let reasons = Vec::from_iter(reasons).join(" ");
+        score.penalty_reason = reasons.trim_start_matches(&format!("{PENALTY}: ")).into();
     }
     hole
 }
@@ -96,6 +111,11 @@ pub(crate) fn mover(event: &proto::Event) -> Option<u32> {
         Kind::Took(e) | Kind::Swapped(e) => e.seat,
         Kind::Discarded(e) => e.seat,
         Kind::Knocked(e) => e.seat,
+        Kind::Passed(e) => e.seat,
+        Kind::Chose(e) => e.seat,
+        Kind::Peeked(e) => e.seat,
+        Kind::Exchanged(e) => e.seat,
+        Kind::SwapFailed(e) => e.seat,
         Kind::Left(e) => e.seat,
         _ => None,
     }

@@ -110,6 +110,12 @@ pub(crate) fn move_text(mv: Option<&proto::Move>) -> String {
         Some(Kind::DiscardAndFlip(mv)) => at("discard and flip", mv.slot),
         Some(Kind::Discard(_)) => "discard".into(),
         Some(Kind::Knock(_)) => "knock".into(),
+        Some(Kind::PassUp(_)) => "pass".into(),
+        Some(Kind::Choose(mv)) => {
+            let [seat, slot] =
+                [mv.seat, mv.slot].map(|at| at.map_or("?".into(), |at| at.to_string()));
+            format!("choose {seat}.{slot}")
+        }
         None => "no move".into(),
     }
 }
@@ -131,11 +137,13 @@ pub(crate) fn snapshot(game: &Match, view: &proto::View) -> Result<TableSnapshot
             None => Ok(if slot.gone { Card::GONE } else { Card::UNKNOWN }),
         });
         let slots = rules.slots().iter().zip(&grid.slots);
+        let chosen = slots.clone().filter(|(_, sent)| sent.chosen);
         let face_down = slots.filter(|(_, sent)| !sent.face_up && !sent.gone);
         Ok(GridSnapshot {
             seat,
             cards: cards.collect::<Result<_, _>>()?,
             face_down: face_down.map(|(slot, _)| slot).collect(),
+            chosen: chosen.map(|(slot, _)| slot).collect(),
             total: grid.total(),
             left: grid.left,
         })
@@ -148,12 +156,15 @@ pub(crate) fn snapshot(game: &Match, view: &proto::View) -> Result<TableSnapshot
             proto::Phase::Holding => Phase::Holding,
             proto::Phase::Scoring | proto::Phase::Unspecified => Phase::Scoring,
             proto::Phase::Ended => Phase::Ended,
+            proto::Phase::Power => Phase::Power,
+            proto::Phase::TurnEnd => Phase::TurnEnd,
         },
         hole: view.hole,
         playoff: view.playoff,
         dealer: seat(view.dealer)?,
         turn: seat(view.turn)?,
         went_out: seat(view.went_out)?,
+        power_step: view.power.as_ref().map(|power| power.step_index as usize),
         stock_size: view.stock_size as usize,
         pile: view.pile.iter().map(card).collect::<Result<_, _>>()?,
         held: view.held.as_ref().map(card).transpose()?,
@@ -213,6 +224,17 @@ fn read_event(game: &Match, kind: Seen) -> Result<NarratedEvent, Malformed> {
             card: secret(e.card)?,
             replaced: card(&e.replaced)?,
         },
+        Seen::Peeked(e) => Event::Peeked {
+            seat: seat(e.seat)?,
+            owner: seat(e.owner)?,
+            slot: slot(e.slot)?,
+            card: secret(e.card)?,
+        },
+        Seen::Passed(e) => public(Kind::Passed(e))?,
+        Seen::Chose(e) => public(Kind::Chose(e))?,
+        Seen::Exchanged(e) => public(Kind::Exchanged(e))?,
+        Seen::SwapFailed(e) => public(Kind::SwapFailed(e))?,
+        Seen::Showed(e) => public(Kind::Showed(e))?,
         Seen::Picked(e) => public(Kind::Picked(e))?,
         Seen::Flipped(e) => public(Kind::Flipped(e))?,
         Seen::Started(e) => public(Kind::Started(e))?,

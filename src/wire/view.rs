@@ -11,7 +11,7 @@ use prost::Message;
 use super::fields::FieldWriter;
 use crate::game::{Match, View, Viewer};
 use crate::proto::{self, Timestamp};
-use crate::rules::{Card, Rules, Seat};
+use crate::rules::{Card, Rules, Seat, Seats};
 
 /// The bytes that most decisions fit in.
 const USUAL_SIZE: usize = 640;
@@ -71,10 +71,18 @@ fn write_view(out: &mut FieldWriter, view: &View<'_>, seq: u32) {
     }
     out.number(14, view.stock_pool() as u32);
     out.number(15, rules.spec().grid.columns);
+    if let Some((power, step)) = view.power() {
+        out.nested(17, |out| {
+            out.text(1, &power.name);
+            out.number(2, proto::PowerStep::from(power.steps[step]) as u32);
+            out.number(3, step as u32);
+        });
+    }
 }
 
 fn write_grid(out: &mut FieldWriter, view: &View<'_>, seat: Seat) {
     let (rules, hand, face_down) = (view.rules(), view.hand(seat), view.face_down(seat));
+    let (has_powers, chosen) = (!rules.spec().powers.is_empty(), view.chosen(seat));
     let known_to_owner = face_down - view.unknown_to_owner(seat);
     for slot in rules.slots().iter().filter(|_| view.dealt().contains(seat)) {
         let seen = hand.at(slot);
@@ -86,6 +94,13 @@ fn write_grid(out: &mut FieldWriter, view: &View<'_>, seat: Seat) {
             out.number(3, seen == Card::GONE);
             out.number(4, if seen == Card::UNKNOWN { view.pool_of(seat, slot) as u32 } else { 0 });
             out.number(5, known_to_owner.contains(slot));
+            if has_powers && face_down.contains(slot) {
+                let others = view.knowers(seat, slot) - Seats::only(seat);
+                if !others.is_empty() {
+                    out.numbers(6, others.iter().map(u32::from));
+                }
+            }
+            out.number(7, chosen.contains(slot));
         });
     }
     out.signed(2, view.total(seat));
@@ -93,6 +108,9 @@ fn write_grid(out: &mut FieldWriter, view: &View<'_>, seat: Seat) {
     out.number(4, !view.present().contains(seat));
     if view.dealt().contains(seat) {
         out.signed(5, rules.strokes(&hand));
+    }
+    if let times @ [_, ..] = view.times_met(seat) {
+        out.numbers(6, times.iter().map(|&times| times.into()));
     }
 }
 

@@ -27,6 +27,18 @@ fn a_person_can_play_every_game_to_its_end() {
 }
 
 #[test]
+fn a_person_can_swap_several_cards_and_leave_them_to_memory() {
+    let flags = ["--game", "cabo", "--seed", "1"];
+    let typed = "0\n1\nc 0\nt 1\n";
+    let (screen, log) = play(&flags, typed);
+    assert_eq!(log[0]["format"], 2);
+    assert!(log.iter().any(|line| line["chose"]["owner"] == 0), "{screen}");
+    assert!(screen.contains("0*") && screen.contains("│("), "{screen}");
+    let (screen, _) = play(&[&flags[..], &["--memory"]].concat(), typed);
+    assert!(screen.contains("looks at") && !screen.contains("│("), "{screen}");
+}
+
+#[test]
 fn a_refused_entry_says_why_and_makes_no_move() {
     let (screen, log) = play(&["--seed", "1"], "0\n0\nd\nf 8\nwhat\n");
     for words in ["slot 0 is already open", "tee off first", "no slot 8", "is not a move"] {

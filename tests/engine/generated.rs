@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use backnine::bots::{Bot, BotName, Greedy};
+use backnine::bots::{Bot, BotName, Expert, Greedy};
 use backnine::game::{Dice, Event, Match, Viewer};
 use backnine::rules::{Catalog, Rules, limits};
 
@@ -43,8 +43,15 @@ pub fn any_rules(dice: &mut Dice) -> String {
     );
     line!("start.dealer = '{}'", one(dice, &["lowest-pick", "last-seat"]));
     for key in ["first_hole", "later_holes"] {
-        let starters =
-            ["left-of-dealer", "left-of-dealer", "went-out", "highest-tee-off", "lowest-tee-off"];
+        let starters = [
+            "left-of-dealer",
+            "left-of-dealer",
+            "went-out",
+            "highest-tee-off",
+            "lowest-tee-off",
+            "winner",
+            "loser",
+        ];
         line!("start.{key} = '{}'", one(dice, &starters));
     }
     let flags = "turn.flip_only turn.swap_face_down hole.knock hole.last_turn hole.penalty.double \
@@ -72,7 +79,86 @@ pub fn any_rules(dice: &mut Dice) -> String {
             one(dice, &effects)
         );
     }
+    if flag(dice) {
+        text += &later_rules(&text, slots, dice);
+    }
     text
+}
+
+/// More lines for a rules file: limits on turns, freer patterns, powers and adjustments.
+fn later_rules(text: &str, slots: usize, dice: &mut Dice) -> String {
+    let has = |line: &str| text.lines().any(|other| other.starts_with(line));
+    let cases = ["from-pile", "from-stock", "over-face-up", "over-face-down"];
+    let steps = ["look-own", "look-other", "look-any", "exchange", "exchange-any"];
+    let mut steps = || Vec::from_iter((0..1 + dice.below(3)).map(|_| one(dice, &steps)));
+    let powers = [steps(), steps()];
+    let (knocks, wild) = (has("hole.knock = true"), if has("cards.c1") { "c1" } else { "c0" });
+    let places = [
+        "anywhere = 2",
+        "anywhere = 3",
+        "groups = [[0, 1]]",
+        "shapes = ['row', 'column'], shrinks_to = 2",
+    ];
+    let limits =
+        ["only = ['c0']", "except = ['c0']", "uses_up = true", &format!("wild = ['{wild}']")];
+    let effects = ["remove = true", "cancel = true", "bonus = -3, set_bonus = [0, -5]"];
+    let lines = [
+        (
+            has("tee_off.cards"),
+            format!("tee_off.{} = 1", one(dice, &["max_per_row", "max_per_column"])),
+        ),
+        (has("turn.swap_face_down = true"), format!("turn.face_up_if = '{}'", one(dice, &cases))),
+        (true, "turn.lock_face_up = true".into()),
+        (true, "turn.swap_several = true".into()),
+        (true, "hole.ends_with_stock = true".into()),
+        (true, "hole.protect_out = true".into()),
+        (knocks, format!("knocking.at = '{}'", one(dice, &["turn-end", "either"]))),
+        (knocks, format!("knocking.{} = 1", one(dice, &["max_strokes", "max_unknown"]))),
+        (knocks, format!("knocking.{} = 2", one(dice, &["max_face_down", "min_turns"]))),
+        (true, format!("powers.a = {{ cards = ['c0'], steps = {:?} }}", powers[0])),
+        (has("cards.c1"), format!("powers.b = {{ cards = ['c1'], steps = {:?} }}", powers[1])),
+        (
+            true,
+            format!(
+                "patterns.free = {{ {}, {}, {} }}",
+                one(dice, &places),
+                one(dice, &limits),
+                one(dice, &effects)
+            ),
+        ),
+    ];
+    let mut lines =
+        Vec::from_iter(lines.into_iter().filter(|it| it.0 && dice.below(5) < 2).map(|it| it.1));
+    let hand = format!("hand = {:?}", vec!["c0"; slots]);
+    for name in 0..dice.below(4) {
+        let parts: [&[&str]; 6] = [
+            &["on = 'hole'", "on = 'hole'", "on = 'total'"],
+            &["who = 'anyone'", "who = 'anyone'", "who = 'went-out'", "who = 'not-out'"],
+            &[
+                "always",
+                "lowest",
+                "sole-lowest",
+                "tied",
+                "winner",
+                "beaten",
+                "beaten-or-tied",
+                "highest",
+            ],
+            &["min = 1", "max = 5", "exactly = 0", "of_a_kind = 2", "nth = 1", "nth = 2", &hand],
+            &["affects = 'them'", "affects = 'others'"],
+            &[
+                "take_worst = true",
+                "set = 50",
+                "multiply = -0.5",
+                "multiply = 100",
+                "add = -3",
+                "drop_out = true",
+            ],
+        ];
+        let [on, who, when, condition, affects, effect] = parts.map(|choices| one(dice, choices));
+        lines.push(format!("adjustments.a{name} = {{ {on}, {who}, when = '{when}', {condition}, {affects}, {effect} }}"));
+    }
+    lines.join("\n")
 }
 
 fn greedy_finishes(rules: &Arc<Rules>, seats: usize, dice: &mut Dice) {
@@ -88,6 +174,8 @@ fn greedy_finishes(rules: &Arc<Rules>, seats: usize, dice: &mut Dice) {
 #[test]
 fn any_rules_that_pass_validation_can_be_played_to_the_end() {
     let (mut played, mut cleared, mut reshuffled, mut playoffs) = (0, 0, 0, 0);
+    let mut unseen =
+        vec!["Passed", "Chose", "Peeked", "Exchanged", "SwapFailed", "Showed", "dropped_out: true"];
     for seed in 0..1200 {
         let mut dice = Dice::new(seed);
         let text = any_rules(&mut dice);
@@ -98,12 +186,17 @@ fn any_rules_that_pass_validation_can_be_played_to_the_end() {
         for event in play_checked(&rules, seats, seed, seed % 3 == 0) {
             cleared += usize::from(matches!(event, Event::Cleared { .. }));
             reshuffled += usize::from(matches!(event, Event::Reshuffled(_)));
-            playoffs += usize::from(matches!(event, Event::Dealt(deal) if deal.playoff));
+            playoffs += usize::from(matches!(&event, Event::Dealt(deal) if deal.playoff));
+            if !unseen.is_empty() {
+                let told = format!("{event:?}");
+                unseen.retain(|words| !told.contains(words));
+            }
         }
         check_twins(&rules, seats, seed);
         greedy_finishes(&rules, 2, &mut dice);
         played += 1;
     }
+    assert_eq!(unseen, [""; 0]);
     assert!(
         played > 300 && cleared > 100 && reshuffled > 100 && playoffs > 10,
         "{played} {cleared} {reshuffled} {playoffs}"
@@ -121,6 +214,9 @@ fn every_bot_has_a_legal_move_under_any_rules() {
         let seats = one(&mut dice, &[2, *rules.seat_counts().end()]);
         let cheap = |name: &&str| name.replace("search", "search:8").parse::<BotName>().unwrap();
         let bots = Vec::from_iter(BotName::ALL.iter().map(|name| cheap(name).build(&rules, seats)));
+        // Without weights `expert` is `search` with a budget too large for a test.
+        let trained = Expert::new(&rules, seats).is_trained();
+        let bots = &bots[..bots.len() - usize::from(!trained)];
         let mut game = Match::new(rules, seats).unwrap();
         game.advance(&mut dice, |_| {});
         while !game.is_over() {

@@ -18,6 +18,14 @@ pub fn rules(game: &str) -> Arc<Rules> {
     Arc::new(Catalog::built_in().parse(&text).unwrap_or_else(|error| panic!("{error}")))
 }
 
+/// The house rule whose row in the manual starts with these words, in the form that [`rules`] reads.
+#[track_caller]
+pub fn said(words: &str) -> String {
+    let page = fs::read_to_string(Path::new(ROOT).join("docs/rules-file.md")).unwrap();
+    let row = page.lines().find(|line| line.starts_with(&format!("| {words}"))).unwrap();
+    Vec::from_iter(row.split('`').skip(1).step_by(2)).join("; ")
+}
+
 /// Every rules file in the project, so that a new one is tested without a word here.
 pub fn every_file() -> Vec<PathBuf> {
     let files = |dir| fs::read_dir(Path::new(ROOT).join(dir)).unwrap();

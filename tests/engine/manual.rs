@@ -52,12 +52,17 @@ fn the_explanation_that_is_shown_is_the_real_one() {
 #[test]
 fn every_key_and_choice_is_in_the_reference() {
     // A wrong word is answered with all the right ones.
-    let tables = "seats grid cards.A deck tee_off turn start hole hole.penalty match patterns.pair";
-    let choices =
-        "tee_off.choose turn.after_discard start.dealer start.first_hole patterns.pair.cards";
+    let tables = "seats grid cards.A deck tee_off turn start hole hole.penalty match patterns.pair \
+        knocking powers.peek adjustments.a";
+    let choices = "tee_off.choose turn.after_discard start.dealer start.first_hole patterns.pair.cards \
+        turn.face_up_if knocking.at adjustments.a.on adjustments.a.who adjustments.a.when adjustments.a.affects";
     let probes = (tables.split(' ').map(|table| format!("{table}.zzz = 1")))
         .chain(choices.split(' ').map(|key| format!("{key} = 'zzz'")))
-        .chain(["zzz = 1".into(), "patterns.pair.shapes = ['zzz']".into()]);
+        .chain([
+            "zzz = 1".into(),
+            "patterns.pair.shapes = ['zzz']".into(),
+            "powers.a.steps = ['zzz']".into(),
+        ]);
     let page = page("rules-file.md").replace('"', "");
     for probe in probes {
         let error = Catalog::built_in().parse(&format!("extends = 'golf-6'\n{probe}")).unwrap_err();
@@ -81,6 +86,11 @@ fn the_limits_that_are_stated_are_the_real_ones() {
         ("Kinds of card", limits::KINDS),
         ("Patterns", limits::PATTERNS),
         ("Groups in a pattern", limits::GROUPS),
+        ("Powers", limits::POWERS),
+        ("Steps in a power", limits::STEPS),
+        ("Cards in all grids, with powers or `swap_several`", limits::TARGETS),
+        ("Adjustments", limits::ADJUSTMENTS),
+        ("Adjustments with an `nth`", limits::COUNTERS),
         ("Bytes in a file", limits::FILE),
     ];
     for (what, limit) in rows {

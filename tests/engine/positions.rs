@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use backnine::bots::{Analyst, Bot, Random};
+use backnine::bots::{Analyst, Bot, Expert, Random};
 use backnine::env::arrays;
 use backnine::game::{Dice, Event, Match, Phase, Position, View, Viewer};
 use backnine::rules::{Catalog, Rules, Seat};
@@ -50,6 +50,7 @@ fn parse(text: &str) -> Position {
 #[test]
 fn every_position_reads_back_from_its_line_and_shows_what_the_view_did() {
     let mut unseen = vec!["[[", "[?]", "_", "| - |", "out ", "pool", "left", "last-out", "playoff"];
+    unseen.extend(["]@", "power ", "chosen ", "turn-end", "met "]);
     each_decision(4, |view, _| {
         let position = Position::of(view).unwrap();
         let line = position.to_string();
@@ -109,6 +110,7 @@ fn a_card_may_be_called_like_a_field() {
 fn an_impossible_position_is_refused_with_the_reason() {
     let (two, four) = ("1 2 ? ? / ? ? ? ?", "? ? / [2] [3] | ? ? / [?] [?]");
     let skyjo = "? ? ? ? / 1 2 ? ? / ? ? ? ? | pile 5 | game skyjo";
+    let cabo = "[1] [2] ? ? | [?] [?] ? ? | game cabo";
     let cases = [
         (String::new(), "a grid for each of 2 to 16 seats, not 0 grids"),
         (format!("{two} | pile 5"), "takes 2 to 6 seats, not 1"),
@@ -139,6 +141,12 @@ fn an_impossible_position_is_refused_with_the_reason() {
             "slots 0, 4, 8 of seat 0 would have left",
         ),
         (format!("7 1 ? ? / ? ? ? ? / ? ? ? ? | {skyjo} | hole 2 | totals 0 100"), "ends at 100"),
+        (format!("{SHORT} | power 0"), "only one of held, power and turn-end"),
+        (format!("{SHORT} | chosen 0.1"), "no swap or exchange is under way"),
+        (format!("{four} | pile 5 | turn-end | game golf-4"), "may not knock after this turn"),
+        (format!("{cabo} | pile 5 | power 0"), "the pile's 5 has 0 steps"),
+        (format!("{cabo} | pile 11 | power 0 | chosen 1.0"), "no swap or exchange is under way"),
+        (format!("{} | pile 5", cabo.replace("[1]", "[1]@1")), "written just if seat 0 knows it"),
         (" ".repeat(Position::MAX_BYTES + 1), "at most 65536 bytes"),
     ];
     for (text, reason) in cases {
@@ -164,7 +172,9 @@ fn a_line_with_words_changed_is_refused_or_can_be_analysed_and_played_out() {
             Ok(position.clone())
         );
         let view = position.view();
-        if accepted % 16 == 0 {
+        // Rules that can have no weights are analysed by rollouts, which are slow.
+        let quick = Expert::new(view.rules(), 2).notice().is_some();
+        if accepted % if quick { 16 } else { 128 } == 0 {
             let costs = Analyst::new(view.rules(), view.seats().len()).costs(&view);
             assert_eq!(costs.len(), view.legal().len());
         }

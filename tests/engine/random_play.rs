@@ -31,7 +31,8 @@ pub fn play_checked(rules: &Arc<Rules>, seats: usize, seed: u64, leavers: bool) 
     let (mut game, mut events) = (Match::new(rules.clone(), seats).unwrap(), Vec::new());
     let deck: Counts = rules.deck(seats).iter().copied().collect();
     let (spec, mut decisions) = (rules.spec(), HashSet::new());
-    let per_seat = 2 * (spec.hole.max_turns as usize + 1) + limits::SLOTS;
+    let per_turn = if rules.has_pass() || rules.has_choose() { 4 + limits::SLOTS } else { 2 };
+    let per_seat = per_turn * (spec.hole.max_turns as usize + 1) + limits::SLOTS;
     game.advance(&mut chance, |event| events.push(event));
     while !game.is_over() {
         assert!(decisions.len() <= spec.r#match.max_holes as usize * seats * per_seat, "no end");
@@ -75,7 +76,8 @@ fn accepts_exactly_the_legal_moves(game: &Match, seat: Seat) {
     assert_eq!(listed, Vec::from_iter((0..=legal.len()).filter_map(|index| legal.get(index))));
     assert_eq!(listed.is_empty(), !game.deciding().contains(seat));
     let mut tried = game.clone();
-    for mv in every_move((game.rules().grid_size() + 1).min(limits::SLOTS)) {
+    let seats = if game.rules().has_choose() { (game.seats().len() + 1).min(3) } else { 1 };
+    for mv in every_move((game.rules().grid_size() + 1).min(limits::SLOTS), seats) {
         if listed.contains(&mv) {
             let event = game.decide(seat, mv, &mut Dice::new(0)).unwrap();
             assert!(matches!(event, Event::Reshuffled(_)) || event.as_move() == Some((seat, mv)));
@@ -94,6 +96,8 @@ fn scores_add_up(rules: &Rules, seats: usize, events: &[Event]) {
         assert_eq!(hole.hole, holes, "each hole is scored once");
         for score in &hole.scores {
             assert_eq!(score.strokes, rules.strokes(&score.hand) + score.penalty);
+            let own = hole.adjustments.iter().filter(|one| one.seat == score.seat);
+            assert_eq!(score.penalty, own.map(|one| one.strokes).sum::<i32>());
             assert!(rules.score(&score.hand).combinations.iter().all(|one| !one.removed));
             assert_eq!(rules.parse_hand(&rules.write_hand(&score.hand)), Ok(score.hand));
             totals[score.seat.index()] += if hole.playoff { 0 } else { score.strokes };
@@ -134,13 +138,11 @@ fn every_game_keeps_every_invariant_while_seats_leave() {
 
 #[test]
 fn every_game_keeps_every_invariant_through_reshuffles() {
-    for rules in every_game() {
-        let events = play_checked(
-            &thinned(&rules, *rules.seat_counts().start()),
-            *rules.seat_counts().start(),
-            2,
-            false,
-        );
-        assert!(events.iter().any(|event| matches!(event, Event::Reshuffled(_))));
+    for rules in every_game().into_iter().filter(|rules| !rules.spec().hole.ends_with_stock) {
+        let seats = *rules.seat_counts().start();
+        let thin = thinned(&rules, seats);
+        // Random play may knock before even a thin stock runs out.
+        let mut events = (2..200).flat_map(|seed| play_checked(&thin, seats, seed, false));
+        assert!(events.any(|event| matches!(event, Event::Reshuffled(_))));
     }
 }

@@ -44,7 +44,25 @@ impl Witness {
             Event::Looked { seat, slot, .. } if own(seat) => {
                 shown.push(self.grids[seat.index()][slot.index()])
             }
-            Event::Flipped { seat, slot, .. } | Event::Revealed { seat, slot, .. } => {
+            Event::Peeked { seat, owner, slot, .. } if own(seat) => {
+                shown.push(self.grids[owner.index()][slot.index()])
+            }
+            Event::Exchanged { first, second, .. } => {
+                let one = self.grids[first.0.index()][first.1.index()];
+                let other =
+                    std::mem::replace(&mut self.grids[second.0.index()][second.1.index()], one);
+                self.grids[first.0.index()][first.1.index()] = other;
+            }
+            Event::Cleared { seat, slots, .. } => {
+                shown.extend(slots.iter().map(|slot| self.grids[seat.index()][slot.index()]));
+            }
+            Event::SwapFailed { drawn: true, .. } => {
+                shown.push(Some(self.drawn));
+                self.drawn.1 += 1;
+            }
+            Event::Flipped { seat, slot, .. }
+            | Event::Revealed { seat, slot, .. }
+            | Event::Showed { seat, slot, .. } => {
                 shown.push(self.grids[seat.index()][slot.index()]);
             }
             Event::Took { seat, slot, .. } => {
@@ -136,10 +154,14 @@ fn all_shown(game: &Match, viewer: Viewer) -> String {
     for seat in view.seats().iter() {
         let pools = Vec::from_iter(view.unknown(seat).iter().map(|slot| view.pool_of(seat, slot)));
         let known = (view.face_down(seat), view.unknown_to_owner(seat), game.decision_id(seat));
-        write!(text, " {:?}", (&*view.hand(seat), pools, known, view.turns(seat))).unwrap();
+        let knowers = Vec::from_iter(view.slots(seat).iter().map(|slot| view.knowers(seat, slot)));
+        let shown = (&*view.hand(seat), pools, known, view.turns(seat), knowers, view.chosen(seat));
+        write!(text, " {shown:?}").unwrap();
     }
     for (seat, mv) in viewer.seat().iter().flat_map(|&seat| {
-        every_move(game.rules().grid_size()).into_iter().map(move |mv| (seat, mv))
+        every_move(game.rules().grid_size(), 2 * usize::from(game.rules().has_choose()))
+            .into_iter()
+            .map(move |mv| (seat, mv))
     }) {
         write!(text, " {:?}", game.decide(seat, mv, &mut Dice::new(0)).err()).unwrap();
     }
@@ -159,7 +181,9 @@ fn witnessed(
         let (seat, mv) = any_move(&game, dice);
         let (mut next, mut new) = (game.clone(), Vec::new());
         next.play(seat, mv, dice, |event| new.push(event)).unwrap();
-        if !new.iter().any(|event| matches!(event, Event::HoleScored(_))) {
+        // A knock that needs a low score does tell something of the knocker's cards.
+        let vouches = mv == Move::Knock && game.rules().spec().knocking.max_strokes.is_some();
+        if !vouches && !new.iter().any(|event| matches!(event, Event::HoleScored(_))) {
             game = next;
             events.extend(new);
             moves.push((seat, mv));
@@ -209,7 +233,7 @@ fn matches_that_differ_only_in_unseen_cards_look_the_same() {
 
 #[test]
 fn they_look_the_same_after_reshuffles_too() {
-    for rules in every_game() {
+    for rules in every_game().into_iter().filter(|rules| !rules.spec().hole.ends_with_stock) {
         let seats = *rules.seat_counts().start();
         let thin = thinned(&rules, seats);
         let checks = Vec::from_iter((0..30).map(|seed| check_twins(&thin, seats, seed)));

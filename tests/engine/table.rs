@@ -14,19 +14,25 @@ pub struct Table {
     told: usize,
 }
 
-/// Every move that names one of the first `slots` slots, or none.
-pub fn every_move(slots: usize) -> Vec<Move> {
+/// Every move that names one of the first `slots` slots, or none. A choice is among the first
+/// `seats` seats.
+pub fn every_move(slots: usize, seats: usize) -> Vec<Move> {
     let kinds = [Move::Flip, Move::TakeDiscard, Move::Swap, Move::DiscardAndFlip];
     let with_slot = (0..slots).flat_map(|slot| kinds.map(|kind| kind(Slot::new(slot))));
-    with_slot.chain([Move::DrawStock, Move::Discard, Move::Knock]).collect()
+    let of_seat = |seat| (0..slots).map(move |slot| Move::Choose(Seat::new(seat), Slot::new(slot)));
+    let choices = (0..seats).flat_map(of_seat);
+    with_slot
+        .chain(choices)
+        .chain([Move::DrawStock, Move::Discard, Move::Knock, Move::Pass])
+        .collect()
 }
 
 /// `"1 swap 3"`: the seat, then the move.
 #[track_caller]
 fn read_move(text: &str) -> (Seat, Move) {
     let (seat, words) = text.trim().split_once(' ').unwrap();
-    let slots = words.rsplit(' ').next().unwrap().parse().map_or(0, |slot: usize| slot + 1);
-    let mv = every_move(slots).into_iter().find(|mv| mv.to_string() == words).unwrap();
+    let slots = words.rsplit([' ', '.']).next().unwrap().parse().map_or(0, |slot: usize| slot + 1);
+    let mv = every_move(slots, 3).into_iter().find(|mv| mv.to_string() == words).unwrap();
     (Seat::new(seat.parse().unwrap()), mv)
 }
 
@@ -100,6 +106,9 @@ impl Table {
             self.make(seat, Move::DrawStock);
             let flip = self.game.legal(seat).discard_and_flip.first();
             self.make(seat, flip.map_or(Move::Discard, Move::DiscardAndFlip));
+            while self.game.legal(seat).pass {
+                self.make(seat, Move::Pass);
+            }
         }
         self.news()
     }

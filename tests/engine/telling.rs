@@ -1,6 +1,6 @@
 //! Events as short lines, which tests compare and golden files hold.
 
-use backnine::game::{Event, HoleScore};
+use backnine::game::{Adjusted, Event, HoleScore};
 use backnine::rules::{Card, Rules};
 
 pub fn tell(rules: &Rules, event: &Event) -> String {
@@ -36,7 +36,19 @@ pub fn tell(rules: &Rules, event: &Event) -> String {
         }
         Event::WentOut { seat } => format!("{seat} goes out"),
         Event::Revealed { seat, slot, card } => format!("{seat} reveals {} in {slot}", name(card)),
-        Event::HoleScored(hole) => scores(hole),
+        Event::HoleScored(hole) => scores(rules, hole),
+        Event::Passed { seat } => format!("{seat} passes"),
+        Event::Chose { seat, owner, slot } => format!("{seat} chooses {owner}.{slot}"),
+        Event::Peeked { seat, owner, slot, card } => {
+            format!("{seat} peeks at {} in {owner}.{slot}", name(card))
+        }
+        Event::Exchanged { seat, first, second } => {
+            format!("{seat} exchanges {}.{} and {}.{}", first.0, first.1, second.0, second.1)
+        }
+        Event::SwapFailed { seat, slot, card, .. } => {
+            format!("{seat} fails to swap {} in {slot}", name(card))
+        }
+        Event::Showed { seat, slot, card } => format!("{seat} shows {} in {slot}", name(card)),
         Event::Left { seat, discarded: None, .. } => format!("{seat} leaves"),
         Event::Left { seat, discarded: Some(card), .. } => {
             format!("{seat} leaves and discards {}", name(card))
@@ -51,10 +63,18 @@ pub fn tell(rules: &Rules, event: &Event) -> String {
     }
 }
 
-fn scores(hole: &HoleScore) -> String {
-    let scores = hole.scores.iter().map(|score| match score.penalty {
-        0 => format!("{} scores {}", score.seat, score.strokes),
-        penalty => format!("{} scores {} (penalty {penalty})", score.seat, score.strokes),
+fn scores(rules: &Rules, hole: &HoleScore) -> String {
+    let adjusted = |one: &Adjusted| {
+        let name = &rules.adjustments()[one.adjustment].name;
+        if one.dropped_out {
+            format!(" ({name}: out)")
+        } else {
+            format!(" ({name} {})", one.strokes)
+        }
+    };
+    let scores = hole.scores.iter().map(|score| {
+        let own = hole.adjustments.iter().filter(|one| one.seat == score.seat);
+        format!("{} scores {}{}", score.seat, score.strokes, own.map(adjusted).collect::<String>())
     });
     Vec::from_iter(scores).join(", ") + if hole.capped { " at the cap" } else { "" }
 }

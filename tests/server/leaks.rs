@@ -58,7 +58,18 @@ fn script(rules: &std::sync::Arc<Rules>, viewer: Option<Seat>, seed: u64) -> Scr
             Event::Looked { seat, slot, .. } if Some(seat) == viewer => {
                 seen.push(grids[at(seat, slot)])
             }
-            Event::Flipped { seat, slot, .. }
+            Event::Peeked { seat, owner, slot, .. } if Some(seat) == viewer => {
+                seen.push(grids[at(owner, slot)])
+            }
+            Event::Exchanged { first, second, .. } => {
+                grids.swap(at(first.0, first.1), at(second.0, second.1))
+            }
+            Event::Cleared { seat, slots, .. } => {
+                seen.extend(slots.iter().map(|slot| grids[at(seat, slot)]))
+            }
+            Event::SwapFailed { drawn: true, .. } => seen.push(top),
+            Event::Showed { seat, slot, .. }
+            | Event::Flipped { seat, slot, .. }
             | Event::Revealed { seat, slot, .. }
             | Event::Took { seat, slot, .. } => seen.push(grids[at(seat, slot)]),
             Event::Drew { seat, .. } => {
@@ -180,7 +191,9 @@ async fn transcript(
 #[tokio::test]
 async fn unseen_cards_change_nothing_that_a_seat_or_a_spectator_is_sent() {
     let server = Server::start().await;
-    let _silent = Bot::welcomed(&server, &fresh_id(), hello("mine")).await.unwrap();
+    let moves = Rules::EXTRA_MOVES.map(String::from).into();
+    let _silent =
+        Bot::welcomed(&server, &fresh_id(), proto::Hello { moves, ..hello("mine") }).await.unwrap();
     for (rules, seed) in Catalog::built_in().iter().zip(1..) {
         for viewer in [Some(Seat::new(1)), None] {
             let Script { deck, moves, unseen } = script(rules, viewer, seed);

@@ -115,6 +115,24 @@ async fn nobody_else_can_take_a_bots_name_even_while_it_is_away() {
 }
 
 #[tokio::test]
+async fn a_bot_is_seated_only_under_rules_whose_moves_it_has_claimed() {
+    let (server, key) = (Server::start().await, fresh_id());
+    for (moves, seated) in
+        [(&[][..], false), (&["pass"], false), (&["Choose", "pass", "later"], true)]
+    {
+        let moves = moves.iter().map(|&name| name.into()).collect();
+        let _bot =
+            Bot::welcomed(&server, &key, proto::Hello { moves, ..hello("mine") }).await.unwrap();
+        let cabo = proto::CreateMatchRequest { rules: game("cabo"), ..order(&["mine", "greedy"]) };
+        match server.try_create("", cabo).await {
+            Ok(_) => assert!(seated),
+            Err(error) => assert!(!seated && error.message().contains("Hello.moves"), "{error}"),
+        }
+        server.create(order(&["mine", "greedy"])).await;
+    }
+}
+
+#[tokio::test]
 async fn a_bot_is_listed_and_seated_only_in_its_own_games() {
     let server = Server::start().await;
     let bot = Bot::welcomed(

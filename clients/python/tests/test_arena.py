@@ -11,7 +11,8 @@ from backnine import errors, moves, v1
 
 CASES = json.loads((Path(__file__).parents[2] / "move-text-cases.json").read_text())
 SLOTTED = [moves.flip, moves.take_discard, moves.swap, moves.discard_and_flip]
-MOVES = [moves.draw_stock(), moves.discard(), moves.knock()]
+MOVES = [moves.draw_stock(), moves.discard(), moves.knock(), moves.pass_up()]
+MOVES += [moves.choose(seat, slot) for seat in range(2) for slot in range(2)]
 MOVES += [make(slot) for make in SLOTTED for slot in range(8)]
 PATIENT = v1.Clock(decision_ms=600_000)
 

@@ -39,6 +39,8 @@ export interface BotOptions extends ConnectOptions, Cancel {
   choose: Strategy;
   /** The games that it plays. Default: any. */
   games?: string[];
+  /** The extra moves that it can make. It is not seated under rules with one that it lacks. */
+  moves?: ("pass" | "choose")[];
   /** The most decisions that it is given at once. Default 256. */
   maxDecisions?: number;
   /** Fills in each decision's `observation` and `actionMask`. */
@@ -69,8 +71,8 @@ export async function runBot(options: BotOptions): Promise<void> {
   const key = options.key || process.env.BACKNINE_KEY || (await savedKey());
   const connection = dial({ ...options, key });
   const stub = createClient(BotService, connection.transport);
-  const { games, maxDecisions, observations, includeText, maxMatches } = options;
-  const hello = { name, games, maxDecisions, observations, includeText, maxMatches };
+  const { games, moves, maxDecisions, observations, includeText, maxMatches } = options;
+  const hello = { name, games, moves, maxDecisions, observations, includeText, maxMatches };
   const crash = new AbortController();
   const drained = new AbortController();
   const stopped = AbortSignal.any([drained.signal, ...(options.signal ? [options.signal] : [])]);

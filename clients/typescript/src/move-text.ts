@@ -10,8 +10,9 @@ const WORDS = {
   discardAndFlip: "discard and flip",
   discard: "discard",
   knock: "knock",
+  passUp: "pass",
 };
-const VERBS = ["discard", "draw", "flip", "knock", "swap", "take"];
+const VERBS = ["discard", "draw", "flip", "knock", "pass", "swap", "take"];
 
 interface Phrase {
   /** All words but the numbers. */
@@ -22,6 +23,7 @@ interface Phrase {
 
 export function moveText({ kind }: Move): string {
   if (!kind.case) return "";
+  if (kind.case === "choose") return `choose ${kind.value.seat}.${kind.value.slot}`;
   return "slot" in kind.value ? `${WORDS[kind.case]} ${kind.value.slot}` : WORDS[kind.case];
 }
 
@@ -54,7 +56,7 @@ function named({ words, verbs, slots }: Phrase, legal: readonly Move[]): Move[] 
 
 /** If some number follows "slot", the others are taken for cards. */
 function read(text: string): Phrase {
-  const all: string[] = text.toLowerCase().match(/[a-z]+|-?[0-9]+/g) ?? [];
+  const all: string[] = text.toLowerCase().match(/[a-z]+|-?[0-9]+(?:\.[0-9]+)?/g) ?? [];
   const isNumber = (word: string): boolean => /[0-9]$/.test(word);
   const marked = all.filter((word, at) => isNumber(word) && all[at - 1] === "slot");
   return {

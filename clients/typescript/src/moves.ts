@@ -17,6 +17,8 @@ export const moves = {
   discardAndFlip: (slot: number): Move => move({ case: "discardAndFlip", value: { slot } }),
   discard: (): Move => move({ case: "discard", value: {} }),
   knock: (): Move => move({ case: "knock", value: {} }),
+  passUp: (): Move => move({ case: "passUp", value: {} }),
+  choose: (seat: number, slot: number): Move => move({ case: "choose", value: { seat, slot } }),
   /** The move in words, such as "swap 3". */
   text: (move: Move): string => moveText(move),
   /**

@@ -9,6 +9,8 @@ test("replies are read as in every client", () => {
     moves.drawStock(),
     moves.discard(),
     moves.knock(),
+    moves.passUp(),
+    ...[0, 1].flatMap((seat) => [0, 1].map((slot) => moves.choose(seat, slot))),
     ...bySlot.flatMap((make) => [0, 3, 5].map(make)),
   ];
   for (const { legal, reply, move } of JSON.parse(

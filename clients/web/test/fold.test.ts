@@ -38,9 +38,15 @@ test("folding events draws the server's own table at every event of every game",
   const kinds = new Set<string | undefined>();
   const toml = 'extends = "play-nine"\nname = "short-stock"\ngrid = { rows = 2, columns = 8 }';
   const games = [(await client.getRules({ toml })).rules as Rules];
+  const powers = `extends = "cabo"
+    turn = { swap_several = false, face_up_if = "from-pile" }
+    knocking.min_turns = 4
+    powers.swap = { cards = [0, 1, 2, 3, 4, 5, 6], steps = ["look-any", "exchange-any"] }
+    adjustments.knockout = { when = "highest", nth = 2, drop_out = true }`;
+  games.push((await client.getRules({ toml: powers })).rules as Rules);
   for await (const rules of client.listGames()) games.push(rules);
   for (const rules of games) {
-    const bots = Array.from({ length: 5 }, (_, seat) =>
+    const bots = Array.from({ length: Math.min(6, rules.seats?.max ?? 2) - 1 }, (_, seat) =>
       players.bot(seat % 2 ? "random" : "greedy"),
     );
     const match = await client.createMatch({
@@ -52,7 +58,10 @@ test("folding events draws the server's own table at every event of every game",
     const seat = await match.join(0);
     for await (const decision of seat.decisions()) {
       const { hole, held } = decision.view;
-      await (hole === 2 && held ? seat.resign() : seat.move(decision, decision.legalMoves[0]));
+      const { legalMoves } = decision;
+      const discard = rules.powers.length > 0 && legalMoves.find((m) => m.kind.case === "discard");
+      const move = discard || legalMoves.at(decision.view.power ? -1 : 0);
+      await (hole === 2 && held ? seat.resign() : seat.move(decision, move ?? legalMoves[0]));
     }
     const [first, ...frames] = (await seat.log.getFrames({ viewer: 0 })).frames;
     let view = first.view as View;
@@ -63,7 +72,18 @@ test("folding events draws the server's own table at every event of every game",
       kinds.add(frame.event.kind.case);
     }
   }
-  for (const rare of ["looked", "knocked", "cleared", "reshuffled", "left"])
+  for (const rare of [
+    "looked",
+    "knocked",
+    "cleared",
+    "reshuffled",
+    "left",
+    "chose",
+    "swapFailed",
+    "showed",
+    "peeked",
+    "exchanged",
+  ])
     assert.ok(kinds.has(rare), rare);
 });
 

@@ -7,8 +7,7 @@ import { offerOf } from "../src/table/offer.js";
 const server = await new Server().start();
 after(() => server.stop());
 
-const names = (list: Move[]) =>
-  new Set(list.map((move) => `${move.kind.case} ${moves.slot(move)}`));
+const names = (list: Move[]) => new Set(list.map((move) => moves.text(move)));
 
 test("what can be clicked is exactly the legal moves, in every game", async () => {
   const client = connect({ server: server.url });
@@ -31,13 +30,17 @@ test("what can be clicked is exactly the legal moves, in every game", async () =
         });
         for (const { act } of targets.values()) act();
         reached.push(...buttons.map(({ move }) => move));
-        for (const { label } of buttons) offered.add(label);
+        for (const { label } of buttons) offered.add(label.replace(/\d+/, "N"));
       };
       clickAll(false);
       assert.deepEqual(names(reached), names(decision.legalMoves), name);
       const flip = decision.legalMoves.find(({ kind }) => kind.case === "discardAndFlip");
-      await seat.move(decision, flip ?? decision.legalMoves[0]);
+      const isPower = name === "cabo" && decision.view.held?.name.match(/^([7-9]|1[0-2])$/);
+      await seat.move(decision, (isPower ? moves.discard() : flip) ?? decision.legalMoves[0]);
     }
   }
-  assert.deepEqual(offered, new Set(["Discard", "Discard and skip", "Knock"]));
+  assert.deepEqual(
+    offered,
+    new Set(["Discard", "Discard and skip", "Knock", "Also slot N", "Pass"]),
+  );
 });

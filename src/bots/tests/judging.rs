@@ -39,7 +39,9 @@ fn leads_and_luck(rules: &Arc<Rules>, bots: &[Arc<dyn Bot>], holes: u64) -> (Vec
 fn luck_averages_zero_for_bots_that_the_judge_knows_nothing_of() {
     // So few cards that holes have reshuffles; no weights fit, so the odds alone judge.
     let thin = "extends = 'golf-4'\nseats.max = 2\nhole.max_turns = 40";
-    for (rules, holes) in [(game("play-nine"), 150), (game("golf-4"), 400), (house(thin), 200)] {
+    for (rules, holes) in
+        [(game("play-nine"), 150), (game("golf-4"), 400), (house(thin), 200), (game("cabo"), 100)]
+    {
         let players = [Arc::new(Hoarder), bots(&rules, &["random"]).remove(0)];
         let (mean, error) = estimate(&leads_and_luck(&rules, &players, holes).1);
         assert!(error > 0.0 && mean.abs() < 3.0 * error, "{}: {mean} ± {error}", rules.name());

@@ -13,7 +13,7 @@ fn trained(rules: &Arc<Rules>, seats: Option<usize>, holes: u64) -> Weights {
 
 #[test]
 fn every_built_in_game_has_weights_for_every_table_and_any_length_of_match() {
-    for rules in Catalog::built_in().iter() {
+    for rules in Catalog::built_in().iter().filter(|rules| rules.name() != "cabo") {
         let short = Arc::new(rules.with_holes(3).unwrap());
         for seats in rules.seat_counts() {
             assert!(Expert::new(rules, seats).is_trained(), "{} at {seats}", rules.name());
@@ -28,6 +28,7 @@ fn weights_do_not_fit_rules_under_which_a_hole_goes_otherwise() {
         Expert::new(&house(&format!("extends = 'play-nine'\n{change}")), seats).is_trained()
     };
     assert!(fits("title = 'Ours'\nmatch.holes = 18\nhole.max_turns = 70", 2));
+    assert!(fits("adjustments.reset = { on = 'total', exactly = 100, set = 50 }", 2));
     assert!(!fits("seats.max = 7", 7));
     for change in [
         "hole.last_turn = false",
@@ -38,9 +39,25 @@ fn weights_do_not_fit_rules_under_which_a_hole_goes_otherwise() {
         "cards.12.value = 20",
         "patterns.pair.set_bonus = [0, -5]",
         "patterns.pair.never_cancel = []",
+        "patterns.pair.wild = [0]",
+        "patterns.pair.except = [0]",
+        "patterns.pair.uses_up = true",
+        "tee_off.max_per_row = 1",
+        "turn.lock_face_up = true",
+        "turn.swap_several = true",
+        "hole.ends_with_stock = true",
+        "powers.peek = { cards = [7], steps = ['look-own'] }",
+        "adjustments.nothing = { set = 0 }",
     ] {
         assert!(!fits(change, 2), "{change}");
     }
+}
+
+#[test]
+fn rules_that_are_played_by_rollouts_need_no_weights() {
+    let error = Trainer::new(&game("cabo"), None, 1, 0).err().unwrap();
+    assert!(error.to_string().contains("by rollouts"));
+    assert_eq!(Expert::new(&game("cabo"), 2).notice(), None);
 }
 
 #[test]

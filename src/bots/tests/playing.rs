@@ -35,7 +35,9 @@ fn a_move_does_not_change_when_the_unseen_cards_do() {
     let tables =
         Catalog::built_in().iter().flat_map(|rules| [(rules.clone(), 2), (rules.clone(), 3)]);
     for (rules, seats) in tables {
-        let thinkers = bots(&rules, &["expert", "search:400", "expert"][..seats]);
+        // Where `expert` plays by rollouts it is only a slower `search`.
+        let best = if rules.has_choose() { "search:400" } else { "expert" };
+        let thinkers = bots(&rules, &[best, "search:400", best][..seats]);
         let (mut dice, mut changed) = (Dice::new(1), 0);
         hole(&rules, &thinkers, 7, |game, event| {
             let Some((seat, mv)) = event.as_move().filter(|_| !game.deciding().is_empty()) else {
@@ -105,7 +107,9 @@ fn search_and_expert_beat_greedy_at_every_game() {
         let analyst = Analyst::new(rules, 2);
         // Four cards leave little room for skill, and take little time.
         let holes = if rules.grid_size() == 4 { 300 } else { 30 };
-        for name in ["search:1", "expert"] {
+        // A full budget of rollouts is too slow for a test.
+        let names = if rules.has_choose() { &["search:1"][..] } else { &["search:1", "expert"] };
+        for &name in names {
             let play = |seed| {
                 let mut luck = 0.0;
                 let watch = |game: &Match, event: &Event| luck += analyst.luck(game, event)[0];
@@ -115,6 +119,35 @@ fn search_and_expert_beat_greedy_at_every_game() {
             assert!(mean > 2.0 * error, "{name} at {}: {mean} ± {error}", rules.name());
         }
     }
+}
+
+#[test]
+fn search_takes_the_card_that_it_spied_and_swaps_its_pairs() {
+    let choice = |text: &str| {
+        let position =
+            crate::game::Position::parse(&format!("{text} | turns 3 3 | game cabo"), None).unwrap();
+        Search::new(&game("cabo"), 500).choose(&position.view(), &mut Dice::new(0)).to_string()
+    };
+    assert_eq!(choice("[1] [2] [3] ? | [?] [?] ? ? | pile 7 | power 0"), "choose 0.3");
+    assert_eq!(choice("[1] [13] [3] [2] | [?] [?] [0]@0 ? | pile 11 | power 0"), "choose 0.1");
+    let second = "[1] [13] [3] [2] | [?] [?] [0]@0 ? | pile 11 | power 0 | chosen 0.1";
+    assert_eq!(choice(second), "choose 1.2");
+    assert_eq!(choice("[1] [9] [3] [9] | [?] [?] ? ? | pile 6 | held 4"), "choose 0.1");
+}
+
+#[test]
+fn greedy_finishes_any_swap_or_power_that_another_player_began() {
+    let (rules, mut dice) = (game("cabo"), Dice::new(1));
+    let mut begun = 0;
+    for seed in 0..20 {
+        hole(&rules, &bots(&rules, &["random"; 3]), seed, |game, _| {
+            let Some(seat) = game.deciding().first() else { return };
+            let view = game.view(Viewer::Seat(seat));
+            begun += usize::from(!view.chosen(seat).is_empty());
+            assert!(view.legal().contains(crate::bots::Greedy.choose(&view, &mut dice)));
+        });
+    }
+    assert!(begun > 10);
 }
 
 #[test]

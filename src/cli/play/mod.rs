@@ -50,6 +50,9 @@ pub(super) struct PlayArgs {
     /// Make it a practice match on a server too
     #[arg(long, conflicts_with = "match_id")]
     practice: bool,
+    /// Show a face-down card only as you look at it, and leave it to your memory
+    #[arg(long)]
+    memory: bool,
     /// Write the match's log to this file
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
@@ -128,7 +131,11 @@ async fn play(args: &PlayArgs, client: &Client) -> anyhow::Result<()> {
         if !args.is_alone() {
             eprintln!("To come back to this seat:\n  {rejoin}");
         }
-        match PlaySession::start(seated.clone(), id).await?.play(after_seq, &mut sitting).await? {
+        match PlaySession::start(seated.clone(), id, args.memory)
+            .await?
+            .play(after_seq, &mut sitting)
+            .await?
+        {
             SessionEnd::Undo(seq) => {
                 (seat, after_seq) = (seat.rewind(args, client, seq).await?, Some(seq))
             }

@@ -46,10 +46,16 @@ pub(super) struct PlaySession {
     answered: u32,
     /// The cursor stands after a prompt.
     prompting: bool,
+    /// The table shows no face-down card.
+    memory: bool,
 }
 
 impl PlaySession {
-    pub async fn start(client: Client, match_id: &str) -> anyhow::Result<PlaySession> {
+    pub async fn start(
+        client: Client,
+        match_id: &str,
+        memory: bool,
+    ) -> anyhow::Result<PlaySession> {
         let request = proto::GetViewRequest { match_id: match_id.into(), include_text: false };
         let got = client.call(async || client.matches().get_view(request.clone()).await).await;
         let got = got?;
@@ -69,6 +75,7 @@ impl PlaySession {
             decision: None,
             answered: 0,
             prompting: false,
+            memory,
         })
     }
 
@@ -277,7 +284,10 @@ impl PlaySession {
     }
 
     fn table(&self) -> anyhow::Result<Vec<Line>> {
-        let table = wire::text::snapshot(&self.setup, &self.view)?;
+        let mut table = wire::text::snapshot(&self.setup, &self.view)?;
+        if self.memory {
+            table.forget();
+        }
         Ok(self.narrator.table(&table, terminal::width()))
     }
 

@@ -2,7 +2,8 @@
 
 use super::{Position, PositionError, PositionSetup, SlotSetup};
 use crate::game::Match;
-use crate::rules::spec::{AfterDiscard, TeeOffChoice};
+use crate::game::state::NextStep;
+use crate::rules::spec::{AfterDiscard, PowerStep, TeeOffChoice};
 use crate::rules::{Card, Counts, Seats, Slots, counted};
 
 /// The greatest size of a total. Two of them can still be subtracted.
@@ -28,13 +29,16 @@ impl PositionSetup {
         self.check_cards()?;
         self.check_pools()?;
         self.check_match()?;
+        self.check_stage()?;
         if self.teeing_off().is_empty() {
             self.infer_went_out();
             self.check_turn()?;
         } else {
             self.check_tee_off()?;
         }
-        Ok(self.build())
+        let position = self.build();
+        check_choices(&position.game)?;
+        Ok(position)
     }
 
     fn check_seats(&self) -> Checked {
@@ -42,7 +46,9 @@ impl PositionSetup {
         let seats = table.map_err(|error| PositionError(error.to_string()))?.seats();
         let pooled = self.pools.iter().flat_map(|pool| &pool.slots).map(|&(seat, _)| seat);
         let named = [self.seat, self.dealer].into_iter().chain(self.went_out).chain(pooled);
-        for seat in named.chain(self.went_out_before) {
+        for seat in
+            named.chain(self.went_out_before).chain(self.chosen.iter().map(|&(seat, _)| seat))
+        {
             require!(seats.contains(seat), "there is no seat {seat}; the seats are {seats}");
         }
         let (seat, playing) = (self.seat, self.playing());
@@ -64,6 +70,7 @@ impl PositionSetup {
         let (tee_off, turn) = (rules.spec().tee_off, rules.spec().turn);
         let turns_up = (!tee_off.private && rules.tee_off_cards() > 0)
             || !turn.swap_face_down
+            || turn.face_up_if.is_some()
             || turn.flip_only
             || turn.after_discard != AfterDiscard::Nothing;
         for seat in self.seats(|grid| !grid.slots.is_empty()).iter() {
@@ -80,14 +87,30 @@ impl PositionSetup {
                     SlotSetup::FaceUp(_) if !turns_up => {
                         format!("cards of {name} stay face down; write one that is known as [7]")
                     }
-                    SlotSetup::Private(_) if !tee_off.private && !turn.swap_face_down => {
+                    SlotSetup::Private(_) if !rules.has_secrets() => {
                         format!("nobody knows a face-down card of {name}; write ?")
                     }
-                    SlotSetup::Public(_) if !turn.swap_face_down => {
+                    SlotSetup::Public(_) if !turn.swap_face_down && !rules.has_choose() => {
                         format!("no card of {name} is shown and then laid face down")
                     }
                     SlotSetup::Private(card) if card.is_real() != (seat == self.seat) => {
                         format!("seat {} knows its own cards in brackets, and no others", self.seat)
+                    }
+                    SlotSetup::Spied(..) if rules.spec().powers.is_empty() => {
+                        format!("{name} has no power by which another seat could know a card")
+                    }
+                    SlotSetup::Spied(_, knowers) if (knowers - Seats::only(seat)).is_empty() => {
+                        "only its own seat knows it, so it needs no @".into()
+                    }
+                    SlotSetup::Spied(_, knowers)
+                        if !(knowers - Seats::below(self.grids.len())).is_empty() =>
+                    {
+                        format!("not all of seats {knowers} are at the table")
+                    }
+                    SlotSetup::Spied(card, knowers)
+                        if card.is_real() != knowers.contains(self.seat) =>
+                    {
+                        format!("its card is written just if seat {} knows it", self.seat)
                     }
                     _ => continue,
                 };
@@ -119,10 +142,8 @@ impl PositionSetup {
         let slots = self.grids.iter().flat_map(|grid| &grid.slots);
         let hidden = slots.filter(|slot| slot.card() == Card::UNKNOWN).count();
         require!(hidden <= unseen, "only {unseen} cards are unseen, for {hidden} hidden slots");
-        let mut free = Vec::from_iter(
-            (self.grids.iter())
-                .map(|grid| grid.those(|it| it == SlotSetup::Private(Card::UNKNOWN))),
-        );
+        let drawn = |slot: SlotSetup| slot.card() == Card::UNKNOWN && slot != SlotSetup::Unseen;
+        let mut free = Vec::from_iter(self.grids.iter().map(|grid| grid.those(drawn)));
         for pool in &self.pools {
             for &(seat, slot) in &pool.slots {
                 require!(
@@ -154,10 +175,40 @@ impl PositionSetup {
             if let Some(target) = rule.target.filter(|_| !self.playoff) {
                 require!(total < target, "seat {seat} has {total}, but the match ends at {target}");
             }
+            let mut nths = self.rules.counters();
+            require!(
+                grid.times_met
+                    .iter()
+                    .all(|&times| nths.next().is_some_and(|nth| u32::from(times) <= nth)),
+                "met of seat {seat} goes past the adjustments that have an nth"
+            );
             // The cap never takes away a last turn.
             let decides = seat == self.seat.index();
             let most = cap + u32::from(self.went_out.is_some()) - u32::from(decides);
             require!(turns <= most, "seat {seat} has had {turns} turns, but the cap is {cap}");
+        }
+        Ok(())
+    }
+
+    /// Whether the turn can have come as far as it is said to.
+    fn check_stage(&self) -> Checked {
+        let stages = [self.held.is_some(), self.power_step.is_some(), self.turn_end];
+        require!(
+            stages.iter().filter(|&&given| given).count() < 2,
+            "give only one of held, power and turn-end"
+        );
+        if let Some((step, &top)) = self.power_step.zip(self.pile.last()) {
+            let steps = self.rules.power(top).map_or(0, |power| power.steps.len());
+            let (name, has) = (self.rules.card_name(top), counted(steps, "step"));
+            require!(step < steps, "the pile's {name} has {has} of power, which count from 0");
+        }
+        for &(seat, slot) in &self.chosen {
+            let holds = self.grid(seat).slots.get(slot.index());
+            require!(
+                holds.is_some_and(|&it| it != SlotSetup::Gone),
+                "{seat}.{slot} holds no card to choose"
+            );
+            require!(seat == self.chosen[0].0, "chosen cards are all of one seat");
         }
         Ok(())
     }
@@ -171,6 +222,7 @@ impl PositionSetup {
         require!(pending.contains(own), "{because}, so seat {own} must wait");
         let begun = self.held.is_some() || self.went_out.is_some() || self.pile.len() > 1;
         let begun = begun || !self.pools.is_empty() || self.grids.iter().any(|it| it.turns > 0);
+        let begun = begun || self.power_step.is_some() || self.turn_end || !self.chosen.is_empty();
         require!(!begun, "{because}, so no turn can have begun");
         for seat in self.playing().iter() {
             let (grid, opened) = (self.grid(seat), self.grid(seat).opened());
@@ -191,7 +243,8 @@ impl PositionSetup {
 
     /// The seats that show every card, where that puts a seat out.
     fn finished(&self) -> Seats {
-        let ends = self.rules.spec().hole.all_face_up;
+        // A seat whose last face-down card is exchanged away goes out only after its next turn.
+        let ends = self.rules.spec().hole.all_face_up && !self.rules.has_exchanges();
         self.playing() & self.seats(|grid| ends && grid.face_down().is_empty())
     }
 
@@ -204,7 +257,9 @@ impl PositionSetup {
 
     fn check_turn(&self) -> Checked {
         let (rule, name, own) = (self.rules.spec().hole, self.rules.name(), self.seat);
-        for seat in self.playing().iter() {
+        // Cards leave, and a seat goes out, only once its power is over.
+        let mid_turn = self.power_step.is_some();
+        for seat in self.playing().iter().filter(|_| !mid_turn) {
             let grid = self.grid(seat);
             let face_up = grid.those(|slot| matches!(slot, SlotSetup::FaceUp(_)));
             if let Some((slots, _)) = self.rules.removable(&grid.hand(), face_up) {
@@ -213,7 +268,8 @@ impl PositionSetup {
             }
         }
         let waiting = self.went_out.map_or(Seats::only(own), |out| self.last_turns(out));
-        let early = self.finished() & waiting;
+        let early =
+            self.finished() & (waiting - if mid_turn { Seats::only(own) } else { Seats::NONE });
         require!(early.is_empty(), "seat {early} has no face-down card, so it has no turn to come");
         let Some(out) = self.went_out else { return Ok(()) };
         require!(out != own, "seat {out} is out, so it has no turn to come");
@@ -221,9 +277,36 @@ impl PositionSetup {
         let grid = self.grid(out);
         require!(!grid.slots.is_empty(), "seat {out} has no grid, so it cannot be out");
         require!(
-            rule.knock || grid.face_down().is_empty(),
+            rule.knock || self.rules.has_exchanges() || grid.face_down().is_empty(),
             "seat {out} has a face-down card, so it cannot be out"
         );
         Ok(())
     }
+}
+
+/// The checks that need the engine's own word on what may be chosen.
+fn check_choices(game: &Match) -> Checked {
+    let (rules, own) = (game.rules(), game.turn);
+    require!(
+        game.step != NextStep::TurnEnd || game.offers_knock(),
+        "seat {own} may not knock after this turn, so it has no turn-end"
+    );
+    require!(
+        game.step != NextStep::Turn || !game.is_out_of_stock(),
+        "the stock is empty, which ends a hole of {}",
+        rules.name()
+    );
+    let Some((seat, slots)) = game.chosen else { return Ok(()) };
+    let (movable, step) = (game.movable(seat), game.next_power_step());
+    let fits = match game.step {
+        NextStep::Power if step == Some(PowerStep::Exchange) => seat == own && slots.len() == 1,
+        NextStep::Power => step == Some(PowerStep::ExchangeAny) && slots.len() == 1,
+        NextStep::TurnEnd => false,
+        _ => rules.spec().turn.swap_several && seat == own && slots != movable,
+    };
+    require!(
+        fits && (slots - movable).is_empty(),
+        "no swap or exchange is under way for which slots {slots} of seat {seat} could be chosen"
+    );
+    Ok(())
 }

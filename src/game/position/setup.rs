@@ -21,10 +21,16 @@ pub(crate) struct PositionSetup {
     pub playoff: bool,
     pub dealer: Seat,
     pub went_out: Option<Seat>,
-    /// The seat that went out in the hole before, which some rules let start this one.
+    /// The seat that went out in the hole before, or won or lost it, which some rules let start this one.
     pub went_out_before: Option<Seat>,
     /// The unseen cards that came from reshuffles. All others are left from the deal.
     pub pools: Vec<PoolSetup>,
+    /// The steps that are done of the power of the pile's top card, if it is in use.
+    pub power_step: Option<usize>,
+    /// The seat has had its turn, and may knock.
+    pub turn_end: bool,
+    /// The cards chosen for a swap or an exchange.
+    pub chosen: Vec<(Seat, Slot)>,
 }
 
 /// One seat of a [`PositionSetup`].
@@ -35,6 +41,8 @@ pub(crate) struct GridSetup {
     pub total: i32,
     pub turns: u32,
     pub left: bool,
+    /// Empty if all are 0.
+    pub times_met: Vec<u8>,
 }
 
 /// What lies in a slot, and who knows it.
@@ -48,6 +56,9 @@ pub(crate) enum SlotSetup {
     Private(Card),
     /// Face down, but every seat saw it go there.
     Public(Card),
+    /// Face down, and known to just these seats, some of them not its own. It is
+    /// [`Card::UNKNOWN`] unless the deciding seat is among them.
+    Spied(Card, Seats),
 }
 
 /// The unseen cards of one reshuffle, and where they lie.
@@ -62,7 +73,10 @@ impl SlotSetup {
     /// The card as the deciding seat sees it.
     pub fn card(self) -> Card {
         match self {
-            SlotSetup::FaceUp(card) | SlotSetup::Private(card) | SlotSetup::Public(card) => card,
+            SlotSetup::FaceUp(card)
+            | SlotSetup::Private(card)
+            | SlotSetup::Public(card)
+            | SlotSetup::Spied(card, _) => card,
             SlotSetup::Gone => Card::GONE,
             SlotSetup::Unseen => Card::UNKNOWN,
         }
@@ -96,6 +110,9 @@ impl PositionSetup {
             let (hand, state) = (view.hand(seat), view.game.grid(seat));
             let slot = |slot| match hand.at(slot) {
                 Card::GONE => SlotSetup::Gone,
+                card if state.spied.contains(slot) => {
+                    SlotSetup::Spied(card, view.knowers(seat, slot))
+                }
                 _ if state.unknown.contains(slot) => SlotSetup::Unseen,
                 card if state.secret.contains(slot) => SlotSetup::Private(card),
                 card if state.face_down.contains(slot) => SlotSetup::Public(card),
@@ -107,8 +124,10 @@ impl PositionSetup {
                 total: view.total(seat),
                 turns: view.turns(seat),
                 left: !view.present().contains(seat),
+                times_met: view.times_met(seat).into(),
             }
         };
+        let chosen = |seat| view.chosen(seat).iter().map(move |slot| (seat, slot));
         let unknown = |seat| view.unknown(seat).iter().map(move |slot| (seat, slot));
         let pool = |pool| PoolSetup {
             cards: view.pool(pool).cards().collect(),
@@ -130,6 +149,9 @@ impl PositionSetup {
             went_out: view.went_out(),
             went_out_before: view.game.went_out_before.filter(|_| view.phase() == Phase::TeeOff),
             pools: pools.collect(),
+            power_step: view.power().map(|(_, step)| step),
+            turn_end: view.phase() == Phase::TurnEnd,
+            chosen: view.seats().iter().flat_map(chosen).collect(),
         }
     }
 
@@ -147,6 +169,13 @@ impl PositionSetup {
 
     /// The seats that have yet to open all their cards.
     pub(super) fn teeing_off(&self) -> Seats {
+        // An exchange can leave a seat knowing fewer cards than it opened.
+        let played = self.power_step.is_some()
+            || self.turn_end
+            || self.grids.iter().any(|grid| grid.turns > 0);
+        if played && self.rules.has_exchanges() {
+            return Seats::NONE;
+        }
         self.playing() & self.seats(|grid| grid.opened().len() < self.rules.tee_off_cards())
     }
 
@@ -170,6 +199,8 @@ impl PositionSetup {
         game.step = match self.held {
             _ if !teeing_off.is_empty() => NextStep::TeeOff,
             Some(_) => NextStep::Holding,
+            None if self.power_step.is_some() => NextStep::Power,
+            None if self.turn_end => NextStep::TurnEnd,
             None => NextStep::Turn,
         };
         game.present = self.seats(|grid| !grid.left);
@@ -177,7 +208,9 @@ impl PositionSetup {
         game.pending = self.went_out.map_or(teeing_off, |out| self.last_turns(out));
         (game.hole, game.playoff, game.dealer) = (self.hole, self.playoff, self.dealer);
         (game.turn, game.held) = (self.seat, self.held.unwrap_or(Card::UNKNOWN));
-        game.went_out = self.went_out;
+        (game.went_out, game.power_step) = (self.went_out, self.power_step.unwrap_or(0) as u8);
+        let chosen = self.chosen.iter().map(|&(_, slot)| slot).collect();
+        game.chosen = self.chosen.first().map(|&(owner, _)| (owner, chosen));
         game.went_out_before = self.went_out_before.filter(|_| !teeing_off.is_empty());
         for (index, grid) in self.grids.iter().enumerate() {
             game.grids[index] = SeatState {
@@ -186,7 +219,9 @@ impl PositionSetup {
                 unknown: grid.those(|slot| slot == SlotSetup::Unseen),
                 secret: grid
                     .those(|slot| matches!(slot, SlotSetup::Unseen | SlotSetup::Private(_))),
+                spied: Slots::NONE,
                 total: grid.total,
+                times_met: std::array::from_fn(|at| grid.times_met.get(at).copied().unwrap_or(0)),
                 moves: 0,
                 turns: grid.turns as u16,
                 // Those still in a playoff have outlasted any others with their total.
@@ -194,6 +229,11 @@ impl PositionSetup {
                 outlasted_by: if grid.left { game.present.len() as u8 } else { 0 },
             };
             game.cards[index * size..][..grid.slots.len()].copy_from_slice(&grid.hand());
+            for (slot, holds) in self.rules.slots().iter().zip(&grid.slots) {
+                if let SlotSetup::Spied(_, knowers) = *holds {
+                    game.keep_secret(Seat::new(index), slot, knowers);
+                }
+            }
         }
         game.rest[..self.pile.len()].copy_from_slice(&self.pile);
         game.pile_len = self.pile.len();

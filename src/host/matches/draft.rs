@@ -101,7 +101,8 @@ impl Draft {
         self.remark(seat, remarks, true);
         let goes_on = |game: &Match| {
             let teeing_off = began_in == Phase::TeeOff && game.phase() == Phase::TeeOff;
-            game.deciding().contains(seat) && (teeing_off || game.phase() == Phase::Holding)
+            let in_turn = matches!(game.phase(), Phase::Holding | Phase::Power | Phase::TurnEnd);
+            game.deciding().contains(seat) && (teeing_off || in_turn)
         };
         while finishes && goes_on(&self.snapshot.game) {
             let next = self.record.events.len();

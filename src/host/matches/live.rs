@@ -273,11 +273,9 @@ impl LiveMatch {
             let snapshot = &self.state.lock().snapshot;
             (snapshot.game.rules().clone(), snapshot.roster.lineup.format())
         };
-        proto::LogHeader {
-            format,
-            rules: Some(wire::rules_to_proto(&rules)),
-            ..self.config().header
-        }
+        let rules = wire::rules_to_proto(&rules);
+        let format = format.max(crate::log::format_for(Some(&rules)));
+        proto::LogHeader { format, rules: Some(rules), ..self.config().header }
     }
 
     /// The events of the next few records after one that ends at `seq`, hidden cards and all.

@@ -59,6 +59,11 @@ pub(crate) fn read_hello(hello: Option<proto::Hello>) -> Result<proto::Hello> {
             "games holds at most {MAX_GAMES} names, such as \"play-nine\""
         )));
     }
+    if hello.moves.len() > MAX_GAMES || !hello.moves.iter().all(is_game) {
+        return Err(Error::invalid(format!(
+            "moves holds at most {MAX_GAMES} names, such as \"pass\""
+        )));
+    }
     if hello.known_seats.len() > MAX_KNOWN_SEATS {
         return Err(Error::invalid(format!("known_seats holds at most {MAX_KNOWN_SEATS}")));
     }

@@ -27,10 +27,23 @@ pub(super) fn games(named: Vec<Arc<Rules>>, hello: &Hello) -> anyhow::Result<Vec
     if let Some(rules) = named.iter().find(|rules| !claims(rules.name())) {
         bail!("the bot does not claim {}; it claims {}", rules.name(), hello.games.join(", "));
     }
+    let unclaimed = |rules: &Rules| {
+        rules.extra_moves().find(|name| !hello.moves.iter().any(|it| it.eq_ignore_ascii_case(name)))
+    };
+    let catalog = Catalog::built_in();
+    let listed =
+        hello.games.iter().filter(|_| named.is_empty()).filter_map(|name| catalog.get(name));
+    for rules in named.iter().cloned().chain(listed) {
+        if let Some(name) = unclaimed(&rules) {
+            bail!(
+                "{} has the move {name:?}, which the bot does not name in Hello.moves",
+                rules.name()
+            );
+        }
+    }
     if !named.is_empty() {
         return Ok(named);
     }
-    let catalog = Catalog::built_in();
     if let Some(name) = hello.games.iter().find(|name| catalog.get(name).is_none()) {
         let all: Vec<_> = catalog.iter().map(|rules| rules.name()).collect();
         bail!(
@@ -38,7 +51,11 @@ pub(super) fn games(named: Vec<Arc<Rules>>, hello: &Hello) -> anyhow::Result<Vec
             all.join(", ")
         );
     }
-    Ok(catalog.iter().filter(|rules| claims(rules.name())).cloned().collect())
+    Ok(catalog
+        .iter()
+        .filter(|rules| claims(rules.name()) && unclaimed(rules).is_none())
+        .cloned()
+        .collect())
 }
 
 /// Every check for these games, in the order in which they run.

@@ -19,7 +19,7 @@ const TRIES: u64 = 12;
 type Condition = fn(&View<'_>, Seat) -> bool;
 
 /// The decisions that a bot's author is least likely to have seen. Few games have them all.
-const RARE: [(&str, Condition); 7] = [
+const RARE: [(&str, Condition); 9] = [
     ("a chance to skip", |view, seat| {
         view.rules().spec().turn.after_discard == AfterDiscard::FlipOrSkipLast
             && view.legal().discard
@@ -30,6 +30,8 @@ const RARE: [(&str, Condition); 7] = [
     ("an empty stock", |view, _| view.phase() == Phase::Turn && view.stock_size() == 0),
     ("a reshuffled stock", |view, _| view.stock_pool() > 0),
     ("cards gone from its grid", |view, seat| view.slots(seat) != view.rules().slots()),
+    ("a power to use", |view, _| view.phase() == Phase::Power),
+    ("a knock after its turn", |view, _| view.phase() == Phase::TurnEnd),
     ("a playoff", |view, _| view.is_playoff()),
 ];
 

@@ -49,6 +49,11 @@ pub fn view(view: &View<'_>, seq: u32) -> proto::View {
         stock_pool: view.stock_pool() as u32,
         columns: rules.spec().grid.columns,
         text: String::new(),
+        power: view.power().map(|(power, step)| proto::PowerInUse {
+            name: power.name.clone(),
+            step: proto::PowerStep::from(power.steps[step]).into(),
+            step_index: step as u32,
+        }),
     }
 }
 
@@ -62,6 +67,11 @@ fn grid(view: &View<'_>, seat: Seat) -> proto::Grid {
             gone: seen == Card::GONE,
             pool: if seen == Card::UNKNOWN { view.pool_of(seat, slot) as u32 } else { 0 },
             known_to_owner: face_down && !view.unknown_to_owner(seat).contains(slot),
+            known_to: (view.knowers(seat, slot).iter())
+                .filter(|&other| other != seat && face_down && !rules.spec().powers.is_empty())
+                .map(u32::from)
+                .collect(),
+            chosen: view.chosen(seat).contains(slot),
         }
     });
     proto::Grid {
@@ -70,6 +80,7 @@ fn grid(view: &View<'_>, seat: Seat) -> proto::Grid {
         turns: view.turns(seat),
         left: !view.present().contains(seat),
         score: view.dealt().contains(seat).then(|| rules.score(&hand).strokes),
+        times_met: view.times_met(seat).iter().map(|&times| times.into()).collect(),
     }
 }
 

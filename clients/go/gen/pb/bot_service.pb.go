@@ -126,7 +126,11 @@ type Hello struct {
 	MaxMatches uint32 `protobuf:"varint,6,opt,name=max_matches,json=maxMatches,proto3" json:"max_matches,omitempty"`
 	// After a lost stream: the seats whose matches the bot has not seen end, at most
 	// 1,024. It is sent the outcomes that it missed for each.
-	KnownSeats    []*KnownSeat `protobuf:"bytes,7,rep,name=known_seats,json=knownSeats,proto3" json:"known_seats,omitempty"`
+	KnownSeats []*KnownSeat `protobuf:"bytes,7,rep,name=known_seats,json=knownSeats,proto3" json:"known_seats,omitempty"`
+	// The kinds of move that the bot can make besides the first seven of `Move`:
+	// "pass" and "choose". It is never seated under rules that have one that it does
+	// not name. Names that the server does not know are ignored.
+	Moves         []string `protobuf:"bytes,8,rep,name=moves,proto3" json:"moves,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -206,6 +210,13 @@ func (x *Hello) GetMaxMatches() uint32 {
 func (x *Hello) GetKnownSeats() []*KnownSeat {
 	if x != nil {
 		return x.KnownSeats
+	}
+	return nil
+}
+
+func (x *Hello) GetMoves() []string {
+	if x != nil {
+		return x.Moves
 	}
 	return nil
 }
@@ -1055,7 +1066,9 @@ type Bot struct {
 	Connected bool `protobuf:"varint,4,opt,name=connected,proto3" json:"connected,omitempty"`
 	// The bot takes no new match now: it is draining, or has `Hello.max_matches`.
 	// Only the server that holds its stream knows this.
-	Busy          bool `protobuf:"varint,5,opt,name=busy,proto3" json:"busy,omitempty"`
+	Busy bool `protobuf:"varint,5,opt,name=busy,proto3" json:"busy,omitempty"`
+	// As `Hello.moves`.
+	Moves         []string `protobuf:"bytes,6,rep,name=moves,proto3" json:"moves,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1125,6 +1138,13 @@ func (x *Bot) GetBusy() bool {
 	return false
 }
 
+func (x *Bot) GetMoves() []string {
+	if x != nil {
+		return x.Moves
+	}
+	return nil
+}
+
 var File_backnine_v1_bot_service_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_bot_service_proto_rawDesc = "" +
@@ -1135,7 +1155,7 @@ const file_backnine_v1_bot_service_proto_rawDesc = "" +
 	"\aanswers\x18\x02 \x03(\v2\x13.backnine.v1.AnswerR\aanswers\x129\n" +
 	"\vacceptances\x18\x03 \x03(\v2\x17.backnine.v1.AcceptanceR\vacceptances\x120\n" +
 	"\bdeclines\x18\x04 \x03(\v2\x14.backnine.v1.DeclineR\bdeclines\x12\x14\n" +
-	"\x05drain\x18\x05 \x01(\bR\x05drain\"\xf7\x01\n" +
+	"\x05drain\x18\x05 \x01(\bR\x05drain\"\x8d\x02\n" +
 	"\x05Hello\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05games\x18\x02 \x03(\tR\x05games\x12#\n" +
@@ -1145,7 +1165,8 @@ const file_backnine_v1_bot_service_proto_rawDesc = "" +
 	"\vmax_matches\x18\x06 \x01(\rR\n" +
 	"maxMatches\x127\n" +
 	"\vknown_seats\x18\a \x03(\v2\x16.backnine.v1.KnownSeatR\n" +
-	"knownSeats\"\\\n" +
+	"knownSeats\x12\x14\n" +
+	"\x05moves\x18\b \x03(\tR\x05moves\"\\\n" +
 	"\tKnownSeat\x12\x19\n" +
 	"\bmatch_id\x18\x01 \x01(\tR\amatchId\x12\x17\n" +
 	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x12\n" +
@@ -1212,13 +1233,14 @@ const file_backnine_v1_bot_service_proto_rawDesc = "" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\"`\n" +
 	"\x10ListBotsResponse\x12$\n" +
 	"\x04bots\x18\x01 \x03(\v2\x10.backnine.v1.BotR\x04bots\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"|\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x92\x01\n" +
 	"\x03Bot\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05games\x18\x02 \x03(\tR\x05games\x12\x19\n" +
 	"\bbuilt_in\x18\x03 \x01(\bR\abuiltIn\x12\x1c\n" +
 	"\tconnected\x18\x04 \x01(\bR\tconnected\x12\x12\n" +
-	"\x04busy\x18\x05 \x01(\bR\x04busy2\x96\x01\n" +
+	"\x04busy\x18\x05 \x01(\bR\x04busy\x12\x14\n" +
+	"\x05moves\x18\x06 \x03(\tR\x05moves2\x96\x01\n" +
 	"\n" +
 	"BotService\x12?\n" +
 	"\x04Play\x12\x18.backnine.v1.PlayRequest\x1a\x19.backnine.v1.PlayResponse(\x010\x01\x12G\n" +

@@ -304,6 +304,12 @@ type Event struct {
 	//	*Event_SeatChanged
 	//	*Event_SeatsDropped
 	//	*Event_ClockChanged
+	//	*Event_Passed
+	//	*Event_Chose
+	//	*Event_Peeked
+	//	*Event_Exchanged
+	//	*Event_SwapFailed
+	//	*Event_Showed
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -563,6 +569,60 @@ func (x *Event) GetClockChanged() *ClockChanged {
 	return nil
 }
 
+func (x *Event) GetPassed() *Passed {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Passed); ok {
+			return x.Passed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetChose() *Chose {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Chose); ok {
+			return x.Chose
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetPeeked() *Peeked {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Peeked); ok {
+			return x.Peeked
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetExchanged() *Exchanged {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Exchanged); ok {
+			return x.Exchanged
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetSwapFailed() *SwapFailed {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_SwapFailed); ok {
+			return x.SwapFailed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetShowed() *Flipped {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Showed); ok {
+			return x.Showed
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -638,7 +698,7 @@ type Event_WentOut struct {
 }
 
 type Event_Revealed struct {
-	// A face-down card was turned over for scoring.
+	// A card was turned face up with no decision, as for scoring.
 	Revealed *Flipped `protobuf:"bytes,24,opt,name=revealed,proto3,oneof"`
 }
 
@@ -670,6 +730,36 @@ type Event_SeatsDropped struct {
 type Event_ClockChanged struct {
 	// The host paused or resumed the clocks, or added time.
 	ClockChanged *ClockChanged `protobuf:"bytes,30,opt,name=clock_changed,json=clockChanged,proto3,oneof"`
+}
+
+type Event_Passed struct {
+	// A seat did no more with a power, or did not knock after its turn.
+	Passed *Passed `protobuf:"bytes,40,opt,name=passed,proto3,oneof"`
+}
+
+type Event_Chose struct {
+	// A seat chose the first card of an exchange, or one to go with its next swap.
+	Chose *Chose `protobuf:"bytes,41,opt,name=chose,proto3,oneof"`
+}
+
+type Event_Peeked struct {
+	// A seat used a power to look at a face-down card.
+	Peeked *Peeked `protobuf:"bytes,42,opt,name=peeked,proto3,oneof"`
+}
+
+type Event_Exchanged struct {
+	// A seat made two cards change places.
+	Exchanged *Exchanged `protobuf:"bytes,43,opt,name=exchanged,proto3,oneof"`
+}
+
+type Event_SwapFailed struct {
+	// The cards that a seat tried to swap were not all equal.
+	SwapFailed *SwapFailed `protobuf:"bytes,44,opt,name=swap_failed,json=swapFailed,proto3,oneof"`
+}
+
+type Event_Showed struct {
+	// After a swap failed, everyone saw one of its cards, which lies as it did.
+	Showed *Flipped `protobuf:"bytes,45,opt,name=showed,proto3,oneof"`
 }
 
 func (*Event_Joined) isEvent_Kind() {}
@@ -714,6 +804,18 @@ func (*Event_SeatsDropped) isEvent_Kind() {}
 
 func (*Event_ClockChanged) isEvent_Kind() {}
 
+func (*Event_Passed) isEvent_Kind() {}
+
+func (*Event_Chose) isEvent_Kind() {}
+
+func (*Event_Peeked) isEvent_Kind() {}
+
+func (*Event_Exchanged) isEvent_Kind() {}
+
+func (*Event_SwapFailed) isEvent_Kind() {}
+
+func (*Event_Showed) isEvent_Kind() {}
+
 // An event as one viewer may see it. All viewers get every event, under the same
 // numbers; a card that the viewer may not see is absent.
 type SeenEvent struct {
@@ -754,6 +856,12 @@ type SeenEvent struct {
 	//	*SeenEvent_SeatChanged
 	//	*SeenEvent_SeatsDropped
 	//	*SeenEvent_ClockChanged
+	//	*SeenEvent_Passed
+	//	*SeenEvent_Chose
+	//	*SeenEvent_Peeked
+	//	*SeenEvent_Exchanged
+	//	*SeenEvent_SwapFailed
+	//	*SeenEvent_Showed
 	Kind          isSeenEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1020,6 +1128,60 @@ func (x *SeenEvent) GetClockChanged() *ClockChanged {
 	return nil
 }
 
+func (x *SeenEvent) GetPassed() *Passed {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_Passed); ok {
+			return x.Passed
+		}
+	}
+	return nil
+}
+
+func (x *SeenEvent) GetChose() *Chose {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_Chose); ok {
+			return x.Chose
+		}
+	}
+	return nil
+}
+
+func (x *SeenEvent) GetPeeked() *Peeked {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_Peeked); ok {
+			return x.Peeked
+		}
+	}
+	return nil
+}
+
+func (x *SeenEvent) GetExchanged() *Exchanged {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_Exchanged); ok {
+			return x.Exchanged
+		}
+	}
+	return nil
+}
+
+func (x *SeenEvent) GetSwapFailed() *SwapFailed {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_SwapFailed); ok {
+			return x.SwapFailed
+		}
+	}
+	return nil
+}
+
+func (x *SeenEvent) GetShowed() *Flipped {
+	if x != nil {
+		if x, ok := x.Kind.(*SeenEvent_Showed); ok {
+			return x.Showed
+		}
+	}
+	return nil
+}
+
 type isSeenEvent_Kind interface {
 	isSeenEvent_Kind()
 }
@@ -1095,7 +1257,7 @@ type SeenEvent_WentOut struct {
 }
 
 type SeenEvent_Revealed struct {
-	// A face-down card was turned over for scoring.
+	// A card was turned face up with no decision, as for scoring.
 	Revealed *Flipped `protobuf:"bytes,24,opt,name=revealed,proto3,oneof"`
 }
 
@@ -1127,6 +1289,36 @@ type SeenEvent_SeatsDropped struct {
 type SeenEvent_ClockChanged struct {
 	// The host paused or resumed the clocks, or added time.
 	ClockChanged *ClockChanged `protobuf:"bytes,30,opt,name=clock_changed,json=clockChanged,proto3,oneof"`
+}
+
+type SeenEvent_Passed struct {
+	// A seat did no more with a power, or did not knock after its turn.
+	Passed *Passed `protobuf:"bytes,40,opt,name=passed,proto3,oneof"`
+}
+
+type SeenEvent_Chose struct {
+	// A seat chose the first card of an exchange, or one to go with its next swap.
+	Chose *Chose `protobuf:"bytes,41,opt,name=chose,proto3,oneof"`
+}
+
+type SeenEvent_Peeked struct {
+	// A seat used a power to look at a face-down card.
+	Peeked *Peeked `protobuf:"bytes,42,opt,name=peeked,proto3,oneof"`
+}
+
+type SeenEvent_Exchanged struct {
+	// A seat made two cards change places.
+	Exchanged *Exchanged `protobuf:"bytes,43,opt,name=exchanged,proto3,oneof"`
+}
+
+type SeenEvent_SwapFailed struct {
+	// The cards that a seat tried to swap were not all equal.
+	SwapFailed *SwapFailed `protobuf:"bytes,44,opt,name=swap_failed,json=swapFailed,proto3,oneof"`
+}
+
+type SeenEvent_Showed struct {
+	// After a swap failed, everyone saw one of its cards, which lies as it did.
+	Showed *Flipped `protobuf:"bytes,45,opt,name=showed,proto3,oneof"`
 }
 
 func (*SeenEvent_Joined) isSeenEvent_Kind() {}
@@ -1170,6 +1362,18 @@ func (*SeenEvent_SeatChanged) isSeenEvent_Kind() {}
 func (*SeenEvent_SeatsDropped) isSeenEvent_Kind() {}
 
 func (*SeenEvent_ClockChanged) isSeenEvent_Kind() {}
+
+func (*SeenEvent_Passed) isSeenEvent_Kind() {}
+
+func (*SeenEvent_Chose) isSeenEvent_Kind() {}
+
+func (*SeenEvent_Peeked) isSeenEvent_Kind() {}
+
+func (*SeenEvent_Exchanged) isSeenEvent_Kind() {}
+
+func (*SeenEvent_SwapFailed) isSeenEvent_Kind() {}
+
+func (*SeenEvent_Showed) isSeenEvent_Kind() {}
 
 // A player's note, refused attempts and time taken for one move.
 type Remarks struct {
@@ -2394,6 +2598,345 @@ func (x *Knocked) GetSeat() uint32 {
 	return 0
 }
 
+// A seat passed.
+type Passed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat.
+	Seat          *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Passed) Reset() {
+	*x = Passed{}
+	mi := &file_backnine_v1_event_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Passed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Passed) ProtoMessage() {}
+
+func (x *Passed) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Passed.ProtoReflect.Descriptor instead.
+func (*Passed) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Passed) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+// A seat chose a card, for a swap or an exchange that is still to come.
+type Chose struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat that chose.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The seat whose grid holds the card.
+	Owner *uint32 `protobuf:"varint,2,opt,name=owner,proto3,oneof" json:"owner,omitempty"`
+	// The slot.
+	Slot          *uint32 `protobuf:"varint,3,opt,name=slot,proto3,oneof" json:"slot,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Chose) Reset() {
+	*x = Chose{}
+	mi := &file_backnine_v1_event_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Chose) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Chose) ProtoMessage() {}
+
+func (x *Chose) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Chose.ProtoReflect.Descriptor instead.
+func (*Chose) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Chose) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *Chose) GetOwner() uint32 {
+	if x != nil && x.Owner != nil {
+		return *x.Owner
+	}
+	return 0
+}
+
+func (x *Chose) GetSlot() uint32 {
+	if x != nil && x.Slot != nil {
+		return *x.Slot
+	}
+	return 0
+}
+
+// A seat used a power to look at a face-down card.
+type Peeked struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat that looked.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The seat whose grid holds the card.
+	Owner *uint32 `protobuf:"varint,2,opt,name=owner,proto3,oneof" json:"owner,omitempty"`
+	// The slot.
+	Slot *uint32 `protobuf:"varint,3,opt,name=slot,proto3,oneof" json:"slot,omitempty"`
+	// The card. Only the seat that looked sees it.
+	Card          *string `protobuf:"bytes,4,opt,name=card,proto3,oneof" json:"card,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Peeked) Reset() {
+	*x = Peeked{}
+	mi := &file_backnine_v1_event_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Peeked) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Peeked) ProtoMessage() {}
+
+func (x *Peeked) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Peeked.ProtoReflect.Descriptor instead.
+func (*Peeked) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Peeked) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *Peeked) GetOwner() uint32 {
+	if x != nil && x.Owner != nil {
+		return *x.Owner
+	}
+	return 0
+}
+
+func (x *Peeked) GetSlot() uint32 {
+	if x != nil && x.Slot != nil {
+		return *x.Slot
+	}
+	return 0
+}
+
+func (x *Peeked) GetCard() string {
+	if x != nil && x.Card != nil {
+		return *x.Card
+	}
+	return ""
+}
+
+// Two cards changed places. Each lies the way up that it did, and whoever knew it
+// still does.
+type Exchanged struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat that used the power.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The seat whose grid held the card that was chosen first.
+	FirstOwner *uint32 `protobuf:"varint,2,opt,name=first_owner,json=firstOwner,proto3,oneof" json:"first_owner,omitempty"`
+	// That card's slot.
+	FirstSlot *uint32 `protobuf:"varint,3,opt,name=first_slot,json=firstSlot,proto3,oneof" json:"first_slot,omitempty"`
+	// The seat whose grid held the other card.
+	SecondOwner *uint32 `protobuf:"varint,4,opt,name=second_owner,json=secondOwner,proto3,oneof" json:"second_owner,omitempty"`
+	// That card's slot.
+	SecondSlot    *uint32 `protobuf:"varint,5,opt,name=second_slot,json=secondSlot,proto3,oneof" json:"second_slot,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Exchanged) Reset() {
+	*x = Exchanged{}
+	mi := &file_backnine_v1_event_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Exchanged) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Exchanged) ProtoMessage() {}
+
+func (x *Exchanged) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Exchanged.ProtoReflect.Descriptor instead.
+func (*Exchanged) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Exchanged) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *Exchanged) GetFirstOwner() uint32 {
+	if x != nil && x.FirstOwner != nil {
+		return *x.FirstOwner
+	}
+	return 0
+}
+
+func (x *Exchanged) GetFirstSlot() uint32 {
+	if x != nil && x.FirstSlot != nil {
+		return *x.FirstSlot
+	}
+	return 0
+}
+
+func (x *Exchanged) GetSecondOwner() uint32 {
+	if x != nil && x.SecondOwner != nil {
+		return *x.SecondOwner
+	}
+	return 0
+}
+
+func (x *Exchanged) GetSecondSlot() uint32 {
+	if x != nil && x.SecondSlot != nil {
+		return *x.SecondSlot
+	}
+	return 0
+}
+
+// A swap of several cards failed, and they stay. A `showed` event follows for each.
+type SwapFailed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The slot that the move named.
+	Slot *uint32 `protobuf:"varint,2,opt,name=slot,proto3,oneof" json:"slot,omitempty"`
+	// The new card, now on top of the pile.
+	Card string `protobuf:"bytes,3,opt,name=card,proto3" json:"card,omitempty"`
+	// The seat had drawn that card. Otherwise it never left the pile.
+	Drawn         bool `protobuf:"varint,4,opt,name=drawn,proto3" json:"drawn,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SwapFailed) Reset() {
+	*x = SwapFailed{}
+	mi := &file_backnine_v1_event_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SwapFailed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SwapFailed) ProtoMessage() {}
+
+func (x *SwapFailed) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SwapFailed.ProtoReflect.Descriptor instead.
+func (*SwapFailed) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *SwapFailed) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *SwapFailed) GetSlot() uint32 {
+	if x != nil && x.Slot != nil {
+		return *x.Slot
+	}
+	return 0
+}
+
+func (x *SwapFailed) GetCard() string {
+	if x != nil {
+		return x.Card
+	}
+	return ""
+}
+
+func (x *SwapFailed) GetDrawn() bool {
+	if x != nil {
+		return x.Drawn
+	}
+	return false
+}
+
 // Equal cards left a grid, and went on top of the pile.
 type Cleared struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2409,7 +2952,7 @@ type Cleared struct {
 
 func (x *Cleared) Reset() {
 	*x = Cleared{}
-	mi := &file_backnine_v1_event_proto_msgTypes[21]
+	mi := &file_backnine_v1_event_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2421,7 +2964,7 @@ func (x *Cleared) String() string {
 func (*Cleared) ProtoMessage() {}
 
 func (x *Cleared) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[21]
+	mi := &file_backnine_v1_event_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2434,7 +2977,7 @@ func (x *Cleared) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cleared.ProtoReflect.Descriptor instead.
 func (*Cleared) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{21}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Cleared) GetSeat() uint32 {
@@ -2469,7 +3012,7 @@ type WentOut struct {
 
 func (x *WentOut) Reset() {
 	*x = WentOut{}
-	mi := &file_backnine_v1_event_proto_msgTypes[22]
+	mi := &file_backnine_v1_event_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2481,7 +3024,7 @@ func (x *WentOut) String() string {
 func (*WentOut) ProtoMessage() {}
 
 func (x *WentOut) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[22]
+	mi := &file_backnine_v1_event_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2494,7 +3037,7 @@ func (x *WentOut) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WentOut.ProtoReflect.Descriptor instead.
 func (*WentOut) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{22}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *WentOut) GetSeat() uint32 {
@@ -2516,14 +3059,17 @@ type HoleScored struct {
 	// The hole ended at the turn cap.
 	Capped bool `protobuf:"varint,4,opt,name=capped,proto3" json:"capped,omitempty"`
 	// This was a playoff hole, which does not count toward totals.
-	Playoff       bool `protobuf:"varint,5,opt,name=playoff,proto3" json:"playoff,omitempty"`
+	Playoff bool `protobuf:"varint,5,opt,name=playoff,proto3" json:"playoff,omitempty"`
+	// The adjustments that changed anything, in the order in which they applied. A
+	// log leaves them out if its rules have no `adjustments`, and only a penalty.
+	Adjustments   []*Adjusted `protobuf:"bytes,6,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HoleScored) Reset() {
 	*x = HoleScored{}
-	mi := &file_backnine_v1_event_proto_msgTypes[23]
+	mi := &file_backnine_v1_event_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2535,7 +3081,7 @@ func (x *HoleScored) String() string {
 func (*HoleScored) ProtoMessage() {}
 
 func (x *HoleScored) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[23]
+	mi := &file_backnine_v1_event_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2548,7 +3094,7 @@ func (x *HoleScored) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HoleScored.ProtoReflect.Descriptor instead.
 func (*HoleScored) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{23}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *HoleScored) GetHole() uint32 {
@@ -2586,29 +3132,113 @@ func (x *HoleScored) GetPlayoff() bool {
 	return false
 }
 
+func (x *HoleScored) GetAdjustments() []*Adjusted {
+	if x != nil {
+		return x.Adjustments
+	}
+	return nil
+}
+
+// One adjustment, as it applied to one seat.
+type Adjusted struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The adjustment's name; "penalty" for `HoleRule.penalty`.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The strokes that it added.
+	Strokes int32 `protobuf:"zigzag32,3,opt,name=strokes,proto3" json:"strokes,omitempty"`
+	// It put the seat out of the match.
+	DroppedOut    bool `protobuf:"varint,4,opt,name=dropped_out,json=droppedOut,proto3" json:"dropped_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Adjusted) Reset() {
+	*x = Adjusted{}
+	mi := &file_backnine_v1_event_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Adjusted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Adjusted) ProtoMessage() {}
+
+func (x *Adjusted) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_event_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Adjusted.ProtoReflect.Descriptor instead.
+func (*Adjusted) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *Adjusted) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *Adjusted) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Adjusted) GetStrokes() int32 {
+	if x != nil {
+		return x.Strokes
+	}
+	return 0
+}
+
+func (x *Adjusted) GetDroppedOut() bool {
+	if x != nil {
+		return x.DroppedOut
+	}
+	return false
+}
+
 // One seat's score for one hole.
 type SeatScore struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The seat.
 	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
-	// The seat's strokes, including any penalty.
+	// The seat's strokes, including `penalty`. Outside a playoff, its total has
+	// changed by this much.
 	Strokes *int32 `protobuf:"zigzag32,2,opt,name=strokes,proto3,oneof" json:"strokes,omitempty"`
 	// The seat's cards, and how they counted.
 	Hand *HandScore `protobuf:"bytes,3,opt,name=hand,proto3" json:"hand,omitempty"`
-	// The strokes added for going out without the lowest score.
+	// The strokes that all adjustments added, or took off.
 	Penalty int32 `protobuf:"zigzag32,4,opt,name=penalty,proto3" json:"penalty,omitempty"`
 	// The seat's total for the match so far.
 	Total *int32 `protobuf:"zigzag32,5,opt,name=total,proto3,oneof" json:"total,omitempty"`
 	// Why `penalty` is not 0, in English: "went out with 53, which is not the
 	// lowest score: seat 1 has 40; so it is doubled". Logs leave it out.
 	PenaltyReason string `protobuf:"bytes,6,opt,name=penalty_reason,json=penaltyReason,proto3" json:"penalty_reason,omitempty"`
+	// For each adjustment that has an `nth`, in the order in which they apply, how
+	// often the seat has met its conditions. The count stops at `nth`.
+	TimesMet      []uint32 `protobuf:"varint,7,rep,packed,name=times_met,json=timesMet,proto3" json:"times_met,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SeatScore) Reset() {
 	*x = SeatScore{}
-	mi := &file_backnine_v1_event_proto_msgTypes[24]
+	mi := &file_backnine_v1_event_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2620,7 +3250,7 @@ func (x *SeatScore) String() string {
 func (*SeatScore) ProtoMessage() {}
 
 func (x *SeatScore) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[24]
+	mi := &file_backnine_v1_event_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2633,7 +3263,7 @@ func (x *SeatScore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SeatScore.ProtoReflect.Descriptor instead.
 func (*SeatScore) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{24}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *SeatScore) GetSeat() uint32 {
@@ -2678,6 +3308,13 @@ func (x *SeatScore) GetPenaltyReason() string {
 	return ""
 }
 
+func (x *SeatScore) GetTimesMet() []uint32 {
+	if x != nil {
+		return x.TimesMet
+	}
+	return nil
+}
+
 // A seat left the match. Its grid stays on the table, and is not scored.
 type Left struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2693,7 +3330,7 @@ type Left struct {
 
 func (x *Left) Reset() {
 	*x = Left{}
-	mi := &file_backnine_v1_event_proto_msgTypes[25]
+	mi := &file_backnine_v1_event_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2705,7 +3342,7 @@ func (x *Left) String() string {
 func (*Left) ProtoMessage() {}
 
 func (x *Left) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[25]
+	mi := &file_backnine_v1_event_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2718,7 +3355,7 @@ func (x *Left) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Left.ProtoReflect.Descriptor instead.
 func (*Left) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{25}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Left) GetSeat() uint32 {
@@ -2763,7 +3400,7 @@ type MatchEnded struct {
 
 func (x *MatchEnded) Reset() {
 	*x = MatchEnded{}
-	mi := &file_backnine_v1_event_proto_msgTypes[26]
+	mi := &file_backnine_v1_event_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2775,7 +3412,7 @@ func (x *MatchEnded) String() string {
 func (*MatchEnded) ProtoMessage() {}
 
 func (x *MatchEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_event_proto_msgTypes[26]
+	mi := &file_backnine_v1_event_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2788,7 +3425,7 @@ func (x *MatchEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MatchEnded.ProtoReflect.Descriptor instead.
 func (*MatchEnded) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_event_proto_rawDescGZIP(), []int{26}
+	return file_backnine_v1_event_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *MatchEnded) GetReason() EndReason {
@@ -2830,7 +3467,7 @@ var File_backnine_v1_event_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_event_proto_rawDesc = "" +
 	"\n" +
-	"\x17backnine/v1/event.proto\x12\vbacknine.v1\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe4\t\n" +
+	"\x17backnine/v1/event.proto\x12\vbacknine.v1\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x92\f\n" +
 	"\x05Event\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1b\n" +
@@ -2861,9 +3498,15 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"matchEnded\x12=\n" +
 	"\fseat_changed\x18\x1c \x01(\v2\x18.backnine.v1.SeatChangedH\x00R\vseatChanged\x12@\n" +
 	"\rseats_dropped\x18\x1d \x01(\v2\x19.backnine.v1.SeatsDroppedH\x00R\fseatsDropped\x12@\n" +
-	"\rclock_changed\x18\x1e \x01(\v2\x19.backnine.v1.ClockChangedH\x00R\fclockChangedB\x06\n" +
-	"\x04kind\"\x84\n" +
-	"\n" +
+	"\rclock_changed\x18\x1e \x01(\v2\x19.backnine.v1.ClockChangedH\x00R\fclockChanged\x12-\n" +
+	"\x06passed\x18( \x01(\v2\x13.backnine.v1.PassedH\x00R\x06passed\x12*\n" +
+	"\x05chose\x18) \x01(\v2\x12.backnine.v1.ChoseH\x00R\x05chose\x12-\n" +
+	"\x06peeked\x18* \x01(\v2\x13.backnine.v1.PeekedH\x00R\x06peeked\x126\n" +
+	"\texchanged\x18+ \x01(\v2\x16.backnine.v1.ExchangedH\x00R\texchanged\x12:\n" +
+	"\vswap_failed\x18, \x01(\v2\x17.backnine.v1.SwapFailedH\x00R\n" +
+	"swapFailed\x12.\n" +
+	"\x06showed\x18- \x01(\v2\x14.backnine.v1.FlippedH\x00R\x06showedB\x06\n" +
+	"\x04kind\"\xb2\f\n" +
 	"\tSeenEvent\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1b\n" +
@@ -2895,7 +3538,14 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"matchEnded\x12=\n" +
 	"\fseat_changed\x18\x1c \x01(\v2\x18.backnine.v1.SeatChangedH\x00R\vseatChanged\x12@\n" +
 	"\rseats_dropped\x18\x1d \x01(\v2\x19.backnine.v1.SeatsDroppedH\x00R\fseatsDropped\x12@\n" +
-	"\rclock_changed\x18\x1e \x01(\v2\x19.backnine.v1.ClockChangedH\x00R\fclockChangedB\x06\n" +
+	"\rclock_changed\x18\x1e \x01(\v2\x19.backnine.v1.ClockChangedH\x00R\fclockChanged\x12-\n" +
+	"\x06passed\x18( \x01(\v2\x13.backnine.v1.PassedH\x00R\x06passed\x12*\n" +
+	"\x05chose\x18) \x01(\v2\x12.backnine.v1.ChoseH\x00R\x05chose\x12-\n" +
+	"\x06peeked\x18* \x01(\v2\x13.backnine.v1.PeekedH\x00R\x06peeked\x126\n" +
+	"\texchanged\x18+ \x01(\v2\x16.backnine.v1.ExchangedH\x00R\texchanged\x12:\n" +
+	"\vswap_failed\x18, \x01(\v2\x17.backnine.v1.SwapFailedH\x00R\n" +
+	"swapFailed\x12.\n" +
+	"\x06showed\x18- \x01(\v2\x14.backnine.v1.FlippedH\x00R\x06showedB\x06\n" +
 	"\x04kind\"\x95\x01\n" +
 	"\aRemarks\x12\x12\n" +
 	"\x04note\x18\x01 \x01(\tR\x04note\x122\n" +
@@ -2993,7 +3643,48 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"\r_flipped_card\"+\n" +
 	"\aKnocked\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01B\a\n" +
-	"\x05_seat\"U\n" +
+	"\x05_seat\"*\n" +
+	"\x06Passed\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01B\a\n" +
+	"\x05_seat\"p\n" +
+	"\x05Chose\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x19\n" +
+	"\x05owner\x18\x02 \x01(\rH\x01R\x05owner\x88\x01\x01\x12\x17\n" +
+	"\x04slot\x18\x03 \x01(\rH\x02R\x04slot\x88\x01\x01B\a\n" +
+	"\x05_seatB\b\n" +
+	"\x06_ownerB\a\n" +
+	"\x05_slot\"\x93\x01\n" +
+	"\x06Peeked\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x19\n" +
+	"\x05owner\x18\x02 \x01(\rH\x01R\x05owner\x88\x01\x01\x12\x17\n" +
+	"\x04slot\x18\x03 \x01(\rH\x02R\x04slot\x88\x01\x01\x12\x17\n" +
+	"\x04card\x18\x04 \x01(\tH\x03R\x04card\x88\x01\x01B\a\n" +
+	"\x05_seatB\b\n" +
+	"\x06_ownerB\a\n" +
+	"\x05_slotB\a\n" +
+	"\x05_card\"\x85\x02\n" +
+	"\tExchanged\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12$\n" +
+	"\vfirst_owner\x18\x02 \x01(\rH\x01R\n" +
+	"firstOwner\x88\x01\x01\x12\"\n" +
+	"\n" +
+	"first_slot\x18\x03 \x01(\rH\x02R\tfirstSlot\x88\x01\x01\x12&\n" +
+	"\fsecond_owner\x18\x04 \x01(\rH\x03R\vsecondOwner\x88\x01\x01\x12$\n" +
+	"\vsecond_slot\x18\x05 \x01(\rH\x04R\n" +
+	"secondSlot\x88\x01\x01B\a\n" +
+	"\x05_seatB\x0e\n" +
+	"\f_first_ownerB\r\n" +
+	"\v_first_slotB\x0f\n" +
+	"\r_second_ownerB\x0e\n" +
+	"\f_second_slot\"z\n" +
+	"\n" +
+	"SwapFailed\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x17\n" +
+	"\x04slot\x18\x02 \x01(\rH\x01R\x04slot\x88\x01\x01\x12\x12\n" +
+	"\x04card\x18\x03 \x01(\tR\x04card\x12\x14\n" +
+	"\x05drawn\x18\x04 \x01(\bR\x05drawnB\a\n" +
+	"\x05_seatB\a\n" +
+	"\x05_slot\"U\n" +
 	"\aCleared\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x14\n" +
 	"\x05slots\x18\x02 \x03(\rR\x05slots\x12\x12\n" +
@@ -3001,22 +3692,31 @@ const file_backnine_v1_event_proto_rawDesc = "" +
 	"\x05_seat\"+\n" +
 	"\aWentOut\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01B\a\n" +
-	"\x05_seat\"\xaf\x01\n" +
+	"\x05_seat\"\xe8\x01\n" +
 	"\n" +
 	"HoleScored\x12\x12\n" +
 	"\x04hole\x18\x01 \x01(\rR\x04hole\x12.\n" +
 	"\x06scores\x18\x02 \x03(\v2\x16.backnine.v1.SeatScoreR\x06scores\x12\x1e\n" +
 	"\bwent_out\x18\x03 \x01(\rH\x00R\awentOut\x88\x01\x01\x12\x16\n" +
 	"\x06capped\x18\x04 \x01(\bR\x06capped\x12\x18\n" +
-	"\aplayoff\x18\x05 \x01(\bR\aplayoffB\v\n" +
-	"\t_went_out\"\xea\x01\n" +
+	"\aplayoff\x18\x05 \x01(\bR\aplayoff\x127\n" +
+	"\vadjustments\x18\x06 \x03(\v2\x15.backnine.v1.AdjustedR\vadjustmentsB\v\n" +
+	"\t_went_out\"{\n" +
+	"\bAdjusted\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
+	"\astrokes\x18\x03 \x01(\x11R\astrokes\x12\x1f\n" +
+	"\vdropped_out\x18\x04 \x01(\bR\n" +
+	"droppedOutB\a\n" +
+	"\x05_seat\"\x87\x02\n" +
 	"\tSeatScore\x12\x17\n" +
 	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x1d\n" +
 	"\astrokes\x18\x02 \x01(\x11H\x01R\astrokes\x88\x01\x01\x12*\n" +
 	"\x04hand\x18\x03 \x01(\v2\x16.backnine.v1.HandScoreR\x04hand\x12\x18\n" +
 	"\apenalty\x18\x04 \x01(\x11R\apenalty\x12\x19\n" +
 	"\x05total\x18\x05 \x01(\x11H\x02R\x05total\x88\x01\x01\x12%\n" +
-	"\x0epenalty_reason\x18\x06 \x01(\tR\rpenaltyReasonB\a\n" +
+	"\x0epenalty_reason\x18\x06 \x01(\tR\rpenaltyReason\x12\x1b\n" +
+	"\ttimes_met\x18\a \x03(\rR\btimesMetB\a\n" +
 	"\x05_seatB\n" +
 	"\n" +
 	"\b_strokesB\b\n" +
@@ -3076,7 +3776,7 @@ func file_backnine_v1_event_proto_rawDescGZIP() []byte {
 }
 
 var file_backnine_v1_event_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_backnine_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_backnine_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_backnine_v1_event_proto_goTypes = []any{
 	(SeatChange)(0),               // 0: backnine.v1.SeatChange
 	(SeatChangeCause)(0),          // 1: backnine.v1.SeatChangeCause
@@ -3103,18 +3803,24 @@ var file_backnine_v1_event_proto_goTypes = []any{
 	(*Swapped)(nil),               // 22: backnine.v1.Swapped
 	(*Discarded)(nil),             // 23: backnine.v1.Discarded
 	(*Knocked)(nil),               // 24: backnine.v1.Knocked
-	(*Cleared)(nil),               // 25: backnine.v1.Cleared
-	(*WentOut)(nil),               // 26: backnine.v1.WentOut
-	(*HoleScored)(nil),            // 27: backnine.v1.HoleScored
-	(*SeatScore)(nil),             // 28: backnine.v1.SeatScore
-	(*Left)(nil),                  // 29: backnine.v1.Left
-	(*MatchEnded)(nil),            // 30: backnine.v1.MatchEnded
-	(*timestamppb.Timestamp)(nil), // 31: google.protobuf.Timestamp
-	(*Move)(nil),                  // 32: backnine.v1.Move
-	(*HandScore)(nil),             // 33: backnine.v1.HandScore
+	(*Passed)(nil),                // 25: backnine.v1.Passed
+	(*Chose)(nil),                 // 26: backnine.v1.Chose
+	(*Peeked)(nil),                // 27: backnine.v1.Peeked
+	(*Exchanged)(nil),             // 28: backnine.v1.Exchanged
+	(*SwapFailed)(nil),            // 29: backnine.v1.SwapFailed
+	(*Cleared)(nil),               // 30: backnine.v1.Cleared
+	(*WentOut)(nil),               // 31: backnine.v1.WentOut
+	(*HoleScored)(nil),            // 32: backnine.v1.HoleScored
+	(*Adjusted)(nil),              // 33: backnine.v1.Adjusted
+	(*SeatScore)(nil),             // 34: backnine.v1.SeatScore
+	(*Left)(nil),                  // 35: backnine.v1.Left
+	(*MatchEnded)(nil),            // 36: backnine.v1.MatchEnded
+	(*timestamppb.Timestamp)(nil), // 37: google.protobuf.Timestamp
+	(*Move)(nil),                  // 38: backnine.v1.Move
+	(*HandScore)(nil),             // 39: backnine.v1.HandScore
 }
 var file_backnine_v1_event_proto_depIdxs = []int32{
-	31, // 0: backnine.v1.Event.time:type_name -> google.protobuf.Timestamp
+	37, // 0: backnine.v1.Event.time:type_name -> google.protobuf.Timestamp
 	6,  // 1: backnine.v1.Event.remarks:type_name -> backnine.v1.Remarks
 	8,  // 2: backnine.v1.Event.joined:type_name -> backnine.v1.Joined
 	13, // 3: backnine.v1.Event.picked:type_name -> backnine.v1.Picked
@@ -3128,52 +3834,65 @@ var file_backnine_v1_event_proto_depIdxs = []int32{
 	22, // 11: backnine.v1.Event.swapped:type_name -> backnine.v1.Swapped
 	23, // 12: backnine.v1.Event.discarded:type_name -> backnine.v1.Discarded
 	24, // 13: backnine.v1.Event.knocked:type_name -> backnine.v1.Knocked
-	25, // 14: backnine.v1.Event.cleared:type_name -> backnine.v1.Cleared
-	26, // 15: backnine.v1.Event.went_out:type_name -> backnine.v1.WentOut
+	30, // 14: backnine.v1.Event.cleared:type_name -> backnine.v1.Cleared
+	31, // 15: backnine.v1.Event.went_out:type_name -> backnine.v1.WentOut
 	17, // 16: backnine.v1.Event.revealed:type_name -> backnine.v1.Flipped
-	27, // 17: backnine.v1.Event.hole_scored:type_name -> backnine.v1.HoleScored
-	29, // 18: backnine.v1.Event.left:type_name -> backnine.v1.Left
-	30, // 19: backnine.v1.Event.match_ended:type_name -> backnine.v1.MatchEnded
+	32, // 17: backnine.v1.Event.hole_scored:type_name -> backnine.v1.HoleScored
+	35, // 18: backnine.v1.Event.left:type_name -> backnine.v1.Left
+	36, // 19: backnine.v1.Event.match_ended:type_name -> backnine.v1.MatchEnded
 	9,  // 20: backnine.v1.Event.seat_changed:type_name -> backnine.v1.SeatChanged
 	10, // 21: backnine.v1.Event.seats_dropped:type_name -> backnine.v1.SeatsDropped
 	11, // 22: backnine.v1.Event.clock_changed:type_name -> backnine.v1.ClockChanged
-	31, // 23: backnine.v1.SeenEvent.time:type_name -> google.protobuf.Timestamp
-	6,  // 24: backnine.v1.SeenEvent.remarks:type_name -> backnine.v1.Remarks
-	8,  // 25: backnine.v1.SeenEvent.joined:type_name -> backnine.v1.Joined
-	13, // 26: backnine.v1.SeenEvent.picked:type_name -> backnine.v1.Picked
-	15, // 27: backnine.v1.SeenEvent.dealt:type_name -> backnine.v1.SeenDealt
-	16, // 28: backnine.v1.SeenEvent.looked:type_name -> backnine.v1.Looked
-	17, // 29: backnine.v1.SeenEvent.flipped:type_name -> backnine.v1.Flipped
-	18, // 30: backnine.v1.SeenEvent.started:type_name -> backnine.v1.Started
-	20, // 31: backnine.v1.SeenEvent.reshuffled:type_name -> backnine.v1.SeenReshuffled
-	21, // 32: backnine.v1.SeenEvent.drew:type_name -> backnine.v1.Drew
-	22, // 33: backnine.v1.SeenEvent.took:type_name -> backnine.v1.Swapped
-	22, // 34: backnine.v1.SeenEvent.swapped:type_name -> backnine.v1.Swapped
-	23, // 35: backnine.v1.SeenEvent.discarded:type_name -> backnine.v1.Discarded
-	24, // 36: backnine.v1.SeenEvent.knocked:type_name -> backnine.v1.Knocked
-	25, // 37: backnine.v1.SeenEvent.cleared:type_name -> backnine.v1.Cleared
-	26, // 38: backnine.v1.SeenEvent.went_out:type_name -> backnine.v1.WentOut
-	17, // 39: backnine.v1.SeenEvent.revealed:type_name -> backnine.v1.Flipped
-	27, // 40: backnine.v1.SeenEvent.hole_scored:type_name -> backnine.v1.HoleScored
-	29, // 41: backnine.v1.SeenEvent.left:type_name -> backnine.v1.Left
-	30, // 42: backnine.v1.SeenEvent.match_ended:type_name -> backnine.v1.MatchEnded
-	9,  // 43: backnine.v1.SeenEvent.seat_changed:type_name -> backnine.v1.SeatChanged
-	10, // 44: backnine.v1.SeenEvent.seats_dropped:type_name -> backnine.v1.SeatsDropped
-	11, // 45: backnine.v1.SeenEvent.clock_changed:type_name -> backnine.v1.ClockChanged
-	7,  // 46: backnine.v1.Remarks.refused:type_name -> backnine.v1.RefusedMove
-	32, // 47: backnine.v1.RefusedMove.move:type_name -> backnine.v1.Move
-	0,  // 48: backnine.v1.SeatChanged.change:type_name -> backnine.v1.SeatChange
-	1,  // 49: backnine.v1.SeatChanged.cause:type_name -> backnine.v1.SeatChangeCause
-	12, // 50: backnine.v1.ClockChanged.added:type_name -> backnine.v1.AddedTime
-	28, // 51: backnine.v1.HoleScored.scores:type_name -> backnine.v1.SeatScore
-	33, // 52: backnine.v1.SeatScore.hand:type_name -> backnine.v1.HandScore
-	2,  // 53: backnine.v1.Left.reason:type_name -> backnine.v1.LeaveReason
-	3,  // 54: backnine.v1.MatchEnded.reason:type_name -> backnine.v1.EndReason
-	55, // [55:55] is the sub-list for method output_type
-	55, // [55:55] is the sub-list for method input_type
-	55, // [55:55] is the sub-list for extension type_name
-	55, // [55:55] is the sub-list for extension extendee
-	0,  // [0:55] is the sub-list for field type_name
+	25, // 23: backnine.v1.Event.passed:type_name -> backnine.v1.Passed
+	26, // 24: backnine.v1.Event.chose:type_name -> backnine.v1.Chose
+	27, // 25: backnine.v1.Event.peeked:type_name -> backnine.v1.Peeked
+	28, // 26: backnine.v1.Event.exchanged:type_name -> backnine.v1.Exchanged
+	29, // 27: backnine.v1.Event.swap_failed:type_name -> backnine.v1.SwapFailed
+	17, // 28: backnine.v1.Event.showed:type_name -> backnine.v1.Flipped
+	37, // 29: backnine.v1.SeenEvent.time:type_name -> google.protobuf.Timestamp
+	6,  // 30: backnine.v1.SeenEvent.remarks:type_name -> backnine.v1.Remarks
+	8,  // 31: backnine.v1.SeenEvent.joined:type_name -> backnine.v1.Joined
+	13, // 32: backnine.v1.SeenEvent.picked:type_name -> backnine.v1.Picked
+	15, // 33: backnine.v1.SeenEvent.dealt:type_name -> backnine.v1.SeenDealt
+	16, // 34: backnine.v1.SeenEvent.looked:type_name -> backnine.v1.Looked
+	17, // 35: backnine.v1.SeenEvent.flipped:type_name -> backnine.v1.Flipped
+	18, // 36: backnine.v1.SeenEvent.started:type_name -> backnine.v1.Started
+	20, // 37: backnine.v1.SeenEvent.reshuffled:type_name -> backnine.v1.SeenReshuffled
+	21, // 38: backnine.v1.SeenEvent.drew:type_name -> backnine.v1.Drew
+	22, // 39: backnine.v1.SeenEvent.took:type_name -> backnine.v1.Swapped
+	22, // 40: backnine.v1.SeenEvent.swapped:type_name -> backnine.v1.Swapped
+	23, // 41: backnine.v1.SeenEvent.discarded:type_name -> backnine.v1.Discarded
+	24, // 42: backnine.v1.SeenEvent.knocked:type_name -> backnine.v1.Knocked
+	30, // 43: backnine.v1.SeenEvent.cleared:type_name -> backnine.v1.Cleared
+	31, // 44: backnine.v1.SeenEvent.went_out:type_name -> backnine.v1.WentOut
+	17, // 45: backnine.v1.SeenEvent.revealed:type_name -> backnine.v1.Flipped
+	32, // 46: backnine.v1.SeenEvent.hole_scored:type_name -> backnine.v1.HoleScored
+	35, // 47: backnine.v1.SeenEvent.left:type_name -> backnine.v1.Left
+	36, // 48: backnine.v1.SeenEvent.match_ended:type_name -> backnine.v1.MatchEnded
+	9,  // 49: backnine.v1.SeenEvent.seat_changed:type_name -> backnine.v1.SeatChanged
+	10, // 50: backnine.v1.SeenEvent.seats_dropped:type_name -> backnine.v1.SeatsDropped
+	11, // 51: backnine.v1.SeenEvent.clock_changed:type_name -> backnine.v1.ClockChanged
+	25, // 52: backnine.v1.SeenEvent.passed:type_name -> backnine.v1.Passed
+	26, // 53: backnine.v1.SeenEvent.chose:type_name -> backnine.v1.Chose
+	27, // 54: backnine.v1.SeenEvent.peeked:type_name -> backnine.v1.Peeked
+	28, // 55: backnine.v1.SeenEvent.exchanged:type_name -> backnine.v1.Exchanged
+	29, // 56: backnine.v1.SeenEvent.swap_failed:type_name -> backnine.v1.SwapFailed
+	17, // 57: backnine.v1.SeenEvent.showed:type_name -> backnine.v1.Flipped
+	7,  // 58: backnine.v1.Remarks.refused:type_name -> backnine.v1.RefusedMove
+	38, // 59: backnine.v1.RefusedMove.move:type_name -> backnine.v1.Move
+	0,  // 60: backnine.v1.SeatChanged.change:type_name -> backnine.v1.SeatChange
+	1,  // 61: backnine.v1.SeatChanged.cause:type_name -> backnine.v1.SeatChangeCause
+	12, // 62: backnine.v1.ClockChanged.added:type_name -> backnine.v1.AddedTime
+	34, // 63: backnine.v1.HoleScored.scores:type_name -> backnine.v1.SeatScore
+	33, // 64: backnine.v1.HoleScored.adjustments:type_name -> backnine.v1.Adjusted
+	39, // 65: backnine.v1.SeatScore.hand:type_name -> backnine.v1.HandScore
+	2,  // 66: backnine.v1.Left.reason:type_name -> backnine.v1.LeaveReason
+	3,  // 67: backnine.v1.MatchEnded.reason:type_name -> backnine.v1.EndReason
+	68, // [68:68] is the sub-list for method output_type
+	68, // [68:68] is the sub-list for method input_type
+	68, // [68:68] is the sub-list for extension type_name
+	68, // [68:68] is the sub-list for extension extendee
+	0,  // [0:68] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_event_proto_init() }
@@ -3205,6 +3924,12 @@ func file_backnine_v1_event_proto_init() {
 		(*Event_SeatChanged)(nil),
 		(*Event_SeatsDropped)(nil),
 		(*Event_ClockChanged)(nil),
+		(*Event_Passed)(nil),
+		(*Event_Chose)(nil),
+		(*Event_Peeked)(nil),
+		(*Event_Exchanged)(nil),
+		(*Event_SwapFailed)(nil),
+		(*Event_Showed)(nil),
 	}
 	file_backnine_v1_event_proto_msgTypes[1].OneofWrappers = []any{
 		(*SeenEvent_Joined)(nil),
@@ -3228,6 +3953,12 @@ func file_backnine_v1_event_proto_init() {
 		(*SeenEvent_SeatChanged)(nil),
 		(*SeenEvent_SeatsDropped)(nil),
 		(*SeenEvent_ClockChanged)(nil),
+		(*SeenEvent_Passed)(nil),
+		(*SeenEvent_Chose)(nil),
+		(*SeenEvent_Peeked)(nil),
+		(*SeenEvent_Exchanged)(nil),
+		(*SeenEvent_SwapFailed)(nil),
+		(*SeenEvent_Showed)(nil),
 	}
 	file_backnine_v1_event_proto_msgTypes[4].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[5].OneofWrappers = []any{}
@@ -3251,13 +3982,19 @@ func file_backnine_v1_event_proto_init() {
 	file_backnine_v1_event_proto_msgTypes[23].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[24].OneofWrappers = []any{}
 	file_backnine_v1_event_proto_msgTypes[25].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[26].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[27].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[28].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[29].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[30].OneofWrappers = []any{}
+	file_backnine_v1_event_proto_msgTypes[31].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_event_proto_rawDesc), len(file_backnine_v1_event_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   27,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

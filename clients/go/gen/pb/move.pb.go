@@ -35,6 +35,8 @@ type Move struct {
 	//	*Move_DiscardAndFlip
 	//	*Move_Discard
 	//	*Move_Knock
+	//	*Move_PassUp
+	//	*Move_Choose
 	Kind          isMove_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -140,6 +142,24 @@ func (x *Move) GetKnock() *Knock {
 	return nil
 }
 
+func (x *Move) GetPassUp() *Pass {
+	if x != nil {
+		if x, ok := x.Kind.(*Move_PassUp); ok {
+			return x.PassUp
+		}
+	}
+	return nil
+}
+
+func (x *Move) GetChoose() *Choose {
+	if x != nil {
+		if x, ok := x.Kind.(*Move_Choose); ok {
+			return x.Choose
+		}
+	}
+	return nil
+}
+
 type isMove_Kind interface {
 	isMove_Kind()
 }
@@ -175,8 +195,18 @@ type Move_Discard struct {
 }
 
 type Move_Knock struct {
-	// Go out instead of drawing.
+	// Go out, instead of drawing or after a turn.
 	Knock *Knock `protobuf:"bytes,7,opt,name=knock,proto3,oneof"`
+}
+
+type Move_PassUp struct {
+	// Do no more with a power, or end the turn without a knock.
+	PassUp *Pass `protobuf:"bytes,8,opt,name=pass_up,json=passUp,proto3,oneof"`
+}
+
+type Move_Choose struct {
+	// Choose a card for a power, or to go with a swap. Another decision may follow.
+	Choose *Choose `protobuf:"bytes,9,opt,name=choose,proto3,oneof"`
 }
 
 func (*Move_Flip) isMove_Kind() {}
@@ -192,6 +222,10 @@ func (*Move_DiscardAndFlip) isMove_Kind() {}
 func (*Move_Discard) isMove_Kind() {}
 
 func (*Move_Knock) isMove_Kind() {}
+
+func (*Move_PassUp) isMove_Kind() {}
+
+func (*Move_Choose) isMove_Kind() {}
 
 // Turn up a face-down card, or look at it where the tee-off is private.
 type Flip struct {
@@ -451,7 +485,7 @@ func (*Discard) Descriptor() ([]byte, []int) {
 	return file_backnine_v1_move_proto_rawDescGZIP(), []int{6}
 }
 
-// Go out instead of drawing.
+// Go out, instead of drawing or after a turn.
 type Knock struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -488,6 +522,99 @@ func (*Knock) Descriptor() ([]byte, []int) {
 	return file_backnine_v1_move_proto_rawDescGZIP(), []int{7}
 }
 
+// Do no more with a power, or end the turn without a knock.
+type Pass struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Pass) Reset() {
+	*x = Pass{}
+	mi := &file_backnine_v1_move_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pass) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pass) ProtoMessage() {}
+
+func (x *Pass) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_move_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pass.ProtoReflect.Descriptor instead.
+func (*Pass) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_move_proto_rawDescGZIP(), []int{8}
+}
+
+// Choose a card. In PHASE_POWER, `View.power` says what is done with it. In any
+// other phase it is one of the seat's own, and goes with the seat's next swap.
+type Choose struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The seat whose grid holds the card. Required.
+	Seat *uint32 `protobuf:"varint,1,opt,name=seat,proto3,oneof" json:"seat,omitempty"`
+	// The slot. Required.
+	Slot          *uint32 `protobuf:"varint,2,opt,name=slot,proto3,oneof" json:"slot,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Choose) Reset() {
+	*x = Choose{}
+	mi := &file_backnine_v1_move_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Choose) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Choose) ProtoMessage() {}
+
+func (x *Choose) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_move_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Choose.ProtoReflect.Descriptor instead.
+func (*Choose) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_move_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Choose) GetSeat() uint32 {
+	if x != nil && x.Seat != nil {
+		return *x.Seat
+	}
+	return 0
+}
+
+func (x *Choose) GetSlot() uint32 {
+	if x != nil && x.Slot != nil {
+		return *x.Slot
+	}
+	return 0
+}
+
 // A move, and how it compares with the best one.
 type RatedMove struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -502,7 +629,7 @@ type RatedMove struct {
 
 func (x *RatedMove) Reset() {
 	*x = RatedMove{}
-	mi := &file_backnine_v1_move_proto_msgTypes[8]
+	mi := &file_backnine_v1_move_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -514,7 +641,7 @@ func (x *RatedMove) String() string {
 func (*RatedMove) ProtoMessage() {}
 
 func (x *RatedMove) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_move_proto_msgTypes[8]
+	mi := &file_backnine_v1_move_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -527,7 +654,7 @@ func (x *RatedMove) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RatedMove.ProtoReflect.Descriptor instead.
 func (*RatedMove) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_move_proto_rawDescGZIP(), []int{8}
+	return file_backnine_v1_move_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RatedMove) GetMove() *Move {
@@ -548,7 +675,7 @@ var File_backnine_v1_move_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_move_proto_rawDesc = "" +
 	"\n" +
-	"\x16backnine/v1/move.proto\x12\vbacknine.v1\"\xff\x02\n" +
+	"\x16backnine/v1/move.proto\x12\vbacknine.v1\"\xdc\x03\n" +
 	"\x04Move\x12'\n" +
 	"\x04flip\x18\x01 \x01(\v2\x11.backnine.v1.FlipH\x00R\x04flip\x127\n" +
 	"\n" +
@@ -557,7 +684,9 @@ const file_backnine_v1_move_proto_rawDesc = "" +
 	"\x04swap\x18\x04 \x01(\v2\x11.backnine.v1.SwapH\x00R\x04swap\x12G\n" +
 	"\x10discard_and_flip\x18\x05 \x01(\v2\x1b.backnine.v1.DiscardAndFlipH\x00R\x0ediscardAndFlip\x120\n" +
 	"\adiscard\x18\x06 \x01(\v2\x14.backnine.v1.DiscardH\x00R\adiscard\x12*\n" +
-	"\x05knock\x18\a \x01(\v2\x12.backnine.v1.KnockH\x00R\x05knockB\x06\n" +
+	"\x05knock\x18\a \x01(\v2\x12.backnine.v1.KnockH\x00R\x05knock\x12,\n" +
+	"\apass_up\x18\b \x01(\v2\x11.backnine.v1.PassH\x00R\x06passUp\x12-\n" +
+	"\x06choose\x18\t \x01(\v2\x13.backnine.v1.ChooseH\x00R\x06chooseB\x06\n" +
 	"\x04kind\"(\n" +
 	"\x04Flip\x12\x17\n" +
 	"\x04slot\x18\x01 \x01(\rH\x00R\x04slot\x88\x01\x01B\a\n" +
@@ -573,7 +702,13 @@ const file_backnine_v1_move_proto_rawDesc = "" +
 	"\x04slot\x18\x01 \x01(\rH\x00R\x04slot\x88\x01\x01B\a\n" +
 	"\x05_slot\"\t\n" +
 	"\aDiscard\"\a\n" +
-	"\x05Knock\"F\n" +
+	"\x05Knock\"\x06\n" +
+	"\x04Pass\"L\n" +
+	"\x06Choose\x12\x17\n" +
+	"\x04seat\x18\x01 \x01(\rH\x00R\x04seat\x88\x01\x01\x12\x17\n" +
+	"\x04slot\x18\x02 \x01(\rH\x01R\x04slot\x88\x01\x01B\a\n" +
+	"\x05_seatB\a\n" +
+	"\x05_slot\"F\n" +
 	"\tRatedMove\x12%\n" +
 	"\x04move\x18\x01 \x01(\v2\x11.backnine.v1.MoveR\x04move\x12\x12\n" +
 	"\x04cost\x18\x02 \x01(\x01R\x04costB\x8b\x01\n" +
@@ -591,7 +726,7 @@ func file_backnine_v1_move_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_move_proto_rawDescData
 }
 
-var file_backnine_v1_move_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_backnine_v1_move_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_backnine_v1_move_proto_goTypes = []any{
 	(*Move)(nil),           // 0: backnine.v1.Move
 	(*Flip)(nil),           // 1: backnine.v1.Flip
@@ -601,22 +736,26 @@ var file_backnine_v1_move_proto_goTypes = []any{
 	(*DiscardAndFlip)(nil), // 5: backnine.v1.DiscardAndFlip
 	(*Discard)(nil),        // 6: backnine.v1.Discard
 	(*Knock)(nil),          // 7: backnine.v1.Knock
-	(*RatedMove)(nil),      // 8: backnine.v1.RatedMove
+	(*Pass)(nil),           // 8: backnine.v1.Pass
+	(*Choose)(nil),         // 9: backnine.v1.Choose
+	(*RatedMove)(nil),      // 10: backnine.v1.RatedMove
 }
 var file_backnine_v1_move_proto_depIdxs = []int32{
-	1, // 0: backnine.v1.Move.flip:type_name -> backnine.v1.Flip
-	2, // 1: backnine.v1.Move.draw_stock:type_name -> backnine.v1.DrawStock
-	3, // 2: backnine.v1.Move.take_discard:type_name -> backnine.v1.TakeDiscard
-	4, // 3: backnine.v1.Move.swap:type_name -> backnine.v1.Swap
-	5, // 4: backnine.v1.Move.discard_and_flip:type_name -> backnine.v1.DiscardAndFlip
-	6, // 5: backnine.v1.Move.discard:type_name -> backnine.v1.Discard
-	7, // 6: backnine.v1.Move.knock:type_name -> backnine.v1.Knock
-	0, // 7: backnine.v1.RatedMove.move:type_name -> backnine.v1.Move
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	1,  // 0: backnine.v1.Move.flip:type_name -> backnine.v1.Flip
+	2,  // 1: backnine.v1.Move.draw_stock:type_name -> backnine.v1.DrawStock
+	3,  // 2: backnine.v1.Move.take_discard:type_name -> backnine.v1.TakeDiscard
+	4,  // 3: backnine.v1.Move.swap:type_name -> backnine.v1.Swap
+	5,  // 4: backnine.v1.Move.discard_and_flip:type_name -> backnine.v1.DiscardAndFlip
+	6,  // 5: backnine.v1.Move.discard:type_name -> backnine.v1.Discard
+	7,  // 6: backnine.v1.Move.knock:type_name -> backnine.v1.Knock
+	8,  // 7: backnine.v1.Move.pass_up:type_name -> backnine.v1.Pass
+	9,  // 8: backnine.v1.Move.choose:type_name -> backnine.v1.Choose
+	0,  // 9: backnine.v1.RatedMove.move:type_name -> backnine.v1.Move
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_move_proto_init() }
@@ -632,18 +771,21 @@ func file_backnine_v1_move_proto_init() {
 		(*Move_DiscardAndFlip)(nil),
 		(*Move_Discard)(nil),
 		(*Move_Knock)(nil),
+		(*Move_PassUp)(nil),
+		(*Move_Choose)(nil),
 	}
 	file_backnine_v1_move_proto_msgTypes[1].OneofWrappers = []any{}
 	file_backnine_v1_move_proto_msgTypes[3].OneofWrappers = []any{}
 	file_backnine_v1_move_proto_msgTypes[4].OneofWrappers = []any{}
 	file_backnine_v1_move_proto_msgTypes[5].OneofWrappers = []any{}
+	file_backnine_v1_move_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_move_proto_rawDesc), len(file_backnine_v1_move_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -140,6 +140,189 @@ func (AfterDiscard) EnumDescriptor() ([]byte, []int) {
 	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{1}
 }
 
+// Which swapped-in cards are turned up, where the others lie face down.
+type FaceUpIf int32
+
+const (
+	// None.
+	FaceUpIf_FACE_UP_IF_UNSPECIFIED FaceUpIf = 0
+	// Those taken from the pile.
+	FaceUpIf_FACE_UP_IF_FROM_PILE FaceUpIf = 1
+	// Those drawn from the stock.
+	FaceUpIf_FACE_UP_IF_FROM_STOCK FaceUpIf = 2
+	// Those that replace a face-up card.
+	FaceUpIf_FACE_UP_IF_OVER_FACE_UP FaceUpIf = 3
+	// Those that replace a face-down card.
+	FaceUpIf_FACE_UP_IF_OVER_FACE_DOWN FaceUpIf = 4
+)
+
+// Enum value maps for FaceUpIf.
+var (
+	FaceUpIf_name = map[int32]string{
+		0: "FACE_UP_IF_UNSPECIFIED",
+		1: "FACE_UP_IF_FROM_PILE",
+		2: "FACE_UP_IF_FROM_STOCK",
+		3: "FACE_UP_IF_OVER_FACE_UP",
+		4: "FACE_UP_IF_OVER_FACE_DOWN",
+	}
+	FaceUpIf_value = map[string]int32{
+		"FACE_UP_IF_UNSPECIFIED":    0,
+		"FACE_UP_IF_FROM_PILE":      1,
+		"FACE_UP_IF_FROM_STOCK":     2,
+		"FACE_UP_IF_OVER_FACE_UP":   3,
+		"FACE_UP_IF_OVER_FACE_DOWN": 4,
+	}
+)
+
+func (x FaceUpIf) Enum() *FaceUpIf {
+	p := new(FaceUpIf)
+	*p = x
+	return p
+}
+
+func (x FaceUpIf) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FaceUpIf) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_rules_proto_enumTypes[2].Descriptor()
+}
+
+func (FaceUpIf) Type() protoreflect.EnumType {
+	return &file_backnine_v1_rules_proto_enumTypes[2]
+}
+
+func (x FaceUpIf) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FaceUpIf.Descriptor instead.
+func (FaceUpIf) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{2}
+}
+
+// Where in its turn a seat may knock.
+type KnockTime int32
+
+const (
+	// As KNOCK_TIME_TURN_START.
+	KnockTime_KNOCK_TIME_UNSPECIFIED KnockTime = 0
+	// In place of a turn.
+	KnockTime_KNOCK_TIME_TURN_START KnockTime = 1
+	// After a whole turn.
+	KnockTime_KNOCK_TIME_TURN_END KnockTime = 2
+	// At either time.
+	KnockTime_KNOCK_TIME_EITHER KnockTime = 3
+)
+
+// Enum value maps for KnockTime.
+var (
+	KnockTime_name = map[int32]string{
+		0: "KNOCK_TIME_UNSPECIFIED",
+		1: "KNOCK_TIME_TURN_START",
+		2: "KNOCK_TIME_TURN_END",
+		3: "KNOCK_TIME_EITHER",
+	}
+	KnockTime_value = map[string]int32{
+		"KNOCK_TIME_UNSPECIFIED": 0,
+		"KNOCK_TIME_TURN_START":  1,
+		"KNOCK_TIME_TURN_END":    2,
+		"KNOCK_TIME_EITHER":      3,
+	}
+)
+
+func (x KnockTime) Enum() *KnockTime {
+	p := new(KnockTime)
+	*p = x
+	return p
+}
+
+func (x KnockTime) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (KnockTime) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_rules_proto_enumTypes[3].Descriptor()
+}
+
+func (KnockTime) Type() protoreflect.EnumType {
+	return &file_backnine_v1_rules_proto_enumTypes[3]
+}
+
+func (x KnockTime) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use KnockTime.Descriptor instead.
+func (KnockTime) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{3}
+}
+
+// One thing that a power allows. A look takes one `Choose`, and an exchange two.
+type PowerStep int32
+
+const (
+	// Not valid.
+	PowerStep_POWER_STEP_UNSPECIFIED PowerStep = 0
+	// Look at one of the seat's own face-down cards.
+	PowerStep_POWER_STEP_LOOK_OWN PowerStep = 1
+	// Look at a face-down card of another seat.
+	PowerStep_POWER_STEP_LOOK_OTHER PowerStep = 2
+	// Look at any face-down card.
+	PowerStep_POWER_STEP_LOOK_ANY PowerStep = 3
+	// Exchange one of the seat's own cards with one of another seat.
+	PowerStep_POWER_STEP_EXCHANGE PowerStep = 4
+	// Exchange two cards of any two seats.
+	PowerStep_POWER_STEP_EXCHANGE_ANY PowerStep = 5
+)
+
+// Enum value maps for PowerStep.
+var (
+	PowerStep_name = map[int32]string{
+		0: "POWER_STEP_UNSPECIFIED",
+		1: "POWER_STEP_LOOK_OWN",
+		2: "POWER_STEP_LOOK_OTHER",
+		3: "POWER_STEP_LOOK_ANY",
+		4: "POWER_STEP_EXCHANGE",
+		5: "POWER_STEP_EXCHANGE_ANY",
+	}
+	PowerStep_value = map[string]int32{
+		"POWER_STEP_UNSPECIFIED":  0,
+		"POWER_STEP_LOOK_OWN":     1,
+		"POWER_STEP_LOOK_OTHER":   2,
+		"POWER_STEP_LOOK_ANY":     3,
+		"POWER_STEP_EXCHANGE":     4,
+		"POWER_STEP_EXCHANGE_ANY": 5,
+	}
+)
+
+func (x PowerStep) Enum() *PowerStep {
+	p := new(PowerStep)
+	*p = x
+	return p
+}
+
+func (x PowerStep) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PowerStep) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_rules_proto_enumTypes[4].Descriptor()
+}
+
+func (PowerStep) Type() protoreflect.EnumType {
+	return &file_backnine_v1_rules_proto_enumTypes[4]
+}
+
+func (x PowerStep) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PowerStep.Descriptor instead.
+func (PowerStep) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{4}
+}
+
 // How the first dealer is found. The deal then passes left, to the next seat.
 type FirstDealer int32
 
@@ -177,11 +360,11 @@ func (x FirstDealer) String() string {
 }
 
 func (FirstDealer) Descriptor() protoreflect.EnumDescriptor {
-	return file_backnine_v1_rules_proto_enumTypes[2].Descriptor()
+	return file_backnine_v1_rules_proto_enumTypes[5].Descriptor()
 }
 
 func (FirstDealer) Type() protoreflect.EnumType {
-	return &file_backnine_v1_rules_proto_enumTypes[2]
+	return &file_backnine_v1_rules_proto_enumTypes[5]
 }
 
 func (x FirstDealer) Number() protoreflect.EnumNumber {
@@ -190,7 +373,7 @@ func (x FirstDealer) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use FirstDealer.Descriptor instead.
 func (FirstDealer) EnumDescriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{2}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{5}
 }
 
 // Who takes a hole's first turn. Ties go to the first such seat left of the dealer.
@@ -207,6 +390,10 @@ const (
 	Starter_STARTER_LOWEST_TEE_OFF Starter = 3
 	// The seat that went out in the hole before, or else the one left of the dealer.
 	Starter_STARTER_WENT_OUT Starter = 4
+	// The seat with the lowest score in the hole before.
+	Starter_STARTER_WINNER Starter = 5
+	// The seat with the highest score in the hole before.
+	Starter_STARTER_LOSER Starter = 6
 )
 
 // Enum value maps for Starter.
@@ -217,6 +404,8 @@ var (
 		2: "STARTER_HIGHEST_TEE_OFF",
 		3: "STARTER_LOWEST_TEE_OFF",
 		4: "STARTER_WENT_OUT",
+		5: "STARTER_WINNER",
+		6: "STARTER_LOSER",
 	}
 	Starter_value = map[string]int32{
 		"STARTER_UNSPECIFIED":     0,
@@ -224,6 +413,8 @@ var (
 		"STARTER_HIGHEST_TEE_OFF": 2,
 		"STARTER_LOWEST_TEE_OFF":  3,
 		"STARTER_WENT_OUT":        4,
+		"STARTER_WINNER":          5,
+		"STARTER_LOSER":           6,
 	}
 )
 
@@ -238,11 +429,11 @@ func (x Starter) String() string {
 }
 
 func (Starter) Descriptor() protoreflect.EnumDescriptor {
-	return file_backnine_v1_rules_proto_enumTypes[3].Descriptor()
+	return file_backnine_v1_rules_proto_enumTypes[6].Descriptor()
 }
 
 func (Starter) Type() protoreflect.EnumType {
-	return &file_backnine_v1_rules_proto_enumTypes[3]
+	return &file_backnine_v1_rules_proto_enumTypes[6]
 }
 
 func (x Starter) Number() protoreflect.EnumNumber {
@@ -251,7 +442,247 @@ func (x Starter) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Starter.Descriptor instead.
 func (Starter) EnumDescriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{3}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{6}
+}
+
+// The score that an adjustment tests and changes.
+type AdjustedScore int32
+
+const (
+	// As ADJUSTED_SCORE_HOLE.
+	AdjustedScore_ADJUSTED_SCORE_UNSPECIFIED AdjustedScore = 0
+	// The strokes for this hole.
+	AdjustedScore_ADJUSTED_SCORE_HOLE AdjustedScore = 1
+	// The total, once this hole's adjusted strokes are in it.
+	AdjustedScore_ADJUSTED_SCORE_TOTAL AdjustedScore = 2
+)
+
+// Enum value maps for AdjustedScore.
+var (
+	AdjustedScore_name = map[int32]string{
+		0: "ADJUSTED_SCORE_UNSPECIFIED",
+		1: "ADJUSTED_SCORE_HOLE",
+		2: "ADJUSTED_SCORE_TOTAL",
+	}
+	AdjustedScore_value = map[string]int32{
+		"ADJUSTED_SCORE_UNSPECIFIED": 0,
+		"ADJUSTED_SCORE_HOLE":        1,
+		"ADJUSTED_SCORE_TOTAL":       2,
+	}
+)
+
+func (x AdjustedScore) Enum() *AdjustedScore {
+	p := new(AdjustedScore)
+	*p = x
+	return p
+}
+
+func (x AdjustedScore) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (AdjustedScore) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_rules_proto_enumTypes[7].Descriptor()
+}
+
+func (AdjustedScore) Type() protoreflect.EnumType {
+	return &file_backnine_v1_rules_proto_enumTypes[7]
+}
+
+func (x AdjustedScore) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use AdjustedScore.Descriptor instead.
+func (AdjustedScore) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{7}
+}
+
+// The seats that can meet an adjustment.
+type Who int32
+
+const (
+	// As WHO_ANYONE.
+	Who_WHO_UNSPECIFIED Who = 0
+	// Every seat.
+	Who_WHO_ANYONE Who = 1
+	// The seat that went out or knocked.
+	Who_WHO_WENT_OUT Who = 2
+	// Every seat but that one.
+	Who_WHO_NOT_OUT Who = 3
+)
+
+// Enum value maps for Who.
+var (
+	Who_name = map[int32]string{
+		0: "WHO_UNSPECIFIED",
+		1: "WHO_ANYONE",
+		2: "WHO_WENT_OUT",
+		3: "WHO_NOT_OUT",
+	}
+	Who_value = map[string]int32{
+		"WHO_UNSPECIFIED": 0,
+		"WHO_ANYONE":      1,
+		"WHO_WENT_OUT":    2,
+		"WHO_NOT_OUT":     3,
+	}
+)
+
+func (x Who) Enum() *Who {
+	p := new(Who)
+	*p = x
+	return p
+}
+
+func (x Who) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Who) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_rules_proto_enumTypes[8].Descriptor()
+}
+
+func (Who) Type() protoreflect.EnumType {
+	return &file_backnine_v1_rules_proto_enumTypes[8]
+}
+
+func (x Who) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Who.Descriptor instead.
+func (Who) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{8}
+}
+
+// Where a seat's score stands among the others.
+type Rank int32
+
+const (
+	// As RANK_ALWAYS.
+	Rank_RANK_UNSPECIFIED Rank = 0
+	// Anywhere.
+	Rank_RANK_ALWAYS Rank = 1
+	// No other is lower.
+	Rank_RANK_LOWEST Rank = 2
+	// Every other is higher.
+	Rank_RANK_SOLE_LOWEST Rank = 3
+	// It shares the lowest score.
+	Rank_RANK_TIED Rank = 4
+	// No other is lower, and it is not tied with the seat that went out.
+	Rank_RANK_WINNER Rank = 5
+	// Some other is lower.
+	Rank_RANK_BEATEN Rank = 6
+	// Some other is lower or the same.
+	Rank_RANK_BEATEN_OR_TIED Rank = 7
+	// No other is higher, and some other is lower.
+	Rank_RANK_HIGHEST Rank = 8
+)
+
+// Enum value maps for Rank.
+var (
+	Rank_name = map[int32]string{
+		0: "RANK_UNSPECIFIED",
+		1: "RANK_ALWAYS",
+		2: "RANK_LOWEST",
+		3: "RANK_SOLE_LOWEST",
+		4: "RANK_TIED",
+		5: "RANK_WINNER",
+		6: "RANK_BEATEN",
+		7: "RANK_BEATEN_OR_TIED",
+		8: "RANK_HIGHEST",
+	}
+	Rank_value = map[string]int32{
+		"RANK_UNSPECIFIED":    0,
+		"RANK_ALWAYS":         1,
+		"RANK_LOWEST":         2,
+		"RANK_SOLE_LOWEST":    3,
+		"RANK_TIED":           4,
+		"RANK_WINNER":         5,
+		"RANK_BEATEN":         6,
+		"RANK_BEATEN_OR_TIED": 7,
+		"RANK_HIGHEST":        8,
+	}
+)
+
+func (x Rank) Enum() *Rank {
+	p := new(Rank)
+	*p = x
+	return p
+}
+
+func (x Rank) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Rank) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_rules_proto_enumTypes[9].Descriptor()
+}
+
+func (Rank) Type() protoreflect.EnumType {
+	return &file_backnine_v1_rules_proto_enumTypes[9]
+}
+
+func (x Rank) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Rank.Descriptor instead.
+func (Rank) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{9}
+}
+
+// Whose score an adjustment changes.
+type Affects int32
+
+const (
+	// As AFFECTS_THEM.
+	Affects_AFFECTS_UNSPECIFIED Affects = 0
+	// That of each seat that meets it.
+	Affects_AFFECTS_THEM Affects = 1
+	// That of each seat that does not, if any seat does.
+	Affects_AFFECTS_OTHERS Affects = 2
+)
+
+// Enum value maps for Affects.
+var (
+	Affects_name = map[int32]string{
+		0: "AFFECTS_UNSPECIFIED",
+		1: "AFFECTS_THEM",
+		2: "AFFECTS_OTHERS",
+	}
+	Affects_value = map[string]int32{
+		"AFFECTS_UNSPECIFIED": 0,
+		"AFFECTS_THEM":        1,
+		"AFFECTS_OTHERS":      2,
+	}
+)
+
+func (x Affects) Enum() *Affects {
+	p := new(Affects)
+	*p = x
+	return p
+}
+
+func (x Affects) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Affects) Descriptor() protoreflect.EnumDescriptor {
+	return file_backnine_v1_rules_proto_enumTypes[10].Descriptor()
+}
+
+func (Affects) Type() protoreflect.EnumType {
+	return &file_backnine_v1_rules_proto_enumTypes[10]
+}
+
+func (x Affects) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Affects.Descriptor instead.
+func (Affects) EnumDescriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{10}
 }
 
 // A family of slot groups.
@@ -299,11 +730,11 @@ func (x Shape) String() string {
 }
 
 func (Shape) Descriptor() protoreflect.EnumDescriptor {
-	return file_backnine_v1_rules_proto_enumTypes[4].Descriptor()
+	return file_backnine_v1_rules_proto_enumTypes[11].Descriptor()
 }
 
 func (Shape) Type() protoreflect.EnumType {
-	return &file_backnine_v1_rules_proto_enumTypes[4]
+	return &file_backnine_v1_rules_proto_enumTypes[11]
 }
 
 func (x Shape) Number() protoreflect.EnumNumber {
@@ -312,7 +743,7 @@ func (x Shape) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Shape.Descriptor instead.
 func (Shape) EnumDescriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{4}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{11}
 }
 
 // What a group's cards must have in common.
@@ -352,11 +783,11 @@ func (x Likeness) String() string {
 }
 
 func (Likeness) Descriptor() protoreflect.EnumDescriptor {
-	return file_backnine_v1_rules_proto_enumTypes[5].Descriptor()
+	return file_backnine_v1_rules_proto_enumTypes[12].Descriptor()
 }
 
 func (Likeness) Type() protoreflect.EnumType {
-	return &file_backnine_v1_rules_proto_enumTypes[5]
+	return &file_backnine_v1_rules_proto_enumTypes[12]
 }
 
 func (x Likeness) Number() protoreflect.EnumNumber {
@@ -365,7 +796,7 @@ func (x Likeness) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Likeness.Descriptor instead.
 func (Likeness) EnumDescriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{5}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{12}
 }
 
 // A whole game of the Golf family. People write it as TOML; docs/rules-file.md
@@ -398,7 +829,14 @@ type Rules struct {
 	// How the match ends.
 	Match *MatchRule `protobuf:"bytes,12,opt,name=match,proto3" json:"match,omitempty"`
 	// The arrangements of cards that cancel, earn a bonus or leave the grid.
-	Patterns      []*Pattern `protobuf:"bytes,13,rep,name=patterns,proto3" json:"patterns,omitempty"`
+	Patterns []*Pattern `protobuf:"bytes,13,rep,name=patterns,proto3" json:"patterns,omitempty"`
+	// When a seat may knock; absent if that is in place of any turn.
+	Knocking *KnockRule `protobuf:"bytes,14,opt,name=knocking,proto3" json:"knocking,omitempty"`
+	// What some cards let a seat do when it draws and discards them.
+	Powers []*Power `protobuf:"bytes,15,rep,name=powers,proto3" json:"powers,omitempty"`
+	// What changes the scores once the hands are counted. Those on the hole apply in
+	// order, after `HoleRule.penalty`, and then those on totals.
+	Adjustments   []*Adjustment `protobuf:"bytes,16,rep,name=adjustments,proto3" json:"adjustments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -520,6 +958,27 @@ func (x *Rules) GetMatch() *MatchRule {
 func (x *Rules) GetPatterns() []*Pattern {
 	if x != nil {
 		return x.Patterns
+	}
+	return nil
+}
+
+func (x *Rules) GetKnocking() *KnockRule {
+	if x != nil {
+		return x.Knocking
+	}
+	return nil
+}
+
+func (x *Rules) GetPowers() []*Power {
+	if x != nil {
+		return x.Powers
+	}
+	return nil
+}
+
+func (x *Rules) GetAdjustments() []*Adjustment {
+	if x != nil {
+		return x.Adjustments
 	}
 	return nil
 }
@@ -877,7 +1336,11 @@ type TeeOffRule struct {
 	// How many cards, with TEE_OFF_CHOICE_ANY. 0 means no tee-off.
 	Cards uint32 `protobuf:"varint,2,opt,name=cards,proto3" json:"cards,omitempty"`
 	// The seat only looks at them, and they stay face down.
-	Private       bool `protobuf:"varint,3,opt,name=private,proto3" json:"private,omitempty"`
+	Private bool `protobuf:"varint,3,opt,name=private,proto3" json:"private,omitempty"`
+	// The most of them in one row; no limit if absent.
+	MaxPerRow *uint32 `protobuf:"varint,4,opt,name=max_per_row,json=maxPerRow,proto3,oneof" json:"max_per_row,omitempty"`
+	// The most of them in one column; no limit if absent.
+	MaxPerColumn  *uint32 `protobuf:"varint,5,opt,name=max_per_column,json=maxPerColumn,proto3,oneof" json:"max_per_column,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -933,6 +1396,20 @@ func (x *TeeOffRule) GetPrivate() bool {
 	return false
 }
 
+func (x *TeeOffRule) GetMaxPerRow() uint32 {
+	if x != nil && x.MaxPerRow != nil {
+		return *x.MaxPerRow
+	}
+	return 0
+}
+
+func (x *TeeOffRule) GetMaxPerColumn() uint32 {
+	if x != nil && x.MaxPerColumn != nil {
+		return *x.MaxPerColumn
+	}
+	return 0
+}
+
 // What a turn may do, besides taking the pile's card or drawing and swapping.
 type TurnRule struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -941,7 +1418,14 @@ type TurnRule struct {
 	// A turn may be nothing but turning up a card.
 	FlipOnly bool `protobuf:"varint,2,opt,name=flip_only,json=flipOnly,proto3" json:"flip_only,omitempty"`
 	// A swapped-in card lies face down.
-	SwapFaceDown  bool `protobuf:"varint,3,opt,name=swap_face_down,json=swapFaceDown,proto3" json:"swap_face_down,omitempty"`
+	SwapFaceDown bool `protobuf:"varint,3,opt,name=swap_face_down,json=swapFaceDown,proto3" json:"swap_face_down,omitempty"`
+	// When that card is then turned up all the same, by a `revealed` event.
+	FaceUpIf FaceUpIf `protobuf:"varint,4,opt,name=face_up_if,json=faceUpIf,proto3,enum=backnine.v1.FaceUpIf" json:"face_up_if,omitempty"`
+	// A face-up card cannot be replaced or exchanged.
+	LockFaceUp bool `protobuf:"varint,5,opt,name=lock_face_up,json=lockFaceUp,proto3" json:"lock_face_up,omitempty"`
+	// Before a swap, a seat may choose more of its cards to go with the old one. If
+	// all are equal, the chosen slots leave the grid. If not, the swap fails.
+	SwapSeveral   bool `protobuf:"varint,6,opt,name=swap_several,json=swapSeveral,proto3" json:"swap_several,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -997,6 +1481,173 @@ func (x *TurnRule) GetSwapFaceDown() bool {
 	return false
 }
 
+func (x *TurnRule) GetFaceUpIf() FaceUpIf {
+	if x != nil {
+		return x.FaceUpIf
+	}
+	return FaceUpIf_FACE_UP_IF_UNSPECIFIED
+}
+
+func (x *TurnRule) GetLockFaceUp() bool {
+	if x != nil {
+		return x.LockFaceUp
+	}
+	return false
+}
+
+func (x *TurnRule) GetSwapSeveral() bool {
+	if x != nil {
+		return x.SwapSeveral
+	}
+	return false
+}
+
+// When a seat may knock, in a game that has a knock.
+type KnockRule struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where in its turn.
+	At KnockTime `protobuf:"varint,1,opt,name=at,proto3,enum=backnine.v1.KnockTime" json:"at,omitempty"`
+	// The most that the cards that it knows may score; no limit if absent.
+	MaxStrokes *int32 `protobuf:"zigzag32,2,opt,name=max_strokes,json=maxStrokes,proto3,oneof" json:"max_strokes,omitempty"`
+	// The most of its cards that it may not know; no limit if absent.
+	MaxUnknown *uint32 `protobuf:"varint,3,opt,name=max_unknown,json=maxUnknown,proto3,oneof" json:"max_unknown,omitempty"`
+	// The most of its cards that may lie face down; no limit if absent.
+	MaxFaceDown *uint32 `protobuf:"varint,4,opt,name=max_face_down,json=maxFaceDown,proto3,oneof" json:"max_face_down,omitempty"`
+	// The turns that every seat must have had.
+	MinTurns      uint32 `protobuf:"varint,5,opt,name=min_turns,json=minTurns,proto3" json:"min_turns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KnockRule) Reset() {
+	*x = KnockRule{}
+	mi := &file_backnine_v1_rules_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KnockRule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KnockRule) ProtoMessage() {}
+
+func (x *KnockRule) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_rules_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KnockRule.ProtoReflect.Descriptor instead.
+func (*KnockRule) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *KnockRule) GetAt() KnockTime {
+	if x != nil {
+		return x.At
+	}
+	return KnockTime_KNOCK_TIME_UNSPECIFIED
+}
+
+func (x *KnockRule) GetMaxStrokes() int32 {
+	if x != nil && x.MaxStrokes != nil {
+		return *x.MaxStrokes
+	}
+	return 0
+}
+
+func (x *KnockRule) GetMaxUnknown() uint32 {
+	if x != nil && x.MaxUnknown != nil {
+		return *x.MaxUnknown
+	}
+	return 0
+}
+
+func (x *KnockRule) GetMaxFaceDown() uint32 {
+	if x != nil && x.MaxFaceDown != nil {
+		return *x.MaxFaceDown
+	}
+	return 0
+}
+
+func (x *KnockRule) GetMinTurns() uint32 {
+	if x != nil {
+		return x.MinTurns
+	}
+	return 0
+}
+
+// What a seat may do after it discards one of some cards, having drawn it.
+type Power struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The power's name, such as "peek".
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The cards that have it. A card has one power at most.
+	Cards []string `protobuf:"bytes,2,rep,name=cards,proto3" json:"cards,omitempty"`
+	// What the seat may do, in order: 1 to 8 steps. It may stop at any point.
+	Steps         []PowerStep `protobuf:"varint,3,rep,packed,name=steps,proto3,enum=backnine.v1.PowerStep" json:"steps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Power) Reset() {
+	*x = Power{}
+	mi := &file_backnine_v1_rules_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Power) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Power) ProtoMessage() {}
+
+func (x *Power) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_rules_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Power.ProtoReflect.Descriptor instead.
+func (*Power) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Power) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Power) GetCards() []string {
+	if x != nil {
+		return x.Cards
+	}
+	return nil
+}
+
+func (x *Power) GetSteps() []PowerStep {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
 // Who deals and who starts.
 type StartRule struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1012,7 +1663,7 @@ type StartRule struct {
 
 func (x *StartRule) Reset() {
 	*x = StartRule{}
-	mi := &file_backnine_v1_rules_proto_msgTypes[8]
+	mi := &file_backnine_v1_rules_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1024,7 +1675,7 @@ func (x *StartRule) String() string {
 func (*StartRule) ProtoMessage() {}
 
 func (x *StartRule) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_rules_proto_msgTypes[8]
+	mi := &file_backnine_v1_rules_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1037,7 +1688,7 @@ func (x *StartRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRule.ProtoReflect.Descriptor instead.
 func (*StartRule) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{8}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *StartRule) GetDealer() FirstDealer {
@@ -1074,14 +1725,18 @@ type HoleRule struct {
 	// scored.
 	MaxTurns uint32 `protobuf:"varint,4,opt,name=max_turns,json=maxTurns,proto3" json:"max_turns,omitempty"`
 	// What it costs to go out without the lowest score.
-	Penalty       *Penalty `protobuf:"bytes,5,opt,name=penalty,proto3" json:"penalty,omitempty"`
+	Penalty *Penalty `protobuf:"bytes,5,opt,name=penalty,proto3" json:"penalty,omitempty"`
+	// The hole ends with the turn that draws the stock's last card.
+	EndsWithStock bool `protobuf:"varint,6,opt,name=ends_with_stock,json=endsWithStock,proto3" json:"ends_with_stock,omitempty"`
+	// No power reaches the cards of the seat that went out.
+	ProtectOut    bool `protobuf:"varint,7,opt,name=protect_out,json=protectOut,proto3" json:"protect_out,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *HoleRule) Reset() {
 	*x = HoleRule{}
-	mi := &file_backnine_v1_rules_proto_msgTypes[9]
+	mi := &file_backnine_v1_rules_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1093,7 +1748,7 @@ func (x *HoleRule) String() string {
 func (*HoleRule) ProtoMessage() {}
 
 func (x *HoleRule) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_rules_proto_msgTypes[9]
+	mi := &file_backnine_v1_rules_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1106,7 +1761,7 @@ func (x *HoleRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HoleRule.ProtoReflect.Descriptor instead.
 func (*HoleRule) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{9}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *HoleRule) GetAllFaceUp() bool {
@@ -1144,6 +1799,20 @@ func (x *HoleRule) GetPenalty() *Penalty {
 	return nil
 }
 
+func (x *HoleRule) GetEndsWithStock() bool {
+	if x != nil {
+		return x.EndsWithStock
+	}
+	return false
+}
+
+func (x *HoleRule) GetProtectOut() bool {
+	if x != nil {
+		return x.ProtectOut
+	}
+	return false
+}
+
 // What it costs to go out without the lowest score.
 type Penalty struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1159,7 +1828,7 @@ type Penalty struct {
 
 func (x *Penalty) Reset() {
 	*x = Penalty{}
-	mi := &file_backnine_v1_rules_proto_msgTypes[10]
+	mi := &file_backnine_v1_rules_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1171,7 +1840,7 @@ func (x *Penalty) String() string {
 func (*Penalty) ProtoMessage() {}
 
 func (x *Penalty) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_rules_proto_msgTypes[10]
+	mi := &file_backnine_v1_rules_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1184,7 +1853,7 @@ func (x *Penalty) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Penalty.ProtoReflect.Descriptor instead.
 func (*Penalty) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{10}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Penalty) GetDouble() bool {
@@ -1208,6 +1877,181 @@ func (x *Penalty) GetOnTie() bool {
 	return false
 }
 
+// One change to the scores once the hands are counted. A seat meets it if all its
+// conditions hold.
+type Adjustment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The adjustment's name in events and the rules sheet.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The score that it tests and changes.
+	On AdjustedScore `protobuf:"varint,2,opt,name=on,proto3,enum=backnine.v1.AdjustedScore" json:"on,omitempty"`
+	// The seats that can meet it.
+	Who Who `protobuf:"varint,3,opt,name=who,proto3,enum=backnine.v1.Who" json:"who,omitempty"`
+	// Where the seat must stand, before any adjustment of that score.
+	When Rank `protobuf:"varint,4,opt,name=when,proto3,enum=backnine.v1.Rank" json:"when,omitempty"`
+	// The least that the seat's score may be by now; no limit if absent.
+	Min *int32 `protobuf:"zigzag32,5,opt,name=min,proto3,oneof" json:"min,omitempty"`
+	// The most that the seat's score may be by now; no limit if absent.
+	Max *int32 `protobuf:"zigzag32,6,opt,name=max,proto3,oneof" json:"max,omitempty"`
+	// The seat's very cards, in any order; any hand if empty.
+	Hand []string `protobuf:"bytes,7,rep,name=hand,proto3" json:"hand,omitempty"`
+	// If present, the seat's hand must have this many equal cards.
+	OfAKind *uint32 `protobuf:"varint,8,opt,name=of_a_kind,json=ofAKind,proto3,oneof" json:"of_a_kind,omitempty"`
+	// If present, it applies only this time in a match that the seat meets the other
+	// conditions, from 1 to 100. At most 4 adjustments have this.
+	Nth *uint32 `protobuf:"varint,9,opt,name=nth,proto3,oneof" json:"nth,omitempty"`
+	// Whose score changes.
+	Affects Affects `protobuf:"varint,10,opt,name=affects,proto3,enum=backnine.v1.Affects" json:"affects,omitempty"`
+	// The score becomes the highest at the table, before any adjustment of it.
+	TakeWorst bool `protobuf:"varint,11,opt,name=take_worst,json=takeWorst,proto3" json:"take_worst,omitempty"`
+	// If present, the score becomes this.
+	Set *int32 `protobuf:"zigzag32,12,opt,name=set,proto3,oneof" json:"set,omitempty"`
+	// If present, the score is then multiplied by this, and rounded, halves away
+	// from 0.
+	Multiply *float64 `protobuf:"fixed64,13,opt,name=multiply,proto3,oneof" json:"multiply,omitempty"`
+	// The score then rises by this.
+	Add int32 `protobuf:"zigzag32,14,opt,name=add,proto3" json:"add,omitempty"`
+	// The seat plays no more holes.
+	DropOut       bool `protobuf:"varint,15,opt,name=drop_out,json=dropOut,proto3" json:"drop_out,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Adjustment) Reset() {
+	*x = Adjustment{}
+	mi := &file_backnine_v1_rules_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Adjustment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Adjustment) ProtoMessage() {}
+
+func (x *Adjustment) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_rules_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Adjustment.ProtoReflect.Descriptor instead.
+func (*Adjustment) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Adjustment) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Adjustment) GetOn() AdjustedScore {
+	if x != nil {
+		return x.On
+	}
+	return AdjustedScore_ADJUSTED_SCORE_UNSPECIFIED
+}
+
+func (x *Adjustment) GetWho() Who {
+	if x != nil {
+		return x.Who
+	}
+	return Who_WHO_UNSPECIFIED
+}
+
+func (x *Adjustment) GetWhen() Rank {
+	if x != nil {
+		return x.When
+	}
+	return Rank_RANK_UNSPECIFIED
+}
+
+func (x *Adjustment) GetMin() int32 {
+	if x != nil && x.Min != nil {
+		return *x.Min
+	}
+	return 0
+}
+
+func (x *Adjustment) GetMax() int32 {
+	if x != nil && x.Max != nil {
+		return *x.Max
+	}
+	return 0
+}
+
+func (x *Adjustment) GetHand() []string {
+	if x != nil {
+		return x.Hand
+	}
+	return nil
+}
+
+func (x *Adjustment) GetOfAKind() uint32 {
+	if x != nil && x.OfAKind != nil {
+		return *x.OfAKind
+	}
+	return 0
+}
+
+func (x *Adjustment) GetNth() uint32 {
+	if x != nil && x.Nth != nil {
+		return *x.Nth
+	}
+	return 0
+}
+
+func (x *Adjustment) GetAffects() Affects {
+	if x != nil {
+		return x.Affects
+	}
+	return Affects_AFFECTS_UNSPECIFIED
+}
+
+func (x *Adjustment) GetTakeWorst() bool {
+	if x != nil {
+		return x.TakeWorst
+	}
+	return false
+}
+
+func (x *Adjustment) GetSet() int32 {
+	if x != nil && x.Set != nil {
+		return *x.Set
+	}
+	return 0
+}
+
+func (x *Adjustment) GetMultiply() float64 {
+	if x != nil && x.Multiply != nil {
+		return *x.Multiply
+	}
+	return 0
+}
+
+func (x *Adjustment) GetAdd() int32 {
+	if x != nil {
+		return x.Add
+	}
+	return 0
+}
+
+func (x *Adjustment) GetDropOut() bool {
+	if x != nil {
+		return x.DropOut
+	}
+	return false
+}
+
 // How a match ends: at whichever of these comes first.
 type MatchRule struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1226,7 +2070,7 @@ type MatchRule struct {
 
 func (x *MatchRule) Reset() {
 	*x = MatchRule{}
-	mi := &file_backnine_v1_rules_proto_msgTypes[11]
+	mi := &file_backnine_v1_rules_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1238,7 +2082,7 @@ func (x *MatchRule) String() string {
 func (*MatchRule) ProtoMessage() {}
 
 func (x *MatchRule) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_rules_proto_msgTypes[11]
+	mi := &file_backnine_v1_rules_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1251,7 +2095,7 @@ func (x *MatchRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MatchRule.ProtoReflect.Descriptor instead.
 func (*MatchRule) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{11}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *MatchRule) GetHoles() uint32 {
@@ -1293,7 +2137,7 @@ type SlotGroup struct {
 
 func (x *SlotGroup) Reset() {
 	*x = SlotGroup{}
-	mi := &file_backnine_v1_rules_proto_msgTypes[12]
+	mi := &file_backnine_v1_rules_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1305,7 +2149,7 @@ func (x *SlotGroup) String() string {
 func (*SlotGroup) ProtoMessage() {}
 
 func (x *SlotGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_rules_proto_msgTypes[12]
+	mi := &file_backnine_v1_rules_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1318,7 +2162,7 @@ func (x *SlotGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SlotGroup.ProtoReflect.Descriptor instead.
 func (*SlotGroup) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{12}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *SlotGroup) GetSlots() []uint32 {
@@ -1349,14 +2193,26 @@ type Pattern struct {
 	// entry also applies to any greater number.
 	SetBonus []int32 `protobuf:"zigzag32,8,rep,packed,name=set_bonus,json=setBonus,proto3" json:"set_bonus,omitempty"`
 	// The group leaves the grid for the pile as soon as it is all face up.
-	Remove        bool `protobuf:"varint,9,opt,name=remove,proto3" json:"remove,omitempty"`
+	Remove bool `protobuf:"varint,9,opt,name=remove,proto3" json:"remove,omitempty"`
+	// If present, in place of groups: any this many equal cards, wherever they lie.
+	Anywhere *uint32 `protobuf:"varint,10,opt,name=anywhere,proto3,oneof" json:"anywhere,omitempty"`
+	// The only cards that can form the pattern; all if empty.
+	Only []string `protobuf:"bytes,11,rep,name=only,proto3" json:"only,omitempty"`
+	// Cards that cannot form the pattern: `except` in a rules file.
+	Excluded []string `protobuf:"bytes,12,rep,name=excluded,proto3" json:"excluded,omitempty"`
+	// Cards that stand for any other in the pattern.
+	Wild []string `protobuf:"bytes,13,rep,name=wild,proto3" json:"wild,omitempty"`
+	// The group's cards form no later group or pattern.
+	UsesUp bool `protobuf:"varint,14,opt,name=uses_up,json=usesUp,proto3" json:"uses_up,omitempty"`
+	// If present, a group that has lost slots still counts, down to this many cards.
+	ShrinksTo     *uint32 `protobuf:"varint,15,opt,name=shrinks_to,json=shrinksTo,proto3,oneof" json:"shrinks_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Pattern) Reset() {
 	*x = Pattern{}
-	mi := &file_backnine_v1_rules_proto_msgTypes[13]
+	mi := &file_backnine_v1_rules_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1368,7 +2224,7 @@ func (x *Pattern) String() string {
 func (*Pattern) ProtoMessage() {}
 
 func (x *Pattern) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_rules_proto_msgTypes[13]
+	mi := &file_backnine_v1_rules_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1381,7 +2237,7 @@ func (x *Pattern) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pattern.ProtoReflect.Descriptor instead.
 func (*Pattern) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{13}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Pattern) GetName() string {
@@ -1447,6 +2303,48 @@ func (x *Pattern) GetRemove() bool {
 	return false
 }
 
+func (x *Pattern) GetAnywhere() uint32 {
+	if x != nil && x.Anywhere != nil {
+		return *x.Anywhere
+	}
+	return 0
+}
+
+func (x *Pattern) GetOnly() []string {
+	if x != nil {
+		return x.Only
+	}
+	return nil
+}
+
+func (x *Pattern) GetExcluded() []string {
+	if x != nil {
+		return x.Excluded
+	}
+	return nil
+}
+
+func (x *Pattern) GetWild() []string {
+	if x != nil {
+		return x.Wild
+	}
+	return nil
+}
+
+func (x *Pattern) GetUsesUp() bool {
+	if x != nil {
+		return x.UsesUp
+	}
+	return false
+}
+
+func (x *Pattern) GetShrinksTo() uint32 {
+	if x != nil && x.ShrinksTo != nil {
+		return *x.ShrinksTo
+	}
+	return 0
+}
+
 // A hand's strokes, and the patterns that applied.
 type HandScore struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1464,7 +2362,7 @@ type HandScore struct {
 
 func (x *HandScore) Reset() {
 	*x = HandScore{}
-	mi := &file_backnine_v1_rules_proto_msgTypes[14]
+	mi := &file_backnine_v1_rules_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1476,7 +2374,7 @@ func (x *HandScore) String() string {
 func (*HandScore) ProtoMessage() {}
 
 func (x *HandScore) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_rules_proto_msgTypes[14]
+	mi := &file_backnine_v1_rules_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1489,7 +2387,7 @@ func (x *HandScore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HandScore.ProtoReflect.Descriptor instead.
 func (*HandScore) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{14}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *HandScore) GetStrokes() int32 {
@@ -1539,7 +2437,7 @@ type Combination struct {
 
 func (x *Combination) Reset() {
 	*x = Combination{}
-	mi := &file_backnine_v1_rules_proto_msgTypes[15]
+	mi := &file_backnine_v1_rules_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1551,7 +2449,7 @@ func (x *Combination) String() string {
 func (*Combination) ProtoMessage() {}
 
 func (x *Combination) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_rules_proto_msgTypes[15]
+	mi := &file_backnine_v1_rules_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1564,7 +2462,7 @@ func (x *Combination) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Combination.ProtoReflect.Descriptor instead.
 func (*Combination) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{15}
+	return file_backnine_v1_rules_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Combination) GetPattern() string {
@@ -1606,7 +2504,7 @@ var File_backnine_v1_rules_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_rules_proto_rawDesc = "" +
 	"\n" +
-	"\x17backnine/v1/rules.proto\x12\vbacknine.v1\"\x9b\x04\n" +
+	"\x17backnine/v1/rules.proto\x12\vbacknine.v1\"\xb6\x05\n" +
 	"\x05Rules\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -1621,7 +2519,10 @@ const file_backnine_v1_rules_proto_rawDesc = "" +
 	" \x01(\v2\x16.backnine.v1.StartRuleR\x05start\x12)\n" +
 	"\x04hole\x18\v \x01(\v2\x15.backnine.v1.HoleRuleR\x04hole\x12,\n" +
 	"\x05match\x18\f \x01(\v2\x16.backnine.v1.MatchRuleR\x05match\x120\n" +
-	"\bpatterns\x18\r \x03(\v2\x14.backnine.v1.PatternR\bpatterns\"o\n" +
+	"\bpatterns\x18\r \x03(\v2\x14.backnine.v1.PatternR\bpatterns\x122\n" +
+	"\bknocking\x18\x0e \x01(\v2\x16.backnine.v1.KnockRuleR\bknocking\x12*\n" +
+	"\x06powers\x18\x0f \x03(\v2\x12.backnine.v1.PowerR\x06powers\x129\n" +
+	"\vadjustments\x18\x10 \x03(\v2\x17.backnine.v1.AdjustmentR\vadjustments\"o\n" +
 	"\vRulesSource\x12\x14\n" +
 	"\x04game\x18\x01 \x01(\tH\x00R\x04game\x12*\n" +
 	"\x05rules\x18\x02 \x01(\v2\x12.backnine.v1.RulesH\x00R\x05rules\x12\x14\n" +
@@ -1641,32 +2542,85 @@ const file_backnine_v1_rules_proto_rawDesc = "" +
 	"\x06_value\"D\n" +
 	"\bDeckRule\x12\x14\n" +
 	"\x05packs\x18\x01 \x01(\rR\x05packs\x12\"\n" +
-	"\rextra_pack_at\x18\x02 \x03(\rR\vextraPackAt\"o\n" +
+	"\rextra_pack_at\x18\x02 \x03(\rR\vextraPackAt\"\xe2\x01\n" +
 	"\n" +
 	"TeeOffRule\x121\n" +
 	"\x06choose\x18\x01 \x01(\x0e2\x19.backnine.v1.TeeOffChoiceR\x06choose\x12\x14\n" +
 	"\x05cards\x18\x02 \x01(\rR\x05cards\x12\x18\n" +
-	"\aprivate\x18\x03 \x01(\bR\aprivate\"\x8d\x01\n" +
+	"\aprivate\x18\x03 \x01(\bR\aprivate\x12#\n" +
+	"\vmax_per_row\x18\x04 \x01(\rH\x00R\tmaxPerRow\x88\x01\x01\x12)\n" +
+	"\x0emax_per_column\x18\x05 \x01(\rH\x01R\fmaxPerColumn\x88\x01\x01B\x0e\n" +
+	"\f_max_per_rowB\x11\n" +
+	"\x0f_max_per_column\"\x87\x02\n" +
 	"\bTurnRule\x12>\n" +
 	"\rafter_discard\x18\x01 \x01(\x0e2\x19.backnine.v1.AfterDiscardR\fafterDiscard\x12\x1b\n" +
 	"\tflip_only\x18\x02 \x01(\bR\bflipOnly\x12$\n" +
-	"\x0eswap_face_down\x18\x03 \x01(\bR\fswapFaceDown\"\xa9\x01\n" +
+	"\x0eswap_face_down\x18\x03 \x01(\bR\fswapFaceDown\x123\n" +
+	"\n" +
+	"face_up_if\x18\x04 \x01(\x0e2\x15.backnine.v1.FaceUpIfR\bfaceUpIf\x12 \n" +
+	"\flock_face_up\x18\x05 \x01(\bR\n" +
+	"lockFaceUp\x12!\n" +
+	"\fswap_several\x18\x06 \x01(\bR\vswapSeveral\"\xf7\x01\n" +
+	"\tKnockRule\x12&\n" +
+	"\x02at\x18\x01 \x01(\x0e2\x16.backnine.v1.KnockTimeR\x02at\x12$\n" +
+	"\vmax_strokes\x18\x02 \x01(\x11H\x00R\n" +
+	"maxStrokes\x88\x01\x01\x12$\n" +
+	"\vmax_unknown\x18\x03 \x01(\rH\x01R\n" +
+	"maxUnknown\x88\x01\x01\x12'\n" +
+	"\rmax_face_down\x18\x04 \x01(\rH\x02R\vmaxFaceDown\x88\x01\x01\x12\x1b\n" +
+	"\tmin_turns\x18\x05 \x01(\rR\bminTurnsB\x0e\n" +
+	"\f_max_strokesB\x0e\n" +
+	"\f_max_unknownB\x10\n" +
+	"\x0e_max_face_down\"_\n" +
+	"\x05Power\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05cards\x18\x02 \x03(\tR\x05cards\x12,\n" +
+	"\x05steps\x18\x03 \x03(\x0e2\x16.backnine.v1.PowerStepR\x05steps\"\xa9\x01\n" +
 	"\tStartRule\x120\n" +
 	"\x06dealer\x18\x01 \x01(\x0e2\x18.backnine.v1.FirstDealerR\x06dealer\x123\n" +
 	"\n" +
 	"first_hole\x18\x02 \x01(\x0e2\x14.backnine.v1.StarterR\tfirstHole\x125\n" +
 	"\vlater_holes\x18\x03 \x01(\x0e2\x14.backnine.v1.StarterR\n" +
-	"laterHoles\"\xaa\x01\n" +
+	"laterHoles\"\xf3\x01\n" +
 	"\bHoleRule\x12\x1e\n" +
 	"\vall_face_up\x18\x01 \x01(\bR\tallFaceUp\x12\x14\n" +
 	"\x05knock\x18\x02 \x01(\bR\x05knock\x12\x1b\n" +
 	"\tlast_turn\x18\x03 \x01(\bR\blastTurn\x12\x1b\n" +
 	"\tmax_turns\x18\x04 \x01(\rR\bmaxTurns\x12.\n" +
-	"\apenalty\x18\x05 \x01(\v2\x14.backnine.v1.PenaltyR\apenalty\"J\n" +
+	"\apenalty\x18\x05 \x01(\v2\x14.backnine.v1.PenaltyR\apenalty\x12&\n" +
+	"\x0fends_with_stock\x18\x06 \x01(\bR\rendsWithStock\x12\x1f\n" +
+	"\vprotect_out\x18\a \x01(\bR\n" +
+	"protectOut\"J\n" +
 	"\aPenalty\x12\x16\n" +
 	"\x06double\x18\x01 \x01(\bR\x06double\x12\x10\n" +
 	"\x03add\x18\x02 \x01(\rR\x03add\x12\x15\n" +
-	"\x06on_tie\x18\x03 \x01(\bR\x05onTie\"\x8f\x01\n" +
+	"\x06on_tie\x18\x03 \x01(\bR\x05onTie\"\x80\x04\n" +
+	"\n" +
+	"Adjustment\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
+	"\x02on\x18\x02 \x01(\x0e2\x1a.backnine.v1.AdjustedScoreR\x02on\x12\"\n" +
+	"\x03who\x18\x03 \x01(\x0e2\x10.backnine.v1.WhoR\x03who\x12%\n" +
+	"\x04when\x18\x04 \x01(\x0e2\x11.backnine.v1.RankR\x04when\x12\x15\n" +
+	"\x03min\x18\x05 \x01(\x11H\x00R\x03min\x88\x01\x01\x12\x15\n" +
+	"\x03max\x18\x06 \x01(\x11H\x01R\x03max\x88\x01\x01\x12\x12\n" +
+	"\x04hand\x18\a \x03(\tR\x04hand\x12\x1f\n" +
+	"\tof_a_kind\x18\b \x01(\rH\x02R\aofAKind\x88\x01\x01\x12\x15\n" +
+	"\x03nth\x18\t \x01(\rH\x03R\x03nth\x88\x01\x01\x12.\n" +
+	"\aaffects\x18\n" +
+	" \x01(\x0e2\x14.backnine.v1.AffectsR\aaffects\x12\x1d\n" +
+	"\n" +
+	"take_worst\x18\v \x01(\bR\ttakeWorst\x12\x15\n" +
+	"\x03set\x18\f \x01(\x11H\x04R\x03set\x88\x01\x01\x12\x1f\n" +
+	"\bmultiply\x18\r \x01(\x01H\x05R\bmultiply\x88\x01\x01\x12\x10\n" +
+	"\x03add\x18\x0e \x01(\x11R\x03add\x12\x19\n" +
+	"\bdrop_out\x18\x0f \x01(\bR\adropOutB\x06\n" +
+	"\x04_minB\x06\n" +
+	"\x04_maxB\f\n" +
+	"\n" +
+	"_of_a_kindB\x06\n" +
+	"\x04_nthB\x06\n" +
+	"\x04_setB\v\n" +
+	"\t_multiply\"\x8f\x01\n" +
 	"\tMatchRule\x12\x19\n" +
 	"\x05holes\x18\x01 \x01(\rH\x00R\x05holes\x88\x01\x01\x12\x1b\n" +
 	"\x06target\x18\x02 \x01(\x11H\x01R\x06target\x88\x01\x01\x12\x1b\n" +
@@ -1675,7 +2629,7 @@ const file_backnine_v1_rules_proto_rawDesc = "" +
 	"\x06_holesB\t\n" +
 	"\a_target\"!\n" +
 	"\tSlotGroup\x12\x14\n" +
-	"\x05slots\x18\x01 \x03(\rR\x05slots\"\xac\x02\n" +
+	"\x05slots\x18\x01 \x03(\rR\x05slots\"\xea\x03\n" +
 	"\aPattern\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
 	"\x06shapes\x18\x02 \x03(\x0e2\x12.backnine.v1.ShapeR\x06shapes\x12.\n" +
@@ -1685,7 +2639,17 @@ const file_backnine_v1_rules_proto_rawDesc = "" +
 	"\fnever_cancel\x18\x06 \x03(\tR\vneverCancel\x12\x14\n" +
 	"\x05bonus\x18\a \x01(\x11R\x05bonus\x12\x1b\n" +
 	"\tset_bonus\x18\b \x03(\x11R\bsetBonus\x12\x16\n" +
-	"\x06remove\x18\t \x01(\bR\x06remove\"\xa2\x01\n" +
+	"\x06remove\x18\t \x01(\bR\x06remove\x12\x1f\n" +
+	"\banywhere\x18\n" +
+	" \x01(\rH\x00R\banywhere\x88\x01\x01\x12\x12\n" +
+	"\x04only\x18\v \x03(\tR\x04only\x12\x1a\n" +
+	"\bexcluded\x18\f \x03(\tR\bexcluded\x12\x12\n" +
+	"\x04wild\x18\r \x03(\tR\x04wild\x12\x17\n" +
+	"\auses_up\x18\x0e \x01(\bR\x06usesUp\x12\"\n" +
+	"\n" +
+	"shrinks_to\x18\x0f \x01(\rH\x01R\tshrinksTo\x88\x01\x01B\v\n" +
+	"\t_anywhereB\r\n" +
+	"\v_shrinks_to\"\xa2\x01\n" +
 	"\tHandScore\x12\x1d\n" +
 	"\astrokes\x18\x01 \x01(\x11H\x00R\astrokes\x88\x01\x01\x12\x14\n" +
 	"\x05cards\x18\x02 \x03(\tR\x05cards\x12\x16\n" +
@@ -1709,17 +2673,61 @@ const file_backnine_v1_rules_proto_rawDesc = "" +
 	"\x15AFTER_DISCARD_NOTHING\x10\x01\x12\x16\n" +
 	"\x12AFTER_DISCARD_FLIP\x10\x02\x12#\n" +
 	"\x1fAFTER_DISCARD_FLIP_OR_SKIP_LAST\x10\x03\x12\x1a\n" +
-	"\x16AFTER_DISCARD_MAY_FLIP\x10\x04*e\n" +
+	"\x16AFTER_DISCARD_MAY_FLIP\x10\x04*\x97\x01\n" +
+	"\bFaceUpIf\x12\x1a\n" +
+	"\x16FACE_UP_IF_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14FACE_UP_IF_FROM_PILE\x10\x01\x12\x19\n" +
+	"\x15FACE_UP_IF_FROM_STOCK\x10\x02\x12\x1b\n" +
+	"\x17FACE_UP_IF_OVER_FACE_UP\x10\x03\x12\x1d\n" +
+	"\x19FACE_UP_IF_OVER_FACE_DOWN\x10\x04*r\n" +
+	"\tKnockTime\x12\x1a\n" +
+	"\x16KNOCK_TIME_UNSPECIFIED\x10\x00\x12\x19\n" +
+	"\x15KNOCK_TIME_TURN_START\x10\x01\x12\x17\n" +
+	"\x13KNOCK_TIME_TURN_END\x10\x02\x12\x15\n" +
+	"\x11KNOCK_TIME_EITHER\x10\x03*\xaa\x01\n" +
+	"\tPowerStep\x12\x1a\n" +
+	"\x16POWER_STEP_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13POWER_STEP_LOOK_OWN\x10\x01\x12\x19\n" +
+	"\x15POWER_STEP_LOOK_OTHER\x10\x02\x12\x17\n" +
+	"\x13POWER_STEP_LOOK_ANY\x10\x03\x12\x17\n" +
+	"\x13POWER_STEP_EXCHANGE\x10\x04\x12\x1b\n" +
+	"\x17POWER_STEP_EXCHANGE_ANY\x10\x05*e\n" +
 	"\vFirstDealer\x12\x1c\n" +
 	"\x18FIRST_DEALER_UNSPECIFIED\x10\x00\x12\x1c\n" +
 	"\x18FIRST_DEALER_LOWEST_PICK\x10\x01\x12\x1a\n" +
-	"\x16FIRST_DEALER_LAST_SEAT\x10\x02*\x8d\x01\n" +
+	"\x16FIRST_DEALER_LAST_SEAT\x10\x02*\xb4\x01\n" +
 	"\aStarter\x12\x17\n" +
 	"\x13STARTER_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16STARTER_LEFT_OF_DEALER\x10\x01\x12\x1b\n" +
 	"\x17STARTER_HIGHEST_TEE_OFF\x10\x02\x12\x1a\n" +
 	"\x16STARTER_LOWEST_TEE_OFF\x10\x03\x12\x14\n" +
-	"\x10STARTER_WENT_OUT\x10\x04*d\n" +
+	"\x10STARTER_WENT_OUT\x10\x04\x12\x12\n" +
+	"\x0eSTARTER_WINNER\x10\x05\x12\x11\n" +
+	"\rSTARTER_LOSER\x10\x06*b\n" +
+	"\rAdjustedScore\x12\x1e\n" +
+	"\x1aADJUSTED_SCORE_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13ADJUSTED_SCORE_HOLE\x10\x01\x12\x18\n" +
+	"\x14ADJUSTED_SCORE_TOTAL\x10\x02*M\n" +
+	"\x03Who\x12\x13\n" +
+	"\x0fWHO_UNSPECIFIED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"WHO_ANYONE\x10\x01\x12\x10\n" +
+	"\fWHO_WENT_OUT\x10\x02\x12\x0f\n" +
+	"\vWHO_NOT_OUT\x10\x03*\xb0\x01\n" +
+	"\x04Rank\x12\x14\n" +
+	"\x10RANK_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vRANK_ALWAYS\x10\x01\x12\x0f\n" +
+	"\vRANK_LOWEST\x10\x02\x12\x14\n" +
+	"\x10RANK_SOLE_LOWEST\x10\x03\x12\r\n" +
+	"\tRANK_TIED\x10\x04\x12\x0f\n" +
+	"\vRANK_WINNER\x10\x05\x12\x0f\n" +
+	"\vRANK_BEATEN\x10\x06\x12\x17\n" +
+	"\x13RANK_BEATEN_OR_TIED\x10\a\x12\x10\n" +
+	"\fRANK_HIGHEST\x10\b*H\n" +
+	"\aAffects\x12\x17\n" +
+	"\x13AFFECTS_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fAFFECTS_THEM\x10\x01\x12\x12\n" +
+	"\x0eAFFECTS_OTHERS\x10\x02*d\n" +
 	"\x05Shape\x12\x15\n" +
 	"\x11SHAPE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSHAPE_COLUMN\x10\x01\x12\r\n" +
@@ -1745,59 +2753,79 @@ func file_backnine_v1_rules_proto_rawDescGZIP() []byte {
 	return file_backnine_v1_rules_proto_rawDescData
 }
 
-var file_backnine_v1_rules_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_backnine_v1_rules_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_backnine_v1_rules_proto_enumTypes = make([]protoimpl.EnumInfo, 13)
+var file_backnine_v1_rules_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_backnine_v1_rules_proto_goTypes = []any{
 	(TeeOffChoice)(0),   // 0: backnine.v1.TeeOffChoice
 	(AfterDiscard)(0),   // 1: backnine.v1.AfterDiscard
-	(FirstDealer)(0),    // 2: backnine.v1.FirstDealer
-	(Starter)(0),        // 3: backnine.v1.Starter
-	(Shape)(0),          // 4: backnine.v1.Shape
-	(Likeness)(0),       // 5: backnine.v1.Likeness
-	(*Rules)(nil),       // 6: backnine.v1.Rules
-	(*RulesSource)(nil), // 7: backnine.v1.RulesSource
-	(*SeatRange)(nil),   // 8: backnine.v1.SeatRange
-	(*GridShape)(nil),   // 9: backnine.v1.GridShape
-	(*CardKind)(nil),    // 10: backnine.v1.CardKind
-	(*DeckRule)(nil),    // 11: backnine.v1.DeckRule
-	(*TeeOffRule)(nil),  // 12: backnine.v1.TeeOffRule
-	(*TurnRule)(nil),    // 13: backnine.v1.TurnRule
-	(*StartRule)(nil),   // 14: backnine.v1.StartRule
-	(*HoleRule)(nil),    // 15: backnine.v1.HoleRule
-	(*Penalty)(nil),     // 16: backnine.v1.Penalty
-	(*MatchRule)(nil),   // 17: backnine.v1.MatchRule
-	(*SlotGroup)(nil),   // 18: backnine.v1.SlotGroup
-	(*Pattern)(nil),     // 19: backnine.v1.Pattern
-	(*HandScore)(nil),   // 20: backnine.v1.HandScore
-	(*Combination)(nil), // 21: backnine.v1.Combination
+	(FaceUpIf)(0),       // 2: backnine.v1.FaceUpIf
+	(KnockTime)(0),      // 3: backnine.v1.KnockTime
+	(PowerStep)(0),      // 4: backnine.v1.PowerStep
+	(FirstDealer)(0),    // 5: backnine.v1.FirstDealer
+	(Starter)(0),        // 6: backnine.v1.Starter
+	(AdjustedScore)(0),  // 7: backnine.v1.AdjustedScore
+	(Who)(0),            // 8: backnine.v1.Who
+	(Rank)(0),           // 9: backnine.v1.Rank
+	(Affects)(0),        // 10: backnine.v1.Affects
+	(Shape)(0),          // 11: backnine.v1.Shape
+	(Likeness)(0),       // 12: backnine.v1.Likeness
+	(*Rules)(nil),       // 13: backnine.v1.Rules
+	(*RulesSource)(nil), // 14: backnine.v1.RulesSource
+	(*SeatRange)(nil),   // 15: backnine.v1.SeatRange
+	(*GridShape)(nil),   // 16: backnine.v1.GridShape
+	(*CardKind)(nil),    // 17: backnine.v1.CardKind
+	(*DeckRule)(nil),    // 18: backnine.v1.DeckRule
+	(*TeeOffRule)(nil),  // 19: backnine.v1.TeeOffRule
+	(*TurnRule)(nil),    // 20: backnine.v1.TurnRule
+	(*KnockRule)(nil),   // 21: backnine.v1.KnockRule
+	(*Power)(nil),       // 22: backnine.v1.Power
+	(*StartRule)(nil),   // 23: backnine.v1.StartRule
+	(*HoleRule)(nil),    // 24: backnine.v1.HoleRule
+	(*Penalty)(nil),     // 25: backnine.v1.Penalty
+	(*Adjustment)(nil),  // 26: backnine.v1.Adjustment
+	(*MatchRule)(nil),   // 27: backnine.v1.MatchRule
+	(*SlotGroup)(nil),   // 28: backnine.v1.SlotGroup
+	(*Pattern)(nil),     // 29: backnine.v1.Pattern
+	(*HandScore)(nil),   // 30: backnine.v1.HandScore
+	(*Combination)(nil), // 31: backnine.v1.Combination
 }
 var file_backnine_v1_rules_proto_depIdxs = []int32{
-	8,  // 0: backnine.v1.Rules.seats:type_name -> backnine.v1.SeatRange
-	9,  // 1: backnine.v1.Rules.grid:type_name -> backnine.v1.GridShape
-	10, // 2: backnine.v1.Rules.cards:type_name -> backnine.v1.CardKind
-	11, // 3: backnine.v1.Rules.deck:type_name -> backnine.v1.DeckRule
-	12, // 4: backnine.v1.Rules.tee_off:type_name -> backnine.v1.TeeOffRule
-	13, // 5: backnine.v1.Rules.turn:type_name -> backnine.v1.TurnRule
-	14, // 6: backnine.v1.Rules.start:type_name -> backnine.v1.StartRule
-	15, // 7: backnine.v1.Rules.hole:type_name -> backnine.v1.HoleRule
-	17, // 8: backnine.v1.Rules.match:type_name -> backnine.v1.MatchRule
-	19, // 9: backnine.v1.Rules.patterns:type_name -> backnine.v1.Pattern
-	6,  // 10: backnine.v1.RulesSource.rules:type_name -> backnine.v1.Rules
-	0,  // 11: backnine.v1.TeeOffRule.choose:type_name -> backnine.v1.TeeOffChoice
-	1,  // 12: backnine.v1.TurnRule.after_discard:type_name -> backnine.v1.AfterDiscard
-	2,  // 13: backnine.v1.StartRule.dealer:type_name -> backnine.v1.FirstDealer
-	3,  // 14: backnine.v1.StartRule.first_hole:type_name -> backnine.v1.Starter
-	3,  // 15: backnine.v1.StartRule.later_holes:type_name -> backnine.v1.Starter
-	16, // 16: backnine.v1.HoleRule.penalty:type_name -> backnine.v1.Penalty
-	4,  // 17: backnine.v1.Pattern.shapes:type_name -> backnine.v1.Shape
-	18, // 18: backnine.v1.Pattern.groups:type_name -> backnine.v1.SlotGroup
-	5,  // 19: backnine.v1.Pattern.cards:type_name -> backnine.v1.Likeness
-	21, // 20: backnine.v1.HandScore.combinations:type_name -> backnine.v1.Combination
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	15, // 0: backnine.v1.Rules.seats:type_name -> backnine.v1.SeatRange
+	16, // 1: backnine.v1.Rules.grid:type_name -> backnine.v1.GridShape
+	17, // 2: backnine.v1.Rules.cards:type_name -> backnine.v1.CardKind
+	18, // 3: backnine.v1.Rules.deck:type_name -> backnine.v1.DeckRule
+	19, // 4: backnine.v1.Rules.tee_off:type_name -> backnine.v1.TeeOffRule
+	20, // 5: backnine.v1.Rules.turn:type_name -> backnine.v1.TurnRule
+	23, // 6: backnine.v1.Rules.start:type_name -> backnine.v1.StartRule
+	24, // 7: backnine.v1.Rules.hole:type_name -> backnine.v1.HoleRule
+	27, // 8: backnine.v1.Rules.match:type_name -> backnine.v1.MatchRule
+	29, // 9: backnine.v1.Rules.patterns:type_name -> backnine.v1.Pattern
+	21, // 10: backnine.v1.Rules.knocking:type_name -> backnine.v1.KnockRule
+	22, // 11: backnine.v1.Rules.powers:type_name -> backnine.v1.Power
+	26, // 12: backnine.v1.Rules.adjustments:type_name -> backnine.v1.Adjustment
+	13, // 13: backnine.v1.RulesSource.rules:type_name -> backnine.v1.Rules
+	0,  // 14: backnine.v1.TeeOffRule.choose:type_name -> backnine.v1.TeeOffChoice
+	1,  // 15: backnine.v1.TurnRule.after_discard:type_name -> backnine.v1.AfterDiscard
+	2,  // 16: backnine.v1.TurnRule.face_up_if:type_name -> backnine.v1.FaceUpIf
+	3,  // 17: backnine.v1.KnockRule.at:type_name -> backnine.v1.KnockTime
+	4,  // 18: backnine.v1.Power.steps:type_name -> backnine.v1.PowerStep
+	5,  // 19: backnine.v1.StartRule.dealer:type_name -> backnine.v1.FirstDealer
+	6,  // 20: backnine.v1.StartRule.first_hole:type_name -> backnine.v1.Starter
+	6,  // 21: backnine.v1.StartRule.later_holes:type_name -> backnine.v1.Starter
+	25, // 22: backnine.v1.HoleRule.penalty:type_name -> backnine.v1.Penalty
+	7,  // 23: backnine.v1.Adjustment.on:type_name -> backnine.v1.AdjustedScore
+	8,  // 24: backnine.v1.Adjustment.who:type_name -> backnine.v1.Who
+	9,  // 25: backnine.v1.Adjustment.when:type_name -> backnine.v1.Rank
+	10, // 26: backnine.v1.Adjustment.affects:type_name -> backnine.v1.Affects
+	11, // 27: backnine.v1.Pattern.shapes:type_name -> backnine.v1.Shape
+	28, // 28: backnine.v1.Pattern.groups:type_name -> backnine.v1.SlotGroup
+	12, // 29: backnine.v1.Pattern.cards:type_name -> backnine.v1.Likeness
+	31, // 30: backnine.v1.HandScore.combinations:type_name -> backnine.v1.Combination
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_rules_proto_init() }
@@ -1811,15 +2839,19 @@ func file_backnine_v1_rules_proto_init() {
 		(*RulesSource_Toml)(nil),
 	}
 	file_backnine_v1_rules_proto_msgTypes[4].OneofWrappers = []any{}
-	file_backnine_v1_rules_proto_msgTypes[11].OneofWrappers = []any{}
+	file_backnine_v1_rules_proto_msgTypes[6].OneofWrappers = []any{}
+	file_backnine_v1_rules_proto_msgTypes[8].OneofWrappers = []any{}
+	file_backnine_v1_rules_proto_msgTypes[13].OneofWrappers = []any{}
 	file_backnine_v1_rules_proto_msgTypes[14].OneofWrappers = []any{}
+	file_backnine_v1_rules_proto_msgTypes[16].OneofWrappers = []any{}
+	file_backnine_v1_rules_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_rules_proto_rawDesc), len(file_backnine_v1_rules_proto_rawDesc)),
-			NumEnums:      6,
-			NumMessages:   16,
+			NumEnums:      13,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

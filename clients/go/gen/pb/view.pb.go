@@ -40,6 +40,10 @@ const (
 	Phase_PHASE_SCORING Phase = 5
 	// The match is over.
 	Phase_PHASE_ENDED Phase = 6
+	// A seat may use the power of the card that it discarded.
+	Phase_PHASE_POWER Phase = 7
+	// A seat has had its turn, and may knock.
+	Phase_PHASE_TURN_END Phase = 8
 )
 
 // Enum value maps for Phase.
@@ -52,6 +56,8 @@ var (
 		4: "PHASE_HOLDING",
 		5: "PHASE_SCORING",
 		6: "PHASE_ENDED",
+		7: "PHASE_POWER",
+		8: "PHASE_TURN_END",
 	}
 	Phase_value = map[string]int32{
 		"PHASE_UNSPECIFIED": 0,
@@ -61,6 +67,8 @@ var (
 		"PHASE_HOLDING":     4,
 		"PHASE_SCORING":     5,
 		"PHASE_ENDED":       6,
+		"PHASE_POWER":       7,
+		"PHASE_TURN_END":    8,
 	}
 )
 
@@ -128,7 +136,9 @@ type View struct {
 	Columns uint32 `protobuf:"varint,15,opt,name=columns,proto3" json:"columns,omitempty"`
 	// With `include_text`: the table, drawn for a fixed-width font. It is at most 80
 	// columns wide, unless one grid or the players' names need more.
-	Text          string `protobuf:"bytes,16,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,16,opt,name=text,proto3" json:"text,omitempty"`
+	// In PHASE_POWER: the power, and how far it has come.
+	Power         *PowerInUse `protobuf:"bytes,17,opt,name=power,proto3" json:"power,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -275,6 +285,77 @@ func (x *View) GetText() string {
 	return ""
 }
 
+func (x *View) GetPower() *PowerInUse {
+	if x != nil {
+		return x.Power
+	}
+	return nil
+}
+
+// The power of the pile's top card, which the seat whose turn it is may use.
+type PowerInUse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The power's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What choosing a card does now.
+	Step PowerStep `protobuf:"varint,2,opt,name=step,proto3,enum=backnine.v1.PowerStep" json:"step,omitempty"`
+	// The index of that step in `Power.steps`.
+	StepIndex     uint32 `protobuf:"varint,3,opt,name=step_index,json=stepIndex,proto3" json:"step_index,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PowerInUse) Reset() {
+	*x = PowerInUse{}
+	mi := &file_backnine_v1_view_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PowerInUse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PowerInUse) ProtoMessage() {}
+
+func (x *PowerInUse) ProtoReflect() protoreflect.Message {
+	mi := &file_backnine_v1_view_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PowerInUse.ProtoReflect.Descriptor instead.
+func (*PowerInUse) Descriptor() ([]byte, []int) {
+	return file_backnine_v1_view_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *PowerInUse) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PowerInUse) GetStep() PowerStep {
+	if x != nil {
+		return x.Step
+	}
+	return PowerStep_POWER_STEP_UNSPECIFIED
+}
+
+func (x *PowerInUse) GetStepIndex() uint32 {
+	if x != nil {
+		return x.StepIndex
+	}
+	return 0
+}
+
 // A card. Copies of the same card are identical.
 type Card struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -288,7 +369,7 @@ type Card struct {
 
 func (x *Card) Reset() {
 	*x = Card{}
-	mi := &file_backnine_v1_view_proto_msgTypes[1]
+	mi := &file_backnine_v1_view_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -300,7 +381,7 @@ func (x *Card) String() string {
 func (*Card) ProtoMessage() {}
 
 func (x *Card) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_view_proto_msgTypes[1]
+	mi := &file_backnine_v1_view_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -313,7 +394,7 @@ func (x *Card) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Card.ProtoReflect.Descriptor instead.
 func (*Card) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_view_proto_rawDescGZIP(), []int{1}
+	return file_backnine_v1_view_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Card) GetName() string {
@@ -339,18 +420,20 @@ type Grid struct {
 	Total *int32 `protobuf:"zigzag32,2,opt,name=total,proto3,oneof" json:"total,omitempty"`
 	// The number of turns that the seat has finished in this hole.
 	Turns uint32 `protobuf:"varint,3,opt,name=turns,proto3" json:"turns,omitempty"`
-	// The seat resigned, forfeited or was removed.
+	// The seat resigned, forfeited, was removed or dropped out.
 	Left bool `protobuf:"varint,4,opt,name=left,proto3" json:"left,omitempty"`
 	// The grid's strokes from the cards that the viewer knows. An unknown card
 	// counts 0, and completes no pattern. Absent if the seat was not dealt this hole.
-	Score         *int32 `protobuf:"zigzag32,5,opt,name=score,proto3,oneof" json:"score,omitempty"`
+	Score *int32 `protobuf:"zigzag32,5,opt,name=score,proto3,oneof" json:"score,omitempty"`
+	// As `SeatScore.times_met`.
+	TimesMet      []uint32 `protobuf:"varint,6,rep,packed,name=times_met,json=timesMet,proto3" json:"times_met,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Grid) Reset() {
 	*x = Grid{}
-	mi := &file_backnine_v1_view_proto_msgTypes[2]
+	mi := &file_backnine_v1_view_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -362,7 +445,7 @@ func (x *Grid) String() string {
 func (*Grid) ProtoMessage() {}
 
 func (x *Grid) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_view_proto_msgTypes[2]
+	mi := &file_backnine_v1_view_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -375,7 +458,7 @@ func (x *Grid) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grid.ProtoReflect.Descriptor instead.
 func (*Grid) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_view_proto_rawDescGZIP(), []int{2}
+	return file_backnine_v1_view_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Grid) GetSlots() []*Slot {
@@ -413,6 +496,13 @@ func (x *Grid) GetScore() int32 {
 	return 0
 }
 
+func (x *Grid) GetTimesMet() []uint32 {
+	if x != nil {
+		return x.TimesMet
+	}
+	return nil
+}
+
 // One place in a grid.
 type Slot struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -420,20 +510,24 @@ type Slot struct {
 	Card *Card `protobuf:"bytes,1,opt,name=card,proto3" json:"card,omitempty"`
 	// The card lies face up.
 	FaceUp bool `protobuf:"varint,2,opt,name=face_up,json=faceUp,proto3" json:"face_up,omitempty"`
-	// The slot is empty, because a pattern removed its card from the grid.
+	// The slot is empty, because its card has left the grid.
 	Gone bool `protobuf:"varint,3,opt,name=gone,proto3" json:"gone,omitempty"`
 	// For a card that the viewer does not know, the index in `View.pools` of the
 	// pool that it belongs to.
 	Pool uint32 `protobuf:"varint,4,opt,name=pool,proto3" json:"pool,omitempty"`
 	// The seat that owns this grid knows the card, though it lies face down.
-	KnownToOwner  bool `protobuf:"varint,5,opt,name=known_to_owner,json=knownToOwner,proto3" json:"known_to_owner,omitempty"`
+	KnownToOwner bool `protobuf:"varint,5,opt,name=known_to_owner,json=knownToOwner,proto3" json:"known_to_owner,omitempty"`
+	// Under rules with powers, the other seats that know the face-down card.
+	KnownTo []uint32 `protobuf:"varint,6,rep,packed,name=known_to,json=knownTo,proto3" json:"known_to,omitempty"`
+	// The card has been chosen for the swap or the exchange that is under way.
+	Chosen        bool `protobuf:"varint,7,opt,name=chosen,proto3" json:"chosen,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Slot) Reset() {
 	*x = Slot{}
-	mi := &file_backnine_v1_view_proto_msgTypes[3]
+	mi := &file_backnine_v1_view_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -445,7 +539,7 @@ func (x *Slot) String() string {
 func (*Slot) ProtoMessage() {}
 
 func (x *Slot) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_view_proto_msgTypes[3]
+	mi := &file_backnine_v1_view_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -458,7 +552,7 @@ func (x *Slot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Slot.ProtoReflect.Descriptor instead.
 func (*Slot) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_view_proto_rawDescGZIP(), []int{3}
+	return file_backnine_v1_view_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Slot) GetCard() *Card {
@@ -496,6 +590,20 @@ func (x *Slot) GetKnownToOwner() bool {
 	return false
 }
 
+func (x *Slot) GetKnownTo() []uint32 {
+	if x != nil {
+		return x.KnownTo
+	}
+	return nil
+}
+
+func (x *Slot) GetChosen() bool {
+	if x != nil {
+		return x.Chosen
+	}
+	return false
+}
+
 // A set of unseen cards. Each is equally likely to be in any of the places that
 // belong to this pool.
 type Pool struct {
@@ -508,7 +616,7 @@ type Pool struct {
 
 func (x *Pool) Reset() {
 	*x = Pool{}
-	mi := &file_backnine_v1_view_proto_msgTypes[4]
+	mi := &file_backnine_v1_view_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -520,7 +628,7 @@ func (x *Pool) String() string {
 func (*Pool) ProtoMessage() {}
 
 func (x *Pool) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_view_proto_msgTypes[4]
+	mi := &file_backnine_v1_view_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -533,7 +641,7 @@ func (x *Pool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pool.ProtoReflect.Descriptor instead.
 func (*Pool) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_view_proto_rawDescGZIP(), []int{4}
+	return file_backnine_v1_view_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Pool) GetCounts() []uint32 {
@@ -571,7 +679,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_backnine_v1_view_proto_msgTypes[5]
+	mi := &file_backnine_v1_view_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +691,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_backnine_v1_view_proto_msgTypes[5]
+	mi := &file_backnine_v1_view_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +704,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_backnine_v1_view_proto_rawDescGZIP(), []int{5}
+	return file_backnine_v1_view_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Decision) GetDecisionId() uint32 {
@@ -659,7 +767,7 @@ var File_backnine_v1_view_proto protoreflect.FileDescriptor
 
 const file_backnine_v1_view_proto_rawDesc = "" +
 	"\n" +
-	"\x16backnine/v1/view.proto\x12\vbacknine.v1\x1a\x16backnine/v1/move.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x95\x04\n" +
+	"\x16backnine/v1/view.proto\x12\vbacknine.v1\x1a\x16backnine/v1/move.proto\x1a\x17backnine/v1/rules.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc4\x04\n" +
 	"\x04View\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\rR\x03seq\x12\x17\n" +
 	"\x04seat\x18\x02 \x01(\rH\x00R\x04seat\x88\x01\x01\x12(\n" +
@@ -679,29 +787,39 @@ const file_backnine_v1_view_proto_rawDesc = "" +
 	"\n" +
 	"stock_pool\x18\x0e \x01(\rR\tstockPool\x12\x18\n" +
 	"\acolumns\x18\x0f \x01(\rR\acolumns\x12\x12\n" +
-	"\x04text\x18\x10 \x01(\tR\x04textB\a\n" +
+	"\x04text\x18\x10 \x01(\tR\x04text\x12-\n" +
+	"\x05power\x18\x11 \x01(\v2\x17.backnine.v1.PowerInUseR\x05powerB\a\n" +
 	"\x05_seatB\t\n" +
 	"\a_dealerB\a\n" +
 	"\x05_turnB\v\n" +
-	"\t_went_out\"?\n" +
+	"\t_went_out\"k\n" +
+	"\n" +
+	"PowerInUse\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
+	"\x04step\x18\x02 \x01(\x0e2\x16.backnine.v1.PowerStepR\x04step\x12\x1d\n" +
+	"\n" +
+	"step_index\x18\x03 \x01(\rR\tstepIndex\"?\n" +
 	"\x04Card\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\x05value\x18\x02 \x01(\x11H\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\xa3\x01\n" +
+	"\x06_value\"\xc0\x01\n" +
 	"\x04Grid\x12'\n" +
 	"\x05slots\x18\x01 \x03(\v2\x11.backnine.v1.SlotR\x05slots\x12\x19\n" +
 	"\x05total\x18\x02 \x01(\x11H\x00R\x05total\x88\x01\x01\x12\x14\n" +
 	"\x05turns\x18\x03 \x01(\rR\x05turns\x12\x12\n" +
 	"\x04left\x18\x04 \x01(\bR\x04left\x12\x19\n" +
-	"\x05score\x18\x05 \x01(\x11H\x01R\x05score\x88\x01\x01B\b\n" +
+	"\x05score\x18\x05 \x01(\x11H\x01R\x05score\x88\x01\x01\x12\x1b\n" +
+	"\ttimes_met\x18\x06 \x03(\rR\btimesMetB\b\n" +
 	"\x06_totalB\b\n" +
-	"\x06_score\"\x94\x01\n" +
+	"\x06_score\"\xc7\x01\n" +
 	"\x04Slot\x12%\n" +
 	"\x04card\x18\x01 \x01(\v2\x11.backnine.v1.CardR\x04card\x12\x17\n" +
 	"\aface_up\x18\x02 \x01(\bR\x06faceUp\x12\x12\n" +
 	"\x04gone\x18\x03 \x01(\bR\x04gone\x12\x12\n" +
 	"\x04pool\x18\x04 \x01(\rR\x04pool\x12$\n" +
-	"\x0eknown_to_owner\x18\x05 \x01(\bR\fknownToOwner\"\x1e\n" +
+	"\x0eknown_to_owner\x18\x05 \x01(\bR\fknownToOwner\x12\x19\n" +
+	"\bknown_to\x18\x06 \x03(\rR\aknownTo\x12\x16\n" +
+	"\x06chosen\x18\a \x01(\bR\x06chosen\"\x1e\n" +
 	"\x04Pool\x12\x16\n" +
 	"\x06counts\x18\x01 \x03(\rR\x06counts\"\xcd\x02\n" +
 	"\bDecision\x12\x1f\n" +
@@ -718,7 +836,7 @@ const file_backnine_v1_view_proto_rawDesc = "" +
 	"\vlegal_texts\x18\b \x03(\tR\n" +
 	"legalTextsB\a\n" +
 	"\x05_seatB\x0f\n" +
-	"\r_time_left_ms*\x8b\x01\n" +
+	"\r_time_left_ms*\xb0\x01\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rPHASE_WAITING\x10\x01\x12\x11\n" +
@@ -727,7 +845,9 @@ const file_backnine_v1_view_proto_rawDesc = "" +
 	"PHASE_TURN\x10\x03\x12\x11\n" +
 	"\rPHASE_HOLDING\x10\x04\x12\x11\n" +
 	"\rPHASE_SCORING\x10\x05\x12\x0f\n" +
-	"\vPHASE_ENDED\x10\x06B\x8b\x01\n" +
+	"\vPHASE_ENDED\x10\x06\x12\x0f\n" +
+	"\vPHASE_POWER\x10\a\x12\x12\n" +
+	"\x0ePHASE_TURN_END\x10\bB\x8b\x01\n" +
 	"\x0fcom.backnine.v1B\tViewProtoP\x01Z backnine.example/backnine/gen/pb\xa2\x02\x03BXX\xaa\x02\vBacknine.V1\xca\x02\vBacknine\\V1\xe2\x02\x17Backnine\\V1\\GPBMetadata\xea\x02\fBacknine::V1b\x06proto3"
 
 var (
@@ -743,34 +863,38 @@ func file_backnine_v1_view_proto_rawDescGZIP() []byte {
 }
 
 var file_backnine_v1_view_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_backnine_v1_view_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_backnine_v1_view_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_backnine_v1_view_proto_goTypes = []any{
 	(Phase)(0),                    // 0: backnine.v1.Phase
 	(*View)(nil),                  // 1: backnine.v1.View
-	(*Card)(nil),                  // 2: backnine.v1.Card
-	(*Grid)(nil),                  // 3: backnine.v1.Grid
-	(*Slot)(nil),                  // 4: backnine.v1.Slot
-	(*Pool)(nil),                  // 5: backnine.v1.Pool
-	(*Decision)(nil),              // 6: backnine.v1.Decision
-	(*Move)(nil),                  // 7: backnine.v1.Move
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*PowerInUse)(nil),            // 2: backnine.v1.PowerInUse
+	(*Card)(nil),                  // 3: backnine.v1.Card
+	(*Grid)(nil),                  // 4: backnine.v1.Grid
+	(*Slot)(nil),                  // 5: backnine.v1.Slot
+	(*Pool)(nil),                  // 6: backnine.v1.Pool
+	(*Decision)(nil),              // 7: backnine.v1.Decision
+	(PowerStep)(0),                // 8: backnine.v1.PowerStep
+	(*Move)(nil),                  // 9: backnine.v1.Move
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
 }
 var file_backnine_v1_view_proto_depIdxs = []int32{
 	0,  // 0: backnine.v1.View.phase:type_name -> backnine.v1.Phase
-	3,  // 1: backnine.v1.View.grids:type_name -> backnine.v1.Grid
-	2,  // 2: backnine.v1.View.pile:type_name -> backnine.v1.Card
-	2,  // 3: backnine.v1.View.held:type_name -> backnine.v1.Card
-	5,  // 4: backnine.v1.View.pools:type_name -> backnine.v1.Pool
-	4,  // 5: backnine.v1.Grid.slots:type_name -> backnine.v1.Slot
-	2,  // 6: backnine.v1.Slot.card:type_name -> backnine.v1.Card
-	1,  // 7: backnine.v1.Decision.view:type_name -> backnine.v1.View
-	7,  // 8: backnine.v1.Decision.legal_moves:type_name -> backnine.v1.Move
-	8,  // 9: backnine.v1.Decision.deadline:type_name -> google.protobuf.Timestamp
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	4,  // 1: backnine.v1.View.grids:type_name -> backnine.v1.Grid
+	3,  // 2: backnine.v1.View.pile:type_name -> backnine.v1.Card
+	3,  // 3: backnine.v1.View.held:type_name -> backnine.v1.Card
+	6,  // 4: backnine.v1.View.pools:type_name -> backnine.v1.Pool
+	2,  // 5: backnine.v1.View.power:type_name -> backnine.v1.PowerInUse
+	8,  // 6: backnine.v1.PowerInUse.step:type_name -> backnine.v1.PowerStep
+	5,  // 7: backnine.v1.Grid.slots:type_name -> backnine.v1.Slot
+	3,  // 8: backnine.v1.Slot.card:type_name -> backnine.v1.Card
+	1,  // 9: backnine.v1.Decision.view:type_name -> backnine.v1.View
+	9,  // 10: backnine.v1.Decision.legal_moves:type_name -> backnine.v1.Move
+	10, // 11: backnine.v1.Decision.deadline:type_name -> google.protobuf.Timestamp
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_backnine_v1_view_proto_init() }
@@ -779,17 +903,18 @@ func file_backnine_v1_view_proto_init() {
 		return
 	}
 	file_backnine_v1_move_proto_init()
+	file_backnine_v1_rules_proto_init()
 	file_backnine_v1_view_proto_msgTypes[0].OneofWrappers = []any{}
-	file_backnine_v1_view_proto_msgTypes[1].OneofWrappers = []any{}
 	file_backnine_v1_view_proto_msgTypes[2].OneofWrappers = []any{}
-	file_backnine_v1_view_proto_msgTypes[5].OneofWrappers = []any{}
+	file_backnine_v1_view_proto_msgTypes[3].OneofWrappers = []any{}
+	file_backnine_v1_view_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backnine_v1_view_proto_rawDesc), len(file_backnine_v1_view_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -30,7 +30,7 @@ __all__ = ["MismatchError", "Receipt", "Report", "check", "deal_key", "shuffle"]
 _Json = dict[str, Any]
 _MAX_LOG_BYTES, _MAX_CARDS = 256 << 20, 65536
 _MOVE_NO_CARD = {"joined", "started", "knocked", "wentOut", "left", "matchEnded"}
-_MOVE_NO_CARD |= {"seatChanged", "seatsDropped", "clockChanged"}
+_MOVE_NO_CARD |= {"seatChanged", "seatsDropped", "clockChanged", "passed", "chose"}
 _ON_ANY_EVENT = {"seq", "time", "timedOut", "remarks"}
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
@@ -213,6 +213,18 @@ class _Table:
                 self._stock, self._pile = reshuffled["cards"][::-1], self._pile[-1:]
             case {"looked": turned} | {"flipped": turned} | {"revealed": turned}:
                 self._card(self._grids[turned["seat"]][turned["slot"]], turned["card"])
+            case {"showed": showed}:
+                self._card(self._grids[showed["seat"]][showed["slot"]], showed["card"])
+            case {"peeked": peeked}:
+                self._card(self._grids[peeked["owner"]][peeked["slot"]], peeked["card"])
+            case {"exchanged": exchanged}:
+                one, here = self._grids[exchanged["firstOwner"]], exchanged["firstSlot"]
+                other, there = self._grids[exchanged["secondOwner"]], exchanged["secondSlot"]
+                one[here], other[there] = other[there], one[here]
+            case {"swapFailed": {"drawn": True, "card": card}}:
+                self._discard(card)
+            case {"swapFailed": {"card": card}}:
+                self._card(self._pile[-1], card)
             case {"drew": drew}:
                 self._held = self._card(self._stock.pop(), drew["card"])
             case {"took": swap} | {"swapped": swap}:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from backnine import v1
 
-_WORDS = {"draw_stock": "draw", "take_discard": "take"}
-_VERBS = {"discard", "draw", "flip", "knock", "swap", "take"}
+_WORDS = {"draw_stock": "draw", "take_discard": "take", "pass_up": "pass"}
+_VERBS = {"discard", "draw", "flip", "knock", "pass", "swap", "take"}
 
 
 def flip(slot: int) -> v1.Move:
@@ -40,8 +40,18 @@ def discard() -> v1.Move:
 
 
 def knock() -> v1.Move:
-    """Go out instead of drawing."""
+    """Go out, instead of drawing or after a turn."""
     return v1.Move(knock=v1.Knock())
+
+
+def pass_up() -> v1.Move:
+    """Do no more with a power, or end the turn without a knock."""
+    return v1.Move(pass_up=v1.Pass())
+
+
+def choose(seat: int, slot: int) -> v1.Move:
+    """Choose a card of some seat for a power, or one of your own to go with your next swap."""
+    return v1.Move(choose=v1.Choose(seat=seat, slot=slot))
 
 
 def kind(move: v1.Move) -> str:
@@ -56,6 +66,8 @@ def slot(move: v1.Move) -> int | None:
 
 def text(move: v1.Move) -> str:
     """The move in words, such as "swap 3"."""
+    if kind(move) == "choose":
+        return f"choose {move.choose.seat}.{move.choose.slot}"
     words = _WORDS.get(kind(move)) or kind(move).replace("_", " ")
     return words if slot(move) is None else f"{words} {slot(move)}"
 
@@ -88,7 +100,7 @@ def _named(reply: str, texts: Sequence[str]) -> list[int]:
 
 
 def _split(reply: str) -> list[str]:
-    return re.findall(r"[a-z]+|-?[0-9]+", reply.lower())
+    return re.findall(r"[a-z]+|-?[0-9]+(?:\.[0-9]+)?", reply.lower())
 
 
 def _verbs_and_slots(words: Sequence[str]) -> tuple[set[str], set[str]]:

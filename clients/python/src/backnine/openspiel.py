@@ -19,8 +19,6 @@ __all__ = ["GolfGame", "GolfState", "from_decision"]
 
 # Chance picks the seed of every shuffle a byte at a time, so a history fixes the whole game.
 _SEED_BYTES, _BYTE_VALUES = 8, 256
-# A bound on a turn's moves, apart from those that choose cards of one's own grid for a swap.
-_MOVES_IN_A_TURN = 20
 _PARAMETERS: dict[str, Any] = {"game": "play-nine", "players": 2, "holes": 1}
 
 _TYPE = pyspiel.GameType(
@@ -51,8 +49,8 @@ class GolfGame(pyspiel.Game):  # type: ignore[misc]
         self.example = State(rules or params["game"], params["players"], seed=0, holes=self.holes)
         self.rules, seats = self.example.rules, self.example.seats
         slots = self.rules.grid.rows * self.rules.grid.columns
-        most = 2.0 * self.holes * _most_strokes(self.rules, slots)
-        turn = slots + _MOVES_IN_A_TURN
+        most = 2.0 * self.holes * _most_strokes(self.rules, slots, self.holes)
+        turn = _most_decisions(self.rules, slots)
         info = pyspiel.GameInfo(
             num_distinct_actions=len(self.example.action_mask()),
             max_chance_outcomes=_BYTE_VALUES,
@@ -168,13 +166,23 @@ def _one_hole(message: bytes, seats: int) -> GolfGame:
     return GolfGame({"game": rules.name, "players": seats}, rules)
 
 
-def _most_strokes(rules: v1.Rules, slots: int) -> int:
-    """A bound on the size of one grid's score."""
+def _most_decisions(rules: v1.Rules, slots: int) -> int:
+    """A bound on the decisions in one turn."""
+    power = max((2 * len(power.steps) for power in rules.powers), default=0)
+    return 2 + power + slots * rules.turn.swap_several + rules.HasField("knocking")
+
+
+def _most_strokes(rules: v1.Rules, slots: int, holes: int) -> float:
+    """A bound on the size of one seat's strokes in a hole."""
     most = slots * max(abs(card.value) for card in rules.cards)
     for pattern in rules.patterns:
-        groups = len(pattern.groups) + slots * len(pattern.shapes)
+        groups = len(pattern.groups) + slots * (len(pattern.shapes) + bool(pattern.anywhere))
         most += groups * (abs(pattern.bonus) + max(map(abs, pattern.set_bonus), default=0))
-    return 2 * most + rules.hole.penalty.add
+    settled = 2.0 * most + rules.hole.penalty.add
+    for rule in rules.adjustments:
+        score = settled * (holes + 1 if rule.on == v1.ADJUSTED_SCORE_TOTAL else 1)
+        settled += (score + abs(rule.set)) * (1 + abs(rule.multiply)) + abs(rule.add)
+    return settled
 
 
 pyspiel.register_game(_TYPE, GolfGame)

@@ -3,7 +3,7 @@
 const PREFIX = "backnine.";
 const MAX_MATCHES = 200;
 
-type Preference = "name" | "key" | "pace" | "game" | "rules";
+type Preference = "name" | "key" | "pace" | "memory" | "game" | "rules";
 
 /** A browser keeps at most one token of each kind for a match. */
 export interface Tokens {

@@ -7,7 +7,7 @@ import { animate, touchedBy } from "./motion.js";
 import { PlayingCard, tellCard } from "./PlayingCard.js";
 import { SeatGrid } from "./SeatGrid.js";
 import { Seats } from "./Seats.js";
-import { type Marks, Spot } from "./Spot.js";
+import { type Marks, Spot, slotSpot } from "./Spot.js";
 import type { Cast } from "./words.js";
 
 /** With more seats than this, the others get more room than the player's own. */
@@ -35,12 +35,14 @@ export function Board({ rules, view, cast, event, targets, hinted, children }: P
 
   const { me } = cast;
   const seats = cast.names.map((_, index) => (index + (me ?? 0)) % cast.names.length);
+  const chosen = (seat: number): string[] =>
+    view.grids[seat]?.slots.flatMap((it, slot) => (it.chosen ? [slotSpot(seat, slot)] : [])) ?? [];
   const grid = (seat: number): JSX.Element => (
     <SeatGrid
       key={seat}
       {...{ rules, view, cast, seat, hinted }}
-      targets={seat === me ? targets : undefined}
-      touched={event && touchedBy(event)}
+      targets={seat === me || view.phase === Phase.POWER ? targets : undefined}
+      touched={[...(event ? touchedBy(event) : []), ...chosen(seat)]}
     />
   );
   const kind = me === undefined ? "watched" : seats.length > ROOMY_SEATS ? "crowded" : "";

@@ -29,7 +29,9 @@ export function Hands({ rules, cast, hole }: Props): JSX.Element {
               <span class="strokes">{figure(score.strokes)}</span>
             </h3>
             <Hand rules={rules} score={score} />
-            <p class="sum">{[...arithmetic(score), ...penalty(score, hole, cast)].join("\n")}</p>
+            <p class="sum">
+              {[...arithmetic(score), ...adjustments(score, hole, cast)].join("\n")}
+            </p>
           </li>
         ))}
       </ul>
@@ -78,13 +80,23 @@ function arithmetic({ hand }: SeatScore): string[] {
   return [`Cards count ${figure(counts.reduce((sum, count) => sum + count, 0))}`, ...effects];
 }
 
-function penalty(score: SeatScore, hole: HoleScored, cast: Cast): string[] {
-  if (!score.penalty) return [];
-  const own = (score.strokes ?? 0) - score.penalty;
+function adjustments(score: SeatScore, hole: HoleScored, cast: Cast): string[] {
+  const own = hole.adjustments.filter(({ seat }) => seat === score.seat);
+  return own.map(({ name, strokes, droppedOut }) => {
+    if (name === "penalty" && hole.wentOut === score.seat)
+      return penalty(score, strokes, hole, cast);
+    const effects = [strokes !== 0 && signed(strokes), droppedOut && "drops out"];
+    return `${isolated(name)}: ${effects.filter(Boolean).join(", ")}`;
+  });
+}
+
+function penalty(score: SeatScore, added: number, hole: HoleScored, cast: Cast): string {
+  const hand = ({ strokes = 0, penalty }: SeatScore): number => strokes - penalty;
+  const own = hand(score);
   const others = hole.scores.filter((other) => other !== score);
-  const lowest = Math.min(...others.map(({ strokes = 0 }) => strokes));
-  const rivals = others.filter(({ strokes }) => strokes === lowest);
+  const lowest = Math.min(...others.map(hand));
+  const rivals = others.filter((other) => hand(other) === lowest);
   const names = listed(rivals.map(({ seat = 0 }) => isolated(cast.names[seat])));
   const had = lowest === own ? "the same" : `only ${figure(lowest)}`;
-  return [`went out with ${figure(own)}, but ${names} had ${had}: ${signed(score.penalty)}`];
+  return `went out with ${figure(own)}, but ${names} had ${had}: ${signed(added)}`;
 }

@@ -8,6 +8,8 @@ import { SeatName } from "./SeatName.js";
 import { type Marks, Spot, slotSpot } from "./Spot.js";
 import { type Cast, figure } from "./words.js";
 
+const IN_TURN = [Phase.TURN, Phase.HOLDING, Phase.POWER, Phase.TURN_END];
+
 interface Props extends Marks {
   rules: Rules;
   view: View;
@@ -19,7 +21,7 @@ export function SeatGrid({ rules, view, cast, seat, ...marks }: Props): JSX.Elem
   const [focused, setFocused] = useState(0);
   const { slots = [], score, total, left } = view.grids[seat] ?? {};
   const columns = rules.grid?.columns ?? 1;
-  const active = view.turn === seat && (view.phase === Phase.TURN || view.phase === Phase.HOLDING);
+  const active = view.turn === seat && IN_TURN.includes(view.phase);
   const standing = left ? "left" : view.wentOut === seat ? "out" : view.dealer === seat && "dealer";
 
   const step = (slot: number, event: KeyboardEvent): void => {

@@ -26,6 +26,8 @@ export function spotsOf(move: Move, seat: number | undefined): string[] {
   switch (move.kind.case) {
     case "drawStock":
       return ["stock"];
+    case "choose":
+      return [slotSpot(move.kind.value.seat, slot)];
     case "takeDiscard":
     case "discardAndFlip":
       return ["pile", ...spots];

@@ -12,7 +12,14 @@ export function touchedBy({ kind }: SeenEvent): string[] {
     case "swapped":
     case "flipped":
     case "looked":
+    case "showed":
       return [slotSpot(kind.value.seat, kind.value.slot)];
+    case "peeked":
+      return [slotSpot(kind.value.owner, kind.value.slot)];
+    case "exchanged": {
+      const { firstOwner, firstSlot, secondOwner, secondSlot } = kind.value;
+      return [slotSpot(firstOwner, firstSlot), slotSpot(secondOwner, secondSlot)];
+    }
     case "discarded": {
       const { seat, flippedSlot } = kind.value;
       return flippedSlot === undefined ? [] : [slotSpot(seat, flippedSlot)];
@@ -22,7 +29,8 @@ export function touchedBy({ kind }: SeenEvent): string[] {
   }
 }
 
-function flightsOf({ kind }: SeenEvent, before: View): [from: string, to: string][] {
+function flightsOf(event: SeenEvent, before: View): [from: string, to: string][] {
+  const { kind } = event;
   switch (kind.case) {
     case "drew":
       return [["stock", "held"]];
@@ -38,6 +46,15 @@ function flightsOf({ kind }: SeenEvent, before: View): [from: string, to: string
       return before.phase === Phase.HOLDING ? [["held", "pile"]] : [];
     case "cleared":
       return kind.value.slots.map((slot) => [slotSpot(kind.value.seat, slot), "pile"]);
+    case "exchanged": {
+      const [one = "", other = ""] = touchedBy(event);
+      return [
+        [one, other],
+        [other, one],
+      ];
+    }
+    case "swapFailed":
+      return kind.value.drawn ? [["held", "pile"]] : [];
     case "reshuffled":
       return [["pile", "stock"]];
     default:

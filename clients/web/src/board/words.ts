@@ -96,6 +96,10 @@ export function tellMove(move: Move | undefined): string {
       return "Discard, and turn up nothing";
     case "knock":
       return "Knock";
+    case "passUp":
+      return "Pass";
+    case "choose":
+      return `Choose ${at} of seat ${move.kind.value.seat}`;
     case undefined:
       return "No move";
   }
@@ -112,6 +116,7 @@ export function seatOf({ kind }: SeenEvent): number | undefined {
 }
 
 const MOVES = ["looked", "flipped", "drew", "took", "swapped", "discarded", "knocked"];
+MOVES.push("passed", "chose", "peeked", "exchanged", "swapFailed");
 
 export function isMove({ kind }: SeenEvent): boolean {
   return MOVES.includes(kind.case ?? "");
@@ -122,6 +127,10 @@ function happening(event: SeenEvent, cast: Cast): string {
   const the = (card?: string): string => (card === undefined ? "a card" : `the ${figure(card)}`);
   const at = (slot = 0): string => `slot ${slot}`;
   const player = who(cast, seatOf(event));
+  const of = (owner = 0, slot = 0): string => {
+    if (owner === seatOf(event)) return at(slot);
+    return owner === cast.me ? `your ${at(slot)}` : `${at(slot)} of ${who(cast, owner)}`;
+  };
   switch (kind.case) {
     case "joined":
       // Dropping seats renumbers the rest, so a seat may no longer be at the table.
@@ -171,8 +180,22 @@ function happening(event: SeenEvent, cast: Cast): string {
     }
     case "knocked":
       return `${player} knocked`;
+    case "passed":
+      return `${player} passed`;
+    case "chose":
+      return `${player} chose ${of(kind.value.owner, kind.value.slot)}`;
+    case "peeked":
+      return `${player} looked at ${the(kind.value.card)} in ${of(kind.value.owner, kind.value.slot)}`;
+    case "exchanged": {
+      const { firstOwner, firstSlot, secondOwner, secondSlot } = kind.value;
+      return `${player} exchanged ${of(firstOwner, firstSlot)} with ${of(secondOwner, secondSlot)}`;
+    }
+    case "swapFailed":
+      return `${player} tried to swap unequal cards, and lost ${the(kind.value.card)}`;
+    case "showed":
+      return `${player} showed ${the(kind.value.card)} in ${at(kind.value.slot)}`;
     case "cleared":
-      return `${player} cleared ${kind.value.slots.length} cards of ${figure(kind.value.card)}`;
+      return `${player} cleared ${counted(kind.value.slots.length, "card")} of ${figure(kind.value.card)}`;
     case "wentOut":
       return `${player} went out`;
     case "holeScored": {

@@ -15,6 +15,7 @@ import { Prompt } from "./Prompt.js";
 import { HoleResult, MatchResult } from "./Results.js";
 import type { Sitting } from "./sitting.js";
 import { castOf, type Line } from "./story.js";
+import { useMemory } from "./useMemory.js";
 import { useScores } from "./useScores.js";
 import { useTurn } from "./useTurn.js";
 import { WaitingRoom } from "./WaitingRoom.js";
@@ -25,7 +26,8 @@ export function LiveTable(sitting: Sitting): JSX.Element {
   const { view, story, event, result, ending, scorecard } = playback.scene;
   const cast = castOf(story);
   const turn = useTurn(sitting);
-  const scored = useScores(rules, turn.view);
+  const memory = useMemory(rules, event);
+  const scored = useScores(rules, memory.hide(turn.view));
   const targets = turn.offer?.targets ?? new Map();
   const best = turn.hint?.[0]?.move;
   const isWaiting = story.occupants.some(({ awaited }) => awaited);
@@ -75,7 +77,7 @@ export function LiveTable(sitting: Sitting): JSX.Element {
       actions={
         <>
           <RulesButton rules={rules} label="Rules" />
-          <Menu sitting={sitting} cast={cast} />
+          <Menu sitting={sitting} cast={cast} memory={memory} />
         </>
       }
     >
@@ -88,7 +90,9 @@ export function LiveTable(sitting: Sitting): JSX.Element {
       <div class="side">
         {!isWaiting && <Scorecard rules={rules} cast={cast} holes={scorecard} />}
         {/* A log that is born with its history is not read aloud from the top. */}
-        {story.lines.length > 0 && <Commentary lines={story.lines} />}
+        {story.lines.length > 0 && (
+          <Commentary lines={memory.isOn ? story.lines.slice(-1) : story.lines} />
+        )}
       </div>
     </Page>
   );

@@ -14,8 +14,15 @@ import { PACES, savedPace } from "./pace.js";
 import type { Playback } from "./playback.js";
 import type { Sitting } from "./sitting.js";
 import { Terms } from "./Terms.js";
+import type { Memory } from "./useMemory.js";
 
-export function Menu({ sitting, cast }: { sitting: Sitting; cast: Cast }): JSX.Element {
+interface Props {
+  sitting: Sitting;
+  cast: Cast;
+  memory: Memory;
+}
+
+export function Menu({ sitting, cast, memory }: Props): JSX.Element {
   const { access, playback } = sitting;
   return (
     <DialogButton label="Menu" title="This match">
@@ -25,6 +32,12 @@ export function Menu({ sitting, cast }: { sitting: Sitting; cast: Cast }): JSX.E
           <MatchActions sitting={sitting} onDone={close} />
           <Terms match={access.match} />
           <PaceField playback={playback} />
+          {memory.applies && (
+            <label class="tick">
+              <input type="checkbox" checked={memory.isOn} onChange={memory.toggle} />
+              Leave face-down cards to my memory
+            </label>
+          )}
           <Links {...sitting} />
           <p class="soft">
             Keys: <kbd>D</kbd> draws, <kbd>P</kbd> picks the pile, <kbd>Esc</kbd> undoes that, the

@@ -27,8 +27,17 @@ export function fold(rules: Rules, before: View, event: SeenEvent): View | undef
     grid.slots[slot] = laid;
     grid.score = undefined;
   };
+  const slotAt = (owner = 0, slot = 0): Partial<Slot> => view.grids[owner]?.slots[slot] ?? {};
+  const show = (owner: number | undefined, slot: number | undefined, name: string): void => {
+    slotAt(owner, slot).card = card(name);
+    Object.assign(view.grids[owner ?? 0] ?? {}, { score: undefined });
+  };
+  const unchoose = (): void => {
+    for (const slot of view.grids.flatMap(({ slots }) => slots)) slot.chosen = false;
+  };
   const endTurn = (): void => {
     if (grid) grid.turns++;
+    unchoose();
     Object.assign(view, { phase: Phase.TURN, turn: seat, held: undefined });
   };
 
@@ -74,6 +83,32 @@ export function fold(rules: Rules, before: View, event: SeenEvent): View | undef
     case "knocked":
       endTurn();
       return { ...view, wentOut: seat };
+    case "passed":
+      unchoose();
+      break;
+    case "chose":
+      slotAt(kind.value.owner, kind.value.slot).chosen = true;
+      break;
+    case "peeked":
+      if (kind.value.card !== undefined) show(kind.value.owner, kind.value.slot, kind.value.card);
+      break;
+    case "exchanged": {
+      const { firstOwner = 0, firstSlot = 0, secondOwner = 0, secondSlot = 0 } = kind.value;
+      const [first, second] = [view.grids[firstOwner], view.grids[secondOwner]];
+      const [one, other] = [first?.slots[firstSlot], second?.slots[secondSlot]];
+      if (!first || !second || !one || !other) break;
+      [first.slots[firstSlot], second.slots[secondSlot]] = [other, one];
+      first.score = second.score = undefined;
+      unchoose();
+      break;
+    }
+    case "swapFailed":
+      if (kind.value.drawn) view.pile.push(card(kind.value.card));
+      endTurn();
+      break;
+    case "showed":
+      show(seat, kind.value.slot, kind.value.card);
+      break;
     case "wentOut":
       return { ...view, wentOut: seat };
     case "cleared":
@@ -85,14 +120,19 @@ export function fold(rules: Rules, before: View, event: SeenEvent): View | undef
       break;
     case "revealed":
       lay(kind.value.slot, kind.value.card, true);
-      return { ...view, phase: Phase.SCORING };
+      // Some rules also turn a card up in mid-turn.
+      return rules.turn?.faceUpIf ? view : { ...view, phase: Phase.SCORING };
     case "holeScored":
       for (const { seat: scored = 0, total } of kind.value.scores) {
         Object.assign(view.grids[scored] ?? {}, { total });
       }
+      for (const { seat: dropped = 0, droppedOut } of kind.value.adjustments) {
+        if (droppedOut) Object.assign(view.grids[dropped] ?? {}, { left: true });
+      }
       return { ...view, phase: Phase.SCORING };
     case "left":
       if (grid) grid.left = true;
+      if (view.turn === seat) unchoose();
       if (kind.value.discarded === undefined) break;
       view.pile.push(card(kind.value.discarded));
       return { ...view, phase: Phase.TURN, held: undefined };
@@ -122,4 +162,6 @@ const FACE_DOWN: Slot = {
   gone: false,
   pool: 0,
   knownToOwner: false,
+  knownTo: [],
+  chosen: false,
 };

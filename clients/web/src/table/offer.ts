@@ -2,10 +2,10 @@
 // takes two clicks: the pile first, which is then "armed".
 
 import { type Move, moves, Phase, type Rules } from "backnine";
-import { TeeOffChoice } from "backnine/proto/rules";
+import { PowerStep, TeeOffChoice } from "backnine/proto/rules";
 import type { Decision, Grid } from "backnine/proto/view";
-import { slotSpot, type Targets } from "../board/Spot.js";
-import { counted, figure } from "../board/words.js";
+import { slotSpot, spotsOf, type Targets } from "../board/Spot.js";
+import { counted, figure, isolated } from "../board/words.js";
 
 export interface Offer {
   prompt: string;
@@ -18,6 +18,14 @@ interface Hands {
   play: (move: Move) => void;
   arm: (armed: boolean) => void;
 }
+
+const POWER_TASKS: Partial<Record<PowerStep, string>> = {
+  [PowerStep.LOOK_OWN]: "one of your cards to look at",
+  [PowerStep.LOOK_OTHER]: "a card of another player to look at",
+  [PowerStep.LOOK_ANY]: "any card to look at",
+  [PowerStep.EXCHANGE]: "one of your cards to exchange",
+  [PowerStep.EXCHANGE_ANY]: "the first of two cards to exchange",
+};
 
 export function offerOf(
   rules: Rules,
@@ -47,6 +55,28 @@ export function offerOf(
     return offer(`Tee off: pick ${cards} to ${looks ? "look at" : "turn up"}.`);
   }
 
+  const hasChosen = view?.grids.some(({ slots }) => slots.some(({ chosen }) => chosen));
+  const [pass] = all("passUp");
+  if (view?.power && pass) {
+    for (const move of all("choose"))
+      for (const spot of spotsOf(move, seat))
+        targets.set(spot, { does: "Choose it", act: () => play(move) });
+    buttons.push({ label: "Pass", move: pass });
+    const task = hasChosen ? "the card to exchange it with" : POWER_TASKS[view.power.step];
+    return offer(`Power ${isolated(view.power.name)}: pick ${task ?? "a card"}, or pass.`);
+  }
+  if (pass) {
+    buttons.push(...all("knock").map((move) => ({ label: "Knock", move })));
+    buttons.push({ label: "End turn", move: pass });
+    return offer(buttons.length > 1 ? "Knock now, or end your turn." : "You cannot knock yet.");
+  }
+  // The slots that may go with a swap are those that it could name, so they are buttons. They are
+  // offered once there is a card to swap in.
+  if (pileArmed || view?.held || hasChosen) {
+    for (const move of all("choose"))
+      buttons.push({ label: `Also slot ${moves.slot(move)}`, move });
+  }
+
   if (view?.phase === Phase.HOLDING) {
     const held = figure(view.held?.name);
     const flips = all("discardAndFlip");
@@ -61,6 +91,7 @@ export function offerOf(
       return offer(`Discarding the ${held}: pick a card to turn up.`);
     }
     onSlots(all("swap"), `Swap in the ${held}`);
+    if (hasChosen) return offer(`Pick the last of the equal cards that the ${held} replaces.`);
     return offer(`Swap the ${held} for a card, or put it on the pile.`);
   }
 
@@ -72,8 +103,8 @@ export function offerOf(
     all("knock"),
   ];
   if (draw) targets.set("stock", { does: "Draw", act: () => play(draw) });
-  if (takes.length > 0) toggle("Take it");
-  if (pileArmed) {
+  if (takes.length > 0 && !hasChosen) toggle("Take it");
+  if (pileArmed || hasChosen) {
     onSlots(takes, `Swap in the ${top}`);
     return offer(`Taking the ${top}: pick the card that it replaces.`);
   }

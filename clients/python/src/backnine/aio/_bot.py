@@ -36,6 +36,8 @@ class BotOptions(TypedDict, total=False):
 
     games: Sequence[str]
     """The games that the bot plays. Default: any."""
+    moves: Sequence[str]
+    """Which of "pass" and "choose" it can make. It is not seated under rules with any other."""
     max_decisions: int
     """The most decisions that it takes at once, up to 4,096. Default: 256."""
     max_matches: int
@@ -64,7 +66,7 @@ class Bot:
         if unknown := options.keys() - BotOptions.__annotations__.keys():
             known = ", ".join(BotOptions.__annotations__)
             raise TypeError(f"a bot has no option {min(unknown)!r}; options: {known}")
-        games = options.get("games", ())
+        games, moves = options.get("games", ()), options.get("moves", ())
         self._connection = connection
         self._options = options
         self._hello = v1.Hello(
@@ -72,6 +74,7 @@ class Bot:
             max_matches=options.get("max_matches", 0),
             include_text=options.get("text", False),
             games=[games] if isinstance(games, str) else games,
+            moves=[moves] if isinstance(moves, str) else moves,
             max_decisions=options.get("max_decisions", 0),
             observations=options.get("observations", False),
         )

@@ -37,9 +37,19 @@ public final class Moves {
     return Move.newBuilder().setDiscard(Discard.getDefaultInstance()).build();
   }
 
-  /** Goes out instead of drawing. */
+  /** Goes out, instead of drawing or after a turn. */
   public static Move knock() {
     return Move.newBuilder().setKnock(Knock.getDefaultInstance()).build();
+  }
+
+  /** Does no more with a power, or ends the turn without a knock. */
+  public static Move passUp() {
+    return Move.newBuilder().setPassUp(Pass.getDefaultInstance()).build();
+  }
+
+  /** Chooses a card of some seat for a power, or one of your own to go with your next swap. */
+  public static Move choose(int seat, int slot) {
+    return Move.newBuilder().setChoose(Choose.newBuilder().setSeat(seat).setSlot(slot)).build();
   }
 
   /** The move in words, such as "swap 3". */
@@ -52,6 +62,8 @@ public final class Moves {
       case DISCARD_AND_FLIP -> "discard and flip " + move.getDiscardAndFlip().getSlot();
       case DISCARD -> "discard";
       case KNOCK -> "knock";
+      case PASS_UP -> "pass";
+      case CHOOSE -> "choose " + move.getChoose().getSeat() + "." + move.getChoose().getSlot();
       case KIND_NOT_SET -> "";
     };
   }

@@ -14,9 +14,9 @@ import java.util.regex.Pattern;
  * @param words all but the numbers
  */
 record Phrase(List<String> words, Set<String> verbs, Set<String> slots) {
-  private static final Pattern WORD_OR_NUMBER = Pattern.compile("[a-z]+|-?[0-9]+");
+  private static final Pattern WORD_OR_NUMBER = Pattern.compile("[a-z]+|-?[0-9]+(?:\\.[0-9]+)?");
   private static final Set<String> VERBS =
-      Set.of("discard", "draw", "flip", "knock", "swap", "take");
+      Set.of("discard", "draw", "flip", "knock", "pass", "swap", "take");
 
   /** If some number follows "slot", the others are taken for cards. */
   static Phrase read(String text) {

@@ -37,6 +37,12 @@ public final class RemoteBot {
     return this;
   }
 
+  /** Claims "pass" or "choose". It is not seated under rules with one that it leaves out. */
+  public RemoteBot moves(String... names) {
+    hello.clearMoves().addAllMoves(List.of(names));
+    return this;
+  }
+
   /**
    * Lets this many threads call the strategy and the listeners. With the default of one they are
    * called in the server's order, and need no locks.

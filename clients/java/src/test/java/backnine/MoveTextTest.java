@@ -21,6 +21,7 @@ class MoveTextTest {
     for (int i = 0; i < 6; i++) {
       List.of(flip(i), drawStock(), takeDiscard(i), swap(i), discardAndFlip(i), discard(), knock())
           .forEach(move -> known.put(text(move), move));
+      List.of(passUp(), choose(i / 2, i % 2)).forEach(move -> known.put(text(move), move));
     }
     String cases = Files.readString(Path.of("../move-text-cases.json"));
     for (Case each : new Gson().fromJson(cases, Case[].class)) {

@@ -84,6 +84,7 @@ class Hello(_message.Message):
     INCLUDE_TEXT_FIELD_NUMBER: _builtins.int
     MAX_MATCHES_FIELD_NUMBER: _builtins.int
     KNOWN_SEATS_FIELD_NUMBER: _builtins.int
+    MOVES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The bot's name: 1 to 64 letters, digits, "-", "_" and ".". It must not be a
     built-in bot's name.
@@ -112,6 +113,13 @@ class Hello(_message.Message):
         1,024. It is sent the outcomes that it missed for each.
         """
 
+    @_builtins.property
+    def moves(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The kinds of move that the bot can make besides the first seven of `Move`:
+        "pass" and "choose". It is never seated under rules that have one that it does
+        not name. Names that the server does not know are ignored.
+        """
+
     def __init__(
         self,
         *,
@@ -122,10 +130,11 @@ class Hello(_message.Message):
         include_text: _builtins.bool = ...,
         max_matches: _builtins.int = ...,
         known_seats: _abc.Iterable[Global___KnownSeat] | None = ...,
+        moves: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "include_text", b"include_text", "known_seats", b"known_seats", "max_decisions", b"max_decisions", "max_matches", b"max_matches", "name", b"name", "observations", b"observations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "include_text", b"include_text", "known_seats", b"known_seats", "max_decisions", b"max_decisions", "max_matches", b"max_matches", "moves", b"moves", "name", b"name", "observations", b"observations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -566,6 +575,7 @@ class Bot(_message.Message):
     BUILT_IN_FIELD_NUMBER: _builtins.int
     CONNECTED_FIELD_NUMBER: _builtins.int
     BUSY_FIELD_NUMBER: _builtins.int
+    MOVES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The bot's name."""
     built_in: _builtins.bool
@@ -582,6 +592,10 @@ class Bot(_message.Message):
     def games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The games that the bot plays; any game if empty."""
 
+    @_builtins.property
+    def moves(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As `Hello.moves`."""
+
     def __init__(
         self,
         *,
@@ -590,10 +604,11 @@ class Bot(_message.Message):
         built_in: _builtins.bool = ...,
         connected: _builtins.bool = ...,
         busy: _builtins.bool = ...,
+        moves: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["built_in", b"built_in", "busy", b"busy", "connected", b"connected", "games", b"games", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["built_in", b"built_in", "busy", b"busy", "connected", b"connected", "games", b"games", "moves", b"moves", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -187,6 +187,12 @@ class Event(_message.Message):
     SEAT_CHANGED_FIELD_NUMBER: _builtins.int
     SEATS_DROPPED_FIELD_NUMBER: _builtins.int
     CLOCK_CHANGED_FIELD_NUMBER: _builtins.int
+    PASSED_FIELD_NUMBER: _builtins.int
+    CHOSE_FIELD_NUMBER: _builtins.int
+    PEEKED_FIELD_NUMBER: _builtins.int
+    EXCHANGED_FIELD_NUMBER: _builtins.int
+    SWAP_FAILED_FIELD_NUMBER: _builtins.int
+    SHOWED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The event's number in the match, from 1, with no gaps."""
     timed_out: _builtins.bool
@@ -257,7 +263,7 @@ class Event(_message.Message):
 
     @_builtins.property
     def revealed(self) -> Global___Flipped:
-        """A face-down card was turned over for scoring."""
+        """A card was turned face up with no decision, as for scoring."""
 
     @_builtins.property
     def hole_scored(self) -> Global___HoleScored:
@@ -282,6 +288,30 @@ class Event(_message.Message):
     @_builtins.property
     def clock_changed(self) -> Global___ClockChanged:
         """The host paused or resumed the clocks, or added time."""
+
+    @_builtins.property
+    def passed(self) -> Global___Passed:
+        """A seat did no more with a power, or did not knock after its turn."""
+
+    @_builtins.property
+    def chose(self) -> Global___Chose:
+        """A seat chose the first card of an exchange, or one to go with its next swap."""
+
+    @_builtins.property
+    def peeked(self) -> Global___Peeked:
+        """A seat used a power to look at a face-down card."""
+
+    @_builtins.property
+    def exchanged(self) -> Global___Exchanged:
+        """A seat made two cards change places."""
+
+    @_builtins.property
+    def swap_failed(self) -> Global___SwapFailed:
+        """The cards that a seat tried to swap were not all equal."""
+
+    @_builtins.property
+    def showed(self) -> Global___Flipped:
+        """After a swap failed, everyone saw one of its cards, which lies as it did."""
 
     def __init__(
         self,
@@ -311,12 +341,18 @@ class Event(_message.Message):
         seat_changed: Global___SeatChanged | None = ...,
         seats_dropped: Global___SeatsDropped | None = ...,
         clock_changed: Global___ClockChanged | None = ...,
+        passed: Global___Passed | None = ...,
+        chose: Global___Chose | None = ...,
+        peeked: Global___Peeked | None = ...,
+        exchanged: Global___Exchanged | None = ...,
+        swap_failed: Global___SwapFailed | None = ...,
+        showed: Global___Flipped | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "started", b"started", "swapped", b"swapped", "time", b"time", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chose", b"chose", "cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "exchanged", b"exchanged", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "passed", b"passed", "peeked", b"peeked", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "showed", b"showed", "started", b"started", "swap_failed", b"swap_failed", "swapped", b"swapped", "time", b"time", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "seq", b"seq", "started", b"started", "swapped", b"swapped", "time", b"time", "timed_out", b"timed_out", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chose", b"chose", "cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "exchanged", b"exchanged", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "passed", b"passed", "peeked", b"peeked", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "seq", b"seq", "showed", b"showed", "started", b"started", "swap_failed", b"swap_failed", "swapped", b"swapped", "time", b"time", "timed_out", b"timed_out", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["joined", "picked", "dealt", "looked", "flipped", "started", "reshuffled", "drew", "took", "swapped", "discarded", "knocked", "cleared", "went_out", "revealed", "hole_scored", "left", "match_ended", "seat_changed", "seats_dropped", "clock_changed"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["joined", "picked", "dealt", "looked", "flipped", "started", "reshuffled", "drew", "took", "swapped", "discarded", "knocked", "cleared", "went_out", "revealed", "hole_scored", "left", "match_ended", "seat_changed", "seats_dropped", "clock_changed", "passed", "chose", "peeked", "exchanged", "swap_failed", "showed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -356,6 +392,12 @@ class SeenEvent(_message.Message):
     SEAT_CHANGED_FIELD_NUMBER: _builtins.int
     SEATS_DROPPED_FIELD_NUMBER: _builtins.int
     CLOCK_CHANGED_FIELD_NUMBER: _builtins.int
+    PASSED_FIELD_NUMBER: _builtins.int
+    CHOSE_FIELD_NUMBER: _builtins.int
+    PEEKED_FIELD_NUMBER: _builtins.int
+    EXCHANGED_FIELD_NUMBER: _builtins.int
+    SWAP_FAILED_FIELD_NUMBER: _builtins.int
+    SHOWED_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The event's number in the match, from 1, with no gaps."""
     timed_out: _builtins.bool
@@ -430,7 +472,7 @@ class SeenEvent(_message.Message):
 
     @_builtins.property
     def revealed(self) -> Global___Flipped:
-        """A face-down card was turned over for scoring."""
+        """A card was turned face up with no decision, as for scoring."""
 
     @_builtins.property
     def hole_scored(self) -> Global___HoleScored:
@@ -455,6 +497,30 @@ class SeenEvent(_message.Message):
     @_builtins.property
     def clock_changed(self) -> Global___ClockChanged:
         """The host paused or resumed the clocks, or added time."""
+
+    @_builtins.property
+    def passed(self) -> Global___Passed:
+        """A seat did no more with a power, or did not knock after its turn."""
+
+    @_builtins.property
+    def chose(self) -> Global___Chose:
+        """A seat chose the first card of an exchange, or one to go with its next swap."""
+
+    @_builtins.property
+    def peeked(self) -> Global___Peeked:
+        """A seat used a power to look at a face-down card."""
+
+    @_builtins.property
+    def exchanged(self) -> Global___Exchanged:
+        """A seat made two cards change places."""
+
+    @_builtins.property
+    def swap_failed(self) -> Global___SwapFailed:
+        """The cards that a seat tried to swap were not all equal."""
+
+    @_builtins.property
+    def showed(self) -> Global___Flipped:
+        """After a swap failed, everyone saw one of its cards, which lies as it did."""
 
     def __init__(
         self,
@@ -485,12 +551,18 @@ class SeenEvent(_message.Message):
         seat_changed: Global___SeatChanged | None = ...,
         seats_dropped: Global___SeatsDropped | None = ...,
         clock_changed: Global___ClockChanged | None = ...,
+        passed: Global___Passed | None = ...,
+        chose: Global___Chose | None = ...,
+        peeked: Global___Peeked | None = ...,
+        exchanged: Global___Exchanged | None = ...,
+        swap_failed: Global___SwapFailed | None = ...,
+        showed: Global___Flipped | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "started", b"started", "swapped", b"swapped", "time", b"time", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chose", b"chose", "cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "exchanged", b"exchanged", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "passed", b"passed", "peeked", b"peeked", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "showed", b"showed", "started", b"started", "swap_failed", b"swap_failed", "swapped", b"swapped", "time", b"time", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "seq", b"seq", "started", b"started", "swapped", b"swapped", "text", b"text", "time", b"time", "timed_out", b"timed_out", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chose", b"chose", "cleared", b"cleared", "clock_changed", b"clock_changed", "dealt", b"dealt", "discarded", b"discarded", "drew", b"drew", "exchanged", b"exchanged", "flipped", b"flipped", "hole_scored", b"hole_scored", "joined", b"joined", "kind", b"kind", "knocked", b"knocked", "left", b"left", "looked", b"looked", "match_ended", b"match_ended", "passed", b"passed", "peeked", b"peeked", "picked", b"picked", "remarks", b"remarks", "reshuffled", b"reshuffled", "revealed", b"revealed", "seat_changed", b"seat_changed", "seats_dropped", b"seats_dropped", "seq", b"seq", "showed", b"showed", "started", b"started", "swap_failed", b"swap_failed", "swapped", b"swapped", "text", b"text", "time", b"time", "timed_out", b"timed_out", "took", b"took", "went_out", b"went_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["joined", "picked", "dealt", "looked", "flipped", "started", "reshuffled", "drew", "took", "swapped", "discarded", "knocked", "cleared", "went_out", "revealed", "hole_scored", "left", "match_ended", "seat_changed", "seats_dropped", "clock_changed"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["joined", "picked", "dealt", "looked", "flipped", "started", "reshuffled", "drew", "took", "swapped", "discarded", "knocked", "cleared", "went_out", "revealed", "hole_scored", "left", "match_ended", "seat_changed", "seats_dropped", "clock_changed", "passed", "chose", "peeked", "exchanged", "swap_failed", "showed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -1139,6 +1211,220 @@ class Knocked(_message.Message):
 Global___Knocked: _TypeAlias = Knocked  # noqa: Y015
 
 @_typing.final
+class Passed(_message.Message):
+    """A seat passed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___Passed: _TypeAlias = Passed  # noqa: Y015
+
+@_typing.final
+class Chose(_message.Message):
+    """A seat chose a card, for a swap or an exchange that is still to come."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    OWNER_FIELD_NUMBER: _builtins.int
+    SLOT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat that chose."""
+    owner: _builtins.int
+    """The seat whose grid holds the card."""
+    slot: _builtins.int
+    """The slot."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        owner: _builtins.int | None = ...,
+        slot: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_owner", b"_owner", "_seat", b"_seat", "_slot", b"_slot", "owner", b"owner", "seat", b"seat", "slot", b"slot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_owner", b"_owner", "_seat", b"_seat", "_slot", b"_slot", "owner", b"owner", "seat", b"seat", "slot", b"slot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__owner: _TypeAlias = _typing.Literal["owner"]  # noqa: Y015
+    _WhichOneofArgType__owner: _TypeAlias = _typing.Literal["_owner", b"_owner"]  # noqa: Y015
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    _WhichOneofReturnType__slot: _TypeAlias = _typing.Literal["slot"]  # noqa: Y015
+    _WhichOneofArgType__slot: _TypeAlias = _typing.Literal["_slot", b"_slot"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__owner) -> _WhichOneofReturnType__owner | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__slot) -> _WhichOneofReturnType__slot | None: ...
+
+Global___Chose: _TypeAlias = Chose  # noqa: Y015
+
+@_typing.final
+class Peeked(_message.Message):
+    """A seat used a power to look at a face-down card."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    OWNER_FIELD_NUMBER: _builtins.int
+    SLOT_FIELD_NUMBER: _builtins.int
+    CARD_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat that looked."""
+    owner: _builtins.int
+    """The seat whose grid holds the card."""
+    slot: _builtins.int
+    """The slot."""
+    card: _builtins.str
+    """The card. Only the seat that looked sees it."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        owner: _builtins.int | None = ...,
+        slot: _builtins.int | None = ...,
+        card: _builtins.str | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_card", b"_card", "_owner", b"_owner", "_seat", b"_seat", "_slot", b"_slot", "card", b"card", "owner", b"owner", "seat", b"seat", "slot", b"slot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_card", b"_card", "_owner", b"_owner", "_seat", b"_seat", "_slot", b"_slot", "card", b"card", "owner", b"owner", "seat", b"seat", "slot", b"slot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__card: _TypeAlias = _typing.Literal["card"]  # noqa: Y015
+    _WhichOneofArgType__card: _TypeAlias = _typing.Literal["_card", b"_card"]  # noqa: Y015
+    _WhichOneofReturnType__owner: _TypeAlias = _typing.Literal["owner"]  # noqa: Y015
+    _WhichOneofArgType__owner: _TypeAlias = _typing.Literal["_owner", b"_owner"]  # noqa: Y015
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    _WhichOneofReturnType__slot: _TypeAlias = _typing.Literal["slot"]  # noqa: Y015
+    _WhichOneofArgType__slot: _TypeAlias = _typing.Literal["_slot", b"_slot"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__card) -> _WhichOneofReturnType__card | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__owner) -> _WhichOneofReturnType__owner | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__slot) -> _WhichOneofReturnType__slot | None: ...
+
+Global___Peeked: _TypeAlias = Peeked  # noqa: Y015
+
+@_typing.final
+class Exchanged(_message.Message):
+    """Two cards changed places. Each lies the way up that it did, and whoever knew it
+    still does.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    FIRST_OWNER_FIELD_NUMBER: _builtins.int
+    FIRST_SLOT_FIELD_NUMBER: _builtins.int
+    SECOND_OWNER_FIELD_NUMBER: _builtins.int
+    SECOND_SLOT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat that used the power."""
+    first_owner: _builtins.int
+    """The seat whose grid held the card that was chosen first."""
+    first_slot: _builtins.int
+    """That card's slot."""
+    second_owner: _builtins.int
+    """The seat whose grid held the other card."""
+    second_slot: _builtins.int
+    """That card's slot."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        first_owner: _builtins.int | None = ...,
+        first_slot: _builtins.int | None = ...,
+        second_owner: _builtins.int | None = ...,
+        second_slot: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_first_owner", b"_first_owner", "_first_slot", b"_first_slot", "_seat", b"_seat", "_second_owner", b"_second_owner", "_second_slot", b"_second_slot", "first_owner", b"first_owner", "first_slot", b"first_slot", "seat", b"seat", "second_owner", b"second_owner", "second_slot", b"second_slot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_first_owner", b"_first_owner", "_first_slot", b"_first_slot", "_seat", b"_seat", "_second_owner", b"_second_owner", "_second_slot", b"_second_slot", "first_owner", b"first_owner", "first_slot", b"first_slot", "seat", b"seat", "second_owner", b"second_owner", "second_slot", b"second_slot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__first_owner: _TypeAlias = _typing.Literal["first_owner"]  # noqa: Y015
+    _WhichOneofArgType__first_owner: _TypeAlias = _typing.Literal["_first_owner", b"_first_owner"]  # noqa: Y015
+    _WhichOneofReturnType__first_slot: _TypeAlias = _typing.Literal["first_slot"]  # noqa: Y015
+    _WhichOneofArgType__first_slot: _TypeAlias = _typing.Literal["_first_slot", b"_first_slot"]  # noqa: Y015
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    _WhichOneofReturnType__second_owner: _TypeAlias = _typing.Literal["second_owner"]  # noqa: Y015
+    _WhichOneofArgType__second_owner: _TypeAlias = _typing.Literal["_second_owner", b"_second_owner"]  # noqa: Y015
+    _WhichOneofReturnType__second_slot: _TypeAlias = _typing.Literal["second_slot"]  # noqa: Y015
+    _WhichOneofArgType__second_slot: _TypeAlias = _typing.Literal["_second_slot", b"_second_slot"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__first_owner) -> _WhichOneofReturnType__first_owner | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__first_slot) -> _WhichOneofReturnType__first_slot | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__second_owner) -> _WhichOneofReturnType__second_owner | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__second_slot) -> _WhichOneofReturnType__second_slot | None: ...
+
+Global___Exchanged: _TypeAlias = Exchanged  # noqa: Y015
+
+@_typing.final
+class SwapFailed(_message.Message):
+    """A swap of several cards failed, and they stay. A `showed` event follows for each."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    SLOT_FIELD_NUMBER: _builtins.int
+    CARD_FIELD_NUMBER: _builtins.int
+    DRAWN_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    slot: _builtins.int
+    """The slot that the move named."""
+    card: _builtins.str
+    """The new card, now on top of the pile."""
+    drawn: _builtins.bool
+    """The seat had drawn that card. Otherwise it never left the pile."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        slot: _builtins.int | None = ...,
+        card: _builtins.str = ...,
+        drawn: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_slot", b"_slot", "seat", b"seat", "slot", b"slot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_slot", b"_slot", "card", b"card", "drawn", b"drawn", "seat", b"seat", "slot", b"slot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    _WhichOneofReturnType__slot: _TypeAlias = _typing.Literal["slot"]  # noqa: Y015
+    _WhichOneofArgType__slot: _TypeAlias = _typing.Literal["_slot", b"_slot"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__slot) -> _WhichOneofReturnType__slot | None: ...
+
+Global___SwapFailed: _TypeAlias = SwapFailed  # noqa: Y015
+
+@_typing.final
 class Cleared(_message.Message):
     """Equal cards left a grid, and went on top of the pile."""
 
@@ -1207,6 +1493,7 @@ class HoleScored(_message.Message):
     WENT_OUT_FIELD_NUMBER: _builtins.int
     CAPPED_FIELD_NUMBER: _builtins.int
     PLAYOFF_FIELD_NUMBER: _builtins.int
+    ADJUSTMENTS_FIELD_NUMBER: _builtins.int
     hole: _builtins.int
     """The hole, from 1."""
     went_out: _builtins.int
@@ -1219,6 +1506,12 @@ class HoleScored(_message.Message):
     def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeatScore]:
         """The score of each seat that finished the hole."""
 
+    @_builtins.property
+    def adjustments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Adjusted]:
+        """The adjustments that changed anything, in the order in which they applied. A
+        log leaves them out if its rules have no `adjustments`, and only a penalty.
+        """
+
     def __init__(
         self,
         *,
@@ -1227,16 +1520,53 @@ class HoleScored(_message.Message):
         went_out: _builtins.int | None = ...,
         capped: _builtins.bool = ...,
         playoff: _builtins.bool = ...,
+        adjustments: _abc.Iterable[Global___Adjusted] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_went_out", b"_went_out", "went_out", b"went_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_went_out", b"_went_out", "capped", b"capped", "hole", b"hole", "playoff", b"playoff", "scores", b"scores", "went_out", b"went_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_went_out", b"_went_out", "adjustments", b"adjustments", "capped", b"capped", "hole", b"hole", "playoff", b"playoff", "scores", b"scores", "went_out", b"went_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__went_out: _TypeAlias = _typing.Literal["went_out"]  # noqa: Y015
     _WhichOneofArgType__went_out: _TypeAlias = _typing.Literal["_went_out", b"_went_out"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__went_out) -> _WhichOneofReturnType__went_out | None: ...
 
 Global___HoleScored: _TypeAlias = HoleScored  # noqa: Y015
+
+@_typing.final
+class Adjusted(_message.Message):
+    """One adjustment, as it applied to one seat."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    STROKES_FIELD_NUMBER: _builtins.int
+    DROPPED_OUT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    name: _builtins.str
+    """The adjustment's name; "penalty" for `HoleRule.penalty`."""
+    strokes: _builtins.int
+    """The strokes that it added."""
+    dropped_out: _builtins.bool
+    """It put the seat out of the match."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        name: _builtins.str = ...,
+        strokes: _builtins.int = ...,
+        dropped_out: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "dropped_out", b"dropped_out", "name", b"name", "seat", b"seat", "strokes", b"strokes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___Adjusted: _TypeAlias = Adjusted  # noqa: Y015
 
 @_typing.final
 class SeatScore(_message.Message):
@@ -1250,12 +1580,15 @@ class SeatScore(_message.Message):
     PENALTY_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
     PENALTY_REASON_FIELD_NUMBER: _builtins.int
+    TIMES_MET_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat."""
     strokes: _builtins.int
-    """The seat's strokes, including any penalty."""
+    """The seat's strokes, including `penalty`. Outside a playoff, its total has
+    changed by this much.
+    """
     penalty: _builtins.int
-    """The strokes added for going out without the lowest score."""
+    """The strokes that all adjustments added, or took off."""
     total: _builtins.int
     """The seat's total for the match so far."""
     penalty_reason: _builtins.str
@@ -1266,6 +1599,12 @@ class SeatScore(_message.Message):
     def hand(self) -> _rules_pb2.HandScore:
         """The seat's cards, and how they counted."""
 
+    @_builtins.property
+    def times_met(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For each adjustment that has an `nth`, in the order in which they apply, how
+        often the seat has met its conditions. The count stops at `nth`.
+        """
+
     def __init__(
         self,
         *,
@@ -1275,10 +1614,11 @@ class SeatScore(_message.Message):
         penalty: _builtins.int = ...,
         total: _builtins.int | None = ...,
         penalty_reason: _builtins.str = ...,
+        times_met: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_strokes", b"_strokes", "_total", b"_total", "hand", b"hand", "seat", b"seat", "strokes", b"strokes", "total", b"total"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_strokes", b"_strokes", "_total", b"_total", "hand", b"hand", "penalty", b"penalty", "penalty_reason", b"penalty_reason", "seat", b"seat", "strokes", b"strokes", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_strokes", b"_strokes", "_total", b"_total", "hand", b"hand", "penalty", b"penalty", "penalty_reason", b"penalty_reason", "seat", b"seat", "strokes", b"strokes", "times_met", b"times_met", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015

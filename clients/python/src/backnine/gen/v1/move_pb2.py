@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62\x61\x63knine/v1/move.proto\x12\x0b\x62\x61\x63knine.v1\"\xbb\x02\n\x04Move\x12!\n\x04\x66lip\x18\x01 \x01(\x0b\x32\x11.backnine.v1.FlipH\x00\x12,\n\ndraw_stock\x18\x02 \x01(\x0b\x32\x16.backnine.v1.DrawStockH\x00\x12\x30\n\x0ctake_discard\x18\x03 \x01(\x0b\x32\x18.backnine.v1.TakeDiscardH\x00\x12!\n\x04swap\x18\x04 \x01(\x0b\x32\x11.backnine.v1.SwapH\x00\x12\x37\n\x10\x64iscard_and_flip\x18\x05 \x01(\x0b\x32\x1b.backnine.v1.DiscardAndFlipH\x00\x12\'\n\x07\x64iscard\x18\x06 \x01(\x0b\x32\x14.backnine.v1.DiscardH\x00\x12#\n\x05knock\x18\x07 \x01(\x0b\x32\x12.backnine.v1.KnockH\x00\x42\x06\n\x04kind\"\"\n\x04\x46lip\x12\x11\n\x04slot\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_slot\"\x0b\n\tDrawStock\")\n\x0bTakeDiscard\x12\x11\n\x04slot\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_slot\"\"\n\x04Swap\x12\x11\n\x04slot\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_slot\",\n\x0e\x44iscardAndFlip\x12\x11\n\x04slot\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_slot\"\t\n\x07\x44iscard\"\x07\n\x05Knock\":\n\tRatedMove\x12\x1f\n\x04move\x18\x01 \x01(\x0b\x32\x11.backnine.v1.Move\x12\x0c\n\x04\x63ost\x18\x02 \x01(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62\x61\x63knine/v1/move.proto\x12\x0b\x62\x61\x63knine.v1\"\x88\x03\n\x04Move\x12!\n\x04\x66lip\x18\x01 \x01(\x0b\x32\x11.backnine.v1.FlipH\x00\x12,\n\ndraw_stock\x18\x02 \x01(\x0b\x32\x16.backnine.v1.DrawStockH\x00\x12\x30\n\x0ctake_discard\x18\x03 \x01(\x0b\x32\x18.backnine.v1.TakeDiscardH\x00\x12!\n\x04swap\x18\x04 \x01(\x0b\x32\x11.backnine.v1.SwapH\x00\x12\x37\n\x10\x64iscard_and_flip\x18\x05 \x01(\x0b\x32\x1b.backnine.v1.DiscardAndFlipH\x00\x12\'\n\x07\x64iscard\x18\x06 \x01(\x0b\x32\x14.backnine.v1.DiscardH\x00\x12#\n\x05knock\x18\x07 \x01(\x0b\x32\x12.backnine.v1.KnockH\x00\x12$\n\x07pass_up\x18\x08 \x01(\x0b\x32\x11.backnine.v1.PassH\x00\x12%\n\x06\x63hoose\x18\t \x01(\x0b\x32\x13.backnine.v1.ChooseH\x00\x42\x06\n\x04kind\"\"\n\x04\x46lip\x12\x11\n\x04slot\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_slot\"\x0b\n\tDrawStock\")\n\x0bTakeDiscard\x12\x11\n\x04slot\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_slot\"\"\n\x04Swap\x12\x11\n\x04slot\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_slot\",\n\x0e\x44iscardAndFlip\x12\x11\n\x04slot\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_slot\"\t\n\x07\x44iscard\"\x07\n\x05Knock\"\x06\n\x04Pass\"@\n\x06\x43hoose\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x11\n\x04slot\x18\x02 \x01(\rH\x01\x88\x01\x01\x42\x07\n\x05_seatB\x07\n\x05_slot\":\n\tRatedMove\x12\x1f\n\x04move\x18\x01 \x01(\x0b\x32\x11.backnine.v1.Move\x12\x0c\n\x04\x63ost\x18\x02 \x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,21 +32,25 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backnine.gen.v1.move_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MOVE']._serialized_start=40
-  _globals['_MOVE']._serialized_end=355
-  _globals['_FLIP']._serialized_start=357
-  _globals['_FLIP']._serialized_end=391
-  _globals['_DRAWSTOCK']._serialized_start=393
-  _globals['_DRAWSTOCK']._serialized_end=404
-  _globals['_TAKEDISCARD']._serialized_start=406
-  _globals['_TAKEDISCARD']._serialized_end=447
-  _globals['_SWAP']._serialized_start=449
-  _globals['_SWAP']._serialized_end=483
-  _globals['_DISCARDANDFLIP']._serialized_start=485
-  _globals['_DISCARDANDFLIP']._serialized_end=529
-  _globals['_DISCARD']._serialized_start=531
-  _globals['_DISCARD']._serialized_end=540
-  _globals['_KNOCK']._serialized_start=542
-  _globals['_KNOCK']._serialized_end=549
-  _globals['_RATEDMOVE']._serialized_start=551
-  _globals['_RATEDMOVE']._serialized_end=609
+  _globals['_MOVE']._serialized_end=432
+  _globals['_FLIP']._serialized_start=434
+  _globals['_FLIP']._serialized_end=468
+  _globals['_DRAWSTOCK']._serialized_start=470
+  _globals['_DRAWSTOCK']._serialized_end=481
+  _globals['_TAKEDISCARD']._serialized_start=483
+  _globals['_TAKEDISCARD']._serialized_end=524
+  _globals['_SWAP']._serialized_start=526
+  _globals['_SWAP']._serialized_end=560
+  _globals['_DISCARDANDFLIP']._serialized_start=562
+  _globals['_DISCARDANDFLIP']._serialized_end=606
+  _globals['_DISCARD']._serialized_start=608
+  _globals['_DISCARD']._serialized_end=617
+  _globals['_KNOCK']._serialized_start=619
+  _globals['_KNOCK']._serialized_end=626
+  _globals['_PASS']._serialized_start=628
+  _globals['_PASS']._serialized_end=634
+  _globals['_CHOOSE']._serialized_start=636
+  _globals['_CHOOSE']._serialized_end=700
+  _globals['_RATEDMOVE']._serialized_start=702
+  _globals['_RATEDMOVE']._serialized_end=760
 # @@protoc_insertion_point(module_scope)

@@ -29,6 +29,8 @@ class Move(_message.Message):
     DISCARD_AND_FLIP_FIELD_NUMBER: _builtins.int
     DISCARD_FIELD_NUMBER: _builtins.int
     KNOCK_FIELD_NUMBER: _builtins.int
+    PASS_UP_FIELD_NUMBER: _builtins.int
+    CHOOSE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def flip(self) -> Global___Flip:
         """Turn up a face-down card: at tee-off, or as a whole turn."""
@@ -55,7 +57,15 @@ class Move(_message.Message):
 
     @_builtins.property
     def knock(self) -> Global___Knock:
-        """Go out instead of drawing."""
+        """Go out, instead of drawing or after a turn."""
+
+    @_builtins.property
+    def pass_up(self) -> Global___Pass:
+        """Do no more with a power, or end the turn without a knock."""
+
+    @_builtins.property
+    def choose(self) -> Global___Choose:
+        """Choose a card for a power, or to go with a swap. Another decision may follow."""
 
     def __init__(
         self,
@@ -67,12 +77,14 @@ class Move(_message.Message):
         discard_and_flip: Global___DiscardAndFlip | None = ...,
         discard: Global___Discard | None = ...,
         knock: Global___Knock | None = ...,
+        pass_up: Global___Pass | None = ...,
+        choose: Global___Choose | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["discard", b"discard", "discard_and_flip", b"discard_and_flip", "draw_stock", b"draw_stock", "flip", b"flip", "kind", b"kind", "knock", b"knock", "swap", b"swap", "take_discard", b"take_discard"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["choose", b"choose", "discard", b"discard", "discard_and_flip", b"discard_and_flip", "draw_stock", b"draw_stock", "flip", b"flip", "kind", b"kind", "knock", b"knock", "pass_up", b"pass_up", "swap", b"swap", "take_discard", b"take_discard"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["discard", b"discard", "discard_and_flip", b"discard_and_flip", "draw_stock", b"draw_stock", "flip", b"flip", "kind", b"kind", "knock", b"knock", "swap", b"swap", "take_discard", b"take_discard"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choose", b"choose", "discard", b"discard", "discard_and_flip", b"discard_and_flip", "draw_stock", b"draw_stock", "flip", b"flip", "kind", b"kind", "knock", b"knock", "pass_up", b"pass_up", "swap", b"swap", "take_discard", b"take_discard"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["flip", "draw_stock", "take_discard", "swap", "discard_and_flip", "discard", "knock"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["flip", "draw_stock", "take_discard", "swap", "discard_and_flip", "discard", "knock", "pass_up", "choose"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -210,7 +222,7 @@ Global___Discard: _TypeAlias = Discard  # noqa: Y015
 
 @_typing.final
 class Knock(_message.Message):
-    """Go out instead of drawing."""
+    """Go out, instead of drawing or after a turn."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -224,6 +236,58 @@ class Knock(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Knock: _TypeAlias = Knock  # noqa: Y015
+
+@_typing.final
+class Pass(_message.Message):
+    """Do no more with a power, or end the turn without a knock."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Pass: _TypeAlias = Pass  # noqa: Y015
+
+@_typing.final
+class Choose(_message.Message):
+    """Choose a card. In PHASE_POWER, `View.power` says what is done with it. In any
+    other phase it is one of the seat's own, and goes with the seat's next swap.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    SLOT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat whose grid holds the card. Required."""
+    slot: _builtins.int
+    """The slot. Required."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        slot: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_slot", b"_slot", "seat", b"seat", "slot", b"slot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "_slot", b"_slot", "seat", b"seat", "slot", b"slot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    _WhichOneofReturnType__slot: _TypeAlias = _typing.Literal["slot"]  # noqa: Y015
+    _WhichOneofArgType__slot: _TypeAlias = _typing.Literal["_slot", b"_slot"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__slot) -> _WhichOneofReturnType__slot | None: ...
+
+Global___Choose: _TypeAlias = Choose  # noqa: Y015
 
 @_typing.final
 class RatedMove(_message.Message):

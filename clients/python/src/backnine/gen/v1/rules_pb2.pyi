@@ -83,6 +83,102 @@ AFTER_DISCARD_MAY_FLIP: AfterDiscard.ValueType  # 4
 """The seat may turn up a face-down card."""
 Global___AfterDiscard: _TypeAlias = AfterDiscard  # noqa: Y015
 
+class _FaceUpIf:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _FaceUpIfEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FaceUpIf.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    FACE_UP_IF_UNSPECIFIED: _FaceUpIf.ValueType  # 0
+    """None."""
+    FACE_UP_IF_FROM_PILE: _FaceUpIf.ValueType  # 1
+    """Those taken from the pile."""
+    FACE_UP_IF_FROM_STOCK: _FaceUpIf.ValueType  # 2
+    """Those drawn from the stock."""
+    FACE_UP_IF_OVER_FACE_UP: _FaceUpIf.ValueType  # 3
+    """Those that replace a face-up card."""
+    FACE_UP_IF_OVER_FACE_DOWN: _FaceUpIf.ValueType  # 4
+    """Those that replace a face-down card."""
+
+class FaceUpIf(_FaceUpIf, metaclass=_FaceUpIfEnumTypeWrapper):
+    """Which swapped-in cards are turned up, where the others lie face down."""
+
+FACE_UP_IF_UNSPECIFIED: FaceUpIf.ValueType  # 0
+"""None."""
+FACE_UP_IF_FROM_PILE: FaceUpIf.ValueType  # 1
+"""Those taken from the pile."""
+FACE_UP_IF_FROM_STOCK: FaceUpIf.ValueType  # 2
+"""Those drawn from the stock."""
+FACE_UP_IF_OVER_FACE_UP: FaceUpIf.ValueType  # 3
+"""Those that replace a face-up card."""
+FACE_UP_IF_OVER_FACE_DOWN: FaceUpIf.ValueType  # 4
+"""Those that replace a face-down card."""
+Global___FaceUpIf: _TypeAlias = FaceUpIf  # noqa: Y015
+
+class _KnockTime:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _KnockTimeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_KnockTime.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    KNOCK_TIME_UNSPECIFIED: _KnockTime.ValueType  # 0
+    """As KNOCK_TIME_TURN_START."""
+    KNOCK_TIME_TURN_START: _KnockTime.ValueType  # 1
+    """In place of a turn."""
+    KNOCK_TIME_TURN_END: _KnockTime.ValueType  # 2
+    """After a whole turn."""
+    KNOCK_TIME_EITHER: _KnockTime.ValueType  # 3
+    """At either time."""
+
+class KnockTime(_KnockTime, metaclass=_KnockTimeEnumTypeWrapper):
+    """Where in its turn a seat may knock."""
+
+KNOCK_TIME_UNSPECIFIED: KnockTime.ValueType  # 0
+"""As KNOCK_TIME_TURN_START."""
+KNOCK_TIME_TURN_START: KnockTime.ValueType  # 1
+"""In place of a turn."""
+KNOCK_TIME_TURN_END: KnockTime.ValueType  # 2
+"""After a whole turn."""
+KNOCK_TIME_EITHER: KnockTime.ValueType  # 3
+"""At either time."""
+Global___KnockTime: _TypeAlias = KnockTime  # noqa: Y015
+
+class _PowerStep:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PowerStepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PowerStep.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    POWER_STEP_UNSPECIFIED: _PowerStep.ValueType  # 0
+    """Not valid."""
+    POWER_STEP_LOOK_OWN: _PowerStep.ValueType  # 1
+    """Look at one of the seat's own face-down cards."""
+    POWER_STEP_LOOK_OTHER: _PowerStep.ValueType  # 2
+    """Look at a face-down card of another seat."""
+    POWER_STEP_LOOK_ANY: _PowerStep.ValueType  # 3
+    """Look at any face-down card."""
+    POWER_STEP_EXCHANGE: _PowerStep.ValueType  # 4
+    """Exchange one of the seat's own cards with one of another seat."""
+    POWER_STEP_EXCHANGE_ANY: _PowerStep.ValueType  # 5
+    """Exchange two cards of any two seats."""
+
+class PowerStep(_PowerStep, metaclass=_PowerStepEnumTypeWrapper):
+    """One thing that a power allows. A look takes one `Choose`, and an exchange two."""
+
+POWER_STEP_UNSPECIFIED: PowerStep.ValueType  # 0
+"""Not valid."""
+POWER_STEP_LOOK_OWN: PowerStep.ValueType  # 1
+"""Look at one of the seat's own face-down cards."""
+POWER_STEP_LOOK_OTHER: PowerStep.ValueType  # 2
+"""Look at a face-down card of another seat."""
+POWER_STEP_LOOK_ANY: PowerStep.ValueType  # 3
+"""Look at any face-down card."""
+POWER_STEP_EXCHANGE: PowerStep.ValueType  # 4
+"""Exchange one of the seat's own cards with one of another seat."""
+POWER_STEP_EXCHANGE_ANY: PowerStep.ValueType  # 5
+"""Exchange two cards of any two seats."""
+Global___PowerStep: _TypeAlias = PowerStep  # noqa: Y015
+
 class _FirstDealer:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -123,6 +219,10 @@ class _StarterEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Starter.Value
     """The seat whose face-up cards have the lowest sum."""
     STARTER_WENT_OUT: _Starter.ValueType  # 4
     """The seat that went out in the hole before, or else the one left of the dealer."""
+    STARTER_WINNER: _Starter.ValueType  # 5
+    """The seat with the lowest score in the hole before."""
+    STARTER_LOSER: _Starter.ValueType  # 6
+    """The seat with the highest score in the hole before."""
 
 class Starter(_Starter, metaclass=_StarterEnumTypeWrapper):
     """Who takes a hole's first turn. Ties go to the first such seat left of the dealer."""
@@ -137,7 +237,135 @@ STARTER_LOWEST_TEE_OFF: Starter.ValueType  # 3
 """The seat whose face-up cards have the lowest sum."""
 STARTER_WENT_OUT: Starter.ValueType  # 4
 """The seat that went out in the hole before, or else the one left of the dealer."""
+STARTER_WINNER: Starter.ValueType  # 5
+"""The seat with the lowest score in the hole before."""
+STARTER_LOSER: Starter.ValueType  # 6
+"""The seat with the highest score in the hole before."""
 Global___Starter: _TypeAlias = Starter  # noqa: Y015
+
+class _AdjustedScore:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AdjustedScoreEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AdjustedScore.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ADJUSTED_SCORE_UNSPECIFIED: _AdjustedScore.ValueType  # 0
+    """As ADJUSTED_SCORE_HOLE."""
+    ADJUSTED_SCORE_HOLE: _AdjustedScore.ValueType  # 1
+    """The strokes for this hole."""
+    ADJUSTED_SCORE_TOTAL: _AdjustedScore.ValueType  # 2
+    """The total, once this hole's adjusted strokes are in it."""
+
+class AdjustedScore(_AdjustedScore, metaclass=_AdjustedScoreEnumTypeWrapper):
+    """The score that an adjustment tests and changes."""
+
+ADJUSTED_SCORE_UNSPECIFIED: AdjustedScore.ValueType  # 0
+"""As ADJUSTED_SCORE_HOLE."""
+ADJUSTED_SCORE_HOLE: AdjustedScore.ValueType  # 1
+"""The strokes for this hole."""
+ADJUSTED_SCORE_TOTAL: AdjustedScore.ValueType  # 2
+"""The total, once this hole's adjusted strokes are in it."""
+Global___AdjustedScore: _TypeAlias = AdjustedScore  # noqa: Y015
+
+class _Who:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WhoEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Who.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WHO_UNSPECIFIED: _Who.ValueType  # 0
+    """As WHO_ANYONE."""
+    WHO_ANYONE: _Who.ValueType  # 1
+    """Every seat."""
+    WHO_WENT_OUT: _Who.ValueType  # 2
+    """The seat that went out or knocked."""
+    WHO_NOT_OUT: _Who.ValueType  # 3
+    """Every seat but that one."""
+
+class Who(_Who, metaclass=_WhoEnumTypeWrapper):
+    """The seats that can meet an adjustment."""
+
+WHO_UNSPECIFIED: Who.ValueType  # 0
+"""As WHO_ANYONE."""
+WHO_ANYONE: Who.ValueType  # 1
+"""Every seat."""
+WHO_WENT_OUT: Who.ValueType  # 2
+"""The seat that went out or knocked."""
+WHO_NOT_OUT: Who.ValueType  # 3
+"""Every seat but that one."""
+Global___Who: _TypeAlias = Who  # noqa: Y015
+
+class _Rank:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RankEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Rank.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    RANK_UNSPECIFIED: _Rank.ValueType  # 0
+    """As RANK_ALWAYS."""
+    RANK_ALWAYS: _Rank.ValueType  # 1
+    """Anywhere."""
+    RANK_LOWEST: _Rank.ValueType  # 2
+    """No other is lower."""
+    RANK_SOLE_LOWEST: _Rank.ValueType  # 3
+    """Every other is higher."""
+    RANK_TIED: _Rank.ValueType  # 4
+    """It shares the lowest score."""
+    RANK_WINNER: _Rank.ValueType  # 5
+    """No other is lower, and it is not tied with the seat that went out."""
+    RANK_BEATEN: _Rank.ValueType  # 6
+    """Some other is lower."""
+    RANK_BEATEN_OR_TIED: _Rank.ValueType  # 7
+    """Some other is lower or the same."""
+    RANK_HIGHEST: _Rank.ValueType  # 8
+    """No other is higher, and some other is lower."""
+
+class Rank(_Rank, metaclass=_RankEnumTypeWrapper):
+    """Where a seat's score stands among the others."""
+
+RANK_UNSPECIFIED: Rank.ValueType  # 0
+"""As RANK_ALWAYS."""
+RANK_ALWAYS: Rank.ValueType  # 1
+"""Anywhere."""
+RANK_LOWEST: Rank.ValueType  # 2
+"""No other is lower."""
+RANK_SOLE_LOWEST: Rank.ValueType  # 3
+"""Every other is higher."""
+RANK_TIED: Rank.ValueType  # 4
+"""It shares the lowest score."""
+RANK_WINNER: Rank.ValueType  # 5
+"""No other is lower, and it is not tied with the seat that went out."""
+RANK_BEATEN: Rank.ValueType  # 6
+"""Some other is lower."""
+RANK_BEATEN_OR_TIED: Rank.ValueType  # 7
+"""Some other is lower or the same."""
+RANK_HIGHEST: Rank.ValueType  # 8
+"""No other is higher, and some other is lower."""
+Global___Rank: _TypeAlias = Rank  # noqa: Y015
+
+class _Affects:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AffectsEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Affects.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    AFFECTS_UNSPECIFIED: _Affects.ValueType  # 0
+    """As AFFECTS_THEM."""
+    AFFECTS_THEM: _Affects.ValueType  # 1
+    """That of each seat that meets it."""
+    AFFECTS_OTHERS: _Affects.ValueType  # 2
+    """That of each seat that does not, if any seat does."""
+
+class Affects(_Affects, metaclass=_AffectsEnumTypeWrapper):
+    """Whose score an adjustment changes."""
+
+AFFECTS_UNSPECIFIED: Affects.ValueType  # 0
+"""As AFFECTS_THEM."""
+AFFECTS_THEM: Affects.ValueType  # 1
+"""That of each seat that meets it."""
+AFFECTS_OTHERS: Affects.ValueType  # 2
+"""That of each seat that does not, if any seat does."""
+Global___Affects: _TypeAlias = Affects  # noqa: Y015
 
 class _Shape:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -216,6 +444,9 @@ class Rules(_message.Message):
     HOLE_FIELD_NUMBER: _builtins.int
     MATCH_FIELD_NUMBER: _builtins.int
     PATTERNS_FIELD_NUMBER: _builtins.int
+    KNOCKING_FIELD_NUMBER: _builtins.int
+    POWERS_FIELD_NUMBER: _builtins.int
+    ADJUSTMENTS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The short name, such as "play-nine"."""
     title: _builtins.str
@@ -264,6 +495,20 @@ class Rules(_message.Message):
     def patterns(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pattern]:
         """The arrangements of cards that cancel, earn a bonus or leave the grid."""
 
+    @_builtins.property
+    def knocking(self) -> Global___KnockRule:
+        """When a seat may knock; absent if that is in place of any turn."""
+
+    @_builtins.property
+    def powers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Power]:
+        """What some cards let a seat do when it draws and discards them."""
+
+    @_builtins.property
+    def adjustments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Adjustment]:
+        """What changes the scores once the hands are counted. Those on the hole apply in
+        order, after `HoleRule.penalty`, and then those on totals.
+        """
+
     def __init__(
         self,
         *,
@@ -280,10 +525,13 @@ class Rules(_message.Message):
         hole: Global___HoleRule | None = ...,
         match: Global___MatchRule | None = ...,
         patterns: _abc.Iterable[Global___Pattern] | None = ...,
+        knocking: Global___KnockRule | None = ...,
+        powers: _abc.Iterable[Global___Power] | None = ...,
+        adjustments: _abc.Iterable[Global___Adjustment] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "grid", b"grid", "hole", b"hole", "match", b"match", "seats", b"seats", "start", b"start", "tee_off", b"tee_off", "turn", b"turn"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "grid", b"grid", "hole", b"hole", "knocking", b"knocking", "match", b"match", "seats", b"seats", "start", b"start", "tee_off", b"tee_off", "turn", b"turn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "deck", b"deck", "description", b"description", "grid", b"grid", "hole", b"hole", "match", b"match", "name", b"name", "patterns", b"patterns", "seats", b"seats", "start", b"start", "tee_off", b"tee_off", "title", b"title", "turn", b"turn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments", b"adjustments", "cards", b"cards", "deck", b"deck", "description", b"description", "grid", b"grid", "hole", b"hole", "knocking", b"knocking", "match", b"match", "name", b"name", "patterns", b"patterns", "powers", b"powers", "seats", b"seats", "start", b"start", "tee_off", b"tee_off", "title", b"title", "turn", b"turn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -456,24 +704,39 @@ class TeeOffRule(_message.Message):
     CHOOSE_FIELD_NUMBER: _builtins.int
     CARDS_FIELD_NUMBER: _builtins.int
     PRIVATE_FIELD_NUMBER: _builtins.int
+    MAX_PER_ROW_FIELD_NUMBER: _builtins.int
+    MAX_PER_COLUMN_FIELD_NUMBER: _builtins.int
     choose: Global___TeeOffChoice.ValueType
     """Which cards."""
     cards: _builtins.int
     """How many cards, with TEE_OFF_CHOICE_ANY. 0 means no tee-off."""
     private: _builtins.bool
     """The seat only looks at them, and they stay face down."""
+    max_per_row: _builtins.int
+    """The most of them in one row; no limit if absent."""
+    max_per_column: _builtins.int
+    """The most of them in one column; no limit if absent."""
     def __init__(
         self,
         *,
         choose: Global___TeeOffChoice.ValueType = ...,
         cards: _builtins.int = ...,
         private: _builtins.bool = ...,
+        max_per_row: _builtins.int | None = ...,
+        max_per_column: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_per_column", b"_max_per_column", "_max_per_row", b"_max_per_row", "max_per_column", b"max_per_column", "max_per_row", b"max_per_row"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "choose", b"choose", "private", b"private"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_per_column", b"_max_per_column", "_max_per_row", b"_max_per_row", "cards", b"cards", "choose", b"choose", "max_per_column", b"max_per_column", "max_per_row", b"max_per_row", "private", b"private"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__max_per_column: _TypeAlias = _typing.Literal["max_per_column"]  # noqa: Y015
+    _WhichOneofArgType__max_per_column: _TypeAlias = _typing.Literal["_max_per_column", b"_max_per_column"]  # noqa: Y015
+    _WhichOneofReturnType__max_per_row: _TypeAlias = _typing.Literal["max_per_row"]  # noqa: Y015
+    _WhichOneofArgType__max_per_row: _TypeAlias = _typing.Literal["_max_per_row", b"_max_per_row"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_per_column) -> _WhichOneofReturnType__max_per_column | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_per_row) -> _WhichOneofReturnType__max_per_row | None: ...
 
 Global___TeeOffRule: _TypeAlias = TeeOffRule  # noqa: Y015
 
@@ -486,26 +749,123 @@ class TurnRule(_message.Message):
     AFTER_DISCARD_FIELD_NUMBER: _builtins.int
     FLIP_ONLY_FIELD_NUMBER: _builtins.int
     SWAP_FACE_DOWN_FIELD_NUMBER: _builtins.int
+    FACE_UP_IF_FIELD_NUMBER: _builtins.int
+    LOCK_FACE_UP_FIELD_NUMBER: _builtins.int
+    SWAP_SEVERAL_FIELD_NUMBER: _builtins.int
     after_discard: Global___AfterDiscard.ValueType
     """What follows a discard."""
     flip_only: _builtins.bool
     """A turn may be nothing but turning up a card."""
     swap_face_down: _builtins.bool
     """A swapped-in card lies face down."""
+    face_up_if: Global___FaceUpIf.ValueType
+    """When that card is then turned up all the same, by a `revealed` event."""
+    lock_face_up: _builtins.bool
+    """A face-up card cannot be replaced or exchanged."""
+    swap_several: _builtins.bool
+    """Before a swap, a seat may choose more of its cards to go with the old one. If
+    all are equal, the chosen slots leave the grid. If not, the swap fails.
+    """
     def __init__(
         self,
         *,
         after_discard: Global___AfterDiscard.ValueType = ...,
         flip_only: _builtins.bool = ...,
         swap_face_down: _builtins.bool = ...,
+        face_up_if: Global___FaceUpIf.ValueType = ...,
+        lock_face_up: _builtins.bool = ...,
+        swap_several: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_discard", b"after_discard", "flip_only", b"flip_only", "swap_face_down", b"swap_face_down"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_discard", b"after_discard", "face_up_if", b"face_up_if", "flip_only", b"flip_only", "lock_face_up", b"lock_face_up", "swap_face_down", b"swap_face_down", "swap_several", b"swap_several"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TurnRule: _TypeAlias = TurnRule  # noqa: Y015
+
+@_typing.final
+class KnockRule(_message.Message):
+    """When a seat may knock, in a game that has a knock."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AT_FIELD_NUMBER: _builtins.int
+    MAX_STROKES_FIELD_NUMBER: _builtins.int
+    MAX_UNKNOWN_FIELD_NUMBER: _builtins.int
+    MAX_FACE_DOWN_FIELD_NUMBER: _builtins.int
+    MIN_TURNS_FIELD_NUMBER: _builtins.int
+    at: Global___KnockTime.ValueType
+    """Where in its turn."""
+    max_strokes: _builtins.int
+    """The most that the cards that it knows may score; no limit if absent."""
+    max_unknown: _builtins.int
+    """The most of its cards that it may not know; no limit if absent."""
+    max_face_down: _builtins.int
+    """The most of its cards that may lie face down; no limit if absent."""
+    min_turns: _builtins.int
+    """The turns that every seat must have had."""
+    def __init__(
+        self,
+        *,
+        at: Global___KnockTime.ValueType = ...,
+        max_strokes: _builtins.int | None = ...,
+        max_unknown: _builtins.int | None = ...,
+        max_face_down: _builtins.int | None = ...,
+        min_turns: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_face_down", b"_max_face_down", "_max_strokes", b"_max_strokes", "_max_unknown", b"_max_unknown", "max_face_down", b"max_face_down", "max_strokes", b"max_strokes", "max_unknown", b"max_unknown"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_face_down", b"_max_face_down", "_max_strokes", b"_max_strokes", "_max_unknown", b"_max_unknown", "at", b"at", "max_face_down", b"max_face_down", "max_strokes", b"max_strokes", "max_unknown", b"max_unknown", "min_turns", b"min_turns"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_face_down: _TypeAlias = _typing.Literal["max_face_down"]  # noqa: Y015
+    _WhichOneofArgType__max_face_down: _TypeAlias = _typing.Literal["_max_face_down", b"_max_face_down"]  # noqa: Y015
+    _WhichOneofReturnType__max_strokes: _TypeAlias = _typing.Literal["max_strokes"]  # noqa: Y015
+    _WhichOneofArgType__max_strokes: _TypeAlias = _typing.Literal["_max_strokes", b"_max_strokes"]  # noqa: Y015
+    _WhichOneofReturnType__max_unknown: _TypeAlias = _typing.Literal["max_unknown"]  # noqa: Y015
+    _WhichOneofArgType__max_unknown: _TypeAlias = _typing.Literal["_max_unknown", b"_max_unknown"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_face_down) -> _WhichOneofReturnType__max_face_down | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_strokes) -> _WhichOneofReturnType__max_strokes | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_unknown) -> _WhichOneofReturnType__max_unknown | None: ...
+
+Global___KnockRule: _TypeAlias = KnockRule  # noqa: Y015
+
+@_typing.final
+class Power(_message.Message):
+    """What a seat may do after it discards one of some cards, having drawn it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CARDS_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The power's name, such as "peek"."""
+    @_builtins.property
+    def cards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The cards that have it. A card has one power at most."""
+
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedScalarFieldContainer[Global___PowerStep.ValueType]:
+        """What the seat may do, in order: 1 to 8 steps. It may stop at any point."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        cards: _abc.Iterable[_builtins.str] | None = ...,
+        steps: _abc.Iterable[Global___PowerStep.ValueType] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "name", b"name", "steps", b"steps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Power: _TypeAlias = Power  # noqa: Y015
 
 @_typing.final
 class StartRule(_message.Message):
@@ -548,6 +908,8 @@ class HoleRule(_message.Message):
     LAST_TURN_FIELD_NUMBER: _builtins.int
     MAX_TURNS_FIELD_NUMBER: _builtins.int
     PENALTY_FIELD_NUMBER: _builtins.int
+    ENDS_WITH_STOCK_FIELD_NUMBER: _builtins.int
+    PROTECT_OUT_FIELD_NUMBER: _builtins.int
     all_face_up: _builtins.bool
     """A seat goes out when it has no face-down card."""
     knock: _builtins.bool
@@ -558,6 +920,10 @@ class HoleRule(_message.Message):
     """If nobody has gone out after this many turns per seat, the hole ends and is
     scored.
     """
+    ends_with_stock: _builtins.bool
+    """The hole ends with the turn that draws the stock's last card."""
+    protect_out: _builtins.bool
+    """No power reaches the cards of the seat that went out."""
     @_builtins.property
     def penalty(self) -> Global___Penalty:
         """What it costs to go out without the lowest score."""
@@ -570,10 +936,12 @@ class HoleRule(_message.Message):
         last_turn: _builtins.bool = ...,
         max_turns: _builtins.int = ...,
         penalty: Global___Penalty | None = ...,
+        ends_with_stock: _builtins.bool = ...,
+        protect_out: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["penalty", b"penalty"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_face_up", b"all_face_up", "knock", b"knock", "last_turn", b"last_turn", "max_turns", b"max_turns", "penalty", b"penalty"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_face_up", b"all_face_up", "ends_with_stock", b"ends_with_stock", "knock", b"knock", "last_turn", b"last_turn", "max_turns", b"max_turns", "penalty", b"penalty", "protect_out", b"protect_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -608,6 +976,115 @@ class Penalty(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Penalty: _TypeAlias = Penalty  # noqa: Y015
+
+@_typing.final
+class Adjustment(_message.Message):
+    """One change to the scores once the hands are counted. A seat meets it if all its
+    conditions hold.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    ON_FIELD_NUMBER: _builtins.int
+    WHO_FIELD_NUMBER: _builtins.int
+    WHEN_FIELD_NUMBER: _builtins.int
+    MIN_FIELD_NUMBER: _builtins.int
+    MAX_FIELD_NUMBER: _builtins.int
+    HAND_FIELD_NUMBER: _builtins.int
+    OF_A_KIND_FIELD_NUMBER: _builtins.int
+    NTH_FIELD_NUMBER: _builtins.int
+    AFFECTS_FIELD_NUMBER: _builtins.int
+    TAKE_WORST_FIELD_NUMBER: _builtins.int
+    SET_FIELD_NUMBER: _builtins.int
+    MULTIPLY_FIELD_NUMBER: _builtins.int
+    ADD_FIELD_NUMBER: _builtins.int
+    DROP_OUT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The adjustment's name in events and the rules sheet."""
+    on: Global___AdjustedScore.ValueType
+    """The score that it tests and changes."""
+    who: Global___Who.ValueType
+    """The seats that can meet it."""
+    when: Global___Rank.ValueType
+    """Where the seat must stand, before any adjustment of that score."""
+    min: _builtins.int
+    """The least that the seat's score may be by now; no limit if absent."""
+    max: _builtins.int
+    """The most that the seat's score may be by now; no limit if absent."""
+    of_a_kind: _builtins.int
+    """If present, the seat's hand must have this many equal cards."""
+    nth: _builtins.int
+    """If present, it applies only this time in a match that the seat meets the other
+    conditions, from 1 to 100. At most 4 adjustments have this.
+    """
+    affects: Global___Affects.ValueType
+    """Whose score changes."""
+    take_worst: _builtins.bool
+    """The score becomes the highest at the table, before any adjustment of it."""
+    set: _builtins.int
+    """If present, the score becomes this."""
+    multiply: _builtins.float
+    """If present, the score is then multiplied by this, and rounded, halves away
+    from 0.
+    """
+    add: _builtins.int
+    """The score then rises by this."""
+    drop_out: _builtins.bool
+    """The seat plays no more holes."""
+    @_builtins.property
+    def hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The seat's very cards, in any order; any hand if empty."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        on: Global___AdjustedScore.ValueType = ...,
+        who: Global___Who.ValueType = ...,
+        when: Global___Rank.ValueType = ...,
+        min: _builtins.int | None = ...,
+        max: _builtins.int | None = ...,
+        hand: _abc.Iterable[_builtins.str] | None = ...,
+        of_a_kind: _builtins.int | None = ...,
+        nth: _builtins.int | None = ...,
+        affects: Global___Affects.ValueType = ...,
+        take_worst: _builtins.bool = ...,
+        set: _builtins.int | None = ...,
+        multiply: _builtins.float | None = ...,
+        add: _builtins.int = ...,
+        drop_out: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "_multiply", b"_multiply", "_nth", b"_nth", "_of_a_kind", b"_of_a_kind", "_set", b"_set", "max", b"max", "min", b"min", "multiply", b"multiply", "nth", b"nth", "of_a_kind", b"of_a_kind", "set", b"set"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "_multiply", b"_multiply", "_nth", b"_nth", "_of_a_kind", b"_of_a_kind", "_set", b"_set", "add", b"add", "affects", b"affects", "drop_out", b"drop_out", "hand", b"hand", "max", b"max", "min", b"min", "multiply", b"multiply", "name", b"name", "nth", b"nth", "of_a_kind", b"of_a_kind", "on", b"on", "set", b"set", "take_worst", b"take_worst", "when", b"when", "who", b"who"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max: _TypeAlias = _typing.Literal["max"]  # noqa: Y015
+    _WhichOneofArgType__max: _TypeAlias = _typing.Literal["_max", b"_max"]  # noqa: Y015
+    _WhichOneofReturnType__min: _TypeAlias = _typing.Literal["min"]  # noqa: Y015
+    _WhichOneofArgType__min: _TypeAlias = _typing.Literal["_min", b"_min"]  # noqa: Y015
+    _WhichOneofReturnType__multiply: _TypeAlias = _typing.Literal["multiply"]  # noqa: Y015
+    _WhichOneofArgType__multiply: _TypeAlias = _typing.Literal["_multiply", b"_multiply"]  # noqa: Y015
+    _WhichOneofReturnType__nth: _TypeAlias = _typing.Literal["nth"]  # noqa: Y015
+    _WhichOneofArgType__nth: _TypeAlias = _typing.Literal["_nth", b"_nth"]  # noqa: Y015
+    _WhichOneofReturnType__of_a_kind: _TypeAlias = _typing.Literal["of_a_kind"]  # noqa: Y015
+    _WhichOneofArgType__of_a_kind: _TypeAlias = _typing.Literal["_of_a_kind", b"_of_a_kind"]  # noqa: Y015
+    _WhichOneofReturnType__set: _TypeAlias = _typing.Literal["set"]  # noqa: Y015
+    _WhichOneofArgType__set: _TypeAlias = _typing.Literal["_set", b"_set"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max) -> _WhichOneofReturnType__max | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min) -> _WhichOneofReturnType__min | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__multiply) -> _WhichOneofReturnType__multiply | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__nth) -> _WhichOneofReturnType__nth | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__of_a_kind) -> _WhichOneofReturnType__of_a_kind | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__set) -> _WhichOneofReturnType__set | None: ...
+
+Global___Adjustment: _TypeAlias = Adjustment  # noqa: Y015
 
 @_typing.final
 class MatchRule(_message.Message):
@@ -691,6 +1168,12 @@ class Pattern(_message.Message):
     BONUS_FIELD_NUMBER: _builtins.int
     SET_BONUS_FIELD_NUMBER: _builtins.int
     REMOVE_FIELD_NUMBER: _builtins.int
+    ANYWHERE_FIELD_NUMBER: _builtins.int
+    ONLY_FIELD_NUMBER: _builtins.int
+    EXCLUDED_FIELD_NUMBER: _builtins.int
+    WILD_FIELD_NUMBER: _builtins.int
+    USES_UP_FIELD_NUMBER: _builtins.int
+    SHRINKS_TO_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The pattern's name in explanations, such as "pair"."""
     cards: Global___Likeness.ValueType
@@ -701,6 +1184,12 @@ class Pattern(_message.Message):
     """Strokes added for each such group."""
     remove: _builtins.bool
     """The group leaves the grid for the pile as soon as it is all face up."""
+    anywhere: _builtins.int
+    """If present, in place of groups: any this many equal cards, wherever they lie."""
+    uses_up: _builtins.bool
+    """The group's cards form no later group or pattern."""
+    shrinks_to: _builtins.int
+    """If present, a group that has lost slots still counts, down to this many cards."""
     @_builtins.property
     def shapes(self) -> _containers.RepeatedScalarFieldContainer[Global___Shape.ValueType]:
         """The groups of slots that the pattern checks, by shape."""
@@ -719,6 +1208,18 @@ class Pattern(_message.Message):
         entry also applies to any greater number.
         """
 
+    @_builtins.property
+    def only(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The only cards that can form the pattern; all if empty."""
+
+    @_builtins.property
+    def excluded(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Cards that cannot form the pattern: `except` in a rules file."""
+
+    @_builtins.property
+    def wild(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Cards that stand for any other in the pattern."""
+
     def __init__(
         self,
         *,
@@ -731,12 +1232,25 @@ class Pattern(_message.Message):
         bonus: _builtins.int = ...,
         set_bonus: _abc.Iterable[_builtins.int] | None = ...,
         remove: _builtins.bool = ...,
+        anywhere: _builtins.int | None = ...,
+        only: _abc.Iterable[_builtins.str] | None = ...,
+        excluded: _abc.Iterable[_builtins.str] | None = ...,
+        wild: _abc.Iterable[_builtins.str] | None = ...,
+        uses_up: _builtins.bool = ...,
+        shrinks_to: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_anywhere", b"_anywhere", "_shrinks_to", b"_shrinks_to", "anywhere", b"anywhere", "shrinks_to", b"shrinks_to"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bonus", b"bonus", "cancel", b"cancel", "cards", b"cards", "groups", b"groups", "name", b"name", "never_cancel", b"never_cancel", "remove", b"remove", "set_bonus", b"set_bonus", "shapes", b"shapes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_anywhere", b"_anywhere", "_shrinks_to", b"_shrinks_to", "anywhere", b"anywhere", "bonus", b"bonus", "cancel", b"cancel", "cards", b"cards", "excluded", b"excluded", "groups", b"groups", "name", b"name", "never_cancel", b"never_cancel", "only", b"only", "remove", b"remove", "set_bonus", b"set_bonus", "shapes", b"shapes", "shrinks_to", b"shrinks_to", "uses_up", b"uses_up", "wild", b"wild"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__anywhere: _TypeAlias = _typing.Literal["anywhere"]  # noqa: Y015
+    _WhichOneofArgType__anywhere: _TypeAlias = _typing.Literal["_anywhere", b"_anywhere"]  # noqa: Y015
+    _WhichOneofReturnType__shrinks_to: _TypeAlias = _typing.Literal["shrinks_to"]  # noqa: Y015
+    _WhichOneofArgType__shrinks_to: _TypeAlias = _typing.Literal["_shrinks_to", b"_shrinks_to"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__anywhere) -> _WhichOneofReturnType__anywhere | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__shrinks_to) -> _WhichOneofReturnType__shrinks_to | None: ...
 
 Global___Pattern: _TypeAlias = Pattern  # noqa: Y015
 

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from backnine.gen.v1 import move_pb2 as _move_pb2
+from backnine.gen.v1 import rules_pb2 as _rules_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -41,6 +42,10 @@ class _PhaseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Phase.ValueType
     """The last turn is over. Only a replay shows this phase."""
     PHASE_ENDED: _Phase.ValueType  # 6
     """The match is over."""
+    PHASE_POWER: _Phase.ValueType  # 7
+    """A seat may use the power of the card that it discarded."""
+    PHASE_TURN_END: _Phase.ValueType  # 8
+    """A seat has had its turn, and may knock."""
 
 class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
     """The stage of a hole."""
@@ -59,6 +64,10 @@ PHASE_SCORING: Phase.ValueType  # 5
 """The last turn is over. Only a replay shows this phase."""
 PHASE_ENDED: Phase.ValueType  # 6
 """The match is over."""
+PHASE_POWER: Phase.ValueType  # 7
+"""A seat may use the power of the card that it discarded."""
+PHASE_TURN_END: Phase.ValueType  # 8
+"""A seat has had its turn, and may knock."""
 Global___Phase: _TypeAlias = Phase  # noqa: Y015
 
 @_typing.final
@@ -83,6 +92,7 @@ class View(_message.Message):
     STOCK_POOL_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    POWER_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The number of the last event that this view reflects."""
     seat: _builtins.int
@@ -129,6 +139,10 @@ class View(_message.Message):
         from. Pool 0 holds those from the deal, and a reshuffle adds a pool.
         """
 
+    @_builtins.property
+    def power(self) -> Global___PowerInUse:
+        """In PHASE_POWER: the power, and how far it has come."""
+
     def __init__(
         self,
         *,
@@ -148,10 +162,11 @@ class View(_message.Message):
         stock_pool: _builtins.int = ...,
         columns: _builtins.int = ...,
         text: _builtins.str = ...,
+        power: Global___PowerInUse | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_dealer", b"_dealer", "_seat", b"_seat", "_turn", b"_turn", "_went_out", b"_went_out", "dealer", b"dealer", "held", b"held", "seat", b"seat", "turn", b"turn", "went_out", b"went_out"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_dealer", b"_dealer", "_seat", b"_seat", "_turn", b"_turn", "_went_out", b"_went_out", "dealer", b"dealer", "held", b"held", "power", b"power", "seat", b"seat", "turn", b"turn", "went_out", b"went_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dealer", b"_dealer", "_seat", b"_seat", "_turn", b"_turn", "_went_out", b"_went_out", "columns", b"columns", "dealer", b"dealer", "grids", b"grids", "held", b"held", "hole", b"hole", "phase", b"phase", "pile", b"pile", "playoff", b"playoff", "pools", b"pools", "seat", b"seat", "seq", b"seq", "stock_pool", b"stock_pool", "stock_size", b"stock_size", "text", b"text", "turn", b"turn", "went_out", b"went_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dealer", b"_dealer", "_seat", b"_seat", "_turn", b"_turn", "_went_out", b"_went_out", "columns", b"columns", "dealer", b"dealer", "grids", b"grids", "held", b"held", "hole", b"hole", "phase", b"phase", "pile", b"pile", "playoff", b"playoff", "pools", b"pools", "power", b"power", "seat", b"seat", "seq", b"seq", "stock_pool", b"stock_pool", "stock_size", b"stock_size", "text", b"text", "turn", b"turn", "went_out", b"went_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__dealer: _TypeAlias = _typing.Literal["dealer"]  # noqa: Y015
     _WhichOneofArgType__dealer: _TypeAlias = _typing.Literal["_dealer", b"_dealer"]  # noqa: Y015
@@ -171,6 +186,36 @@ class View(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__went_out) -> _WhichOneofReturnType__went_out | None: ...
 
 Global___View: _TypeAlias = View  # noqa: Y015
+
+@_typing.final
+class PowerInUse(_message.Message):
+    """The power of the pile's top card, which the seat whose turn it is may use."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    STEP_INDEX_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The power's name."""
+    step: _rules_pb2.PowerStep.ValueType
+    """What choosing a card does now."""
+    step_index: _builtins.int
+    """The index of that step in `Power.steps`."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        step: _rules_pb2.PowerStep.ValueType = ...,
+        step_index: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "step", b"step", "step_index", b"step_index"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PowerInUse: _TypeAlias = PowerInUse  # noqa: Y015
 
 @_typing.final
 class Card(_message.Message):
@@ -211,12 +256,13 @@ class Grid(_message.Message):
     TURNS_FIELD_NUMBER: _builtins.int
     LEFT_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
+    TIMES_MET_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     """The seat's total over the holes scored so far."""
     turns: _builtins.int
     """The number of turns that the seat has finished in this hole."""
     left: _builtins.bool
-    """The seat resigned, forfeited or was removed."""
+    """The seat resigned, forfeited, was removed or dropped out."""
     score: _builtins.int
     """The grid's strokes from the cards that the viewer knows. An unknown card
     counts 0, and completes no pattern. Absent if the seat was not dealt this hole.
@@ -224,6 +270,10 @@ class Grid(_message.Message):
     @_builtins.property
     def slots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Slot]:
         """The slots, row by row; none if the seat was not dealt this hole."""
+
+    @_builtins.property
+    def times_met(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """As `SeatScore.times_met`."""
 
     def __init__(
         self,
@@ -233,10 +283,11 @@ class Grid(_message.Message):
         turns: _builtins.int = ...,
         left: _builtins.bool = ...,
         score: _builtins.int | None = ...,
+        times_met: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "_total", b"_total", "score", b"score", "total", b"total"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "_total", b"_total", "left", b"left", "score", b"score", "slots", b"slots", "total", b"total", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score", b"_score", "_total", b"_total", "left", b"left", "score", b"score", "slots", b"slots", "times_met", b"times_met", "total", b"total", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
     _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
@@ -260,19 +311,27 @@ class Slot(_message.Message):
     GONE_FIELD_NUMBER: _builtins.int
     POOL_FIELD_NUMBER: _builtins.int
     KNOWN_TO_OWNER_FIELD_NUMBER: _builtins.int
+    KNOWN_TO_FIELD_NUMBER: _builtins.int
+    CHOSEN_FIELD_NUMBER: _builtins.int
     face_up: _builtins.bool
     """The card lies face up."""
     gone: _builtins.bool
-    """The slot is empty, because a pattern removed its card from the grid."""
+    """The slot is empty, because its card has left the grid."""
     pool: _builtins.int
     """For a card that the viewer does not know, the index in `View.pools` of the
     pool that it belongs to.
     """
     known_to_owner: _builtins.bool
     """The seat that owns this grid knows the card, though it lies face down."""
+    chosen: _builtins.bool
+    """The card has been chosen for the swap or the exchange that is under way."""
     @_builtins.property
     def card(self) -> Global___Card:
         """The card, if the viewer knows it. A face-down card can be known."""
+
+    @_builtins.property
+    def known_to(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Under rules with powers, the other seats that know the face-down card."""
 
     def __init__(
         self,
@@ -282,10 +341,12 @@ class Slot(_message.Message):
         gone: _builtins.bool = ...,
         pool: _builtins.int = ...,
         known_to_owner: _builtins.bool = ...,
+        known_to: _abc.Iterable[_builtins.int] | None = ...,
+        chosen: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["card", b"card"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "face_up", b"face_up", "gone", b"gone", "known_to_owner", b"known_to_owner", "pool", b"pool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "chosen", b"chosen", "face_up", b"face_up", "gone", b"gone", "known_to", b"known_to", "known_to_owner", b"known_to_owner", "pool", b"pool"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/event.proto.
  */
 export const file_backnine_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdiYWNrbmluZS92MS9ldmVudC5wcm90bxILYmFja25pbmUudjEi/QcKBUV2ZW50EgsKA3NlcRgBIAEoDRIoCgR0aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCgl0aW1lZF9vdXQYAyABKAgSJQoHcmVtYXJrcxgEIAEoCzIULmJhY2tuaW5lLnYxLlJlbWFya3MSJQoGam9pbmVkGAogASgLMhMuYmFja25pbmUudjEuSm9pbmVkSAASJQoGcGlja2VkGAsgASgLMhMuYmFja25pbmUudjEuUGlja2VkSAASIwoFZGVhbHQYDCABKAsyEi5iYWNrbmluZS52MS5EZWFsdEgAEiUKBmxvb2tlZBgNIAEoCzITLmJhY2tuaW5lLnYxLkxvb2tlZEgAEicKB2ZsaXBwZWQYDiABKAsyFC5iYWNrbmluZS52MS5GbGlwcGVkSAASJwoHc3RhcnRlZBgPIAEoCzIULmJhY2tuaW5lLnYxLlN0YXJ0ZWRIABItCgpyZXNodWZmbGVkGBAgASgLMhcuYmFja25pbmUudjEuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAEjAKDHNlYXRfY2hhbmdlZBgcIAEoCzIYLmJhY2tuaW5lLnYxLlNlYXRDaGFuZ2VkSAASMgoNc2VhdHNfZHJvcHBlZBgdIAEoCzIZLmJhY2tuaW5lLnYxLlNlYXRzRHJvcHBlZEgAEjIKDWNsb2NrX2NoYW5nZWQYHiABKAsyGS5iYWNrbmluZS52MS5DbG9ja0NoYW5nZWRIAEIGCgRraW5kIpcICglTZWVuRXZlbnQSCwoDc2VxGAEgASgNEigKBHRpbWUYAiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhEKCXRpbWVkX291dBgDIAEoCBIlCgdyZW1hcmtzGAQgASgLMhQuYmFja25pbmUudjEuUmVtYXJrcxIMCgR0ZXh0GAUgASgJEiUKBmpvaW5lZBgKIAEoCzITLmJhY2tuaW5lLnYxLkpvaW5lZEgAEiUKBnBpY2tlZBgLIAEoCzITLmJhY2tuaW5lLnYxLlBpY2tlZEgAEicKBWRlYWx0GAwgASgLMhYuYmFja25pbmUudjEuU2VlbkRlYWx0SAASJQoGbG9va2VkGA0gASgLMhMuYmFja25pbmUudjEuTG9va2VkSAASJwoHZmxpcHBlZBgOIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABInCgdzdGFydGVkGA8gASgLMhQuYmFja25pbmUudjEuU3RhcnRlZEgAEjEKCnJlc2h1ZmZsZWQYECABKAsyGy5iYWNrbmluZS52MS5TZWVuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAEjAKDHNlYXRfY2hhbmdlZBgcIAEoCzIYLmJhY2tuaW5lLnYxLlNlYXRDaGFuZ2VkSAASMgoNc2VhdHNfZHJvcHBlZBgdIAEoCzIZLmJhY2tuaW5lLnYxLlNlYXRzRHJvcHBlZEgAEjIKDWNsb2NrX2NoYW5nZWQYHiABKAsyGS5iYWNrbmluZS52MS5DbG9ja0NoYW5nZWRIAEIGCgRraW5kIm0KB1JlbWFya3MSDAoEbm90ZRgBIAEoCRIpCgdyZWZ1c2VkGAIgAygLMhguYmFja25pbmUudjEuUmVmdXNlZE1vdmUSFQoNcmVmdXNlZF9jb3VudBgDIAEoDRISCgplbGFwc2VkX21zGAQgASgNIj8KC1JlZnVzZWRNb3ZlEh8KBG1vdmUYASABKAsyES5iYWNrbmluZS52MS5Nb3ZlEg8KB21lc3NhZ2UYAiABKAkiQQoGSm9pbmVkEhEKBHNlYXQYASABKA1IAIgBARIMCgRuYW1lGAIgASgJEg0KBW5vbmNlGAMgASgMQgcKBV9zZWF0Io0BCgtTZWF0Q2hhbmdlZBIRCgRzZWF0GAEgASgNSACIAQESJwoGY2hhbmdlGAIgASgOMhcuYmFja25pbmUudjEuU2VhdENoYW5nZRIMCgRuYW1lGAMgASgJEisKBWNhdXNlGAQgASgOMhwuYmFja25pbmUudjEuU2VhdENoYW5nZUNhdXNlQgcKBV9zZWF0Ih0KDFNlYXRzRHJvcHBlZBINCgVzZWF0cxgBIAMoDSJmCgxDbG9ja0NoYW5nZWQSEAoGcGF1c2VkGAEgASgISAASEQoHcmVzdW1lZBgCIAEoCEgAEicKBWFkZGVkGAMgASgLMhYuYmFja25pbmUudjEuQWRkZWRUaW1lSABCCAoGY2hhbmdlIjMKCUFkZGVkVGltZRIRCgRzZWF0GAEgASgNSACIAQESCgoCbXMYAiABKA1CBwoFX3NlYXQiJgoGUGlja2VkEg0KBXNlYXRzGAEgAygNEg0KBWNhcmRzGAIgAygJImQKBURlYWx0EgwKBGhvbGUYASABKA0SEwoGZGVhbGVyGAIgASgNSACIAQESDQoFc2VhdHMYAyADKA0SDwoHcGxheW9mZhgEIAEoCBINCgVjYXJkcxgFIAMoCUIJCgdfZGVhbGVyIoABCglTZWVuRGVhbHQSDAoEaG9sZRgBIAEoDRITCgZkZWFsZXIYAiABKA1IAIgBARINCgVzZWF0cxgDIAMoDRIPCgdwbGF5b2ZmGAQgASgIEhEKCXBpbGVfY2FyZBgFIAEoCRISCgpzdG9ja19zaXplGAYgASgNQgkKB19kZWFsZXIiXAoGTG9va2VkEhEKBHNlYXQYASABKA1IAIgBARIRCgRzbG90GAIgASgNSAGIAQESEQoEY2FyZBgDIAEoCUgCiAEBQgcKBV9zZWF0QgcKBV9zbG90QgcKBV9jYXJkIk8KB0ZsaXBwZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIMCgRjYXJkGAMgASgJQgcKBV9zZWF0QgcKBV9zbG90IiUKB1N0YXJ0ZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0IhsKClJlc2h1ZmZsZWQSDQoFY2FyZHMYASADKAkiJAoOU2VlblJlc2h1ZmZsZWQSEgoKc3RvY2tfc2l6ZRgBIAEoDSI+CgREcmV3EhEKBHNlYXQYASABKA1IAIgBARIRCgRjYXJkGAIgASgJSAGIAQFCBwoFX3NlYXRCBwoFX2NhcmQiggEKB1N3YXBwZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIRCgRjYXJkGAMgASgJSAKIAQESEAoIcmVwbGFjZWQYBCABKAkSEQoJZmFjZV9kb3duGAUgASgIQgcKBV9zZWF0QgcKBV9zbG90QgcKBV9jYXJkIo0BCglEaXNjYXJkZWQSEQoEc2VhdBgBIAEoDUgAiAEBEgwKBGNhcmQYAiABKAkSGQoMZmxpcHBlZF9zbG90GAMgASgNSAGIAQESGQoMZmxpcHBlZF9jYXJkGAQgASgJSAKIAQFCBwoFX3NlYXRCDwoNX2ZsaXBwZWRfc2xvdEIPCg1fZmxpcHBlZF9jYXJkIiUKB0tub2NrZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0IkIKB0NsZWFyZWQSEQoEc2VhdBgBIAEoDUgAiAEBEg0KBXNsb3RzGAIgAygNEgwKBGNhcmQYAyABKAlCBwoFX3NlYXQiJQoHV2VudE91dBIRCgRzZWF0GAEgASgNSACIAQFCBwoFX3NlYXQihwEKCkhvbGVTY29yZWQSDAoEaG9sZRgBIAEoDRImCgZzY29yZXMYAiADKAsyFi5iYWNrbmluZS52MS5TZWF0U2NvcmUSFQoId2VudF9vdXQYAyABKA1IAIgBARIOCgZjYXBwZWQYBCABKAgSDwoHcGxheW9mZhgFIAEoCEILCglfd2VudF9vdXQitgEKCVNlYXRTY29yZRIRCgRzZWF0GAEgASgNSACIAQESFAoHc3Ryb2tlcxgCIAEoEUgBiAEBEiQKBGhhbmQYAyABKAsyFi5iYWNrbmluZS52MS5IYW5kU2NvcmUSDwoHcGVuYWx0eRgEIAEoERISCgV0b3RhbBgFIAEoEUgCiAEBEhYKDnBlbmFsdHlfcmVhc29uGAYgASgJQgcKBV9zZWF0QgoKCF9zdHJva2VzQggKBl90b3RhbCJyCgRMZWZ0EhEKBHNlYXQYASABKA1IAIgBARIoCgZyZWFzb24YAiABKA4yGC5iYWNrbmluZS52MS5MZWF2ZVJlYXNvbhIWCglkaXNjYXJkZWQYAyABKAlIAYgBAUIHCgVfc2VhdEIMCgpfZGlzY2FyZGVkInIKCk1hdGNoRW5kZWQSJgoGcmVhc29uGAEgASgOMhYuYmFja25pbmUudjEuRW5kUmVhc29uEg4KBnRvdGFscxgCIAMoERINCgVyYW5rcxgDIAMoDRIPCgd3aW5uZXJzGAQgAygNEgwKBHNlZWQYBSABKAwqpgEKClNlYXRDaGFuZ2USGwoXU0VBVF9DSEFOR0VfVU5TUEVDSUZJRUQQABIVChFTRUFUX0NIQU5HRV9GUkVFRBABEhkKFVNFQVRfQ0hBTkdFX05FV19UT0tFThACEhMKD1NFQVRfQ0hBTkdFX0JPVBADEhgKFFNFQVRfQ0hBTkdFX1NUQU5EX0lOEAQSGgoWU0VBVF9DSEFOR0VfR0lWRU5fQkFDSxAFKo0BCg9TZWF0Q2hhbmdlQ2F1c2USIQodU0VBVF9DSEFOR0VfQ0FVU0VfVU5TUEVDSUZJRUQQABIaChZTRUFUX0NIQU5HRV9DQVVTRV9IT1NUEAESHAoYU0VBVF9DSEFOR0VfQ0FVU0VfUExBWUVSEAISHQoZU0VBVF9DSEFOR0VfQ0FVU0VfVElNRU9VVBADKnwKC0xlYXZlUmVhc29uEhwKGExFQVZFX1JFQVNPTl9VTlNQRUNJRklFRBAAEhkKFUxFQVZFX1JFQVNPTl9SRVNJR05FRBABEhoKFkxFQVZFX1JFQVNPTl9GT1JGRUlURUQQAhIYChRMRUFWRV9SRUFTT05fUkVNT1ZFRBADKqMBCglFbmRSZWFzb24SGgoWRU5EX1JFQVNPTl9VTlNQRUNJRklFRBAAEhgKFEVORF9SRUFTT05fQ09NUExFVEVEEAESFwoTRU5EX1JFQVNPTl9IT0xFX0NBUBACEhcKE0VORF9SRUFTT05fV0FMS09WRVIQAxIWChJFTkRfUkVBU09OX0FCT1JURUQQBBIWChJFTkRfUkVBU09OX0VYUElSRUQQBWIGcHJvdG8z", [file_backnine_v1_move, file_backnine_v1_rules, file_google_protobuf_timestamp]);
+  fileDesc("ChdiYWNrbmluZS92MS9ldmVudC5wcm90bxILYmFja25pbmUudjEi9QkKBUV2ZW50EgsKA3NlcRgBIAEoDRIoCgR0aW1lGAIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIRCgl0aW1lZF9vdXQYAyABKAgSJQoHcmVtYXJrcxgEIAEoCzIULmJhY2tuaW5lLnYxLlJlbWFya3MSJQoGam9pbmVkGAogASgLMhMuYmFja25pbmUudjEuSm9pbmVkSAASJQoGcGlja2VkGAsgASgLMhMuYmFja25pbmUudjEuUGlja2VkSAASIwoFZGVhbHQYDCABKAsyEi5iYWNrbmluZS52MS5EZWFsdEgAEiUKBmxvb2tlZBgNIAEoCzITLmJhY2tuaW5lLnYxLkxvb2tlZEgAEicKB2ZsaXBwZWQYDiABKAsyFC5iYWNrbmluZS52MS5GbGlwcGVkSAASJwoHc3RhcnRlZBgPIAEoCzIULmJhY2tuaW5lLnYxLlN0YXJ0ZWRIABItCgpyZXNodWZmbGVkGBAgASgLMhcuYmFja25pbmUudjEuUmVzaHVmZmxlZEgAEiEKBGRyZXcYESABKAsyES5iYWNrbmluZS52MS5EcmV3SAASJAoEdG9vaxgSIAEoCzIULmJhY2tuaW5lLnYxLlN3YXBwZWRIABInCgdzd2FwcGVkGBMgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEisKCWRpc2NhcmRlZBgUIAEoCzIWLmJhY2tuaW5lLnYxLkRpc2NhcmRlZEgAEicKB2tub2NrZWQYFSABKAsyFC5iYWNrbmluZS52MS5Lbm9ja2VkSAASJwoHY2xlYXJlZBgWIAEoCzIULmJhY2tuaW5lLnYxLkNsZWFyZWRIABIoCgh3ZW50X291dBgXIAEoCzIULmJhY2tuaW5lLnYxLldlbnRPdXRIABIoCghyZXZlYWxlZBgYIAEoCzIULmJhY2tuaW5lLnYxLkZsaXBwZWRIABIuCgtob2xlX3Njb3JlZBgZIAEoCzIXLmJhY2tuaW5lLnYxLkhvbGVTY29yZWRIABIhCgRsZWZ0GBogASgLMhEuYmFja25pbmUudjEuTGVmdEgAEi4KC21hdGNoX2VuZGVkGBsgASgLMhcuYmFja25pbmUudjEuTWF0Y2hFbmRlZEgAEjAKDHNlYXRfY2hhbmdlZBgcIAEoCzIYLmJhY2tuaW5lLnYxLlNlYXRDaGFuZ2VkSAASMgoNc2VhdHNfZHJvcHBlZBgdIAEoCzIZLmJhY2tuaW5lLnYxLlNlYXRzRHJvcHBlZEgAEjIKDWNsb2NrX2NoYW5nZWQYHiABKAsyGS5iYWNrbmluZS52MS5DbG9ja0NoYW5nZWRIABIlCgZwYXNzZWQYKCABKAsyEy5iYWNrbmluZS52MS5QYXNzZWRIABIjCgVjaG9zZRgpIAEoCzISLmJhY2tuaW5lLnYxLkNob3NlSAASJQoGcGVla2VkGCogASgLMhMuYmFja25pbmUudjEuUGVla2VkSAASKwoJZXhjaGFuZ2VkGCsgASgLMhYuYmFja25pbmUudjEuRXhjaGFuZ2VkSAASLgoLc3dhcF9mYWlsZWQYLCABKAsyFy5iYWNrbmluZS52MS5Td2FwRmFpbGVkSAASJgoGc2hvd2VkGC0gASgLMhQuYmFja25pbmUudjEuRmxpcHBlZEgAQgYKBGtpbmQijwoKCVNlZW5FdmVudBILCgNzZXEYASABKA0SKAoEdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEQoJdGltZWRfb3V0GAMgASgIEiUKB3JlbWFya3MYBCABKAsyFC5iYWNrbmluZS52MS5SZW1hcmtzEgwKBHRleHQYBSABKAkSJQoGam9pbmVkGAogASgLMhMuYmFja25pbmUudjEuSm9pbmVkSAASJQoGcGlja2VkGAsgASgLMhMuYmFja25pbmUudjEuUGlja2VkSAASJwoFZGVhbHQYDCABKAsyFi5iYWNrbmluZS52MS5TZWVuRGVhbHRIABIlCgZsb29rZWQYDSABKAsyEy5iYWNrbmluZS52MS5Mb29rZWRIABInCgdmbGlwcGVkGA4gASgLMhQuYmFja25pbmUudjEuRmxpcHBlZEgAEicKB3N0YXJ0ZWQYDyABKAsyFC5iYWNrbmluZS52MS5TdGFydGVkSAASMQoKcmVzaHVmZmxlZBgQIAEoCzIbLmJhY2tuaW5lLnYxLlNlZW5SZXNodWZmbGVkSAASIQoEZHJldxgRIAEoCzIRLmJhY2tuaW5lLnYxLkRyZXdIABIkCgR0b29rGBIgASgLMhQuYmFja25pbmUudjEuU3dhcHBlZEgAEicKB3N3YXBwZWQYEyABKAsyFC5iYWNrbmluZS52MS5Td2FwcGVkSAASKwoJZGlzY2FyZGVkGBQgASgLMhYuYmFja25pbmUudjEuRGlzY2FyZGVkSAASJwoHa25vY2tlZBgVIAEoCzIULmJhY2tuaW5lLnYxLktub2NrZWRIABInCgdjbGVhcmVkGBYgASgLMhQuYmFja25pbmUudjEuQ2xlYXJlZEgAEigKCHdlbnRfb3V0GBcgASgLMhQuYmFja25pbmUudjEuV2VudE91dEgAEigKCHJldmVhbGVkGBggASgLMhQuYmFja25pbmUudjEuRmxpcHBlZEgAEi4KC2hvbGVfc2NvcmVkGBkgASgLMhcuYmFja25pbmUudjEuSG9sZVNjb3JlZEgAEiEKBGxlZnQYGiABKAsyES5iYWNrbmluZS52MS5MZWZ0SAASLgoLbWF0Y2hfZW5kZWQYGyABKAsyFy5iYWNrbmluZS52MS5NYXRjaEVuZGVkSAASMAoMc2VhdF9jaGFuZ2VkGBwgASgLMhguYmFja25pbmUudjEuU2VhdENoYW5nZWRIABIyCg1zZWF0c19kcm9wcGVkGB0gASgLMhkuYmFja25pbmUudjEuU2VhdHNEcm9wcGVkSAASMgoNY2xvY2tfY2hhbmdlZBgeIAEoCzIZLmJhY2tuaW5lLnYxLkNsb2NrQ2hhbmdlZEgAEiUKBnBhc3NlZBgoIAEoCzITLmJhY2tuaW5lLnYxLlBhc3NlZEgAEiMKBWNob3NlGCkgASgLMhIuYmFja25pbmUudjEuQ2hvc2VIABIlCgZwZWVrZWQYKiABKAsyEy5iYWNrbmluZS52MS5QZWVrZWRIABIrCglleGNoYW5nZWQYKyABKAsyFi5iYWNrbmluZS52MS5FeGNoYW5nZWRIABIuCgtzd2FwX2ZhaWxlZBgsIAEoCzIXLmJhY2tuaW5lLnYxLlN3YXBGYWlsZWRIABImCgZzaG93ZWQYLSABKAsyFC5iYWNrbmluZS52MS5GbGlwcGVkSABCBgoEa2luZCJtCgdSZW1hcmtzEgwKBG5vdGUYASABKAkSKQoHcmVmdXNlZBgCIAMoCzIYLmJhY2tuaW5lLnYxLlJlZnVzZWRNb3ZlEhUKDXJlZnVzZWRfY291bnQYAyABKA0SEgoKZWxhcHNlZF9tcxgEIAEoDSI/CgtSZWZ1c2VkTW92ZRIfCgRtb3ZlGAEgASgLMhEuYmFja25pbmUudjEuTW92ZRIPCgdtZXNzYWdlGAIgASgJIkEKBkpvaW5lZBIRCgRzZWF0GAEgASgNSACIAQESDAoEbmFtZRgCIAEoCRINCgVub25jZRgDIAEoDEIHCgVfc2VhdCKNAQoLU2VhdENoYW5nZWQSEQoEc2VhdBgBIAEoDUgAiAEBEicKBmNoYW5nZRgCIAEoDjIXLmJhY2tuaW5lLnYxLlNlYXRDaGFuZ2USDAoEbmFtZRgDIAEoCRIrCgVjYXVzZRgEIAEoDjIcLmJhY2tuaW5lLnYxLlNlYXRDaGFuZ2VDYXVzZUIHCgVfc2VhdCIdCgxTZWF0c0Ryb3BwZWQSDQoFc2VhdHMYASADKA0iZgoMQ2xvY2tDaGFuZ2VkEhAKBnBhdXNlZBgBIAEoCEgAEhEKB3Jlc3VtZWQYAiABKAhIABInCgVhZGRlZBgDIAEoCzIWLmJhY2tuaW5lLnYxLkFkZGVkVGltZUgAQggKBmNoYW5nZSIzCglBZGRlZFRpbWUSEQoEc2VhdBgBIAEoDUgAiAEBEgoKAm1zGAIgASgNQgcKBV9zZWF0IiYKBlBpY2tlZBINCgVzZWF0cxgBIAMoDRINCgVjYXJkcxgCIAMoCSJkCgVEZWFsdBIMCgRob2xlGAEgASgNEhMKBmRlYWxlchgCIAEoDUgAiAEBEg0KBXNlYXRzGAMgAygNEg8KB3BsYXlvZmYYBCABKAgSDQoFY2FyZHMYBSADKAlCCQoHX2RlYWxlciKAAQoJU2VlbkRlYWx0EgwKBGhvbGUYASABKA0SEwoGZGVhbGVyGAIgASgNSACIAQESDQoFc2VhdHMYAyADKA0SDwoHcGxheW9mZhgEIAEoCBIRCglwaWxlX2NhcmQYBSABKAkSEgoKc3RvY2tfc2l6ZRgGIAEoDUIJCgdfZGVhbGVyIlwKBkxvb2tlZBIRCgRzZWF0GAEgASgNSACIAQESEQoEc2xvdBgCIAEoDUgBiAEBEhEKBGNhcmQYAyABKAlIAogBAUIHCgVfc2VhdEIHCgVfc2xvdEIHCgVfY2FyZCJPCgdGbGlwcGVkEhEKBHNlYXQYASABKA1IAIgBARIRCgRzbG90GAIgASgNSAGIAQESDAoEY2FyZBgDIAEoCUIHCgVfc2VhdEIHCgVfc2xvdCIlCgdTdGFydGVkEhEKBHNlYXQYASABKA1IAIgBAUIHCgVfc2VhdCIbCgpSZXNodWZmbGVkEg0KBWNhcmRzGAEgAygJIiQKDlNlZW5SZXNodWZmbGVkEhIKCnN0b2NrX3NpemUYASABKA0iPgoERHJldxIRCgRzZWF0GAEgASgNSACIAQESEQoEY2FyZBgCIAEoCUgBiAEBQgcKBV9zZWF0QgcKBV9jYXJkIoIBCgdTd2FwcGVkEhEKBHNlYXQYASABKA1IAIgBARIRCgRzbG90GAIgASgNSAGIAQESEQoEY2FyZBgDIAEoCUgCiAEBEhAKCHJlcGxhY2VkGAQgASgJEhEKCWZhY2VfZG93bhgFIAEoCEIHCgVfc2VhdEIHCgVfc2xvdEIHCgVfY2FyZCKNAQoJRGlzY2FyZGVkEhEKBHNlYXQYASABKA1IAIgBARIMCgRjYXJkGAIgASgJEhkKDGZsaXBwZWRfc2xvdBgDIAEoDUgBiAEBEhkKDGZsaXBwZWRfY2FyZBgEIAEoCUgCiAEBQgcKBV9zZWF0Qg8KDV9mbGlwcGVkX3Nsb3RCDwoNX2ZsaXBwZWRfY2FyZCIlCgdLbm9ja2VkEhEKBHNlYXQYASABKA1IAIgBAUIHCgVfc2VhdCIkCgZQYXNzZWQSEQoEc2VhdBgBIAEoDUgAiAEBQgcKBV9zZWF0Il0KBUNob3NlEhEKBHNlYXQYASABKA1IAIgBARISCgVvd25lchgCIAEoDUgBiAEBEhEKBHNsb3QYAyABKA1IAogBAUIHCgVfc2VhdEIICgZfb3duZXJCBwoFX3Nsb3QiegoGUGVla2VkEhEKBHNlYXQYASABKA1IAIgBARISCgVvd25lchgCIAEoDUgBiAEBEhEKBHNsb3QYAyABKA1IAogBARIRCgRjYXJkGAQgASgJSAOIAQFCBwoFX3NlYXRCCAoGX293bmVyQgcKBV9zbG90QgcKBV9jYXJkIs8BCglFeGNoYW5nZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhgKC2ZpcnN0X293bmVyGAIgASgNSAGIAQESFwoKZmlyc3Rfc2xvdBgDIAEoDUgCiAEBEhkKDHNlY29uZF9vd25lchgEIAEoDUgDiAEBEhgKC3NlY29uZF9zbG90GAUgASgNSASIAQFCBwoFX3NlYXRCDgoMX2ZpcnN0X293bmVyQg0KC19maXJzdF9zbG90Qg8KDV9zZWNvbmRfb3duZXJCDgoMX3NlY29uZF9zbG90ImEKClN3YXBGYWlsZWQSEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBARIMCgRjYXJkGAMgASgJEg0KBWRyYXduGAQgASgIQgcKBV9zZWF0QgcKBV9zbG90IkIKB0NsZWFyZWQSEQoEc2VhdBgBIAEoDUgAiAEBEg0KBXNsb3RzGAIgAygNEgwKBGNhcmQYAyABKAlCBwoFX3NlYXQiJQoHV2VudE91dBIRCgRzZWF0GAEgASgNSACIAQFCBwoFX3NlYXQiswEKCkhvbGVTY29yZWQSDAoEaG9sZRgBIAEoDRImCgZzY29yZXMYAiADKAsyFi5iYWNrbmluZS52MS5TZWF0U2NvcmUSFQoId2VudF9vdXQYAyABKA1IAIgBARIOCgZjYXBwZWQYBCABKAgSDwoHcGxheW9mZhgFIAEoCBIqCgthZGp1c3RtZW50cxgGIAMoCzIVLmJhY2tuaW5lLnYxLkFkanVzdGVkQgsKCV93ZW50X291dCJaCghBZGp1c3RlZBIRCgRzZWF0GAEgASgNSACIAQESDAoEbmFtZRgCIAEoCRIPCgdzdHJva2VzGAMgASgREhMKC2Ryb3BwZWRfb3V0GAQgASgIQgcKBV9zZWF0IskBCglTZWF0U2NvcmUSEQoEc2VhdBgBIAEoDUgAiAEBEhQKB3N0cm9rZXMYAiABKBFIAYgBARIkCgRoYW5kGAMgASgLMhYuYmFja25pbmUudjEuSGFuZFNjb3JlEg8KB3BlbmFsdHkYBCABKBESEgoFdG90YWwYBSABKBFIAogBARIWCg5wZW5hbHR5X3JlYXNvbhgGIAEoCRIRCgl0aW1lc19tZXQYByADKA1CBwoFX3NlYXRCCgoIX3N0cm9rZXNCCAoGX3RvdGFsInIKBExlZnQSEQoEc2VhdBgBIAEoDUgAiAEBEigKBnJlYXNvbhgCIAEoDjIYLmJhY2tuaW5lLnYxLkxlYXZlUmVhc29uEhYKCWRpc2NhcmRlZBgDIAEoCUgBiAEBQgcKBV9zZWF0QgwKCl9kaXNjYXJkZWQicgoKTWF0Y2hFbmRlZBImCgZyZWFzb24YASABKA4yFi5iYWNrbmluZS52MS5FbmRSZWFzb24SDgoGdG90YWxzGAIgAygREg0KBXJhbmtzGAMgAygNEg8KB3dpbm5lcnMYBCADKA0SDAoEc2VlZBgFIAEoDCqmAQoKU2VhdENoYW5nZRIbChdTRUFUX0NIQU5HRV9VTlNQRUNJRklFRBAAEhUKEVNFQVRfQ0hBTkdFX0ZSRUVEEAESGQoVU0VBVF9DSEFOR0VfTkVXX1RPS0VOEAISEwoPU0VBVF9DSEFOR0VfQk9UEAMSGAoUU0VBVF9DSEFOR0VfU1RBTkRfSU4QBBIaChZTRUFUX0NIQU5HRV9HSVZFTl9CQUNLEAUqjQEKD1NlYXRDaGFuZ2VDYXVzZRIhCh1TRUFUX0NIQU5HRV9DQVVTRV9VTlNQRUNJRklFRBAAEhoKFlNFQVRfQ0hBTkdFX0NBVVNFX0hPU1QQARIcChhTRUFUX0NIQU5HRV9DQVVTRV9QTEFZRVIQAhIdChlTRUFUX0NIQU5HRV9DQVVTRV9USU1FT1VUEAMqfAoLTGVhdmVSZWFzb24SHAoYTEVBVkVfUkVBU09OX1VOU1BFQ0lGSUVEEAASGQoVTEVBVkVfUkVBU09OX1JFU0lHTkVEEAESGgoWTEVBVkVfUkVBU09OX0ZPUkZFSVRFRBACEhgKFExFQVZFX1JFQVNPTl9SRU1PVkVEEAMqowEKCUVuZFJlYXNvbhIaChZFTkRfUkVBU09OX1VOU1BFQ0lGSUVEEAASGAoURU5EX1JFQVNPTl9DT01QTEVURUQQARIXChNFTkRfUkVBU09OX0hPTEVfQ0FQEAISFwoTRU5EX1JFQVNPTl9XQUxLT1ZFUhADEhYKEkVORF9SRUFTT05fQUJPUlRFRBAEEhYKEkVORF9SRUFTT05fRVhQSVJFRBAFYgZwcm90bzM", [file_backnine_v1_move, file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
  * Something that happened, with nothing hidden: one line of a log. Events write a
@@ -172,7 +172,7 @@ export type Event = Message<"backnine.v1.Event"> & {
     case: "wentOut";
   } | {
     /**
-     * A face-down card was turned over for scoring.
+     * A card was turned face up with no decision, as for scoring.
      *
      * @generated from field: backnine.v1.Flipped revealed = 24;
      */
@@ -226,6 +226,54 @@ export type Event = Message<"backnine.v1.Event"> & {
      */
     value: ClockChanged;
     case: "clockChanged";
+  } | {
+    /**
+     * A seat did no more with a power, or did not knock after its turn.
+     *
+     * @generated from field: backnine.v1.Passed passed = 40;
+     */
+    value: Passed;
+    case: "passed";
+  } | {
+    /**
+     * A seat chose the first card of an exchange, or one to go with its next swap.
+     *
+     * @generated from field: backnine.v1.Chose chose = 41;
+     */
+    value: Chose;
+    case: "chose";
+  } | {
+    /**
+     * A seat used a power to look at a face-down card.
+     *
+     * @generated from field: backnine.v1.Peeked peeked = 42;
+     */
+    value: Peeked;
+    case: "peeked";
+  } | {
+    /**
+     * A seat made two cards change places.
+     *
+     * @generated from field: backnine.v1.Exchanged exchanged = 43;
+     */
+    value: Exchanged;
+    case: "exchanged";
+  } | {
+    /**
+     * The cards that a seat tried to swap were not all equal.
+     *
+     * @generated from field: backnine.v1.SwapFailed swap_failed = 44;
+     */
+    value: SwapFailed;
+    case: "swapFailed";
+  } | {
+    /**
+     * After a swap failed, everyone saw one of its cards, which lies as it did.
+     *
+     * @generated from field: backnine.v1.Flipped showed = 45;
+     */
+    value: Flipped;
+    case: "showed";
   } | { case: undefined; value?: undefined };
 };
 
@@ -398,7 +446,7 @@ export type SeenEvent = Message<"backnine.v1.SeenEvent"> & {
     case: "wentOut";
   } | {
     /**
-     * A face-down card was turned over for scoring.
+     * A card was turned face up with no decision, as for scoring.
      *
      * @generated from field: backnine.v1.Flipped revealed = 24;
      */
@@ -452,6 +500,54 @@ export type SeenEvent = Message<"backnine.v1.SeenEvent"> & {
      */
     value: ClockChanged;
     case: "clockChanged";
+  } | {
+    /**
+     * A seat did no more with a power, or did not knock after its turn.
+     *
+     * @generated from field: backnine.v1.Passed passed = 40;
+     */
+    value: Passed;
+    case: "passed";
+  } | {
+    /**
+     * A seat chose the first card of an exchange, or one to go with its next swap.
+     *
+     * @generated from field: backnine.v1.Chose chose = 41;
+     */
+    value: Chose;
+    case: "chose";
+  } | {
+    /**
+     * A seat used a power to look at a face-down card.
+     *
+     * @generated from field: backnine.v1.Peeked peeked = 42;
+     */
+    value: Peeked;
+    case: "peeked";
+  } | {
+    /**
+     * A seat made two cards change places.
+     *
+     * @generated from field: backnine.v1.Exchanged exchanged = 43;
+     */
+    value: Exchanged;
+    case: "exchanged";
+  } | {
+    /**
+     * The cards that a seat tried to swap were not all equal.
+     *
+     * @generated from field: backnine.v1.SwapFailed swap_failed = 44;
+     */
+    value: SwapFailed;
+    case: "swapFailed";
+  } | {
+    /**
+     * After a swap failed, everyone saw one of its cards, which lies as it did.
+     *
+     * @generated from field: backnine.v1.Flipped showed = 45;
+     */
+    value: Flipped;
+    case: "showed";
   } | { case: undefined; value?: undefined };
 };
 
@@ -1113,6 +1209,196 @@ export const KnockedSchema: GenMessage<Knocked> = /*@__PURE__*/
   messageDesc(file_backnine_v1_event, 20);
 
 /**
+ * A seat passed.
+ *
+ * @generated from message backnine.v1.Passed
+ */
+export type Passed = Message<"backnine.v1.Passed"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+};
+
+/**
+ * Describes the message backnine.v1.Passed.
+ * Use `create(PassedSchema)` to create a new message.
+ */
+export const PassedSchema: GenMessage<Passed> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 21);
+
+/**
+ * A seat chose a card, for a swap or an exchange that is still to come.
+ *
+ * @generated from message backnine.v1.Chose
+ */
+export type Chose = Message<"backnine.v1.Chose"> & {
+  /**
+   * The seat that chose.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The seat whose grid holds the card.
+   *
+   * @generated from field: optional uint32 owner = 2;
+   */
+  owner?: number | undefined;
+
+  /**
+   * The slot.
+   *
+   * @generated from field: optional uint32 slot = 3;
+   */
+  slot?: number | undefined;
+};
+
+/**
+ * Describes the message backnine.v1.Chose.
+ * Use `create(ChoseSchema)` to create a new message.
+ */
+export const ChoseSchema: GenMessage<Chose> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 22);
+
+/**
+ * A seat used a power to look at a face-down card.
+ *
+ * @generated from message backnine.v1.Peeked
+ */
+export type Peeked = Message<"backnine.v1.Peeked"> & {
+  /**
+   * The seat that looked.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The seat whose grid holds the card.
+   *
+   * @generated from field: optional uint32 owner = 2;
+   */
+  owner?: number | undefined;
+
+  /**
+   * The slot.
+   *
+   * @generated from field: optional uint32 slot = 3;
+   */
+  slot?: number | undefined;
+
+  /**
+   * The card. Only the seat that looked sees it.
+   *
+   * @generated from field: optional string card = 4;
+   */
+  card?: string | undefined;
+};
+
+/**
+ * Describes the message backnine.v1.Peeked.
+ * Use `create(PeekedSchema)` to create a new message.
+ */
+export const PeekedSchema: GenMessage<Peeked> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 23);
+
+/**
+ * Two cards changed places. Each lies the way up that it did, and whoever knew it
+ * still does.
+ *
+ * @generated from message backnine.v1.Exchanged
+ */
+export type Exchanged = Message<"backnine.v1.Exchanged"> & {
+  /**
+   * The seat that used the power.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The seat whose grid held the card that was chosen first.
+   *
+   * @generated from field: optional uint32 first_owner = 2;
+   */
+  firstOwner?: number | undefined;
+
+  /**
+   * That card's slot.
+   *
+   * @generated from field: optional uint32 first_slot = 3;
+   */
+  firstSlot?: number | undefined;
+
+  /**
+   * The seat whose grid held the other card.
+   *
+   * @generated from field: optional uint32 second_owner = 4;
+   */
+  secondOwner?: number | undefined;
+
+  /**
+   * That card's slot.
+   *
+   * @generated from field: optional uint32 second_slot = 5;
+   */
+  secondSlot?: number | undefined;
+};
+
+/**
+ * Describes the message backnine.v1.Exchanged.
+ * Use `create(ExchangedSchema)` to create a new message.
+ */
+export const ExchangedSchema: GenMessage<Exchanged> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 24);
+
+/**
+ * A swap of several cards failed, and they stay. A `showed` event follows for each.
+ *
+ * @generated from message backnine.v1.SwapFailed
+ */
+export type SwapFailed = Message<"backnine.v1.SwapFailed"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The slot that the move named.
+   *
+   * @generated from field: optional uint32 slot = 2;
+   */
+  slot?: number | undefined;
+
+  /**
+   * The new card, now on top of the pile.
+   *
+   * @generated from field: string card = 3;
+   */
+  card: string;
+
+  /**
+   * The seat had drawn that card. Otherwise it never left the pile.
+   *
+   * @generated from field: bool drawn = 4;
+   */
+  drawn: boolean;
+};
+
+/**
+ * Describes the message backnine.v1.SwapFailed.
+ * Use `create(SwapFailedSchema)` to create a new message.
+ */
+export const SwapFailedSchema: GenMessage<SwapFailed> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 25);
+
+/**
  * Equal cards left a grid, and went on top of the pile.
  *
  * @generated from message backnine.v1.Cleared
@@ -1145,7 +1431,7 @@ export type Cleared = Message<"backnine.v1.Cleared"> & {
  * Use `create(ClearedSchema)` to create a new message.
  */
 export const ClearedSchema: GenMessage<Cleared> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 21);
+  messageDesc(file_backnine_v1_event, 26);
 
 /**
  * A seat went out.
@@ -1166,7 +1452,7 @@ export type WentOut = Message<"backnine.v1.WentOut"> & {
  * Use `create(WentOutSchema)` to create a new message.
  */
 export const WentOutSchema: GenMessage<WentOut> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 22);
+  messageDesc(file_backnine_v1_event, 27);
 
 /**
  * A hole was scored.
@@ -1208,6 +1494,14 @@ export type HoleScored = Message<"backnine.v1.HoleScored"> & {
    * @generated from field: bool playoff = 5;
    */
   playoff: boolean;
+
+  /**
+   * The adjustments that changed anything, in the order in which they applied. A
+   * log leaves them out if its rules have no `adjustments`, and only a penalty.
+   *
+   * @generated from field: repeated backnine.v1.Adjusted adjustments = 6;
+   */
+  adjustments: Adjusted[];
 };
 
 /**
@@ -1215,7 +1509,49 @@ export type HoleScored = Message<"backnine.v1.HoleScored"> & {
  * Use `create(HoleScoredSchema)` to create a new message.
  */
 export const HoleScoredSchema: GenMessage<HoleScored> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 23);
+  messageDesc(file_backnine_v1_event, 28);
+
+/**
+ * One adjustment, as it applied to one seat.
+ *
+ * @generated from message backnine.v1.Adjusted
+ */
+export type Adjusted = Message<"backnine.v1.Adjusted"> & {
+  /**
+   * The seat.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The adjustment's name; "penalty" for `HoleRule.penalty`.
+   *
+   * @generated from field: string name = 2;
+   */
+  name: string;
+
+  /**
+   * The strokes that it added.
+   *
+   * @generated from field: sint32 strokes = 3;
+   */
+  strokes: number;
+
+  /**
+   * It put the seat out of the match.
+   *
+   * @generated from field: bool dropped_out = 4;
+   */
+  droppedOut: boolean;
+};
+
+/**
+ * Describes the message backnine.v1.Adjusted.
+ * Use `create(AdjustedSchema)` to create a new message.
+ */
+export const AdjustedSchema: GenMessage<Adjusted> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_event, 29);
 
 /**
  * One seat's score for one hole.
@@ -1231,7 +1567,8 @@ export type SeatScore = Message<"backnine.v1.SeatScore"> & {
   seat?: number | undefined;
 
   /**
-   * The seat's strokes, including any penalty.
+   * The seat's strokes, including `penalty`. Outside a playoff, its total has
+   * changed by this much.
    *
    * @generated from field: optional sint32 strokes = 2;
    */
@@ -1245,7 +1582,7 @@ export type SeatScore = Message<"backnine.v1.SeatScore"> & {
   hand?: HandScore | undefined;
 
   /**
-   * The strokes added for going out without the lowest score.
+   * The strokes that all adjustments added, or took off.
    *
    * @generated from field: sint32 penalty = 4;
    */
@@ -1265,6 +1602,14 @@ export type SeatScore = Message<"backnine.v1.SeatScore"> & {
    * @generated from field: string penalty_reason = 6;
    */
   penaltyReason: string;
+
+  /**
+   * For each adjustment that has an `nth`, in the order in which they apply, how
+   * often the seat has met its conditions. The count stops at `nth`.
+   *
+   * @generated from field: repeated uint32 times_met = 7;
+   */
+  timesMet: number[];
 };
 
 /**
@@ -1272,7 +1617,7 @@ export type SeatScore = Message<"backnine.v1.SeatScore"> & {
  * Use `create(SeatScoreSchema)` to create a new message.
  */
 export const SeatScoreSchema: GenMessage<SeatScore> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 24);
+  messageDesc(file_backnine_v1_event, 30);
 
 /**
  * A seat left the match. Its grid stays on the table, and is not scored.
@@ -1307,7 +1652,7 @@ export type Left = Message<"backnine.v1.Left"> & {
  * Use `create(LeftSchema)` to create a new message.
  */
 export const LeftSchema: GenMessage<Left> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 25);
+  messageDesc(file_backnine_v1_event, 31);
 
 /**
  * The match is over.
@@ -1358,7 +1703,7 @@ export type MatchEnded = Message<"backnine.v1.MatchEnded"> & {
  * Use `create(MatchEndedSchema)` to create a new message.
  */
 export const MatchEndedSchema: GenMessage<MatchEnded> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_event, 26);
+  messageDesc(file_backnine_v1_event, 32);
 
 /**
  * What became of a seat.

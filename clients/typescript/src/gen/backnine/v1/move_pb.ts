@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/move.proto.
  */
 export const file_backnine_v1_move: GenFile = /*@__PURE__*/
-  fileDesc("ChZiYWNrbmluZS92MS9tb3ZlLnByb3RvEgtiYWNrbmluZS52MSK7AgoETW92ZRIhCgRmbGlwGAEgASgLMhEuYmFja25pbmUudjEuRmxpcEgAEiwKCmRyYXdfc3RvY2sYAiABKAsyFi5iYWNrbmluZS52MS5EcmF3U3RvY2tIABIwCgx0YWtlX2Rpc2NhcmQYAyABKAsyGC5iYWNrbmluZS52MS5UYWtlRGlzY2FyZEgAEiEKBHN3YXAYBCABKAsyES5iYWNrbmluZS52MS5Td2FwSAASNwoQZGlzY2FyZF9hbmRfZmxpcBgFIAEoCzIbLmJhY2tuaW5lLnYxLkRpc2NhcmRBbmRGbGlwSAASJwoHZGlzY2FyZBgGIAEoCzIULmJhY2tuaW5lLnYxLkRpc2NhcmRIABIjCgVrbm9jaxgHIAEoCzISLmJhY2tuaW5lLnYxLktub2NrSABCBgoEa2luZCIiCgRGbGlwEhEKBHNsb3QYASABKA1IAIgBAUIHCgVfc2xvdCILCglEcmF3U3RvY2siKQoLVGFrZURpc2NhcmQSEQoEc2xvdBgBIAEoDUgAiAEBQgcKBV9zbG90IiIKBFN3YXASEQoEc2xvdBgBIAEoDUgAiAEBQgcKBV9zbG90IiwKDkRpc2NhcmRBbmRGbGlwEhEKBHNsb3QYASABKA1IAIgBAUIHCgVfc2xvdCIJCgdEaXNjYXJkIgcKBUtub2NrIjoKCVJhdGVkTW92ZRIfCgRtb3ZlGAEgASgLMhEuYmFja25pbmUudjEuTW92ZRIMCgRjb3N0GAIgASgBYgZwcm90bzM");
+  fileDesc("ChZiYWNrbmluZS92MS9tb3ZlLnByb3RvEgtiYWNrbmluZS52MSKIAwoETW92ZRIhCgRmbGlwGAEgASgLMhEuYmFja25pbmUudjEuRmxpcEgAEiwKCmRyYXdfc3RvY2sYAiABKAsyFi5iYWNrbmluZS52MS5EcmF3U3RvY2tIABIwCgx0YWtlX2Rpc2NhcmQYAyABKAsyGC5iYWNrbmluZS52MS5UYWtlRGlzY2FyZEgAEiEKBHN3YXAYBCABKAsyES5iYWNrbmluZS52MS5Td2FwSAASNwoQZGlzY2FyZF9hbmRfZmxpcBgFIAEoCzIbLmJhY2tuaW5lLnYxLkRpc2NhcmRBbmRGbGlwSAASJwoHZGlzY2FyZBgGIAEoCzIULmJhY2tuaW5lLnYxLkRpc2NhcmRIABIjCgVrbm9jaxgHIAEoCzISLmJhY2tuaW5lLnYxLktub2NrSAASJAoHcGFzc191cBgIIAEoCzIRLmJhY2tuaW5lLnYxLlBhc3NIABIlCgZjaG9vc2UYCSABKAsyEy5iYWNrbmluZS52MS5DaG9vc2VIAEIGCgRraW5kIiIKBEZsaXASEQoEc2xvdBgBIAEoDUgAiAEBQgcKBV9zbG90IgsKCURyYXdTdG9jayIpCgtUYWtlRGlzY2FyZBIRCgRzbG90GAEgASgNSACIAQFCBwoFX3Nsb3QiIgoEU3dhcBIRCgRzbG90GAEgASgNSACIAQFCBwoFX3Nsb3QiLAoORGlzY2FyZEFuZEZsaXASEQoEc2xvdBgBIAEoDUgAiAEBQgcKBV9zbG90IgkKB0Rpc2NhcmQiBwoFS25vY2siBgoEUGFzcyJACgZDaG9vc2USEQoEc2VhdBgBIAEoDUgAiAEBEhEKBHNsb3QYAiABKA1IAYgBAUIHCgVfc2VhdEIHCgVfc2xvdCI6CglSYXRlZE1vdmUSHwoEbW92ZRgBIAEoCzIRLmJhY2tuaW5lLnYxLk1vdmUSDAoEY29zdBgCIAEoAWIGcHJvdG8z");
 
 /**
  * What a seat asks to do. Every decision lists the moves that are legal.
@@ -73,12 +73,28 @@ export type Move = Message<"backnine.v1.Move"> & {
     case: "discard";
   } | {
     /**
-     * Go out instead of drawing.
+     * Go out, instead of drawing or after a turn.
      *
      * @generated from field: backnine.v1.Knock knock = 7;
      */
     value: Knock;
     case: "knock";
+  } | {
+    /**
+     * Do no more with a power, or end the turn without a knock.
+     *
+     * @generated from field: backnine.v1.Pass pass_up = 8;
+     */
+    value: Pass;
+    case: "passUp";
+  } | {
+    /**
+     * Choose a card for a power, or to go with a swap. Another decision may follow.
+     *
+     * @generated from field: backnine.v1.Choose choose = 9;
+     */
+    value: Choose;
+    case: "choose";
   } | { case: undefined; value?: undefined };
 };
 
@@ -204,7 +220,7 @@ export const DiscardSchema: GenMessage<Discard> = /*@__PURE__*/
   messageDesc(file_backnine_v1_move, 6);
 
 /**
- * Go out instead of drawing.
+ * Go out, instead of drawing or after a turn.
  *
  * @generated from message backnine.v1.Knock
  */
@@ -217,6 +233,50 @@ export type Knock = Message<"backnine.v1.Knock"> & {
  */
 export const KnockSchema: GenMessage<Knock> = /*@__PURE__*/
   messageDesc(file_backnine_v1_move, 7);
+
+/**
+ * Do no more with a power, or end the turn without a knock.
+ *
+ * @generated from message backnine.v1.Pass
+ */
+export type Pass = Message<"backnine.v1.Pass"> & {
+};
+
+/**
+ * Describes the message backnine.v1.Pass.
+ * Use `create(PassSchema)` to create a new message.
+ */
+export const PassSchema: GenMessage<Pass> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_move, 8);
+
+/**
+ * Choose a card. In PHASE_POWER, `View.power` says what is done with it. In any
+ * other phase it is one of the seat's own, and goes with the seat's next swap.
+ *
+ * @generated from message backnine.v1.Choose
+ */
+export type Choose = Message<"backnine.v1.Choose"> & {
+  /**
+   * The seat whose grid holds the card. Required.
+   *
+   * @generated from field: optional uint32 seat = 1;
+   */
+  seat?: number | undefined;
+
+  /**
+   * The slot. Required.
+   *
+   * @generated from field: optional uint32 slot = 2;
+   */
+  slot?: number | undefined;
+};
+
+/**
+ * Describes the message backnine.v1.Choose.
+ * Use `create(ChooseSchema)` to create a new message.
+ */
+export const ChooseSchema: GenMessage<Choose> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_move, 9);
 
 /**
  * A move, and how it compares with the best one.
@@ -245,5 +305,5 @@ export type RatedMove = Message<"backnine.v1.RatedMove"> & {
  * Use `create(RatedMoveSchema)` to create a new message.
  */
 export const RatedMoveSchema: GenMessage<RatedMove> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_move, 8);
+  messageDesc(file_backnine_v1_move, 10);
 

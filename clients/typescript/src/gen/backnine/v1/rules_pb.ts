@@ -10,7 +10,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/rules.proto.
  */
 export const file_backnine_v1_rules: GenFile = /*@__PURE__*/
-  fileDesc("ChdiYWNrbmluZS92MS9ydWxlcy5wcm90bxILYmFja25pbmUudjEiuwMKBVJ1bGVzEgwKBG5hbWUYASABKAkSDQoFdGl0bGUYAiABKAkSEwoLZGVzY3JpcHRpb24YAyABKAkSJQoFc2VhdHMYBCABKAsyFi5iYWNrbmluZS52MS5TZWF0UmFuZ2USJAoEZ3JpZBgFIAEoCzIWLmJhY2tuaW5lLnYxLkdyaWRTaGFwZRIkCgVjYXJkcxgGIAMoCzIVLmJhY2tuaW5lLnYxLkNhcmRLaW5kEiMKBGRlY2sYByABKAsyFS5iYWNrbmluZS52MS5EZWNrUnVsZRIoCgd0ZWVfb2ZmGAggASgLMhcuYmFja25pbmUudjEuVGVlT2ZmUnVsZRIjCgR0dXJuGAkgASgLMhUuYmFja25pbmUudjEuVHVyblJ1bGUSJQoFc3RhcnQYCiABKAsyFi5iYWNrbmluZS52MS5TdGFydFJ1bGUSIwoEaG9sZRgLIAEoCzIVLmJhY2tuaW5lLnYxLkhvbGVSdWxlEiUKBW1hdGNoGAwgASgLMhYuYmFja25pbmUudjEuTWF0Y2hSdWxlEiYKCHBhdHRlcm5zGA0gAygLMhQuYmFja25pbmUudjEuUGF0dGVybiJcCgtSdWxlc1NvdXJjZRIOCgRnYW1lGAEgASgJSAASIwoFcnVsZXMYAiABKAsyEi5iYWNrbmluZS52MS5SdWxlc0gAEg4KBHRvbWwYAyABKAlIAEIICgZzb3VyY2UiJQoJU2VhdFJhbmdlEgsKA21pbhgBIAEoDRILCgNtYXgYAiABKA0iKgoJR3JpZFNoYXBlEgwKBHJvd3MYASABKA0SDwoHY29sdW1ucxgCIAEoDSJWCghDYXJkS2luZBIMCgRuYW1lGAEgASgJEhIKBXZhbHVlGAIgASgRSACIAQESDQoFY291bnQYAyABKA0SDwoHYWxpYXNlcxgEIAMoCUIICgZfdmFsdWUiMAoIRGVja1J1bGUSDQoFcGFja3MYASABKA0SFQoNZXh0cmFfcGFja19hdBgCIAMoDSJXCgpUZWVPZmZSdWxlEikKBmNob29zZRgBIAEoDjIZLmJhY2tuaW5lLnYxLlRlZU9mZkNob2ljZRINCgVjYXJkcxgCIAEoDRIPCgdwcml2YXRlGAMgASgIImcKCFR1cm5SdWxlEjAKDWFmdGVyX2Rpc2NhcmQYASABKA4yGS5iYWNrbmluZS52MS5BZnRlckRpc2NhcmQSEQoJZmxpcF9vbmx5GAIgASgIEhYKDnN3YXBfZmFjZV9kb3duGAMgASgIIooBCglTdGFydFJ1bGUSKAoGZGVhbGVyGAEgASgOMhguYmFja25pbmUudjEuRmlyc3REZWFsZXISKAoKZmlyc3RfaG9sZRgCIAEoDjIULmJhY2tuaW5lLnYxLlN0YXJ0ZXISKQoLbGF0ZXJfaG9sZXMYAyABKA4yFC5iYWNrbmluZS52MS5TdGFydGVyInsKCEhvbGVSdWxlEhMKC2FsbF9mYWNlX3VwGAEgASgIEg0KBWtub2NrGAIgASgIEhEKCWxhc3RfdHVybhgDIAEoCBIRCgltYXhfdHVybnMYBCABKA0SJQoHcGVuYWx0eRgFIAEoCzIULmJhY2tuaW5lLnYxLlBlbmFsdHkiNgoHUGVuYWx0eRIOCgZkb3VibGUYASABKAgSCwoDYWRkGAIgASgNEg4KBm9uX3RpZRgDIAEoCCJtCglNYXRjaFJ1bGUSEgoFaG9sZXMYASABKA1IAIgBARITCgZ0YXJnZXQYAiABKBFIAYgBARIRCgltYXhfaG9sZXMYAyABKA0SDwoHcGxheW9mZhgEIAEoCEIICgZfaG9sZXNCCQoHX3RhcmdldCIaCglTbG90R3JvdXASDQoFc2xvdHMYASADKA0i4QEKB1BhdHRlcm4SDAoEbmFtZRgBIAEoCRIiCgZzaGFwZXMYAiADKA4yEi5iYWNrbmluZS52MS5TaGFwZRImCgZncm91cHMYAyADKAsyFi5iYWNrbmluZS52MS5TbG90R3JvdXASJAoFY2FyZHMYBCABKA4yFS5iYWNrbmluZS52MS5MaWtlbmVzcxIOCgZjYW5jZWwYBSABKAgSFAoMbmV2ZXJfY2FuY2VsGAYgAygJEg0KBWJvbnVzGAcgASgREhEKCXNldF9ib251cxgIIAMoERIOCgZyZW1vdmUYCSABKAgifAoJSGFuZFNjb3JlEhQKB3N0cm9rZXMYASABKBFIAIgBARINCgVjYXJkcxgCIAMoCRIOCgZjb3VudHMYAyADKBESLgoMY29tYmluYXRpb25zGAQgAygLMhguYmFja25pbmUudjEuQ29tYmluYXRpb25CCgoIX3N0cm9rZXMiYAoLQ29tYmluYXRpb24SDwoHcGF0dGVybhgBIAEoCRINCgVzbG90cxgCIAMoDRIRCgljYW5jZWxsZWQYAyADKA0SDQoFYm9udXMYBCABKBESDwoHcmVtb3ZlZBgFIAEoCCqAAQoMVGVlT2ZmQ2hvaWNlEh4KGlRFRV9PRkZfQ0hPSUNFX1VOU1BFQ0lGSUVEEAASFgoSVEVFX09GRl9DSE9JQ0VfQU5ZEAESGQoVVEVFX09GRl9DSE9JQ0VfQ09MVU1OEAISHQoZVEVFX09GRl9DSE9JQ0VfQk9UVE9NX1JPVxADKqEBCgxBZnRlckRpc2NhcmQSHQoZQUZURVJfRElTQ0FSRF9VTlNQRUNJRklFRBAAEhkKFUFGVEVSX0RJU0NBUkRfTk9USElORxABEhYKEkFGVEVSX0RJU0NBUkRfRkxJUBACEiMKH0FGVEVSX0RJU0NBUkRfRkxJUF9PUl9TS0lQX0xBU1QQAxIaChZBRlRFUl9ESVNDQVJEX01BWV9GTElQEAQqZQoLRmlyc3REZWFsZXISHAoYRklSU1RfREVBTEVSX1VOU1BFQ0lGSUVEEAASHAoYRklSU1RfREVBTEVSX0xPV0VTVF9QSUNLEAESGgoWRklSU1RfREVBTEVSX0xBU1RfU0VBVBACKo0BCgdTdGFydGVyEhcKE1NUQVJURVJfVU5TUEVDSUZJRUQQABIaChZTVEFSVEVSX0xFRlRfT0ZfREVBTEVSEAESGwoXU1RBUlRFUl9ISUdIRVNUX1RFRV9PRkYQAhIaChZTVEFSVEVSX0xPV0VTVF9URUVfT0ZGEAMSFAoQU1RBUlRFUl9XRU5UX09VVBAEKmQKBVNoYXBlEhUKEVNIQVBFX1VOU1BFQ0lGSUVEEAASEAoMU0hBUEVfQ09MVU1OEAESDQoJU0hBUEVfUk9XEAISEgoOU0hBUEVfRElBR09OQUwQAxIPCgtTSEFQRV9CTE9DSxAEKkwKCExpa2VuZXNzEhgKFExJS0VORVNTX1VOU1BFQ0lGSUVEEAASEgoOTElLRU5FU1NfRVFVQUwQARISCg5MSUtFTkVTU19NSU5VUxACYgZwcm90bzM");
+  fileDesc("ChdiYWNrbmluZS92MS9ydWxlcy5wcm90bxILYmFja25pbmUudjEitwQKBVJ1bGVzEgwKBG5hbWUYASABKAkSDQoFdGl0bGUYAiABKAkSEwoLZGVzY3JpcHRpb24YAyABKAkSJQoFc2VhdHMYBCABKAsyFi5iYWNrbmluZS52MS5TZWF0UmFuZ2USJAoEZ3JpZBgFIAEoCzIWLmJhY2tuaW5lLnYxLkdyaWRTaGFwZRIkCgVjYXJkcxgGIAMoCzIVLmJhY2tuaW5lLnYxLkNhcmRLaW5kEiMKBGRlY2sYByABKAsyFS5iYWNrbmluZS52MS5EZWNrUnVsZRIoCgd0ZWVfb2ZmGAggASgLMhcuYmFja25pbmUudjEuVGVlT2ZmUnVsZRIjCgR0dXJuGAkgASgLMhUuYmFja25pbmUudjEuVHVyblJ1bGUSJQoFc3RhcnQYCiABKAsyFi5iYWNrbmluZS52MS5TdGFydFJ1bGUSIwoEaG9sZRgLIAEoCzIVLmJhY2tuaW5lLnYxLkhvbGVSdWxlEiUKBW1hdGNoGAwgASgLMhYuYmFja25pbmUudjEuTWF0Y2hSdWxlEiYKCHBhdHRlcm5zGA0gAygLMhQuYmFja25pbmUudjEuUGF0dGVybhIoCghrbm9ja2luZxgOIAEoCzIWLmJhY2tuaW5lLnYxLktub2NrUnVsZRIiCgZwb3dlcnMYDyADKAsyEi5iYWNrbmluZS52MS5Qb3dlchIsCgthZGp1c3RtZW50cxgQIAMoCzIXLmJhY2tuaW5lLnYxLkFkanVzdG1lbnQiXAoLUnVsZXNTb3VyY2USDgoEZ2FtZRgBIAEoCUgAEiMKBXJ1bGVzGAIgASgLMhIuYmFja25pbmUudjEuUnVsZXNIABIOCgR0b21sGAMgASgJSABCCAoGc291cmNlIiUKCVNlYXRSYW5nZRILCgNtaW4YASABKA0SCwoDbWF4GAIgASgNIioKCUdyaWRTaGFwZRIMCgRyb3dzGAEgASgNEg8KB2NvbHVtbnMYAiABKA0iVgoIQ2FyZEtpbmQSDAoEbmFtZRgBIAEoCRISCgV2YWx1ZRgCIAEoEUgAiAEBEg0KBWNvdW50GAMgASgNEg8KB2FsaWFzZXMYBCADKAlCCAoGX3ZhbHVlIjAKCERlY2tSdWxlEg0KBXBhY2tzGAEgASgNEhUKDWV4dHJhX3BhY2tfYXQYAiADKA0isQEKClRlZU9mZlJ1bGUSKQoGY2hvb3NlGAEgASgOMhkuYmFja25pbmUudjEuVGVlT2ZmQ2hvaWNlEg0KBWNhcmRzGAIgASgNEg8KB3ByaXZhdGUYAyABKAgSGAoLbWF4X3Blcl9yb3cYBCABKA1IAIgBARIbCg5tYXhfcGVyX2NvbHVtbhgFIAEoDUgBiAEBQg4KDF9tYXhfcGVyX3Jvd0IRCg9fbWF4X3Blcl9jb2x1bW4ivgEKCFR1cm5SdWxlEjAKDWFmdGVyX2Rpc2NhcmQYASABKA4yGS5iYWNrbmluZS52MS5BZnRlckRpc2NhcmQSEQoJZmxpcF9vbmx5GAIgASgIEhYKDnN3YXBfZmFjZV9kb3duGAMgASgIEikKCmZhY2VfdXBfaWYYBCABKA4yFS5iYWNrbmluZS52MS5GYWNlVXBJZhIUCgxsb2NrX2ZhY2VfdXAYBSABKAgSFAoMc3dhcF9zZXZlcmFsGAYgASgIIsQBCglLbm9ja1J1bGUSIgoCYXQYASABKA4yFi5iYWNrbmluZS52MS5Lbm9ja1RpbWUSGAoLbWF4X3N0cm9rZXMYAiABKBFIAIgBARIYCgttYXhfdW5rbm93bhgDIAEoDUgBiAEBEhoKDW1heF9mYWNlX2Rvd24YBCABKA1IAogBARIRCgltaW5fdHVybnMYBSABKA1CDgoMX21heF9zdHJva2VzQg4KDF9tYXhfdW5rbm93bkIQCg5fbWF4X2ZhY2VfZG93biJLCgVQb3dlchIMCgRuYW1lGAEgASgJEg0KBWNhcmRzGAIgAygJEiUKBXN0ZXBzGAMgAygOMhYuYmFja25pbmUudjEuUG93ZXJTdGVwIooBCglTdGFydFJ1bGUSKAoGZGVhbGVyGAEgASgOMhguYmFja25pbmUudjEuRmlyc3REZWFsZXISKAoKZmlyc3RfaG9sZRgCIAEoDjIULmJhY2tuaW5lLnYxLlN0YXJ0ZXISKQoLbGF0ZXJfaG9sZXMYAyABKA4yFC5iYWNrbmluZS52MS5TdGFydGVyIqkBCghIb2xlUnVsZRITCgthbGxfZmFjZV91cBgBIAEoCBINCgVrbm9jaxgCIAEoCBIRCglsYXN0X3R1cm4YAyABKAgSEQoJbWF4X3R1cm5zGAQgASgNEiUKB3BlbmFsdHkYBSABKAsyFC5iYWNrbmluZS52MS5QZW5hbHR5EhcKD2VuZHNfd2l0aF9zdG9jaxgGIAEoCBITCgtwcm90ZWN0X291dBgHIAEoCCI2CgdQZW5hbHR5Eg4KBmRvdWJsZRgBIAEoCBILCgNhZGQYAiABKA0SDgoGb25fdGllGAMgASgIIpwDCgpBZGp1c3RtZW50EgwKBG5hbWUYASABKAkSJgoCb24YAiABKA4yGi5iYWNrbmluZS52MS5BZGp1c3RlZFNjb3JlEh0KA3dobxgDIAEoDjIQLmJhY2tuaW5lLnYxLldobxIfCgR3aGVuGAQgASgOMhEuYmFja25pbmUudjEuUmFuaxIQCgNtaW4YBSABKBFIAIgBARIQCgNtYXgYBiABKBFIAYgBARIMCgRoYW5kGAcgAygJEhYKCW9mX2Ffa2luZBgIIAEoDUgCiAEBEhAKA250aBgJIAEoDUgDiAEBEiUKB2FmZmVjdHMYCiABKA4yFC5iYWNrbmluZS52MS5BZmZlY3RzEhIKCnRha2Vfd29yc3QYCyABKAgSEAoDc2V0GAwgASgRSASIAQESFQoIbXVsdGlwbHkYDSABKAFIBYgBARILCgNhZGQYDiABKBESEAoIZHJvcF9vdXQYDyABKAhCBgoEX21pbkIGCgRfbWF4QgwKCl9vZl9hX2tpbmRCBgoEX250aEIGCgRfc2V0QgsKCV9tdWx0aXBseSJtCglNYXRjaFJ1bGUSEgoFaG9sZXMYASABKA1IAIgBARITCgZ0YXJnZXQYAiABKBFIAYgBARIRCgltYXhfaG9sZXMYAyABKA0SDwoHcGxheW9mZhgEIAEoCEIICgZfaG9sZXNCCQoHX3RhcmdldCIaCglTbG90R3JvdXASDQoFc2xvdHMYASADKA0i7AIKB1BhdHRlcm4SDAoEbmFtZRgBIAEoCRIiCgZzaGFwZXMYAiADKA4yEi5iYWNrbmluZS52MS5TaGFwZRImCgZncm91cHMYAyADKAsyFi5iYWNrbmluZS52MS5TbG90R3JvdXASJAoFY2FyZHMYBCABKA4yFS5iYWNrbmluZS52MS5MaWtlbmVzcxIOCgZjYW5jZWwYBSABKAgSFAoMbmV2ZXJfY2FuY2VsGAYgAygJEg0KBWJvbnVzGAcgASgREhEKCXNldF9ib251cxgIIAMoERIOCgZyZW1vdmUYCSABKAgSFQoIYW55d2hlcmUYCiABKA1IAIgBARIMCgRvbmx5GAsgAygJEhAKCGV4Y2x1ZGVkGAwgAygJEgwKBHdpbGQYDSADKAkSDwoHdXNlc191cBgOIAEoCBIXCgpzaHJpbmtzX3RvGA8gASgNSAGIAQFCCwoJX2FueXdoZXJlQg0KC19zaHJpbmtzX3RvInwKCUhhbmRTY29yZRIUCgdzdHJva2VzGAEgASgRSACIAQESDQoFY2FyZHMYAiADKAkSDgoGY291bnRzGAMgAygREi4KDGNvbWJpbmF0aW9ucxgEIAMoCzIYLmJhY2tuaW5lLnYxLkNvbWJpbmF0aW9uQgoKCF9zdHJva2VzImAKC0NvbWJpbmF0aW9uEg8KB3BhdHRlcm4YASABKAkSDQoFc2xvdHMYAiADKA0SEQoJY2FuY2VsbGVkGAMgAygNEg0KBWJvbnVzGAQgASgREg8KB3JlbW92ZWQYBSABKAgqgAEKDFRlZU9mZkNob2ljZRIeChpURUVfT0ZGX0NIT0lDRV9VTlNQRUNJRklFRBAAEhYKElRFRV9PRkZfQ0hPSUNFX0FOWRABEhkKFVRFRV9PRkZfQ0hPSUNFX0NPTFVNThACEh0KGVRFRV9PRkZfQ0hPSUNFX0JPVFRPTV9ST1cQAyqhAQoMQWZ0ZXJEaXNjYXJkEh0KGUFGVEVSX0RJU0NBUkRfVU5TUEVDSUZJRUQQABIZChVBRlRFUl9ESVNDQVJEX05PVEhJTkcQARIWChJBRlRFUl9ESVNDQVJEX0ZMSVAQAhIjCh9BRlRFUl9ESVNDQVJEX0ZMSVBfT1JfU0tJUF9MQVNUEAMSGgoWQUZURVJfRElTQ0FSRF9NQVlfRkxJUBAEKpcBCghGYWNlVXBJZhIaChZGQUNFX1VQX0lGX1VOU1BFQ0lGSUVEEAASGAoURkFDRV9VUF9JRl9GUk9NX1BJTEUQARIZChVGQUNFX1VQX0lGX0ZST01fU1RPQ0sQAhIbChdGQUNFX1VQX0lGX09WRVJfRkFDRV9VUBADEh0KGUZBQ0VfVVBfSUZfT1ZFUl9GQUNFX0RPV04QBCpyCglLbm9ja1RpbWUSGgoWS05PQ0tfVElNRV9VTlNQRUNJRklFRBAAEhkKFUtOT0NLX1RJTUVfVFVSTl9TVEFSVBABEhcKE0tOT0NLX1RJTUVfVFVSTl9FTkQQAhIVChFLTk9DS19USU1FX0VJVEhFUhADKqoBCglQb3dlclN0ZXASGgoWUE9XRVJfU1RFUF9VTlNQRUNJRklFRBAAEhcKE1BPV0VSX1NURVBfTE9PS19PV04QARIZChVQT1dFUl9TVEVQX0xPT0tfT1RIRVIQAhIXChNQT1dFUl9TVEVQX0xPT0tfQU5ZEAMSFwoTUE9XRVJfU1RFUF9FWENIQU5HRRAEEhsKF1BPV0VSX1NURVBfRVhDSEFOR0VfQU5ZEAUqZQoLRmlyc3REZWFsZXISHAoYRklSU1RfREVBTEVSX1VOU1BFQ0lGSUVEEAASHAoYRklSU1RfREVBTEVSX0xPV0VTVF9QSUNLEAESGgoWRklSU1RfREVBTEVSX0xBU1RfU0VBVBACKrQBCgdTdGFydGVyEhcKE1NUQVJURVJfVU5TUEVDSUZJRUQQABIaChZTVEFSVEVSX0xFRlRfT0ZfREVBTEVSEAESGwoXU1RBUlRFUl9ISUdIRVNUX1RFRV9PRkYQAhIaChZTVEFSVEVSX0xPV0VTVF9URUVfT0ZGEAMSFAoQU1RBUlRFUl9XRU5UX09VVBAEEhIKDlNUQVJURVJfV0lOTkVSEAUSEQoNU1RBUlRFUl9MT1NFUhAGKmIKDUFkanVzdGVkU2NvcmUSHgoaQURKVVNURURfU0NPUkVfVU5TUEVDSUZJRUQQABIXChNBREpVU1RFRF9TQ09SRV9IT0xFEAESGAoUQURKVVNURURfU0NPUkVfVE9UQUwQAipNCgNXaG8SEwoPV0hPX1VOU1BFQ0lGSUVEEAASDgoKV0hPX0FOWU9ORRABEhAKDFdIT19XRU5UX09VVBACEg8KC1dIT19OT1RfT1VUEAMqsAEKBFJhbmsSFAoQUkFOS19VTlNQRUNJRklFRBAAEg8KC1JBTktfQUxXQVlTEAESDwoLUkFOS19MT1dFU1QQAhIUChBSQU5LX1NPTEVfTE9XRVNUEAMSDQoJUkFOS19USUVEEAQSDwoLUkFOS19XSU5ORVIQBRIPCgtSQU5LX0JFQVRFThAGEhcKE1JBTktfQkVBVEVOX09SX1RJRUQQBxIQCgxSQU5LX0hJR0hFU1QQCCpICgdBZmZlY3RzEhcKE0FGRkVDVFNfVU5TUEVDSUZJRUQQABIQCgxBRkZFQ1RTX1RIRU0QARISCg5BRkZFQ1RTX09USEVSUxACKmQKBVNoYXBlEhUKEVNIQVBFX1VOU1BFQ0lGSUVEEAASEAoMU0hBUEVfQ09MVU1OEAESDQoJU0hBUEVfUk9XEAISEgoOU0hBUEVfRElBR09OQUwQAxIPCgtTSEFQRV9CTE9DSxAEKkwKCExpa2VuZXNzEhgKFExJS0VORVNTX1VOU1BFQ0lGSUVEEAASEgoOTElLRU5FU1NfRVFVQUwQARISCg5MSUtFTkVTU19NSU5VUxACYgZwcm90bzM");
 
 /**
  * A whole game of the Golf family. People write it as TOML; docs/rules-file.md
@@ -110,6 +110,28 @@ export type Rules = Message<"backnine.v1.Rules"> & {
    * @generated from field: repeated backnine.v1.Pattern patterns = 13;
    */
   patterns: Pattern[];
+
+  /**
+   * When a seat may knock; absent if that is in place of any turn.
+   *
+   * @generated from field: backnine.v1.KnockRule knocking = 14;
+   */
+  knocking?: KnockRule | undefined;
+
+  /**
+   * What some cards let a seat do when it draws and discards them.
+   *
+   * @generated from field: repeated backnine.v1.Power powers = 15;
+   */
+  powers: Power[];
+
+  /**
+   * What changes the scores once the hands are counted. Those on the hole apply in
+   * order, after `HoleRule.penalty`, and then those on totals.
+   *
+   * @generated from field: repeated backnine.v1.Adjustment adjustments = 16;
+   */
+  adjustments: Adjustment[];
 };
 
 /**
@@ -319,6 +341,20 @@ export type TeeOffRule = Message<"backnine.v1.TeeOffRule"> & {
    * @generated from field: bool private = 3;
    */
   private: boolean;
+
+  /**
+   * The most of them in one row; no limit if absent.
+   *
+   * @generated from field: optional uint32 max_per_row = 4;
+   */
+  maxPerRow?: number | undefined;
+
+  /**
+   * The most of them in one column; no limit if absent.
+   *
+   * @generated from field: optional uint32 max_per_column = 5;
+   */
+  maxPerColumn?: number | undefined;
 };
 
 /**
@@ -354,6 +390,28 @@ export type TurnRule = Message<"backnine.v1.TurnRule"> & {
    * @generated from field: bool swap_face_down = 3;
    */
   swapFaceDown: boolean;
+
+  /**
+   * When that card is then turned up all the same, by a `revealed` event.
+   *
+   * @generated from field: backnine.v1.FaceUpIf face_up_if = 4;
+   */
+  faceUpIf: FaceUpIf;
+
+  /**
+   * A face-up card cannot be replaced or exchanged.
+   *
+   * @generated from field: bool lock_face_up = 5;
+   */
+  lockFaceUp: boolean;
+
+  /**
+   * Before a swap, a seat may choose more of its cards to go with the old one. If
+   * all are equal, the chosen slots leave the grid. If not, the swap fails.
+   *
+   * @generated from field: bool swap_several = 6;
+   */
+  swapSeveral: boolean;
 };
 
 /**
@@ -362,6 +420,90 @@ export type TurnRule = Message<"backnine.v1.TurnRule"> & {
  */
 export const TurnRuleSchema: GenMessage<TurnRule> = /*@__PURE__*/
   messageDesc(file_backnine_v1_rules, 7);
+
+/**
+ * When a seat may knock, in a game that has a knock.
+ *
+ * @generated from message backnine.v1.KnockRule
+ */
+export type KnockRule = Message<"backnine.v1.KnockRule"> & {
+  /**
+   * Where in its turn.
+   *
+   * @generated from field: backnine.v1.KnockTime at = 1;
+   */
+  at: KnockTime;
+
+  /**
+   * The most that the cards that it knows may score; no limit if absent.
+   *
+   * @generated from field: optional sint32 max_strokes = 2;
+   */
+  maxStrokes?: number | undefined;
+
+  /**
+   * The most of its cards that it may not know; no limit if absent.
+   *
+   * @generated from field: optional uint32 max_unknown = 3;
+   */
+  maxUnknown?: number | undefined;
+
+  /**
+   * The most of its cards that may lie face down; no limit if absent.
+   *
+   * @generated from field: optional uint32 max_face_down = 4;
+   */
+  maxFaceDown?: number | undefined;
+
+  /**
+   * The turns that every seat must have had.
+   *
+   * @generated from field: uint32 min_turns = 5;
+   */
+  minTurns: number;
+};
+
+/**
+ * Describes the message backnine.v1.KnockRule.
+ * Use `create(KnockRuleSchema)` to create a new message.
+ */
+export const KnockRuleSchema: GenMessage<KnockRule> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_rules, 8);
+
+/**
+ * What a seat may do after it discards one of some cards, having drawn it.
+ *
+ * @generated from message backnine.v1.Power
+ */
+export type Power = Message<"backnine.v1.Power"> & {
+  /**
+   * The power's name, such as "peek".
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * The cards that have it. A card has one power at most.
+   *
+   * @generated from field: repeated string cards = 2;
+   */
+  cards: string[];
+
+  /**
+   * What the seat may do, in order: 1 to 8 steps. It may stop at any point.
+   *
+   * @generated from field: repeated backnine.v1.PowerStep steps = 3;
+   */
+  steps: PowerStep[];
+};
+
+/**
+ * Describes the message backnine.v1.Power.
+ * Use `create(PowerSchema)` to create a new message.
+ */
+export const PowerSchema: GenMessage<Power> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_rules, 9);
 
 /**
  * Who deals and who starts.
@@ -396,7 +538,7 @@ export type StartRule = Message<"backnine.v1.StartRule"> & {
  * Use `create(StartRuleSchema)` to create a new message.
  */
 export const StartRuleSchema: GenMessage<StartRule> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_rules, 8);
+  messageDesc(file_backnine_v1_rules, 10);
 
 /**
  * How a hole ends.
@@ -439,6 +581,20 @@ export type HoleRule = Message<"backnine.v1.HoleRule"> & {
    * @generated from field: backnine.v1.Penalty penalty = 5;
    */
   penalty?: Penalty | undefined;
+
+  /**
+   * The hole ends with the turn that draws the stock's last card.
+   *
+   * @generated from field: bool ends_with_stock = 6;
+   */
+  endsWithStock: boolean;
+
+  /**
+   * No power reaches the cards of the seat that went out.
+   *
+   * @generated from field: bool protect_out = 7;
+   */
+  protectOut: boolean;
 };
 
 /**
@@ -446,7 +602,7 @@ export type HoleRule = Message<"backnine.v1.HoleRule"> & {
  * Use `create(HoleRuleSchema)` to create a new message.
  */
 export const HoleRuleSchema: GenMessage<HoleRule> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_rules, 9);
+  messageDesc(file_backnine_v1_rules, 11);
 
 /**
  * What it costs to go out without the lowest score.
@@ -481,7 +637,129 @@ export type Penalty = Message<"backnine.v1.Penalty"> & {
  * Use `create(PenaltySchema)` to create a new message.
  */
 export const PenaltySchema: GenMessage<Penalty> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_rules, 10);
+  messageDesc(file_backnine_v1_rules, 12);
+
+/**
+ * One change to the scores once the hands are counted. A seat meets it if all its
+ * conditions hold.
+ *
+ * @generated from message backnine.v1.Adjustment
+ */
+export type Adjustment = Message<"backnine.v1.Adjustment"> & {
+  /**
+   * The adjustment's name in events and the rules sheet.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * The score that it tests and changes.
+   *
+   * @generated from field: backnine.v1.AdjustedScore on = 2;
+   */
+  on: AdjustedScore;
+
+  /**
+   * The seats that can meet it.
+   *
+   * @generated from field: backnine.v1.Who who = 3;
+   */
+  who: Who;
+
+  /**
+   * Where the seat must stand, before any adjustment of that score.
+   *
+   * @generated from field: backnine.v1.Rank when = 4;
+   */
+  when: Rank;
+
+  /**
+   * The least that the seat's score may be by now; no limit if absent.
+   *
+   * @generated from field: optional sint32 min = 5;
+   */
+  min?: number | undefined;
+
+  /**
+   * The most that the seat's score may be by now; no limit if absent.
+   *
+   * @generated from field: optional sint32 max = 6;
+   */
+  max?: number | undefined;
+
+  /**
+   * The seat's very cards, in any order; any hand if empty.
+   *
+   * @generated from field: repeated string hand = 7;
+   */
+  hand: string[];
+
+  /**
+   * If present, the seat's hand must have this many equal cards.
+   *
+   * @generated from field: optional uint32 of_a_kind = 8;
+   */
+  ofAKind?: number | undefined;
+
+  /**
+   * If present, it applies only this time in a match that the seat meets the other
+   * conditions, from 1 to 100. At most 4 adjustments have this.
+   *
+   * @generated from field: optional uint32 nth = 9;
+   */
+  nth?: number | undefined;
+
+  /**
+   * Whose score changes.
+   *
+   * @generated from field: backnine.v1.Affects affects = 10;
+   */
+  affects: Affects;
+
+  /**
+   * The score becomes the highest at the table, before any adjustment of it.
+   *
+   * @generated from field: bool take_worst = 11;
+   */
+  takeWorst: boolean;
+
+  /**
+   * If present, the score becomes this.
+   *
+   * @generated from field: optional sint32 set = 12;
+   */
+  set?: number | undefined;
+
+  /**
+   * If present, the score is then multiplied by this, and rounded, halves away
+   * from 0.
+   *
+   * @generated from field: optional double multiply = 13;
+   */
+  multiply?: number | undefined;
+
+  /**
+   * The score then rises by this.
+   *
+   * @generated from field: sint32 add = 14;
+   */
+  add: number;
+
+  /**
+   * The seat plays no more holes.
+   *
+   * @generated from field: bool drop_out = 15;
+   */
+  dropOut: boolean;
+};
+
+/**
+ * Describes the message backnine.v1.Adjustment.
+ * Use `create(AdjustmentSchema)` to create a new message.
+ */
+export const AdjustmentSchema: GenMessage<Adjustment> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_rules, 13);
 
 /**
  * How a match ends: at whichever of these comes first.
@@ -524,7 +802,7 @@ export type MatchRule = Message<"backnine.v1.MatchRule"> & {
  * Use `create(MatchRuleSchema)` to create a new message.
  */
 export const MatchRuleSchema: GenMessage<MatchRule> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_rules, 11);
+  messageDesc(file_backnine_v1_rules, 14);
 
 /**
  * Slots that belong together.
@@ -545,7 +823,7 @@ export type SlotGroup = Message<"backnine.v1.SlotGroup"> & {
  * Use `create(SlotGroupSchema)` to create a new message.
  */
 export const SlotGroupSchema: GenMessage<SlotGroup> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_rules, 12);
+  messageDesc(file_backnine_v1_rules, 15);
 
 /**
  * An arrangement of cards that changes the score.
@@ -616,6 +894,48 @@ export type Pattern = Message<"backnine.v1.Pattern"> & {
    * @generated from field: bool remove = 9;
    */
   remove: boolean;
+
+  /**
+   * If present, in place of groups: any this many equal cards, wherever they lie.
+   *
+   * @generated from field: optional uint32 anywhere = 10;
+   */
+  anywhere?: number | undefined;
+
+  /**
+   * The only cards that can form the pattern; all if empty.
+   *
+   * @generated from field: repeated string only = 11;
+   */
+  only: string[];
+
+  /**
+   * Cards that cannot form the pattern: `except` in a rules file.
+   *
+   * @generated from field: repeated string excluded = 12;
+   */
+  excluded: string[];
+
+  /**
+   * Cards that stand for any other in the pattern.
+   *
+   * @generated from field: repeated string wild = 13;
+   */
+  wild: string[];
+
+  /**
+   * The group's cards form no later group or pattern.
+   *
+   * @generated from field: bool uses_up = 14;
+   */
+  usesUp: boolean;
+
+  /**
+   * If present, a group that has lost slots still counts, down to this many cards.
+   *
+   * @generated from field: optional uint32 shrinks_to = 15;
+   */
+  shrinksTo?: number | undefined;
 };
 
 /**
@@ -623,7 +943,7 @@ export type Pattern = Message<"backnine.v1.Pattern"> & {
  * Use `create(PatternSchema)` to create a new message.
  */
 export const PatternSchema: GenMessage<Pattern> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_rules, 13);
+  messageDesc(file_backnine_v1_rules, 16);
 
 /**
  * A hand's strokes, and the patterns that applied.
@@ -665,7 +985,7 @@ export type HandScore = Message<"backnine.v1.HandScore"> & {
  * Use `create(HandScoreSchema)` to create a new message.
  */
 export const HandScoreSchema: GenMessage<HandScore> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_rules, 14);
+  messageDesc(file_backnine_v1_rules, 17);
 
 /**
  * One pattern, as it applied to a hand.
@@ -714,7 +1034,7 @@ export type Combination = Message<"backnine.v1.Combination"> & {
  * Use `create(CombinationSchema)` to create a new message.
  */
 export const CombinationSchema: GenMessage<Combination> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_rules, 15);
+  messageDesc(file_backnine_v1_rules, 18);
 
 /**
  * Which cards a seat turns up at tee-off.
@@ -807,6 +1127,150 @@ export const AfterDiscardSchema: GenEnum<AfterDiscard> = /*@__PURE__*/
   enumDesc(file_backnine_v1_rules, 1);
 
 /**
+ * Which swapped-in cards are turned up, where the others lie face down.
+ *
+ * @generated from enum backnine.v1.FaceUpIf
+ */
+export enum FaceUpIf {
+  /**
+   * None.
+   *
+   * @generated from enum value: FACE_UP_IF_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Those taken from the pile.
+   *
+   * @generated from enum value: FACE_UP_IF_FROM_PILE = 1;
+   */
+  FROM_PILE = 1,
+
+  /**
+   * Those drawn from the stock.
+   *
+   * @generated from enum value: FACE_UP_IF_FROM_STOCK = 2;
+   */
+  FROM_STOCK = 2,
+
+  /**
+   * Those that replace a face-up card.
+   *
+   * @generated from enum value: FACE_UP_IF_OVER_FACE_UP = 3;
+   */
+  OVER_FACE_UP = 3,
+
+  /**
+   * Those that replace a face-down card.
+   *
+   * @generated from enum value: FACE_UP_IF_OVER_FACE_DOWN = 4;
+   */
+  OVER_FACE_DOWN = 4,
+}
+
+/**
+ * Describes the enum backnine.v1.FaceUpIf.
+ */
+export const FaceUpIfSchema: GenEnum<FaceUpIf> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_rules, 2);
+
+/**
+ * Where in its turn a seat may knock.
+ *
+ * @generated from enum backnine.v1.KnockTime
+ */
+export enum KnockTime {
+  /**
+   * As KNOCK_TIME_TURN_START.
+   *
+   * @generated from enum value: KNOCK_TIME_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * In place of a turn.
+   *
+   * @generated from enum value: KNOCK_TIME_TURN_START = 1;
+   */
+  TURN_START = 1,
+
+  /**
+   * After a whole turn.
+   *
+   * @generated from enum value: KNOCK_TIME_TURN_END = 2;
+   */
+  TURN_END = 2,
+
+  /**
+   * At either time.
+   *
+   * @generated from enum value: KNOCK_TIME_EITHER = 3;
+   */
+  EITHER = 3,
+}
+
+/**
+ * Describes the enum backnine.v1.KnockTime.
+ */
+export const KnockTimeSchema: GenEnum<KnockTime> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_rules, 3);
+
+/**
+ * One thing that a power allows. A look takes one `Choose`, and an exchange two.
+ *
+ * @generated from enum backnine.v1.PowerStep
+ */
+export enum PowerStep {
+  /**
+   * Not valid.
+   *
+   * @generated from enum value: POWER_STEP_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Look at one of the seat's own face-down cards.
+   *
+   * @generated from enum value: POWER_STEP_LOOK_OWN = 1;
+   */
+  LOOK_OWN = 1,
+
+  /**
+   * Look at a face-down card of another seat.
+   *
+   * @generated from enum value: POWER_STEP_LOOK_OTHER = 2;
+   */
+  LOOK_OTHER = 2,
+
+  /**
+   * Look at any face-down card.
+   *
+   * @generated from enum value: POWER_STEP_LOOK_ANY = 3;
+   */
+  LOOK_ANY = 3,
+
+  /**
+   * Exchange one of the seat's own cards with one of another seat.
+   *
+   * @generated from enum value: POWER_STEP_EXCHANGE = 4;
+   */
+  EXCHANGE = 4,
+
+  /**
+   * Exchange two cards of any two seats.
+   *
+   * @generated from enum value: POWER_STEP_EXCHANGE_ANY = 5;
+   */
+  EXCHANGE_ANY = 5,
+}
+
+/**
+ * Describes the enum backnine.v1.PowerStep.
+ */
+export const PowerStepSchema: GenEnum<PowerStep> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_rules, 4);
+
+/**
  * How the first dealer is found. The deal then passes left, to the next seat.
  *
  * @generated from enum backnine.v1.FirstDealer
@@ -838,7 +1302,7 @@ export enum FirstDealer {
  * Describes the enum backnine.v1.FirstDealer.
  */
 export const FirstDealerSchema: GenEnum<FirstDealer> = /*@__PURE__*/
-  enumDesc(file_backnine_v1_rules, 2);
+  enumDesc(file_backnine_v1_rules, 5);
 
 /**
  * Who takes a hole's first turn. Ties go to the first such seat left of the dealer.
@@ -880,13 +1344,212 @@ export enum Starter {
    * @generated from enum value: STARTER_WENT_OUT = 4;
    */
   WENT_OUT = 4,
+
+  /**
+   * The seat with the lowest score in the hole before.
+   *
+   * @generated from enum value: STARTER_WINNER = 5;
+   */
+  WINNER = 5,
+
+  /**
+   * The seat with the highest score in the hole before.
+   *
+   * @generated from enum value: STARTER_LOSER = 6;
+   */
+  LOSER = 6,
 }
 
 /**
  * Describes the enum backnine.v1.Starter.
  */
 export const StarterSchema: GenEnum<Starter> = /*@__PURE__*/
-  enumDesc(file_backnine_v1_rules, 3);
+  enumDesc(file_backnine_v1_rules, 6);
+
+/**
+ * The score that an adjustment tests and changes.
+ *
+ * @generated from enum backnine.v1.AdjustedScore
+ */
+export enum AdjustedScore {
+  /**
+   * As ADJUSTED_SCORE_HOLE.
+   *
+   * @generated from enum value: ADJUSTED_SCORE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * The strokes for this hole.
+   *
+   * @generated from enum value: ADJUSTED_SCORE_HOLE = 1;
+   */
+  HOLE = 1,
+
+  /**
+   * The total, once this hole's adjusted strokes are in it.
+   *
+   * @generated from enum value: ADJUSTED_SCORE_TOTAL = 2;
+   */
+  TOTAL = 2,
+}
+
+/**
+ * Describes the enum backnine.v1.AdjustedScore.
+ */
+export const AdjustedScoreSchema: GenEnum<AdjustedScore> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_rules, 7);
+
+/**
+ * The seats that can meet an adjustment.
+ *
+ * @generated from enum backnine.v1.Who
+ */
+export enum Who {
+  /**
+   * As WHO_ANYONE.
+   *
+   * @generated from enum value: WHO_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Every seat.
+   *
+   * @generated from enum value: WHO_ANYONE = 1;
+   */
+  ANYONE = 1,
+
+  /**
+   * The seat that went out or knocked.
+   *
+   * @generated from enum value: WHO_WENT_OUT = 2;
+   */
+  WENT_OUT = 2,
+
+  /**
+   * Every seat but that one.
+   *
+   * @generated from enum value: WHO_NOT_OUT = 3;
+   */
+  NOT_OUT = 3,
+}
+
+/**
+ * Describes the enum backnine.v1.Who.
+ */
+export const WhoSchema: GenEnum<Who> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_rules, 8);
+
+/**
+ * Where a seat's score stands among the others.
+ *
+ * @generated from enum backnine.v1.Rank
+ */
+export enum Rank {
+  /**
+   * As RANK_ALWAYS.
+   *
+   * @generated from enum value: RANK_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * Anywhere.
+   *
+   * @generated from enum value: RANK_ALWAYS = 1;
+   */
+  ALWAYS = 1,
+
+  /**
+   * No other is lower.
+   *
+   * @generated from enum value: RANK_LOWEST = 2;
+   */
+  LOWEST = 2,
+
+  /**
+   * Every other is higher.
+   *
+   * @generated from enum value: RANK_SOLE_LOWEST = 3;
+   */
+  SOLE_LOWEST = 3,
+
+  /**
+   * It shares the lowest score.
+   *
+   * @generated from enum value: RANK_TIED = 4;
+   */
+  TIED = 4,
+
+  /**
+   * No other is lower, and it is not tied with the seat that went out.
+   *
+   * @generated from enum value: RANK_WINNER = 5;
+   */
+  WINNER = 5,
+
+  /**
+   * Some other is lower.
+   *
+   * @generated from enum value: RANK_BEATEN = 6;
+   */
+  BEATEN = 6,
+
+  /**
+   * Some other is lower or the same.
+   *
+   * @generated from enum value: RANK_BEATEN_OR_TIED = 7;
+   */
+  BEATEN_OR_TIED = 7,
+
+  /**
+   * No other is higher, and some other is lower.
+   *
+   * @generated from enum value: RANK_HIGHEST = 8;
+   */
+  HIGHEST = 8,
+}
+
+/**
+ * Describes the enum backnine.v1.Rank.
+ */
+export const RankSchema: GenEnum<Rank> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_rules, 9);
+
+/**
+ * Whose score an adjustment changes.
+ *
+ * @generated from enum backnine.v1.Affects
+ */
+export enum Affects {
+  /**
+   * As AFFECTS_THEM.
+   *
+   * @generated from enum value: AFFECTS_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * That of each seat that meets it.
+   *
+   * @generated from enum value: AFFECTS_THEM = 1;
+   */
+  THEM = 1,
+
+  /**
+   * That of each seat that does not, if any seat does.
+   *
+   * @generated from enum value: AFFECTS_OTHERS = 2;
+   */
+  OTHERS = 2,
+}
+
+/**
+ * Describes the enum backnine.v1.Affects.
+ */
+export const AffectsSchema: GenEnum<Affects> = /*@__PURE__*/
+  enumDesc(file_backnine_v1_rules, 10);
 
 /**
  * A family of slot groups.
@@ -934,7 +1597,7 @@ export enum Shape {
  * Describes the enum backnine.v1.Shape.
  */
 export const ShapeSchema: GenEnum<Shape> = /*@__PURE__*/
-  enumDesc(file_backnine_v1_rules, 4);
+  enumDesc(file_backnine_v1_rules, 11);
 
 /**
  * What a group's cards must have in common.
@@ -968,5 +1631,5 @@ export enum Likeness {
  * Describes the enum backnine.v1.Likeness.
  */
 export const LikenessSchema: GenEnum<Likeness> = /*@__PURE__*/
-  enumDesc(file_backnine_v1_rules, 5);
+  enumDesc(file_backnine_v1_rules, 12);
 

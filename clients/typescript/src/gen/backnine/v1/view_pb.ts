@@ -6,6 +6,8 @@ import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2"
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Move } from "./move_pb.js";
 import { file_backnine_v1_move } from "./move_pb.js";
+import type { PowerStep } from "./rules_pb.js";
+import { file_backnine_v1_rules } from "./rules_pb.js";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Message } from "@bufbuild/protobuf";
@@ -14,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file backnine/v1/view.proto.
  */
 export const file_backnine_v1_view: GenFile = /*@__PURE__*/
-  fileDesc("ChZiYWNrbmluZS92MS92aWV3LnByb3RvEgtiYWNrbmluZS52MSKeAwoEVmlldxILCgNzZXEYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEiEKBXBoYXNlGAMgASgOMhIuYmFja25pbmUudjEuUGhhc2USDAoEaG9sZRgEIAEoDRIPCgdwbGF5b2ZmGAUgASgIEhMKBmRlYWxlchgGIAEoDUgBiAEBEhEKBHR1cm4YByABKA1IAogBARIVCgh3ZW50X291dBgIIAEoDUgDiAEBEiAKBWdyaWRzGAkgAygLMhEuYmFja25pbmUudjEuR3JpZBIfCgRwaWxlGAogAygLMhEuYmFja25pbmUudjEuQ2FyZBISCgpzdG9ja19zaXplGAsgASgNEh8KBGhlbGQYDCABKAsyES5iYWNrbmluZS52MS5DYXJkEiAKBXBvb2xzGA0gAygLMhEuYmFja25pbmUudjEuUG9vbBISCgpzdG9ja19wb29sGA4gASgNEg8KB2NvbHVtbnMYDyABKA0SDAoEdGV4dBgQIAEoCUIHCgVfc2VhdEIJCgdfZGVhbGVyQgcKBV90dXJuQgsKCV93ZW50X291dCIyCgRDYXJkEgwKBG5hbWUYASABKAkSEgoFdmFsdWUYAiABKBFIAIgBAUIICgZfdmFsdWUigQEKBEdyaWQSIAoFc2xvdHMYASADKAsyES5iYWNrbmluZS52MS5TbG90EhIKBXRvdGFsGAIgASgRSACIAQESDQoFdHVybnMYAyABKA0SDAoEbGVmdBgEIAEoCBISCgVzY29yZRgFIAEoEUgBiAEBQggKBl90b3RhbEIICgZfc2NvcmUibAoEU2xvdBIfCgRjYXJkGAEgASgLMhEuYmFja25pbmUudjEuQ2FyZBIPCgdmYWNlX3VwGAIgASgIEgwKBGdvbmUYAyABKAgSDAoEcG9vbBgEIAEoDRIWCg5rbm93bl90b19vd25lchgFIAEoCCIWCgRQb29sEg4KBmNvdW50cxgBIAMoDSKBAgoIRGVjaXNpb24SEwoLZGVjaXNpb25faWQYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEh8KBHZpZXcYAyABKAsyES5iYWNrbmluZS52MS5WaWV3EiYKC2xlZ2FsX21vdmVzGAQgAygLMhEuYmFja25pbmUudjEuTW92ZRIsCghkZWFkbGluZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASGQoMdGltZV9sZWZ0X21zGAYgASgNSAGIAQESDAoEdGV4dBgHIAEoCRITCgtsZWdhbF90ZXh0cxgIIAMoCUIHCgVfc2VhdEIPCg1fdGltZV9sZWZ0X21zKosBCgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEhEKDVBIQVNFX1dBSVRJTkcQARIRCg1QSEFTRV9URUVfT0ZGEAISDgoKUEhBU0VfVFVSThADEhEKDVBIQVNFX0hPTERJTkcQBBIRCg1QSEFTRV9TQ09SSU5HEAUSDwoLUEhBU0VfRU5ERUQQBmIGcHJvdG8z", [file_backnine_v1_move, file_google_protobuf_timestamp]);
+  fileDesc("ChZiYWNrbmluZS92MS92aWV3LnByb3RvEgtiYWNrbmluZS52MSLGAwoEVmlldxILCgNzZXEYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEiEKBXBoYXNlGAMgASgOMhIuYmFja25pbmUudjEuUGhhc2USDAoEaG9sZRgEIAEoDRIPCgdwbGF5b2ZmGAUgASgIEhMKBmRlYWxlchgGIAEoDUgBiAEBEhEKBHR1cm4YByABKA1IAogBARIVCgh3ZW50X291dBgIIAEoDUgDiAEBEiAKBWdyaWRzGAkgAygLMhEuYmFja25pbmUudjEuR3JpZBIfCgRwaWxlGAogAygLMhEuYmFja25pbmUudjEuQ2FyZBISCgpzdG9ja19zaXplGAsgASgNEh8KBGhlbGQYDCABKAsyES5iYWNrbmluZS52MS5DYXJkEiAKBXBvb2xzGA0gAygLMhEuYmFja25pbmUudjEuUG9vbBISCgpzdG9ja19wb29sGA4gASgNEg8KB2NvbHVtbnMYDyABKA0SDAoEdGV4dBgQIAEoCRImCgVwb3dlchgRIAEoCzIXLmJhY2tuaW5lLnYxLlBvd2VySW5Vc2VCBwoFX3NlYXRCCQoHX2RlYWxlckIHCgVfdHVybkILCglfd2VudF9vdXQiVAoKUG93ZXJJblVzZRIMCgRuYW1lGAEgASgJEiQKBHN0ZXAYAiABKA4yFi5iYWNrbmluZS52MS5Qb3dlclN0ZXASEgoKc3RlcF9pbmRleBgDIAEoDSIyCgRDYXJkEgwKBG5hbWUYASABKAkSEgoFdmFsdWUYAiABKBFIAIgBAUIICgZfdmFsdWUilAEKBEdyaWQSIAoFc2xvdHMYASADKAsyES5iYWNrbmluZS52MS5TbG90EhIKBXRvdGFsGAIgASgRSACIAQESDQoFdHVybnMYAyABKA0SDAoEbGVmdBgEIAEoCBISCgVzY29yZRgFIAEoEUgBiAEBEhEKCXRpbWVzX21ldBgGIAMoDUIICgZfdG90YWxCCAoGX3Njb3JlIo4BCgRTbG90Eh8KBGNhcmQYASABKAsyES5iYWNrbmluZS52MS5DYXJkEg8KB2ZhY2VfdXAYAiABKAgSDAoEZ29uZRgDIAEoCBIMCgRwb29sGAQgASgNEhYKDmtub3duX3RvX293bmVyGAUgASgIEhAKCGtub3duX3RvGAYgAygNEg4KBmNob3NlbhgHIAEoCCIWCgRQb29sEg4KBmNvdW50cxgBIAMoDSKBAgoIRGVjaXNpb24SEwoLZGVjaXNpb25faWQYASABKA0SEQoEc2VhdBgCIAEoDUgAiAEBEh8KBHZpZXcYAyABKAsyES5iYWNrbmluZS52MS5WaWV3EiYKC2xlZ2FsX21vdmVzGAQgAygLMhEuYmFja25pbmUudjEuTW92ZRIsCghkZWFkbGluZRgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASGQoMdGltZV9sZWZ0X21zGAYgASgNSAGIAQESDAoEdGV4dBgHIAEoCRITCgtsZWdhbF90ZXh0cxgIIAMoCUIHCgVfc2VhdEIPCg1fdGltZV9sZWZ0X21zKrABCgVQaGFzZRIVChFQSEFTRV9VTlNQRUNJRklFRBAAEhEKDVBIQVNFX1dBSVRJTkcQARIRCg1QSEFTRV9URUVfT0ZGEAISDgoKUEhBU0VfVFVSThADEhEKDVBIQVNFX0hPTERJTkcQBBIRCg1QSEFTRV9TQ09SSU5HEAUSDwoLUEhBU0VfRU5ERUQQBhIPCgtQSEFTRV9QT1dFUhAHEhIKDlBIQVNFX1RVUk5fRU5EEAhiBnByb3RvMw", [file_backnine_v1_move, file_backnine_v1_rules, file_google_protobuf_timestamp]);
 
 /**
  * All that one viewer may know about the table at one moment.
@@ -136,6 +138,13 @@ export type View = Message<"backnine.v1.View"> & {
    * @generated from field: string text = 16;
    */
   text: string;
+
+  /**
+   * In PHASE_POWER: the power, and how far it has come.
+   *
+   * @generated from field: backnine.v1.PowerInUse power = 17;
+   */
+  power?: PowerInUse | undefined;
 };
 
 /**
@@ -144,6 +153,41 @@ export type View = Message<"backnine.v1.View"> & {
  */
 export const ViewSchema: GenMessage<View> = /*@__PURE__*/
   messageDesc(file_backnine_v1_view, 0);
+
+/**
+ * The power of the pile's top card, which the seat whose turn it is may use.
+ *
+ * @generated from message backnine.v1.PowerInUse
+ */
+export type PowerInUse = Message<"backnine.v1.PowerInUse"> & {
+  /**
+   * The power's name.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * What choosing a card does now.
+   *
+   * @generated from field: backnine.v1.PowerStep step = 2;
+   */
+  step: PowerStep;
+
+  /**
+   * The index of that step in `Power.steps`.
+   *
+   * @generated from field: uint32 step_index = 3;
+   */
+  stepIndex: number;
+};
+
+/**
+ * Describes the message backnine.v1.PowerInUse.
+ * Use `create(PowerInUseSchema)` to create a new message.
+ */
+export const PowerInUseSchema: GenMessage<PowerInUse> = /*@__PURE__*/
+  messageDesc(file_backnine_v1_view, 1);
 
 /**
  * A card. Copies of the same card are identical.
@@ -171,7 +215,7 @@ export type Card = Message<"backnine.v1.Card"> & {
  * Use `create(CardSchema)` to create a new message.
  */
 export const CardSchema: GenMessage<Card> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_view, 1);
+  messageDesc(file_backnine_v1_view, 2);
 
 /**
  * One seat's cards and score.
@@ -201,7 +245,7 @@ export type Grid = Message<"backnine.v1.Grid"> & {
   turns: number;
 
   /**
-   * The seat resigned, forfeited or was removed.
+   * The seat resigned, forfeited, was removed or dropped out.
    *
    * @generated from field: bool left = 4;
    */
@@ -214,6 +258,13 @@ export type Grid = Message<"backnine.v1.Grid"> & {
    * @generated from field: optional sint32 score = 5;
    */
   score?: number | undefined;
+
+  /**
+   * As `SeatScore.times_met`.
+   *
+   * @generated from field: repeated uint32 times_met = 6;
+   */
+  timesMet: number[];
 };
 
 /**
@@ -221,7 +272,7 @@ export type Grid = Message<"backnine.v1.Grid"> & {
  * Use `create(GridSchema)` to create a new message.
  */
 export const GridSchema: GenMessage<Grid> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_view, 2);
+  messageDesc(file_backnine_v1_view, 3);
 
 /**
  * One place in a grid.
@@ -244,7 +295,7 @@ export type Slot = Message<"backnine.v1.Slot"> & {
   faceUp: boolean;
 
   /**
-   * The slot is empty, because a pattern removed its card from the grid.
+   * The slot is empty, because its card has left the grid.
    *
    * @generated from field: bool gone = 3;
    */
@@ -264,6 +315,20 @@ export type Slot = Message<"backnine.v1.Slot"> & {
    * @generated from field: bool known_to_owner = 5;
    */
   knownToOwner: boolean;
+
+  /**
+   * Under rules with powers, the other seats that know the face-down card.
+   *
+   * @generated from field: repeated uint32 known_to = 6;
+   */
+  knownTo: number[];
+
+  /**
+   * The card has been chosen for the swap or the exchange that is under way.
+   *
+   * @generated from field: bool chosen = 7;
+   */
+  chosen: boolean;
 };
 
 /**
@@ -271,7 +336,7 @@ export type Slot = Message<"backnine.v1.Slot"> & {
  * Use `create(SlotSchema)` to create a new message.
  */
 export const SlotSchema: GenMessage<Slot> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_view, 3);
+  messageDesc(file_backnine_v1_view, 4);
 
 /**
  * A set of unseen cards. Each is equally likely to be in any of the places that
@@ -293,7 +358,7 @@ export type Pool = Message<"backnine.v1.Pool"> & {
  * Use `create(PoolSchema)` to create a new message.
  */
 export const PoolSchema: GenMessage<Pool> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_view, 4);
+  messageDesc(file_backnine_v1_view, 5);
 
 /**
  * One seat's pending choice.
@@ -366,7 +431,7 @@ export type Decision = Message<"backnine.v1.Decision"> & {
  * Use `create(DecisionSchema)` to create a new message.
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
-  messageDesc(file_backnine_v1_view, 5);
+  messageDesc(file_backnine_v1_view, 6);
 
 /**
  * The stage of a hole.
@@ -422,6 +487,20 @@ export enum Phase {
    * @generated from enum value: PHASE_ENDED = 6;
    */
   ENDED = 6,
+
+  /**
+   * A seat may use the power of the card that it discarded.
+   *
+   * @generated from enum value: PHASE_POWER = 7;
+   */
+  POWER = 7,
+
+  /**
+   * A seat has had its turn, and may knock.
+   *
+   * @generated from enum value: PHASE_TURN_END = 8;
+   */
+  TURN_END = 8,
 }
 
 /**
