@@ -14,8 +14,17 @@ from backnine import Client, moves, v1
 from backnine._sources import Game, rules_source
 
 # The fields with an entry for each seat, and those that name a seat, whose last case is none.
-_PER_SEAT = ("grids", "face_down", "playing", "unknown", "strokes", "leads")
-_PER_SEAT += ("chosen", "knowers", "times_met")
+_PER_SEAT = (
+    "grids",
+    "face_down",
+    "playing",
+    "unknown",
+    "strokes",
+    "leads",
+    "chosen",
+    "knowers",
+    "times_met",
+)
 _SEAT_OR_NONE = ("turn", "went_out", "dealer")
 
 
