@@ -195,6 +195,7 @@ def test_a_remote_bot_is_given_the_very_arrays_that_training_gave(pick, server, 
         assert np.array_equal(live[0], training[0]) or not comparable
 
 
+@pytest.mark.release
 def test_the_example_trains_a_policy_that_beats_random_in_an_arena(tmp_path):
     example = EXAMPLES / "train.py"
     command = [
