@@ -61,7 +61,8 @@ mod tests {
         ];
         for (peer, lines, expected) in cases {
             let name = http::HeaderName::from_static("x-forwarded-for");
-            let headers = lines.iter().map(|line| (name.clone(), line.parse().unwrap())).collect();
+            let value = |line: &str| http::HeaderValue::from_bytes(line.as_bytes()).unwrap();
+            let headers = lines.iter().map(|line| (name.clone(), value(line))).collect();
             let caller = TrustedProxies(proxies.into()).caller(peer.parse().unwrap(), &headers);
             assert_eq!(caller.to_string(), expected, "{peer} {lines:?}");
         }
