@@ -71,7 +71,7 @@ def test_bots_that_start_together_share_one_private_key(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("field", list(v1.Move.DESCRIPTOR.fields), ids=lambda field: field.name)
 def test_every_kind_of_move_can_be_made_and_read(field):
-    slots = [0] if field.message_type.fields else []
+    slots = [0] * len(field.message_type.fields)
     move = getattr(moves, field.name)(*slots)
     assert (moves.kind(move), moves.slot(move)) == (field.name, 0 if slots else None)
 

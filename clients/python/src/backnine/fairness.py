@@ -223,8 +223,8 @@ class _Table:
                 one[here], other[there] = other[there], one[here]
             case {"swapFailed": {"drawn": True, "card": card}}:
                 self._discard(card)
-            case {"swapFailed": {"card": card}}:
-                self._card(self._pile[-1], card)
+            case {"swapFailed": failed}:
+                self._card(self._pile[-1], failed["card"])
             case {"drew": drew}:
                 self._held = self._card(self._stock.pop(), drew["card"])
             case {"took": swap} | {"swapped": swap}:
