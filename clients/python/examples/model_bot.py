@@ -17,4 +17,4 @@ def choose(decision: backnine.Decision) -> backnine.Answer:
     return decision.legal_moves[0]
 
 
-backnine.run_bot(choose, name="model", text=True, max_matches=2)
+backnine.run_bot(choose, name="model", include_text=True, max_matches=2)

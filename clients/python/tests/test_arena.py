@@ -34,7 +34,7 @@ def test_functions_play_an_arena_by_the_text_of_their_decisions(tmp_path):
 
     bots = [reader, anything(), "greedy"]
     options = {"matches": 6, "holes": 1, "seed": 1, "clock": PATIENT, "logs": tmp_path}
-    report = backnine.arena("golf-4", bots, text=True, **options)
+    report = backnine.arena("golf-4", bots, include_text=True, **options)
     assert [bot.name for bot in report.bots] == ["reader", "<lambda>", "greedy"]
     assert (report.matches, report.seed, report.bots[0].illegal_moves) == (6, 1, 0)
     assert all('"reader"' in path.read_text() for path in tmp_path.iterdir())
@@ -44,13 +44,13 @@ def test_functions_play_an_arena_by_the_text_of_their_decisions(tmp_path):
 def test_a_seat_s_decisions_have_text_too(client):
     seat = client.create_match("golf-4", AGAINST_GREEDY, holes=1).join(0)
     texts = []
-    seat.play(lambda it: texts.append(it.text) or it.parse(it.legal[0]), text=True)
+    seat.play(lambda it: texts.append(it.text) or it.parse(it.legal[0]), include_text=True)
     assert all("Pile" in text and "Legal moves: " in text for text in texts)
     assert "deals" in texts[0]
 
 
 def test_a_function_s_exception_ends_its_arena():
-    with pytest.raises(ValueError, match="text=True"):
+    with pytest.raises(ValueError, match="include_text=True"):
         backnine.arena("golf-4", {"mine": lambda it: it.text, "old": "greedy"}, clock=PATIENT)
 
 

@@ -18,6 +18,7 @@ from backnine import _retry
 from backnine.errors import BacknineError
 
 __all__ = [
+    "Lock",
     "Reader",
     "RequestQueue",
     "Returned",
@@ -47,6 +48,26 @@ def from_any_thread(function: Callable[[], None]) -> Callable[[], None]:
         loop.call_soon_threadsafe(function)
 
     return call
+
+
+class Lock:
+    """A lock that can be tried without waiting, which asyncio's own cannot."""
+
+    def __init__(self) -> None:
+        self._free = asyncio.Event()
+        self._free.set()
+
+    def try_acquire(self) -> bool:
+        free = self._free.is_set()
+        self._free.clear()
+        return free
+
+    async def acquire(self) -> None:
+        while not self.try_acquire():
+            await self._free.wait()
+
+    def release(self) -> None:
+        self._free.set()
 
 
 class Workers(Generic[T, U]):
@@ -159,9 +180,9 @@ class Reader(Generic[T]):
         self._ahead = asyncio.Queue()
         self._pump = asyncio.ensure_future(pump(self._ahead))
 
-    async def read(self) -> T | None:
-        """The next response, or None at the end."""
-        reading = await self._wait(_retry.SILENCE_SECONDS)
+    async def read(self, seconds: float | None = None) -> T | None:
+        """The next response, or None at the end. It fails after `seconds`, or the usual silence."""
+        reading = await self._wait(seconds or _retry.SILENCE_SECONDS)
         if not reading.done():
             raise _retry.silence()
         self._reading = None

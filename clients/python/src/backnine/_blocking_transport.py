@@ -16,6 +16,7 @@ from backnine import _retry
 from backnine.errors import BacknineError
 
 __all__ = [
+    "Lock",
     "Reader",
     "RequestQueue",
     "Returned",
@@ -41,6 +42,22 @@ def resolve(value: T) -> T:
 
 def from_any_thread(function: Callable[[], None]) -> Callable[[], None]:
     return function
+
+
+class Lock:
+    """A lock that can be tried without waiting."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    def try_acquire(self) -> bool:
+        return self._lock.acquire(blocking=False)
+
+    def acquire(self) -> None:
+        self._lock.acquire()
+
+    def release(self) -> None:
+        self._lock.release()
 
 
 class Workers(Generic[T, U]):
@@ -103,8 +120,11 @@ class Reader(Generic[T]):
         while not self._closed.wait(_retry.SILENCE_SECONDS / 30):
             since = self._reading_since
             if since is not None and time.monotonic() - since > _retry.SILENCE_SECONDS:
-                self._silent = True
-                self.close()
+                self._give_up()
+
+    def _give_up(self) -> None:
+        self._silent = True
+        self.close()
 
     def read_ahead(self) -> None:
         """From now on responses are read as they come. It is for streams that wait for answers."""
@@ -118,8 +138,15 @@ class Reader(Generic[T]):
         self._ahead = queue.SimpleQueue()
         threading.Thread(target=pump, args=[self._ahead], daemon=True).start()
 
-    def read(self) -> T | None:
-        """The next response, or None at the end."""
+    def read(self, seconds: float | None = None) -> T | None:
+        """The next response, or None at the end. It fails after `seconds`, or the usual silence."""
+        if seconds:
+            timer = threading.Timer(seconds, self._give_up)
+            timer.start()
+            try:
+                return self.read()
+            finally:
+                timer.cancel()
         ahead = self._ahead
         response, self.arrived = ahead.get() if ahead else (self._next(), time.monotonic())
         if isinstance(response, BacknineError):
@@ -150,6 +177,10 @@ class Reader(Generic[T]):
             response: T | None = next(self._call, None)
         except grpc.RpcError as failure:
             return _retry.silence() if self._silent else _retry.translate(failure)
+        except BaseException:
+            # After an interrupt gRPC's read is still under way, and it allows no second one.
+            self.close()
+            raise
         finally:
             self._reading_since = None
         return response

@@ -54,9 +54,9 @@ class Decision:
 
     @property
     def text(self) -> str:
-        """What just happened, the table and the legal moves, in words. It needs `text=True`."""
+        """What just happened, the table and the legal moves, in words. It needs `include_text`."""
         if not self._message.text:
-            raise ValueError("the decision came with no text; pass text=True where you ask for it")
+            raise ValueError("the decision has no text; ask for decisions with include_text=True")
         return self._message.text
 
     def parse(self, reply: str) -> v1.Move:

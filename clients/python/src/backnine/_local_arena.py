@@ -24,14 +24,14 @@ def arena(
     game: Game,
     bots: Sequence[Strategy | str] | Mapping[str, Strategy | str],
     *,
-    text: bool = False,
+    include_text: bool = False,
     observations: bool = False,
     **options: Unpack[ArenaOptions],
 ) -> v1.ArenaReport:
     """Plays functions and built-in bots against each other, and returns the results.
 
     A mapping's keys name the bots. Each function is called on a thread of its own, and its
-    exception is raised here. `text` and `observations` are as for `run_bot`.
+    exception is raised here. `include_text` and `observations` are as for `run_bot`.
     """
     if isinstance(bots, str):
         raise TypeError(f"bots is a list, such as {bots.split(',')!r}")
@@ -47,7 +47,9 @@ def arena(
             if isinstance(bot, str):
                 return bot
             name, ready = f"function-{len(runs)}", threading.Event()
-            extras = BotOptions(text=text, observations=observations, on_ready=ready.set)
+            extras = BotOptions(
+                include_text=include_text, observations=observations, on_ready=ready.set
+            )
             runs.append(threads.submit(Bot(client.connection, name, extras).run, bot))
             # A function that fails takes the arena with it.
             runs[-1].add_done_callback(lambda _: client.close())

@@ -9,16 +9,22 @@ from typing import Any
 
 import grpc
 
+from backnine import v1
 from backnine.errors import BacknineError, RateLimitedError, UnavailableError
 
 SILENCE_SECONDS = 45.0
 """Three missed heartbeats: a stream or a quick call that is silent for this long is dead."""
+
+FIRST_UPDATE_SECONDS, CALLS_ONLY_SECONDS = 1.0, 300.0
+"""How long a seat's stream may be silent at first, and how long no seat then opens another."""
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _log = logging.getLogger("backnine")
 # Not the global generator: a retry must not shift a seeded bot's choices.
 _jitter = random.Random()
 
+_CODES = {code.value[0]: code for code in grpc.StatusCode}
+_REASONS = {number: name.removeprefix("ERROR_REASON_") for name, number in v1.ErrorReason.items()}
 _DROPPED = {grpc.StatusCode.UNKNOWN, grpc.StatusCode.INTERNAL, grpc.StatusCode.CANCELLED}
 # gRPC gives these failures the codes of a dropped connection, so only their text tells them apart.
 _UNTRUSTED_WORDS = ("certificate_verify_failed", "hostname verification", "not in peer certificate")
@@ -28,8 +34,20 @@ _ENCODING_WORDS = ("serializing request", "deserializing response", "iterating r
 def translate(failure: grpc.RpcError, *, timed_out: bool = False) -> BacknineError:
     """The exception for a failed call. `timed_out` says that this client's own timeout is up."""
     call: Any = failure
-    code, message = call.code(), call.details() or ""
     reason = dict(tuple(call.trailing_metadata() or ())).get("backnine-reason", "")
+    return _from_status(call.code(), reason, call.details() or "", timed_out)
+
+
+def translate_failure(failure: v1.CallFailure) -> BacknineError:
+    """The same for a call on a stream. A reason from a later release has only its number."""
+    code = _CODES.get(failure.code, grpc.StatusCode.UNKNOWN)
+    reason = _REASONS.get(failure.reason, str(failure.reason)) if failure.reason else ""
+    return _from_status(code, reason, failure.message, timed_out=False)
+
+
+def _from_status(
+    code: grpc.StatusCode, reason: str, message: str, timed_out: bool
+) -> BacknineError:
     words = "" if reason else message.lower()
     if any(word in words for word in _UNTRUSTED_WORDS):
         message = f"the server's certificate is not trusted; see `ca_file`: {message}"

@@ -44,7 +44,7 @@ class BotOptions(TypedDict, total=False):
     """The most matches that it plays at once. Default: no limit."""
     accept: Callable[[v1.Seating], Returned[bool]]
     """Called for each new seat. If it returns False, the bot resigns that seat."""
-    text: bool
+    include_text: bool
     """Fills in each decision's `text`."""
     observations: bool
     """Fills in each decision's `observation` and `action_mask`."""
@@ -72,7 +72,7 @@ class Bot:
         self._hello = v1.Hello(
             name=name,
             max_matches=options.get("max_matches", 0),
-            include_text=options.get("text", False),
+            include_text=options.get("include_text", False),
             games=[games] if isinstance(games, str) else games,
             moves=[moves] if isinstance(moves, str) else moves,
             max_decisions=options.get("max_decisions", 0),

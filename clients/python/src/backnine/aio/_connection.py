@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 import grpc
 
 from backnine import _retry, v1
-from backnine._aio_transport import Reader, RequestQueue, grpc_api, sleep
+from backnine._aio_transport import Reader, RequestQueue, Returned, grpc_api, resolve, sleep
 from backnine._settings import Address, bearer, match_header
 from backnine.errors import BacknineError
 
@@ -47,6 +47,8 @@ class Connection:
         self.bots = v1.BotServiceStub(self.channel)
         self.arenas = v1.ArenaServiceStub(self.channel)
         self._server, self._retry_for = str(address), retry_for
+        # Until then, by the monotonic clock, seats open no stream.
+        self._calls_until = 0.0
 
     async def close(self) -> None:
         self.closed = True
@@ -69,17 +71,33 @@ class Connection:
         slow: bool = False,
     ) -> Response:
         """Makes a call that is safe to repeat. Only a `slow` one may take over 45 seconds."""
+        return await self._retrying(lambda: self._call_once(method, request, token, slow=slow))
+
+    async def _retrying(self, attempt: Callable[[], Returned[Response]]) -> Response:
         backoff = self.backoff()
-        timeout = None if slow else _retry.SILENCE_SECONDS
         while True:
-            start, metadata = time.monotonic(), self._metadata(token, request)
             try:
-                return await method(request, metadata=metadata, timeout=timeout)
-            except grpc.RpcError as failure:
-                # gRPC's timer is not this clock, and may fire a little early by it.
-                timed_out = timeout is not None and time.monotonic() - start > 0.9 * timeout
-                error = _retry.translate(failure, timed_out=timed_out)
+                return await resolve(attempt())
+            except BacknineError as failure:
+                error = failure
             await self.pause(backoff, error)
+
+    async def _call_once(
+        self,
+        method: grpc_api.UnaryUnaryMultiCallable[Request, Response],
+        request: Request,
+        token: str | None,
+        *,
+        slow: bool = False,
+    ) -> Response:
+        timeout = None if slow else _retry.SILENCE_SECONDS
+        start, metadata = time.monotonic(), self._metadata(token, request)
+        try:
+            return await method(request, metadata=metadata, timeout=timeout)
+        except grpc.RpcError as failure:
+            # gRPC's timer is not this clock, and may fire a little early by it.
+            timed_out = timeout is not None and time.monotonic() - start > 0.9 * timeout
+            raise _retry.translate(failure, timed_out=timed_out) from None
 
     async def stream(
         self,
@@ -101,8 +119,17 @@ class Connection:
         token: str | None = None,
     ) -> Duplex[Request, Response]:
         """Opens a two-way stream, with no retry. The caller closes it."""
+        return self._open(method, token, None)
+
+    def _open(
+        self,
+        method: grpc_api.StreamStreamMultiCallable[Request, Response],
+        token: str | None,
+        about: object,
+    ) -> Duplex[Request, Response]:
+        """The stream goes to the node that has the match of the request `about`."""
         requests: RequestQueue[Request] = RequestQueue()
-        return Duplex(method(requests.drain(), metadata=self._metadata(token)), requests)
+        return Duplex(method(requests.drain(), metadata=self._metadata(token, about)), requests)
 
     async def pages(
         self, method: Any, request: Any, items: Callable[[Any], list[Response]]

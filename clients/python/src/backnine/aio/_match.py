@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from backnine import _retry, v1
@@ -11,6 +11,8 @@ from backnine.errors import BacknineError, MatchNotFoundError
 
 from ._connection import Connection
 from ._log import Log
+
+Updates = AsyncGenerator[v1.WatchMatchResponse, None]
 
 
 class Match:
@@ -31,24 +33,32 @@ class Match:
         method = self._connection.matches.GetView
         return await self._connection.call(method, request, token=self.token)
 
-    async def watch(
+    def watch(
         self, after_seq: int = 0, *, include_view: bool = False, include_text: bool = False
-    ) -> AsyncGenerator[v1.WatchMatchResponse, None]:
+    ) -> Updates:
         """Updates until the match ends: one at once, then one whenever events happen.
         Each event comes once and in order, even across reconnections."""
-        connection = self._connection
         request = v1.WatchMatchRequest(
             match_id=self.match_id,
             after_seq=after_seq,
             include_view=include_view,
             include_text=include_text,
         )
+        return self._follow(request, self._watch_once)
+
+    def _watch_once(self, request: v1.WatchMatchRequest) -> Updates:
+        method = self._connection.matches.WatchMatch
+        return self._connection.stream(method, request, token=self.token)
+
+    async def _follow(
+        self, request: v1.WatchMatchRequest, attempt: Callable[[v1.WatchMatchRequest], Updates]
+    ) -> Updates:
+        connection = self._connection
         backoff = connection.backoff()
         last_decision = None
         while True:
-            updates = connection.stream(connection.matches.WatchMatch, request, token=self.token)
             try:
-                async with aclosing(updates):
+                async with aclosing(attempt(request)) as updates:
                     async for update in updates:
                         backoff.reset_timer()
                         request.after_seq = update.seq

@@ -25,7 +25,8 @@ from backnine.errors import (
 
 from ._connection import Connection
 from ._log import Log
-from ._match import Match
+from ._match import Match, Updates
+from ._seat_stream import SeatStream
 
 _log = logging.getLogger("backnine")
 _RECENT_EVENTS = 64
@@ -42,6 +43,7 @@ class Seat(Match):
         self._kept = kept
         self._seen: dict[int, v1.SeenEvent] = {}
         self._refused: int | None = None
+        self._stream = SeatStream(connection, token)
 
     def view(self, *, include_text: bool = False) -> v1.GetViewResponse:
         """The match, its table and its scorecard, and the seat's pending decision."""
@@ -50,13 +52,14 @@ class Seat(Match):
             self.number = now.view.seat
         return now
 
-    def decisions(self, *, text: bool = False) -> Generator[Decision, None]:
+    def decisions(self, *, include_text: bool = False) -> Generator[Decision, None]:
         """Each decision of this seat, until the match ends. One comes again only if `move`
-        was refused for it, and the loop went on. `text` fills in each one's `text`."""
+        was refused for it, and the loop went on. `include_text` fills in each one's `text`."""
         rules = (self.view()).match.rules
         events: list[v1.SeenEvent] = []
         given = None
-        with closing(self.watch(include_text=text)) as updates:
+        request = v1.WatchMatchRequest(match_id=self.match_id, include_text=include_text)
+        with closing(self._follow(request, self._open_stream)) as updates:
             for update in updates:
                 events += update.events
                 if not update.HasField("decision") or update.decision.decision_id == given:
@@ -65,13 +68,17 @@ class Seat(Match):
                 message = v1.BotDecision(
                     match_id=self.match_id, decision=update.decision, events=events
                 )
-                if text:
+                if include_text:
                     message.text = _text(update.decision, events)
                 events = []
                 yield (decision := Decision(message, rules))
                 while self._refused == given:
                     self._refused = None
                     yield decision
+
+    def _open_stream(self, request: v1.WatchMatchRequest) -> Updates:
+        stream = self._stream = SeatStream(self._connection, self.token)
+        return stream.watch(request)
 
     def move(
         self,
@@ -97,19 +104,24 @@ class Seat(Match):
     ) -> v1.SubmitMoveResponse:
         request.match_id, request.decision_id = self.match_id, decision.decision_id
         request.request_id = request.request_id or secrets.token_urlsafe(16)
-        method = self._connection.matches.SubmitMove
         self._refused = None
         try:
-            return self._connection.call(method, request, token=self.token)
+            return self._connection._retrying(lambda: self._submit_once(request))
         except (IllegalMoveError, InvalidMoveError):
             self._refused = decision.decision_id
             raise
 
+    def _submit_once(self, request: v1.SubmitMoveRequest) -> v1.SubmitMoveResponse:
+        connection, stream = self._connection, self._stream
+        if stream.token == self.token and (moved := stream.move(request)):
+            return moved
+        return connection._call_once(connection.matches.SubmitMove, request, self.token)
+
     def play(
-        self, choose: Callable[[Decision], Returned[Answer]], *, text: bool = False
+        self, choose: Callable[[Decision], Returned[Answer]], *, include_text: bool = False
     ) -> v1.MatchEnded:
         """Plays the seat to the end of the match, with the same function as a bot has."""
-        with closing(self.decisions(text=text)) as decisions:
+        with closing(self.decisions(include_text=include_text)) as decisions:
             for decision in decisions:
                 move, note = split(resolve(choose(decision)))
                 request = v1.SubmitMoveRequest(move=move, note=note, brief=True)
