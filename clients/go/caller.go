@@ -23,6 +23,12 @@ type caller struct {
 
 // Invoke repeats the same message, request id and all, until the server answers.
 func (c caller) Invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
+	return c.client.retry(ctx, func(*retryState) error {
+		return c.invokeOnce(ctx, method, request, reply, options...)
+	})
+}
+
+func (c caller) invokeOnce(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
 	ctx, err := c.authorize(ctx)
 	if err != nil {
 		return err
@@ -30,9 +36,7 @@ func (c caller) Invoke(ctx context.Context, method string, request, reply any, o
 	if about, ok := request.(interface{ GetMatchId() string }); ok {
 		ctx = nameMatch(ctx, about.GetMatchId())
 	}
-	return c.client.retry(ctx, func(*retryState) error {
-		return c.client.conn.Invoke(ctx, method, request, reply, options...)
-	})
+	return c.client.conn.Invoke(ctx, method, request, reply, options...)
 }
 
 // NewStream opens a stream once: only its reader knows where to resume.

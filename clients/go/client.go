@@ -16,6 +16,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"backnine.example/backnine/gen/pb"
@@ -61,6 +62,10 @@ type Client struct {
 	retryFor  time.Duration
 	deadAfter time.Duration
 	logger    *slog.Logger
+
+	firstUpdateWait time.Duration
+	// callsUntil, if set, is the time until which seats open no stream.
+	callsUntil *atomic.Pointer[time.Time]
 }
 
 // Dial prepares a client. It connects at the first call.
@@ -103,6 +108,9 @@ func Dial(config Config) (*Client, error) {
 		retryFor:  cmp.Or(config.RetryFor, time.Minute),
 		deadAfter: deadAfter,
 		logger:    cmp.Or(config.Logger, slog.Default()),
+
+		firstUpdateWait: firstUpdateWait,
+		callsUntil:      new(atomic.Pointer[time.Time]),
 	}, nil
 }
 

@@ -79,6 +79,15 @@ func newError(code codes.Code, reason Reason, message string) *Error {
 	return &Error{Code: code, Reason: reason, Message: message, hasReason: true}
 }
 
+// failureError is the error that a call of its own would have had.
+func failureError(failure *pb.CallFailure) *Error {
+	err := &Error{Code: codes.Code(failure.Code), Message: cmp.Or(failure.Message, "the call failed"), hasReason: failure.Reason != 0}
+	if _, known := pb.ErrorReason_name[int32(failure.Reason)]; known {
+		err.Reason = Reason(failure.Reason)
+	}
+	return err
+}
+
 // denied says whether a call failed for want of the right token or key.
 func denied(err error) bool {
 	return errors.Is(err, ErrBadCredentials) || errors.Is(err, ErrNotAllowed)

@@ -35,6 +35,8 @@ type Seat struct {
 
 	// refused holds the id of the decision whose latest move was illegal.
 	refused *atomic.Pointer[uint32]
+	// stream is that of the latest [Seat.Decisions], if it has had one.
+	stream *atomic.Pointer[seatStream]
 }
 
 // Join, with a seat's token, takes that seat or comes back to it. With any other
@@ -86,7 +88,7 @@ func newSeat(match *Match, number uint32, now *pb.GetViewResponse, nonce []byte)
 	seat := &Seat{
 		Match: match, Number: int(number), Token: match.caller.bearer,
 		Rules: now.GetMatch().GetRules(), Commitment: now.GetMatch().GetCommitment(), Nonce: nonce,
-		refused: new(atomic.Pointer[uint32]),
+		refused: new(atomic.Pointer[uint32]), stream: new(atomic.Pointer[seatStream]),
 	}
 	var lock sync.Mutex
 	match.sawSeat = func(number uint32) {
@@ -107,7 +109,7 @@ func (s *Seat) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 	return func(yield func(*Decision, error) bool) {
 		var events []*pb.SeenEvent
 		var last *Decision
-		for update, err := range s.updates(ctx, 0, false) {
+		for update, err := range s.updates(ctx, 0, false, s.watchByStream) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -131,6 +133,16 @@ func (s *Seat) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 	}
 }
 
+// watchByStream falls back to a call if no stream gives a first update.
+func (s *Seat) watchByStream(ctx context.Context, request *pb.WatchMatchRequest) (func() (*pb.WatchMatchResponse, error), error) {
+	stream := openSeatStream(ctx, s.Match, request)
+	if stream == nil {
+		return s.watchByCall(ctx, request)
+	}
+	s.stream.Store(stream)
+	return stream.nextUpdate, nil
+}
+
 // Move answers a decision, with its Note. The move is durable once this returns.
 // After [ErrIllegalMove] or [ErrInvalidMove] the decision is still open.
 func (s *Seat) Move(ctx context.Context, decision *Decision, move *pb.Move) error {
@@ -145,13 +157,30 @@ func (s *Seat) Submit(ctx context.Context, request *pb.SubmitMoveRequest) (*pb.S
 	sent := &pb.SubmitMoveRequest{RequestId: newRequestID(), IncludeText: s.IncludeText}
 	proto.Merge(sent, request)
 	sent.MatchId = s.MatchID
-	made, err := s.service().SubmitMove(ctx, sent)
+	var made *pb.SubmitMoveResponse
+	err := s.caller.client.retry(ctx, func(*retryState) (err error) {
+		made, err = s.submitOnce(ctx, sent)
+		return err
+	})
 	var refused *uint32
 	if errors.Is(err, ErrIllegalMove) || errors.Is(err, ErrInvalidMove) {
 		refused = &sent.DecisionId
 	}
 	s.refused.Store(refused)
 	return made, err
+}
+
+func (s *Seat) submitOnce(ctx context.Context, request *pb.SubmitMoveRequest) (*pb.SubmitMoveResponse, error) {
+	if stream := s.stream.Load(); stream != nil {
+		if made, err := stream.move(ctx, request); made != nil || err != nil {
+			return made, err
+		}
+	}
+	made := &pb.SubmitMoveResponse{}
+	if err := s.caller.invokeOnce(ctx, pb.MatchService_SubmitMove_FullMethodName, request, made); err != nil {
+		return nil, err
+	}
+	return made, nil
 }
 
 // Play answers every decision with the strategy, and says how the match ended.
