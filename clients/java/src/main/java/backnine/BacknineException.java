@@ -1,8 +1,10 @@
 package backnine;
 
+import backnine.v1.CallFailure;
 import backnine.v1.ErrorReason;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 
 /** A failed call. Its class says what kind of failure it is, and {@link #reason} exactly which. */
 public class BacknineException extends RuntimeException {
@@ -45,6 +47,17 @@ public class BacknineException extends RuntimeException {
     var exception = of(Status.fromThrowable(failure), reason);
     exception.hasReason = trailers != null && trailers.containsKey(REASON);
     return exception;
+  }
+
+  /** What a call of its own would have thrown. */
+  static StatusRuntimeException statusOf(CallFailure failure) {
+    var trailers = new Metadata();
+    if (failure.getReasonValue() != 0) {
+      trailers.put(REASON, failure.getReason().name().replace(PREFIX, ""));
+    }
+    return Status.fromCodeValue(failure.getCode())
+        .withDescription(failure.getMessage())
+        .asRuntimeException(trailers);
   }
 
   static BacknineException of(Status status, ErrorReason reason) {

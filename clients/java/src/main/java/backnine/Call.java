@@ -47,15 +47,19 @@ final class Call<Q, R> implements AutoCloseable {
 
   /** The next message, or null at the end. Only the wait is timed, so a reader may be slow. */
   R read() {
+    return read(deadAfter);
+  }
+
+  R read(Duration limit) {
     Arrival<R> arrival;
     try {
-      arrival = arrivals.poll(deadAfter.toNanos(), TimeUnit.NANOSECONDS);
+      arrival = arrivals.poll(limit.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException cause) {
       throw Connection.interrupted();
     }
     if (arrival == null) {
       throw Status.UNAVAILABLE
-          .withDescription("the stream was silent for " + deadAfter.toSeconds() + " s")
+          .withDescription("the stream was silent for " + limit.toSeconds() + " s")
           .asRuntimeException();
     }
     if (arrival.message() != null) {
@@ -79,6 +83,14 @@ final class Call<Q, R> implements AutoCloseable {
   synchronized void send(Q message) {
     if (!closed) {
       call.sendMessage(message);
+    }
+  }
+
+  /** Says that nothing more will be sent. */
+  synchronized void halfClose() {
+    if (!closed) {
+      closed = true;
+      call.halfClose();
     }
   }
 

@@ -31,6 +31,9 @@ final class Connection {
   final Address address;
   final Duration retryFor;
   final Duration deadAfter;
+  // How long a seat's stream may be silent at first, and the time until which seats open none.
+  Duration firstUpdateWait = Duration.ofSeconds(1);
+  volatile long callsUntilNanos = System.nanoTime();
   private final ManagedChannel channel;
 
   Connection(Address address, ChannelCredentials transport, Duration retryFor, Duration deadAfter) {

@@ -23,18 +23,18 @@ public final class PrivateServer implements AutoCloseable {
   /**
    * Starts {@code $BACKNINE_BIN}, or else {@code backnine} on the PATH, and returns once it listens.
    *
-   * @param flags further flags for {@code serve}, such as "--test-clock"; without "--store" it
+   * @param args further flags for {@code serve}, such as "--test-clock"; without "--store" it
    *     keeps its matches in memory
    * @throws UncheckedIOException if it does not start
    */
-  public static PrivateServer start(String... flags) {
-    return start(Path.of(Backnine.environment("BACKNINE_BIN", "backnine")), flags);
+  public static PrivateServer start(String... args) {
+    return start(Path.of(Backnine.environment("BACKNINE_BIN", "backnine")), args);
   }
 
   /** Is {@link #start(String...)} with the server's program. */
-  public static PrivateServer start(Path binary, String... flags) {
+  public static PrivateServer start(Path binary, String... args) {
     var command = new ArrayList<>(List.of(binary.toString(), "serve", "--listen", "127.0.0.1:0"));
-    command.addAll(List.of(flags));
+    command.addAll(List.of(args));
     var builder = new ProcessBuilder(command);
     builder.environment().put("BACKNINE_STORE", "memory");
     builder.environment().put("BACKNINE_STOP_WITH_STDIN", "1");

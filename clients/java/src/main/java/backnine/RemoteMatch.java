@@ -173,14 +173,23 @@ public sealed class RemoteMatch permits HostedMatch, Seat {
     return channel;
   }
 
-  Watch updates(int afterSeq, boolean includeView) {
+  private Watch updates(int afterSeq, boolean includeView) {
+    return updates(afterSeq, includeView, this::watchByCall);
+  }
+
+  Watch.Attempt watchByCall(WatchMatchRequest request) {
+    return Watch.byCall(client.connection, channel, request);
+  }
+
+  Watch updates(
+      int afterSeq, boolean includeView, Function<WatchMatchRequest, Watch.Attempt> opener) {
     var request =
         WatchMatchRequest.newBuilder()
             .setMatchId(id)
             .setAfterSeq(afterSeq)
             .setIncludeView(includeView)
             .setIncludeText(includeText);
-    return new Watch(client.connection, channel, request, this::saw);
+    return new Watch(client.connection, opener, request, this::saw);
   }
 
   /** Lets a seat follow its number. */

@@ -18,6 +18,8 @@ public final class Seat extends RemoteMatch {
   private volatile int number;
   // The id of the decision whose latest move was illegal, if there is one.
   private volatile Integer refused;
+  // That of the latest feed of decisions, if it has had one.
+  private volatile SeatStream stream;
 
   private Seat(RemoteMatch match, int number, GetViewResponse now, ByteString nonce) {
     super(match.client, match.matchId(), match.bearer);
@@ -97,7 +99,7 @@ public final class Seat extends RemoteMatch {
    */
   public Feed<OpenDecision> decisions() {
     boolean withText = includeText;
-    Watch watch = updates(0, false);
+    Watch watch = updates(0, false, this::watchByStream);
     var decisions =
         new Supplier<List<OpenDecision>>() {
           private final BotDecision.Builder asked = BotDecision.newBuilder().setMatchId(matchId());
@@ -128,6 +130,15 @@ public final class Seat extends RemoteMatch {
           }
         };
     return new Feed<>(decisions, watch::close);
+  }
+
+  private Watch.Attempt watchByStream(WatchMatchRequest request) {
+    if (!SeatStream.isWorthTrying(client.connection)) {
+      return watchByCall(request);
+    }
+    var opened = new SeatStream(client.connection, channel(), request);
+    stream = opened;
+    return opened;
   }
 
   /** Puts together the pieces that the server wrote, as it does for a bot. */
@@ -175,7 +186,11 @@ public final class Seat extends RemoteMatch {
             .build();
     refused = null;
     try {
-      return call(service -> service.submitMove(request));
+      return call(
+          service -> {
+            var made = stream == null ? null : stream.move(request);
+            return made == null ? service.submitMove(request) : made;
+          });
     } catch (BacknineException.IllegalMove illegal) {
       refused = request.getDecisionId();
       throw illegal;

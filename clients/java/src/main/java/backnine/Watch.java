@@ -11,24 +11,48 @@ import java.util.function.Function;
 
 /** Follows a match across dropped connections, by its cursor. */
 final class Watch {
+  /** One stream of updates. One thread reads it, and any may close it. */
+  interface Attempt {
+    WatchMatchResponse next();
+
+    void close();
+  }
+
   private final Connection connection;
-  private final Channel channel;
+  private final Function<WatchMatchRequest, Attempt> opener;
   private final WatchMatchRequest.Builder request;
   private final Consumer<View> onView;
   private final Backoff backoff;
-  private Call<WatchMatchRequest, WatchMatchResponse> call;
+  private Attempt attempt;
   private volatile boolean over;
 
   Watch(
       Connection connection,
-      Channel channel,
+      Function<WatchMatchRequest, Attempt> opener,
       WatchMatchRequest.Builder request,
       Consumer<View> onView) {
     this.connection = connection;
-    this.channel = channel;
+    this.opener = opener;
     this.request = request;
     this.onView = onView;
     this.backoff = new Backoff(connection);
+  }
+
+  /** An attempt that is a WatchMatch call. */
+  static Attempt byCall(Connection connection, Channel channel, WatchMatchRequest request) {
+    var call =
+        new Call<>(channel, MatchServiceGrpc.getWatchMatchMethod(), request, connection.deadAfter);
+    return new Attempt() {
+      @Override
+      public WatchMatchResponse next() {
+        return call.readMore();
+      }
+
+      @Override
+      public void close() {
+        call.close();
+      }
+    };
   }
 
   /** Makes items of every update, heartbeats too. */
@@ -52,7 +76,7 @@ final class Watch {
       return null;
     }
     try {
-      WatchMatchResponse update = stream.readMore();
+      WatchMatchResponse update = stream.next();
       backoff.resetTimer();
       request.setAfterSeq(Math.max(request.getAfterSeq(), update.getSeq()));
       onView.accept(update.hasView() ? update.getView() : update.getDecision().getView());
@@ -61,7 +85,7 @@ final class Watch {
       }
       return update;
     } catch (RuntimeException failure) {
-      stream.close();
+      closeAttempt();
       if (over) {
         return null;
       }
@@ -69,25 +93,22 @@ final class Watch {
     }
   }
 
-  private synchronized Call<WatchMatchRequest, WatchMatchResponse> open() {
-    if (over) {
-      return null;
+  private synchronized Attempt open() {
+    if (attempt == null && !over) {
+      attempt = opener.apply(request.build());
     }
-    if (call == null || call.isClosed()) {
-      call =
-          new Call<>(
-              channel,
-              MatchServiceGrpc.getWatchMatchMethod(),
-              request.build(),
-              connection.deadAfter);
+    return attempt;
+  }
+
+  private synchronized void closeAttempt() {
+    if (attempt != null) {
+      attempt.close();
+      attempt = null;
     }
-    return call;
   }
 
   synchronized void close() {
     over = true;
-    if (call != null) {
-      call.close();
-    }
+    closeAttempt();
   }
 }
