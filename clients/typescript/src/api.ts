@@ -23,7 +23,7 @@ export type { Rules } from "./gen/backnine/v1/rules_pb.js";
 export type { Card, Grid, Slot, View } from "./gen/backnine/v1/view_pb.js";
 export { Phase } from "./gen/backnine/v1/view_pb.js";
 export type { ForkOptions, FramesOptions, Log, Viewer } from "./log.js";
-export type { HostedMatch, Match, SeatOptions, WatchOptions } from "./match.js";
+export type { HostedMatch, Match, SetSeatOptions, WatchOptions } from "./match.js";
 export { moves } from "./moves.js";
 export { players } from "./players.js";
 export type { MoveOptions, MoveResult, Seat, TextOptions } from "./seat.js";

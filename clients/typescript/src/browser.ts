@@ -11,5 +11,8 @@ export * from "./api.js";
 export function connect(options: ConnectOptions = {}): Client {
   const server = serverUrl(options.server || location.origin);
   const transport = createGrpcWebTransport({ baseUrl: server, interceptors: [nameMatch] });
-  return new Client(new Connection(transport, { ...options, server }));
+  const connection = new Connection(transport, { ...options, server });
+  // gRPC-Web has no two-way streams.
+  connection.callsUntil = Number.POSITIVE_INFINITY;
+  return new Client(connection);
 }

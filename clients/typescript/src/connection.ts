@@ -7,6 +7,7 @@ import { BacknineError, hasReason, toBacknineError } from "./errors.js";
 export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
+const FIRST_UPDATE_MS = 1000;
 
 /** How to reach a server. */
 export interface ConnectOptions {
@@ -45,12 +46,23 @@ interface Caller extends Cancel {
 }
 
 export class Connection {
+  /** Until then, by `performance.now()`, seats open no two-way stream. */
+  callsUntil = 0;
+  /** How long a seat's stream may be silent at first. */
+  firstUpdateMs: number;
+
   constructor(
     readonly transport: Transport,
     private readonly options: ConnectOptions & { server: string },
     /** Drops the connection that calls share, so that a retry does not wait on a dead one. */
     private readonly disconnect?: () => void,
-  ) {}
+  ) {
+    this.firstUpdateMs = Math.min(FIRST_UPDATE_MS, this.silenceMs / 2);
+  }
+
+  get server(): string {
+    return this.options.server;
+  }
 
   /** How long a call or a stream may be silent. */
   get silenceMs(): number {
@@ -125,8 +137,8 @@ export class Connection {
     });
   }
 
-  private unavailable(what: string): BacknineError {
-    return new BacknineError("UNAVAILABLE", Code.Unavailable, `${this.options.server} ${what}`);
+  unavailable(what: string): BacknineError {
+    return new BacknineError("UNAVAILABLE", Code.Unavailable, `${this.server} ${what}`);
   }
 }
 

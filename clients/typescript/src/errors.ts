@@ -2,6 +2,7 @@
 
 import { Code, ConnectError } from "@connectrpc/connect";
 import { ErrorReason } from "./gen/backnine/v1/error_pb.js";
+import type { CallFailure } from "./gen/backnine/v1/match_service_pb.js";
 
 /** Why a call failed: a name from error.proto. `UNSPECIFIED` if none that this client knows. */
 export type Reason = keyof typeof ErrorReason;
@@ -37,6 +38,13 @@ export function toBacknineError(thrown: unknown, server: string): BacknineError 
   const known = reason !== null && isReason(reason) ? reason : fallback;
   const message = error.rawMessage || `${server} answered with the status ${Code[error.code]}`;
   return new BacknineError(known, error.code, message, { cause: thrown });
+}
+
+/** The error that a call of its own would have had. */
+export function fromFailure({ code, reason, message }: CallFailure, server: string): BacknineError {
+  const trailers = new Headers({ "grpc-status": String(code) });
+  if (reason) trailers.set("backnine-reason", ErrorReason[reason] ?? `REASON_${reason}`);
+  return toBacknineError(new ConnectError(message, code, trailers), server);
 }
 
 function isReason(word: string): word is Reason {

@@ -16,6 +16,7 @@ import {
 import { Log } from "./log.js";
 import { newSecret } from "./random.js";
 import type { Seat } from "./seat.js";
+import type { WatchRequest } from "./seat-stream.js";
 
 export interface WatchOptions extends Cancel {
   /** The last event that the caller already has. Default 0. */
@@ -27,7 +28,7 @@ export interface WatchOptions extends Cancel {
 }
 
 /** The fields of `SetSeatRequest`. */
-export interface SeatOptions extends Cancel {
+export interface SetSeatOptions extends Cancel {
   /** Default: the token's own. */
   seat?: number;
   player?: Player;
@@ -73,17 +74,22 @@ export class Match {
    * event comes once and in order, across any number of reconnections. Leaving the loop closes
    * the stream.
    */
-  async *watch(options: WatchOptions = {}): AsyncGenerator<WatchMatchResponse, void> {
+  watch(options: WatchOptions = {}): AsyncGenerator<WatchMatchResponse, void> {
+    return this.follow(options, (request, call) => this.stub.watchMatch(request, call));
+  }
+
+  /** @internal */
+  protected async *follow(
+    options: WatchOptions,
+    attempt: (request: WatchRequest, call: CallOptions) => AsyncIterable<WatchMatchResponse>,
+  ): AsyncGenerator<WatchMatchResponse, void> {
     const { includeView, includeText, signal } = options;
     let { afterSeq } = options;
     let first = true;
     const open = (call: CallOptions): AsyncIterable<WatchMatchResponse> => {
       // An outage moves a decision's deadline, which only the next stream's first update tells.
       first = true;
-      return this.stub.watchMatch(
-        { matchId: this.matchId, afterSeq, includeView, includeText },
-        call,
-      );
+      return attempt({ matchId: this.matchId, afterSeq, includeView, includeText }, call);
     };
     for await (const update of this.client.connection.stream(open, { token: this.token, signal })) {
       const heartbeat = !first && update.events.length === 0 && !update.ended;
@@ -121,7 +127,7 @@ export class Match {
    * Changes who plays a seat. A bot stands in until `giveBack`. For a reserved player this gives a
    * new token to join with, and the old one stops working.
    */
-  async setSeat({ signal, requestId = newSecret(), ...fields }: SeatOptions): Promise<string> {
+  async setSeat({ signal, requestId = newSecret(), ...fields }: SetSeatOptions): Promise<string> {
     const request = { ...fields, matchId: this.matchId, requestId };
     return (await this.call((call) => this.stub.setSeat(request, call), signal)).seatToken;
   }

@@ -15,6 +15,7 @@ import type { Rules } from "./gen/backnine/v1/rules_pb.js";
 import type { Decision as Pending } from "./gen/backnine/v1/view_pb.js";
 import { Match } from "./match.js";
 import { newNonce, newSecret } from "./random.js";
+import { SeatStream } from "./seat-stream.js";
 
 export interface MoveOptions extends TextOptions {
   /** For the log; it is cut to 1,024 bytes. */
@@ -49,6 +50,8 @@ export class Seat extends Match {
   /** The nonce that joining added to the deals; absent if the match did not await the seat. */
   readonly nonce: Uint8Array | undefined;
   #refusedDecision: number | undefined;
+  /** That of the latest `decisions`. */
+  #stream: SeatStream | undefined;
 
   /** @internal */
   constructor(
@@ -71,7 +74,11 @@ export class Seat extends Match {
     const { matchId } = this;
     const unseen: SeenEvent[] = [];
     let last: number | undefined;
-    for await (const { events, decision } of this.watch({ includeText, signal })) {
+    const updates = this.follow({ includeText, signal }, (request, call) => {
+      this.#stream = new SeatStream(this.client.connection, this.stub);
+      return this.#stream.watch(request, call);
+    });
+    for await (const { events, decision } of updates) {
       unseen.push(...events);
       if (!decision || decision.decisionId === last) continue;
       last = decision.decisionId;
@@ -104,7 +111,11 @@ export class Seat extends Match {
     const request = { matchId: this.matchId, requestId, decisionId, ...answer, includeText, brief };
     this.#refusedDecision = undefined;
     try {
-      return await this.call((call) => this.stub.submitMove(request, call), signal);
+      return await this.call(
+        async (call) =>
+          (await this.#stream?.move(request, call)) ?? this.stub.submitMove(request, call),
+        signal,
+      );
     } catch (error) {
       if (hasReason(error, "ILLEGAL_MOVE", "INVALID_MOVE")) this.#refusedDecision = decisionId;
       throw error;

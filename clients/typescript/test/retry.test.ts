@@ -2,29 +2,17 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import * as http from "node:http";
 import * as http2 from "node:http2";
 import type { AddressInfo } from "node:net";
 import { test } from "node:test";
-import { Code, ConnectError } from "@connectrpc/connect";
+import { ConnectError } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
 import { connect, players } from "backnine";
 import { MatchService } from "backnine/proto/match_service";
 import { connect as connectAsBrowser } from "../lib/browser.js";
 import { nextCeilingMs } from "../lib/connection.js";
-
-const cases: {
-  failures: { code: string; reason: string; gives_up_with: string | null }[];
-  pauses: { attempt_ms: number; ceiling_ms: number }[];
-} = JSON.parse(readFileSync("../retry-cases.json", "utf8"));
-
-/** Connect writes DATA_LOSS as DataLoss, and CANCELLED as Canceled. */
-function codeNamed(name: string): Code {
-  const words = name.replace("CANCELLED", "CANCELED").split("_");
-  const key = words.map((word) => word[0] + word.slice(1).toLowerCase()).join("");
-  return Code[key as keyof typeof Code];
-}
+import { retryCases as cases, codeNamed } from "./retry-cases.js";
 
 for (const [protocol, open] of [
   ["gRPC", connect],
