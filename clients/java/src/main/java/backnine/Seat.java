@@ -160,23 +160,27 @@ public final class Seat extends RemoteMatch {
   /**
    * Answers a decision, with its note. The move is durable once this returns.
    *
-   * @return the events that came of the move, and the seat's next decision if it has one
    * @throws BacknineException.IllegalMove if the rules refuse it; the decision is still open
    */
-  public SubmitMoveResponse move(OpenDecision decision, Move move) {
-    return move(answerTo(decision).setMove(move));
+  public void move(OpenDecision decision, Move move) {
+    submit(answerTo(decision).setMove(move).setBrief(true));
   }
 
-  /** Is {@link #move(OpenDecision, Move)} with the move as text, such as "swap 3". */
-  public SubmitMoveResponse move(OpenDecision decision, String move) {
-    return move(answerTo(decision).setMoveText(move));
+  /** Is {@link #move}, and gives the events that came of it and the seat's next decision. */
+  public SubmitMoveResponse submit(OpenDecision decision, Move move) {
+    return submit(answerTo(decision).setMove(move));
+  }
+
+  /** Is {@link #submit(OpenDecision, Move)} with the move as text, such as "swap 3". */
+  public SubmitMoveResponse submit(OpenDecision decision, String move) {
+    return submit(answerTo(decision).setMoveText(move));
   }
 
   /**
-   * Is {@link #move(OpenDecision, Move)} for a decision from a view or an earlier move. The request
-   * needs the decision's id, and the move or its text. A request id is made up if it has none.
+   * Is {@link #submit(OpenDecision, Move)} for a decision from a view or an earlier move. The
+   * request needs the decision's id, and the move or its text. A missing request id is made up.
    */
-  public SubmitMoveResponse move(SubmitMoveRequest.Builder move) {
+  public SubmitMoveResponse submit(SubmitMoveRequest.Builder move) {
     var request =
         SubmitMoveRequest.newBuilder()
             .setRequestId(Secrets.fresh())
@@ -212,7 +216,7 @@ public final class Seat extends RemoteMatch {
       for (OpenDecision decision : decisions) {
         Move move = decision.ask(strategy);
         try {
-          move(answerTo(decision).setMove(move).setBrief(true));
+          move(decision, move);
         } catch (BacknineException failure) {
           if (!(failure instanceof BacknineException.StaleDecision)
               && failure.reason() != ErrorReason.ERROR_REASON_MATCH_OVER) {

@@ -78,8 +78,8 @@ class AppTest {
       var decision = decisions.iterator().next();
       assertEquals(0, seat.number());
       assertTrue(decision.text().contains("You have seat 0."), decision.text());
-      assertThrows(BacknineException.IllegalMove.class, () -> seat.move(decision, "pass"));
-      var made = seat.move(decisions.iterator().next(), "F 0");
+      assertThrows(BacknineException.IllegalMove.class, () -> seat.submit(decision, "pass"));
+      var made = seat.submit(decisions.iterator().next(), "F 0");
       assertNotEquals("", made.getEvents(0).getText());
       assertTrue(made.getDecision().getLegalTextsList().contains("flip 1"));
       var frame = last(match.log().frames(GetFramesRequest.newBuilder().setIncludeText(true)));
@@ -115,7 +115,7 @@ class AppTest {
   private List<Object> turnedUp(Player player) {
     var match = oneHole(player, reserved("")).setPractice(Practice.newBuilder().setSeed(7));
     Seat seat = client.createMatch(match).join(0);
-    View view = seat.move(first(seat.decisions()), Moves.flip(0)).getDecision().getView();
+    View view = seat.submit(first(seat.decisions()), Moves.flip(0)).getDecision().getView();
     return List.of(view.getGridsList(), view.getPileList());
   }
 

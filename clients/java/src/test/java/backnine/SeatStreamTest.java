@@ -161,7 +161,7 @@ class SeatStreamTest {
       var first = decisions.iterator().next();
       var large = SubmitMoveRequest.newBuilder().setRequestId("x".repeat(20_000));
       large.setDecisionId(first.decisionId()).setMove(Moves.flip(0));
-      assertThrows(BacknineException.Invalid.class, () -> seat.move(large));
+      assertThrows(BacknineException.Invalid.class, () -> seat.submit(large));
       seat.move(first, Moves.flip(0));
       assertTrue(decisions.iterator().next().slots().get(0).getFaceUp());
     }
