@@ -86,11 +86,13 @@ func (b RemoteBot) run(ctx context.Context, client *Client) error {
 		b.Drain = firstInterrupt(ctx, client.logger)
 	}
 	held := map[seatID]*heldSeat{}
+	// A bot that drains connects again only for the seats that it still has.
+	done := func() bool { return b.draining() && len(held) == 0 }
 	err := client.retry(ctx, func(state *retryState) (err error) {
-		if !b.draining() {
+		if !done() {
 			err = (&botStream{bot: b, caller: caller{client, key}, stop: stop, held: held}).play(ctx, state)
 		}
-		if b.draining() {
+		if done() || b.draining() && (err == errStreamEnded || errors.Is(AsError(err), ErrStreamReplaced)) {
 			stop(ErrDrained)
 			return nil
 		}

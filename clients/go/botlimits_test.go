@@ -29,9 +29,10 @@ func gated() (choose Strategy, asked, gate chan struct{}) {
 	}, asked, gate
 }
 
-func TestABotDeclinesSeatsKeepsToItsLimitAndDrains(t *testing.T) {
+func TestABotDeclinesSeatsKeepsToItsLimitAndDrainsThroughARestart(t *testing.T) {
 	ctx := begin(t)
-	config := Config{Server: serve(t).url, Key: botKey}
+	server := serve(t)
+	config := Config{Server: server.url, Key: botKey}
 	client, drain := dial(t, config), make(chan struct{})
 	choose, asked, gate := gated()
 	stopped := connect(ctx, t, RemoteBot{
@@ -49,6 +50,8 @@ func TestABotDeclinesSeatsKeepsToItsLimitAndDrains(t *testing.T) {
 		t.Errorf("a second match gave %v", err)
 	}
 	close(drain)
+	server.kill()
+	server.start()
 	close(gate)
 	if err := <-stopped; err != ErrDrained || must(match.View(ctx)).Match.EndReason != pb.EndReason_END_REASON_COMPLETED {
 		t.Errorf("the bot stopped with %v", err)

@@ -255,3 +255,23 @@ def test_ctrl_c_finishes_a_bot_s_matches_and_a_second_quits(
             bot.wait()
         assert (bot.communicate()[1], bot.returncode) == ("", 130 if twice else 0)
     assert (match.view().match.state == v1.MATCH_STATE_ENDED) != twice
+
+
+def test_a_bot_that_drains_finishes_its_match_through_a_restart(durable):
+    matches, pick, restarted = [], anything(), threading.Event()
+
+    def seat_once():
+        if not matches:
+            matches.append(seated(client, "leaving", "golf-4"))
+
+    def choose(decision):
+        if not restarted.is_set():
+            restarted.set()
+            client.drain()
+            durable.kill()
+            durable.start()
+        return pick(decision)
+
+    with backnine.Client(durable.address) as client:
+        client.run_bot(choose, "leaving", on_ready=seat_once)
+        assert matches[0].view().match.end_reason == v1.END_REASON_COMPLETED

@@ -5,6 +5,7 @@ import { type CallOptions, createClient } from "@connectrpc/connect";
 import type { Cancel, ConnectOptions } from "./connection.js";
 import { Decision, type Strategy, split } from "./decision.js";
 import { dial } from "./dial.js";
+import { hasReason } from "./errors.js";
 import {
   BotService,
   type Outcome,
@@ -83,14 +84,13 @@ export async function runBot(options: BotOptions): Promise<void> {
   // A new stream is told of every seating and open decision again, so it starts from nothing.
   let stream: BotStream | undefined;
   const open = async function* (call: CallOptions): AsyncGenerator<PlayResponse> {
-    try {
-      if (draining) return;
-      stream = new BotStream({ ...options, name }, held, crash, call.signal);
-      const knownSeats = [...held.values()].slice(-MAX_KNOWN_SEATS);
-      yield* stub.play(stream.queue.requests({ ...hello, knownSeats }, call.signal), call);
-    } finally {
-      if (draining) drained.abort();
-    }
+    // A bot that drains connects again only for the seats that it still has.
+    if (draining && held.size === 0) return drained.abort();
+    stream = new BotStream({ ...options, name }, held, crash, call.signal);
+    if (draining) stream.queue.drain();
+    const knownSeats = [...held.values()].slice(-MAX_KNOWN_SEATS);
+    yield* stub.play(stream.queue.requests({ ...hello, knownSeats }, call.signal), call);
+    if (draining) drained.abort();
   };
   const drain = (): void => {
     draining = true;
@@ -102,7 +102,8 @@ export async function runBot(options: BotOptions): Promise<void> {
   try {
     for await (const response of connection.stream(open, { signal })) stream?.receive(response);
   } catch (error) {
-    if (!stopped.aborted || crash.signal.aborted) throw error;
+    const done = draining && (held.size === 0 || hasReason(error, "STREAM_REPLACED"));
+    if (!(stopped.aborted || done) || crash.signal.aborted) throw error;
   } finally {
     restoreInterrupt();
     options.drain?.removeEventListener("abort", drain);

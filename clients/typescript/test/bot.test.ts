@@ -183,7 +183,7 @@ function latch<T = void>() {
   };
 }
 
-test("a bot declines seats, keeps to its limit, and finishes its match when it drains", async () => {
+test("a bot declines seats, keeps to its limit, and drains through a restart", async () => {
   const [asked, gate, drain] = [latch(), latch(), new AbortController()];
   const { done } = await dialIn({
     name: "choosy",
@@ -202,6 +202,7 @@ test("a bot declines seats, keeps to its limit, and finishes its match when it d
   await asked.opened;
   await assert.rejects(seat("choosy", { game: "golf-4" }), { reason: "LIMIT_REACHED" });
   drain.abort();
+  await server.kill().then(() => server.start());
   gate.open();
   await done;
   assert.equal((await match.view()).match?.endReason, EndReason.COMPLETED);

@@ -17,7 +17,7 @@ from backnine._aio_transport import Returned, Workers, from_any_thread, resolve
 from backnine._decision import Answer, Decision, split
 from backnine._interrupt import draining_on_interrupt
 from backnine._settings import own_key
-from backnine.errors import BacknineError
+from backnine.errors import BacknineError, StreamReplacedError
 
 from ._connection import Connection, Duplex
 
@@ -179,7 +179,7 @@ class Bot:
         connection = self._connection
         key = connection.key or own_key()
         backoff = connection.backoff()
-        while not (connection.closed or self._draining):
+        while not self._is_done():
             try:
                 with closing(connection.open(connection.bots.Play, token=key)) as stream:
                     stream.read_ahead()
@@ -194,10 +194,17 @@ class Bot:
                         start = time.monotonic()
                         yield stream, response, arrived
                         slow = time.monotonic() - start > _SLOW_SECONDS
+                if self._draining:
+                    return
                 raise _retry.dropped("the server ended the stream")
             except BacknineError as error:
-                if not (connection.closed or self._draining):
-                    await connection.pause(backoff, error)
+                if self._is_done() or (self._draining and isinstance(error, StreamReplacedError)):
+                    return
+                await connection.pause(backoff, error)
+
+    def _is_done(self) -> bool:
+        """A bot that drains connects again only for the seats that it still has."""
+        return self._connection.closed or (self._draining and not self._holes)
 
     def _first_request(self) -> v1.PlayRequest:
         request = v1.PlayRequest(hello=self._hello)

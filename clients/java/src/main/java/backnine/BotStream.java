@@ -115,7 +115,7 @@ final class BotStream {
 
   /** Serves one stream. It returns only after a fault in the bot, or once it has drained. */
   private Void play() {
-    if (draining) {
+    if (isDone()) {
       return null;
     }
     try (var call =
@@ -128,16 +128,30 @@ final class BotStream {
       // At most one decision a seat, so that a slow bot spends no time on those that are over.
       var backlog = new ConcurrentHashMap<SeatId, OpenDecision>();
       while (fault.get() == null) {
-        PlayResponse message = call.readMore();
+        PlayResponse message = call.read();
+        if (message == null && draining) {
+          break;
+        } else if (message == null) {
+          throw Call.endedEarly();
+        }
         backoff.resetTimer();
         read(message, call, answers, backlog);
       }
     } catch (RuntimeException failure) {
-      if (fault.get() == null && !draining) {
+      if (fault.get() == null && !isDone() && !(draining && isReplaced(failure))) {
         throw failure;
       }
     }
     return null;
+  }
+
+  /** A bot that drains connects again only for the seats that it still has. */
+  private boolean isDone() {
+    return draining && held.isEmpty();
+  }
+
+  private static boolean isReplaced(RuntimeException failure) {
+    return BacknineException.from(failure) instanceof BacknineException.StreamReplaced;
   }
 
   private void read(

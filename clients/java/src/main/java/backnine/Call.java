@@ -74,9 +74,13 @@ final class Call<Q, R> implements AutoCloseable {
   R readMore() {
     R message = read();
     if (message == null) {
-      throw Status.UNAVAILABLE.withDescription("the server ended the stream").asRuntimeException();
+      throw endedEarly();
     }
     return message;
+  }
+
+  static RuntimeException endedEarly() {
+    return Status.UNAVAILABLE.withDescription("the server ended the stream").asRuntimeException();
   }
 
   /** Leaves a failure to the reader, which gets the stream's status. */

@@ -158,7 +158,7 @@ class BotTest extends WithServer {
   }
 
   @Test
-  void aBotDeclinesSeatsKeepsToItsLimitAndDrains() throws Exception {
+  void aBotDeclinesSeatsKeepsToItsLimitAndDrainsThroughARestart() throws Exception {
     var drain = new CompletableFuture<Void>();
     var stopped =
         connect(
@@ -174,6 +174,8 @@ class BotTest extends WithServer {
     waiting.get();
     assertThrows(BacknineException.LimitReached.class, () -> client.createMatch(request));
     drain.complete(null);
+    server.kill();
+    server.start();
     gate.complete(null);
     stopped.get();
     assertEquals(EndReason.END_REASON_COMPLETED, match.view().getMatch().getEndReason());
