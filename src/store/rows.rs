@@ -42,6 +42,10 @@ pub(super) enum Write {
 }
 
 impl Write {
+    pub fn is_create(&self) -> bool {
+        matches!(self, Write::Create(_))
+    }
+
     pub fn id(&self) -> MatchId {
         match self {
             Write::Create(new) => new.id,
@@ -138,7 +142,10 @@ pub(crate) struct Stored {
 pub(crate) struct BotRow {
     pub name: String,
     pub owner: Digest,
+    /// Any game if empty.
     pub games: Vec<String>,
+    /// The moves that it can make, of those that only some rules have.
+    pub moves: Vec<String>,
     /// A random number for its newest stream.
     pub stream: i64,
     /// The service time at which that stream was last known to live.

@@ -239,6 +239,7 @@ async fn a_bots_name_stays_with_its_first_key_and_its_newest_stream() {
             name: "mine".into(),
             owner: Digest::of(key),
             games: vec!["a".into(), "b".into()],
+            moves: vec![format!("move {stream}"), "pass".into()],
             stream,
             seen: 0,
         };
@@ -316,7 +317,8 @@ async fn an_owners_bytes_follow_appends_packing_bots_and_deletions() {
         assert_eq!(bytes().await, 0);
         for (games, expected) in [("abc", 104), ("a", 102)] {
             let games = vec![games.into()];
-            let bot = BotRow { name: "b".into(), owner: OWNER, games, stream: 0, seen: 0 };
+            let bot =
+                BotRow { name: "b".into(), owner: OWNER, games, moves: vec![], stream: 0, seen: 0 };
             store.claim_bot(bot).await.unwrap();
             assert_eq!(bytes().await, expected);
         }

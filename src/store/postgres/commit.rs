@@ -9,6 +9,7 @@ use prost::Message;
 use tokio::sync::oneshot;
 use tokio_postgres::Row;
 
+use super::locks::Head;
 use super::{Values, match_id, notices, owner};
 use crate::store::index::{Bookkeeping, IndexEntries, IndexEntry, decode};
 use crate::store::{
@@ -22,17 +23,23 @@ pub(super) type Job = (Write, oneshot::Sender<Result<bool>>);
 pub(super) async fn write(
     transaction: &Transaction<'_>,
     batch: &[Job],
+    heads: &HashMap<MatchId, Head>,
 ) -> Result<HashSet<MatchId>> {
     let (mut creates, mut appends) = (Vec::new(), Vec::new());
     for (write, _) in batch {
         match write {
             Write::Create(new) => creates.push(&**new),
-            Write::Append(append) => appends.push(append),
+            Write::Append(append) => {
+                let head =
+                    heads.get(&append.id).filter(|it| it.seq == i64::from(append.expected_seq));
+                appends.extend(head.map(|head| (append, head)));
+            }
         }
     }
     let mut writes = Statements::new(transaction);
     let mut accepted = writes.create(&creates).await?;
-    accepted.extend(writes.append(&appends).await?);
+    writes.append(&appends).await?;
+    accepted.extend(appends.iter().map(|(append, _)| append.id));
     writes.finish().await.map(|()| accepted)
 }
 
@@ -101,42 +108,34 @@ impl<'a> Statements<'a> {
         Ok(accepted)
     }
 
-    async fn append(&mut self, appends: &[&Append]) -> Result<Vec<MatchId>> {
+    /// Each append follows on from its match's head, which is locked.
+    async fn append(&mut self, appends: &[(&Append, &Head)]) -> Result<()> {
         if appends.is_empty() {
-            return Ok(Vec::new());
+            return Ok(());
         }
+        // Every row conflicts. An UPDATE would be a join, which PostgreSQL may plan in quadratic time.
         let sql = "
-            WITH locked AS MATERIALIZED (
-                SELECT id, seq, turn FROM backnine.heads WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE),
-            moved AS (
-                UPDATE backnine.heads SET seq = new.seq, due_ms = new.due, turn = new.turn, change = backnine.unplaced()
-                FROM locked JOIN unnest($1::bytea[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bytea[], $6::bytea[])
-                    AS new (id, expected, seq, due, data, turn) ON new.id = locked.id AND new.expected = locked.seq
-                WHERE heads.id = new.id AND heads.id = ANY($1)
-                RETURNING new.id, new.seq, new.data, heads.number, locked.turn),
-            record AS (INSERT INTO backnine.records SELECT id, seq, data FROM moved)
-            SELECT id, number, turn FROM moved";
-        let ids: Vec<_> = appends.iter().map(|append| &append.id.0[..]).collect();
-        let expected: Vec<_> =
-            appends.iter().map(|append| i64::from(append.expected_seq)).collect();
-        let seqs: Vec<_> = appends.iter().map(|append| i64::from(append.seq)).collect();
-        let dues: Vec<_> = appends.iter().map(|append| append.due).collect();
-        let records: Vec<_> = appends.iter().map(|append| &append.records).collect();
-        let turns: Vec<_> = appends.iter().map(|append| append.turn.encode_to_vec()).collect();
-        let rows = self.query(sql, &[&ids, &expected, &seqs, &dues, &records, &turns]).await?;
+            WITH record AS (INSERT INTO backnine.records SELECT * FROM unnest($1::bytea[], $2::bigint[], $5::bytea[]))
+            INSERT INTO backnine.heads (id, seq, due_ms, turn) SELECT * FROM unnest($1, $2, $3::bigint[], $4::bytea[])
+            ON CONFLICT (id) DO UPDATE
+            SET seq = excluded.seq, due_ms = excluded.due_ms, turn = excluded.turn, change = backnine.unplaced()";
+        let rows = appends.iter().map(|(append, _)| {
+            let (seq, turn) = (i64::from(append.seq), append.turn.encode_to_vec());
+            (&append.id.0[..], seq, append.due, turn, &append.records)
+        });
+        let (ids, seqs, dues, turns, records): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            rows.collect();
+        self.query(sql, &[&ids, &seqs, &dues, &turns, &records]).await?;
 
-        let appends: HashMap<_, _> = appends.iter().map(|append| (append.id, append)).collect();
-        let (mut accepted, mut summaries) = (Vec::new(), Vec::new());
-        for row in rows {
-            let (append, old) = (appends[&match_id(&row)?], decode::<Turn>(row.try_get(2)?));
-            self.books.replace(row.try_get(1)?, &old.entries, &append.turn.entries);
+        let mut summaries = Vec::new();
+        for (append, head) in appends {
+            self.books.replace(head.number, &head.turn.entries, &append.turn.entries);
             self.books.count(append.owner, append.records.len() as i64);
             self.told.push(Notice::Appended(append.id, append.seq));
             self.changed.extend(append.owner);
             summaries.extend(append.summary.as_ref().map(|summary| (append.id, summary)));
-            accepted.push(append.id);
         }
-        self.summarise(&summaries).await.map(|()| accepted)
+        self.summarise(&summaries).await
     }
 
     async fn summarise(&mut self, summaries: &[(MatchId, &Summary)]) -> Result<()> {

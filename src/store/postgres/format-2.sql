@@ -13,6 +13,9 @@ ALTER TABLE backnine.keys
     ADD expires bigint;
 CREATE UNIQUE INDEX ON backnine.keys (name) WHERE account IS NULL;
 
+-- The moves that a bot can make, of those that only some rules have.
+ALTER TABLE backnine.bots ADD moves text[] NOT NULL DEFAULT '{}';
+
 -- Other names for matches, which are set by compare-and-swap. The match may be yet to come.
 CREATE TABLE backnine.aliases (key bytea PRIMARY KEY, id bytea NOT NULL);
 CREATE INDEX ON backnine.aliases (id);

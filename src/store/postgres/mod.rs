@@ -2,6 +2,7 @@
 
 mod commit;
 mod connect;
+mod locks;
 mod notices;
 mod parameters;
 mod queue;
@@ -363,10 +364,10 @@ impl Store for Postgres {
     }
 
     async fn claim_bot(&self, bot: BotRow) -> Result<bool> {
-        let sql = "INSERT INTO backnine.bots VALUES ($1, $2, $3, $4, $5) ON CONFLICT (name)
-                   DO UPDATE SET games = $3, stream = $4, seen_ms = $5 WHERE bots.owner = $2 RETURNING 1";
-        self.changes_any(sql, &[&bot.name, &&bot.owner.0[..], &bot.games, &bot.stream, &bot.seen])
-            .await
+        let sql = "INSERT INTO backnine.bots VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (name)
+                   DO UPDATE SET games = $3, stream = $4, seen_ms = $5, moves = $6 WHERE bots.owner = $2 RETURNING 1";
+        let BotRow { name, owner, games, moves, stream, seen } = &bot;
+        self.changes_any(sql, &[name, &&owner.0[..], games, stream, seen, moves]).await
     }
 
     async fn touch_bots(
@@ -381,7 +382,7 @@ impl Store for Postgres {
     }
 
     async fn bots(&self, from: String, limit: u32) -> Result<Vec<BotRow>> {
-        let sql = "SELECT name, games, owner, stream, seen_ms FROM backnine.bots WHERE name >= $1 ORDER BY name LIMIT $2";
+        let sql = "SELECT name, games, owner, stream, seen_ms, moves FROM backnine.bots WHERE name >= $1 ORDER BY name LIMIT $2";
         let read = |row: &Row| {
             let (name, games) = pair(row)?;
             Ok(BotRow {
@@ -390,6 +391,7 @@ impl Store for Postgres {
                 owner: Digest(bytes(row, 2)?),
                 stream: row.try_get(3)?,
                 seen: row.try_get(4)?,
+                moves: row.try_get(5)?,
             })
         };
         self.rows(sql, &[&from, &i64::from(limit)], read).await

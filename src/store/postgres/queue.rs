@@ -6,16 +6,16 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use deadpool_postgres::Transaction;
 use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use super::commit::{Job, write};
 use super::connect::Pool;
-use super::{TIMEOUT, match_id, settle};
+use super::locks::try_lock;
+use super::{TIMEOUT, settle};
 use crate::store::batch::{BatchRoom, MAX_BATCH};
-use crate::store::{MatchId, Result, StoreError, Write};
+use crate::store::{MatchId, Result, StoreError};
 
 /// How soon a match that another node holds is tried again.
 const RETRY: Duration = Duration::from_millis(10);
@@ -42,10 +42,10 @@ pub(super) async fn work(
         // A statement writes to a match once, so a second write waits for the next transaction.
         let (mut seen, mut creates, mut room) = (HashSet::new(), 0, BatchRoom::default());
         let fits = |(write, _): &mut Job| {
-            let fits = (creates < MAX_CREATES || !is_create(write))
+            let fits = (creates < MAX_CREATES || !write.is_create())
                 && room.admits(write)
                 && seen.insert(write.id());
-            creates += usize::from(fits && is_create(write));
+            creates += usize::from(fits && write.is_create());
             fits
         };
         let mut batch: Vec<Job> = jobs.extract_if(.., fits).collect();
@@ -68,10 +68,6 @@ pub(super) async fn work(
     }
 }
 
-fn is_create(write: &Write) -> bool {
-    matches!(write, Write::Create(_))
-}
-
 /// Commits the batch, but for the writes that it moves to `held`. Gives the matches that took theirs.
 async fn commit(
     pool: &Pool,
@@ -81,30 +77,12 @@ async fn commit(
     let mut client = pool.get().await?;
     let committed = async {
         let transaction = client.transaction().await?;
-        let busy = try_lock(&transaction, batch).await?;
-        held.extend(batch.extract_if(.., |(write, _)| busy.contains(&write.id())));
-        let accepted = write(&transaction, batch).await?;
+        let locks = try_lock(&transaction, batch).await?;
+        held.extend(batch.extract_if(.., |(write, _)| locks.busy.contains(&write.id())));
+        let accepted = write(&transaction, batch, &locks.heads).await?;
         transaction.commit().await?;
         Ok(accepted)
     };
     let outcome = timeout(TIMEOUT, committed).await;
     settle(client, outcome)
-}
-
-/// Locks the batch's matches, and gives those that another session holds. A new match has no row to
-/// lock, so it takes an advisory lock on its id.
-async fn try_lock(transaction: &Transaction<'_>, batch: &[Job]) -> Result<HashSet<MatchId>> {
-    let sql = "
-        WITH locked AS MATERIALIZED (
-            SELECT id FROM backnine.heads WHERE id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED)
-        SELECT id FROM backnine.heads
-            WHERE id = ANY(ARRAY(SELECT unnest($1::bytea[]) EXCEPT TABLE locked))
-        UNION ALL SELECT id FROM unnest($2::bytea[]) id
-            WHERE NOT pg_try_advisory_xact_lock(hashtextextended(id::text, 0))";
-    let ids = |creates: bool| -> Vec<Vec<u8>> {
-        let writes = batch.iter().filter(|(write, _)| is_create(write) == creates);
-        writes.map(|(write, _)| write.id().0.into()).collect()
-    };
-    let statement = transaction.prepare_cached(sql).await?;
-    transaction.query(&statement, &[&ids(false), &ids(true)]).await?.iter().map(match_id).collect()
 }

@@ -16,6 +16,9 @@ DROP TABLE keys;
 ALTER TABLE new_keys RENAME TO keys;
 CREATE UNIQUE INDEX keys_first ON keys (name) WHERE account IS NULL;
 
+-- The moves that a bot can make, of those that only some rules have, one to a line.
+ALTER TABLE bots ADD moves TEXT NOT NULL DEFAULT '';
+
 -- Other names for matches, which are set by compare-and-swap. The match may be yet to come.
 CREATE TABLE aliases (key BLOB PRIMARY KEY, id BLOB NOT NULL) STRICT, WITHOUT ROWID;
 CREATE INDEX aliases_id ON aliases (id);

@@ -362,9 +362,10 @@ impl Store for Sqlite {
     }
 
     async fn claim_bot(&self, bot: BotRow) -> Result<bool> {
-        let sql = "INSERT INTO bots VALUES (?1, ?2, ?3, ?4, ?5)
-                   ON CONFLICT (name) DO UPDATE SET games = ?3, stream = ?4, seen = ?5 WHERE owner = ?2";
-        let values = (bot.name, bot.owner.0, bot.games.join("\n"), bot.stream, bot.seen);
+        let sql = "INSERT INTO bots VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                   ON CONFLICT (name) DO UPDATE SET games = ?3, stream = ?4, seen = ?5, moves = ?6 WHERE owner = ?2";
+        let (games, moves) = (bot.games.join("\n"), bot.moves.join("\n"));
+        let values = (bot.name, bot.owner.0, games, bot.stream, bot.seen, moves);
         self.write(move |it| Ok(it.connection.execute(sql, values)? == 1)).await
     }
 
@@ -386,11 +387,12 @@ impl Store for Sqlite {
     }
 
     async fn bots(&self, from: String, limit: u32) -> Result<Vec<BotRow>> {
-        let sql = "SELECT name, owner, games, stream, seen FROM bots WHERE name >= ? ORDER BY name LIMIT ?";
+        let sql = "SELECT name, owner, games, stream, seen, moves FROM bots WHERE name >= ? ORDER BY name LIMIT ?";
         let read = |row: &Row<'_>| {
-            let (name, owner, games, stream, seen): (_, _, String, _, _) = row.try_into()?;
-            let games = games.lines().map(Into::into).collect();
-            Ok(BotRow { name, owner: Digest(owner), games, stream, seen })
+            let (name, owner, games, stream, seen, moves) = row.try_into()?;
+            let [games, moves] =
+                [games, moves].map(|it: String| it.lines().map(Into::into).collect());
+            Ok(BotRow { name, owner: Digest(owner), games, moves, stream, seen })
         };
         self.select(sql, (from, limit), read).await
     }
