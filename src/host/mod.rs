@@ -108,7 +108,10 @@ impl Host {
     /// Ends every stream with `UNAVAILABLE`, and starts no more work of its own.
     pub fn stop(&self) {
         self.context.stop();
-        self.matches.cache.all().iter().for_each(|live| live.changed.notify_waiters());
+        for live in self.matches.cache.all() {
+            live.players.wake_all();
+            live.spectators.wake_all();
+        }
         self.matches.cache.subscriptions.wake_all_feeds();
         self.remote_bots.close_all();
     }

@@ -24,7 +24,7 @@ use super::matches::Matches;
 use crate::proto::play_matches_request::Call;
 use crate::proto::served::play_matches_response::Answer;
 use crate::proto::{PlayMatchesRequest, SubmitMoveRequest, WatchMatchRequest};
-use crate::scheduler::{Permit, Resource};
+use crate::scheduler::{Permit, Resource, seldom};
 
 /// A call's id, and an answer to it.
 pub(crate) type CallAnswer = (u32, Result<Answer>);
@@ -97,7 +97,8 @@ impl CallReader {
         requests: impl Stream<Item = Result<PlayMatchesRequest>>,
         outcomes: mpsc::UnboundedSender<Result<CallOutcome>>,
     ) {
-        let (mut requests, mut stopped) = (pin!(requests), pin!(self.matches.context.stopped()));
+        let (mut requests, mut stopped) =
+            (pin!(requests), pin!(seldom(self.matches.context.stopped())));
         let mut under_way = FuturesUnordered::new();
         let end = loop {
             tokio::select! {

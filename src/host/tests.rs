@@ -2,8 +2,10 @@
 //! `tests/server` has the rest.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, StreamExt};
+use tokio::time::timeout;
 
 use super::matches::{Draft, LiveState};
 use super::uncancelled::uncancelled;
@@ -76,4 +78,31 @@ async fn a_panic_in_the_middle_of_a_move_fails_that_call_and_changes_nothing() {
     assert_eq!(host.matches.view(seat, &view).await.unwrap().0, before);
     let moved = host.matches.submit(seat, first_flip(&id)).await.unwrap();
     assert_eq!(moved.seq, before.view.unwrap().seq + 1);
+}
+
+#[tokio::test]
+async fn watchers_that_are_left_unpolled_keep_no_turn_from_the_next() {
+    let (host, id, seat) = dealt().await;
+    let live = host.matches.current(&id).await.unwrap();
+    while live.seq() < 200 {
+        let change = |state: &LiveState, draft: &mut Draft| {
+            let game = &state.snapshot.game;
+            let mover = game.deciding().first().unwrap();
+            draft.make(mover, game.legal(mover).iter().next().unwrap())?;
+            draft.finish()
+        };
+        host.matches.driver.commit(&live, change).await.unwrap();
+    }
+    let watch = async || {
+        let request = proto::WatchMatchRequest { match_id: id.clone(), ..Default::default() };
+        Box::pin(host.matches.watch(seat, request).await.unwrap().updates())
+    };
+    let mut stalled = Vec::new();
+    for _ in 0..40 {
+        let mut updates = watch().await;
+        updates.next().now_or_never();
+        stalled.push(updates);
+    }
+    let update = timeout(Duration::from_secs(30), watch().await.next()).await;
+    assert_eq!(update.unwrap().unwrap().unwrap().seq, live.seq());
 }

@@ -52,6 +52,8 @@ pub(crate) struct AccountWorker {
     pub queries: Arc<Semaphore>,
     /// Watchers that are far behind take turns here.
     pub catch_ups: Semaphore,
+    /// Held while a few of a crowd of watchers are woken.
+    pub crowds: tokio::sync::Mutex<()>,
 }
 
 impl AccountWorker {
@@ -65,14 +67,9 @@ impl AccountWorker {
             background: Semaphore::new(BACKGROUND_PERMITS as usize),
             streams: Arc::new(Semaphore::new(STREAM_PERMITS)),
             catch_ups: Semaphore::new(CATCH_UP_PERMITS),
+            crowds: Default::default(),
             queries: Arc::new(Semaphore::new(QUERY_PERMITS as usize)),
         }
-    }
-
-    /// Waits until only a few of the account's streams are about to send.
-    pub async fn take_turn(self: Arc<Self>) {
-        let _turn = self.streams.acquire().await;
-        tokio::task::yield_now().await;
     }
 
     /// The time for which its jobs have run.

@@ -20,6 +20,7 @@ use super::coalesce::{Unvectored, after_ready_tasks};
 use super::connections::{Connection, Connections};
 use super::metering::STREAM_WINDOW;
 use super::router::Router;
+use crate::scheduler::seldom;
 
 /// A silent connection is pinged after this long, and closed if it is silent for as long again.
 const KEEPALIVE: Duration = Duration::from_secs(20);
@@ -66,9 +67,15 @@ impl Acceptor {
             match listener.accept().await {
                 Ok((socket, peer)) => {
                     let connection = Arc::new(self.open.add(peer.ip()));
-                    let replaced = connection.replaced.clone();
+                    let replaced = seldom(connection.replaced.clone().cancelled_owned());
                     let served = self.clone().handshake(socket, peer, connection);
-                    self.connections.spawn(replaced.run_until_cancelled_owned(served));
+                    self.connections.spawn(after_ready_tasks(async {
+                        tokio::select! {
+                            biased;
+                            () = replaced => {}
+                            () = served => {}
+                        }
+                    }));
                     // A replaced connection gives its descriptor back before another is taken.
                     tokio::task::yield_now().await;
                 }
@@ -123,9 +130,8 @@ impl Acceptor {
         };
         tokio::select! {
             biased;
-            _ = after_ready_tasks(connection.as_mut()) => return,
-            () = self.closing.cancelled() => {}
-            () = unused => {}
+            _ = connection.as_mut() => return,
+            _ = seldom(self.closing.run_until_cancelled(unused)) => {}
         }
         connection.as_mut().graceful_shutdown();
         let _ = timeout(SHUTDOWN_TIMEOUT, connection).await;

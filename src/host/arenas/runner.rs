@@ -1,6 +1,5 @@
 //! An arena's matches: played live among bots, read by nobody else, and then deleted.
 
-use std::pin::pin;
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
@@ -55,8 +54,7 @@ impl MatchRunner for LiveRunner {
         });
         let ArenaMatch { live, .. } = &opened.await?;
         loop {
-            let mut changed = pin!(live.changed.notified());
-            changed.as_mut().enable();
+            let seq = live.seq();
             if self.matches.context.is_stopping() {
                 return Err(Error::stopping());
             }
@@ -66,7 +64,8 @@ impl MatchRunner for LiveRunner {
                 let live = live.clone();
                 return self.work(move |job| Ok((live.log(&mut memory, job)?, memory))).await?;
             }
-            self.stopped.run_until_cancelled(changed).await;
+            let has_news = || live.seq() > seq || self.matches.context.is_stopping();
+            self.stopped.run_until_cancelled(live.players.wait(has_news)).await;
         }
     }
 

@@ -195,7 +195,7 @@ impl Cache {
             let Some(stored) = stored else {
                 cache.remove(id);
                 live.mark_deleted();
-                cache.subscriptions.publish(&live, live.state.lock());
+                cache.subscriptions.publish(&live, live.state.lock(), &cache.context.scheduler);
                 return Err(Error::deleted(id));
             };
             let mut state = live.state.lock();
@@ -203,7 +203,7 @@ impl Cache {
             let changed = changed.map_err(|error| cache.damaged(id, &error))?;
             state.in_doubt = false;
             if changed {
-                cache.subscriptions.publish(&live, state);
+                cache.subscriptions.publish(&live, state, &cache.context.scheduler);
             }
             Ok(changed)
         };

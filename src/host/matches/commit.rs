@@ -146,7 +146,7 @@ impl Committer {
             }
         }
         then(&live, &mut state);
-        self.cache.subscriptions.publish(&live, state);
+        self.cache.subscriptions.publish(&live, state, &context.scheduler);
         Ok(Some(live))
     }
 
@@ -235,7 +235,7 @@ impl Committer {
         let mut state = live.state.lock();
         live.install(&mut state, snapshot, &record, &framed);
         then(&mut state);
-        self.cache.subscriptions.publish(live, state);
+        self.cache.subscriptions.publish(live, state, &context.scheduler);
         Ok(true)
     }
 

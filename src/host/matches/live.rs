@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 use prost::Message;
-use tokio::sync::Notify;
 
 use super::history::{self, History};
 use super::occupants::Occupant;
 use super::packed::unpack;
 use super::record::{CommitRecord, MatchConfig, unframe};
 use super::snapshot::Snapshot;
+use super::waiters::Waiters;
 use crate::game::Seed;
 use crate::host::auth::{Auth, Tokens};
 use crate::host::error::Result;
@@ -59,7 +59,9 @@ pub(in crate::host) struct LiveMatch {
     pub write_lock: tokio::sync::Mutex<()>,
     /// What has been committed. It is never held across a wait.
     pub state: Mutex<LiveState>,
-    pub changed: Notify,
+    /// Those who wait for a change. A crowd of spectators does not stand ahead of the players.
+    pub players: Arc<Waiters>,
+    pub spectators: Arc<Waiters>,
     /// The config, encoded and without its rules, since it is seldom read.
     config: Box<[u8]>,
     signed_tokens: bool,
@@ -126,7 +128,8 @@ impl LiveMatch {
             spectator_token: Digest::from_slice(&config.spectator_token),
             write_lock: tokio::sync::Mutex::new(()),
             state: Mutex::new(state),
-            changed: Notify::new(),
+            players: Arc::default(),
+            spectators: Arc::default(),
             practice: config.header.practice.is_some(),
             tenant,
             signed_tokens: config.signed_tokens,

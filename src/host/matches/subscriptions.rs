@@ -7,6 +7,7 @@ use parking_lot::{MutexGuard, RwLock};
 use tokio::sync::Notify;
 
 use super::live::{LiveMatch, LiveState};
+use crate::scheduler::Scheduler;
 use crate::store::Digest;
 
 /// Is told of each change to a match in which a remote bot has a seat.
@@ -53,13 +54,20 @@ impl Subscriptions {
     }
 
     /// Wakes the match's watchers and remote bots. Each then reads on from its own cursor.
-    pub(super) fn publish(&self, live: &Arc<LiveMatch>, state: MutexGuard<'_, LiveState>) {
+    pub(super) fn publish(
+        &self,
+        live: &Arc<LiveMatch>,
+        state: MutexGuard<'_, LiveState>,
+        scheduler: &Scheduler,
+    ) {
         let bots = state.remote_bots().chain(state.former_remote_bots());
         let subscribers =
             Vec::from_iter(bots.filter_map(|name| self.bots.read().get(name).cloned()));
         drop(state);
         subscribers.iter().for_each(|subscriber| subscriber.changed(live));
-        live.changed.notify_waiters();
+        for waiters in [&live.players, &live.spectators] {
+            waiters.wake(|| scheduler.account(live.tenant.account));
+        }
         self.wake_feed(live.owner.filter(|_| !live.ephemeral));
     }
 }

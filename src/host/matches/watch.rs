@@ -1,15 +1,18 @@
 //! A stream of a match's updates.
 
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::Arc;
 
+use futures_util::future::OptionFuture;
 use futures_util::{Stream, stream};
 use tokio::time::{Instant, Sleep};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::encoder::Encoder;
 use super::history;
 use super::live::LiveMatch;
 use super::snapshot::Snapshot;
+use super::waiters::Waiters;
 use crate::host::auth::Caller;
 use crate::host::context::Context;
 use crate::host::error::{Error, Result};
@@ -25,13 +28,11 @@ const FEW_EVENTS: u32 = 128;
 /// The bytes of records that it reads for one update.
 const CATCH_UP: usize = 64 << 10;
 
-/// With more watchers than this, a match's updates take turns with other work.
-const FEW_WATCHERS: usize = 32;
-
 /// One watcher. It is only a cursor, so one that never reads costs nothing more.
 pub(crate) struct Watch {
     context: Arc<Context>,
     cursor: Cursor,
+    waiters: Arc<Waiters>,
     permit: Permit,
     started: bool,
     heartbeat: Pin<Box<Sleep>>,
@@ -48,14 +49,19 @@ pub(super) struct Cursor {
 }
 
 impl Watch {
-    pub(super) fn new(context: Arc<Context>, cursor: Cursor, permit: Permit) -> Watch {
+    pub(super) fn new(
+        context: Arc<Context>,
+        cursor: Cursor,
+        waiters: Arc<Waiters>,
+        permit: Permit,
+    ) -> Watch {
         let heartbeat = Box::pin(tokio::time::sleep(HEARTBEAT));
-        Watch { context, cursor, permit, started: false, heartbeat }
+        Watch { context, cursor, waiters, permit, started: false, heartbeat }
     }
 
     /// Ends after an error, or after the update that says that the match has ended.
     pub fn updates(self) -> impl Stream<Item = Result<served::WatchMatchResponse>> {
-        stream::unfold(Some(self), |watch| async {
+        stream::unfold(Some(Box::new(self)), |watch| async {
             let mut watch = watch?;
             let update = watch.next().await;
             let goes_on = update.as_ref().is_ok_and(|update| !update.ended);
@@ -64,52 +70,54 @@ impl Watch {
     }
 
     pub async fn next(&mut self) -> Result<served::WatchMatchResponse> {
-        let live = self.cursor.live.clone();
-        let mut must_send = !std::mem::replace(&mut self.started, true);
-        loop {
-            let mut changed = pin!(live.changed.notified());
-            changed.as_mut().enable();
-            if self.context.is_stopping() {
-                return Err(Error::stopping());
-            }
-            let behind = live.seq().saturating_sub(self.cursor.seq);
-            if must_send || behind > 0 {
-                return if behind > FEW_EVENTS {
-                    Box::pin(self.catch_up()).await
-                } else {
-                    self.update(live.is_heavy()).await
-                };
-            }
-            if live.is_deleted() {
-                return Err(Error::deleted(live.id));
-            }
+        if std::mem::replace(&mut self.started, true) {
+            self.wait().await;
+        }
+        let Cursor { live, seq, .. } = &self.cursor;
+        let behind = live.seq().saturating_sub(*seq);
+        if self.context.is_stopping() {
+            return Err(Error::stopping());
+        }
+        if behind == 0 && live.is_deleted() {
+            return Err(Error::deleted(live.id));
+        }
+        let update = if behind > FEW_EVENTS || live.is_heavy() {
+            Box::pin(self.read_in_turn()).await?
+        } else {
+            Job::inline(|job| self.cursor.read(self.context.time.now(), job))?
+        };
+        self.cursor.seq = update.seq;
+        Ok(update)
+    }
+
+    /// Waits for something to say, or for the time of a heartbeat.
+    async fn wait(&mut self) {
+        let Cursor { live, seq, .. } = &self.cursor;
+        let has_news = || live.seq() > *seq || live.is_deleted() || self.context.is_stopping();
+        while !has_news() {
             tokio::select! {
                 biased;
-                () = changed => {}
+                () = self.waiters.wait(has_news) => {}
                 () = self.heartbeat.as_mut() => {
-                    self.heartbeat.as_mut().reset(Instant::now() + HEARTBEAT);
-                    must_send = true;
+                    return self.heartbeat.as_mut().reset(Instant::now() + HEARTBEAT);
                 }
             }
         }
     }
 
-    async fn catch_up(&mut self) -> Result<served::WatchMatchResponse> {
-        let account = self.context.scheduler.account(self.permit.tenant().account);
-        let _turn = account.catch_ups.acquire().await;
-        self.update(true).await
-    }
-
-    async fn update(&mut self, heavy: bool) -> Result<served::WatchMatchResponse> {
-        let (scheduler, tenant) = (&self.context.scheduler, self.permit.tenant());
-        // Each watcher holds its match twice.
-        if Arc::strong_count(&self.cursor.live) > 2 * FEW_WATCHERS {
-            Box::pin(scheduler.account(tenant.account).take_turn()).await;
-        }
-        let (cursor, now) = (self.cursor.clone(), self.context.time.now());
-        let update = scheduler.run_if(heavy, tenant, move |job| cursor.read(now, job)).await??;
-        self.cursor.seq = update.seq;
-        Ok(update)
+    /// A stream whose caller has stopped reading is not polled, so a task holds its turn.
+    async fn read_in_turn(&self) -> Result<served::WatchMatchResponse> {
+        let (context, cursor, tenant) =
+            (self.context.clone(), self.cursor.clone(), self.permit.tenant());
+        let read = tokio::spawn(async move {
+            let account = context.scheduler.account(tenant.account);
+            let is_far_behind = cursor.live.seq().saturating_sub(cursor.seq) > FEW_EVENTS;
+            let _turn =
+                OptionFuture::from(is_far_behind.then(|| account.catch_ups.acquire())).await;
+            let now = context.time.now();
+            context.scheduler.run(tenant, move |job| cursor.read(now, job)).await?
+        });
+        AbortOnDropHandle::new(read).await.map_err(|_| Error::panicked())?
     }
 }
 

@@ -23,8 +23,8 @@ const FOLD_BYTES_PER_MATCH: usize = 1 << 10;
 const FOLD_MATCHES: usize = 8192;
 
 /// A fold goes in steps of about this size, between which moves are committed.
-const STEP_MATCHES: usize = 512;
-const STEP_BYTES: usize = 1 << 20;
+const STEP_MATCHES: usize = 128;
+const STEP_BYTES: usize = 256 << 10;
 
 /// One append, as the journal holds it. A row is a run of these, each after its length.
 #[derive(Message)]
