@@ -1,7 +1,7 @@
 //! Writing a message's fields straight into its bytes, as prost would write them.
 
 use prost::Message;
-use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint};
+use prost::encoding::{WireType, encode_varint, encoded_len_varint};
 
 /// The bytes of a message so far. Each method appends one field, under its number in the proto.
 pub(super) struct FieldWriter(Vec<u8>);
@@ -24,8 +24,8 @@ impl FieldWriter {
     #[inline(always)]
     pub fn optional(&mut self, field: u32, value: Option<impl Into<u32>>) {
         if let Some(value) = value {
-            encode_key(field, WireType::Varint, &mut self.0);
-            encode_varint(value.into().into(), &mut self.0);
+            self.key(field, WireType::Varint);
+            self.varint(value.into());
         }
     }
 
@@ -38,13 +38,13 @@ impl FieldWriter {
     /// A `string` that is not empty.
     #[inline(always)]
     pub fn text(&mut self, field: u32, text: &str) {
-        self.nested(field, |out| out.0.extend(text.bytes()));
+        self.nested(field, |out| out.0.extend_from_slice(text.as_bytes()));
     }
 
     /// A `repeated uint32` that is not empty.
     #[inline(always)]
     pub fn numbers(&mut self, field: u32, values: impl Iterator<Item = u32>) {
-        self.nested(field, |out| values.for_each(|value| encode_varint(value.into(), &mut out.0)));
+        self.nested(field, |out| values.for_each(|value| out.varint(value)));
     }
 
     /// A message that is already built.
@@ -57,7 +57,7 @@ impl FieldWriter {
     /// which is nearly always enough.
     #[inline(always)]
     pub fn nested(&mut self, field: u32, write: impl FnOnce(&mut FieldWriter)) {
-        encode_key(field, WireType::LengthDelimited, &mut self.0);
+        self.key(field, WireType::LengthDelimited);
         self.0.push(0);
         let start = self.0.len();
         write(self);
@@ -67,10 +67,26 @@ impl FieldWriter {
         }
     }
 
+    #[inline(always)]
+    fn key(&mut self, field: u32, wire_type: WireType) {
+        self.varint(field << 3 | wire_type as u32);
+    }
+
+    /// Nearly every number takes one byte, and prost's loop is not inlined.
+    #[inline(always)]
+    fn varint(&mut self, value: u32) {
+        match u8::try_from(value) {
+            Ok(byte @ ..0x80) => self.0.push(byte),
+            _ => encode_varint(value.into(), &mut self.0),
+        }
+    }
+
     /// Puts a length of several bytes in place of the one kept for it, just before `start`.
     fn widen_length(&mut self, start: usize) {
-        let (length, mut digits) = ((self.0.len() - start) as u64, [0; 10]);
-        encode_varint(length, &mut &mut digits[..]);
-        self.0.splice(start - 1..start, digits.into_iter().take(encoded_len_varint(length)));
+        let (end, length) = (self.0.len(), (self.0.len() - start) as u64);
+        let more = encoded_len_varint(length) - 1;
+        self.0.resize(end + more, 0);
+        self.0.copy_within(start..end, start + more);
+        encode_varint(length, &mut &mut self.0[start - 1..]);
     }
 }
