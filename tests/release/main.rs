@@ -8,7 +8,7 @@ mod calls;
 #[path = "../server/rig.rs"]
 mod rig;
 
-mod format_1;
+mod formats;
 mod host_parts;
 mod layout;
 mod reference;

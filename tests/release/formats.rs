@@ -1,5 +1,5 @@
-//! Stores, logs and rule files of format 1 open, whole, in every release. Never change the files
-//! in `format-1/`: a later format gets a folder of its own.
+//! Stores, logs and rule files of every released format open, whole. Never change the files in
+//! `format-N/`: a later format gets a folder of its own.
 
 use std::fs;
 use std::io::Read;
@@ -10,20 +10,30 @@ use serde_json::{Value, json};
 use crate::calls::*;
 use crate::rig::{Server, backnine, command, eventually};
 
-fn path(name: &str) -> String {
-    format!("tests/release/format-1/{name}")
+const FORMATS: [u32; 2] = [1, 2];
+
+fn path(format: u32, name: &str) -> String {
+    format!("tests/release/format-{format}/{name}")
 }
 
-fn unzipped(name: &str) -> Vec<u8> {
+fn unzipped(format: u32, name: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
-    flate2::read::GzDecoder::new(fs::File::open(path(name)).unwrap())
+    flate2::read::GzDecoder::new(fs::File::open(path(format, name)).unwrap())
         .read_to_end(&mut bytes)
         .unwrap();
     bytes
 }
 
-fn expected(name: &str) -> Value {
-    serde_json::from_slice(&fs::read(path(name)).unwrap()).unwrap()
+fn expected(format: u32, name: &str) -> Value {
+    serde_json::from_slice(&fs::read(path(format, name)).unwrap()).unwrap()
+}
+
+/// The files of every format that an index names, each with what is expected of it.
+fn files(index: &str) -> impl Iterator<Item = (u32, String, Value)> {
+    FORMATS.into_iter().flat_map(move |format| {
+        let Value::Object(files) = expected(format, index) else { panic!("{index} is no object") };
+        files.into_iter().map(move |(name, expected)| (format, name, expected))
+    })
 }
 
 /// Later releases may add fields, and nothing else.
@@ -46,10 +56,16 @@ fn printed(args: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
+/// Format 2's stores have more matches than `CreateMatch` made.
+fn match_count(expected: &Value) -> usize {
+    let created = expected["matches"].as_array().unwrap().len();
+    created + expected["otherMatches"].as_u64().unwrap_or(0) as usize
+}
+
 /// The store holds an API key, a bot's name, and matches that are over, running and waiting.
 async fn check_store(server: &Server, expected: &Value) {
     let key = expected["key"].as_str().unwrap();
-    check_rows(server, key, expected["matches"].as_array().unwrap().len()).await;
+    check_rows(server, key, match_count(expected)).await;
     let name = crate::calls::players(&["regular", "greedy"]);
     server
         .try_create(key, proto::CreateMatchRequest { players: name, ..order(&[]) })
@@ -99,11 +115,21 @@ async fn check_rows(server: &Server, key: &str, count: usize) {
     }
 }
 
-/// Commands read a store of format 1 as it is.
-fn check_unmigrated(store: &str, expected: &Value) {
-    let count = expected["matches"].as_array().unwrap().len();
+/// Commands read a store as it is, with no migration.
+fn check_unserved(store: &str, expected: &Value) {
+    let count = match_count(expected);
     assert_eq!(printed(&["check", "--store", store]), format!("matches: {count}, damaged: 0\n"));
     assert!(printed(&["keys", "list", "--store", store]).contains("  active  "));
+}
+
+/// A new database with a format's dump in it, if the tests have a PostgreSQL.
+async fn restore_postgres(format: u32) -> Option<(String, tokio_postgres::Client)> {
+    let url = crate::rig::new_database(&std::env::var("BACKNINE_TEST_POSTGRES").ok()?).await;
+    let (client, connection) = tokio_postgres::connect(&url, tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(connection);
+    let dump = unzipped(format, "postgres.sql.gz");
+    client.batch_execute(str::from_utf8(&dump).unwrap()).await.unwrap();
+    Some((url, client))
 }
 
 /// Kills a server once its migration has come to a trigger that holds it up.
@@ -116,11 +142,11 @@ async fn kill_migration(store: &str, mut is_held_up: impl AsyncFnMut() -> bool) 
 
 #[tokio::test]
 async fn an_sqlite_store_outlasts_a_killed_migration_with_every_match_token_and_key() {
-    let (folder, expected) = (tempfile::tempdir().unwrap(), expected("sqlite.json"));
+    let (folder, expected) = (tempfile::tempdir().unwrap(), expected(1, "sqlite.json"));
     let store = folder.path().join("store.db").display().to_string();
-    fs::write(&store, unzipped("sqlite.db.gz")).unwrap();
-    check_unmigrated(&store, &expected);
-    assert!(fs::read(&store).unwrap() == unzipped("sqlite.db.gz"));
+    fs::write(&store, unzipped(1, "sqlite.db.gz")).unwrap();
+    check_unserved(&store, &expected);
+    assert!(fs::read(&store).unwrap() == unzipped(1, "sqlite.db.gz"));
 
     // It writes more than the cache holds, which spills into the log, and then never ends.
     let stall = "CREATE TABLE ballast (data); CREATE TRIGGER stall AFTER UPDATE ON matches BEGIN
@@ -131,17 +157,14 @@ async fn an_sqlite_store_outlasts_a_killed_migration_with_every_match_token_and_
     let log_size = || fs::metadata(format!("{store}-wal")).map_or(0, |log| log.len());
     kill_migration(&store, async || log_size() > 1 << 20).await;
     sql("DROP TRIGGER stall");
-    check_unmigrated(&store, &expected);
+    check_unserved(&store, &expected);
     check_store(&Server::on(Some(store), &[]), &expected).await;
 }
 
 #[tokio::test]
 async fn a_postgres_store_does_too_and_then_refuses_the_writes_of_format_1() {
-    let Ok(url) = std::env::var("BACKNINE_TEST_POSTGRES") else { return };
-    let (url, expected) = (crate::rig::new_database(&url).await, expected("postgres.json"));
-    let (client, connection) = tokio_postgres::connect(&url, tokio_postgres::NoTls).await.unwrap();
-    tokio::spawn(connection);
-    client.batch_execute(str::from_utf8(&unzipped("postgres.sql.gz")).unwrap()).await.unwrap();
+    let Some((url, client)) = restore_postgres(1).await else { return };
+    let expected = expected(1, "postgres.json");
     let stall = "CREATE FUNCTION public.stall() RETURNS trigger LANGUAGE plpgsql
                  AS 'BEGIN PERFORM pg_sleep(2); RETURN NULL; END';
                  CREATE TRIGGER stall AFTER UPDATE ON backnine.heads EXECUTE FUNCTION public.stall()";
@@ -149,7 +172,7 @@ async fn a_postgres_store_does_too_and_then_refuses_the_writes_of_format_1() {
     let asleep = "SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()";
     kill_migration(&url, async || client.query_opt(asleep, &[]).await.unwrap().is_some()).await;
     client.batch_execute("DROP TRIGGER stall ON backnine.heads").await.unwrap();
-    check_unmigrated(&url, &expected);
+    check_unserved(&url, &expected);
 
     // The columns that a node of format 1 names to beat, append, create, delete and seat a bot.
     let mut old_writes = Vec::new();
@@ -168,14 +191,50 @@ async fn a_postgres_store_does_too_and_then_refuses_the_writes_of_format_1() {
     check_store(&server, &expected).await;
 }
 
+/// Format 2 also keeps replaced keys, an app's own data, bots' moves, pools and deleted matches.
+async fn check_format_2(store: String, expected: &Value) {
+    check_unserved(&store, expected);
+    let server = Server::on(Some(store), &[]);
+    let text = |name: &str| expected[name].as_str().unwrap();
+    assert_eq!(
+        reason(server.list(text("replacedKey"), Default::default()).await),
+        "BAD_CREDENTIALS"
+    );
+    assert_eq!(reason(server.try_view(text("key"), text("deleted")).await), "MATCH_NOT_FOUND");
+    for call in expected["calls"].as_array().unwrap() {
+        let post = format!("POST /backnine.v1.{}", call["method"].as_str().unwrap());
+        let bearer = format!("authorization: Bearer {}", call["bearer"].as_str().unwrap());
+        let headers = ["host: localhost", "content-type: application/json", &bearer];
+        let (_, answer) = server.http(&post, &headers, call["request"].to_string().as_bytes());
+        let (_, body) = answer.split_once("\r\n\r\n").unwrap();
+        assert_holds(&serde_json::from_str(body).unwrap(), &call["answer"]);
+    }
+    check_store(&server, expected).await;
+}
+
+#[tokio::test]
+async fn an_sqlite_store_of_format_2_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = folder.path().join("store.db").display().to_string();
+    fs::write(&store, unzipped(2, "sqlite.db.gz")).unwrap();
+    check_format_2(store, &expected(2, "sqlite.json")).await;
+}
+
+#[tokio::test]
+async fn a_postgres_store_of_format_2_opens_whole() {
+    let Some((url, _)) = restore_postgres(2).await else { return };
+    check_format_2(url, &expected(2, "postgres.json")).await;
+}
+
 #[test]
 fn logs_verify_and_end_as_they_did() {
-    for (name, totals) in expected("logs.json").as_object().unwrap() {
-        printed(&["replay", "--verify", &path(name)]);
-        let text = String::from_utf8(unzipped(name)).unwrap();
+    for (format, name, totals) in files("logs.json") {
+        let name = &name;
+        printed(&["replay", "--verify", &path(format, name)]);
+        let text = String::from_utf8(unzipped(format, name)).unwrap();
         let told: Value = serde_json::from_str(&printed(&[
             "replay",
-            &path(name),
+            &path(format, name),
             "--json",
             "--at",
             &(text.lines().count() - 1).to_string(),
@@ -183,7 +242,7 @@ fn logs_verify_and_end_as_they_did() {
         .unwrap();
         let grids = told["view"]["grids"].as_array().unwrap();
         assert_eq!(
-            &json!(grids.iter().map(|grid| &grid["total"]).collect::<Vec<_>>()),
+            json!(grids.iter().map(|grid| &grid["total"]).collect::<Vec<_>>()),
             totals,
             "{name}"
         );
@@ -192,10 +251,10 @@ fn logs_verify_and_end_as_they_did() {
 
 #[test]
 fn rule_files_mean_what_they_did() {
-    for (name, rules) in expected("rules.json").as_object().unwrap() {
+    for (format, name, rules) in files("rules.json") {
         assert_holds(
-            &serde_json::from_str(&printed(&["games", &path(name), "--json"])).unwrap(),
-            rules,
+            &serde_json::from_str(&printed(&["games", &path(format, &name), "--json"])).unwrap(),
+            &rules,
         );
     }
 }
