@@ -15,6 +15,13 @@ struct SavedMatch {
 }
 
 impl Env {
+    /// The memory that the remembered actions take.
+    #[cfg(feature = "server")]
+    pub(crate) fn history_size(&self) -> usize {
+        let histories = self.matches.iter().flat_map(SubEnv::histories);
+        histories.map(|history| history.actions.capacity()).sum()
+    }
+
     /// Its plan must remember every action.
     pub(crate) fn save(&self) -> Vec<u8> {
         let mut out = vec![u8::from(self.broken)];
@@ -22,7 +29,7 @@ impl Env {
             let earlier = sub_env.ended.as_ref().and_then(|ended| ended.history.as_ref());
             out.extend([u8::from(sub_env.resetting), u8::from(earlier.is_some())]);
             out.extend(sub_env.ended.as_ref().map_or(0, |ended| ended.hole).to_le_bytes());
-            for history in [&sub_env.running].into_iter().chain(earlier) {
+            for history in sub_env.histories() {
                 out.extend(history.match_number.to_le_bytes());
                 out.extend((history.actions.len() as u32).to_le_bytes());
                 out.extend(&history.actions);

@@ -55,6 +55,12 @@ impl SubEnv {
         }
     }
 
+    /// The running match's, and then the last episode's if that was in an earlier match.
+    pub fn histories(&self) -> impl Iterator<Item = &ActionHistory> {
+        let earlier = self.ended.as_ref().and_then(|ended| ended.history.as_ref());
+        [&self.running].into_iter().chain(earlier)
+    }
+
     /// Reads the memory that a step needs; see [`Match::prefetch`].
     #[inline]
     pub fn prefetch(&self) {

@@ -96,6 +96,23 @@ async fn a_large_environment_counts_as_several_jobs_until_it_shrinks_or_ends() {
 }
 
 #[tokio::test]
+async fn the_actions_that_matches_remember_count_as_memory_until_a_reset() {
+    let server = Server::with(&["--equal-priority"]).await;
+    let mut env = Env::open(&server, "").await.unwrap();
+    let mut batch = env.batch(reset("play-nine", "reserved", 1000)).await;
+    let before = server.metric("memory_bytes");
+    for _ in 0..34 {
+        let masks = batch.action_masks.chunks(batch.action_masks.len() / 1000);
+        let first_legal = |mask: &[u8]| mask.iter().position(|&legal| legal == 1).unwrap() as u8;
+        batch = env.batch(step(&Vec::from_iter(masks.map(first_legal)))).await;
+    }
+    assert!(server.metric("memory_bytes") >= before + 33_000.0);
+    env.batch(reset("play-nine", "reserved", 1000)).await;
+    let is_back = async || (server.metric("memory_bytes") < before + 16_000.0).then_some(());
+    eventually("the memory to be given back", is_back).await;
+}
+
+#[tokio::test]
 async fn a_live_match_is_played_while_every_training_thread_is_busy() {
     let mut server = Server::start().await;
     let mut env = Env::open(&server, "").await.unwrap();
