@@ -6,6 +6,7 @@ import {
   button,
   clickThroughHole,
   fromMenu,
+  open,
   openSite,
   ownCards,
   PHONE,
@@ -150,6 +151,42 @@ test("other players' moves are shown one by one before the next decision", async
   const scores = view?.grids.map(({ score }) => `showing ${score}`.replace("-", "−")) ?? [];
   assert.equal(shown.at(-1)?.scores, [...scores.slice(1), scores[0]].join());
   assert.ok(shown.slice(0, -1).every(({ ours, flying }) => !ours && flying));
+});
+
+test("cards that are left to memory show for three seconds, even if bots move at once", async () => {
+  // Seat 0 is dealt 1 2 3 4, and draws a 7, which peeks.
+  const decks = [{ cards: "1 2 3 4 5 5 6 6 13 7".split(" ") }];
+  const page = await site.visit();
+  await page.clock.install();
+  const tickets = await site.create({ game: "cabo", practice: { ...practice, decks } });
+  await open(page, seatLink(tickets));
+  await button(page, "Menu").click();
+  await page.getByLabel("Leave face-down cards to my memory").check();
+  await page.keyboard.press("Escape");
+  await page.clock.pauseAt(Date.now() + 60_000);
+  const play = async (prompt: string, ...spots: string[]) => {
+    for (const spot of spots) await page.locator(`.legal[data-spot="${spot}"]`).click();
+    await page.clock.runFor(200);
+    await see(page, prompt);
+  };
+  const after = async (ms: number) => {
+    await page.clock.runFor(ms);
+    return (await ownCards(page)).map((card) => /: (\d+)/.exec(card ?? "")?.[1] ?? "?").join(" ");
+  };
+  const commentary = () => page.locator("[role=log] p").allTextContents();
+
+  await play("Tee off: pick 1 more", "0:0");
+  assert.equal(await after(1500), "1 ? ? ?");
+  assert.deepEqual(await commentary(), ["You looked at the 1 in slot 0."]);
+  assert.equal(await after(1500), "? ? ? ?");
+  assert.deepEqual(await commentary(), []);
+  await play("Your turn", "0:1");
+  assert.equal(await after(1500), "? 2 ? ?");
+  await play("pick one of your cards to look at", "stock", "pile");
+  await play("Your turn", "0:3");
+  assert.equal(await after(500), "? 2 ? 4");
+  assert.equal(await after(1000), "? ? ? 4");
+  assert.equal(await after(2000), "? ? ? ?");
 });
 
 test("a hint marks the best move, and only a practice match offers one", async () => {

@@ -23,10 +23,10 @@ import { WaitingRoom } from "./WaitingRoom.js";
 export function LiveTable(sitting: Sitting): JSX.Element {
   const { access, playback } = sitting;
   const { match, rules } = access;
-  const { view, story, event, result, ending, scorecard } = playback.scene;
+  const { view, story, event, looks, result, ending, scorecard } = playback.scene;
   const cast = castOf(story);
   const turn = useTurn(sitting);
-  const memory = useMemory(rules, event);
+  const memory = useMemory(rules, looks);
   const scored = useScores(rules, memory.hide(turn.view));
   const targets = turn.offer?.targets ?? new Map();
   const best = turn.hint?.[0]?.move;
@@ -90,9 +90,7 @@ export function LiveTable(sitting: Sitting): JSX.Element {
       <div class="side">
         {!isWaiting && <Scorecard rules={rules} cast={cast} holes={scorecard} />}
         {/* A log that is born with its history is not read aloud from the top. */}
-        {story.lines.length > 0 && (
-          <Commentary lines={memory.isOn ? story.lines.slice(-1) : story.lines} />
-        )}
+        {story.lines.length > 0 && <Commentary lines={memory.abridge(story.lines)} />}
       </div>
     </Page>
   );

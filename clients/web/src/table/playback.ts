@@ -15,6 +15,7 @@ import type { WatchMatchResponse } from "backnine/proto/match_service";
 import type { Decision } from "backnine/proto/view";
 import { isMove, seatOf } from "../board/words.js";
 import { fold } from "./fold.js";
+import { type Look, looksAfter } from "./looks.js";
 import { follow, type Story } from "./story.js";
 
 /** How long a hole's result stays up for someone who is not asked to dismiss it. */
@@ -42,6 +43,7 @@ export interface Scene {
   scorecard: HoleScored[];
   /** The event that led to the view. */
   event?: SeenEvent;
+  looks?: Look[];
   decision?: Decision;
   /** The hole whose result is up. */
   result?: HoleScored;
@@ -213,11 +215,12 @@ export class Playback {
 
   private show(event: SeenEvent): void {
     const { kind } = event;
-    const { view, story, scorecard } = this.scene;
+    const { view, story, scorecard, looks = [] } = this.scene;
     const folded = this.stale ? undefined : fold(this.rules, view, event);
     this.stale = !folded;
     this.change({
       event,
+      looks: looksAfter(looks, event),
       view: folded ?? { ...view, seq: event.seq },
       story: follow(story, event, this.clock),
     });
