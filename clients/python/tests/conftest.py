@@ -7,12 +7,15 @@ import pytest
 
 import backnine
 
+# Without the second, arenas would wait for an idle core while other checks run.
+KEPT = {"BACKNINE_BIN", "BACKNINE_EQUAL_PRIORITY"}
+
 
 @pytest.fixture(scope="session", autouse=True)
 def clean_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith("BACKNINE_") and name != "BACKNINE_BIN":
+            if name.startswith("BACKNINE_") and name not in KEPT:
                 patch.delenv(name)
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         yield

@@ -38,12 +38,15 @@ export function findBrowser(variable: string, ...names: string[]) {
 export const UNCOUNTED_CLICKS =
   'Object.defineProperty(UIEvent.prototype, "detail", { value: 0 }); 0';
 
+/** The headless shell builds no window around each visitor, which costs more than most tests. */
+const CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+
 type VisitOptions = BrowserContextOptions & { pace?: string; doubleTaps?: boolean };
 
 export async function openSite(server = new Server()) {
   await server.start("--web", resolve("dist"), "--test-clock");
   const browser = await chromium.launch({
-    executablePath: findBrowser("CHROMIUM", "chromium", "chromium-browser", "google-chrome"),
+    executablePath: findBrowser("CHROMIUM", ...CHROMIUMS),
     args: ["--disable-gpu", "--disable-quic"],
   });
   const client = connect({ server: server.url });
