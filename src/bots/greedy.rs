@@ -1,6 +1,6 @@
 //! The baseline bot. It never changes, so that strength figures stay comparable: never tune it.
 
-use std::cmp::Reverse;
+use std::hint::select_unpredictable;
 
 use super::Bot;
 use crate::game::{Dice, Move, View};
@@ -36,13 +36,12 @@ impl Estimator<'_> {
 
     /// The slot where a card gains most, the lowest on ties, and that gain.
     fn best_slot(&self, hand: &Hand, card: Card, slots: Slots) -> Option<(i64, Slot)> {
-        let before = self.rules.strokes(hand);
+        let saved = self.rules.savings(hand, card);
         let gains = slots.iter().map(|slot| {
-            let saved = i64::from(before - self.rules.strokes(&hand.with(slot, card)));
             let was_unknown = i64::from(hand.at(slot) == Card::UNKNOWN);
-            (saved * self.stroke + was_unknown * self.unknown_card, slot)
+            (i64::from(saved(slot)) * self.stroke + was_unknown * self.unknown_card, slot)
         });
-        gains.max_by_key(|&(gain, slot)| (gain, Reverse(slot)))
+        gains.reduce(|best, next| select_unpredictable(next.0 > best.0, next, best))
     }
 }
 
@@ -53,9 +52,9 @@ impl Bot for Greedy {
         if let (Some(slot), false) = (legal.flip.first(), legal.draw_stock) {
             return Move::Flip(slot);
         }
-        let deck = rules.deck(view.seats().len());
-        let unknown_card = deck.iter().map(|&card| rules.value(card)).sum::<i32>().into();
-        let estimator = Estimator { rules, stroke: deck.len() as i64, unknown_card };
+        let seats = view.seats().len();
+        let unknown_card = rules.deck_value(seats).into();
+        let estimator = Estimator { rules, stroke: rules.deck(seats).len() as i64, unknown_card };
         let hand = view.hand(seat);
 
         // Only a timeout can find cards chosen, and the swap must then be finished.

@@ -1,6 +1,7 @@
 //! Where shuffles come from. `docs/fairness.md` specifies the seeded ones to the byte.
 
 use std::fmt;
+use std::sync::Arc;
 
 use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher};
@@ -104,7 +105,7 @@ impl fmt::Debug for Seed {
 #[derive(Clone)]
 pub struct Seeded {
     key: [u8; 32],
-    stacked: Vec<Vec<Card>>,
+    stacked: Option<Arc<[Vec<Card>]>>,
 }
 
 impl Seeded {
@@ -115,7 +116,7 @@ impl Seeded {
             hash.update([nonce.as_ref().len() as u8]);
             hash.update(nonce);
         }
-        Seeded { key: hash.finalize().into(), stacked: Vec::new() }
+        Seeded { key: hash.finalize().into(), stacked: None }
     }
 
     /// For a table whose seats add no nonces.
@@ -127,12 +128,12 @@ impl Seeded {
     /// of a card than the deck does is shuffled as usual.
     #[must_use]
     pub fn stacked(self, tops: Vec<Vec<Card>>) -> Seeded {
-        Seeded { stacked: tops, ..self }
+        Seeded { stacked: Some(tops.into()), ..self }
     }
 
     /// Moves the hole's stacked cards to the front, and says how many they are.
     fn stack(&self, hole: u32, cards: &mut [Card]) -> Option<usize> {
-        let top = self.stacked.get((hole as usize).checked_sub(1)?)?;
+        let top = self.stacked.as_ref()?.get((hole as usize).checked_sub(1)?)?;
         let mut rest: Counts = cards.iter().copied().collect();
         for &card in top {
             rest[card] = rest[card].checked_sub(1)?;

@@ -7,7 +7,7 @@ use super::moves::Move;
 use super::state::{Match, NextStep};
 use super::targets::Targets;
 use crate::rules::spec::{KnockTime, PowerStep, TeeOffChoice};
-use crate::rules::{Hand, Seat, Seats, Slot, Slots};
+use crate::rules::{Seat, Seats, Slot, Slots};
 
 /// Why a seat may not knock, though nobody is out.
 pub(super) enum KnockBar {
@@ -94,7 +94,7 @@ impl Match {
         let turns = |one| u32::from(self.grid(one).turns) + u32::from(finishing(one));
         let past =
             |most: Option<u32>, slots: Slots| most.filter(|&most| slots.len() > most as usize);
-        let known = || self.rules.strokes(&Hand::hiding(self.cards_of(seat), grid.unknown));
+        let known = || self.rules.strokes(&self.hand_hiding(seat, grid.unknown));
         let early = self.playing.iter().any(|one| turns(one) < rule.min_turns);
         (early.then_some(KnockBar::Turns(rule.min_turns)))
             .or_else(|| past(rule.max_face_down, grid.face_down).map(KnockBar::FaceDown))

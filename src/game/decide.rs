@@ -90,37 +90,29 @@ impl Match {
     /// If the move is not one of [`Match::legal`] for that seat.
     #[inline(always)]
     pub fn decide(&self, seat: Seat, mv: Move, chance: &mut impl Chance) -> Result<Event, Refusal> {
-        if !self.rules.limits_turns() && self.plain_legal(seat).contains(mv) {
-            return Ok(self.event_of(seat, mv, chance));
-        }
-        self.decide_under_limits(seat, mv, chance)
-    }
-
-    /// The same under any rules, and for any refusal.
-    #[cold]
-    #[inline(never)]
-    fn decide_under_limits(
-        &self,
-        seat: Seat,
-        mv: Move,
-        chance: &mut impl Chance,
-    ) -> Result<Event, Refusal> {
-        if !self.legal_under_limits(seat).contains(mv) {
+        // No call out of line gives the event itself, or it could not stay in registers.
+        if !self.is_plainly_legal(seat, mv) && !self.is_legal(seat, mv) {
             return Err(self.refusal(seat, mv));
         }
-        Ok(match mv {
-            Move::TakeDiscard(slot) | Move::Swap(slot) if !self.equals_chosen(slot) => {
-                let drawn = self.step == NextStep::Holding;
-                let card = if drawn { self.held } else { self.rest[self.pile_len - 1] };
-                Event::SwapFailed { seat, slot, card, drawn }
-            }
-            _ => self.event_of(seat, mv, chance),
-        })
+        Ok(self.event_of(seat, mv, chance))
     }
 
-    /// The event of a legal move that is not a swap of unequal cards.
+    /// Whether a move is legal, under rules that neither limit nor lengthen a turn.
     #[inline(always)]
-    fn event_of(&self, seat: Seat, mv: Move, chance: &mut impl Chance) -> Event {
+    pub(crate) fn is_plainly_legal(&self, seat: Seat, mv: Move) -> bool {
+        self.plain_legal(seat).contains(mv) && !self.rules.limits_turns()
+    }
+
+    /// The same under any rules.
+    #[cold]
+    #[inline(never)]
+    fn is_legal(&self, seat: Seat, mv: Move) -> bool {
+        self.legal(seat).contains(mv)
+    }
+
+    /// The event of a legal move.
+    #[inline(always)]
+    pub(crate) fn event_of(&self, seat: Seat, mv: Move, chance: &mut impl Chance) -> Event {
         match mv {
             Move::Flip(slot)
                 if self.step == NextStep::TeeOff && self.rules.spec().tee_off.private =>
@@ -132,12 +124,18 @@ impl Match {
                 Some(&card) => Event::Drew { seat, card },
                 None => Event::Reshuffled(self.reshuffled(chance)),
             },
+            Move::TakeDiscard(slot) if self.differs_from_chosen(slot) => {
+                Event::SwapFailed { seat, slot, card: self.rest[self.pile_len - 1], drawn: false }
+            }
             Move::TakeDiscard(slot) => Event::Took {
                 seat,
                 slot,
                 card: self.rest[self.pile_len - 1],
                 replaced: self.card(seat, slot),
             },
+            Move::Swap(slot) if self.differs_from_chosen(slot) => {
+                Event::SwapFailed { seat, slot, card: self.held, drawn: true }
+            }
             Move::Swap(slot) => {
                 Event::Swapped { seat, slot, card: self.held, replaced: self.card(seat, slot) }
             }
@@ -165,10 +163,11 @@ impl Match {
         }
     }
 
-    /// Whether the cards that were chosen for a swap all equal the one in this slot.
-    fn equals_chosen(&self, slot: Slot) -> bool {
-        self.chosen.is_none_or(|(seat, chosen)| {
-            chosen.iter().all(|other| self.card(seat, other) == self.card(seat, slot))
+    /// Whether some card that was chosen for a swap differs from the one in this slot.
+    #[inline]
+    fn differs_from_chosen(&self, slot: Slot) -> bool {
+        self.chosen.is_some_and(|(seat, chosen)| {
+            chosen.iter().any(|other| self.card(seat, other) != self.card(seat, slot))
         })
     }
 

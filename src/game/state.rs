@@ -23,7 +23,7 @@ use crate::rules::{Card, Hand, Rules, Seat, Seats, Slot, Slots, limits};
 /// assert!(game.is_over());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Match {
     pub(super) rules: Arc<Rules>,
     pub(super) step: NextStep,
@@ -55,8 +55,8 @@ pub struct Match {
     pub(super) power_step: u8,
     pub(super) held: Card,
     pub(super) grids: [SeatState; limits::SEATS],
-    /// Each seat's cards in turn.
-    pub(super) cards: [Card; limits::DEALT],
+    /// Each seat's cards in turn, and room to read the last seat's as if its grid were the largest.
+    pub(super) cards: [Card; limits::DEALT + limits::SLOTS],
     /// For each of `cards`, the pool that it came from: 0 for the deal, others for reshuffles.
     pub(super) pools: [u8; limits::DEALT],
     pub(super) stock_pool: u8,
@@ -66,6 +66,14 @@ pub struct Match {
     pub(super) rest: [Card; limits::DECK],
     pub(super) pile_len: usize,
     pub(super) stock_top: usize,
+}
+
+impl Clone for Match {
+    /// The derived one copies each array twice.
+    #[inline]
+    fn clone(&self) -> Match {
+        Match { rules: self.rules.clone(), ..*self }
+    }
 }
 
 /// One seat's state, apart from its cards.
@@ -182,7 +190,7 @@ impl Match {
             power_step: 0,
             held: Card::UNKNOWN,
             grids: [SeatState::default(); limits::SEATS],
-            cards: [Card::GONE; limits::DEALT],
+            cards: [Card::GONE; _],
             pools: [0; limits::DEALT],
             stock_pool: 0,
             spies: [Seats::NONE; limits::TARGETS],
@@ -230,6 +238,7 @@ impl Match {
     }
 
     /// The stage of the hole.
+    #[inline]
     pub fn phase(&self) -> Phase {
         match self.step {
             NextStep::Ended => Phase::Ended,
@@ -326,12 +335,14 @@ impl Match {
 
     #[inline]
     pub(super) fn hand(&self, seat: Seat) -> Hand {
-        Hand::new(self.cards_of(seat))
+        self.hand_hiding(seat, Slots::NONE)
     }
 
-    #[inline]
-    pub(super) fn cards_of(&self, seat: Seat) -> &[Card] {
-        &self.cards[self.place(seat, Slot::new(0))..][..self.rules.grid_size()]
+    /// A seat's cards, with [`Card::UNKNOWN`] in some slots.
+    #[inline(always)]
+    pub(super) fn hand_hiding(&self, seat: Seat, hidden: Slots) -> Hand {
+        let cards = self.cards[self.place(seat, Slot::new(0))..].first_chunk();
+        Hand::hiding(cards.expect("`cards` is padded"), self.rules.grid_size(), hidden)
     }
 
     #[inline]

@@ -240,7 +240,7 @@ impl<'a> View<'a> {
     /// A seat's cards, with [`Card::UNKNOWN`] and [`Card::GONE`] where they belong.
     #[inline(always)]
     pub fn hand(&self, seat: Seat) -> Hand {
-        Hand::hiding(self.game.cards_of(seat), self.unknown(seat))
+        self.game.hand_hiding(seat, self.unknown(seat))
     }
 
     /// The whole pile; the last card is on top.
@@ -320,10 +320,10 @@ impl<'a> View<'a> {
         game.held = self.held().unwrap_or(Card::UNKNOWN);
         let mut sorted = [Card::UNKNOWN; crate::rules::limits::DECK];
         for pool in 0..self.pool_count() {
-            let mut size = 0;
-            for (card, copies) in self.pool(pool).iter() {
-                sorted[size..][..copies.into()].fill(card);
-                size += usize::from(copies);
+            let (counts, mut size) = (self.pool(pool), 0);
+            for card in self.rules().cards() {
+                sorted[size..][..counts[card].into()].fill(card);
+                size += usize::from(counts[card]);
             }
             dice.mix(&mut sorted[..size]);
             let mut cards = sorted[..size].iter().rev().copied();

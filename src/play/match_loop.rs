@@ -92,7 +92,9 @@ impl<'a, C: Chance, O: Observer> MatchLoop<'a, C, O> {
     /// [`Match::decide_stop`], and all that is then due.
     #[inline(always)]
     pub fn apply(&mut self, event: &Event) {
-        apply(self.game, self.chance, &mut self.observer, event);
+        self.observer.observe(self.game, event);
+        self.game.apply(event);
+        self.advance();
     }
 
     /// Applies every event that is due, up to the next decision or the end of the match.
@@ -134,8 +136,57 @@ fn play(
     seat: Seat,
     mv: Move,
 ) -> Result<(), Refusal> {
+    // Each usual kind of move gets a copy of the path, in which its legality, its event and its
+    // effect need no further branch on the kind.
+    let played = match mv {
+        Move::Flip(slot) => play_plain(game, chance, observer, seat, Move::Flip(slot)),
+        Move::DrawStock => play_plain(game, chance, observer, seat, Move::DrawStock),
+        Move::TakeDiscard(slot) => {
+            play_plain(game, chance, observer, seat, Move::TakeDiscard(slot))
+        }
+        Move::Swap(slot) => play_plain(game, chance, observer, seat, Move::Swap(slot)),
+        Move::DiscardAndFlip(slot) => {
+            play_plain(game, chance, observer, seat, Move::DiscardAndFlip(slot))
+        }
+        Move::Discard => play_plain(game, chance, observer, seat, Move::Discard),
+        Move::Knock | Move::Pass | Move::Choose(..) => false,
+    };
+    if !played {
+        play_any(game, chance, observer, seat, mv)?;
+    }
+    advance(game, chance, observer);
+    Ok(())
+}
+
+/// Makes the move if it is plainly legal, and says whether it was.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn play_plain(
+    game: &mut Match,
+    chance: &mut impl Chance,
+    observer: &mut impl Observer,
+    seat: Seat,
+    mv: Move,
+) -> bool {
+    let legal = game.is_plainly_legal(seat, mv);
+    if legal {
+        let event = game.event_of(seat, mv, chance);
+        observer.observe(game, &event);
+        game.apply(&event);
+    }
+    legal
+}
+
+#[inline(never)]
+fn play_any(
+    game: &mut Match,
+    chance: &mut impl Chance,
+    observer: &mut impl Observer,
+    seat: Seat,
+    mv: Move,
+) -> Result<(), Refusal> {
     let event = game.decide(seat, mv, chance)?;
-    apply(game, chance, observer, &event);
+    observer.observe(game, &event);
+    game.apply(&event);
     Ok(())
 }
 
@@ -148,13 +199,7 @@ fn play_replacement(
     seat: Seat,
     mv: Move,
 ) {
-    play(game, chance, observer, seat, mv).expect("the replacement is a legal move");
-}
-
-#[inline(always)]
-fn apply(game: &mut Match, chance: &mut impl Chance, observer: &mut impl Observer, event: &Event) {
-    observer.observe(game, event);
-    game.apply(event);
+    play_any(game, chance, observer, seat, mv).expect("the replacement is a legal move");
     advance(game, chance, observer);
 }
 

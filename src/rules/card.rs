@@ -1,10 +1,10 @@
 //! Cards, hands of them, and counts of them.
 
-use std::hint::select_unpredictable;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use super::limits;
 use super::place::{Slot, Slots};
+use super::slot_bytes::SlotBytes;
 
 /// The length of a table with an entry for every [`Card`], the two markers included.
 pub(super) const TABLE: usize = 64;
@@ -66,6 +66,9 @@ pub struct Hand {
     len: u8,
 }
 
+/// From the right offset, 0 for each slot of a grid, and [`Card::GONE`] for each beyond it.
+static PAST_END: [[u8; limits::SLOTS]; 2] = [[0; _], [Card::GONE.0; _]];
+
 impl Hand {
     /// A hand of these cards.
     ///
@@ -79,15 +82,26 @@ impl Hand {
         hand
     }
 
-    /// The same, with [`Card::UNKNOWN`] in some slots. It must be built where it is used, since a
-    /// copy just after one-byte writes stalls the processor.
+    /// The first `len` of these cards, with [`Card::UNKNOWN`] in some slots. It takes no branch.
     #[inline(always)]
-    pub(crate) fn hiding(cards: &[Card], hidden: Slots) -> Hand {
-        let mut hand = Hand { cards: [Card::GONE; limits::SLOTS], len: cards.len() as u8 };
-        for (slot, (place, &card)) in hand.cards.iter_mut().zip(cards).enumerate() {
-            *place = select_unpredictable(hidden.bits() >> slot & 1 == 1, Card::UNKNOWN, card);
-        }
+    pub(crate) fn hiding(cards: &[Card; limits::SLOTS], len: usize, hidden: Slots) -> Hand {
+        // Every bit that a card has is set in `GONE`, and all but the lowest in `UNKNOWN`.
+        let gone = u64::from(Card::GONE.0);
+        let past_end = PAST_END.as_flattened()[limits::SLOTS - len..].first_chunk();
+        let past_end = SlotBytes::from_bytes(past_end.expect("a grid fits a hand"));
+        let bytes = indices(cards)
+            .zip(hidden.flags(), |cards, hidden| (cards | (hidden * gone)) ^ hidden)
+            .zip(past_end, |cards, past_end| cards | past_end)
+            .to_bytes();
+        let mut hand = Hand { cards: *cards, len: len as u8 };
+        hand.cards.iter_mut().zip(&bytes).for_each(|(card, &byte)| card.0 = byte);
         hand
+    }
+
+    /// The [index](Card::index) of each slot's card, and of [`Card::GONE`] beyond the grid.
+    #[inline(always)]
+    pub(crate) fn indices(&self) -> SlotBytes {
+        indices(&self.cards)
     }
 
     /// The card in a slot.
@@ -103,6 +117,14 @@ impl Hand {
         self.cards[slot.index()] = card;
         self
     }
+}
+
+#[inline(always)]
+fn indices(cards: &[Card; limits::SLOTS]) -> SlotBytes {
+    // `cards.map` is not inlined.
+    let mut bytes = [0; _];
+    bytes.iter_mut().zip(cards).for_each(|(byte, card)| *byte = card.0);
+    SlotBytes::from_bytes(&bytes)
 }
 
 impl Deref for Hand {

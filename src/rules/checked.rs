@@ -31,6 +31,8 @@ pub struct Rules {
     columns: Vec<Slots>,
     /// The unshuffled deck for each seat count, from the fewest.
     decks: Vec<Vec<Card>>,
+    /// The sum of the values of each of `decks`.
+    deck_values: Vec<i32>,
     /// Those that remove cards come first, as they do in play.
     pub(super) patterns: Vec<CompiledPattern>,
     removes: bool,
@@ -95,12 +97,15 @@ impl Rules {
             || !spec.powers.is_empty()
             || spec.knocking != KnockRule::default();
         let follows = turn.face_up_if.is_some() || spec.hole.ends_with_stock;
+        let decks: Vec<Vec<Card>> = (spec.seats.min..=spec.seats.max).map(deck).collect();
+        let value = |deck: &Vec<Card>| deck.iter().map(|it| i32::from(values[it.index()])).sum();
         Ok(Rules {
             values,
             slots: Slots::below(grid_size),
             grid_size,
             columns: shape_groups(Shape::Column, spec.grid),
-            decks: (spec.seats.min..=spec.seats.max).map(deck).collect(),
+            deck_values: decks.iter().map(value).collect(),
+            decks,
             removes,
             plain_patterns: patterns.iter().all(CompiledPattern::is_plain),
             adjustments: in_order(&spec),
@@ -289,6 +294,12 @@ impl Rules {
     #[inline]
     pub fn deck(&self, seats: usize) -> &[Card] {
         &self.decks[seats - self.spec.seats.min as usize]
+    }
+
+    /// The sum of the values of the cards of [`Rules::deck`].
+    #[inline]
+    pub(crate) fn deck_value(&self, seats: usize) -> i32 {
+        self.deck_values[seats - self.spec.seats.min as usize]
     }
 
     /// Whether a pattern can take cards from a grid.

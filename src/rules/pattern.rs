@@ -1,5 +1,8 @@
 //! A pattern in the form that scoring reads: its groups of slots, worked out for one grid.
 
+use std::hint::select_unpredictable;
+use std::ops::BitOr;
+
 use arrayvec::ArrayVec;
 
 use super::card::{Card, Hand};
@@ -13,6 +16,8 @@ pub(super) struct CompiledPattern {
     /// Its place in the spec's list.
     pub index: usize,
     pub groups: Vec<Slots>,
+    /// Two slots of each group. Comparing just those rules most groups out.
+    samples: Vec<[Slot; 2]>,
     /// One bit for each card that can be part of it.
     pub eligible: u64,
     pub equal: bool,
@@ -35,9 +40,12 @@ impl CompiledPattern {
             spec.cards.iter().rev().fold(0, |bits, kind| bits << 1 | u64::from(test(kind)))
         };
         let equal = pattern.cards == Likeness::Equal;
+        let groups = groups(pattern, spec.grid);
+        let sample = |group: &Slots| Some([group.first()?, group.iter().last()?]);
         CompiledPattern {
             index,
-            groups: groups(pattern, spec.grid),
+            samples: groups.iter().filter_map(sample).collect(),
+            groups,
             eligible: cards_that(&|kind| {
                 (equal || kind.value < 0)
                     && (pattern.only.is_empty() || pattern.only.contains(&kind.name))
@@ -120,6 +128,33 @@ impl CompiledPattern {
         }
     }
 
+    /// Visits each group that makes this pattern, which is plain, with the card that it is made of.
+    #[inline(always)]
+    pub fn each_plain_match(&self, hand: &Hand, mut visit: impl FnMut(Slots, Card)) {
+        for (index, &[one, other]) in self.samples.iter().enumerate() {
+            let (one, other) = (hand.at(one), hand.at(other));
+            // One branch, seldom taken. Two unknown cards are equal too often to predict.
+            let eligible = select_unpredictable(one == other || !self.equal, self.eligible, 0);
+            if has(eligible, one)
+                && let Some(card) = self.matches(hand, self.groups[index])
+            {
+                visit(self.groups[index], card);
+            }
+        }
+    }
+
+    /// The slots in which a card would complete a group of this pattern, which is plain.
+    #[inline]
+    pub fn completed_by(&self, hand: &Hand, card: Card) -> Slots {
+        let alike = if self.equal { 1 << card.index() } else { self.eligible };
+        let present = holding(hand, Slots::below(hand.len()), alike);
+        if present.is_empty() || !has(self.eligible, card) {
+            return Slots::NONE;
+        }
+        let missing = self.groups.iter().map(|&group| group - present);
+        missing.filter(|slots| slots.iter().nth(1).is_none()).fold(Slots::NONE, BitOr::bitor)
+    }
+
     /// The group's first card, if the group makes this pattern with no card wild.
     #[inline]
     pub fn matches(&self, hand: &Hand, group: Slots) -> Option<Card> {
@@ -140,8 +175,10 @@ pub(super) fn has(cards: u64, card: Card) -> bool {
 }
 
 /// Those of some slots that hold one of these cards.
+#[inline]
 fn holding(hand: &Hand, slots: Slots, cards: u64) -> Slots {
-    slots.iter().filter(|&slot| has(cards, hand.at(slot))).collect()
+    let bits = hand.iter().rev().fold(0, |bits, &card| bits << 1 | u32::from(has(cards, card)));
+    slots & Slots::from_bits(bits)
 }
 
 /// Each group that a pattern looks at, once. Its slots must lie on the grid.

@@ -1,9 +1,11 @@
 //! Seats at the table, slots in a grid, and sets of each.
 
 use std::fmt;
+use std::hint::select_unpredictable;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 
 use super::limits;
+use super::slot_bytes::SlotBytes;
 
 macro_rules! numbered {
     ($(#[$doc:meta])* $one:ident, $(#[$set_doc:meta])* $set:ident($bits:ty), $limit:expr) => {
@@ -197,13 +199,26 @@ numbered!(
     limits::SLOTS
 );
 
+impl Slots {
+    /// The reverse of [`Slots::bits`].
+    #[inline]
+    pub(super) fn from_bits(bits: u32) -> Slots {
+        Slots(bits)
+    }
+
+    /// A byte for each slot: 1 for those in the set, and 0 for the others.
+    #[inline(always)]
+    pub(crate) fn flags(self) -> SlotBytes {
+        SlotBytes::from_flags(self.0)
+    }
+}
+
 impl Seats {
     /// The first of these seats to the left of `seat`; `seat` itself if there is no other.
     #[inline]
     pub fn left_of(self, seat: Seat) -> Seat {
         let later = self - Seats::below(seat.index() + 1);
-        let pool = if later.is_empty() { self } else { later };
-        pool.first().unwrap_or(seat)
+        select_unpredictable(later.is_empty(), self, later).first().unwrap_or(seat)
     }
 
     /// Those of these seats that have the lowest key.

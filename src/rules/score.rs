@@ -6,7 +6,7 @@ use super::card::{Card, Hand};
 use super::checked::Rules;
 use super::limits;
 use super::pattern::{CompiledPattern, has};
-use super::place::Slots;
+use super::place::{Slot, Slots};
 
 /// A hand's strokes, and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,6 +75,29 @@ impl Rules {
         HandScore { strokes, counts: self.slots().iter().map(count).collect(), combinations }
     }
 
+    /// Gives the strokes that a hand saves with this card in a slot. Only where a pattern could
+    /// be made or broken is the hand scored again.
+    #[inline]
+    pub(crate) fn savings(&self, hand: &Hand, card: Card) -> impl Fn(Slot) -> i32 {
+        let mut in_patterns = Slots::NONE;
+        let before = self.strokes(hand);
+        if self.has_plain_patterns() {
+            for pattern in &self.patterns {
+                pattern.each_plain_match(hand, |group, _| in_patterns |= group);
+                in_patterns |= pattern.completed_by(hand, card);
+            }
+        } else {
+            in_patterns = self.slots();
+        }
+        move |slot| {
+            if in_patterns.contains(slot) {
+                before - self.strokes(&hand.with(slot, card))
+            } else {
+                self.value(hand.at(slot)) - self.value(card)
+            }
+        }
+    }
+
     /// The first group among the face-up slots that must leave the grid, and the card that it is
     /// made of.
     pub(crate) fn removable(&self, hand: &Hand, face_up: Slots) -> Option<(Slots, Card)> {
@@ -109,13 +132,11 @@ impl Rules {
         let mut tally = Tally::new(self, hand, found);
         for pattern in &self.patterns {
             let mut sets = Sets::new();
-            for &group in &pattern.groups {
-                if let Some(card) = pattern.matches(hand, group)
-                    && (group & tally.used).is_empty()
-                {
+            pattern.each_plain_match(hand, |group, card| {
+                if (group & tally.used).is_empty() {
                     tally.add(pattern, group, card, &mut sets);
                 }
-            }
+            });
             tally.add_sets(pattern, &sets);
         }
         tally.strokes()

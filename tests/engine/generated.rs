@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use backnine::bots::{Bot, BotName, Expert, Greedy};
-use backnine::game::{Dice, Event, Match, Viewer};
-use backnine::rules::{Catalog, Rules, limits};
+use backnine::game::{Dice, Event, Match, Move, View, Viewer};
+use backnine::rules::{Card, Catalog, Rules, Seat, Slot, limits};
 
 use crate::random_play::{any_move, play_checked};
 use crate::secrecy::check_twins;
@@ -161,11 +161,31 @@ fn later_rules(text: &str, slots: usize, dice: &mut Dice) -> String {
     lines.join("\n")
 }
 
+/// Where `greedy` swaps by its definition, with the whole hand scored again for every slot.
+fn greedys_slot(view: &View<'_>, seat: Seat) -> Option<Slot> {
+    let (rules, hand, legal) = (view.rules(), view.hand(seat), view.legal());
+    let deck = rules.deck(view.seats().len());
+    let (stroke, unknown) =
+        (deck.len() as i32, deck.iter().map(|&it| rules.value(it)).sum::<i32>());
+    let (card, least) = view.held().map_or((*view.pile().last()?, 2 * stroke), |held| (held, 1));
+    let gain = |slot| {
+        (rules.strokes(&hand) - rules.strokes(&hand.with(slot, card))) * stroke
+            + i32::from(hand.at(slot) == Card::UNKNOWN) * unknown
+    };
+    let gains = (legal.swap | legal.take_discard).iter().map(|slot| (-gain(slot), slot));
+    gains.min().filter(|&(loss, _)| -loss >= least).map(|(_, slot)| slot)
+}
+
 fn greedy_finishes(rules: &Arc<Rules>, seats: usize, dice: &mut Dice) {
     let mut game = Match::new(rules.clone(), seats).unwrap();
     game.advance(dice, |_| {});
     while let Some(seat) = game.deciding().first() {
-        let mv = Greedy.choose(&game.view(Viewer::Seat(seat)), dice);
+        let view = game.view(Viewer::Seat(seat));
+        let mv = Greedy.choose(&view, dice);
+        let swap = matches!(mv, Move::Swap(_) | Move::TakeDiscard(_)).then(|| mv.slot().unwrap());
+        if mv != Move::Knock && view.chosen(seat).is_empty() {
+            assert_eq!(swap, greedys_slot(&view, seat), "{}", rules.write_hand(&view.hand(seat)));
+        }
         game.play(seat, mv, dice, |_| {}).unwrap();
     }
     assert!(game.is_over());
