@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::bots::Analyst;
 use crate::env::{ActionSpace, CHUNK, Env, EnvBatch, EnvConfig, EnvError, EnvPlan};
-use crate::game::{Move, Position, Seeded, View};
+use crate::game::{Legal, Move, Position, Seeded, View};
 use crate::log::{Log, Setup};
 use crate::proto::{self, EnvRefusal, ErrorReason, rules_source::Source};
 use crate::rules::{Catalog, Rules, RulesError};
@@ -43,9 +43,14 @@ pub fn action_count(rules: &Rules) -> usize {
     ActionSpace::new(rules).count()
 }
 
-#[inline]
 pub fn action_of(rules: &Rules, mv: Move) -> u8 {
     ActionSpace::new(rules).action_of(mv)
+}
+
+/// Visits the legal moves' actions, in order.
+#[inline]
+pub fn each_action(rules: &Rules, legal: &Legal, visit: impl FnMut(u8)) {
+    ActionSpace::new(rules).each(legal, visit);
 }
 
 #[inline]

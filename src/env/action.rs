@@ -1,5 +1,6 @@
 //! Moves as numbers, in the order of [`Legal::iter`].
 
+use super::row::Row;
 use crate::bots::Analyst;
 use crate::game::{Legal, Move, View};
 use crate::rules::{Rules, Seat, Slot, Slots};
@@ -16,6 +17,7 @@ pub(crate) struct ActionSpace {
 }
 
 impl ActionSpace {
+    #[inline]
     pub fn new(rules: &Rules) -> ActionSpace {
         let (slots, seats) = (rules.grid_size(), *rules.seat_counts().end());
         let targets = if rules.has_choose() { seats * slots } else { 0 };
@@ -74,6 +76,30 @@ impl ActionSpace {
         }) as u8
     }
 
+    /// Visits the legal moves' actions, in order. It is quicker than numbering move by move.
+    #[inline]
+    pub fn each(self, legal: &Legal, mut visit: impl FnMut(u8)) {
+        let (first, one) = (Slot::new(0), |legal: bool| Slots::below(legal.into()));
+        let runs = [
+            (Move::Flip(first), legal.flip),
+            (Move::DrawStock, one(legal.draw_stock)),
+            (Move::TakeDiscard(first), legal.take_discard),
+            (Move::Swap(first), legal.swap),
+            (Move::DiscardAndFlip(first), legal.discard_and_flip),
+            (Move::Discard, one(legal.discard)),
+            (Move::Knock, one(legal.knock)),
+            (Move::Pass, one(legal.pass)),
+        ];
+        for (start, slots) in runs {
+            for slot in slots.iter() {
+                visit(self.action_of(start) + slot.index() as u8);
+            }
+        }
+        for (seat, slot) in legal.choose.iter() {
+            visit(self.action_of(Move::Choose(seat, slot)));
+        }
+    }
+
     /// Appends the cost of each legal action, and infinity for each other.
     pub fn costs(self, analyst: &Analyst, view: &View<'_>, out: &mut Vec<f32>) {
         let start = out.len();
@@ -86,19 +112,14 @@ impl ActionSpace {
     /// Appends a 1 for each legal action, and a 0 for each other.
     #[inline]
     pub fn mask(self, legal: &Legal, out: &mut Vec<u8>) {
-        let each = |slots: Slots, out: &mut Vec<u8>| {
-            let end = out.len() + self.slots;
-            for &byte in &slots.bits().to_le_bytes()[..self.slots.div_ceil(8)] {
-                out.extend_from_slice(&spread(byte));
-            }
-            out.truncate(end);
-        };
-        each(legal.flip, out);
-        out.push(legal.draw_stock.into());
-        each(legal.take_discard, out);
-        each(legal.swap, out);
-        each(legal.discard_and_flip, out);
-        out.extend([legal.discard, legal.knock].map(u8::from));
+        Row::append(out, 4 * self.slots + 3, |row| {
+            row.put_first(self.slots, legal.flip.flags().to_bytes());
+            row.put([legal.draw_stock.into()]);
+            row.put_first(self.slots, legal.take_discard.flags().to_bytes());
+            row.put_first(self.slots, legal.swap.flags().to_bytes());
+            row.put_first(self.slots, legal.discard_and_flip.flags().to_bytes());
+            row.put([legal.discard, legal.knock].map(u8::from));
+        });
         if self.pass + self.targets > 0 {
             self.mask_extra(legal, out);
         }
@@ -113,11 +134,4 @@ impl ActionSpace {
             out[start + seat.index() * self.slots + slot.index()] = 1;
         }
     }
-}
-
-/// A byte's bits as bytes, lowest first.
-#[inline]
-fn spread(byte: u8) -> [u8; 8] {
-    // The product holds eight copies, nine bits apart, so each byte's top bit is another of them.
-    (u64::from(byte).wrapping_mul(0x8040_2010_0804_0201) >> 7 & 0x0101_0101_0101_0101).to_be_bytes()
 }

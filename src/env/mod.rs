@@ -33,6 +33,7 @@ mod observation;
 mod plan;
 mod practice;
 mod reward;
+mod row;
 mod saved;
 mod sub_env;
 #[cfg(test)]
@@ -71,7 +72,7 @@ pub(crate) type KeepGoing<'a> = &'a (dyn Fn() -> bool + Sync);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn arrays(view: &View<'_>) -> (Vec<u8>, Vec<u8>) {
-    let (mut observation, mut mask) = (Vec::with_capacity(128), Vec::new());
+    let (mut observation, mut mask) = (Vec::new(), Vec::new());
     observation::ObservationEncoder::new(view.rules(), view.seats().len())
         .encode(view, &mut observation);
     ActionSpace::new(view.rules()).mask(&view.legal(), &mut mask);

@@ -54,6 +54,10 @@ impl PracticeMatch {
             let mv = plan.layout.actions[usize::from(action)];
             play.play(seat, mv).expect("the action was checked against its mask");
         }
+        if bot_seats.is_empty() {
+            play.advance();
+            return Ok(());
+        }
         let mut players = Players::new(bot_seats, self.bot_seed, |seat, view, dice| {
             plan.bots[seat.index()][plan.drawn_bot(seat, self.bot_seed)].choose(view, dice)
         });

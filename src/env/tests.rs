@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Env, EnvConfig, EnvError, EnvLayout, arrays};
+use super::{ActionSpace, Env, EnvConfig, EnvError, EnvLayout, arrays};
 use crate::bots::{Bot, Random};
 use crate::game::{Dice, Match, Seed, Seeded, View, Viewer};
 use crate::rules::{Catalog, Rules, Seat};
@@ -71,6 +71,11 @@ fn a_masks_set_entries_are_the_legal_moves_in_order() {
         assert_eq!(mask.len(), layout.actions.len());
         let set = layout.actions.iter().zip(mask).filter(|&(_, set)| set == 1).map(|(mv, _)| *mv);
         assert!(set.eq(view.legal().iter()));
+
+        let mut listed = Vec::new();
+        ActionSpace::new(view.rules())
+            .each(&view.legal(), |action| listed.push(layout.actions[usize::from(action)]));
+        assert_eq!(listed, Vec::from_iter(view.legal().iter()));
     });
 }
 

@@ -4,6 +4,7 @@ use std::mem::take;
 
 use rayon::prelude::*;
 
+use super::row::Row;
 use super::sub_env::SubEnv;
 use super::{EnvBatch, EnvConfig, EnvError, EnvLayout, EnvPlan, Episode, KeepGoing};
 
@@ -180,9 +181,8 @@ fn with_capacity(plan: &EnvPlan, matches: usize) -> EnvBatch {
     let rows = |width: usize| Vec::with_capacity(matches * width);
     EnvBatch {
         seats: rows(1),
-        observations: rows(plan.layout.observation_size),
-        // A mask is written eight bytes at a time.
-        action_masks: Vec::with_capacity(matches * plan.actions.count() + 8),
+        observations: Row::array_for(matches * plan.layout.observation_size),
+        action_masks: Row::array_for(matches * plan.actions.count()),
         rewards: Vec::with_capacity(matches * plan.bots.len()),
         terminated: rows(1),
         truncated: rows(1),

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use arrayvec::ArrayVec;
 use backnine::binding;
 use backnine::game::{Chance, Dice, Match, Move, Position, Seed, Seeded, Shuffle, Viewer};
 use backnine::log::{Log, Replay};
@@ -15,8 +14,6 @@ use crate::{arguments, invalid};
 
 /// Begins a resampling in a list of steps; the seat and the seed follow. No action is so high.
 const RESAMPLE: u8 = u8::MAX;
-/// An action is a byte.
-const MAX_ACTIONS: usize = 256;
 
 /// Where a match began.
 #[derive(Clone)]
@@ -45,7 +42,8 @@ impl Chance for Shuffles {
 /// It always stands at a decision, or at its end.
 #[derive(Clone)]
 pub struct RecordedMatch {
-    pub game: Match,
+    /// Boxed, since a value is moved several times on its way to Python.
+    pub game: Box<Match>,
     shuffles: Shuffles,
     /// The seat that goes first at tee-off, where several decide at once.
     first: Seat,
@@ -53,11 +51,13 @@ pub struct RecordedMatch {
 }
 
 /// An origin, and every action and resampling since. Copies share all but the latest steps, so a
-/// copy allocates nothing.
+/// copy of it allocates nothing.
 #[derive(Clone)]
 pub struct History {
     earlier: Arc<(Origin, Vec<u8>)>,
-    latest: ArrayVec<u8, 64>,
+    /// Not an `ArrayVec`, which is cloned a byte at a time.
+    latest: [u8; 64],
+    latest_len: usize,
 }
 
 impl History {
@@ -66,15 +66,17 @@ impl History {
     }
 
     pub fn steps(&self) -> Vec<u8> {
-        [&self.earlier.1[..], &self.latest].concat()
+        [&self.earlier.1[..], &self.latest[..self.latest_len]].concat()
     }
 
     #[inline]
-    fn push(&mut self, step: &[u8]) {
-        if self.latest.try_extend_from_slice(step).is_err() {
-            let earlier = &mut Arc::make_mut(&mut self.earlier).1;
-            earlier.extend(self.latest.drain(..).chain(step.iter().copied()));
+    fn push<const N: usize>(&mut self, step: [u8; N]) {
+        if self.latest_len + N > self.latest.len() {
+            Arc::make_mut(&mut self.earlier).1.extend(&self.latest[..self.latest_len]);
+            self.latest_len = 0;
         }
+        self.latest[self.latest_len..][..N].copy_from_slice(&step);
+        self.latest_len += N;
     }
 }
 
@@ -93,8 +95,9 @@ impl RecordedMatch {
             Origin::Log { file, seq } => from_log(file, *seq)?,
         };
         game.advance(&mut shuffles, drop);
-        let history = History { earlier: Arc::new((origin, Vec::new())), latest: ArrayVec::new() };
-        Ok(RecordedMatch { game, shuffles, first, history })
+        let earlier = Arc::new((origin, Vec::new()));
+        let history = History { earlier, latest: [0; _], latest_len: 0 };
+        Ok(RecordedMatch { game: game.into(), shuffles, first, history })
     }
 
     /// Takes the steps of another match with the same origin.
@@ -126,33 +129,23 @@ impl RecordedMatch {
     }
 
     #[inline]
-    pub fn legal_actions(&self) -> ArrayVec<u8, MAX_ACTIONS> {
-        let mut actions = ArrayVec::new();
-        if let Some(seat) = self.seat() {
-            let (rules, legal) = (self.game.rules(), self.game.legal(seat));
-            legal.iter().for_each(|mv| actions.push(binding::action_of(rules, mv)));
-        }
-        actions
-    }
-
-    #[inline]
     pub fn apply(&mut self, action: i64, observer: impl Observer) -> PyResult<()> {
         let (seat, mv) = (self.deciding_seat()?, move_of(self.game.rules(), action)?);
         let played = MatchLoop::new(&mut self.game, &mut self.shuffles, observer).play(seat, mv);
         played.map_err(|refusal| {
             invalid(format!("action {action} ({mv}) is not legal: {refusal}"))
         })?;
-        self.history.push(&[action as u8]);
+        self.history.push([action as u8]);
         Ok(())
     }
 
     #[inline]
     pub fn resample(&self, seat: Seat, seed: u64) -> RecordedMatch {
         let (mut dice, mut history) = (Dice::new(seed), self.history.clone());
-        history.push(&[RESAMPLE, seat.index() as u8]);
-        history.push(&seed.to_le_bytes());
+        history.push([RESAMPLE, seat.index() as u8]);
+        history.push(seed.to_le_bytes());
         RecordedMatch {
-            game: self.game.view(Viewer::Seat(seat)).imagine(&mut dice),
+            game: self.game.view(Viewer::Seat(seat)).imagine(&mut dice).into(),
             shuffles: Shuffles::Sampled(dice),
             first: self.first,
             history,
@@ -171,7 +164,7 @@ impl RecordedMatch {
         let mut log = Log::new(format!("state-{number}"), rules, vec![player; seats], &seed);
         log.header.practice = Some(Practice { seed: Some(number), ..Default::default() });
         let mut again = RecordedMatch {
-            game: Match::new(rules.clone(), seats).map_err(invalid)?,
+            game: Match::new(rules.clone(), seats).map_err(invalid)?.into(),
             shuffles: Shuffles::Seeded(chance.clone()),
             ..self.clone()
         };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use arrayvec::ArrayVec;
 use backnine::bots::{Analyst, BotName};
 use backnine::env::arrays;
 use backnine::game::{Dice, Position, View, Viewer};
@@ -17,13 +18,15 @@ use crate::history::{Origin, RecordedMatch, move_of};
 use crate::rollouts::roll_out_each;
 use crate::{arguments, array, floats, invalid};
 
+/// An action is a byte.
+const MAX_ACTIONS: usize = 256;
 /// The most rollouts of each action in one call.
 const MAX_ROLLOUTS: i64 = 1_000_000;
 /// How soon a long call notices Ctrl-C.
 const SIGNAL_CHECK: Duration = Duration::from_millis(50);
 
 /// A match with all its cards, at its next decision. See docs/search.md.
-#[pyclass(module = "backnine_engine", freelist = 64)]
+#[pyclass(module = "backnine_engine")]
 pub struct State(RecordedMatch);
 
 #[pymethods]
@@ -98,7 +101,11 @@ impl State {
     }
 
     fn legal_actions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.0.legal_actions())
+        let (game, mut actions) = (&self.0.game, ArrayVec::<u8, MAX_ACTIONS>::new());
+        if let Some(seat) = self.0.seat() {
+            binding::each_action(game.rules(), &game.legal(seat), |action| actions.push(action));
+        }
+        PyList::new(py, &actions)
     }
 
     fn action_name(&self, action: &Bound<'_, PyAny>) -> PyResult<String> {
@@ -137,9 +144,8 @@ impl State {
         slf.py().detach(|| recorded.log())
     }
 
-    // This and `resample` make their own objects. PyO3 would move a returned state several times.
-    fn clone(&self, py: Python<'_>) -> PyResult<Py<State>> {
-        Py::new(py, State(self.0.clone()))
+    fn clone(&self) -> State {
+        State(self.0.clone())
     }
 
     #[pyo3(signature = (seat=None, seed=None))]
@@ -148,9 +154,9 @@ impl State {
         py: Python<'_>,
         seat: Given<'_, '_>,
         seed: Given<'_, '_>,
-    ) -> PyResult<Py<State>> {
+    ) -> PyResult<State> {
         let (seat, seed) = (self.seat_or_deciding(seat)?, arguments::seed(py, seed)?);
-        Py::new(py, State(self.0.resample(seat, seed)))
+        Ok(State(self.0.resample(seat, seed)))
     }
 
     #[pyo3(signature = (n=None, policy="greedy", seed=None), text_signature = "($self, n=1000, policy='greedy', seed=None)")]
@@ -199,12 +205,12 @@ impl State {
         floats(slf.py(), &costs)
     }
 
-    fn __copy__(&self, py: Python<'_>) -> PyResult<Py<State>> {
-        self.clone(py)
+    fn __copy__(&self) -> State {
+        self.clone()
     }
 
-    fn __deepcopy__(&self, py: Python<'_>, _memo: &Bound<'_, PyAny>) -> PyResult<Py<State>> {
-        self.clone(py)
+    fn __deepcopy__(&self, _memo: &Bound<'_, PyAny>) -> State {
+        self.clone()
     }
 
     fn __reduce__<'py>(
