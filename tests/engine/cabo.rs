@@ -25,6 +25,25 @@ fn a_seven_or_an_eight_looks_at_one_of_the_seats_own_cards() {
 }
 
 #[test]
+fn each_card_has_the_power_that_the_rules_give_it() {
+    let (own, others) = ("0.0 0.1 0.2 0.3", "1.0 1.1 1.2 1.3 2.0 2.1 2.2 2.3");
+    for card in 3..=13 {
+        let mut table = three("cabo", &format!("13 {card}"));
+        table.play("0 draw, 0 discard");
+        let targets = table.game.legal(Seat::new(0)).choose;
+        let named = Vec::from_iter(targets.iter().map(|(seat, slot)| format!("{seat}.{slot}")));
+        let (expected, moves, told) = match card {
+            7 | 8 => (own, "0 choose 0.2", "0 peeks at 3 in 0.2"),
+            9 | 10 => (others, "0 choose 1.2", "0 peeks at 6 in 1.2"),
+            11 | 12 => (own, "0 choose 0.2, 0 choose 1.2", "0 exchanges 0.2 and 1.2"),
+            _ => ("", "1 take 0", "for 5 in 0"),
+        };
+        assert_eq!(named.join(" "), expected, "{card}");
+        ends(table.play(moves), told);
+    }
+}
+
+#[test]
 fn a_spied_card_is_known_to_the_spy_alone() {
     let mut table = three("cabo", "3 9");
     table.play("0 draw, 0 discard, 0 choose 1.2");
@@ -61,7 +80,11 @@ fn a_power_comes_only_from_discarding_a_drawn_card_and_may_be_passed_up() {
 
 #[test]
 fn a_stronger_power_looks_and_then_exchanges() {
-    let mut table = three(&said("A 13 looks"), "3 13");
+    let mut table = three(&said("A 13 looks at one"), "3 13");
+    let told = table.play("0 draw, 0 discard, 0 choose 2.0, 0 choose 0.3, 0 choose 2.0");
+    ends(told, "0 peeks at 0 in 2.0; 0 chooses 0.3; 0 exchanges 0.3 and 2.0");
+
+    let mut table = three(&said("A 13 looks at two"), "3 13");
     let told =
         table.play("0 draw, 0 discard, 0 choose 0.3, 0 choose 2.0, 0 choose 0.3, 0 choose 2.0");
     ends(told, "0 peeks at 4 in 0.3; 0 peeks at 0 in 2.0; 0 chooses 0.3; 0 exchanges 0.3 and 2.0");

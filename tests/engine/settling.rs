@@ -32,6 +32,7 @@ fn a_knocker_who_is_lowest_scores_nothing() {
     let game = said("A knocker who is lowest");
     says(settled(&game, &[LOW, MIDDLE]), "0 scores 0 (good-knock -10), 1 scores 26;");
     says(settled(&game, &[MIDDLE, LOW]), "0 scores 26, 1 scores 10;");
+    says(settled(&said("A winning knock"), &[LOW, MIDDLE]), "0 scores -3 (good-knock -13), 1");
 }
 
 #[test]
@@ -45,7 +46,9 @@ fn whoever_goes_out_earns_a_bonus_even_if_beaten() {
 }
 
 #[test]
-fn every_lowest_hand_earns_a_bonus() {
+fn every_lowest_hand_scores_nothing_or_earns_a_bonus() {
+    let told = settled(&said("The lowest hand scores"), &[MIDDLE, LOW, LOW]);
+    says(told, "0 scores 26, 1 scores 0 (low -10), 2 scores 0 (low -10);");
     let told = settled(&said("The lowest hand earns"), &[MIDDLE, LOW, LOW]);
     says(told, "0 scores 26, 1 scores 7 (low -3), 2 scores 7 (low -3);");
 }
