@@ -10,6 +10,7 @@ use super::position::{BotPosition, GridChange};
 use super::showdown::Showdown;
 use super::win_chances::win_chances;
 use crate::game::{Event, Match, Move, Phase, View, Viewer};
+use crate::rules::spec::{Adjustment, Affects, Rank, Score, Who};
 use crate::rules::{Card, Counts, Rules, Seat, Seats, Slot, limits};
 
 /// About how many times longer a decision takes by rollouts than by weights.
@@ -82,6 +83,14 @@ impl Analyst {
     /// the cards that nobody had seen. So luck averages 0 whoever plays and however poor the
     /// evaluator, as long as the shuffle is fair and no player sees hidden cards.
     pub fn luck(&self, before: &Match, event: &Event) -> [f64; limits::SEATS] {
+        match stroke_worth(&self.layout().rules) {
+            0.0 => [0.0; _],
+            worth => self.luck_in_hands(before, event).map(|luck| luck * worth),
+        }
+    }
+
+    /// The luck before any adjustment of the hole's strokes.
+    fn luck_in_hands(&self, before: &Match, event: &Event) -> PerSeat {
         let view = before.view(Viewer::Spectator);
         // A swap of several cards comes off only with some cards, so its own is no fair sample.
         let unseen =
@@ -182,6 +191,21 @@ impl Analyst {
         }
         luck
     }
+}
+
+/// What a stroke in a hand adds to a hole's score, after the adjustments that every seat always gets.
+fn stroke_worth(rules: &Rules) -> f64 {
+    let always = |it: &&Adjustment| {
+        (it.on, it.who, it.when, it.affects)
+            == (Score::Hole, Who::Anyone, Rank::Always, Affects::Them)
+            && (it.min, it.max, it.of_a_kind, it.nth) == (None, None, None, None)
+            && it.hand.is_empty()
+    };
+    let factor = |it: &Adjustment| match it.take_worst || it.set.is_some() {
+        true => 0.0,
+        false => it.multiply.unwrap_or(1.0),
+    };
+    rules.spec().adjustments.iter().filter(always).map(factor).product()
 }
 
 /// The lead with the card that came, less the mean lead over those that could have.

@@ -114,6 +114,17 @@ fn luck_does_not_depend_on_where_the_other_unseen_cards_lie() {
 }
 
 #[test]
+fn luck_counts_for_as_much_as_the_strokes_of_a_hand_do() {
+    let luck = |adjustment: &str| {
+        let rules = house(&format!("extends = 'golf-4'\nadjustments.all = {{ {adjustment} }}"));
+        leads_and_luck(&rules, &bots(&rules, &["greedy", "greedy"]), 1).1[0]
+    };
+    let plain = luck("add = 1");
+    assert!(plain != 0.0 && (luck("multiply = 3") - 3.0 * plain).abs() < 1e-3);
+    assert!(luck("set = 0") == 0.0 && luck("set = 0, when = 'lowest'") != 0.0);
+}
+
+#[test]
 fn taking_out_luck_leaves_under_a_fifth_of_the_variance() {
     let rules = game("play-nine");
     let (leads, luck) = leads_and_luck(&rules, &bots(&rules, &["search:1", "search:1"]), 120);
