@@ -57,7 +57,8 @@ impl Expert {
     fn from_weights(rules: &Arc<Rules>, seats: usize, weights: Option<&Weights>) -> Expert {
         let search = Search::new(rules, Search::BUDGET);
         let search = if search.layout.modelled { search } else { search.times(ROLLOUTS) };
-        let network = weights.and_then(|weights| weights.network(&search.layout, seats));
+        let weights = weights.filter(|weights| weights.seats().contains(&seats));
+        let network = weights.and_then(|weights| weights.network(&search.layout));
         let (deck, size) = (&search.layout.deck, rules.grid_size() as f32);
         let (hole_strokes, hole_variance) = match weights.filter(|_| network.is_some()) {
             Some(weights) => (weights.hole_strokes, weights.hole_variance),

@@ -40,9 +40,13 @@ pub(super) struct Lookahead<'a> {
     objective: &'a Objective,
     endgame: Option<Endgame<'a>>,
     symmetric_slots: [Slot; limits::SLOTS],
+    /// The distinct moves that may follow a draw.
+    holding_moves: Legal,
     /// Where each entry's row starts in `rows`; 0 until it is needed.
     starts: Vec<u32>,
     rows: Vec<f32>,
+    /// The chances of winning the match that go with the last row; 0 if there are no stakes.
+    wins: PerCard,
 }
 
 impl<'a> Lookahead<'a> {
@@ -57,7 +61,19 @@ impl<'a> Lookahead<'a> {
         rows.push(0.0);
         let (symmetric_slots, starts) =
             (layout.symmetric_slots(&position.own), vec![0; 2 * entries + 2]);
-        Lookahead { position, evaluator, objective, endgame: None, symmetric_slots, starts, rows }
+        let (endgame, wins) = (None, [0.0; _]);
+        let holding_moves = distinct(&symmetric_slots, position.holding_moves());
+        Lookahead {
+            position,
+            evaluator,
+            objective,
+            endgame,
+            symmetric_slots,
+            holding_moves,
+            starts,
+            rows,
+            wins,
+        }
     }
 
     /// The number of entries worked out so far.
@@ -76,8 +92,7 @@ impl<'a> Lookahead<'a> {
             GridChange::Reveal(slot, card) => self.entry(slot, card.index(), layout.secrets),
         };
         if self.starts[entry] == 0 {
-            let row = self.evaluate(&self.position.after(change));
-            self.keep(entry, &row);
+            self.evaluate(entry, change);
         }
         &self.rows[self.starts[entry] as usize..][..layout.kinds]
     }
@@ -111,31 +126,33 @@ impl<'a> Lookahead<'a> {
         self.rows.extend_from_slice(&row[..self.position.layout.kinds]);
     }
 
-    fn evaluate(&mut self, after: &AfterTurn) -> PerCard {
-        let position = self.position;
-        let (mut worths, mut wins) = ([0.0; _], [0.0; _]);
-        let row = &mut worths[..position.layout.kinds];
+    #[inline(never)]
+    fn evaluate(&mut self, entry: usize, change: GridChange) {
+        let (position, start) = (self.position, self.rows.len());
+        let after = &position.after(change);
+        self.starts[entry] = start as u32;
+        self.rows.resize(start + position.layout.kinds, 0.0);
+        let (row, wins) = (&mut self.rows[start..], &mut self.wins);
         let stakes = self.objective.stakes.as_ref();
         if after.closing {
             let endgame = self.endgame.get_or_insert_with(|| Endgame::new(position));
-            endgame.evaluate(after, row, stakes.map(|stakes| (stakes, &mut wins)));
+            endgame.evaluate(after, row, stakes.map(|stakes| (stakes, &mut *wins)));
             let endgame_correction = self.evaluator.endgame_correction(after.out);
             row.iter_mut().for_each(|lead| *lead += endgame_correction);
         } else {
             self.evaluator.evaluate(&after.grid, row);
             if let Some(stakes) = stakes {
-                open_wins(position, &after.grid, stakes, row, &mut wins);
+                open_wins(position, &after.grid, stakes, row, wins);
             }
         }
         if stakes.is_some() || self.objective.delay_cost > 0.0 {
             let steps = if after.closing { 0 } else { after.grid.down.len() + 1 };
             let delay = self.objective.delay_cost * steps as f32;
-            row.iter_mut().zip(wins).for_each(|(worth, win)| *worth += MATCH_WORTH * win - delay);
+            row.iter_mut().zip(wins).for_each(|(worth, win)| *worth += MATCH_WORTH * *win - delay);
         }
         if let Some(card) = after.cleared {
             row.fill(row[card.index()]);
         }
-        worths
     }
 
     /// The value of a move. `card` is the one held, or else the pile's top.
@@ -159,13 +176,17 @@ impl<'a> Lookahead<'a> {
 
     /// The best move with a drawn card, and its value.
     pub fn drawn(&mut self, card: Card) -> (Move, f32) {
-        self.best(self.position.holding_moves(), card)
+        self.best_of(self.holding_moves, card)
     }
 
     /// The first of the best of these moves, and its value.
     pub fn best(&mut self, legal: Legal, card: Card) -> (Move, f32) {
+        self.best_of(self.distinct(legal), card)
+    }
+
+    fn best_of(&mut self, moves: Legal, card: Card) -> (Move, f32) {
         let mut best = (Move::DrawStock, f32::MIN);
-        self.distinct(legal).iter().for_each(|mv| {
+        moves.iter().for_each(|mv| {
             let worth = self.worth(mv, card);
             if worth > best.1 {
                 best = (mv, worth);
@@ -177,28 +198,15 @@ impl<'a> Lookahead<'a> {
     /// The value of the turn to come, for each card that may top the pile when it begins.
     pub fn turn_worths(&mut self, row: &mut [f32]) {
         let drawing = self.worth(Move::DrawStock, self.position.top);
-        let others = Legal { draw_stock: false, ..self.position.turn_moves() };
+        let others = self.distinct(Legal { draw_stock: false, ..self.position.turn_moves() });
         for (top, worth) in self.position.layout.rules.cards().zip(row) {
-            *worth = drawing.max(self.best(others, top).1);
+            *worth = drawing.max(self.best_of(others, top).1);
         }
     }
 
     /// The moves, less those that only mirror an earlier one.
     pub fn distinct(&self, legal: Legal) -> Legal {
-        let firsts = |slots: Slots| -> Slots {
-            let mirrors = |slot: Slot| {
-                let symmetric = self.symmetric_slots[slot.index()];
-                symmetric != slot && slots.contains(symmetric)
-            };
-            slots.iter().filter(|&slot| !mirrors(slot)).collect()
-        };
-        Legal {
-            flip: firsts(legal.flip),
-            take_discard: firsts(legal.take_discard),
-            swap: firsts(legal.swap),
-            discard_and_flip: firsts(legal.discard_and_flip),
-            ..legal
-        }
+        distinct(&self.symmetric_slots, legal)
     }
 
     /// Every legal move with its value, best first.
@@ -246,6 +254,23 @@ impl<'a> Lookahead<'a> {
         }
         moves.sort_by(by_worth);
         moves
+    }
+}
+
+fn distinct(symmetric_slots: &[Slot; limits::SLOTS], legal: Legal) -> Legal {
+    let firsts = |slots: Slots| -> Slots {
+        let mirrors = |slot: Slot| {
+            let symmetric = symmetric_slots[slot.index()];
+            symmetric != slot && slots.contains(symmetric)
+        };
+        slots.iter().filter(|&slot| !mirrors(slot)).collect()
+    };
+    Legal {
+        flip: firsts(legal.flip),
+        take_discard: firsts(legal.take_discard),
+        swap: firsts(legal.swap),
+        discard_and_flip: firsts(legal.discard_and_flip),
+        ..legal
     }
 }
 

@@ -29,7 +29,7 @@ pub use greedy::Greedy;
 pub use random::Random;
 pub use roster::{BotName, BotNameError};
 pub use search::Search;
-pub(crate) use train::Trainer;
+pub(crate) use train::{Trainer, Training};
 pub use weights::{Weights, WeightsError};
 
 use crate::game::{Dice, Move, View};

@@ -11,9 +11,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::Bot;
 use super::layout::Layout;
 use super::lookahead::{Evaluator, Lookahead, Objective};
-use super::network::{Learner, Network, NetworkEvaluator, Sample};
+use super::network::{Learner, Network, NetworkEvaluator, Sample, UNITS};
 use super::position::{BotPosition, GridChange, TurnStage};
 use super::showdown::Showdown;
 use super::weights::Weights;
@@ -23,19 +24,35 @@ use crate::rules::{Rules, Seat, limits};
 /// The holes played between two rounds of gradient steps.
 const HOLES_PER_ROUND: u64 = 16;
 /// How many recent samples the replay buffer keeps.
-const BUFFER_SIZE: usize = 1 << 14;
-const BATCH_SIZE: usize = 256;
+const BUFFER_SIZE: usize = 1 << 16;
+const BATCH_SIZE: usize = 512;
 /// How often a sample is trained on, on average.
-const REPLAY_RATIO: usize = 2;
-const LEARNING_RATE: f32 = 2.5e-3;
+const REPLAY_RATIO: usize = 4;
+const LEARNING_RATE: f32 = 2e-3;
 /// How much of a later turn's error is passed back to the turn before.
 const LAMBDA: f32 = 0.6;
+
+/// What a [`Trainer`] is to do.
+#[derive(Default)]
+pub(crate) struct Training<'a> {
+    /// The sizes of table; by default, all that the rules allow.
+    pub seats: Option<RangeInclusive<usize>>,
+    pub holes: u64,
+    pub seed: u64,
+    /// The units in each layer; by default, those of `from`, or else the fewest.
+    pub units: Option<usize>,
+    /// Weights to start from, in place of random ones.
+    pub from: Option<&'a Weights>,
+    /// A bot that plays all seats but one, so that the network learns a best response to it.
+    pub against: Option<Arc<dyn Bot>>,
+}
 
 /// Makes [`Weights`] for some rules. The same arguments give the same weights, on any machine and
 /// any number of threads.
 pub(crate) struct Trainer {
     layout: Layout,
     seats: RangeInclusive<usize>,
+    against: Option<Arc<dyn Bot>>,
     dice: Dice,
     learner: Learner,
     buffer: Vec<Sample>,
@@ -46,6 +63,16 @@ pub(crate) struct Trainer {
     squared_error: f32,
     strokes: f32,
     variance: f32,
+}
+
+/// Who plays a turn.
+#[derive(Clone, Copy)]
+enum Player<'a> {
+    /// The network, though each move is a random one with this chance.
+    Learning {
+        epsilon: f64,
+    },
+    Frozen(&'a dyn Bot),
 }
 
 /// One turn of self-play.
@@ -59,29 +86,37 @@ struct SelfPlayTurn {
 }
 
 impl Trainer {
-    /// A trainer that will play this many holes, at every size of table or at just one.
-    pub fn new(
-        rules: &Arc<Rules>,
-        seats: Option<usize>,
-        holes: u64,
-        seed: u64,
-    ) -> Result<Trainer, SetupError> {
-        seats.map(|seats| Match::new(rules.clone(), seats)).transpose()?;
-        let (layout, mut dice) = (Layout::new(rules), Dice::new(seed));
+    pub fn new(rules: &Arc<Rules>, training: Training<'_>) -> Result<Trainer, SetupError> {
+        let seats = training.seats.unwrap_or(rules.seat_counts());
+        for &seats in [seats.start(), seats.end()] {
+            Match::new(rules.clone(), seats)?;
+        }
+        let (layout, mut dice) = (Layout::new(rules), Dice::new(training.seed));
         if !layout.modelled {
             return Err(SetupError(format!(
                 "expert plays {} by rollouts, which need no weights; docs/bots.md lists the rules that do",
                 rules.name()
             )));
         }
+        let unfit = || SetupError(format!("the weights to start from do not fit {}", rules.name()));
+        let start =
+            training.from.map(|from| from.network(&layout).ok_or_else(unfit)).transpose()?;
+        let fewest = start.as_ref().map_or(UNITS[0], |start| start.units());
+        let units = training.units.unwrap_or(fewest);
+        if units < fewest || !UNITS.contains(&units) {
+            let allowed = Vec::from_iter(UNITS.into_iter().filter(|&units| units >= fewest));
+            return Err(SetupError(format!("a layer has one of {allowed:?} units, not {units}")));
+        }
+        let blank = Network::blank(&layout, &seats, units);
         Ok(Trainer {
-            seats: seats.map_or(rules.seat_counts(), |seats| seats..=seats),
-            learner: Learner::new(&layout, &mut dice),
+            learner: Learner::new(blank, start.as_deref(), &mut dice),
+            seats,
+            against: training.against,
             layout,
             dice,
             buffer: Vec::new(),
             samples_seen: 0,
-            holes,
+            holes: training.holes,
             played: 0,
             squared_error: 0.0,
             strokes: 0.0,
@@ -98,7 +133,8 @@ impl Trainer {
         }
         let tables: Vec<_> = (0..round).map(|_| (self.table_size(), self.dice.bits())).collect();
         let play = |&(seats, seed): &_| {
-            play_hole(&self.layout, &self.learner.network, seats, Dice::new(seed))
+            let (network, against) = (&self.learner.network, self.against.as_deref());
+            play_hole(&self.layout, network, against, seats, Dice::new(seed))
         };
         let holes: Vec<_> = tables.par_iter().map(play).collect();
         let before = self.samples_seen;
@@ -136,23 +172,19 @@ impl Trainer {
     /// The weights as they stand.
     pub fn weights(&self) -> Weights {
         let network = &self.learner.network;
-        Weights::new(
-            &self.layout.rules,
-            self.seats.clone(),
-            network.weights(),
-            self.strokes,
-            self.variance,
-        )
+        Weights::new(&self.layout.rules, self.seats.clone(), network, self.strokes, self.variance)
     }
 
-    /// Two seats get most holes, and then the smaller tables.
+    /// Two seats get most holes. Of the larger tables, the two smallest get most.
     fn table_size(&mut self) -> usize {
         let (fewest, most) = (*self.seats.start(), *self.seats.end());
-        if fewest == most || self.dice.below(4) > 0 {
+        if fewest == most || fewest == 2 && self.dice.below(4) > 0 {
             return fewest;
         }
-        let sizes = if self.dice.below(2) == 0 { (most - fewest).min(2) } else { most - fewest };
-        fewest + 1 + self.dice.below(sizes)
+        let fewest = fewest.max(3);
+        let larger = most + 1 - fewest;
+        let sizes = if self.dice.below(4) > 0 { larger.min(2) } else { larger };
+        fewest + self.dice.below(sizes)
     }
 }
 
@@ -160,6 +192,7 @@ impl Trainer {
 fn play_hole(
     layout: &Layout,
     network: &Network,
+    against: Option<&dyn Bot>,
     seats: usize,
     mut dice: Dice,
 ) -> (Vec<Sample>, Vec<f32>) {
@@ -176,12 +209,13 @@ fn play_hole(
         }
         let deciding = game.deciding();
         let seat = deciding.iter().nth(dice.below(deciding.len())).expect("no event is due");
-        let epsilon = match game.phase() {
-            Phase::TeeOff => 0.2,
-            _ if seat.index() == noisy_seat => 0.25,
-            _ => 0.01,
+        let player = match (against, game.phase()) {
+            (Some(bot), _) if seat.index() > 0 => Player::Frozen(bot),
+            (_, Phase::TeeOff) => Player::Learning { epsilon: 0.2 },
+            _ if seat.index() == noisy_seat => Player::Learning { epsilon: 0.25 },
+            _ => Player::Learning { epsilon: 0.01 },
         };
-        turns.push(play_turn(layout, network, &mut game, seat, epsilon, &mut dice));
+        turns.push(play_turn(layout, network, &mut game, seat, player, &mut dice));
     }
     let strokes = Showdown::new(layout, &game).strokes();
     let (sum, others) = (strokes.iter().sum::<f32>(), (seats - 1) as f32);
@@ -202,37 +236,49 @@ fn play_hole(
     (samples, strokes)
 }
 
-/// Plays a turn, in which each move is a random one with the chance `epsilon`.
 fn play_turn(
     layout: &Layout,
     network: &Network,
     game: &mut Match,
     seat: Seat,
-    epsilon: f64,
+    player: Player<'_>,
     dice: &mut Dice,
 ) -> SelfPlayTurn {
     let position = BotPosition::new(layout, &game.view(Viewer::Seat(seat)), seat);
     let (evaluator, objective) = (NetworkEvaluator::new(network, &position), Objective::default());
     let mut lookahead = Lookahead::new(&position, &evaluator, &objective);
-    let (mut best, before) = lookahead.best(game.legal(seat), position.top);
+    let (mut best, mut card) = (lookahead.best(game.legal(seat), position.top), position.top);
+    let mut before = best.1;
     let (change, top) = loop {
         let legal = game.legal(seat);
-        let explored =
-            (dice.unit() < epsilon).then(|| legal.get(dice.below(legal.len()))).flatten();
-        // A network that has diverged can choose an illegal move.
-        let mv = legal.or_first(explored.or(Some(best)));
+        let mv = match player {
+            Player::Learning { epsilon } if dice.unit() < epsilon => {
+                legal.or_first(legal.get(dice.below(legal.len())))
+            }
+            // A network that has diverged can choose an illegal move.
+            Player::Learning { .. } => legal.or_first(Some(best.0)),
+            Player::Frozen(bot) => {
+                let mv = legal.or_first(Some(bot.choose(&game.view(Viewer::Seat(seat)), dice)));
+                // Its mistakes are there to be learnt, and so must not be taken out as luck.
+                before -= best.1 - lookahead.worth(mv, card);
+                mv
+            }
+        };
         if mv != Move::DrawStock {
             let event = game.decide(seat, mv, dice).expect("the move is legal");
             game.apply(&event);
             break GridChange::of(&event).expect("every move but a draw ends the turn");
         }
         game.play(seat, mv, dice, drop).expect("the move is legal");
-        best = lookahead.drawn(game.view(Viewer::Seat(seat)).held().expect("it drew a card")).0;
+        card = game.view(Viewer::Seat(seat)).held().expect("it drew a card");
+        best = lookahead.drawn(card);
     };
     let result = position.after(change);
     let top = result.cleared.or(top).unwrap_or(position.top).index();
     let after = lookahead.row(change)[top];
-    let sample = if !result.closing {
+    let sample = if matches!(player, Player::Frozen(_)) {
+        None
+    } else if !result.closing {
         Some(evaluator.sample(&result.grid, Some(top), false))
     } else if layout.secrets && position.stage != TurnStage::Last(None) {
         let (sample, _) = evaluator.sample(&position.own, None, result.out);

@@ -2,7 +2,9 @@
 
 use std::io::{self, Read, Write};
 use std::num::NonZero;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, ensure};
@@ -10,8 +12,8 @@ use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use tempfile::NamedTempFile;
 
 use super::{game_arg, plain, weights_arg};
-use crate::bots::{Trainer, Weights};
-use crate::rules::Catalog;
+use crate::bots::{Bot, BotName, Trainer, Training, Weights};
+use crate::rules::{Catalog, Rules};
 
 /// Teach expert a game by self-play, and write its weights
 ///
@@ -31,9 +33,18 @@ pub(super) struct TrainArgs {
     /// How many holes to play in all
     #[arg(long, default_value_t = 50_000, value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
     holes: u64,
-    /// Learn only this size of table [default: every size that the rules allow]
+    /// Learn only this size of table, or a range such as 3-6 [default: every size that the rules allow]
+    #[arg(long, value_parser = parse_seats)]
+    seats: Option<RangeInclusive<usize>>,
+    /// Start from these weights, and not from random ones
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// The units in each layer: 64, 128 or 256 [default: those of --from, or 64]
     #[arg(long)]
-    seats: Option<usize>,
+    units: Option<usize>,
+    /// Learn a best response to this built-in bot or expert:PATH, which plays every other seat
+    #[arg(long, value_name = "BOT", requires = "seats")]
+    against: Option<String>,
     /// Fixes the first weights and the cards. No match or arena is ever dealt from it
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -47,7 +58,20 @@ pub(super) struct TrainArgs {
 
 pub(super) fn run(args: TrainArgs) -> anyhow::Result<()> {
     let rules = game_arg::load(&args.game)?;
-    let mut trainer = Trainer::new(&rules, args.seats, args.holes, args.seed)?;
+    let from = args.from.as_deref().map(weights_arg::read).transpose()?;
+    let against = match (&args.against, &args.seats) {
+        (Some(name), Some(seats)) => Some(opponent(name, &rules, seats)?),
+        _ => None,
+    };
+    let training = Training {
+        seats: args.seats,
+        holes: args.holes,
+        seed: args.seed,
+        units: args.units,
+        from: from.as_ref(),
+        against,
+    };
+    let mut trainer = Trainer::new(&rules, training)?;
     let path = args.out.unwrap_or_else(|| match Catalog::built_in().find(&args.game) {
         Ok(_) => format!("{}.weights", rules.name()).into(),
         Err(_) => weights_arg::beside(Path::new(&args.game)),
@@ -82,6 +106,30 @@ pub(super) fn run(args: TrainArgs) -> anyhow::Result<()> {
     let (holes, time, size) = (args.holes, HumanDuration(start.elapsed()), bytes.len() / 1000);
     eprintln!("played {holes} holes of {} in {time}; the weights take {size} kB", rules.name());
     Ok(writeln!(io::stdout(), "{}", plain(&path.display().to_string()))?)
+}
+
+fn parse_seats(text: &str) -> Result<RangeInclusive<usize>, &'static str> {
+    let (fewest, most) = text.split_once('-').unwrap_or((text, text));
+    match (fewest.parse::<usize>(), most.parse::<usize>()) {
+        (Ok(fewest), Ok(most)) if fewest <= most => Ok(fewest..=most),
+        _ => Err("give a number of seats, or a rising range such as 3-6"),
+    }
+}
+
+fn opponent(
+    name: &str,
+    rules: &Arc<Rules>,
+    seats: &RangeInclusive<usize>,
+) -> anyhow::Result<Arc<dyn Bot>> {
+    ensure!(seats.start() == seats.end(), "--against needs one size of table, as in --seats 2");
+    let bot = match weights_arg::path_of(name) {
+        Some(path) => weights_arg::expert(path, rules, *seats.start())?,
+        None => name.parse::<BotName>()?.build(rules, *seats.start()),
+    };
+    if let Some(notice) = bot.notice() {
+        eprintln!("note: {notice}");
+    }
+    Ok(bot)
 }
 
 /// A temporary file that can replace this one, which must be absent, empty or weights.

@@ -1,13 +1,16 @@
 //! A network's inputs. Slots and lines that lie alike share their features, so it
 //! cannot tell apart two grids that differ only by a symmetry.
+//!
+//! A grid's features are those of its lines, of its slots and of the whole. Most grids that a turn
+//! leads to differ in one slot, so the features away from a slot can be listed apart.
 
-use crate::bots::layout::{Layout, cards_of};
+use std::ops::Range;
+
+use super::rows::Input;
+use crate::bots::layout::{Layout, PatternLine, cards_of};
 use crate::bots::odds::PerCard;
 use crate::bots::position::{BotPosition, KnownGrid, TurnStage};
-use crate::rules::{Card, Slots, limits};
-
-/// A row of weights, and how much of it to add.
-pub(super) type Input = (u32, f32);
+use crate::rules::{Card, Hand, Slot, Slots, limits};
 
 /// The strokes that a network counts as 1.
 pub(super) fn unit(layout: &Layout) -> f32 {
@@ -16,12 +19,19 @@ pub(super) fn unit(layout: &Layout) -> f32 {
 
 /// The numbers that tell how much the next seat wants a card.
 pub(super) const WANTS: usize = 5;
+/// The features of the table as a whole that are set at once.
+pub(super) const TABLE_INPUTS: usize = 6;
 const MEASURES: usize = 7;
+const PROSPECTS: usize = 3;
 const TURNS: usize = 16;
 const STAGES: usize = 6;
+/// The table's rows for the stage of the hole.
+pub(super) const STAGE_ROWS: Range<usize> = 2..2 + STAGES;
 /// A line lacks 0, 1 or 2 cards, and up to as many of those are unknown.
 const LINE_STATES: usize = 6;
 const SET_STATES: usize = 9;
+/// See [`Tally::role`].
+const ROLES: usize = 12;
 
 /// Where each family of features starts among a grid's rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,19 +43,79 @@ pub(super) struct Features {
     lines: usize,
     minus_lines: usize,
     sets: Option<usize>,
+    /// Weights of format 1 have only the rows before these.
+    pub prospects: usize,
+    roles: Option<usize>,
+    /// A row for each card of each field of [`Neighbours`].
+    neighbours: usize,
     pub grid_rows: usize,
     pub table_rows: usize,
+    /// For each slot, one bit for each line through it.
+    through: [u64; limits::SLOTS],
 }
 
-/// How a grid stands with each card, one bit a card.
-#[derive(Default)]
-struct Wants {
-    /// Some line lacks 0, 1 or 2 of it.
+/// What some of a grid's lines add up to.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    /// One bit for each card of which some line lacks 0, 1 or 2.
     lacking: [u64; 3],
-    /// Two or more lines are made of it.
+    /// One bit for each card of which two or more lines are made.
     twice: u64,
     /// The slots of finished lines.
     locked: Slots,
+    /// In lines of three or more that lack one card: the slots that match, those that do not, and
+    /// those that do not in two such lines.
+    matching: Slots,
+    odd: Slots,
+    odd_twice: Slots,
+    /// The surplus of the cards of which lines lack 0, 1 or 2.
+    surplus: [f32; 3],
+    /// The strokes in lines that lack one card, times that card's surplus.
+    weighted: f32,
+    /// The strokes in lines that lack one card or two, times that card's chance; and in those that
+    /// lack one that the seat before may discard.
+    prospects: [f32; PROSPECTS],
+}
+
+impl Tally {
+    /// A slot's part in the lines that are one card short, or 0 if it has none.
+    #[inline]
+    fn role(&self, slot: Slot) -> usize {
+        let is = |slots: Slots| usize::from(slots.contains(slot));
+        let role = is(self.matching) + 2 * (is(self.odd) + is(self.odd_twice));
+        if role == 0 { 0 } else { role + ROLES / 2 * is(self.locked) }
+    }
+
+    /// The slots whose features differ between two tallies.
+    #[inline]
+    fn changes_since(&self, old: &Tally) -> Slots {
+        (self.locked - old.locked)
+            | (self.matching - old.matching)
+            | (self.odd - old.odd)
+            | (self.odd_twice - old.odd_twice)
+    }
+}
+
+/// How the seats on either side stand with each card, one bit a card.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Neighbours {
+    /// The seat before holds it outside any finished line, and so may discard it.
+    offered: u64,
+    /// The seat before lacks one of it.
+    contested: u64,
+    /// The next seat lacks one of it.
+    wanted: u64,
+}
+
+/// Lists the features of the grids in one position.
+pub(super) struct GridReader<'a> {
+    features: &'a Features,
+    position: &'a BotPosition<'a>,
+    /// Empty for the other seats' grids.
+    pub neighbours: Neighbours,
+    /// How much likelier each card is to be drawn than from a full deck, from −1 up.
+    surplus: PerCard,
+    per_unit: f32,
 }
 
 impl Features {
@@ -60,6 +130,10 @@ impl Features {
         // Where the grid is all pairs, the pairs' features say everything about its slots.
         let all_pairs = layout.apart && classes(true) > 0;
         let set_bonus = layout.rules.spec().patterns.iter().any(|one| !one.set_bonus.is_empty());
+        let mut through = [0; _];
+        for (index, line) in layout.lines.iter().enumerate() {
+            line.slots.iter().for_each(|slot| through[slot.index()] |= 1 << index);
+        }
         let mut rows = MEASURES;
         let mut family = |count: usize| {
             rows += count;
@@ -73,178 +147,311 @@ impl Features {
             lines: family(classes(false) * kinds * LINE_STATES),
             minus_lines: family(LINE_STATES),
             sets: set_bonus.then(|| family(kinds * SET_STATES)),
+            prospects: family(PROSPECTS),
+            roles: (classes(false) > 0).then(|| family(ROLES * symbols)),
+            neighbours: family(3 * kinds),
             grid_rows: rows,
             table_rows: 2 + STAGES + TURNS + limits::SEATS + size + 1,
+            through,
         }
     }
 
-    /// Lists a grid's features, and gives a rough count of its strokes.
-    pub fn grid(
+    /// The rows for the number of face-down cards.
+    pub fn down_rows(&self) -> Range<usize> {
+        self.down..self.unknown
+    }
+}
+
+impl<'a> GridReader<'a> {
+    pub fn new(features: &'a Features, position: &'a BotPosition<'a>) -> GridReader<'a> {
+        let (layout, mut surplus) = (position.layout, [0.0; _]);
+        for card in layout.rules.cards() {
+            let ratio = position.draw.of(card) / layout.deck.of(card).max(1e-3);
+            surplus[card.index()] = (ratio - 1.0).min(2.0);
+        }
+        let (neighbours, per_unit) = (Neighbours::default(), 1.0 / unit(layout));
+        GridReader { features, position, neighbours, surplus, per_unit }
+    }
+
+    /// Lists a grid's features. Gives a rough count of its strokes, and the tally of all its lines.
+    pub fn grid(&self, grid: &KnownGrid, inputs: &mut Vec<Input>) -> (f32, Tally) {
+        let (layout, mut tally) = (self.position.layout, Tally::default());
+        layout.lines.iter().for_each(|line| self.line(grid, line, &mut tally, inputs));
+        self.slots(grid, layout.rules.slots(), &tally, 1.0, inputs);
+        (self.whole(grid, &tally, inputs), tally)
+    }
+
+    /// Lists the features that a grid has whatever lies in one slot.
+    pub fn away_from(&self, grid: &KnownGrid, slot: Slot, inputs: &mut Vec<Input>) -> Tally {
+        let (layout, mut tally) = (self.position.layout, Tally::default());
+        for line in layout.lines.iter().filter(|line| !line.slots.contains(slot)) {
+            self.line(grid, line, &mut tally, inputs);
+        }
+        self.slots(grid, layout.rules.slots() - Slots::only(slot), &tally, 1.0, inputs);
+        tally
+    }
+
+    /// Lists what must be added to those of [`GridReader::away_from`] to make all of a grid's
+    /// features. Gives a rough count of its strokes.
+    pub fn around(
         &self,
-        position: &BotPosition<'_>,
         grid: &KnownGrid,
+        slot: Slot,
+        away: &Tally,
         inputs: &mut Vec<Input>,
     ) -> f32 {
-        let layout = position.layout;
-        let (kinds, hand, symbols) = (layout.kinds, &grid.hand, layout.kinds + 3);
-        let symbol = |slot| match hand.at(slot) {
+        let (mut tally, mut lines) = (*away, self.features.through[slot.index()]);
+        while lines != 0 {
+            let line = &self.position.layout.lines[lines.trailing_zeros() as usize];
+            self.line(grid, line, &mut tally, inputs);
+            lines &= lines - 1;
+        }
+        let changed = tally.changes_since(away) - Slots::only(slot);
+        self.slots(grid, changed, away, -1.0, inputs);
+        self.slots(grid, changed | Slots::only(slot), &tally, 1.0, inputs);
+        self.whole(grid, &tally, inputs)
+    }
+
+    #[inline]
+    fn symbol(&self, grid: &KnownGrid, slot: Slot) -> usize {
+        let kinds = self.position.layout.kinds;
+        match grid.hand.at(slot) {
             Card::GONE => kinds + 2,
             Card::UNKNOWN => kinds + usize::from(grid.secret.contains(slot)),
             card => card.index(),
-        };
+        }
+    }
+
+    #[inline]
+    fn line(
+        &self,
+        grid: &KnownGrid,
+        line: &PatternLine,
+        tally: &mut Tally,
+        inputs: &mut Vec<Input>,
+    ) {
+        let (features, BotPosition { layout, draw, .. }) = (self.features, self.position);
+        let (kinds, symbols) = (layout.kinds, layout.kinds + 3);
         let mut set = |row: usize| inputs.push((row as u32, 1.0));
-        set(self.down + grid.down.len());
-        if layout.secrets {
-            set(self.unknown + grid.unknown.len());
-        }
         let state = |lacks: usize, unknown: usize| lacks * (lacks + 1) / 2 + unknown;
-        for line in &layout.lines {
-            if !line.equal {
-                let plus = |&slot: &_| layout.minus >> hand.at(slot).index() & 1 == 0;
-                let lacks = line.slots.iter().filter(plus).count();
-                if lacks < 2 {
-                    set(self.minus_lines + state(lacks, (line.slots & grid.unknown).len()));
-                }
-            } else if line.len == 2 {
-                let mut pair = line.slots.iter().map(symbol);
-                let (a, b) = (pair.next().unwrap_or(0), pair.next().unwrap_or(0));
-                let first = self.pairs + line.class * symbols * (symbols + 1) / 2;
-                set(first + state(a.max(b), a.min(b)));
+        let unknown = (line.slots & grid.unknown).len();
+        if !line.equal {
+            let plus = |&slot: &_| layout.minus >> grid.hand.at(slot).index() & 1 == 0;
+            let lacks = line.slots.iter().filter(plus).count();
+            if lacks < 2 {
+                set(features.minus_lines + state(lacks, unknown));
             }
+            return;
         }
-        let (mut plain, mut weighted) = ([0.0; 3], 0.0);
-        let wants = wants(layout, grid, |line, card, lacks, worth| {
-            let line = &layout.lines[line];
+        if line.len == 2 {
+            let mut pair = line.slots.iter().map(|slot| self.symbol(grid, slot));
+            let (a, b) = (pair.next().unwrap_or(0), pair.next().unwrap_or(0));
+            let first = features.pairs + line.class * symbols * (symbols + 1) / 2;
+            set(first + state(a.max(b), a.min(b)));
+        }
+        shortfalls(layout, grid, line, |card, odd, worth| {
+            let (lacks, bit) = (odd.len(), 1 << card.index());
+            let (surplus, gain) = (self.surplus[card.index()], worth.max(0.0) * self.per_unit);
             if line.len != 2 {
-                let first = self.lines + (line.class * kinds + card.index()) * LINE_STATES;
-                set(first + state(lacks, (line.slots & grid.unknown).len()));
+                let first = features.lines + (line.class * kinds + card.index()) * LINE_STATES;
+                set(first + state(lacks, unknown));
             }
-            let surplus = surplus(position, card);
-            plain[lacks] += surplus;
-            weighted += if lacks == 1 { surplus * worth } else { 0.0 };
+            if lacks == 0 {
+                tally.twice |= tally.lacking[0] & bit;
+                tally.locked |= line.slots;
+            } else {
+                tally.prospects[lacks - 1] += draw.of(card) * gain;
+            }
+            tally.lacking[lacks] |= bit;
+            tally.surplus[lacks] += surplus;
+            if lacks != 1 {
+                return;
+            }
+            tally.weighted += surplus * worth;
+            if line.len != 2 {
+                tally.matching |= line.slots - odd;
+                tally.odd_twice |= tally.odd & odd;
+                tally.odd |= odd;
+            }
+            if self.neighbours.offered & bit != 0 {
+                tally.prospects[2] += gain;
+                set(features.neighbours + card.index());
+            }
+            if line.len != 2 && self.neighbours.contested & bit != 0 {
+                set(features.neighbours + kinds + card.index());
+            }
         });
-        if let Some(first) = self.slots {
-            for slot in layout.rules.slots().iter() {
-                let locked = wants.locked.contains(slot);
+    }
+
+    #[inline]
+    fn slots(
+        &self,
+        grid: &KnownGrid,
+        slots: Slots,
+        tally: &Tally,
+        size: f32,
+        inputs: &mut Vec<Input>,
+    ) {
+        let (features, layout) = (self.features, self.position.layout);
+        let symbols = layout.kinds + 3;
+        let mut set = |row: usize| inputs.push((row as u32, size));
+        for slot in slots.iter() {
+            let (symbol, locked) = (self.symbol(grid, slot), tally.locked.contains(slot));
+            if let Some(first) = features.slots {
                 let class = if locked { 0 } else { layout.slot_class[slot.index()] + 1 };
-                set(first + class * symbols + symbol(slot));
+                set(first + class * symbols + symbol);
+            }
+            if let (Some(first), role @ 1..) = (features.roles, tally.role(slot)) {
+                set(first + role * symbols + symbol);
+            }
+            if !locked && self.neighbours.wanted >> grid.hand.at(slot).index() & 1 == 1 {
+                set(features.neighbours + 2 * layout.kinds + symbol);
             }
         }
-        if let Some(first) = self.sets {
-            let (mut once, mut again) = (0, 0);
-            for slot in (grid.slots - grid.unknown - wants.locked).iter() {
-                again |= once & 1 << hand.at(slot).index();
-                once |= 1 << hand.at(slot).index();
-            }
-            for card in cards_of(wants.lacking[0] | again) {
+    }
+
+    #[inline]
+    fn whole(&self, grid: &KnownGrid, tally: &Tally, inputs: &mut Vec<Input>) -> f32 {
+        let (features, layout) = (self.features, self.position.layout);
+        let mut set = |row: usize| inputs.push((row as u32, 1.0));
+        set(features.down + grid.down.len());
+        if layout.secrets {
+            set(features.unknown + grid.unknown.len());
+        }
+        if let Some(first) = features.sets {
+            let (once, again) = loose_cards(grid, tally);
+            for card in cards_of(tally.lacking[0] | again) {
                 let count =
                     |a: u64, b: u64| ((a >> card.index() & 1) + (b >> card.index() & 1)) as usize;
-                let lines = count(wants.lacking[0], wants.twice);
+                let lines = count(tally.lacking[0], tally.twice);
                 set(first + card.index() * SET_STATES + 3 * lines + count(once, again));
             }
         }
-        let unseen = grid.unseen_strokes(&position.flip);
-        let strokes = layout.rules.strokes(hand) as f32 + unseen;
+        let unseen = grid.unseen_strokes(&self.position.flip);
+        let strokes = layout.rules.strokes(&grid.hand) as f32 + unseen;
         let usual = layout.deck.mean * layout.rules.grid_size() as f32 / 2.0;
-        let for_sets = cards_of(wants.lacking[0] & wants.lacking[1]);
-        let measures: [f32; MEASURES] = [
-            (strokes - usual) / unit(layout),
-            (unseen - grid.unknown.len() as f32 * layout.deck.mean) / unit(layout),
-            weighted / unit(layout),
-            plain[0],
-            plain[1],
-            plain[2] / 2.0,
-            for_sets.map(|card| surplus(position, card)).sum(),
+        let for_sets = cards_of(tally.lacking[0] & tally.lacking[1]);
+        let (prospects, kinds) = (features.prospects as u32, layout.kinds as f32);
+        let measures: [Input; MEASURES + PROSPECTS] = [
+            (0, (strokes - usual) * self.per_unit),
+            (1, (unseen - grid.unknown.len() as f32 * layout.deck.mean) * self.per_unit),
+            (2, tally.weighted * self.per_unit),
+            (3, tally.surplus[0]),
+            (4, tally.surplus[1]),
+            (5, tally.surplus[2] / 2.0),
+            (6, for_sets.map(|card| self.surplus[card.index()]).sum()),
+            (prospects, tally.prospects[0] * kinds / 2.0),
+            (prospects + 1, tally.prospects[1] * kinds / 8.0),
+            (prospects + 2, tally.prospects[2]),
         ];
-        inputs.extend((0..).zip(measures).filter(|&(_, size)| size != 0.0));
+        inputs.extend_from_slice(&measures);
         strokes
     }
+}
 
-    /// Lists the features of the table as a whole, with rows counted from `first`.
-    pub fn table(&self, position: &BotPosition<'_>, out: bool, first: usize) -> Vec<Input> {
-        let BotPosition { layout, draw, others, .. } = position;
-        let stage = match position.stage {
-            _ if out => 0,
-            TurnStage::Last(_) => 1,
-            TurnStage::Open => 2,
-            TurnStage::TeeOff(0) => 3,
-            TurnStage::TeeOff(before) => 4 + usize::from(before == others.len()),
-        };
-        // Only where cards are secret does the time taken say anything that the grids do not.
-        let timed = layout.secrets || layout.rules.spec().hole.max_turns <= TURNS as u32;
-        let turns = if timed { (position.turns as usize).min(TURNS - 1) } else { 0 };
-        let fewest_down = others.iter().map(|grid| grid.down.len()).min().unwrap_or(0);
-        let below_mean = |card| (layout.deck.mean - layout.value(card)).max(0.0);
-        let low = |card| (draw.of(card) - layout.deck.of(card)) * below_mean(card);
-        let scale = 10.0 / unit(layout);
-        let inputs = [
-            (0, (draw.mean - layout.deck.mean) * scale),
-            (1, 2.0 * layout.rules.cards().map(low).sum::<f32>() * scale),
-            (2 + stage, 1.0),
-            (2 + STAGES + turns, 1.0),
-            (2 + STAGES + TURNS + others.len(), 1.0),
-            (2 + STAGES + TURNS + limits::SEATS + fewest_down, 1.0),
-        ];
-        inputs.map(|(row, size)| ((first + row) as u32, size)).into()
+impl Neighbours {
+    /// `tallies` are those of the other seats' grids.
+    pub fn new(position: &BotPosition<'_>, tallies: &[Tally]) -> Neighbours {
+        let last = tallies.len() - 1;
+        Neighbours {
+            offered: loose_cards(&position.others[last], &tallies[last]).0,
+            contested: tallies[last].lacking[1],
+            wanted: tallies[0].lacking[1],
+        }
     }
 }
 
-/// How much likelier a card is to be drawn than from a full deck, from −1 up.
+/// One bit for each card that a grid holds outside its finished lines, once and more than once.
 #[inline]
-fn surplus(position: &BotPosition<'_>, card: Card) -> f32 {
-    (position.draw.of(card) / position.layout.deck.of(card).max(1e-3) - 1.0).min(2.0)
+fn loose_cards(grid: &KnownGrid, tally: &Tally) -> (u64, u64) {
+    let (mut once, mut again) = (0, 0);
+    for slot in (grid.slots - grid.unknown - tally.locked).iter() {
+        again |= once & 1 << grid.hand.at(slot).index();
+        once |= 1 << grid.hand.at(slot).index();
+    }
+    (once, again)
 }
 
-/// Visits each line and card of which the line lacks at most two, with the strokes lying in it.
-#[inline]
-fn wants(
+/// Visits each card of which a line has some and lacks at most two, with the slots that lack it and
+/// the strokes lying in the line.
+#[inline(always)]
+fn shortfalls(
     layout: &Layout,
     grid: &KnownGrid,
-    mut visit: impl FnMut(usize, Card, usize, f32),
-) -> Wants {
-    let mut wants = Wants::default();
-    for (index, line) in layout.lines.iter().enumerate().filter(|(_, line)| line.equal) {
-        let (mut held, mut worth) =
-            (0, (line.slots & grid.unknown).len() as f32 * layout.deck.mean);
-        for slot in line.slots.iter() {
-            held |= 1 << grid.hand.at(slot).index();
-            worth += layout.value(grid.hand.at(slot));
-        }
-        for card in cards_of(held & layout.all_cards()) {
-            let lacks = line.slots.iter().filter(|&slot| grid.hand.at(slot) != card).count();
-            if lacks == 0 {
-                wants.twice |= wants.lacking[0] & 1 << card.index();
-                wants.locked |= line.slots;
-            }
-            if let Some(lacking) = wants.lacking.get_mut(lacks) {
-                *lacking |= 1 << card.index();
-                visit(index, card, lacks, worth);
-            }
+    line: &PatternLine,
+    mut visit: impl FnMut(Card, Slots, f32),
+) {
+    let (mut held, mut worth) = (0, (line.slots & grid.unknown).len() as f32 * layout.deck.mean);
+    for slot in line.slots.iter() {
+        held |= 1 << grid.hand.at(slot).index();
+        worth += layout.value(grid.hand.at(slot));
+    }
+    for card in cards_of(held & layout.all_cards()) {
+        let odd = line.slots - holding(&grid.hand, line.slots, card);
+        if odd.len() <= 2 {
+            visit(card, odd, worth);
         }
     }
-    wants
 }
 
-/// How much the next seat wants each card.
-pub(super) fn next_wants(position: &BotPosition<'_>) -> [PerCard; WANTS] {
+/// Those of some slots that hold a card, found with no branch that depends on the cards.
+#[inline(always)]
+fn holding(hand: &Hand, slots: Slots, card: Card) -> Slots {
+    let only_if = |slot| [Slots::NONE, Slots::only(slot)][usize::from(hand.at(slot) == card)];
+    slots.iter().fold(Slots::NONE, |all, slot| all | only_if(slot))
+}
+
+/// The features of the table as a whole, with rows counted from the first of them.
+pub(super) fn table(position: &BotPosition<'_>, out: bool) -> [Input; TABLE_INPUTS] {
+    let BotPosition { layout, draw, others, .. } = position;
+    let stage = match position.stage {
+        _ if out => 0,
+        TurnStage::Last(_) => 1,
+        TurnStage::Open => 2,
+        TurnStage::TeeOff(0) => 3,
+        TurnStage::TeeOff(before) => 4 + usize::from(before == others.len()),
+    };
+    // Only where cards are secret does the time taken say anything that the grids do not.
+    let timed = layout.secrets || layout.rules.spec().hole.max_turns <= TURNS as u32;
+    let turns = if timed { (position.turns as usize).min(TURNS - 1) } else { 0 };
+    let fewest_down = others.iter().map(|grid| grid.down.len()).min().unwrap_or(0);
+    let below_mean = |card| (layout.deck.mean - layout.value(card)).max(0.0);
+    let low = |card| (draw.of(card) - layout.deck.of(card)) * below_mean(card);
+    let scale = 10.0 / unit(layout);
+    let inputs = [
+        (0, (draw.mean - layout.deck.mean) * scale),
+        (1, 2.0 * layout.rules.cards().map(low).sum::<f32>() * scale),
+        (STAGE_ROWS.start + stage, 1.0),
+        (2 + STAGES + turns, 1.0),
+        (2 + STAGES + TURNS + others.len(), 1.0),
+        (2 + STAGES + TURNS + limits::SEATS + fewest_down, 1.0),
+    ];
+    inputs.map(|(row, size)| (row as u32, size))
+}
+
+/// How much the next seat wants each card. `tally` is that of its grid.
+pub(super) fn next_wants(position: &BotPosition<'_>, tally: &Tally) -> [PerCard; WANTS] {
     let (layout, grid) = (position.layout, &position.others[0]);
-    let mut table = [[0.0f32; _]; WANTS];
-    let wants = wants(layout, grid, |_, card, lacks, worth| {
-        if lacks > 0 {
-            table[lacks - 1][card.index()] = 1.0;
-        }
-        if lacks == 1 {
-            table[2][card.index()] = table[2][card.index()].max(worth / unit(layout));
-        }
-    });
-    cards_of(wants.lacking[0] & wants.lacking[1]).for_each(|card| table[3][card.index()] = 1.0);
-    let loose = (grid.slots - wants.locked).iter().map(|slot| match grid.hand.at(slot) {
+    let (mut table, unit) = ([[0.0f32; _]; WANTS], unit(layout));
+    for (row, cards) in
+        [(0, tally.lacking[1]), (1, tally.lacking[2]), (3, tally.lacking[0] & tally.lacking[1])]
+    {
+        cards_of(cards).for_each(|card| table[row][card.index()] = 1.0);
+    }
+    for line in layout.lines.iter().filter(|line| line.equal) {
+        shortfalls(layout, grid, line, |card, odd, worth| {
+            if odd.len() == 1 {
+                table[2][card.index()] = table[2][card.index()].max(worth / unit);
+            }
+        });
+    }
+    let loose = (grid.slots - tally.locked).iter().map(|slot| match grid.hand.at(slot) {
         Card::UNKNOWN => position.flip.mean,
         card => layout.value(card),
     });
     let worst = loose.fold(f32::MIN, f32::max);
     for card in layout.rules.cards() {
-        table[4][card.index()] = (worst - layout.value(card)).max(0.0) / unit(layout);
+        table[4][card.index()] = (worst - layout.value(card)).max(0.0) / unit;
     }
     table
 }

@@ -101,24 +101,40 @@ fn the_bots_play_on_when_a_seat_has_left() {
     }
 }
 
+/// Plays until the lead is certain. Stopping early is made up for by asking four standard errors.
+fn assert_beats_greedy(rules: &Arc<Rules>, name: &str) {
+    let (analyst, players) = (Analyst::new(rules, 2), bots(rules, &[name, "greedy"]));
+    let mut leads = Vec::new();
+    let certain = (0..2000).any(|seed| {
+        let mut luck = 0.0;
+        let watch = |game: &Match, event: &Event| luck += analyst.luck(game, event)[0];
+        leads.push(lead(&hole(rules, &players, seed, watch)) - luck);
+        let (mean, error) = estimate(&leads);
+        leads.len() >= 10 && mean > 4.0 * error
+    });
+    assert!(certain, "{name} at {}: {:?}", rules.name(), estimate(&leads));
+}
+
 #[test]
 fn search_and_expert_beat_greedy_at_every_game() {
     for rules in Catalog::built_in().iter() {
-        let analyst = Analyst::new(rules, 2);
-        // Four cards leave little room for skill, and take little time.
-        let holes = if rules.grid_size() == 4 { 300 } else { 30 };
+        assert_beats_greedy(rules, "search:1");
         // A full budget of rollouts is too slow for a test.
-        let names = if rules.has_choose() { &["search:1"][..] } else { &["search:1", "expert"] };
-        for &name in names {
-            let play = |seed| {
-                let mut luck = 0.0;
-                let watch = |game: &Match, event: &Event| luck += analyst.luck(game, event)[0];
-                lead(&hole(rules, &bots(rules, &[name, "greedy"]), seed, watch)) - luck
-            };
-            let (mean, error) = estimate(&(0..holes).map(play).collect::<Vec<_>>());
-            assert!(mean > 2.0 * error, "{name} at {}: {mean} ± {error}", rules.name());
+        if !rules.has_choose() {
+            assert_beats_greedy(rules, "expert");
         }
     }
+}
+
+#[test]
+fn search_beats_greedy_where_every_two_slots_are_a_line_for_just_one_card() {
+    let pairs = Vec::from_iter((0..6).flat_map(|a| (0..a).map(move |b| [b, a])));
+    let rules = house(&format!(
+        "extends = 'golf-6'\ncards.Joker = {{ value = 15, count = 2 }}\n\
+         [patterns.jokers]\ngroups = {pairs:?}\ncancel = true\n\
+         never_cancel = ['A', 2, 3, 4, 5, 6, 7, 8, 9, 10, 'J', 'Q', 'K']"
+    ));
+    assert_beats_greedy(&rules, "search:1");
 }
 
 #[test]

@@ -4,8 +4,8 @@ use super::*;
 use crate::bots::Expert;
 use crate::bots::endgame::Stakes;
 use crate::bots::layout::Layout;
-use crate::bots::lookahead::{Lookahead, Objective};
-use crate::bots::network::NetworkEvaluator;
+use crate::bots::lookahead::{Evaluator, Lookahead, Objective};
+use crate::bots::network::{Learner, Network, NetworkEvaluator};
 use crate::bots::position::{BotPosition, GridChange, KnownGrid, TurnStage};
 use crate::bots::weights::Weights;
 use crate::game::Move;
@@ -107,10 +107,36 @@ fn columns_and_their_two_cards_are_interchangeable() {
 }
 
 #[test]
+fn a_grid_has_one_value_whether_it_is_read_whole_or_as_a_change_to_another() {
+    let mut dice = Dice::new(1);
+    for rules in Catalog::built_in().iter() {
+        let layout = Layout::new(rules);
+        let network = Learner::new(Network::blank(&layout, &(2..=2), 64), None, &mut dice).network;
+        for _ in 0..20 {
+            // Few kinds of card make many patterns.
+            let mut name = || rules.card_name(Card::new(dice.below(layout.kinds)));
+            let names = [name(), name(), name(), "?"];
+            let mut text =
+                || Vec::from_iter(rules.slots().iter().map(|_| names[dice.below(4)])).join(" ");
+            let before = position(&layout, &text(), &text());
+            let slot = Slot::new(dice.below(rules.grid_size()));
+            let own = before.own.with(slot, rules.card(names[0]).unwrap());
+            let after = BotPosition { own, ..before.clone() };
+            let [changed, whole] = [before, after].map(|position| {
+                let mut row = [0.0];
+                NetworkEvaluator::new(&network, &position).evaluate(&own, &mut row);
+                row[0]
+            });
+            assert!((changed - whole).abs() < 1e-3, "{}: {changed}, {whole}", rules.name());
+        }
+    }
+}
+
+#[test]
 fn in_the_last_hole_expert_plays_for_the_match_and_not_for_the_hole() {
     let rules = game("play-nine");
     let layout = Layout::new(&rules);
-    let network = Weights::find(&rules, 2).unwrap().network(&layout, 2).unwrap();
+    let network = Weights::find(&rules, 2).unwrap().network(&layout).unwrap();
     let goes_out = |own, other, held, margin: Option<f32>| {
         let position = position(&layout, own, other);
         let stakes =
