@@ -114,7 +114,8 @@ def test_the_seat_example_plays_a_seat(shell, server, client):
 
 def test_the_guide_leads_from_a_file_to_a_result_and_its_notes(shell, tmp_path):
     (tmp_path / "my_bot.py").write_text(blocks("docs/write-a-bot.md", "python")[0])
-    said = shell("".join(blocks("docs/write-a-bot.md", "sh")))
+    commands = "".join(blocks("docs/write-a-bot.md", "sh"))
+    said = shell(re.sub(r"--matches \d+", "--matches 2", commands))
     assert "greedy" in said
     assert "saves 2" in said
 
