@@ -74,8 +74,10 @@ def test_the_bots_with_no_library_play_alike(shell, tmp_path):
     shutil.copy(EXAMPLES / "stdio_bot.py", tmp_path / "first.py")
     (tmp_path / "first.sh").write_text(blocks("docs/write-a-bot.md", "bash")[0])
     bots = "'stdio:python first.py','stdio:bash first.sh'"
+    # Neither bot ever goes out, and the second starts a process for each decision.
+    (tmp_path / "short.toml").write_text('extends = "golf-4"\nhole.max_turns = 5')
     result = json.loads(
-        shell(f"backnine arena --game golf-4 --bots {bots} --matches 2 --holes 1 --json")
+        shell(f"backnine arena --game short.toml --bots {bots} --matches 2 --holes 1 --json")
     )
     assert [(bot["lead"], bot["illegal_moves"]) for bot in result["bots"]] == [(0, 0), (0, 0)]
 
