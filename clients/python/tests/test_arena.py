@@ -41,6 +41,12 @@ def test_functions_play_an_arena_by_the_text_of_their_decisions(tmp_path):
     assert len(list(tmp_path.iterdir())) == 6
 
 
+def test_a_function_plays_a_game_with_powers():
+    options = {"matches": 2, "holes": 1, "seed": 1, "clock": PATIENT}
+    report = backnine.arena("cabo", [anything(), "greedy"], **options)
+    assert (report.matches, report.bots[0].illegal_moves) == (2, 0)
+
+
 def test_a_seat_s_decisions_have_text_too(client):
     seat = client.create_match("golf-4", AGAINST_GREEDY, holes=1).join(0)
     texts = []

@@ -72,6 +72,7 @@ def test_a_bot_s_exception_ends_the_run_and_names_the_decision(server, client, c
 @pytest.mark.parametrize(
     ("name", "choose", "batches", "words"),
     [
+        ("wordy", lambda decision: decision.legal[0], False, "use decision.parse on 'flip 0'"),
         ("forgetful", lambda decision: None, False, "one of decision.legal_moves"),
         ("short", lambda decisions: [], True, "0 answers to 1 decisions"),
     ],

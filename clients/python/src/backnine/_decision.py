@@ -116,6 +116,8 @@ def split(answer: object) -> tuple[v1.Move, str]:
             return answer, ""
         case (v1.Move() as move, str() as note):
             return move, note.encode(errors="replace")[:_NOTE_BYTES].decode(errors="ignore")
+        case str() | (str(), _):
+            raise TypeError(f"an answer is a move, not text; use decision.parse on {answer!r}")
     raise TypeError(
         f"an answer is one of decision.legal_moves, or (move, note) with a str note; got {answer!r}"
     )

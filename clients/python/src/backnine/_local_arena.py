@@ -48,7 +48,11 @@ def arena(
                 return bot
             name, ready = f"function-{len(runs)}", threading.Event()
             extras = BotOptions(
-                include_text=include_text, observations=observations, on_ready=ready.set
+                # Its author chose this game for it, so it claims whatever moves the game has.
+                moves=["pass", "choose"],
+                include_text=include_text,
+                observations=observations,
+                on_ready=ready.set,
             )
             runs.append(threads.submit(Bot(client.connection, name, extras).run, bot))
             # A function that fails takes the arena with it.
