@@ -20,6 +20,13 @@ pub(crate) struct BotSender(Arc<Mutex<SenderState>>);
 struct SenderState {
     requests: Option<UnboundedSender<PlayRequest>>,
     draining: bool,
+    has_seats: bool,
+}
+
+impl SenderState {
+    fn is_drained(&self) -> bool {
+        self.draining && !self.has_seats
+    }
 }
 
 impl BotSender {
@@ -31,11 +38,16 @@ impl BotSender {
             let _ = requests.send(request);
         }
     }
+
+    /// A bot that drains connects again only while it has seats.
+    pub fn set_has_seats(&self, has_seats: bool) {
+        self.0.lock().has_seats = has_seats;
+    }
 }
 
 impl Client {
     /// Plays as a bot. Each new stream begins with a `welcome`. Once the bot has asked to drain,
-    /// the responses end with its stream; until then they never do, so stop at an error.
+    /// the responses end with its last match; until then they never do, so stop at an error.
     pub fn play(
         &self,
         hello: Hello,
@@ -60,11 +72,14 @@ impl Client {
         let next = async {
             let mut stream = match open.take() {
                 Some(stream) => stream,
-                None if sender.0.lock().draining => return Ok(None),
+                None if sender.0.lock().is_drained() => return Ok(None),
                 None => {
                     let (requests, receiver) = unbounded_channel();
                     sender.0.lock().requests = Some(requests);
                     sender.send(PlayRequest { hello: Some(hello.clone()), ..Default::default() });
+                    if sender.0.lock().draining {
+                        sender.send(PlayRequest { drain: true, ..Default::default() });
+                    }
                     self.bots().play(UnboundedReceiverStream::new(receiver)).await?.into_inner()
                 }
             };

@@ -1,11 +1,18 @@
 //! Remote bots that limit their matches, decline, drain, or come back after a while.
 
+use std::process::Stdio;
+use std::sync::{Arc, Mutex};
+
 use backnine::proto::replay_service_client::ReplayServiceClient;
 use backnine::proto::{self, EndReason, PlayRequest, outcome};
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::io::{AsyncBufReadExt, BufReader, copy_bidirectional};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
 
 use crate::bot::{Bot, hello};
 use crate::calls::*;
-use crate::rig::{Server, eventually, fresh_id};
+use crate::rig::{Server, command, eventually, fresh_id};
 
 fn with_bot() -> proto::CreateMatchRequest {
     proto::CreateMatchRequest { holes: Some(2), ..order(&["mine", "greedy"]) }
@@ -164,4 +171,52 @@ async fn a_fork_is_ephemeral_if_its_source_is() {
             ephemeral
         );
     }
+}
+
+/// Passes connections on to a server, and gives the tasks that do so.
+async fn relay(to: String) -> (String, Arc<Mutex<JoinSet<()>>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    let connections = Arc::new(Mutex::new(JoinSet::new()));
+    let open = connections.clone();
+    tokio::spawn(async move {
+        while let Ok((mut near, _)) = listener.accept().await {
+            let mut far = TcpStream::connect(&to).await.unwrap();
+            let copy = async move { drop(copy_bidirectional(&mut near, &mut far).await) };
+            open.lock().unwrap().spawn(copy);
+        }
+    });
+    (address, connections)
+}
+
+#[tokio::test]
+async fn the_bot_command_drains_to_the_end_of_its_match_across_a_lost_connection() {
+    let server = Server::start().await;
+    let (address, connections) = relay(server.address.clone()).await;
+    let first_move =
+        r#"while read -r line; do line=${line#*'"legal":["'}; echo "${line%%\"*}"; done"#;
+    std::fs::write(server.path("mine.sh"), first_move).unwrap();
+    let program = format!("stdio:sh {}", server.path("mine.sh").display());
+    let bot =
+        command(&["bot", &program, "--name=mine", "--server", &address, "--key", &fresh_id()]);
+    let mut bot = tokio::process::Command::from(bot);
+    let mut bot = bot.stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    let mut said = BufReader::new(bot.stderr.take().unwrap()).lines();
+    let mut until_it_says = async |words| {
+        while !said.next_line().await.unwrap().expect(words).contains(words) {}
+    };
+
+    until_it_says("is connected").await;
+    let one_hole = proto::CreateMatchRequest { holes: Some(1), ..order(&["mine", "reserved"]) };
+    let tickets = server.create(one_hole).await;
+    let (id, token) = (&tickets.match_id, &tickets.seat_tokens[1]);
+    let has_moved = async || (server.info(token, id).await.to_move == [1]).then_some(());
+    eventually("the bot's tee-off", has_moved).await;
+    kill_process(Pid::from_raw(bot.id().unwrap() as i32).unwrap(), Signal::INT).unwrap();
+    until_it_says("finishing its matches (1 left)").await;
+    connections.lock().unwrap().abort_all();
+    until_it_says("is connected").await;
+
+    assert_eq!(ending(&server.play_out(token, id).await).reason(), EndReason::Completed);
+    assert!(bot.wait().await.unwrap().success());
 }

@@ -218,6 +218,7 @@ impl Inbox {
                 seats.remove(&(ended.match_id, ended.seat.unwrap_or(0)));
             }
         }
+        sender.set_has_seats(!seats.is_empty());
         self.arrival.notify_one();
         Ok(())
     }
