@@ -50,7 +50,7 @@ pub(crate) struct AccountWorker {
     pub streams: Arc<Semaphore>,
     /// Bounds the lists and other queries that the account's calls have in the store.
     pub queries: Arc<Semaphore>,
-    /// Watchers that are far behind take turns here.
+    /// Watchers that are far behind, and heavy matches' spectators, take turns here.
     pub catch_ups: Semaphore,
     /// Held while a few of a crowd of watchers are woken.
     pub crowds: tokio::sync::Mutex<()>,

@@ -9,6 +9,7 @@ use prost::Message;
 use super::cache::Cache;
 use super::draft::Draft;
 use super::live::{LONG_HISTORY, LiveMatch, LiveState};
+use super::packed::pack;
 use super::quota::MatchQuota;
 use super::record::{CommitRecord, MatchConfig, frame};
 use super::row::changes_summary;
@@ -85,12 +86,17 @@ impl Unsaved {
             frame(&draft.record, &mut framed);
             live.install(&mut state, draft.snapshot, &draft.record, &framed);
         }
+        // Writing a long match holds up everybody's moves, so one that is over goes in packed.
+        let records = match state.history.bytes() {
+            plain if imported && plain.len() > LONG_HISTORY => pack(plain)?.0,
+            plain => plain.to_vec(),
+        };
         let row = NewMatch {
             id,
             config: framed_config,
             owner: live.owner,
             seq: state.snapshot.seq,
-            records: state.history.bytes().to_vec(),
+            records,
             due: state.snapshot.due(),
             turn: live.turn(&state.snapshot),
             summary: live.summary(&state.snapshot, draft.record.events.last().or(last.as_ref())),

@@ -109,11 +109,12 @@ impl Watch {
     async fn read_in_turn(&self) -> Result<served::WatchMatchResponse> {
         let (context, cursor, tenant) =
             (self.context.clone(), self.cursor.clone(), self.permit.tenant());
+        let is_playing = Arc::ptr_eq(&self.waiters, &cursor.live.players)
+            && cursor.live.seq().saturating_sub(cursor.seq) <= FEW_EVENTS;
         let read = tokio::spawn(async move {
             let account = context.scheduler.account(tenant.account);
-            let is_far_behind = cursor.live.seq().saturating_sub(cursor.seq) > FEW_EVENTS;
-            let _turn =
-                OptionFuture::from(is_far_behind.then(|| account.catch_ups.acquire())).await;
+            let turn = (!is_playing).then(|| account.catch_ups.acquire());
+            let _turn = OptionFuture::from(turn).await;
             let now = context.time.now();
             context.scheduler.run(tenant, move |job| cursor.read(now, job)).await?
         });

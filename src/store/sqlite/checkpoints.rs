@@ -10,8 +10,8 @@ use rusqlite::Connection;
 use super::file::BUSY_TIMEOUT;
 use crate::store::Result;
 
-/// The log starts again once it has this many pages.
-const LOG_PAGES: i64 = 1000;
+/// The log starts again once it has this many pages. Moves wait while they are copied.
+const LOG_PAGES: i64 = 300;
 
 /// The writer leaves more pages than this to the other thread.
 const MAX_WRITER_PAGES: i64 = 2500;
