@@ -2,11 +2,11 @@
 //!
 //! Each is counted for the server, for each account, and for each of an account's callers.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::tenant::{Account, CallerId, Tenant};

@@ -1,9 +1,9 @@
 //! What the protos say of each method, and how much memory its request takes once decoded.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use foldhash::HashMap;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use prost_reflect::{DescriptorPool, MessageDescriptor, MethodDescriptor};
 
@@ -69,7 +69,7 @@ impl Methods {
     pub fn new() -> Result<Methods> {
         let mut pool = DescriptorPool::decode(proto::DESCRIPTORS)?;
         pool.decode_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)?;
-        let mut by_path = HashMap::new();
+        let mut by_path = HashMap::default();
         for service in pool.services() {
             for method in service.methods() {
                 let path = format!("{}/{}", service.full_name(), method.name());

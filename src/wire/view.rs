@@ -9,7 +9,7 @@
 use prost::Message;
 
 use super::fields::FieldWriter;
-use crate::game::{Match, View, Viewer};
+use crate::game::{Match, Move, View, Viewer};
 use crate::proto::{self, Timestamp};
 use crate::rules::{Card, Rules, Seat, Seats};
 
@@ -38,7 +38,7 @@ pub(crate) fn encoded_decision(
         out.number(1, game.decision_id(seat));
         out.optional(2, Some(seat));
         out.nested(3, |out| write_view(out, &view, seq));
-        view.legal().iter().for_each(|mv| out.message(4, &proto::Move::from(mv)));
+        view.legal().iter().for_each(|mv| out.nested(4, |out| write_move(out, mv)));
         if let Some(left) = time_left_ms {
             out.message(5, &Timestamp::from_millis(Timestamp::now().millis() + i64::from(left)));
         }
@@ -112,6 +112,24 @@ fn write_grid(out: &mut FieldWriter, view: &View<'_>, seat: Seat) {
     if let times @ [_, ..] = view.times_met(seat) {
         out.numbers(6, times.iter().map(|&times| times.into()));
     }
+}
+
+fn write_move(out: &mut FieldWriter, mv: Move) {
+    let (kind, seat) = match mv {
+        Move::Flip(_) => (1, None),
+        Move::DrawStock => (2, None),
+        Move::TakeDiscard(_) => (3, None),
+        Move::Swap(_) => (4, None),
+        Move::DiscardAndFlip(_) => (5, None),
+        Move::Discard => (6, None),
+        Move::Knock => (7, None),
+        Move::Pass => (8, None),
+        Move::Choose(seat, _) => (9, Some(seat)),
+    };
+    out.nested(kind, |out| {
+        out.optional(1, seat);
+        out.optional(if seat.is_some() { 2 } else { 1 }, mv.slot());
+    });
 }
 
 #[inline]

@@ -3,11 +3,11 @@
 //! A match must have exactly one write lock, so it may leave only while nobody holds it. A
 //! general cache such as `moka` evicts entries that are in use, and so cannot serve here.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use parking_lot::{Mutex, RwLock};

@@ -1,7 +1,6 @@
 //! A match's records in memory, in the form that the store holds, with an index to read them by.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use prost::Message;
 
 use super::record::{CommitRecord, Fingerprints, event_bytes, split_frame};

@@ -1,7 +1,6 @@
 //! The limit on each account's stored bytes.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use crate::host::error::{Error, Result};

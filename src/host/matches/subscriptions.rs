@@ -1,8 +1,8 @@
 //! Telling watchers, remote bots and the readers of feeds that a match has changed.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use parking_lot::{MutexGuard, RwLock};
 use tokio::sync::Notify;
 

@@ -34,9 +34,9 @@ impl Waiters {
     /// Wakes a few at once, and a crowd in turns with its account's other crowds.
     pub fn wake(self: &Arc<Self>, account: impl FnOnce() -> Arc<AccountWorker>) {
         let count = self.count.load(Ordering::SeqCst);
-        if count <= FEW {
+        if (1..=FEW).contains(&count) {
             self.wake_all();
-        } else if self.unwoken.swap(count, Ordering::SeqCst) == 0 {
+        } else if count > FEW && self.unwoken.swap(count, Ordering::SeqCst) == 0 {
             tokio::spawn(self.clone().wake_in_turns(account()));
         }
     }

@@ -1,8 +1,10 @@
 //! Which of its matches a bot's stream is told of: all, unless the bot has a limit or is draining.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+
+use foldhash::{HashMap, HashSet};
 
 use super::connection::BotConnection;
 use crate::host::matches::{LiveMatch, Subscriber};

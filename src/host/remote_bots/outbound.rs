@@ -1,10 +1,11 @@
 //! What goes out on a remote bot's stream. A batch is built only when the stream can take one,
 //! from each match as it stands then, so nothing queues up behind a slow bot.
 
+use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
 use super::admission::MatchAdmission;
@@ -68,7 +69,7 @@ impl Outbound {
             admission: MatchAdmission::default(),
             known: hello.known_seats.iter().filter_map(known_seat).collect(),
             room: hello.max_decisions as usize,
-            seats: HashMap::new(),
+            seats: HashMap::default(),
             waiting: VecDeque::new(),
             welcomed: false,
             heartbeat,

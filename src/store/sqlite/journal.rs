@@ -4,8 +4,9 @@
 //!
 //! The server also holds what is not yet folded in memory, as one *tail* for each match.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
+use foldhash::HashMap;
 use prost::Message;
 use rusqlite::{Connection, OptionalExtension, params};
 
