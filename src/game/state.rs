@@ -24,8 +24,13 @@ use crate::rules::{Card, Hand, Rules, Seat, Seats, Slot, Slots, limits};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, PartialEq)]
+// What each move reads comes first. A seldom-used field parts each two arrays, since the compiler
+// copies neighbouring arrays by way of the stack.
+#[repr(C)]
 pub struct Match {
     pub(super) rules: Arc<Rules>,
+    pub(super) pile_len: usize,
+    pub(super) stock_top: usize,
     pub(super) step: NextStep,
     pub(super) seats: Seats,
     /// The seats that have not left.
@@ -37,14 +42,9 @@ pub struct Match {
     /// The seats that have yet to tee off; once a seat is out, those owed a last turn.
     pub(super) pending: Seats,
     pub(super) hole: u32,
-    pub(super) playoff: bool,
-    /// The rounds of the pick so far; in a hole, its reshuffles.
-    pub(super) shuffles: u32,
     pub(super) dealer: Seat,
     pub(super) turn: Seat,
     pub(super) went_out: Option<Seat>,
-    /// The seat that the hole before singled out, which some rules let start this one.
-    pub(super) went_out_before: Option<Seat>,
     /// The cards that the seat whose turn it is has chosen, for a swap or an exchange.
     pub(super) chosen: Option<(Seat, Slots)>,
     /// The cards that are on their way out of a grid.
@@ -55,21 +55,24 @@ pub struct Match {
     pub(super) power_step: u8,
     pub(super) held: Card,
     pub(super) grids: [SeatState; limits::SEATS],
+    /// The rounds of the pick so far; in a hole, its reshuffles.
+    pub(super) shuffles: u32,
     /// Each seat's cards in turn, and room to read the last seat's as if its grid were the largest.
     pub(super) cards: [Card; limits::DEALT + limits::SLOTS],
+    pub(super) playoff: bool,
     /// For each of `cards`, the pool that it came from: 0 for the deal, others for reshuffles.
     pub(super) pools: [u8; limits::DEALT],
     pub(super) stock_pool: u8,
     /// For each of `cards` that is `spied`, the seats that know it, apart from its own.
     pub(super) spies: [Seats; limits::TARGETS],
+    /// The seat that the hole before singled out, which some rules let start this one.
+    pub(super) went_out_before: Option<Seat>,
     /// The pile grows up from the start; the stock lies at the end, top first.
     pub(super) rest: [Card; limits::DECK],
-    pub(super) pile_len: usize,
-    pub(super) stock_top: usize,
 }
 
 impl Clone for Match {
-    /// The derived one copies each array twice.
+    /// The derived one clones each array before it moves it into place.
     #[inline]
     fn clone(&self) -> Match {
         Match { rules: self.rules.clone(), ..*self }
