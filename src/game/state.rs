@@ -25,22 +25,23 @@ use crate::rules::{Card, Hand, Rules, Seat, Seats, Slot, Slots, limits};
 /// ```
 #[derive(Debug, PartialEq)]
 // What each move reads comes first. A seldom-used field parts each two arrays, since the compiler
-// copies neighbouring arrays by way of the stack.
+// copies neighbouring arrays by way of the stack. `pending` must not follow `playing`: one wide load
+// of both would wait for each turn's store, which costs random play a seventh of its speed.
 #[repr(C)]
 pub struct Match {
     pub(super) rules: Arc<Rules>,
     pub(super) pile_len: usize,
     pub(super) stock_top: usize,
     pub(super) step: NextStep,
+    /// The seats that have yet to tee off; once a seat is out, those owed a last turn.
+    pub(super) pending: Seats,
+    /// The seats that still play this hole; before the first, those still picking for dealer.
+    pub(super) playing: Seats,
     pub(super) seats: Seats,
     /// The seats that have not left.
     pub(super) present: Seats,
     /// The seats with a grid in this hole.
     pub(super) dealt: Seats,
-    /// The seats that still play this hole; before the first, those still picking for dealer.
-    pub(super) playing: Seats,
-    /// The seats that have yet to tee off; once a seat is out, those owed a last turn.
-    pub(super) pending: Seats,
     pub(super) hole: u32,
     pub(super) dealer: Seat,
     pub(super) turn: Seat,
