@@ -65,3 +65,33 @@ for (const open of [connect, connectAsBrowser]) {
     }
   });
 }
+
+test("calls past a connection's limit on streams get another, and reuse it", async (t) => {
+  const handler = connectNodeAdapter({
+    routes: (router) =>
+      router.service(MatchService, {
+        async *watchMatch(_, { signal }) {
+          yield { seq: 1 };
+          await once(signal, "abort");
+        },
+        getView: () => ({}),
+      }),
+  });
+  const listener = http2.createServer({ settings: { maxConcurrentStreams: 3 } }, handler);
+  let connections = 0;
+  listener.on("session", (session) => {
+    connections++;
+    t.after(() => session.destroy());
+  });
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  t.after(() => void listener.close());
+  const server = `127.0.0.1:${(listener.address() as AddressInfo).port}`;
+  const stub = createClient(MatchService, connect({ server }).transport);
+
+  for (let watch = 0; watch < 6; watch++) {
+    const first = await stub.watchMatch({})[Symbol.asyncIterator]().next();
+    assert.equal(first.value.seq, 1);
+  }
+  for (let call = 0; call < 10; call++) await stub.getView({});
+  assert.equal(connections, 3);
+});
