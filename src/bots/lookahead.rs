@@ -204,6 +204,24 @@ impl<'a> Lookahead<'a> {
         }
     }
 
+    /// Adds, for each card, the chance that a move and the best sequel leave it on the pile, before
+    /// any line is cleared. `chance` is that of the move itself.
+    pub fn add_discards(&mut self, mv: Move, card: Card, chance: f32, chances: &mut PerCard) {
+        let BotPosition { own, flip, draw, .. } = self.position;
+        match mv {
+            Move::DrawStock => cards_of(draw.possible).for_each(|card| {
+                let (mv, _) = self.drawn(card);
+                self.add_discards(mv, card, chance * draw.of(card), chances);
+            }),
+            Move::TakeDiscard(slot) | Move::Swap(slot) => match own.hand.at(slot) {
+                old if old.is_real() => chances[old.index()] += chance,
+                _ => cards_of(flip.possible)
+                    .for_each(|old| chances[old.index()] += chance * flip.of(old)),
+            },
+            _ => chances[card.index()] += chance,
+        }
+    }
+
     /// The moves, less those that only mirror an earlier one.
     pub fn distinct(&self, legal: Legal) -> Legal {
         distinct(&self.symmetric_slots, legal)

@@ -15,6 +15,7 @@ use super::Bot;
 use super::layout::Layout;
 use super::lookahead::{Evaluator, Lookahead, Objective};
 use super::network::{Learner, Network, NetworkEvaluator, Sample, UNITS};
+use super::odds::PerCard;
 use super::position::{BotPosition, GridChange, TurnStage};
 use super::showdown::Showdown;
 use super::weights::Weights;
@@ -81,6 +82,10 @@ struct SelfPlayTurn {
     /// The seat's expected lead as the turn began, and as it ended.
     before: f32,
     after: f32,
+    /// The value of the turn for each card that might have topped the pile.
+    by_top: PerCard,
+    /// For each card, 1 if the turn left it on the pile, less the chance that it would.
+    surprise: PerCard,
     /// What to learn, and the strokes that the network adds to.
     sample: Option<(Sample, f32)>,
 }
@@ -224,13 +229,23 @@ fn play_hole(
         *target = lead(own, sum, seats);
     }
     let mut samples = Vec::with_capacity(turns.len());
+    let mut next: Option<(Seat, PerCard)> = None;
     for turn in turns.into_iter().rev() {
         let target = targets[turn.seat.index()];
         samples.extend(turn.sample.map(|(mut sample, base)| {
             sample.strokes = target - base;
             sample
         }));
-        targets.iter_mut().for_each(|other| *other += (turn.after - turn.before) / others);
+        // A turn's luck is shared evenly among the others, except that of the card which it leaves
+        // on the pile. That is the next seat's, and most of the noise at a larger table.
+        let mut luck = turn.after - turn.before;
+        if let Some((next, by_top)) = next.replace((turn.seat, turn.by_top)) {
+            let gift: f32 = turn.surprise.iter().zip(by_top).map(|(by, worth)| by * worth).sum();
+            targets.iter_mut().for_each(|other| *other += gift / others);
+            targets[next.index()] -= gift + gift / others;
+            luck += gift / others;
+        }
+        targets.iter_mut().for_each(|other| *other += luck / others);
         targets[turn.seat.index()] = turn.before + LAMBDA * (target - turn.after);
     }
     (samples, strokes)
@@ -248,7 +263,7 @@ fn play_turn(
     let (evaluator, objective) = (NetworkEvaluator::new(network, &position), Objective::default());
     let mut lookahead = Lookahead::new(&position, &evaluator, &objective);
     let (mut best, mut card) = (lookahead.best(game.legal(seat), position.top), position.top);
-    let mut before = best.1;
+    let (mut before, first) = (best.1, best.0);
     let (change, top) = loop {
         let legal = game.legal(seat);
         let mv = match player {
@@ -273,6 +288,14 @@ fn play_turn(
         card = game.view(Viewer::Seat(seat)).held().expect("it drew a card");
         best = lookahead.drawn(card);
     };
+    let (mut by_top, mut surprise) = ([0.0; _], [0.0; _]);
+    if position.others.len() > 1 && !matches!(position.stage, TurnStage::TeeOff(_)) {
+        lookahead.turn_worths(&mut by_top);
+        if matches!(player, Player::Learning { .. }) {
+            surprise[top.unwrap_or(position.top).index()] = 1.0;
+            lookahead.add_discards(first, position.top, -1.0, &mut surprise);
+        }
+    }
     let result = position.after(change);
     let top = result.cleared.or(top).unwrap_or(position.top).index();
     let after = lookahead.row(change)[top];
@@ -286,5 +309,5 @@ fn play_turn(
     } else {
         None
     };
-    SelfPlayTurn { seat, before, after, sample }
+    SelfPlayTurn { seat, before, after, by_top, surprise, sample }
 }

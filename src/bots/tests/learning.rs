@@ -161,7 +161,7 @@ fn a_little_training_beats_greedy_at_house_rules() {
     );
 }
 
-/// A change here means that the shipped weights no longer follow from their commands.
+/// A change here means that the shipped weights of format 2 no longer follow from their commands.
 #[test]
 fn training_gives_the_same_bytes_on_any_machine_and_any_number_of_threads() {
     for threads in [1, 3] {
@@ -169,7 +169,7 @@ fn training_gives_the_same_bytes_on_any_machine_and_any_number_of_threads() {
         let bytes = pool
             .install(|| trained(&game("play-nine"), Training { holes: 40, ..Training::default() }))
             .to_bytes();
-        assert_eq!(Sha256::digest(bytes)[..6], [164, 114, 91, 75, 183, 228]);
+        assert_eq!(Sha256::digest(bytes)[..6], [126, 18, 199, 175, 40, 88]);
     }
 }
 
