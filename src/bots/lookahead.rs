@@ -7,7 +7,7 @@
 use super::endgame::{Endgame, Stakes};
 use super::layout::cards_of;
 use super::odds::{PerCard, chance_above_zero};
-use super::position::{AfterTurn, BotPosition, GridChange, KnownGrid, TurnStage};
+use super::position::{BotPosition, GridChange, KnownGrid, TurnStage};
 use crate::game::{Legal, Move};
 use crate::rules::{Card, Slot, Slots, limits};
 
