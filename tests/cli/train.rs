@@ -65,3 +65,23 @@ fn train_refuses_at_once_what_it_could_not_finish() {
     train(&["--out", logs.dir()]).fails(1, "not a file");
     train(&["--seats", "9"]).fails(1, "takes 2 to 8 seats");
 }
+
+#[test]
+fn training_goes_on_from_weights_in_a_wider_network_and_against_a_bot() {
+    let (logs, rules, weights) = trained();
+    let train = |name: &str, more: &[&str]| {
+        let out = logs.path(name);
+        let usual = ["train", "--game", &rules, "--holes", "8", "--from", &weights, "--out", &out];
+        backnine(&[&usual, more].concat())
+    };
+    let bytes = |name| fs::read(logs.path(name)).unwrap();
+    train("same", &["--seats", "2"]).success();
+    train("wide", &["--seats", "2", "--units", "128"]).success();
+    train("response", &["--seats", "2", "--against", "greedy"]).success();
+    assert!(bytes("wide").len() > bytes("same").len());
+    assert!(bytes("response") != bytes("same"));
+    let response = format!("expert:{},greedy", logs.path("response"));
+    assert!(!warnings(&rules, &response).contains("plays as search"));
+    train("none", &["--seats", "2-3", "--against", "greedy"]).fails(1, "one size of table");
+    train("none", &["--units", "100"]).fails(1, "128");
+}

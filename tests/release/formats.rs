@@ -258,3 +258,13 @@ fn rule_files_mean_what_they_did() {
         );
     }
 }
+
+/// The weights of format 1 are among those that ship, and `bots::tests` pins their values.
+#[test]
+fn weights_of_format_2_still_beat_greedy() {
+    let bots = format!("expert:{},greedy", path(2, "golf-6.weights"));
+    let flags = ["--game=golf-6", "--holes=1", "--matches=20", "--seed=1", "--json"];
+    let report = printed(&[&["arena", "--bots", &bots][..], &flags].concat());
+    let report: Value = serde_json::from_str(&report).unwrap();
+    assert!(report["bots"][0]["lead"].as_f64().unwrap() > 1.0, "{report}");
+}

@@ -188,6 +188,9 @@ impl Cache {
         let store = self.context.store.clone();
         let stored = tokio::spawn(async move { store.load(id, seq).await }).await;
         let stored = stored.map_err(|_| Error::panicked())??;
+        if stored.as_ref().is_some_and(|stored| stored.records.is_empty()) {
+            return self.read(live, |state| state.in_doubt = false).await.map(|()| false);
+        }
         let bytes = stored.as_ref().map_or(0, |stored| unpacked_size(&stored.records));
         let heavy = bytes > FEW_RECORDS || live.is_heavy();
         let (cache, tenant, live) = (self.clone(), live.job_tenant(), live.clone());
