@@ -9,8 +9,8 @@
 use prost::Message;
 
 use super::fields::FieldWriter;
-use crate::game::{Match, Move, View, Viewer};
-use crate::proto::{self, Timestamp};
+use crate::game::{Match, View, Viewer};
+use crate::proto::{self, Timestamp, r#move::Kind};
 use crate::rules::{Card, Rules, Seat, Seats};
 
 /// The bytes that most decisions fit in.
@@ -38,7 +38,9 @@ pub(crate) fn encoded_decision(
         out.number(1, game.decision_id(seat));
         out.optional(2, Some(seat));
         out.nested(3, |out| write_view(out, &view, seq));
-        view.legal().iter().for_each(|mv| out.nested(4, |out| write_move(out, mv)));
+        let legal = view.legal();
+        let moves = legal.iter().filter_map(|mv| proto::Move::from(mv).kind);
+        moves.for_each(|kind| out.nested(4, |out| write_move(out, kind)));
         if let Some(left) = time_left_ms {
             out.message(5, &Timestamp::from_millis(Timestamp::now().millis() + i64::from(left)));
         }
@@ -114,21 +116,21 @@ fn write_grid(out: &mut FieldWriter, view: &View<'_>, seat: Seat) {
     }
 }
 
-fn write_move(out: &mut FieldWriter, mv: Move) {
-    let (kind, seat) = match mv {
-        Move::Flip(_) => (1, None),
-        Move::DrawStock => (2, None),
-        Move::TakeDiscard(_) => (3, None),
-        Move::Swap(_) => (4, None),
-        Move::DiscardAndFlip(_) => (5, None),
-        Move::Discard => (6, None),
-        Move::Knock => (7, None),
-        Move::Pass => (8, None),
-        Move::Choose(seat, _) => (9, Some(seat)),
+fn write_move(out: &mut FieldWriter, kind: Kind) {
+    let (field, first, second) = match kind {
+        Kind::Flip(it) => (1, it.slot, None),
+        Kind::DrawStock(_) => (2, None, None),
+        Kind::TakeDiscard(it) => (3, it.slot, None),
+        Kind::Swap(it) => (4, it.slot, None),
+        Kind::DiscardAndFlip(it) => (5, it.slot, None),
+        Kind::Discard(_) => (6, None, None),
+        Kind::Knock(_) => (7, None, None),
+        Kind::PassUp(_) => (8, None, None),
+        Kind::Choose(it) => (9, it.seat, it.slot),
     };
-    out.nested(kind, |out| {
-        out.optional(1, seat);
-        out.optional(if seat.is_some() { 2 } else { 1 }, mv.slot());
+    out.nested(field, |out| {
+        out.optional(1, first);
+        out.optional(2, second);
     });
 }
 

@@ -204,6 +204,8 @@ def test_a_bot_merges_small_batches_up_to_half_its_seats_and_still_sees_the_end(
     script = [
         v1.PlayResponse(welcome=True, seatings=seatings),
         *(v1.PlayResponse(decisions=[v1.BotDecision(match_id=match_id)]) for match_id in "abcd"),
+        # grpc.aio can lose a stream's status to a write that races it, so this reads one.
+        lambda answers: None,
         (Code.ABORTED, "STREAM_REPLACED"),
     ]
     with pytest.raises(errors.StreamReplacedError):
