@@ -1,5 +1,5 @@
-//! Faults that are hard to cause from outside: panics, and a hang-up at just the wrong moment.
-//! `tests/server` has the rest.
+//! What is hard to cause or see from outside: panics, a hang-up at just the wrong moment, and tasks
+//! that are left behind. `tests/server` has the rest.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,21 +15,33 @@ use crate::proto::{self, ErrorReason, PlayerKind};
 use crate::rules::{Seat, Slot};
 use crate::store::{self, Purpose};
 
-/// A host with one match, that match's id, and its first seat.
-async fn dealt() -> (Host, String, Caller) {
+async fn host() -> Host {
     let store = store::open("memory", Purpose::Serve, store::commit_sizes()).await.unwrap();
-    let host = Host::start(store, Config::default(), Metrics::new()).await.unwrap();
+    Host::start(store, Config::default(), Metrics::new()).await.unwrap()
+}
+
+fn caller(host: &Host, bearer: Option<&str>) -> Caller {
+    host.auth.identify(bearer, [127, 0, 0, 1].into())
+}
+
+async fn create(host: &Host, clock: Option<proto::Clock>) -> proto::Tickets {
     let request = proto::CreateMatchRequest {
-        request_id: "r".repeat(22),
+        request_id: store::random_id(),
         rules: Some(proto::RulesSource {
             source: Some(proto::rules_source::Source::Game("skyjo".into())),
         }),
         players: vec![proto::Player { kind: PlayerKind::Reserved.into(), ..Default::default() }; 2],
+        clock,
         ..Default::default()
     };
-    let caller = |bearer| host.auth.identify(bearer, [127, 0, 0, 1].into());
-    let tickets = host.lobby.create(caller(None), request).await.unwrap();
-    let seat = caller(Some(&tickets.seat_tokens[0]));
+    host.lobby.create(caller(host, None), request).await.unwrap()
+}
+
+/// A host with one match, that match's id, and its first seat.
+async fn dealt() -> (Host, String, Caller) {
+    let host = host().await;
+    let tickets = create(&host, None).await;
+    let seat = caller(&host, Some(&tickets.seat_tokens[0]));
     (host, tickets.match_id, seat)
 }
 
@@ -105,4 +117,20 @@ async fn watchers_that_are_left_unpolled_keep_no_turn_from_the_next() {
     }
     let update = timeout(Duration::from_secs(30), watch().await.next()).await;
     assert_eq!(update.unwrap().unwrap().unwrap().seq, live.seq());
+}
+
+#[tokio::test]
+async fn a_match_that_has_left_memory_leaves_no_timer_behind() {
+    let (host, runtime) = (host().await, tokio::runtime::Handle::current().metrics());
+    let (before, day) = (runtime.num_alive_tasks(), 24 * 3600 * 1000);
+    for _ in 0..40 {
+        let tickets =
+            create(&host, Some(proto::Clock { decision_ms: day, ..Default::default() })).await;
+        let owner = caller(&host, Some(&tickets.host_token));
+        host.matches.abort(owner, &tickets.match_id).await.unwrap();
+        host.matches.delete(owner, &tickets.match_id).await.unwrap();
+    }
+    // The background tasks start a few of their own now and then.
+    let left = runtime.num_alive_tasks().saturating_sub(before);
+    assert!(left < 20, "{left} tasks are left");
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::Either;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::commit::{Change, Committer, Unsaved};
 use super::draft::{Draft, choose, has_quick_bot};
@@ -111,30 +112,32 @@ impl Driver {
         }
         // An earlier timer arms the next one when it fires, so a run of moves costs no timers.
         if let Some((deadline, _)) = state.snapshot.next_deadline()
-            && state.timer.is_none_or(|timer| deadline < timer)
+            && state.timer.as_ref().is_none_or(|&(timer, _)| deadline < timer)
         {
-            state.timer = Some(deadline);
-            self.arm_timer(live, deadline);
+            state.timer = Some((deadline, self.arm_timer(live, deadline)));
         }
     }
 
-    fn arm_timer(self: &Arc<Self>, live: &LiveMatch, deadline: i64) {
+    fn arm_timer(self: &Arc<Self>, live: &LiveMatch, deadline: i64) -> AbortOnDropHandle<()> {
         let (driver, id, time) = (Arc::downgrade(self), live.id, &self.committer.context.time);
         // While the store is away service time stands still, and this must not spin.
         let wait = (deadline - time.now()).max(if time.is_running() { 1 } else { 250 });
-        tokio::spawn(async move {
+        AbortOnDropHandle::new(tokio::spawn(async move {
             tokio::time::sleep(Duration::from_millis(wait as u64)).await;
-            let disarm = move |state: &mut LiveState| {
-                state.timer.take_if(|timer| *timer == deadline).is_some()
-            };
             if let Some(driver) = driver.upgrade()
                 && !driver.committer.context.is_stopping()
                 && let Some(live) = driver.committer.cache.resident(id)
-                && driver.committer.cache.read(&live, disarm).await == Ok(true)
             {
-                driver.spawn_due(live);
+                let (this, same) = (driver.clone(), live.clone());
+                // Taking the timer ends this task, so nothing may be left for it to do afterwards.
+                let fire = move |state: &mut LiveState| {
+                    if state.timer.take_if(|(timer, _)| *timer == deadline).is_some() {
+                        this.spawn_due(same);
+                    }
+                };
+                let _ = driver.committer.cache.read(&live, fire).await;
             }
-        });
+        }))
     }
 
     fn spawn_thinking(self: &Arc<Self>, live: Arc<LiveMatch>) {

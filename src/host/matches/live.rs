@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 use prost::Message;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::history::{self, History};
 use super::occupants::Occupant;
@@ -86,8 +87,8 @@ pub(in crate::host) struct LiveState {
     pub in_doubt: bool,
     /// A slow bot is thinking.
     pub thinking: bool,
-    /// The earliest service time for which a timer is set.
-    pub timer: Option<i64>,
+    /// The service time for which a timer is set, and its task, which ends with the match.
+    pub timer: Option<(i64, AbortOnDropHandle<()>)>,
     /// The service time of its last use.
     pub used: i64,
 }
