@@ -114,7 +114,8 @@ impl Log {
     pub(crate) fn decisions(&self, costs: bool) -> Result<Vec<DecisionRow>, Mismatch> {
         let mut replay = Replay::new(self)?;
         let (mut rows, mut strokes) = (Vec::<DecisionRow>::new(), HashMap::new());
-        let analyst = costs.then(|| Analyst::new(replay.game().rules(), self.header.players.len()));
+        let analyst =
+            costs.then(|| Analyst::new(replay.game().rules(), replay.game().seats().len()));
         while let Some(step) = replay.step()? {
             if let Some((seat, mv)) = step.mv() {
                 let seq = step.record.seq;

@@ -52,6 +52,11 @@ fn a_match_that_drops_seats_is_dealt_as_if_it_never_had_them() {
     assert_eq!(play(&log), play(&small));
     assert_eq!(log.players(), small.players());
     assert!(log.verify().unwrap().is_over());
+    let costs = |log: &Log| {
+        let rows = serde_json::to_value(log.decisions(true).unwrap()).unwrap();
+        Vec::from_iter(rows.as_array().unwrap().iter().map(|row| row["cost"].as_f64().unwrap()))
+    };
+    assert_eq!(costs(&log), costs(&small));
 
     // Its fork is of the small table too, and keeps the later cards.
     let forks = [(&log, 20), (&small, 17)].map(|(log, seq)| fork(log, seq, None, Seed([0; 32])));
