@@ -43,6 +43,10 @@ pub(crate) const NOTE: usize = 1024;
 /// The most times that the players of one seat may change it, and that a host may change seats.
 pub(super) const OWN_SEAT_CHANGES: u32 = 100;
 pub(super) const HOST_SEAT_CHANGES: u32 = 500;
+/// After this many changes of a match's clocks, its players may only end a pause.
+pub(super) const CLOCK_CHANGES: u32 = 500;
+/// The most rematches in a row that seats may make without the host.
+pub(super) const SEAT_REMATCHES: u32 = 100;
 
 /// The shortest key that a caller may make up, on a server that asks for none.
 pub(crate) const SHORTEST_KEY: usize = 16;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use backnine::proto::replay_service_client::ReplayServiceClient;
 use backnine::proto::{self, EndReason, PlayRequest, outcome};
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
@@ -86,6 +87,12 @@ async fn a_draining_bot_finishes_its_matches_takes_no_more_and_is_then_let_go() 
     })
     .await;
     assert_eq!(reason(server.try_create("", with_bot()).await), "LIMIT_REACHED");
+    let other = server.create(order(&["reserved", "open"])).await;
+    let (id, host) = (&other.match_id, &other.host_token);
+    let start = json!({"matchId": id, "fillWith": "mine"});
+    assert_eq!(reason(server.start_match(host, start).await), "LIMIT_REACHED");
+    let set = json!({"matchId": id, "seat": 1, "player": players(&["mine"])[0]});
+    assert_eq!(reason(server.set_seat(host, set).await), "LIMIT_REACHED");
 
     bot.answer(&asked, some_move(asked.decision.as_ref().unwrap()));
     assert_eq!(finish_one(&mut bot).await.1.reason(), EndReason::Completed);

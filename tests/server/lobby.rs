@@ -132,6 +132,24 @@ async fn a_rematch_keeps_the_labels_and_the_users() {
 }
 
 #[tokio::test]
+async fn seats_make_a_hundred_rematches_in_a_row_and_then_the_host_must_ask() {
+    let server = Server::start().await;
+    let request = proto::CreateMatchRequest { ephemeral: true, ..order(&["reserved", "greedy"]) };
+    let tickets = server.create(request).await;
+    let (mut id, mut token) = (tickets.match_id, tickets.seat_tokens[0].clone());
+    for round in 1..=102 {
+        server.resign(&token, &id).await.unwrap();
+        let ask = json!({"matchId": id});
+        if round == 101 {
+            assert_eq!(reason(server.rematch(&token, ask.clone()).await), "LIMIT_REACHED");
+            server.rematch(&tickets.host_token, ask.clone()).await.unwrap();
+        }
+        let next = server.rematch(&token, ask).await.unwrap();
+        (id, token) = (next.match_id, next.seat_token);
+    }
+}
+
+#[tokio::test]
 async fn twenty_strangers_at_once_make_ten_matches() {
     pair_twenty_strangers(&[Server::start().await]).await;
 }

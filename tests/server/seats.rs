@@ -293,6 +293,46 @@ async fn with_shared_controls_players_go_on_without_the_host_and_take_nothing_fr
 }
 
 #[tokio::test]
+async fn starting_a_match_shows_a_late_players_cards_to_no_more_bots_than_changing_its_seat_does() {
+    let server = Server::start().await;
+    let _spy = Bot::welcomed(&server, &fresh_id(), hello("spy")).await.unwrap();
+    for managed in [false, true] {
+        let (await_nonces, shared_controls) = (true, true);
+        let request =
+            proto::CreateMatchRequest { await_nonces, shared_controls, ..secretive(managed) };
+        let tickets = server.create(request).await;
+        let (id, rival) = (&tickets.match_id, &tickets.seat_tokens[0]);
+        server.join(rival, join_request(id, "")).await.unwrap();
+        let start = json!({"matchId": id, "fillWith": "spy"});
+        assert_eq!(reason(server.start_match(rival, start.clone()).await), "NOT_ALLOWED");
+        assert_eq!(server.start_match(&tickets.host_token, start).await.is_ok(), managed);
+    }
+
+    // Nobody comes back to an open seat.
+    let open = proto::CreateMatchRequest { shared_controls: true, ..order(&["reserved", "open"]) };
+    let tickets = server.create(open).await;
+    let start = json!({"matchId": tickets.match_id, "fillWith": "spy"});
+    server.start_match(&tickets.seat_tokens[0], start).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_player_cannot_change_the_clocks_until_the_match_is_too_long_and_can_always_resume() {
+    let server = Server::start().await;
+    let request =
+        proto::CreateMatchRequest { ephemeral: true, shared_controls: true, ..hourly(3, false) };
+    let tickets = server.create(request).await;
+    let (id, player) = (&tickets.match_id, &tickets.seat_tokens[0]);
+    let set = |change: &str| json!({"matchId": id, "requestId": fresh_id(), change: true});
+    for _ in 0..500 {
+        server.set_clock(player, set("pause")).await.unwrap();
+    }
+    assert_eq!(reason(server.set_clock(player, set("pause")).await), "LIMIT_REACHED");
+    server.set_clock(player, set("resume")).await.unwrap();
+    assert_eq!(reason(server.set_clock(player, set("resume")).await), "LIMIT_REACHED");
+    server.set_clock(&tickets.host_token, set("pause")).await.unwrap();
+}
+
+#[tokio::test]
 async fn a_view_tells_the_callers_role_and_a_players_seat_even_while_a_bot_stands_in() {
     use proto::Role::{Host, Player, Spectator, Stranger};
 

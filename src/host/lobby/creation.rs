@@ -43,6 +43,8 @@ pub(in crate::host) struct CreateRequest {
     pub memory: Option<Permit>,
     /// For a rematch, the hashes of the host token and the spectator token that it keeps.
     pub kept_tokens: Option<[Vec<u8>; 2]>,
+    /// See [`MatchConfig::seat_rematches`].
+    pub seat_rematches: u32,
 }
 
 impl CreateRequest {
@@ -60,6 +62,7 @@ impl CreateRequest {
             finished,
             memory: None,
             kept_tokens: None,
+            seat_rematches: 0,
         }
     }
 
@@ -81,7 +84,7 @@ pub(in crate::host) struct Requester {
 
 pub(crate) struct Lobby {
     pub(super) matches: Arc<Matches>,
-    remote_bots: Arc<RemoteBots>,
+    pub(super) remote_bots: Arc<RemoteBots>,
 }
 
 impl Lobby {
@@ -280,6 +283,7 @@ impl Lobby {
             listed: create.listed,
             await_nonces: create.await_nonces,
             shared_controls: create.shared_controls,
+            seat_rematches: create.seat_rematches,
             for_arena: create.for_arena,
             owner: requester.owner.map_or(Vec::new(), |owner| owner.0.to_vec()),
             request: requester.fingerprint,

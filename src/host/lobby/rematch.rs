@@ -9,7 +9,7 @@ use super::creation::{CreateRequest, Lobby, fingerprint_of};
 use crate::game::Seed;
 use crate::host::auth::Caller;
 use crate::host::error::{Error, Result};
-use crate::host::limits::check_secret_request_id;
+use crate::host::limits::{SEAT_REMATCHES, check_secret_request_id};
 use crate::host::matches::{
     Draft, LiveMatch, LiveState, Occupant, Role, SeatState, Snapshot, denied, take_seat,
 };
@@ -35,8 +35,9 @@ impl Lobby {
             .check(&old, move |live, snapshot| requesting_seat(live, snapshot, caller))
             .await?;
         check_secret_request_id(&request.request_id)?;
-        let lobby = self.clone();
-        let live = uncancelled(async move { lobby.open_rematch(caller, old).await }).await?;
+        let (lobby, by_seat) = (self.clone(), seat.is_some());
+        let live =
+            uncancelled(async move { lobby.open_rematch(caller, old, by_seat).await }).await?;
         let match_id = live.id.to_string();
         let Some(seat) = seat else {
             return Ok(proto::RematchResponse { match_id, ..Default::default() });
@@ -50,7 +51,12 @@ impl Lobby {
         Ok(proto::RematchResponse { match_id, seat: Some(seat.into()), seat_token })
     }
 
-    async fn open_rematch(&self, caller: Caller, old: Arc<LiveMatch>) -> Result<Arc<LiveMatch>> {
+    async fn open_rematch(
+        &self,
+        caller: Caller,
+        old: Arc<LiveMatch>,
+        by_seat: bool,
+    ) -> Result<Arc<LiveMatch>> {
         let (auth, cache) = (&self.matches.auth, &self.matches.cache);
         // No caller is ever given this, so none can make a match with the rematch's id.
         let request_id = old.tokens(auth).token("next match", "");
@@ -65,7 +71,15 @@ impl Lobby {
             return Err(Error::new(ErrorReason::NotAllowed, message));
         }
         let (scheduler, heavy) = (&self.matches.context.scheduler, old.is_heavy());
-        let create = scheduler.run_if(heavy, requester.tenant, move |job| like(&old, job)).await?;
+        let create =
+            scheduler.run_if(heavy, requester.tenant, move |job| like(&old, by_seat, job)).await?;
+        // Each is charged to the account, whose storage one player's token must not be able to fill.
+        if create.seat_rematches > SEAT_REMATCHES {
+            let message = format!(
+                "seats may make {SEAT_REMATCHES} rematches in a row; the host must ask for this one first"
+            );
+            return Err(Error::new(ErrorReason::LimitReached, message));
+        }
         match self.open(&requester, create).await? {
             Some(live) => Ok(live),
             None => cache.current(id).await.map_err(|error| match error.reason {
@@ -93,7 +107,7 @@ fn requesting_seat(live: &LiveMatch, snapshot: &Snapshot, caller: Caller) -> Res
 }
 
 /// A match with an old one's settings and its last players, and new cards.
-fn like(old: &LiveMatch, _: &Job<'_>) -> CreateRequest {
+fn like(old: &LiveMatch, by_seat: bool, _: &Job<'_>) -> CreateRequest {
     let (config, snapshot) = (old.config(), old.state.lock().snapshot.clone());
     let player = |seat: &SeatState| match seat.holder() {
         Some(holder) => proto::Player {
@@ -119,6 +133,7 @@ fn like(old: &LiveMatch, _: &Job<'_>) -> CreateRequest {
         ephemeral: old.ephemeral,
         await_nonces: config.await_nonces,
         shared_controls: config.shared_controls,
+        seat_rematches: if by_seat { config.seat_rematches + 1 } else { 0 },
         kept_tokens: Some([config.host_token, config.spectator_token]),
         ..CreateRequest::new(rules.clone(), log)
     }

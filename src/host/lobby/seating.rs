@@ -6,7 +6,7 @@ use super::creation::Lobby;
 use crate::host::auth::Caller;
 use crate::host::error::Result;
 use crate::host::matches::{
-    BotLookup, Draft, LiveMatch, LiveState, draft_set_seat, draft_start, parse_id,
+    BotLookup, Draft, LiveMatch, LiveState, Snapshot, draft_set_seat, draft_start, parse_id,
 };
 use crate::proto::{self, PlayerKind};
 
@@ -35,8 +35,15 @@ impl Lobby {
 
     async fn look_up(&self, live: &Arc<LiveMatch>, bot: Option<&str>) -> BotLookup {
         let Some(name) = bot else { return Ok(None) };
-        let rules =
-            self.matches.check(live, |_, snapshot| Ok(snapshot.game.rules().clone())).await?;
+        let wanted = name.to_owned();
+        let read = move |_: &LiveMatch, snapshot: &Snapshot| {
+            let is_seated = snapshot.players.iter().any(|it| it.bot_name() == Some(&wanted));
+            Ok((snapshot.game.rules().clone(), is_seated))
+        };
+        let (rules, is_seated) = self.matches.check(live, read).await?;
+        if !is_seated {
+            self.remote_bots.check_room(name, false)?;
+        }
         self.bot_owner(name, &rules).await
     }
 }

@@ -9,10 +9,10 @@ use super::record::Fingerprints;
 use super::snapshot::Snapshot;
 use crate::host::auth::Caller;
 use crate::host::error::{Error, Result};
-use crate::host::limits::check_request_id;
+use crate::host::limits::{CLOCK_CHANGES, check_request_id};
 use crate::proto::clock_changed::Change;
 use crate::proto::set_clock_request::Change as Asked;
-use crate::proto::{self, event::Kind};
+use crate::proto::{self, ErrorReason, event::Kind};
 use crate::rules::Seats;
 use crate::wire;
 
@@ -45,6 +45,17 @@ pub(super) fn draft_set_clock(
         _ => return Err(Error::invalid("set pause or resume to true, or give add")),
     };
     check_playing(snapshot)?;
+    // A match that grows too long expires for all its players, so none of them may bring that about.
+    let ends_pause = snapshot.is_paused() && matches!(change, Change::Resumed(_));
+    if snapshot.roster.clock_changes >= CLOCK_CHANGES
+        && !ends_pause
+        && live.check_host(snapshot, caller).is_err()
+    {
+        let message = format!(
+            "after {CLOCK_CHANGES} changes of a match's clocks, a player may only end a pause"
+        );
+        return Err(Error::new(ErrorReason::LimitReached, message));
+    }
     draft.record.request = Some(asked);
     draft.push(Kind::ClockChanged(proto::ClockChanged { change: Some(change) }))?;
     draft.finish()

@@ -52,6 +52,9 @@ pub(in crate::host) struct MatchConfig {
     pub signed_tokens: bool,
     #[prost(bool, tag = "16")]
     pub shared_controls: bool,
+    /// How many rematches in a row seats have made without the host, this match included.
+    #[prost(uint32, tag = "17")]
+    pub seat_rematches: u32,
 }
 
 /// One or more events that were committed together.

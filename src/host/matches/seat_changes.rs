@@ -71,7 +71,10 @@ pub(in crate::host) fn draft_start(
         return Err(Error::match_over());
     }
     if !fill_with.is_empty() {
-        draft.record.token = bot.clone()?.map_or(Vec::new(), |owner| owner.0.to_vec());
+        if let Some(owner) = bot.clone()? {
+            check_remote_filler(live, snapshot, caller)?;
+            draft.record.token = owner.0.to_vec();
+        }
         for seat in snapshot.awaited.iter() {
             draft.change_seat(
                 seat,
@@ -233,6 +236,17 @@ fn check_may_show_cards(snapshot: &Snapshot, seat: Seat, cause: SeatChangeCause)
         "a new token or a remote bot would learn this seat's cards, so the host may seat one only \
          in a match that was created as managed; a built-in bot may take the seat in any match",
     ))
+}
+
+/// A remote bot that fills the awaited seats stands in for any late player who has a token.
+fn check_remote_filler(live: &LiveMatch, snapshot: &Snapshot, caller: Caller) -> Result<()> {
+    let mut held = snapshot.awaited.iter().filter(|&seat| snapshot.player(seat).holder().is_some());
+    held.try_for_each(|seat| {
+        check_may_show_cards(snapshot, seat, SeatChangeCause::Host)?;
+        live.check_host(snapshot, caller).map_err(|_| {
+            denied(caller, "a remote bot would learn a late player's cards; name a built-in bot")
+        })
+    })
 }
 
 /// A match keeps a note of each change, and one that grows too long expires for all its players.

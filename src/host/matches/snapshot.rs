@@ -46,6 +46,8 @@ pub(in crate::host) struct Roster {
     pub timeout_bot: Option<String>,
     /// How often the host has changed a seat.
     pub host_changes: u32,
+    /// How often anyone has changed the clocks.
+    pub clock_changes: u32,
     /// In order.
     pub(super) former: Vec<FormerOccupant>,
     /// Kept until the first card, since the table depends on who comes.
@@ -84,6 +86,7 @@ impl Snapshot {
             seed_is_chosen: header.practice.as_ref().is_some_and(|it| it.seed.is_some()),
             timeout_bot: Some(header.timeout_bot.clone()).filter(|name| !name.is_empty()),
             host_changes: 0,
+            clock_changes: 0,
             former: Vec::new(),
             setup: Some(Arc::new(setup)),
             await_nonces: config.await_nonces,
@@ -222,6 +225,7 @@ impl Snapshot {
     }
 
     fn follow_clock(&mut self, change: Option<Change>, now: i64) {
+        Arc::make_mut(&mut self.roster).clock_changes += 1;
         match change {
             Some(Change::Paused(_)) => self.paused_at = self.paused_at.or(Some(now)),
             Some(Change::Resumed(_)) => {
