@@ -18,11 +18,12 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(15);
 pub(crate) struct Stalled(String);
 
 /// The most deals that are begun and not yet counted, so that one slow deal bounds the memory. They
-/// are wasted if the arena stops, so it works up to that: they are at most a quarter of those that
-/// this run has `counted`.
+/// are wasted if the arena stops, so it works up to that as this run has `counted` more: slowly if
+/// a stop is planned for, and otherwise only so that a bot's early crash leaves some results.
 pub(super) fn deals_ahead(plan: &ArenaPlan, counted: u32) -> u32 {
-    let most = 2 * MAX_CONCURRENCY;
-    if plan.concurrency.is_none() { (counted / 4).clamp(4, most) } else { most }
+    let (most, may_stop) = (2 * MAX_CONCURRENCY, plan.until_significant || plan.checkpoints);
+    let earned = if may_stop { counted / 4 } else { counted.saturating_mul(4) };
+    if plan.concurrency.is_none() { earned.clamp(4, most) } else { most }
 }
 
 pub(super) struct ConcurrencyControl {

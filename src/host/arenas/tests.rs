@@ -118,6 +118,17 @@ async fn an_arena_that_stops_early_has_begun_few_more_deals_than_it_needed() {
     );
 }
 
+#[test]
+fn an_arena_of_a_fixed_size_soon_plays_many_deals_at_once_unless_it_is_saved() {
+    let rounds_for_300_deals = |request: RunArenaRequest| {
+        let plan = plan(&["mine", "greedy"].map(named), 1, &request);
+        let counted = std::iter::successors(Some(0), |&done| Some(done + deals_ahead(&plan, done)));
+        counted.take_while(|&done| done < 300).count()
+    };
+    assert_eq!(rounds_for_300_deals(request(600)), 4);
+    assert!(rounds_for_300_deals(RunArenaRequest { checkpoints: true, ..request(600) }) > 15);
+}
+
 /// A match between a remote bot and `greedy`, with a hundred decisions by the first.
 fn played(forfeited: bool) -> Played {
     let mut played = Played::new(2);
