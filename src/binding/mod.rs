@@ -10,12 +10,9 @@ use crate::game::{Legal, Move, Position, Seeded, View};
 use crate::log::{Log, Setup};
 use crate::proto::{self, EnvRefusal, ErrorReason, rules_source::Source};
 use crate::rules::{Catalog, Rules, RulesError};
-use crate::text::{Narrator, TableSnapshot};
+use crate::text::Narrator;
 use crate::wire;
 use crate::wire::env::{MAX_MATCHES, invalid, refusal};
-
-/// The columns that a table's text fits in.
-const TABLE_WIDTH: usize = 80;
 
 pub fn is_path(game: &str) -> bool {
     crate::rules::is_path(game)
@@ -35,8 +32,7 @@ pub fn position(rules: Arc<Rules>, view: &proto::View) -> Result<Position, Strin
 
 pub fn table(view: &View<'_>) -> String {
     let narrator = Narrator::new(view.rules().clone(), &vec![""; view.seats().len()]);
-    let lines = narrator.table(&TableSnapshot::from(view), TABLE_WIDTH);
-    Vec::from_iter(lines.iter().map(ToString::to_string)).join("\n")
+    wire::text::view_text(&narrator, view)
 }
 
 pub fn action_count(rules: &Rules) -> usize {

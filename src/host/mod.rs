@@ -13,7 +13,8 @@
 //! | `seat_streams` | nothing; each stream owns its calls |
 //! | `lobby` | the queue of each pool; it turns requests into new matches and seats |
 //! | `lists` | nothing; it reads lists and feeds from the store |
-//! | `logs`, `arenas`, `environments` | nothing; they run work on the scheduler |
+//! | `logs`, `environments` | nothing; they run work on the scheduler |
+//! | `arenas` | the ids of the running arenas, by which they are stopped |
 //! | `background` | the periodic tasks |
 
 mod arenas;

@@ -57,7 +57,7 @@ pub(crate) fn fork(
         }
     };
     append_due(&mut fork)?;
-    if fork.events.last().is_some_and(|event| matches!(event.kind, Some(Kind::MatchEnded(_)))) {
+    if fork.is_over() {
         return Err(ForkError::Request(format!(
             "nobody has a decision left after event {seq}; fork from an earlier event"
         )));

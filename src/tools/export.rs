@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::client::{CallError, Client};
 use crate::host::{self, read_log};
 use crate::log::{DecisionRow, DecisionTable, Log, LogFile};
-use crate::proto::{self, ErrorReason, MatchState, event::Kind};
+use crate::proto::{self, ErrorReason, MatchState};
 use crate::store::Store;
 
 /// Where matches are read from.
@@ -92,7 +92,7 @@ fn save(log: &Log, dir: &Path) -> Result<PathBuf> {
         fs::create_dir_all(dir)?;
         let file = File::create(&path)?;
         // The log of a running match holds its hidden cards.
-        if !matches!(log.events.last().and_then(|it| it.kind.as_ref()), Some(Kind::MatchEnded(_))) {
+        if !log.is_over() {
             file.set_permissions(Permissions::from_mode(0o600))?;
         }
         log.write(BufWriter::new(file))

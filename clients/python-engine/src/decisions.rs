@@ -68,7 +68,6 @@ fn read(file: &[u8], player: Option<&str>, costs: bool) -> PyResult<(EnvLayout, 
         out.seats.push(seat.index() as u8);
         out.events.push(step.record.seq.to_ne_bytes());
         if costs {
-            // Seats can be dropped before the deal, so their number is known only now.
             let analyst = analyst.get_or_insert_with(|| Analyst::new(&rules, view.seats().len()));
             binding::action_costs(analyst, &view, &mut out.costs);
         }
