@@ -201,7 +201,7 @@ pub(crate) enum Purpose {
     Serve,
     /// To add a key, perhaps beside a server. The store is made if it is missing.
     Administer,
-    /// To revoke a key, even beside a server of the last release.
+    /// To revoke a key, even beside a server of format 1.
     Revoke,
     /// To make a change that needs this release's format.
     Migrate,
@@ -233,10 +233,12 @@ pub(crate) async fn open(
     if address.starts_with("postgres://") || address.starts_with("postgresql://") {
         return Ok(Arc::new(postgres::Postgres::open(address, purpose, commit_sizes).await?));
     }
+    let choices = "give a file's path, postgres://… or memory";
+    if address.is_empty() {
+        return Err(StoreError(format!("the store's name is empty; {choices}")));
+    }
     if let Some((scheme, _)) = address.split_once("://") {
-        return Err(StoreError(format!(
-            "there is no {scheme}:// store; give a file's path, postgres://… or memory"
-        )));
+        return Err(StoreError(format!("there is no {scheme}:// store; {choices}")));
     }
     if postgres::is_keyword_list(address) && !Path::new(address).exists() {
         let advice =

@@ -386,10 +386,11 @@ async fn a_refreshed_row_is_told_again_unless_the_feed_has_told_of_its_end() {
 }
 
 #[tokio::test]
-async fn postgres_keywords_are_not_taken_for_a_files_name() {
-    let opened = open("host=db password=hush", Purpose::Read, commit_sizes()).await;
-    let said = opened.err().unwrap().0;
-    assert!(said.contains("postgres://") && !said.contains("hush"), "{said}");
+async fn keywords_other_schemes_and_nothing_at_all_are_not_taken_for_a_files_name() {
+    for address in ["host=db password=hush", "mysql://me:hush@db", ""] {
+        let said = open(address, Purpose::Read, commit_sizes()).await.err().unwrap().0;
+        assert!(said.contains("postgres://") && !said.contains("hush"), "{said}");
+    }
 }
 
 #[tokio::test]

@@ -52,7 +52,9 @@ async fn create(transaction: &Transaction<'_>) -> Result<()> {
     // IF NOT EXISTS would ask for the right to make a schema, even where one has been made.
     let sql = "SELECT FROM pg_namespace WHERE nspname = 'backnine'";
     if transaction.query_opt(sql, &[]).await?.is_none() {
-        transaction.batch_execute("CREATE SCHEMA backnine").await?;
+        transaction.batch_execute("CREATE SCHEMA backnine").await.map_err(|error| {
+            StoreError(format!("cannot create the schema backnine: {}", StoreError::from(error)))
+        })?;
     }
     transaction.batch_execute(include_str!("format-1.sql")).await?;
     let sql = "INSERT INTO backnine.service VALUES (1, $1, 0, 0)";
@@ -67,7 +69,7 @@ async fn advance_match_numbers(transaction: &Transaction<'_>) -> Result<()> {
     Ok(transaction.batch_execute(sql).await?)
 }
 
-/// Nodes of the last release may still be writing, and they take these in more than one order.
+/// Nodes of format 1 may still be writing, and they take these in more than one order.
 async fn lock_tables(transaction: &mut Transaction<'_>) -> Result<()> {
     let sql = "LOCK backnine.heads, backnine.matches, backnine.records, backnine.seatings,
                backnine.bots, backnine.keys, backnine.service";

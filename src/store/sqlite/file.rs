@@ -56,7 +56,7 @@ pub(super) fn open(path: Option<&Path>, purpose: Purpose) -> Result<Opened> {
     if purpose == Purpose::Read {
         return Ok(Opened { connection, path: Some(path), lock: None });
     }
-    // A server of the last release holds the lock too, so none runs during a migration.
+    // A server of format 1 holds the lock too, so none runs during a migration.
     let alone = purpose == Purpose::Serve || (purpose.migrates() && format(&connection)? < FORMAT);
     let lock = alone.then(|| lock(&path)).transpose()?;
     if !fresh {
