@@ -8,7 +8,8 @@ use crate::store::Purpose;
 /// Copy an SQLite store to a new file, safely, even while a server uses it
 ///
 /// The copy holds every move that was acknowledged before the command began. It is written as
-/// FILE.*.partial, and gets its name once it is whole. To restore it, serve it. For PostgreSQL, use `pg_dump --schema backnine`.
+/// FILE.*.partial, and gets its name once it is whole. To restore it, serve it. For PostgreSQL,
+/// use `pg_dump --schema backnine`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  backnine backup --store golf.db golf-monday.db")]
 pub(super) struct BackupArgs {

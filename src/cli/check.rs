@@ -6,6 +6,7 @@ use std::io::Write;
 use anyhow::ensure;
 use rayon::prelude::*;
 
+use super::closed_pipe::LossyStdout;
 use super::store_arg::{StoreArg, with_store};
 use crate::host::{self, read_log};
 use crate::log::Log;
@@ -24,7 +25,8 @@ const CHUNK: usize = 64;
 pub(super) struct CheckArgs {
     #[command(flatten)]
     store: StoreArg,
-    /// Then delete the damaged matches; an SQLite store's server must be stopped
+    /// Then delete the damaged matches. An SQLite store's server must be stopped, and a store of
+    /// format 1 is migrated first
     #[arg(long)]
     delete_damaged: bool,
 }
@@ -34,7 +36,7 @@ pub(super) fn run(args: CheckArgs) -> anyhow::Result<()> {
     let (faults, damaged) = with_store(address, Purpose::Read, async |store| {
         let faults = store.check().await.unwrap_or_else(|error| vec![error.0]);
         for fault in &faults {
-            writeln!(std::io::stdout(), "{}", super::plain(fault))?;
+            writeln!(LossyStdout, "{}", super::plain(fault))?;
         }
         Ok((faults, check_matches(&*store).await?))
     })?;
@@ -47,7 +49,7 @@ pub(super) fn run(args: CheckArgs) -> anyhow::Result<()> {
         for &id in &damaged {
             store.delete(id).await?;
         }
-        Ok(writeln!(std::io::stdout(), "deleted: {}", damaged.len())?)
+        Ok(writeln!(LossyStdout, "deleted: {}", damaged.len())?)
     })
 }
 
@@ -70,11 +72,11 @@ async fn check_matches(store: &dyn Store) -> anyhow::Result<Vec<MatchId>> {
         }
         let fault = |(id, log)| Some((id, verify(id, log, ended.contains(&id)).err()?));
         for (id, fault) in logs.into_par_iter().filter_map(fault).collect::<Vec<_>>() {
-            writeln!(std::io::stdout(), "{}", super::plain(&fault))?;
+            writeln!(LossyStdout, "{}", super::plain(&fault))?;
             damaged.push(id);
         }
     }
-    writeln!(std::io::stdout(), "matches: {}, damaged: {}", ids.len(), damaged.len())?;
+    writeln!(LossyStdout, "matches: {}, damaged: {}", ids.len(), damaged.len())?;
     Ok(damaged)
 }
 

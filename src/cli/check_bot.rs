@@ -1,6 +1,6 @@
 //! `backnine check-bot`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::value_parser;
 
+use super::closed_pipe::LossyStdout;
 use super::{game_arg, parse_timeout, plain};
 use crate::tools::bot_process::Program;
 use crate::tools::check_bot::{BotChecker, CheckReport, CheckResult};
@@ -60,7 +61,7 @@ pub(super) fn run(args: CheckBotArgs) -> anyhow::Result<()> {
         |address| eprintln!("waiting for a bot on http://{address}"),
         |result, earlier| match args.json {
             true => Ok(()),
-            false => writeln!(io::stdout(), "{}", plain(&describe(result, earlier))),
+            false => writeln!(LossyStdout, "{}", plain(&describe(result, earlier))),
         },
     )?;
     summarize(&report, args.json)
@@ -84,9 +85,9 @@ fn summarize(CheckReport { results, not_run }: &CheckReport, json: bool) -> anyh
     let planned = results.len() + not_run;
     if json {
         let all = serde_json::json!({"passed": failed == 0, "not_run": not_run, "checks": results});
-        writeln!(io::stdout(), "{all:#}")?;
+        writeln!(LossyStdout, "{all:#}")?;
     } else if failed == 0 {
-        writeln!(io::stdout(), "\nAll {planned} checks passed.")?;
+        writeln!(LossyStdout, "\nAll {planned} checks passed.")?;
     }
     match (failed, not_run) {
         (0, _) => Ok(()),

@@ -1,14 +1,17 @@
 //! `backnine export`.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use rayon::prelude::*;
 
+use super::closed_pipe::LossyStdout;
 use super::server_arg::ServerArg;
 use super::{log_arg, store_arg};
+use crate::host;
 use crate::log::DecisionTable;
+use crate::proto::ErrorReason;
 use crate::store::Purpose;
 use crate::tools::export::{ExportSink, ExportSource, decision_rows, is_missing};
 
@@ -47,6 +50,8 @@ pub(super) struct ExportArgs {
     token: Option<String>,
 }
 
+type Sink = ExportSink<Box<dyn Write>>;
+
 pub(super) fn run(args: ExportArgs) -> anyhow::Result<()> {
     if args.matches.len() > 1 && args.dir.is_none() && !args.decisions {
         super::misuse("several matches need --dir or --decisions");
@@ -64,12 +69,13 @@ pub(super) fn run(args: ExportArgs) -> anyhow::Result<()> {
         anyhow::bail!("{name:?} is neither a file nor a match's id, which has 32 hex digits");
     }
 
-    let mut sink = match args.dir {
-        Some(dir) => ExportSink::Folder(dir, io::stdout()),
+    let mut sink: Sink = match args.dir {
+        Some(dir) => ExportSink::Folder(dir, Box::new(LossyStdout)),
         None if args.decisions => {
-            ExportSink::Decisions(Box::new(DecisionTable::new(io::stdout(), args.costs)))
+            let out: Box<dyn Write> = Box::new(io::stdout());
+            ExportSink::Decisions(Box::new(DecisionTable::new(out, args.costs)))
         }
-        None => ExportSink::Stream(io::stdout()),
+        None => ExportSink::Stream(Box::new(io::stdout())),
     };
     if let ExportSink::Decisions(table) = &mut sink {
         let rows = |path: &PathBuf| {
@@ -81,8 +87,8 @@ pub(super) fn run(args: ExportArgs) -> anyhow::Result<()> {
             }
         }
     }
-    match &args.store {
-        _ if ids.is_empty() && !args.all => {}
+    let damaged = match &args.store {
+        _ if ids.is_empty() && !args.all => 0,
         Some(address) => store_arg::with_store(address, Purpose::Read, async |store| {
             copy(&ExportSource::Store(&*store), ids, &mut sink).await
         })?,
@@ -90,17 +96,19 @@ pub(super) fn run(args: ExportArgs) -> anyhow::Result<()> {
             let client = args.server.connect().await?.with_token(args.token.as_deref())?;
             copy(&ExportSource::Server(Box::new(client)), ids, &mut sink).await
         })?,
-    }
-    sink.finish()
+    };
+    sink.finish()?;
+    ensure!(damaged == 0, "damaged matches were left out: {damaged}");
+    Ok(())
 }
 
-/// With no ids, copies every finished match.
+/// With no ids, copies every finished match that can be read, and gives the number of damaged ones.
 async fn copy(
     source: &ExportSource<'_>,
     mut ids: Vec<String>,
-    sink: &mut ExportSink<io::Stdout>,
-) -> anyhow::Result<()> {
-    let all = ids.is_empty();
+    sink: &mut Sink,
+) -> anyhow::Result<usize> {
+    let (all, mut damaged) = (ids.is_empty(), 0);
     if all {
         ids = source.finished().await?;
         eprintln!("finished matches: {}", ids.len());
@@ -110,8 +118,17 @@ async fn copy(
             Err(error) if all && is_missing(&error) => {
                 eprintln!("note: match {id} has been deleted")
             }
+            Err(error) if all && is_damaged(&error) => {
+                eprintln!("warning: {}", super::plain(&error.to_string()));
+                damaged += 1;
+            }
             log => sink.add(&log?).with_context(|| format!("match {id}"))?,
         }
     }
-    Ok(())
+    Ok(damaged)
+}
+
+fn is_damaged(error: &anyhow::Error) -> bool {
+    let from_store = error.downcast_ref::<host::Error>().map(|error| error.reason);
+    super::server_reason(error).or(from_store) == Some(ErrorReason::MatchDamaged)
 }

@@ -1,7 +1,7 @@
 //! `backnine keys`.
 
 use std::io::Write;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use anyhow::ensure;
 
@@ -41,7 +41,7 @@ enum KeysAction {
         #[arg(long, value_name = "TIME", default_value = "0s", value_parser = super::parse_timeout)]
         grace: Duration,
     },
-    /// List the keys: when each was made, whether it works, and its account's name
+    /// List the keys: when each was made, whether it works, its account, and when any grace ends
     List,
     /// Stop all of an account's keys from working, for good; `rotate` can give it a new one
     Revoke {
@@ -59,16 +59,17 @@ pub(super) fn run(args: KeysArgs) -> anyhow::Result<()> {
     };
     with_store(&args.store.store, purpose, async |store| {
         let (now, key) = (Timestamp::now().millis(), new_key());
-        let missing = |name| format!("there is no key called {name:?}; see `backnine keys list`");
+        let missing =
+            |name| format!("there is no account called {name:?}; see `backnine keys list`");
         match args.action {
             KeysAction::Create { name } => {
                 ensure!(
                     (1..=64).contains(&name.len()) && !name.contains(char::is_control),
-                    "a key's name has 1 to 64 bytes, and no control characters"
+                    "an account's name has 1 to 64 bytes, and no control characters"
                 );
                 ensure!(
                     store.add_account(name.clone(), Digest::of(&key), now).await?,
-                    "there is already a key called {name:?}; pick another name, or rotate it"
+                    "there is already an account called {name:?}; `keys rotate` gives it a new key"
                 );
             }
             KeysAction::Rotate { name, grace } => {
@@ -88,10 +89,12 @@ pub(super) fn run(args: KeysArgs) -> anyhow::Result<()> {
 
 async fn list(store: &dyn Store, now: i64) -> anyhow::Result<()> {
     for key in store.keys().await? {
-        let created = UNIX_EPOCH + Duration::from_millis(key.created_ms as u64);
-        let created = humantime::format_rfc3339_seconds(created);
+        let time = |ms| super::time_text(Timestamp::from_millis(ms));
+        let (created, name) = (time(key.created_ms), super::plain(&key.name));
         let status = if key.is_active(now) { "active" } else { "revoked" };
-        writeln!(std::io::stdout(), "{created}  {status:7}  {}", super::plain(&key.name))?;
+        let grace = key.expires_ms.filter(|_| key.is_active(now));
+        let until = grace.map(|ms| format!("  (until {})", time(ms))).unwrap_or_default();
+        writeln!(std::io::stdout(), "{created}  {status:7}  {name}{until}")?;
     }
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use std::io::Write;
 use std::num::NonZero;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::server_arg::ServerArg;
+use super::time_text;
 use crate::proto::{self, MatchState, Timestamp};
 use crate::rules::printable;
 
@@ -107,7 +108,7 @@ fn line(found: &proto::Match) -> String {
         }
         MatchState::Ended => format!("won by {}", names(&found.winners).join(" and ")),
         MatchState::Playing if !found.to_move.is_empty() => {
-            let by = found.deadline.map(|it| format!(" by {}", time(it))).unwrap_or_default();
+            let by = found.deadline.map(|it| format!(" by {}", time_text(it))).unwrap_or_default();
             format!("hole {}: {} to move{by}", found.hole, names(&found.to_move).join(" and "))
         }
         MatchState::Playing => "playing".into(),
@@ -122,15 +123,9 @@ fn line(found: &proto::Match) -> String {
     format!(
         "{}  {}  {:10}  {standing}  ({})  {}",
         found.match_id,
-        time(found.create_time.unwrap_or_default()),
+        time_text(found.create_time.unwrap_or_default()),
         found.rules.as_ref().map_or("", |rules| &rules.name),
         players.join(", "),
         labels.join(" "),
     )
-}
-
-/// An imported log can hold any time, and the calendar ends with the year 9999.
-fn time(time: Timestamp) -> humantime::Rfc3339Timestamp {
-    let seconds = time.seconds.clamp(0, 253_402_300_799) as u64;
-    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds))
 }

@@ -8,6 +8,7 @@ mod bot;
 mod bot_arg;
 mod check;
 mod check_bot;
+mod closed_pipe;
 mod completions;
 mod export;
 mod fork;
@@ -33,14 +34,13 @@ mod tickets;
 mod train;
 mod weights_arg;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use clap::{Parser, Subcommand};
 
 use crate::client::CallError;
-use crate::proto::ErrorReason;
+use crate::proto::{ErrorReason, Timestamp};
 
 /// An engine for the Golf family of card games: live matches, replays, bots and training.
 ///
@@ -109,11 +109,13 @@ pub fn main() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever reads the pipe, such as `head`, has all that it wants.
-        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if closed_pipe::is_cause_of(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {}", plain(&format!("{error:#}")));
             if server_reason(&error) == Some(ErrorReason::BadCredentials) {
-                eprintln!("note: give an API key as --key, or a match's token as --token");
+                eprintln!(
+                    "note: give an API key as --key; `play` and `export` also take a match's --token"
+                );
             }
             ExitCode::FAILURE
         }
@@ -135,10 +137,10 @@ fn server_reason(error: &anyhow::Error) -> Option<ErrorReason> {
     error.downcast_ref::<CallError>()?.reason
 }
 
-fn is_broken_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<std::io::Error>()
-        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+/// A time in UTC, to the second. A log or a flag can give any, and the calendar ends with 9999.
+fn time_text(time: Timestamp) -> humantime::Rfc3339Timestamp {
+    let seconds = time.seconds.clamp(0, 253_402_300_799) as u64;
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds))
 }
 
 /// Text from outside, with every control character but the newline escaped.

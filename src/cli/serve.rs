@@ -10,10 +10,13 @@ use bytesize::ByteSize;
 use opentelemetry::trace::TracerProvider;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
 
 use super::store_arg::StoreArg;
 use crate::host::Config;
 use crate::server::{Identity, Options, Server, TrustedProxies, tracer_provider};
+
+const DEFAULT_LOG: &str = "info";
 
 /// Run the server: gRPC, gRPC-Web, reflection, health, metrics and the web table, on one port
 #[derive(clap::Args)]
@@ -51,7 +54,7 @@ pub(super) struct ServeArgs {
         long,
         env = "BACKNINE_LOG",
         value_name = "FILTER",
-        default_value = "info",
+        default_value = DEFAULT_LOG,
         help_heading = "Operation"
     )]
     log: String,
@@ -90,7 +93,7 @@ struct LimitArgs {
     /// The most unfinished matches of one account
     #[arg(long, env = "BACKNINE_MAX_MATCHES_PER_KEY", value_name = "N", default_value_t = Config::default().max_matches_per_key)]
     max_matches_per_key: u32,
-    /// The most watches and bot streams at once
+    /// The most watches, exports, and bots' and seats' streams at once
     #[arg(long, env = "BACKNINE_MAX_STREAMS", value_name = "N", default_value_t = Config::default().max_streams)]
     max_streams: u32,
     /// The most arenas, environments, hints and calls on logs at once
@@ -122,8 +125,43 @@ struct LimitArgs {
     test_clock: bool,
 }
 
+impl ServeArgs {
+    /// Values with which the server can run, but which cannot do what was meant.
+    fn likely_mistakes(&self) -> Vec<String> {
+        let mut mistakes = Vec::new();
+        for word in self.log.split(',').map(str::trim) {
+            let is_filter = word.contains(['=', ':', '[']) || word == "backnine";
+            if !is_filter && word.parse::<LevelFilter>().is_err() {
+                let levels = "error, warn, info, debug or trace";
+                mistakes.push(format!("--log {word} is taken for a module; a level is {levels}"));
+            }
+        }
+        for folder in self.web.iter().filter(|folder| !folder.is_dir()) {
+            mistakes.push(format!("--web {} is not a folder", folder.display()));
+        }
+        let is_origin = |text: &str| {
+            let after_scheme = text.trim_end_matches('/').split_once("://");
+            after_scheme.is_some_and(|(_, host)| !host.contains(['/', '*']))
+                || matches!(text, "" | "*" | "null")
+        };
+        for origin in self.access.allow_origin.iter().filter(|it| !is_origin(it)) {
+            let form = "https://example.com or http://localhost:5173";
+            mistakes.push(format!("--allow-origin {origin} allows nothing; write {form}"));
+        }
+        let is_name = |text: &str| text == "*" || !text.contains([':', '/', '*']);
+        for host in self.access.allow_host.iter().filter(|it| !is_name(it)) {
+            mistakes
+                .push(format!("--allow-host {host} allows nothing; write one name, with no port"));
+        }
+        mistakes
+    }
+}
+
 pub(super) fn run(args: ServeArgs) -> anyhow::Result<()> {
     start_logging(&args.log, args.log_json)?;
+    for mistake in args.likely_mistakes() {
+        eprintln!("warning: {}", super::plain(&mistake));
+    }
     allow_many_connections();
     let ServeArgs { listen, store, games, web, access, limits, drain, threads, .. } = args;
     let config = Config {
@@ -202,6 +240,7 @@ fn runtime(threads: Option<NonZero<u8>>) -> std::io::Result<tokio::runtime::Runt
 }
 
 fn start_logging(filter: &str, json: bool) -> anyhow::Result<()> {
+    let filter = if filter.trim().is_empty() { DEFAULT_LOG } else { filter };
     // These libraries log whole frames and rows, and so tokens and hidden cards.
     let filter = format!(
         "{filter},h2=warn,hyper=warn,hyper_util=warn,tonic=warn,tonic_web=warn,tokio_postgres=warn,rustls=warn"

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
+use super::closed_pipe::LossyStdout;
 use super::review::NO_WEIGHTS;
 use super::{bot_arg, game_arg, log_arg, plain};
 use crate::bots::Analyst;
@@ -93,11 +94,10 @@ pub(super) fn run(args: SuiteArgs) -> Result<()> {
     } else {
         plain(&as_text(&mut answers, mean))
     };
-    // The exit code must hold even if `head` has closed the pipe.
-    let printed = writeln!(io::stdout(), "{text}");
+    writeln!(LossyStdout, "{text}")?;
     ensure!(illegal == 0, "{illegal} of the bot's moves were illegal");
     ensure!(too_costly.is_none(), "the mean cost is above {}", too_costly.unwrap_or_default());
-    Ok(printed?)
+    Ok(())
 }
 
 /// Each position's line number and text. All are checked before a bot is asked any.

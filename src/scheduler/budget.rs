@@ -24,7 +24,7 @@ const ENOUGH_TO_PLAY: Usage = Usage([8, 1, 64 << 10]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Resource {
-    /// Watches, exports and bots' streams.
+    /// Watches, exports, and bots' and seats' streams.
     Streams,
     /// Arenas, environments, hints and calls on logs.
     Jobs,

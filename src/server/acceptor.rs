@@ -102,7 +102,8 @@ impl Acceptor {
             None => self.serve(socket, connection).await,
             Some(tls) => match timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await {
                 Ok(Ok(socket)) => self.serve(socket, connection).await,
-                _ => tracing::debug!(%peer, "a TLS handshake failed"),
+                Ok(Err(error)) => tracing::debug!(%peer, %error, "a TLS handshake failed"),
+                Err(_) => tracing::debug!(%peer, "a TLS handshake took too long"),
             },
         }
     }

@@ -85,11 +85,10 @@ impl Metered {
             context.budget.acquire(tenant, Resource::CallMemory, CALL_SIZE)?,
         );
         let method = methods.get(head.uri.path());
-        let encoding: Framing = head.extensions.get().copied().unwrap_or_default();
+        let framing: Framing = head.extensions.get().copied().unwrap_or_default();
         let (streams, is_list, mut max_answer) =
             (method.server_streams, method.is_list, method.max_answer);
-        let json_output =
-            method.descriptor.as_ref().filter(|_| encoding.json).map(|it| it.output());
+        let json_output = method.descriptor.as_ref().filter(|_| framing.json).map(|it| it.output());
         let stream = (method.is_foreign && method.server_streams)
             .then(|| context.budget.acquire(tenant, Resource::Streams, 1))
             .transpose()?;
@@ -97,7 +96,7 @@ impl Metered {
         let details = details.and_then(|it| Some((it.clone(), method.descriptor.clone()?)));
         let reader = RequestReader {
             host: host.clone(),
-            encoding,
+            framing,
             method,
             caller,
             body,

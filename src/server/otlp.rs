@@ -63,8 +63,11 @@ fn exporter() -> Result<opentelemetry_otlp::SpanExporter> {
     match setting("PROTOCOL").map(|name| name.to_ascii_lowercase()).as_deref() {
         Some("grpc") => {
             let tls = match roots {
-                Some(path) => ClientTlsConfig::new()
-                    .ca_certificate(Certificate::from_pem(std::fs::read(path)?)),
+                Some(path) => {
+                    let pem =
+                        std::fs::read(&path).map_err(|why| anyhow!("{}: {why}", path.display()));
+                    ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem?))
+                }
                 None => ClientTlsConfig::new().with_native_roots(),
             };
             let is_plain = setting("ENDPOINT").is_none_or(|url| url.starts_with("http://"));

@@ -56,10 +56,13 @@ pub(super) async fn meter(
 
 /// The answer to a request that was not admitted.
 pub(super) fn refuse(error: Error) -> Response {
-    match error.reason {
-        ErrorReason::RateLimited => text(StatusCode::TOO_MANY_REQUESTS, &error.message),
-        _ => text(StatusCode::UNAUTHORIZED, &error.message),
-    }
+    let status = match error.reason {
+        ErrorReason::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+        // A key that is new to this server could not be looked up.
+        ErrorReason::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::UNAUTHORIZED,
+    };
+    text(status, &error.message)
 }
 
 pub(super) async fn file(
@@ -125,5 +128,17 @@ fn media_type(name: &str) -> &'static str {
         "svg" => "image/svg+xml",
         "png" => "image/png",
         _ => "application/octet-stream",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_that_is_down_is_not_taken_for_a_wrong_key() {
+        let reasons =
+            [ErrorReason::BadCredentials, ErrorReason::RateLimited, ErrorReason::Unavailable];
+        assert_eq!(reasons.map(|reason| refuse(Error::new(reason, "")).status()), [401, 429, 503]);
     }
 }

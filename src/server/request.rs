@@ -40,7 +40,7 @@ const FOREIGN_PAUSE: Duration = Duration::from_millis(2);
 
 pub(super) struct RequestReader {
     pub host: Arc<Host>,
-    pub encoding: Framing,
+    pub framing: Framing,
     pub method: Method,
     pub caller: Caller,
     pub body: Body,
@@ -52,7 +52,7 @@ impl RequestReader {
     /// The only message of a request, with its prefix; no bytes if it has none. Its memory is added
     /// to the permit.
     pub async fn only_message(mut self, memory: &mut Permit) -> Result<Bytes> {
-        if self.encoding.bare {
+        if self.framing.bare {
             let message = Box::pin(self.whole_body(memory)).await?;
             let mut frame = Vec::new();
             put_frame(&mut frame, 0, &message);
@@ -109,7 +109,7 @@ impl RequestReader {
 
     /// A compressed message gets the limit and the memory that it would have had plain.
     async fn unpack(&mut self, frame: Bytes, memory: &mut Permit) -> Result<Bytes> {
-        if frame[0] != 1 || !self.encoding.gzip {
+        if frame[0] != 1 || !self.framing.gzip {
             return Err(Error::invalid(
                 "the message is marked as compressed, with no grpc-encoding",
             ));
@@ -136,7 +136,7 @@ impl RequestReader {
     /// Reserves memory for a message to grow from one length to another.
     fn make_room(&self, from: usize, to: usize, memory: &mut Permit) -> Result<()> {
         // JSON has bytes in base64, and room for names besides.
-        self.check_length(to, if self.encoding.json { 3 } else { 2 })?;
+        self.check_length(to, if self.framing.json { 3 } else { 2 })?;
         if to > 2 * USUAL_REQUEST {
             self.host.auth.authorize(self.caller)?;
         }
@@ -157,11 +157,11 @@ impl RequestReader {
 
     /// Gives a frame as tonic takes it, and reserves the memory that decoding it will take.
     async fn prepare(&mut self, mut frame: Bytes, memory: &mut Permit) -> Result<Bytes> {
-        if !self.encoding.json && frame.len() <= TINY_MESSAGE {
+        if !self.framing.json && frame.len() <= TINY_MESSAGE {
             return Ok(frame);
         }
         let input = self.method.descriptor.as_ref().map(MethodDescriptor::input);
-        if self.encoding.json
+        if self.framing.json
             && let Some(input) = input.clone()
         {
             frame = Box::pin(from_json(&self.host, input, frame.slice(PREFIX..), memory)).await?;

@@ -1,12 +1,14 @@
 //! The server's side of TLS.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
+use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::TlsAcceptor;
+
+use crate::trust::read_certificates;
 
 /// The PEM files of a certificate chain and its private key.
 #[derive(Clone, Debug)]
@@ -17,14 +19,11 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub(super) fn acceptor(&self) -> Result<TlsAcceptor> {
-        let unreadable =
-            |path: &Path, what| format!("{} holds no {what} in PEM form", path.display());
-        let chain = CertificateDer::pem_file_iter(&self.certificate)
-            .and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let chain = chain.with_context(|| unreadable(&self.certificate, "certificate"))?;
-        ensure!(!chain.is_empty(), unreadable(&self.certificate, "certificate"));
-        let key = PrivateKeyDer::from_pem_file(&self.key)
-            .with_context(|| unreadable(&self.key, "private key"))?;
+        let chain =
+            read_certificates(&self.certificate).map_err(|why| anyhow!("--tls-cert {why}"))?;
+        let key = PrivateKeyDer::from_pem_file(&self.key).map_err(|why| {
+            anyhow!("--tls-key {}: {why}; give a key in PEM with no password", self.key.display())
+        })?;
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is light to build")]
         let mut config = rustls::ServerConfig::builder()
             .with_no_client_auth()

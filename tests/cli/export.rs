@@ -93,5 +93,5 @@ fn a_refused_credential_gets_the_server_s_own_words_and_the_flags_to_use() {
     let server = crate::run::Listening::serve(&[]);
     let run = backnine(&["export", &"0".repeat(32), "--server", &server.url, "--key", "short"]);
     run.fails(1, "too short for a key");
-    run.fails(1, "give an API key as --key, or a match's token as --token");
+    run.fails(1, "give an API key as --key; `play` and `export` also take a match's --token");
 }

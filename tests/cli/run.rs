@@ -35,6 +35,15 @@ pub fn backnine_with_input(args: &[&str], input: &[u8]) -> Run {
     }
 }
 
+/// As if it were piped to a `head` that has already gone.
+pub fn backnine_unread(args: &[&str]) -> Run {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = command(args).stdout(writer).output().unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    Run { code: output.status.code(), stdout: String::new(), stderr }
+}
+
 /// A command that listens on a port. Dropping it kills the command.
 pub struct Listening {
     pub url: String,

@@ -43,6 +43,9 @@ async fn an_old_key_and_its_streams_last_until_its_grace_has_passed() {
     let id = server.try_create(&old, order(&["reserved"; 2])).await.unwrap().match_id;
     let new = keys(&server, &["rotate", "app", "--grace=1h"]);
     server.view(&new, &id).await;
+    let listed = keys(&server, &["list"]);
+    let own = listed.lines().filter(|line| line.contains("active   app"));
+    assert!(own.map(|line| line.contains("  (until 2")).eq([true, false]), "{listed}");
     let mut updates = server.watch(&old, &id, 0).await.unwrap();
 
     // A later rotation can shorten a grace.

@@ -7,7 +7,7 @@ use backnine::proto;
 use rusqlite::Connection;
 
 use crate::calls::*;
-use crate::rig::{Server, backnine, eventually, fresh_id, refusal_to_serve};
+use crate::rig::{Server, backnine, command, eventually, fresh_id, refusal_to_serve};
 
 /// The name and the bytes of the store's file and of those beside it.
 fn files(store: &str) -> Vec<(String, Vec<u8>)> {
@@ -38,9 +38,9 @@ async fn no_command_changes_a_backup_or_a_crashed_store_by_reading_it() {
     server.kill();
     for store in [&copy, &server.store] {
         let (before, again) = (files(store), format!("{store}.again"));
-        for command in [&["check"][..], &["keys", "list"], &["export", id], &["backup", &again]] {
-            succeeds(&[command, &["--store", store]].concat());
-            assert!(files(store) == before, "{command:?} changed {store}");
+        for args in [&["check"][..], &["keys", "list"], &["export", id], &["backup", &again]] {
+            succeeds(&[args, &["--store", store]].concat());
+            assert!(files(store) == before, "{args:?} changed {store}");
         }
     }
 }
@@ -115,6 +115,9 @@ async fn check_names_damaged_matches_and_their_owner_host_or_operator_can_delete
     let said = String::from_utf8(checked.stdout).unwrap();
     assert!(made.iter().map(|it| said.contains(&it.match_id)).eq([true, true, true, false]));
     assert_eq!(checked.status.code(), Some(1));
+    let (_, unread) = std::io::pipe().unwrap();
+    let checked = command(&["check", "--store", &store]).stdout(unread).output().unwrap();
+    assert_eq!(checked.status.code(), Some(1));
 
     for stranger in [&fresh_id(), &made[1].spectator_token, &made[3].host_token] {
         assert_eq!(reason(server.delete(stranger, &made[1].match_id).await), "NOT_ALLOWED");
@@ -127,6 +130,31 @@ async fn check_names_damaged_matches_and_their_owner_host_or_operator_can_delete
     server.kill();
     assert!(succeeds(&["check", "--delete-damaged", "--store", &store]).ends_with("deleted: 1\n"));
     assert_eq!(succeeds(&["check", "--store", &store]), "matches: 3, damaged: 0\n");
+}
+
+#[tokio::test]
+async fn an_export_of_all_matches_leaves_out_only_the_damaged_ones_and_fails() {
+    let (mut server, key) = (Server::on(None, &[]), &fresh_id());
+    let mut ids = Vec::new();
+    for _ in 0..2 {
+        let tickets = server.try_create(key, order(&["reserved"; 2])).await.unwrap();
+        server.abort(key, &tickets.match_id).await.unwrap();
+        ids.push(tickets.match_id);
+    }
+    server.kill();
+    let damage = "UPDATE records SET data = substr(data, 1, 99) WHERE match = 1 AND seq = 0";
+    Connection::open(&server.store).unwrap().execute_batch(damage).unwrap();
+    server.restart();
+    let dir = server.path("logs").display().to_string();
+    for source in [["--store", &server.store], ["--server", &server.address]] {
+        let output =
+            backnine(&[&["export", "--all", "--key", key, "--dir", &dir], &source[..]].concat());
+        assert!(
+            output.status.code() == Some(1)
+                && String::from_utf8_lossy(&output.stderr).contains(&ids[0])
+        );
+        assert_eq!(output.stdout, format!("{dir}/{}.jsonl\n", ids[1]).as_bytes(), "{output:?}");
+    }
 }
 
 #[tokio::test]

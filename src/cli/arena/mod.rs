@@ -22,6 +22,7 @@ use self::entries::BotArg;
 use self::files::ArenaFiles;
 use self::progress::{ArenaProgress, tell};
 use self::state::StateFolder;
+use super::closed_pipe::LossyStdout;
 use super::{game_arg, interrupt, parse_timeout, plain};
 use crate::arena::{ArenaPlan, LocalArena, seat_count};
 use crate::proto::{self, rules_source::Source};
@@ -321,11 +322,7 @@ impl ArenaArgs {
         };
         notes.iter().for_each(|note| tell(&format!("note: {note}")));
         // If stdout is a file on a full disk, stderr may still reach someone.
-        let printed = writeln!(std::io::stdout(), "{text}");
-        if printed.as_ref().is_err_and(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
-            tell(&text);
-        }
-        Ok(printed?)
+        Ok(writeln!(LossyStdout, "{text}").inspect_err(|_| tell(&text))?)
     }
 }
 

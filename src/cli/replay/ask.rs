@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use crate::bots::BotName;
+use crate::cli::closed_pipe::LossyStdout;
 use crate::cli::{bot_arg, terminal};
 use crate::game::Viewer;
 use crate::proto;
@@ -56,7 +57,7 @@ pub(super) fn diff(
     // A seat that changed hands is the bot's only while it plays there.
     let by_name = seat.is_none() && !own.is_empty();
     let seats_at = |seq| if by_name { own_among(log.players_at(seq)) } else { seats };
-    let (mut differences, mut out) = (Vec::new(), io::stdout());
+    let (mut differences, mut out) = (Vec::new(), LossyStdout);
     let mut asked = bot_arg::start(bot, game.rules(), game.seats().len(), true)?;
     let decisions = asked.diff(log, seats_at, after, |comparison| {
         if !json {

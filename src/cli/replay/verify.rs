@@ -7,6 +7,7 @@ use anyhow::ensure;
 use rayon::prelude::*;
 use serde_json::json;
 
+use crate::cli::closed_pipe::LossyStdout;
 use crate::cli::log_arg;
 use crate::log::Verdict;
 use crate::proto::VerifyLogResponse;
@@ -16,15 +17,13 @@ pub(super) fn run(paths: &[PathBuf], json: bool) -> anyhow::Result<()> {
     // A lone failure is also the error, which a terminal shows on the next line.
     let repeats_error = paths.len() == 1 && !json && io::stdout().is_terminal();
     let mut failed = Vec::new();
-    let mut printed = Ok(());
     for batch in paths.chunks(log_arg::BATCH) {
         let results: Vec<_> = batch.par_iter().map(|path| check(path)).collect();
         for (path, (passed, report)) in batch.iter().zip(results) {
             let line =
                 if json { as_json(path, passed, &report) } else { as_text(path, passed, &report) };
-            // The exit code must cover every log, also when `head` has closed the pipe.
             if passed || !repeats_error {
-                printed = printed.and_then(|()| writeln!(io::stdout(), "{line}"));
+                writeln!(LossyStdout, "{line}")?;
             }
             if !passed {
                 failed.push(format!("{}: {}", log_arg::name(path), printable(&report.summary)));
@@ -35,7 +34,7 @@ pub(super) fn run(paths: &[PathBuf], json: bool) -> anyhow::Result<()> {
         ensure!(paths.len() > 1, "{first}");
         anyhow::bail!("{} of {} logs failed; the first is {first}", failed.len(), paths.len());
     }
-    Ok(printed?)
+    Ok(())
 }
 
 fn check(path: &Path) -> (bool, VerifyLogResponse) {
