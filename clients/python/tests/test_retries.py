@@ -43,6 +43,8 @@ class Scripted(grpc.GenericRpcHandler):
                 code, reason = step
                 context.set_trailing_metadata([("backnine-reason", reason)] if reason else [])
                 context.abort(code, "scripted")
+            elif isinstance(step, float):
+                _blocking_transport.sleep(step)
             elif callable(step):
                 step(next(requests))
             else:
@@ -204,13 +206,54 @@ def test_a_bot_merges_small_batches_up_to_half_its_seats_and_still_sees_the_end(
     script = [
         v1.PlayResponse(welcome=True, seatings=seatings),
         *(v1.PlayResponse(decisions=[v1.BotDecision(match_id=match_id)]) for match_id in "abcd"),
-        # grpc.aio can lose a stream's status to a write that races it, so this reads one.
-        lambda answers: None,
         (Code.ABORTED, "STREAM_REPLACED"),
     ]
     with pytest.raises(errors.StreamReplacedError):
         scripted(lambda client: client.run_batch_bot(choose, "bot"), script)
     assert batches == ["abc", "d"]
+
+
+@pytest.mark.parametrize("slow_seconds", [-1, 30], ids=["catching up", "filling a batch"])
+def test_a_bot_plays_a_seat_that_it_lost_and_got_again(scripted, monkeypatch, slow_seconds):
+    for module in (blocking_bot, aio_bot):
+        monkeypatch.setattr(module, "_SLOW_SECONDS", slow_seconds)
+        monkeypatch.setattr(module, "_GAP_SECONDS", 30)
+        monkeypatch.setattr(module, "_FILL_SECONDS", 30)
+    asked = []
+
+    def choose(decision):
+        asked.append(decision.match_id)
+        return moves.knock()
+
+    def ask(match_ids):
+        return v1.PlayResponse(decisions=[v1.BotDecision(match_id=name) for name in match_ids])
+
+    script = [
+        v1.PlayResponse(welcome=True, seatings=[v1.Seating(match_id=name) for name in "abcd"]),
+        ask("b"),
+        v1.PlayResponse(outcomes=[v1.Outcome(match_id="a", unseated=True)]),
+        v1.PlayResponse(seatings=[v1.Seating(match_id="a")]),
+        *(ask("c"), ask("a")),
+        (Code.ABORTED, "STREAM_REPLACED"),
+    ]
+    with pytest.raises(errors.StreamReplacedError):
+        scripted(lambda client: client.run_bot(choose, "bot"), script)
+    assert asked == ["b", "c", "a"]
+
+
+def test_a_replaced_bot_that_is_still_answering_does_not_come_back(scripted):
+    def choose(decision):
+        # The stream ends meanwhile, unseen by an event loop that this blocks.
+        _blocking_transport.sleep(0.05)
+        return moves.knock()
+
+    asking = v1.PlayResponse(
+        welcome=True, seatings=[v1.Seating(match_id="a")], decisions=[v1.BotDecision(match_id="a")]
+    )
+    script = [asking, 0.02, (Code.ABORTED, "STREAM_REPLACED")]
+    for _ in range(3):
+        with pytest.raises(errors.StreamReplacedError):
+            scripted(lambda client: client.run_bot(choose, "bot"), script, retry_for=0)
 
 
 def test_a_slow_bot_is_spared_decisions_that_are_over_but_not_their_events(scripted, monkeypatch):

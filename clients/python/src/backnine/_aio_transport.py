@@ -158,11 +158,28 @@ class RequestQueue(Generic[T]):
             yield request
 
 
+class _KeepStatus:
+    """Wraps the core of a grpc.aio call. A write fails if the server has just ended the stream, and
+    grpc.aio then puts INTERNAL in place of the server's status (grpc/grpc#36066). That reads as a
+    lost connection, so a replaced bot would come back and replace its successor."""
+
+    def __init__(self, core: Any) -> None:
+        self._core = core
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._core, name)
+
+    def set_internal_error(self, message: str) -> None:
+        """Leaves the failure to the reader, which gets the real status or times out."""
+
+
 class Reader(Generic[T]):
     """The responses of a stream. `arrived` is when the latest that was given out came in."""
 
     def __init__(self, call: Any) -> None:
-        self._call = call
+        if isinstance(call, grpc_api.StreamStreamCall) and hasattr(call, "_cython_call"):
+            call._cython_call = _KeepStatus(call._cython_call)
+        self._call: Any = call
         self._reading: asyncio.Future[tuple[T | BacknineError | None, float]] | None = None
         self._ahead: asyncio.Queue[tuple[T | BacknineError | None, float]] | None = None
         self._pump: asyncio.Future[None] | None = None

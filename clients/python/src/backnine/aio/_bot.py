@@ -37,7 +37,8 @@ class BotOptions(TypedDict, total=False):
     games: Sequence[str]
     """The games that the bot plays. Default: any."""
     moves: Sequence[str]
-    """Which of "pass" and "choose" it can make. It is not seated under rules with any other."""
+    """Which of "pass" and "choose" it can make. It is not seated under rules that need one that it
+    leaves out."""
     max_decisions: int
     """The most decisions that it takes at once, up to 4,096. Default: 256."""
     max_matches: int
@@ -219,7 +220,7 @@ class Bot:
         enough = min(len(self._rules), self._hello.max_decisions or 256) // 2
         first, until = stream.arrived, time.monotonic() + _FILL_SECONDS
         while 0 < len(response.decisions) < enough and time.monotonic() < until:
-            if (more := await stream.poll(_GAP_SECONDS)) is None:
+            if _unseats(response) or (more := await stream.poll(_GAP_SECONDS)) is None:
                 return
             _merge(response, more, stream.arrived - first)
 
@@ -245,6 +246,11 @@ class Bot:
         )
 
 
+def _unseats(response: v1.PlayResponse) -> bool:
+    """Nothing may be merged into such a response: its outcome would undo a later seating."""
+    return any(outcome.unseated for outcome in response.outcomes)
+
+
 def _merge(response: v1.PlayResponse, more: v1.PlayResponse, later: float) -> None:
     """Adds a response that came `later` seconds after, as if its clocks had started with these."""
     if later > _FILL_SECONDS:
@@ -258,7 +264,7 @@ async def _catch_up(stream: _Stream, response: v1.PlayResponse) -> None:
     """Merges in all that came while the bot thought, less the decisions that are no longer open."""
     first = stream.arrived
     for _ in range(_MAX_MERGED):
-        if (more := await stream.poll(_FILL_SECONDS)) is None:
+        if _unseats(response) or (more := await stream.poll(_FILL_SECONDS)) is None:
             break
         _merge(response, more, stream.arrived - first)
     latest: dict[tuple[str, int], v1.BotDecision] = {}
