@@ -64,6 +64,9 @@ func TestASeatFollowsItsNumberAndPlaysInText(t *testing.T) {
 	match := must(client.CreateMatch(ctx, oneHole(OpenSeat(), Reserved(""), Reserved(""))))
 	seat := must(match.Join(ctx, 1))
 	succeeds(match.Start(ctx, ""))
+	if other := must(match.Join(ctx, 2)); other.Number != 1 {
+		t.Errorf("the seat that was created as 2 is %d", other.Number)
+	}
 	seat.IncludeText = true
 	replies := []string{"pass", "F 0"}
 	var made *pb.SubmitMoveResponse
@@ -97,6 +100,48 @@ func TestABotStandsInAndATokenIsReplaced(t *testing.T) {
 	token := must(seat.SetSeat(ctx, &pb.SetSeatRequest{Player: Reserved("")}))
 	if _, err := seat.View(ctx); !errors.Is(err, ErrBadCredentials) || must(client.Join(ctx, match.MatchID, token, nil)).Number != 1 {
 		t.Errorf("the old token gave %v", err)
+	}
+}
+
+func TestPlayOutlastsAStandInAndComingBackClaimsNoNonce(t *testing.T) {
+	ctx, client := app(t)
+	match := must(client.CreateMatch(ctx, oneHole(Reserved(""), Bot("greedy"))))
+	result := must(must(match.Join(ctx, 0)).Play(ctx, func(ctx context.Context, d *Decision) (*pb.Move, error) {
+		_, err := match.SetSeat(ctx, &pb.SetSeatRequest{Seat: index(0), Player: Bot("greedy")})
+		return d.LegalMoves[0], err
+	}))
+	if nonce := must(match.Join(ctx, 0)).Nonce; result.Reason != pb.EndReason_END_REASON_COMPLETED || nonce != nil {
+		t.Errorf("the result is %v, and the nonce %x", result, nonce)
+	}
+}
+
+func TestPlayReturnsAStrategysErrorWhateverItsReason(t *testing.T) {
+	ctx, client := app(t)
+	seat := must(must(client.CreateMatch(ctx, oneHole(Reserved(""), Bot("greedy")))).Join(ctx, 0))
+	_, err := seat.Play(ctx, func(context.Context, *Decision) (*pb.Move, error) { return nil, ErrMatchOver })
+	if !errors.Is(err, ErrMatchOver) {
+		t.Errorf("Play gave %v", err)
+	}
+}
+
+func TestADecisionThatAStandInLeftComesAgain(t *testing.T) {
+	ctx, client := app(t)
+	connected, leave := context.WithCancel(ctx)
+	RemoteBot{Name: "absent", Choose: hurry, OnReady: leave}.run(connected, client)
+	seat := must(must(client.CreateMatch(ctx, oneHole(Reserved(""), Reserved("")))).Join(ctx, 0))
+	var asked []uint32
+	for decision, err := range seat.Decisions(ctx) {
+		if asked = append(asked, must(decision, err).DecisionId); len(asked) == 2 {
+			break
+		}
+		must(seat.SetSeat(ctx, &pb.SetSeatRequest{Player: Bot("absent")}))
+		if err := seat.Move(ctx, decision, Flip(0)); !errors.Is(err, ErrNotAllowed) {
+			t.Errorf("the move gave %v", err)
+		}
+		must(seat.SetSeat(ctx, &pb.SetSeatRequest{GiveBack: true}))
+	}
+	if asked[1] != asked[0] {
+		t.Errorf("the decisions were %v", asked)
 	}
 }
 

@@ -33,8 +33,9 @@ type Seat struct {
 	// Nonce is what joining added to the deals; nil if the match did not await the seat.
 	Nonce []byte
 
-	// refused holds the id of the decision whose latest move was illegal.
-	refused *atomic.Pointer[uint32]
+	// refused holds the id of the decision whose latest move was illegal, and
+	// takenOver that of the one that a stand-in took over.
+	refused, takenOver *atomic.Pointer[uint32]
 	// stream is that of the latest [Seat.Decisions], if it has had one.
 	stream *atomic.Pointer[seatStream]
 }
@@ -53,8 +54,8 @@ func (c *Client) Join(ctx context.Context, matchID, token string, request *pb.Jo
 	if err != nil && (token != "" || !denied(err)) {
 		return nil, err
 	}
-	if view := now.GetView(); view != nil && view.Seat != nil {
-		own, players := view.GetSeat(), now.GetMatch().GetPlayers()
+	if seat := ownSeat(now); seat != nil {
+		own, players := *seat, now.GetMatch().GetPlayers()
 		if sent.Seat != nil && sent.GetSeat() != own {
 			return nil, newError(codes.InvalidArgument, ErrInvalidRequest, fmt.Sprintf("the token is for seat %d, not %d", own, sent.GetSeat()))
 		}
@@ -75,20 +76,33 @@ func (c *Client) Join(ctx context.Context, matchID, token string, request *pb.Jo
 	return newSeat(match, joined.GetSeat(), now, sent.Nonce), nil
 }
 
-// Join takes one of the match's reserved or open seats.
+// ownSeat is nil for anyone but a player. The view has no seat while a bot stands
+// in, and an older server sets only the view's.
+func ownSeat(now *pb.GetViewResponse) *uint32 {
+	if now.GetView() == nil {
+		return nil
+	}
+	return cmp.Or(now.Seat, now.View.Seat)
+}
+
+// Join takes a reserved or open seat, by the number that it was created with.
 func (m *HostedMatch) Join(ctx context.Context, seat int) (*Seat, error) {
 	tokens := m.Tickets.GetSeatTokens()
 	if seat < 0 || seat >= len(tokens) {
 		return nil, newError(codes.InvalidArgument, ErrInvalidRequest, fmt.Sprintf("there is no seat %d; seats: 0 to %d", seat, len(tokens)-1))
 	}
-	return m.caller.client.Join(ctx, m.MatchID, cmp.Or(tokens[seat], m.caller.bearer), &pb.JoinMatchRequest{Seat: index(seat)})
+	if tokens[seat] != "" {
+		// A token names its own seat, whose number a start may have changed.
+		return m.caller.client.Join(ctx, m.MatchID, tokens[seat], nil)
+	}
+	return m.caller.client.Join(ctx, m.MatchID, m.caller.bearer, &pb.JoinMatchRequest{Seat: index(seat)})
 }
 
 func newSeat(match *Match, number uint32, now *pb.GetViewResponse, nonce []byte) *Seat {
 	seat := &Seat{
 		Match: match, Number: int(number), Token: match.caller.bearer,
 		Rules: now.GetMatch().GetRules(), Commitment: now.GetMatch().GetCommitment(), Nonce: nonce,
-		refused: new(atomic.Pointer[uint32]), stream: new(atomic.Pointer[seatStream]),
+		refused: new(atomic.Pointer[uint32]), takenOver: new(atomic.Pointer[uint32]), stream: new(atomic.Pointer[seatStream]),
 	}
 	var lock sync.Mutex
 	match.sawSeat = func(number uint32) {
@@ -129,6 +143,10 @@ func (s *Seat) Decisions(ctx context.Context) iter.Seq2[*Decision, error] {
 				refused := s.refused.Swap(nil)
 				again = refused != nil && *refused == last.DecisionId
 			}
+			if taken := s.takenOver.Swap(nil); taken != nil && *taken == last.DecisionId {
+				// It may still be pending when the seat is given back.
+				last = nil
+			}
 		}
 	}
 }
@@ -167,6 +185,9 @@ func (s *Seat) Submit(ctx context.Context, request *pb.SubmitMoveRequest) (*pb.S
 		refused = &sent.DecisionId
 	}
 	s.refused.Store(refused)
+	if errors.Is(err, ErrNotAllowed) {
+		s.takenOver.Store(&sent.DecisionId)
+	}
 	return made, err
 }
 
@@ -184,17 +205,20 @@ func (s *Seat) submitOnce(ctx context.Context, request *pb.SubmitMoveRequest) (*
 }
 
 // Play answers every decision with the strategy, and says how the match ended.
-// A move that comes too late is logged; an illegal one is an error.
+// A move that comes too late, or after a bot has stood in, is logged; an illegal
+// one is an error.
 func (s *Seat) Play(ctx context.Context, strategy Strategy) (*pb.MatchEnded, error) {
 	for decision, err := range s.Decisions(ctx) {
 		if err != nil {
 			return nil, err
 		}
 		move, err := strategy.ask(ctx, decision)
+		late := err == errOutOfTime
 		if err == nil {
 			err = s.Move(ctx, decision, move)
+			late = errors.Is(err, ErrStaleDecision) || errors.Is(err, ErrMatchOver) || errors.Is(err, ErrNotAllowed)
 		}
-		if err == errOutOfTime || errors.Is(err, ErrStaleDecision) || errors.Is(err, ErrMatchOver) {
+		if late {
 			s.caller.client.logger.Warn("backnine: too late to move", "match", s.MatchID, "cause", err)
 		} else if err != nil {
 			return nil, err

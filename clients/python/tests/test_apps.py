@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
+from players import anything, running
 
 import backnine
-from backnine import bot, open_seat, reserved, v1
+from backnine import bot, errors, open_seat, reserved, v1
 
 KEY = "a key of sixteen characters or more"
 CLUB = [sys.executable, str(Path(__file__).parents[1] / "examples/club.py")]
@@ -70,6 +71,36 @@ def test_a_seat_follows_its_number_and_its_token(app):
     assert seat.number == 0
     assert made.events[0].text
     assert "flip 1" in made.decision.legal_texts
+
+
+def test_a_host_joins_a_seat_by_the_number_that_it_was_created_with(app):
+    match = app.create_match("skyjo", [open_seat(), reserved(), reserved()])
+    match.start()
+    assert [match.join(1).number, match.join(2).number] == [0, 1]
+
+
+def test_play_outlasts_a_stand_in_and_coming_back_claims_no_nonce(app):
+    match = app.create_match("skyjo", [reserved(), bot("greedy")], holes=1)
+
+    def too_slow(decision):
+        match.set_seat(0, bot("greedy"))
+        return decision.legal_moves[0]
+
+    assert match.join(0).play(too_slow).reason == v1.END_REASON_COMPLETED
+    assert match.join(0).receipt().nonces == {}
+
+
+def test_a_decision_that_a_stand_in_left_comes_again(server, client):
+    with running(server.address, anything(), "absent"):
+        pass
+    seat = client.create_match("skyjo", [reserved(), reserved()]).join(0)
+    decisions = seat.decisions()
+    decision = next(decisions)
+    seat.set_seat(player=bot("absent"))
+    with pytest.raises(errors.NotAllowedError):
+        seat.move(decision, "flip 0")
+    seat.set_seat(give_back=True)
+    assert next(decisions).decision_id == decision.decision_id
 
 
 def test_strangers_meet_and_play_again(app):

@@ -194,12 +194,14 @@ export class HostedMatch extends Match {
     this.tickets = tickets;
   }
 
-  /** Takes one of the match's reserved or open seats. */
+  /** Takes a reserved or open seat, by the number that it was created with. */
   async join(seat: number, options: Omit<JoinOptions, "seat"> = {}): Promise<Seat> {
     const { seatTokens } = this.tickets;
     if (seatTokens[seat] === undefined) {
       throw new RangeError(`there is no seat ${seat}; seats: 0 to ${seatTokens.length - 1}`);
     }
-    return this.client.join(this.matchId, seatTokens[seat] || this.token, { ...options, seat });
+    // A token names its own seat, whose number a start may have changed.
+    if (seatTokens[seat]) return this.client.join(this.matchId, seatTokens[seat], options);
+    return this.client.join(this.matchId, this.token, { ...options, seat });
   }
 }

@@ -50,6 +50,8 @@ export class Seat extends Match {
   /** The nonce that joining added to the deals; absent if the match did not await the seat. */
   readonly nonce: Uint8Array | undefined;
   #refusedDecision: number | undefined;
+  /** The decision that a stand-in took over. */
+  #takenOver: number | undefined;
   /** That of the latest `decisions`. */
   #stream: SeatStream | undefined;
 
@@ -88,6 +90,8 @@ export class Seat extends Match {
         this.#refusedDecision = undefined;
         yield asked;
       } while (this.#refusedDecision === last);
+      // It may still be pending when the seat is given back.
+      if (this.#takenOver === last) last = this.#takenOver = undefined;
     }
   }
 
@@ -118,19 +122,20 @@ export class Seat extends Match {
       );
     } catch (error) {
       if (hasReason(error, "ILLEGAL_MOVE", "INVALID_MOVE")) this.#refusedDecision = decisionId;
+      if (hasReason(error, "NOT_ALLOWED")) this.#takenOver = decisionId;
       throw error;
     }
   }
 
   /**
    * Plays the seat to the end of the match, with the same function as a bot has. A move that
-   * comes too late gets a warning; an illegal one rejects.
+   * comes too late, or after a bot has stood in, gets a warning; an illegal one rejects.
    */
   async play(choose: Strategy, { includeText, signal }: TextOptions = {}): Promise<MatchEnded> {
     for await (const decision of this.decisions({ includeText, signal })) {
       const { move, note } = split(await choose(decision));
       await this.#send(decision, move, { note, signal }, true).catch((error) => {
-        if (!hasReason(error, "STALE_DECISION", "MATCH_OVER")) throw error;
+        if (!hasReason(error, "STALE_DECISION", "MATCH_OVER", "NOT_ALLOWED")) throw error;
         console.warn(`too late to move in match ${this.matchId}: ${error.message}`);
       });
     }

@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { connect, MatchState, type Player, players, type Seat } from "backnine";
+import { connect, EndReason, MatchState, type Player, players, type Seat } from "backnine";
+import { runBot } from "backnine/bot";
 import { PrivateServer } from "backnine/server";
 
 const server = await PrivateServer.start({ args: ["--test-clock"] });
@@ -56,6 +57,7 @@ test("a seat follows its number, and plays in text", async () => {
   await match.start();
   const decision = await first(seat.decisions({ includeText: true }));
   assert.equal(seat.number, 0);
+  assert.equal((await match.join(2)).number, 1);
   assert.match(decision.text, /Legal moves: flip 0/);
   const made = await seat.move(decision, "F 0", { includeText: true });
   assert.ok(made.events[0]?.text && made.decision?.legalTexts.includes("flip 1"));
@@ -76,6 +78,39 @@ test("a bot stands in, and a token is replaced", async () => {
   const token = await seat.setSeat({ player: players.reserved() });
   assert.equal((await client.join(match.matchId, token)).number, 1);
   await assert.rejects(seat.view(), { reason: "BAD_CREDENTIALS" });
+});
+
+test("play outlasts a stand-in, and coming back claims no nonce", async (t) => {
+  t.mock.method(console, "warn", () => {});
+  const seats = [players.reserved(), players.bot("greedy")];
+  const match = await account("stand-in").createMatch({ game, players: seats, holes: 1 });
+  const { reason } = await (await match.join(0)).play(async ({ legalMoves }) => {
+    await match.setSeat({ seat: 0, player: players.bot("greedy") });
+    return legalMoves[0];
+  });
+  assert.equal(reason, EndReason.COMPLETED);
+  assert.equal((await match.join(0)).nonce, undefined);
+});
+
+test("a decision that a stand-in left comes again", async () => {
+  const leave = new AbortController();
+  await runBot({
+    name: "absent",
+    server: server.address,
+    key: "the key of the bot that is absent",
+    choose: ({ legalMoves }) => legalMoves[0],
+    onReady: () => leave.abort(),
+    signal: leave.signal,
+  });
+  const seat = await (await account("given back").createMatch({ game, players: two })).join(0);
+  const asked: number[] = [];
+  for await (const decision of seat.decisions()) {
+    if (asked.push(decision.decisionId) === 2) break;
+    await seat.setSeat({ player: players.bot("absent") });
+    await assert.rejects(seat.move(decision, "flip 0"), { reason: "NOT_ALLOWED" });
+    await seat.setSeat({ giveBack: true });
+  }
+  assert.equal(asked[1], asked[0]);
 });
 
 test("strangers meet, leave before the deal, and play again", async () => {

@@ -17,7 +17,7 @@ public final class HostedMatch extends RemoteMatch {
     return tickets;
   }
 
-  /** Takes one of the match's reserved or open seats. */
+  /** Takes a reserved or open seat, by the number that it was created with. */
   public Seat join(int seat) {
     int seats = tickets.getSeatTokensCount();
     if (seat < 0 || seat >= seats) {
@@ -25,7 +25,9 @@ public final class HostedMatch extends RemoteMatch {
           "there is no seat " + seat + "; seats: 0 to " + (seats - 1));
     }
     String token = tickets.getSeatTokens(seat);
-    return client.join(
-        matchId(), token.isEmpty() ? bearer : token, JoinMatchRequest.newBuilder().setSeat(seat));
+    // A token names its own seat, whose number a start may have changed.
+    return token.isEmpty()
+        ? client.join(matchId(), bearer, JoinMatchRequest.newBuilder().setSeat(seat))
+        : client.join(matchId(), token);
   }
 }

@@ -5,12 +5,18 @@ import com.google.protobuf.ByteString;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** A match as one of its players sees it. */
 public final class Seat extends RemoteMatch {
   private static final int RECENT_EVENTS = 64;
+  private static final Set<ErrorReason> TOO_LATE =
+      Set.of(
+          ErrorReason.ERROR_REASON_STALE_DECISION,
+          ErrorReason.ERROR_REASON_MATCH_OVER,
+          ErrorReason.ERROR_REASON_NOT_ALLOWED);
 
   private final Rules rules;
   private final ByteString commitment;
@@ -18,6 +24,8 @@ public final class Seat extends RemoteMatch {
   private volatile int number;
   // The id of the decision whose latest move was illegal, if there is one.
   private volatile Integer refused;
+  // The id of the decision that a stand-in took over, if there is one.
+  private volatile Integer takenOver;
   // That of the latest feed of decisions, if it has had one.
   private volatile SeatStream stream;
 
@@ -41,9 +49,10 @@ public final class Seat extends RemoteMatch {
         throw hidden;
       }
     }
-    boolean reserved = now != null && now.getView().hasSeat();
+    // The view has no seat while a bot stands in, and an older server sets only the view's.
+    boolean reserved = now != null && (now.hasSeat() || now.getView().hasSeat());
     if (reserved) {
-      int own = now.getView().getSeat();
+      int own = now.hasSeat() ? now.getSeat() : now.getView().getSeat();
       if (options.hasSeat() && options.getSeat() != own) {
         throw new IllegalArgumentException(
             "the token is for seat " + own + ", not " + options.getSeat());
@@ -110,6 +119,11 @@ public final class Seat extends RemoteMatch {
             if (last != null && Objects.equals(refused, last.decisionId())) {
               refused = null;
               return List.of(last);
+            }
+            if (last != null && Objects.equals(takenOver, last.decisionId())) {
+              // It may still be pending when the seat is given back.
+              takenOver = null;
+              last = null;
             }
             WatchMatchResponse update = watch.next();
             if (update == null) {
@@ -198,6 +212,9 @@ public final class Seat extends RemoteMatch {
     } catch (BacknineException.IllegalMove illegal) {
       refused = request.getDecisionId();
       throw illegal;
+    } catch (BacknineException.Denied denied) {
+      takenOver = request.getDecisionId();
+      throw denied;
     }
   }
 
@@ -209,7 +226,7 @@ public final class Seat extends RemoteMatch {
 
   /**
    * Answers every decision with a strategy, and says how the match ended. A move that comes too
-   * late is logged; an illegal one is thrown.
+   * late, or after a bot has stood in, is logged; an illegal one is thrown.
    */
   public MatchEnded play(Strategy strategy) {
     try (var decisions = decisions()) {
@@ -218,8 +235,7 @@ public final class Seat extends RemoteMatch {
         try {
           move(decision, move);
         } catch (BacknineException failure) {
-          if (!(failure instanceof BacknineException.StaleDecision)
-              && failure.reason() != ErrorReason.ERROR_REASON_MATCH_OVER) {
+          if (!TOO_LATE.contains(failure.reason())) {
             throw failure;
           }
           Connection.LOG.log(

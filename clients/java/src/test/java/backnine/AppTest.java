@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -73,6 +74,7 @@ class AppTest {
     var match = client.createMatch(oneHole(open(), reserved(""), reserved("")));
     Seat seat = match.join(1);
     match.start();
+    assertEquals(1, match.join(2).number());
     seat.includeText(true);
     try (var decisions = seat.decisions()) {
       var decision = decisions.iterator().next();
@@ -98,6 +100,33 @@ class AppTest {
     String token = seat.setSeat(SetSeatRequest.newBuilder().setPlayer(reserved("")));
     assertEquals(1, client.join(match.matchId(), token).number());
     assertThrows(BacknineException.Denied.class, seat::view);
+  }
+
+  @Test
+  void playOutlastsAStandInAndComingBackClaimsNoNonce() {
+    var match = client.createMatch(oneHole(reserved(""), bot("greedy")));
+    Strategy tooSlow =
+        decision -> {
+          match.setSeat(SetSeatRequest.newBuilder().setSeat(0).setPlayer(bot("greedy")));
+          return decision.legalMoves().get(0);
+        };
+    assertEquals(EndReason.END_REASON_COMPLETED, match.join(0).play(tooSlow).getReason());
+    assertTrue(match.join(0).nonce().isEmpty());
+  }
+
+  @Test
+  void aDecisionThatAStandInLeftComesAgain() {
+    var ready = new CompletableFuture<Void>();
+    var absent = new RemoteBot("absent", decision -> decision.legalMoves().get(0));
+    absent.onReady(() -> ready.complete(null)).drainWhen(ready).run(client);
+    Seat seat = client.createMatch(oneHole(reserved(""), reserved(""))).join(0);
+    try (var decisions = seat.decisions()) {
+      var decision = decisions.iterator().next();
+      seat.setSeat(SetSeatRequest.newBuilder().setPlayer(bot("absent")));
+      assertThrows(BacknineException.Denied.class, () -> seat.move(decision, Moves.flip(0)));
+      seat.setSeat(SetSeatRequest.newBuilder().setGiveBack(true));
+      assertEquals(decision.decisionId(), decisions.iterator().next().decisionId());
+    }
   }
 
   @Test

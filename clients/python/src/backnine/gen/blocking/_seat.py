@@ -42,7 +42,9 @@ class Seat(Match):
         self.number = seat
         self._kept = kept
         self._seen: dict[int, v1.SeenEvent] = {}
+        # The decision whose latest move was illegal, and the one that a stand-in took over.
         self._refused: int | None = None
+        self._taken_over: int | None = None
         self._stream = SeatStream(connection, token)
 
     def view(self, *, include_text: bool = False) -> v1.GetViewResponse:
@@ -75,6 +77,9 @@ class Seat(Match):
                 while self._refused == given:
                     self._refused = None
                     yield decision
+                if self._taken_over == given:
+                    # It may still be pending when the seat is given back.
+                    given = self._taken_over = None
 
     def _open_stream(self, request: v1.WatchMatchRequest) -> Updates:
         stream = self._stream = SeatStream(self._connection, self.token)
@@ -110,6 +115,9 @@ class Seat(Match):
         except (IllegalMoveError, InvalidMoveError):
             self._refused = decision.decision_id
             raise
+        except NotAllowedError:
+            self._taken_over = decision.decision_id
+            raise
 
     def _submit_once(self, request: v1.SubmitMoveRequest) -> v1.SubmitMoveResponse:
         connection, stream = self._connection, self._stream
@@ -120,14 +128,15 @@ class Seat(Match):
     def play(
         self, choose: Callable[[Decision], Returned[Answer]], *, include_text: bool = False
     ) -> v1.MatchEnded:
-        """Plays the seat to the end of the match, with the same function as a bot has."""
+        """Plays the seat to the end of the match, with the same function as a bot has. A move
+        that comes too late, or after a bot has stood in, gets a warning; an illegal one raises."""
         with closing(self.decisions(include_text=include_text)) as decisions:
             for decision in decisions:
                 move, note = split(resolve(choose(decision)))
                 request = v1.SubmitMoveRequest(move=move, note=note, brief=True)
                 try:
                     self._submit(decision, request)
-                except (StaleDecisionError, MatchOverError) as error:
+                except (StaleDecisionError, MatchOverError, NotAllowedError) as error:
                     _log.warning("too late for %r: %s", decision, error)
         return self.result()
 
@@ -194,11 +203,11 @@ def join(
         now = match.view()
         kept.commitment = commitment or now.match.commitment
         kept.rules = MessageToDict(now.match.rules)
-        if match.token and now.view.HasField("seat"):
-            if seat not in (None, now.view.seat):
-                raise ValueError(f"the token is for seat {now.view.seat}, not seat {seat}")
-            if not now.match.players[now.view.seat].awaited:
-                return Seat(connection, match.match_id, match.token, now.view.seat, kept)
+        if match.token and (own := _own_seat(now)) is not None:
+            if seat not in (None, own):
+                raise ValueError(f"the token is for seat {own}, not seat {seat}")
+            if not now.match.players[own].awaited:
+                return Seat(connection, match.match_id, match.token, own, kept)
             seat_token = match.token
         if now.view.seq:
             kept.nonces = _nonces_so_far(match)
@@ -219,6 +228,13 @@ def join(
     return Seat(connection, match.match_id, seat_token or joined.seat_token, joined.seat, kept)
 
 
+def _own_seat(now: v1.GetViewResponse) -> int | None:
+    """The view has no seat while a bot stands in, and an older server sets only the view's."""
+    if now.HasField("seat"):
+        return now.seat
+    return now.view.seat if now.view.HasField("seat") else None
+
+
 def _nonces_so_far(match: Match) -> dict[int, bytes]:
     with closing(match.watch()) as updates:
         for update in updates:
@@ -235,9 +251,11 @@ class HostedMatch(Match):
         self.tickets = tickets
 
     def join(self, seat: int, *, name: str = "", user_id: str = "") -> Seat:
-        """Takes one of the match's reserved or open seats."""
+        """Takes a reserved or open seat, by the number that it was created with."""
         tokens = self.tickets.seat_tokens
         if not 0 <= seat < len(tokens):
             raise ValueError(f"there is no seat {seat}; seats: 0 to {len(tokens) - 1}")
         match = Match(self._connection, self.match_id, tokens[seat] or self.token)
-        return join(match, name, seat, self.tickets.commitment, user_id)
+        # A token names its own seat, whose number a start may have changed.
+        wanted = None if tokens[seat] else seat
+        return join(match, name, wanted, self.tickets.commitment, user_id)
