@@ -8,6 +8,7 @@ export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
 const FIRST_UPDATE_MS = 1000;
+const WARN_AFTER_MS = 1000;
 
 /** How to reach a server. */
 export interface ConnectOptions {
@@ -27,7 +28,7 @@ export interface ConnectOptions {
   retryForMs?: number;
   /** How long a call or a stream may be silent before it is tried again. Default 45,000. */
   silenceMs?: number;
-  /** Called before each pause between tries. */
+  /** Called before each pause between tries. Default: one warning, after a second of failures. */
   onRetry?: (error: BacknineError) => void;
 }
 
@@ -90,7 +91,7 @@ export class Connection {
     const { server, key, retryForMs = 60_000, onRetry } = this.options;
     const headers = bearer(token || key);
     let ceilingMs = 0;
-    let giveUpAt: number | undefined;
+    let outage: { since: number; warned: boolean } | undefined;
     for (;;) {
       signal?.throwIfAborted();
       const start = performance.now();
@@ -104,7 +105,7 @@ export class Connection {
           const next = await (slow ? messages.next() : this.unlessSilent(messages.next()));
           signal?.throwIfAborted();
           if (next.done) break;
-          giveUpAt = undefined;
+          outage = undefined;
           yield next.value;
         }
       } catch (thrown) {
@@ -115,10 +116,15 @@ export class Connection {
         cancel();
         signal?.removeEventListener("abort", cancel);
       }
-      giveUpAt ??= performance.now() + retryForMs;
-      const left = giveUpAt - performance.now();
+      outage ??= { since: performance.now(), warned: false };
+      const failingMs = performance.now() - outage.since;
+      const left = retryForMs - failingMs;
       if (once || !hasReason(error, "UNAVAILABLE", "RATE_LIMITED") || left <= 0) throw error;
       onRetry?.(error);
+      if (!onRetry && !outage.warned && failingMs >= WARN_AFTER_MS) {
+        outage.warned = true;
+        console.warn(`backnine: retrying for up to ${retryForMs / 1000} s: ${error.message}`);
+      }
       ceilingMs = nextCeilingMs(ceilingMs, performance.now() - start);
       await pause(Math.min(left, ceilingMs * (0.5 + Math.random() / 2)), signal);
     }

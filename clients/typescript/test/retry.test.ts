@@ -6,7 +6,7 @@ import * as http from "node:http";
 import * as http2 from "node:http2";
 import type { AddressInfo } from "node:net";
 import { test } from "node:test";
-import { ConnectError } from "@connectrpc/connect";
+import { Code, ConnectError } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
 import { connect, players } from "backnine";
 import { MatchService } from "backnine/proto/match_service";
@@ -51,6 +51,23 @@ for (const [protocol, open] of [
     });
   }
 }
+
+test("a call that keeps failing warns, and does not wait in silence", async (t) => {
+  const handler = connectNodeAdapter({
+    routes: (router) =>
+      router.rpc(MatchService.method.getView, () => {
+        throw new ConnectError("scripted", Code.Unavailable);
+      }),
+  });
+  const listener = http2.createServer(handler).on("connection", (socket) => socket.unref());
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  t.after(() => void listener.close());
+  const client = connect({ server: `127.0.0.1:${(listener.address() as AddressInfo).port}` });
+  const warned = new AbortController();
+  t.mock.method(console, "warn", (text: string) => warned.abort(new Error(text)));
+  const viewing = client.match("m").view({ signal: warned.signal });
+  await assert.rejects(viewing, /retrying for up to 60 s: cannot reach .*scripted/);
+});
 
 test("pauses grow as the shared cases say", () => {
   let ceilingMs = 0;
