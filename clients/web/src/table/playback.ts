@@ -22,13 +22,11 @@ import { follow, type Story } from "./story.js";
 const RESULT_MS = 5000;
 /** With this many events waiting, the page offers to skip them. */
 const FAR_BEHIND = 30;
+/** Every move waits, so that none hides the one before it. */
+const WAIT_BEFORE_MOVE_MS = 850;
 const WAIT_BEFORE_MS: Partial<Record<NonNullable<SeenEvent["kind"]["case"]>, number>> = {
   drew: 750,
   took: 950,
-  swapped: 850,
-  discarded: 850,
-  flipped: 850,
-  knocked: 850,
   reshuffled: 600,
   cleared: 600,
   wentOut: 400,
@@ -203,8 +201,8 @@ export class Playback {
     const { view } = this.scene;
     if (document.hidden || !kind.case || view.phase === Phase.TEE_OFF) return 0;
     if (view.seat !== undefined && seatOf(event) === view.seat && isMove(event)) return 0;
-    const wait = (WAIT_BEFORE_MS[kind.case] ?? 0) * this.pace;
-    return Math.min(wait, this.spareMs() / this.queue.length);
+    const wait = WAIT_BEFORE_MS[kind.case] ?? (isMove(event) ? WAIT_BEFORE_MOVE_MS : 0);
+    return Math.min(wait * this.pace, this.spareMs() / this.queue.length);
   }
 
   /** The time that showing things may take out of the player's own clock. */
