@@ -65,7 +65,7 @@ async fn check_matches(store: &dyn Store) -> anyhow::Result<Vec<MatchId>> {
                 Err(error) if error.reason == ErrorReason::MatchNotFound => {}
                 // A store that does not answer says nothing about the match.
                 Err(error) if error.reason != ErrorReason::MatchDamaged => {
-                    anyhow::bail!("match {id}: {error}")
+                    return Err(anyhow::Error::from(error).context(format!("match {id}")));
                 }
                 log => logs.push((id, log)),
             }

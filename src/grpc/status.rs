@@ -17,7 +17,7 @@ const MAX_MESSAGE_BYTES: usize = 1200;
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 impl From<Error> for Status {
-    fn from(Error { reason, mut message }: Error) -> Status {
+    fn from(Error { reason, mut message, .. }: Error) -> Status {
         if message.len() > MAX_MESSAGE_BYTES {
             message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
             message.push_str("...");
@@ -34,7 +34,7 @@ impl From<Error> for Status {
 }
 
 /// The failure of one call among those on a stream.
-pub(super) fn call_failure(Error { reason, message }: Error) -> CallFailure {
+pub(super) fn call_failure(Error { reason, message, .. }: Error) -> CallFailure {
     CallFailure { code: code(reason) as u32, reason: reason.into(), message }
 }
 

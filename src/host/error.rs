@@ -1,11 +1,19 @@
 //! Why the host refuses or fails. `error.proto` lists the reasons.
 
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+
 use crate::game::Refusal;
 use crate::proto::ErrorReason;
 use crate::rules::RulesError;
 use crate::scheduler::{AtLimit, Cancelled, Panicked};
 use crate::store::{MatchId, StoreError};
 use crate::wire::Malformed;
+
+/// In an outage every call fails, so the log gets a cause no more often than this.
+const STORE_LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 /// A reason for programs and a message for people. Both go to the caller, so neither may depend
 /// on a hidden card.
@@ -14,13 +22,16 @@ use crate::wire::Malformed;
 pub(crate) struct Error {
     pub reason: ErrorReason,
     pub message: String,
+    /// For the operator alone, since it can name the database's host, user or files.
+    #[source]
+    cause: Option<Box<StoreError>>,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(reason: ErrorReason, message: impl Into<String>) -> Error {
-        Error { reason, message: message.into() }
+        Error { reason, message: message.into(), cause: None }
     }
 
     pub fn invalid(message: impl Into<String>) -> Error {
@@ -69,7 +80,14 @@ impl Error {
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Error {
-        Error::new(ErrorReason::Unavailable, format!("the store is unavailable: {error}"))
+        static LOG_LIMIT: LazyLock<DefaultDirectRateLimiter> = LazyLock::new(|| {
+            RateLimiter::direct(Quota::with_period(STORE_LOG_INTERVAL).expect("it is not zero"))
+        });
+        let message = "the store is unavailable";
+        if LOG_LIMIT.check().is_ok() {
+            tracing::warn!(%error, "{message}");
+        }
+        Error { cause: Some(error.into()), ..Error::new(ErrorReason::Unavailable, message) }
     }
 }
 

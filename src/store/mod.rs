@@ -46,7 +46,7 @@ fn tombstone_ended_ms() -> i64 {
 const PACK_AFTER_MS: i64 = 1000;
 
 /// The store could not do it. A write may or may not have happened.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct StoreError(pub String);
 
@@ -199,7 +199,7 @@ pub(crate) trait Store: Send + Sync {
 pub(crate) enum Purpose {
     /// To run its matches. Only one server may, unless the store is shared.
     Serve,
-    /// To add a key, perhaps beside a server. The store is made if it is missing.
+    /// To add a key or look for one, perhaps beside a server. The store is made if it is missing.
     Administer,
     /// To revoke a key, even beside a server of format 1.
     Revoke,

@@ -133,6 +133,26 @@ async fn check_names_damaged_matches_and_their_owner_host_or_operator_can_delete
 }
 
 #[tokio::test]
+async fn why_the_store_failed_is_told_to_its_operator_and_to_no_caller() {
+    let mut server = Server::on(None, &[]);
+    let id = &server.create(order(&["reserved"; 2])).await.match_id;
+    server.restart();
+    let damage = "ALTER TABLE records RENAME TO mislaid";
+    Connection::open(&server.store).unwrap().execute_batch(damage).unwrap();
+    for _ in 0..3 {
+        let status = server.try_view("", id).await.unwrap_err();
+        assert_eq!(status.code(), tonic::Code::Unavailable);
+        assert_eq!(status.message(), "the store is unavailable");
+    }
+    let cause = "no such table: records";
+    assert!(server.logs().contains(cause));
+    for args in [&["check"][..], &["export", id]] {
+        let output = backnine(&[args, &["--store", &server.store]].concat());
+        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
+    }
+}
+
+#[tokio::test]
 async fn an_export_of_all_matches_leaves_out_only_the_damaged_ones_and_fails() {
     let (mut server, key) = (Server::on(None, &[]), &fresh_id());
     let mut ids = Vec::new();
