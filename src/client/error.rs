@@ -1,5 +1,8 @@
 //! A failed call.
 
+use std::error::Error;
+use std::iter::successors;
+
 use tonic::{Code, Status};
 
 use crate::proto::ErrorReason;
@@ -17,6 +20,10 @@ pub(crate) struct CallError {
 
 impl From<Status> for CallError {
     fn from(status: Status) -> CallError {
+        if is_not_http2(&status) {
+            let message = "the server does not answer in plain HTTP/2; if it uses TLS, write its address as https://HOST:PORT";
+            return CallError { code: Code::Unimplemented, reason: None, message: message.into() };
+        }
         let word = status.metadata().get("backnine-reason").and_then(|word| word.to_str().ok());
         let reason = word.map(|word| {
             ErrorReason::from_str_name(&format!("ERROR_REASON_{word}")).unwrap_or_default()
@@ -35,4 +42,11 @@ impl CallError {
             _ => false,
         }
     }
+}
+
+/// The first bytes of a TLS alert, or of an HTTP/1 response, read as a frame that is far too long.
+fn is_not_http2(status: &Status) -> bool {
+    successors(status.source(), |&error| error.source())
+        .filter_map(|error| error.downcast_ref::<h2::Error>())
+        .any(|error| error.is_library() && error.reason() == Some(h2::Reason::FRAME_SIZE_ERROR))
 }

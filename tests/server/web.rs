@@ -152,4 +152,8 @@ async fn a_server_with_a_certificate_speaks_only_tls() {
     let said = String::from_utf8(export.args(["--server", &url]).output().unwrap().stderr).unwrap();
     assert!(said.contains("name its PEM file in BACKNINE_CA_FILE"), "{said}");
     assert!(export.env("BACKNINE_CA_FILE", certificate).output().unwrap().status.success());
+
+    let plain = command(&["list", "--server", &server.address]).output().unwrap();
+    let said = String::from_utf8(plain.stderr).unwrap();
+    assert!(said.contains("https://HOST:PORT") && !said.contains("no answer from"), "{said}");
 }
