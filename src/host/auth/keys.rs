@@ -62,10 +62,6 @@ impl Keys {
         self.by_digest.is_empty()
     }
 
-    pub fn any_active(&self) -> bool {
-        self.accounts.values().any(|account| account.is_active)
-    }
-
     pub fn key(&self, digest: Digest) -> Option<&Key> {
         self.by_digest.get(&digest)
     }
