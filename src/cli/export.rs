@@ -9,11 +9,10 @@ use rayon::prelude::*;
 use super::closed_pipe::LossyStdout;
 use super::server_arg::ServerArg;
 use super::{log_arg, store_arg};
-use crate::host;
 use crate::log::DecisionTable;
 use crate::proto::ErrorReason;
 use crate::store::Purpose;
-use crate::tools::export::{ExportSink, ExportSource, decision_rows, is_missing};
+use crate::tools::export::{ExportSink, ExportSource, decision_rows, failure_reason};
 
 /// Write a match's log, or many matches as one table of decisions
 ///
@@ -115,10 +114,10 @@ async fn copy(
     }
     for id in ids {
         match source.log(&id).await {
-            Err(error) if all && is_missing(&error) => {
+            Err(error) if all && failure_reason(&error) == Some(ErrorReason::MatchNotFound) => {
                 eprintln!("note: match {id} has been deleted")
             }
-            Err(error) if all && is_damaged(&error) => {
+            Err(error) if all && failure_reason(&error) == Some(ErrorReason::MatchDamaged) => {
                 eprintln!("warning: {}", super::plain(&error.to_string()));
                 damaged += 1;
             }
@@ -126,9 +125,4 @@ async fn copy(
         }
     }
     Ok(damaged)
-}
-
-fn is_damaged(error: &anyhow::Error) -> bool {
-    let from_store = error.downcast_ref::<host::Error>().map(|error| error.reason);
-    super::server_reason(error).or(from_store) == Some(ErrorReason::MatchDamaged)
 }

@@ -43,11 +43,11 @@ impl ExportSource<'_> {
     }
 }
 
-/// Whether reading a log failed because there is no such match.
-pub(crate) fn is_missing(error: &anyhow::Error) -> bool {
+/// Why a server or a store gave no log.
+pub(crate) fn failure_reason(error: &anyhow::Error) -> Option<ErrorReason> {
     let from_server = error.downcast_ref::<CallError>().and_then(|error| error.reason);
     let from_store = error.downcast_ref::<host::Error>().map(|error| error.reason);
-    from_server.or(from_store) == Some(ErrorReason::MatchNotFound)
+    from_server.or(from_store)
 }
 
 /// Where logs are written to.
