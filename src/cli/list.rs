@@ -121,9 +121,9 @@ fn line(found: &proto::Match) -> String {
     let players: Vec<_> = (0..found.players.len()).map(seat).collect();
     let labels: Vec<_> = found.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     format!(
-        "{}  {}  {:10}  {standing}  ({})  {}",
+        "{}  {:20}  {:10}  {standing}  ({})  {}",
         found.match_id,
-        time_text(found.create_time.unwrap_or_default()),
+        found.create_time.map_or("-".into(), |time| time_text(time).to_string()),
         found.rules.as_ref().map_or("", |rules| &rules.name),
         players.join(", "),
         labels.join(" "),

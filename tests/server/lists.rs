@@ -222,3 +222,15 @@ async fn the_feed_tells_of_each_match_once_in_order_of_change_across_a_restart()
     let woken = tokio::time::timeout(std::time::Duration::from_secs(50), woken);
     assert_eq!(told(&tokio::join!(woken, move_later).0.unwrap().unwrap()), [1]);
 }
+
+#[tokio::test]
+async fn an_imported_match_that_was_played_with_no_server_is_listed_with_no_time() {
+    use backnine::proto::{ImportLogRequest, replay_service_client::ReplayServiceClient};
+
+    let server = Server::start().await;
+    let file = std::fs::read("tests/release/format-1/golf-4.jsonl.gz").unwrap();
+    let import = ImportLogRequest { request_id: fresh_id(), file, listed: true };
+    ReplayServiceClient::new(server.channel.clone()).import_log(import).await.unwrap();
+    let text = String::from_utf8(backnine(&["list", "--server", &server.address]).stdout).unwrap();
+    assert_eq!(Vec::from_iter(text.split_whitespace().skip(1).take(2)), ["-", "golf-4"], "{text}");
+}

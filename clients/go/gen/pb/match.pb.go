@@ -221,7 +221,7 @@ type Match struct {
 	Clock *Clock `protobuf:"bytes,8,opt,name=clock,proto3" json:"clock,omitempty"`
 	// The SHA-256 of the server's seed; see docs/fairness.md.
 	Commitment []byte `protobuf:"bytes,9,opt,name=commitment,proto3" json:"commitment,omitempty"`
-	// When the match was created.
+	// When the match was created. Absent if it was played with no server, and imported.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// The seats that won, once the match is over.
 	Winners []uint32 `protobuf:"varint,11,rep,packed,name=winners,proto3" json:"winners,omitempty"`

@@ -210,7 +210,7 @@ class Match(_message.Message):
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
-        """When the match was created."""
+        """When the match was created. Absent if it was played with no server, and imported."""
 
     @_builtins.property
     def winners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:

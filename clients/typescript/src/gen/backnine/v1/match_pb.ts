@@ -90,7 +90,7 @@ export type Match = Message<"backnine.v1.Match"> & {
   commitment: Uint8Array;
 
   /**
-   * When the match was created.
+   * When the match was created. Absent if it was played with no server, and imported.
    *
    * @generated from field: google.protobuf.Timestamp create_time = 10;
    */
