@@ -74,6 +74,24 @@ async fn a_declined_seat_resigns_or_aborts_a_match_that_has_not_begun() {
 }
 
 #[tokio::test]
+async fn a_stand_in_that_declines_before_the_deal_gives_the_seat_back() {
+    let server = Server::start().await;
+    let mut bot = Bot::welcomed(&server, &fresh_id(), hello("mine")).await.unwrap();
+    let id = &server.create(order(&["open"; 2])).await.match_id;
+    let token = &server.sit(id, "ann").await;
+    let set = json!({"matchId": id, "requestId": fresh_id(), "player": players(&["mine"])[0]});
+    server.set_seat(token, set).await.unwrap();
+    let seat = bot.next().await.unwrap().seatings[0].seat;
+    let declines = vec![proto::Decline { match_id: id.clone(), seat }];
+    bot.requests.send(PlayRequest { declines, ..Default::default() }).unwrap();
+    assert_eq!(bot.next().await.unwrap().outcomes[0].kind, Some(outcome::Kind::Unseated(true)));
+
+    server.sit(id, "bob").await;
+    assert_eq!(server.names(token, id).await, ["ann", "bob"]);
+    assert!(server.view(token, id).await.decision.is_some());
+}
+
+#[tokio::test]
 async fn a_draining_bot_finishes_its_matches_takes_no_more_and_is_then_let_go() {
     let server = Server::start().await;
     let mut bot = Bot::welcomed(&server, &fresh_id(), hello("mine")).await.unwrap();
@@ -121,6 +139,34 @@ async fn a_bot_that_comes_back_hears_how_its_own_matches_ended_and_nothing_of_ot
         let Some(outcome::Kind::MatchEnded(end)) = outcome.kind else { panic!() };
         assert_eq!(end.reason() == EndReason::Aborted, outcome.match_id == own.match_id);
         assert_eq!(end == proto::MatchEnded::default(), outcome.match_id != own.match_id);
+    }
+}
+
+#[tokio::test]
+async fn a_bot_that_comes_back_is_unseated_from_its_lost_seats_and_from_no_others() {
+    let (server, key) = (Server::start().await, fresh_id());
+    drop(Bot::welcomed(&server, &key, hello("mine")).await.unwrap());
+    let mut made = Vec::new();
+    for names in [["greedy", "mine"], ["greedy", "reserved"]] {
+        let tickets = server.create(order(&names)).await;
+        let random = &players(&["random"])[0];
+        let set = json!({"matchId": tickets.match_id, "requestId": fresh_id(), "seat": 1, "player": random});
+        server.set_seat(&tickets.host_token, set).await.unwrap();
+        made.push(tickets.match_id);
+    }
+    let renumbered = server.create(order(&["open", "mine", "greedy"])).await;
+    let start = json!({"matchId": renumbered.match_id});
+    server.start_match(&renumbered.host_token, start).await.unwrap();
+
+    let (unseated, gone) =
+        (outcome::Kind::Unseated(true), outcome::Kind::MatchEnded(Default::default()));
+    for (id, kind) in [(&made[0], &unseated), (&made[1], &gone), (&renumbered.match_id, &unseated)]
+    {
+        let known_seats = vec![proto::KnownSeat { match_id: id.clone(), seat: Some(1), hole: 0 }];
+        let back = proto::Hello { known_seats, ..hello("mine") };
+        let first = Bot::connect(&server, &key, back).await.unwrap().next().await.unwrap();
+        let told = proto::Outcome { match_id: id.clone(), seat: Some(1), kind: Some(kind.clone()) };
+        assert_eq!(first.outcomes, [told]);
     }
 }
 

@@ -59,10 +59,9 @@ async fn a_remote_bot_is_told_its_new_number_when_seats_are_dropped() {
         (told.outcomes[0].seat, &told.outcomes[0].kind),
         (Some(2), &Some(outcome::Kind::Unseated(true)))
     );
-    assert_eq!(
-        (told.seatings[0].seat, told.decisions[0].decision.as_ref().unwrap().seat),
-        (Some(1), Some(1))
-    );
+    assert_eq!(told.seatings[0].seat, Some(1));
+    assert_eq!(told.decisions, [], "a batch ends at an unseating");
+    assert_eq!(bot.decision().await.decision.unwrap().seat, Some(1));
 }
 
 #[tokio::test]

@@ -12,7 +12,7 @@ use crate::host::error::{Error, Result};
 use crate::host::matches::{
     Draft, LiveMatch, LiveState, Matches, Snapshot, draft_move, parse_id, take_seat,
 };
-use crate::proto::{self, ErrorReason, MatchState};
+use crate::proto::{self, ErrorReason, MatchState, SeatChange, SeatChangeCause};
 use crate::rules::Seat;
 
 /// After this many illegal answers to one decision, the server moves for the seat.
@@ -119,7 +119,16 @@ impl Inbound {
                 Some(_) => return Ok(()),
                 // No seat can leave before play begins.
                 None if snapshot.state() == MatchState::Waiting || snapshot.can_start() => {
-                    draft.stop(EndReason::Aborted);
+                    match &snapshot.player(seat).absent {
+                        // Any player may seat a stand-in, and only the host may abort.
+                        Some(player) => draft.change_seat(
+                            seat,
+                            SeatChange::GivenBack,
+                            &player.name,
+                            SeatChangeCause::Player,
+                        )?,
+                        None => draft.stop(EndReason::Aborted),
+                    }
                 }
                 None => draft.leave(seat, LeaveReason::Resigned),
             }

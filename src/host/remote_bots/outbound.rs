@@ -15,7 +15,7 @@ use super::registry::Registration;
 use crate::game::Viewer;
 use crate::host::error::Result;
 use crate::host::limits::HEARTBEAT;
-use crate::host::matches::{LiveMatch, Matches, Snapshot, Subscriber};
+use crate::host::matches::{LiveMatch, LiveState, Matches, Snapshot, Subscriber};
 use crate::proto::{self, MatchState, served};
 use crate::rules::{Seat, Seats, limits};
 use crate::scheduler::Job;
@@ -151,7 +151,7 @@ impl Outbound {
         let (snapshot, over) =
             (&state.snapshot, state.snapshot.game.is_over() || live.is_deleted());
         if snapshot.roster.has_changed() {
-            self.forget_lost_seats(live, snapshot, batch);
+            self.forget_lost_seats(live, &state, batch);
         }
         let own: Seats = snapshot
             .game
@@ -226,18 +226,28 @@ impl Outbound {
         }
     }
 
-    /// Tells the bot of the seats that it was told of, and no longer has under those numbers.
+    /// Tells the bot of the seats that it was told of, on any stream, and no longer has under those
+    /// numbers.
     fn forget_lost_seats(
         &mut self,
         live: &LiveMatch,
-        snapshot: &Snapshot,
+        state: &LiveState,
         batch: &mut ResponseBuilder,
     ) {
-        for seat in (0..limits::SEATS).map(Seat::new) {
-            if !self.connection.plays(snapshot, seat)
-                && let Some(cursor) = self.seats.remove(&(live.id, seat))
-            {
+        let (snapshot, connection) = (&state.snapshot, &self.connection);
+        // A hello may name any match, and must learn nothing of one that its bot was never in.
+        let has_played = || {
+            let mut bots = state.remote_bots().chain(state.former_remote_bots());
+            bots.any(|name| **name == connection.bot.name)
+        };
+        let seats = (0..limits::SEATS).map(Seat::new);
+        for seat in seats.filter(|&seat| !connection.plays(snapshot, seat)) {
+            let key = (live.id, seat);
+            if let Some(cursor) = self.seats.remove(&key) {
                 self.room += usize::from(cursor.open);
+                batch.unseated(bot_seat(live, snapshot, seat));
+            } else if self.known.contains_key(&key) && has_played() {
+                self.known.remove(&key);
                 batch.unseated(bot_seat(live, snapshot, seat));
             }
         }

@@ -136,6 +136,7 @@ impl From<&proto::Hello> for Extras {
 pub(crate) struct ResponseBuilder {
     response: served::PlayResponse,
     size: usize,
+    has_unseating: bool,
 }
 
 impl ResponseBuilder {
@@ -216,6 +217,7 @@ impl ResponseBuilder {
 
     /// Tells the bot that it no longer has a seat.
     pub fn unseated(&mut self, at: BotSeat<'_>) {
+        self.has_unseating = true;
         self.add_outcome(at, outcome::Kind::Unseated(true));
     }
 
@@ -241,9 +243,10 @@ impl ResponseBuilder {
         self.response.refusals.push(refusal);
     }
 
-    /// Whether it should be sent before any more is added.
+    /// Whether it should be sent before any more is added. A bot reads a response's outcomes last,
+    /// so an unseating would undo a later seating that came with it.
     pub fn is_full(&self) -> bool {
-        self.size >= FULL
+        self.size >= FULL || self.has_unseating
     }
 
     /// The response, unless it has nothing to say.

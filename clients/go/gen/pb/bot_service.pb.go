@@ -285,7 +285,8 @@ func (x *KnownSeat) GetHole() uint32 {
 	return 0
 }
 
-// Gives up a seat. The seat resigns; a match that has not been dealt is aborted.
+// Gives up a seat, which then resigns. Before the deal, a stand-in gives the seat
+// back to its player instead, and any other bot aborts the match.
 type Decline struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The match.
@@ -932,7 +933,8 @@ type Outcome_MatchEnded struct {
 
 type Outcome_Unseated struct {
 	// Always true: the bot no longer has this seat, and any decision of the seat's
-	// is void. If the seat was only renumbered, a new `Seating` tells of it.
+	// is void. If the seat was only renumbered, a new `Seating` tells of it. For one
+	// of `Hello.known_seats`, no `Seating` comes first.
 	Unseated bool `protobuf:"varint,5,opt,name=unseated,proto3,oneof"`
 }
 

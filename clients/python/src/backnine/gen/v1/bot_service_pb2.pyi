@@ -174,7 +174,9 @@ Global___KnownSeat: _TypeAlias = KnownSeat  # noqa: Y015
 
 @_typing.final
 class Decline(_message.Message):
-    """Gives up a seat. The seat resigns; a match that has not been dealt is aborted."""
+    """Gives up a seat, which then resigns. Before the deal, a stand-in gives the seat
+    back to its player instead, and any other bot aborts the match.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -473,7 +475,8 @@ class Outcome(_message.Message):
     """The bot's seat."""
     unseated: _builtins.bool
     """Always true: the bot no longer has this seat, and any decision of the seat's
-    is void. If the seat was only renumbered, a new `Seating` tells of it.
+    is void. If the seat was only renumbered, a new `Seating` tells of it. For one
+    of `Hello.known_seats`, no `Seating` comes first.
     """
     @_builtins.property
     def hole_scored(self) -> _event_pb2.HoleScored:

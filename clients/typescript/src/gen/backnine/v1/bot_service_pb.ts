@@ -186,7 +186,8 @@ export const KnownSeatSchema: GenMessage<KnownSeat> = /*@__PURE__*/
   messageDesc(file_backnine_v1_bot_service, 2);
 
 /**
- * Gives up a seat. The seat resigns; a match that has not been dealt is aborted.
+ * Gives up a seat, which then resigns. Before the deal, a stand-in gives the seat
+ * back to its player instead, and any other bot aborts the match.
  *
  * @generated from message backnine.v1.Decline
  */
@@ -544,7 +545,8 @@ export type Outcome = Message<"backnine.v1.Outcome"> & {
   } | {
     /**
      * Always true: the bot no longer has this seat, and any decision of the seat's
-     * is void. If the seat was only renumbered, a new `Seating` tells of it.
+     * is void. If the seat was only renumbered, a new `Seating` tells of it. For one
+     * of `Hello.known_seats`, no `Seating` comes first.
      *
      * @generated from field: bool unseated = 5;
      */
