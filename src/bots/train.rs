@@ -28,9 +28,14 @@ const HOLES_PER_ROUND: u64 = 16;
 const BUFFER_SIZE: usize = 1 << 16;
 const BATCH_SIZE: usize = 512;
 /// How often a sample is trained on, on average.
-const REPLAY_RATIO: usize = 4;
-const LEARNING_RATE: f32 = 2e-3;
-/// How much of a later turn's error is passed back to the turn before.
+const REPLAY_RATIO: usize = 3;
+/// The highest rate, from random weights and from trained ones.
+const LEARNING_RATE: f32 = 3e-3;
+const TUNING_RATE: f32 = 1e-3;
+/// The most steps over which the rate rises, so that the first ones do not wreck the weights.
+const WARM_UP: u64 = 100;
+/// How much of a later turn's error is passed back to the turn before, at two seats. More seats put
+/// more noise between the two turns, and so pass back less.
 const LAMBDA: f32 = 0.6;
 
 /// What a [`Trainer`] is to do.
@@ -56,6 +61,7 @@ pub(crate) struct Trainer {
     against: Option<Arc<dyn Bot>>,
     dice: Dice,
     learner: Learner,
+    rate: f32,
     buffer: Vec<Sample>,
     samples_seen: usize,
     holes: u64,
@@ -113,8 +119,10 @@ impl Trainer {
             return Err(SetupError(format!("a layer has one of {allowed:?} units, not {units}")));
         }
         let blank = Network::blank(&layout, &seats, units);
+        let warm_up = (training.holes / 50).clamp(1, WARM_UP) as f32;
         Ok(Trainer {
-            learner: Learner::new(blank, start.as_deref(), &mut dice),
+            learner: Learner::new(blank, start.as_deref(), warm_up, &mut dice),
+            rate: if start.is_some() { TUNING_RATE } else { LEARNING_RATE },
             seats,
             against: training.against,
             layout,
@@ -164,7 +172,7 @@ impl Trainer {
                     self.learner.add_sample(&self.buffer[self.dice.below(self.buffer.len())]);
                 self.squared_error += 1e-4 * (error * error - self.squared_error);
             }
-            self.learner.step(LEARNING_RATE * (left * left.sqrt() + 0.005));
+            self.learner.step(self.rate * (left * left.sqrt() + 0.005));
         }
         Some(self.played)
     }
@@ -234,6 +242,9 @@ fn play_hole(
         let target = targets[turn.seat.index()];
         samples.extend(turn.sample.map(|(mut sample, base)| {
             sample.strokes = target - base;
+            if let Some((_, by_top)) = &next {
+                sample.set_leads(|card| -by_top[card] / others);
+            }
             sample
         }));
         // A turn's luck is shared evenly among the others, except that of the card which it leaves
@@ -246,7 +257,7 @@ fn play_hole(
             luck += gift / others;
         }
         targets.iter_mut().for_each(|other| *other += luck / others);
-        targets[turn.seat.index()] = turn.before + LAMBDA * (target - turn.after);
+        targets[turn.seat.index()] = turn.before + LAMBDA / others * (target - turn.after);
     }
     (samples, strokes)
 }
@@ -289,7 +300,7 @@ fn play_turn(
         best = lookahead.drawn(card);
     };
     let (mut by_top, mut surprise) = ([0.0; _], [0.0; _]);
-    if position.others.len() > 1 && !matches!(position.stage, TurnStage::TeeOff(_)) {
+    if !matches!(position.stage, TurnStage::TeeOff(_)) {
         lookahead.turn_worths(&mut by_top);
         if matches!(player, Player::Learning { .. }) {
             surprise[top.unwrap_or(position.top).index()] = 1.0;

@@ -19,19 +19,13 @@ const HEADER: usize = 8 + 8 + 8 + 2 + 12;
 /// Where two fit a table, the later one is used.
 const SHIPPED: &[&[u8]] = &[
     include_bytes!("weights/golf-4.weights"),
-    include_bytes!("weights/golf-6-2.weights"),
-    include_bytes!("weights/golf-6-3-8.weights"),
-    include_bytes!("weights/golf-8-2.weights"),
-    include_bytes!("weights/golf-8-3-6.weights"),
-    include_bytes!("weights/golf-9-2.weights"),
-    include_bytes!("weights/golf-9-3-6.weights"),
+    include_bytes!("weights/golf-6.weights"),
+    include_bytes!("weights/golf-8.weights"),
+    include_bytes!("weights/golf-9.weights"),
+    include_bytes!("weights/play-nine.weights"),
     include_bytes!("weights/play-nine-2.weights"),
-    include_bytes!("weights/play-nine-3-6.weights"),
     include_bytes!("weights/rook-golf.weights"),
-    include_bytes!("weights/rook-golf-2.weights"),
     include_bytes!("weights/skyjo.weights"),
-    include_bytes!("weights/skyjo-2.weights"),
-    include_bytes!("weights/skyjo-3-4.weights"),
 ];
 
 /// Each of [`SHIPPED`], once a table has needed it.

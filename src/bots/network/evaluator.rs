@@ -5,14 +5,15 @@ use std::cell::{OnceCell, RefCell};
 use arrayvec::ArrayVec;
 use fearless_simd::{Level, dispatch};
 
-use super::features::{GridReader, Neighbours, Tally, WANTS, next_wants, table, unit};
-use super::learn::Sample;
-use super::rows::{Active, Input, LANES, Vector, gather, gather_with, read_out, transpose};
+use super::features::{GridReader, Neighbours, Tally, unit};
+use super::rows::{Active, Input, LANES, Vector, dot, gather, gather_with, transpose};
+use super::sample::{Discard, Sample};
+use super::table::{WANTS, lead_inputs, next_wants, table};
 use super::{Context, Head, Network, OtherUnits};
 use crate::bots::lookahead::Evaluator;
 use crate::bots::odds::PerCard;
 use crate::bots::position::{BotPosition, KnownGrid};
-use crate::rules::{Slot, limits};
+use crate::rules::{Card, Slot, limits};
 
 /// A network, with the sums cached that all of one turn's positions share.
 pub(in crate::bots) struct NetworkEvaluator<'a> {
@@ -46,8 +47,8 @@ impl<'a> NetworkEvaluator<'a> {
         let (layout, width) = (position.layout, network.width);
         let mut reader = GridReader::new(&network.features, position);
         let inputs = Vec::with_capacity(48 * position.others.len());
-        let mut context =
-            Context { table: table(position, false), inputs, ends: ArrayVec::new(), nearest: 0 };
+        let table = table(position, &reader.surplus, false);
+        let mut context = Context { table, inputs, ends: ArrayVec::new(), nearest: 0 };
         let mut tallies = ArrayVec::<Tally, { limits::SEATS }>::new();
         let (mut sum, mut nearest) = (0.0, (usize::MAX, 0.0));
         for (place, grid) in position.others.iter().enumerate() {
@@ -99,16 +100,17 @@ impl<'a> NetworkEvaluator<'a> {
     pub fn sample(&self, own: &KnownGrid, top: Option<usize>, out: bool) -> (Sample, f32) {
         let mut inputs = Vec::with_capacity(48);
         let (strokes, _) = self.reader.grid(own, &mut inputs);
-        let readout = match top {
-            Some(top) => readout(&self.wants, top).into(),
-            None => ArrayVec::from_iter([(0, 1.0)]),
+        let (layout, lead) = (self.position.layout, self.others_strokes - strokes);
+        let discard = |card: Card| Discard {
+            wants: std::array::from_fn(|want| self.wants[want][card.index()]),
+            chance: layout.deck.of(card),
+            strokes: 0.0,
         };
-        let context = Context { table: table(self.position, out), ..self.context.clone() };
-        let unit = unit(self.position.layout);
-        (
-            Sample { context, own: inputs, readout, unit, strokes: 0.0 },
-            self.others_strokes - strokes,
-        )
+        let discards = top.map_or(Vec::new(), |_| layout.rules.cards().map(discard).collect());
+        let (unit, mut table) = (unit(layout), table(self.position, &self.reader.surplus, out));
+        table.extend(lead_inputs(layout, lead / unit));
+        let context = Context { table, ..self.context.clone() };
+        (Sample { context, own: inputs, discards, top, unit, strokes: 0.0 }, lead)
     }
 
     /// The slot in which a grid differs from the seat's present one, if there is just one.
@@ -150,11 +152,16 @@ impl Evaluator for NetworkEvaluator<'_> {
             (self.reader.grid(own, inputs).0, None)
         };
         let joining = network.matrix(self.head.own..self.head.others);
-        let rough = Vector([self.others_strokes - strokes; _]);
+        let (layout, rough) = (self.position.layout, self.others_strokes - strokes);
+        let lead = lead_inputs(layout, rough * self.reader.per_unit);
+        let table = network.matrix(self.head.table..self.head.own);
         dispatch!(Level::new(), simd => {
             gather_with(simd, first, away, &network.rows, &inputs[..]);
-            gather_with(simd, second, Some(&self.joined), joining, Active::of(first));
-            leads.fill(rough);
+            network.activation.apply(first);
+            gather_with(simd, second, Some(&self.joined), table, &lead[..]);
+            gather_with(simd, second, None, joining, Active::of(first));
+            network.activation.apply(second);
+            leads.fill(Vector([rough; _]));
             gather_with(simd, leads, None, &self.readouts, Active::of(second));
         });
         for (row, leads) in row.chunks_mut(LANES).zip(leads) {
@@ -172,10 +179,8 @@ impl Evaluator for NetworkEvaluator<'_> {
             let (network, head) = (self.network, self.head);
             let mut sums = vec![Vector::default(); 2 * network.width];
             let (first, second) = sums.split_at_mut(network.width);
-            network.join(&sample.context, &mut OtherUnits::default(), second);
-            gather(first, &network.rows, &sample.own[..]);
-            gather(second, network.matrix(head.own..head.others), Active::of(first));
-            sample.unit * read_out(second, network.matrix(head.readout..head.readout + 1))
+            network.forward(&sample, &mut OtherUnits::default(), first, second);
+            sample.unit * dot(second, network.matrix(head.readout..head.readout + 1))
         })
     }
 }

@@ -1,15 +1,16 @@
-//! A network's inputs. Slots and lines that lie alike share their features, so it
+//! A network's inputs for a grid. Slots and lines that lie alike share their features, so it
 //! cannot tell apart two grids that differ only by a symmetry.
 //!
 //! A grid's features are those of its lines, of its slots and of the whole. Most grids that a turn
 //! leads to differ in one slot, so the features away from a slot can be listed apart.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::rows::Input;
 use crate::bots::layout::{Layout, PatternLine, cards_of};
 use crate::bots::odds::PerCard;
-use crate::bots::position::{BotPosition, KnownGrid, TurnStage};
+use crate::bots::position::{BotPosition, KnownGrid};
 use crate::rules::{Card, Hand, Slot, Slots, limits};
 
 /// The strokes that a network counts as 1.
@@ -17,16 +18,10 @@ pub(super) fn unit(layout: &Layout) -> f32 {
     (2.5 * layout.deck.variance.sqrt()).max(1.0)
 }
 
-/// The numbers that tell how much the next seat wants a card.
-pub(super) const WANTS: usize = 5;
-/// The features of the table as a whole that are set at once.
-pub(super) const TABLE_INPUTS: usize = 6;
 const MEASURES: usize = 7;
 const PROSPECTS: usize = 3;
-const TURNS: usize = 16;
-const STAGES: usize = 6;
-/// The table's rows for the stage of the hole.
-pub(super) const STAGE_ROWS: Range<usize> = 2..2 + STAGES;
+/// How many of a grid's worst cards have rows of their own.
+const WORST: usize = 2;
 /// A line lacks 0, 1 or 2 cards, and up to as many of those are unknown.
 const LINE_STATES: usize = 6;
 const SET_STATES: usize = 9;
@@ -48,8 +43,12 @@ pub(super) struct Features {
     roles: Option<usize>,
     /// A row for each card of each field of [`Neighbours`].
     neighbours: usize,
+    /// A row for each card of which a line may lack one.
+    lacked: usize,
+    worst: usize,
     pub grid_rows: usize,
-    pub table_rows: usize,
+    /// Each card's place among the cards, from the most strokes down.
+    places: [u8; 64],
     /// For each slot, one bit for each line through it.
     through: [u64; limits::SLOTS],
 }
@@ -58,11 +57,11 @@ pub(super) struct Features {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
     /// One bit for each card of which some line lacks 0, 1 or 2.
-    lacking: [u64; 3],
+    pub lacking: [u64; 3],
     /// One bit for each card of which two or more lines are made.
     twice: u64,
     /// The slots of finished lines.
-    locked: Slots,
+    pub locked: Slots,
     /// In lines of three or more that lack one card: the slots that match, those that do not, and
     /// those that do not in two such lines.
     matching: Slots,
@@ -114,8 +113,8 @@ pub(super) struct GridReader<'a> {
     /// Empty for the other seats' grids.
     pub neighbours: Neighbours,
     /// How much likelier each card is to be drawn than from a full deck, from −1 up.
-    surplus: PerCard,
-    per_unit: f32,
+    pub surplus: PerCard,
+    pub per_unit: f32,
 }
 
 impl Features {
@@ -134,6 +133,9 @@ impl Features {
         for (index, line) in layout.lines.iter().enumerate() {
             line.slots.iter().for_each(|slot| through[slot.index()] |= 1 << index);
         }
+        let (mut cards, mut places) = (Vec::from_iter(layout.rules.cards()), [0; _]);
+        cards.sort_by_key(|&card| Reverse(layout.rules.value(card)));
+        cards.iter().zip(0..).for_each(|(card, place)| places[card.index()] = place);
         let mut rows = MEASURES;
         let mut family = |count: usize| {
             rows += count;
@@ -150,8 +152,10 @@ impl Features {
             prospects: family(PROSPECTS),
             roles: (classes(false) > 0).then(|| family(ROLES * symbols)),
             neighbours: family(3 * kinds),
+            lacked: family(kinds),
+            worst: family(WORST * kinds),
             grid_rows: rows,
-            table_rows: 2 + STAGES + TURNS + limits::SEATS + size + 1,
+            places,
             through,
         }
     }
@@ -319,7 +323,7 @@ impl<'a> GridReader<'a> {
             set(features.unknown + grid.unknown.len());
         }
         if let Some(first) = features.sets {
-            let (once, again) = loose_cards(grid, tally);
+            let (once, again) = loose_cards(grid, tally, Card::index);
             for card in cards_of(tally.lacking[0] | again) {
                 let count =
                     |a: u64, b: u64| ((a >> card.index() & 1) + (b >> card.index() & 1)) as usize;
@@ -327,6 +331,19 @@ impl<'a> GridReader<'a> {
                 set(first + card.index() * SET_STATES + 3 * lines + count(once, again));
             }
         }
+        let (mut once, mut again) =
+            loose_cards(grid, tally, |card| features.places[card.index()].into());
+        for first in (features.worst..).step_by(layout.kinds).take(WORST) {
+            if once != 0 {
+                let place = once.trailing_zeros();
+                set(first + place as usize);
+                once ^= !again & 1 << place;
+                again &= !(1 << place);
+            }
+        }
+        let lacked =
+            |card: Card| ((features.lacked + card.index()) as u32, self.surplus[card.index()]);
+        inputs.extend(cards_of(tally.lacking[1]).map(lacked));
         let unseen = grid.unseen_strokes(&self.position.flip);
         let strokes = layout.rules.strokes(&grid.hand) as f32 + unseen;
         let usual = layout.deck.mean * layout.rules.grid_size() as f32 / 2.0;
@@ -354,7 +371,7 @@ impl Neighbours {
     pub fn new(position: &BotPosition<'_>, tallies: &[Tally]) -> Neighbours {
         let last = tallies.len() - 1;
         Neighbours {
-            offered: loose_cards(&position.others[last], &tallies[last]).0,
+            offered: loose_cards(&position.others[last], &tallies[last], Card::index).0,
             contested: tallies[last].lacking[1],
             wanted: tallies[0].lacking[1],
         }
@@ -363,11 +380,12 @@ impl Neighbours {
 
 /// One bit for each card that a grid holds outside its finished lines, once and more than once.
 #[inline]
-fn loose_cards(grid: &KnownGrid, tally: &Tally) -> (u64, u64) {
+fn loose_cards(grid: &KnownGrid, tally: &Tally, bit: impl Fn(Card) -> usize) -> (u64, u64) {
     let (mut once, mut again) = (0, 0);
     for slot in (grid.slots - grid.unknown - tally.locked).iter() {
-        again |= once & 1 << grid.hand.at(slot).index();
-        once |= 1 << grid.hand.at(slot).index();
+        let card = 1 << bit(grid.hand.at(slot));
+        again |= once & card;
+        once |= card;
     }
     (once, again)
 }
@@ -375,7 +393,7 @@ fn loose_cards(grid: &KnownGrid, tally: &Tally) -> (u64, u64) {
 /// Visits each card of which a line has some and lacks at most two, with the slots that lack it and
 /// the strokes lying in the line.
 #[inline(always)]
-fn shortfalls(
+pub(super) fn shortfalls(
     layout: &Layout,
     grid: &KnownGrid,
     line: &PatternLine,
@@ -399,59 +417,4 @@ fn shortfalls(
 fn holding(hand: &Hand, slots: Slots, card: Card) -> Slots {
     let only_if = |slot| [Slots::NONE, Slots::only(slot)][usize::from(hand.at(slot) == card)];
     slots.iter().fold(Slots::NONE, |all, slot| all | only_if(slot))
-}
-
-/// The features of the table as a whole, with rows counted from the first of them.
-pub(super) fn table(position: &BotPosition<'_>, out: bool) -> [Input; TABLE_INPUTS] {
-    let BotPosition { layout, draw, others, .. } = position;
-    let stage = match position.stage {
-        _ if out => 0,
-        TurnStage::Last(_) => 1,
-        TurnStage::Open => 2,
-        TurnStage::TeeOff(0) => 3,
-        TurnStage::TeeOff(before) => 4 + usize::from(before == others.len()),
-    };
-    // Only where cards are secret does the time taken say anything that the grids do not.
-    let timed = layout.secrets || layout.rules.spec().hole.max_turns <= TURNS as u32;
-    let turns = if timed { (position.turns as usize).min(TURNS - 1) } else { 0 };
-    let fewest_down = others.iter().map(|grid| grid.down.len()).min().unwrap_or(0);
-    let below_mean = |card| (layout.deck.mean - layout.value(card)).max(0.0);
-    let low = |card| (draw.of(card) - layout.deck.of(card)) * below_mean(card);
-    let scale = 10.0 / unit(layout);
-    let inputs = [
-        (0, (draw.mean - layout.deck.mean) * scale),
-        (1, 2.0 * layout.rules.cards().map(low).sum::<f32>() * scale),
-        (STAGE_ROWS.start + stage, 1.0),
-        (2 + STAGES + turns, 1.0),
-        (2 + STAGES + TURNS + others.len(), 1.0),
-        (2 + STAGES + TURNS + limits::SEATS + fewest_down, 1.0),
-    ];
-    inputs.map(|(row, size)| (row as u32, size))
-}
-
-/// How much the next seat wants each card. `tally` is that of its grid.
-pub(super) fn next_wants(position: &BotPosition<'_>, tally: &Tally) -> [PerCard; WANTS] {
-    let (layout, grid) = (position.layout, &position.others[0]);
-    let (mut table, unit) = ([[0.0f32; _]; WANTS], unit(layout));
-    for (row, cards) in
-        [(0, tally.lacking[1]), (1, tally.lacking[2]), (3, tally.lacking[0] & tally.lacking[1])]
-    {
-        cards_of(cards).for_each(|card| table[row][card.index()] = 1.0);
-    }
-    for line in layout.lines.iter().filter(|line| line.equal) {
-        shortfalls(layout, grid, line, |card, odd, worth| {
-            if odd.len() == 1 {
-                table[2][card.index()] = table[2][card.index()].max(worth / unit);
-            }
-        });
-    }
-    let loose = (grid.slots - tally.locked).iter().map(|slot| match grid.hand.at(slot) {
-        Card::UNKNOWN => position.flip.mean,
-        card => layout.value(card),
-    });
-    let worst = loose.fold(f32::MIN, f32::max);
-    for card in layout.rules.cards() {
-        table[4][card.index()] = (worst - layout.value(card)).max(0.0) / unit;
-    }
-    table
 }

@@ -1,29 +1,17 @@
-//! Gradient descent on a network, by Adam.
+//! Gradient descent on a network, by AdamW.
 
-use arrayvec::ArrayVec;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 
-use super::features::WANTS;
 use super::revival::Revival;
-use super::rows::{Active, Input, Vector, combine, gather, read_out, relu, scatter, transpose};
-use super::{Context, Network, OtherUnits, random_weight};
+use super::rows::{Activation, Active, Vector, combine, dot, gather, scatter, transpose};
+use super::sample::{Readout, Sample};
+use super::{Network, OtherUnits, random_weight};
 use crate::game::Dice;
 
 const MOMENTUM: f32 = 0.9;
 const MEMORY: f32 = 0.998;
-/// The steps over which the rate rises from 0, so that the first ones do not wreck trained weights.
-const WARM_UP: f32 = 100.0;
-
-/// A training sample: a position, and the network's target for it.
-pub(in crate::bots) struct Sample {
-    pub(super) context: Context,
-    pub(super) own: Vec<Input>,
-    pub(super) readout: ArrayVec<Input, { WANTS + 2 }>,
-    pub(super) unit: f32,
-    /// The strokes that the network should add.
-    pub strokes: f32,
-}
+const WEIGHT_DECAY: f32 = 0.03;
 
 pub(in crate::bots) struct Learner {
     pub network: Network,
@@ -43,7 +31,13 @@ pub(in crate::bots) struct Learner {
 
 impl Learner {
     /// Starts a blank network from random weights, or else from the values of `start`.
-    pub fn new(mut network: Network, start: Option<&Network>, dice: &mut Dice) -> Learner {
+    /// The rate rises from 0 over `warm_up` steps.
+    pub fn new(
+        mut network: Network,
+        start: Option<&Network>,
+        warm_up: f32,
+        dice: &mut Dice,
+    ) -> Learner {
         let (zeros, width) = (network.rows.clone(), network.width);
         for vector in &mut network.rows {
             vector.0.fill_with(|| random_weight(dice));
@@ -63,7 +57,7 @@ impl Learner {
             others: OtherUnits::default(),
             revival: Revival::new(width, Dice::new(dice.bits())),
             steps: 0,
-            warm_up: if start.is_some() { WARM_UP } else { 1.0 },
+            warm_up,
             buffer: Vec::new(),
         };
         learner.transpose();
@@ -82,16 +76,19 @@ impl Learner {
         let (at_second, rest) = rest.split_at_mut(width);
         let (slope, at_blocks) = rest.split_at_mut(width);
 
-        network.join(context, others, second);
-        gather(own, &network.rows, &sample.own[..]);
-        gather(second, network.matrix(head.own..head.others), Active::of(own));
-        gather(at_second, network.matrix(head.readout..head.end), &sample.readout[..]);
-        let error = read_out(second, at_second) - sample.strokes / sample.unit;
+        network.forward(sample, others, own, second);
+        let readout = network.matrix(head.readout..head.end);
+        let mut values = Readout::new();
+        dispatch!(Level::new(), _ => for row in readout.chunks(width) {
+            values.push(dot(second, row));
+        });
+        let (error, at_readout) = sample.errors(&values);
 
         revival.note(own, usize::from(Some(head) != network.heads[0]), second);
-        combine(slope, second, |_, unit| relu(unit) * error);
-        scatter(&mut slopes[head.readout * width..], &sample.readout[..], slope);
-        combine(at_second, second, |weight, unit| if unit > 0.0 { weight * error } else { 0.0 });
+        scatter(&mut slopes[head.readout * width..], &at_readout[..], second);
+        gather(at_second, readout, &at_readout[..]);
+        let through = |slope, unit| slope * Activation::slope_at(unit);
+        combine(at_second, second, through);
         scatter(&mut slopes[head.table * width..], &context.table[..], at_second);
         scatter(&mut slopes[head.own * width..], Active::of(own), at_second);
         scatter(&mut slopes[head.others * width..], Active::of(&others.blocks), at_second);
@@ -100,10 +97,9 @@ impl Learner {
         for (first, slope) in blocks.zip(at_blocks.chunks_mut(width)) {
             gather(slope, &transposed[first * width..], Active { units: second, sizes: at_second });
         }
-        let if_active = |slope, unit| if unit > 0.0 { slope } else { 0.0 };
         let at_block = |block: usize| &at_blocks[block * width..][..width];
         slope.copy_from_slice(at_block(0));
-        combine(slope, own, if_active);
+        combine(slope, own, through);
         scatter(slopes, &sample.own[..], slope);
         for (place, (inputs, units)) in context.grids().zip(others.grids.chunks(width)).enumerate()
         {
@@ -120,7 +116,7 @@ impl Learner {
                     combine(slope, at_block(block), |sum, slope| sum + slope);
                 }
             }
-            combine(slope, units, if_active);
+            combine(slope, units, through);
             scatter(slopes, inputs, slope);
         }
         error * sample.unit
@@ -139,6 +135,7 @@ impl Learner {
 
     #[inline(always)]
     fn step_with<S: Simd>(&mut self, simd: S, rate: f32) {
+        let kept = 1.0 - rate * WEIGHT_DECAY;
         let moments = self.means.iter_mut().zip(&mut self.squares);
         for ((weights, slopes), (means, squares)) in
             self.network.rows.iter_mut().zip(&mut self.slopes).zip(moments)
@@ -148,7 +145,7 @@ impl Learner {
             let mean = f32x16::load_array(simd, means.0) * MOMENTUM + slope * (1.0 - MOMENTUM);
             let square = f32x16::load_array(simd, squares.0) * MEMORY
                 + (slope * slope + 1e-6) * (1.0 - MEMORY);
-            weights.0 = *(f32x16::load_array(simd, weights.0) - mean * rate / square.sqrt());
+            weights.0 = *(f32x16::load_array(simd, weights.0) * kept - mean * rate / square.sqrt());
             (slopes.0, means.0, squares.0) = ([0.0; _], *mean, *square);
         }
     }

@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::features::STAGE_ROWS;
 use super::rows::{LANES, Vector, combine};
+use super::table::STAGE_ROWS;
 use super::{Network, random_weight};
 use crate::game::Dice;
 

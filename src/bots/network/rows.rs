@@ -44,7 +44,7 @@ pub(super) struct Active<'a> {
 }
 
 impl Active<'_> {
-    /// The units after a ReLU.
+    /// The units as their own sizes.
     pub fn of(units: &[Vector]) -> Active<'_> {
         Active { units, sizes: units }
     }
@@ -192,21 +192,45 @@ pub(super) fn combine(to: &mut [Vector], other: &[Vector], with: impl Fn(f32, f3
     });
 }
 
-/// The sum of the units above 0, each times its weight.
-pub(super) fn read_out(units: &[Vector], weights: &[Vector]) -> f32 {
+/// The sum of the units, each times its weight.
+#[inline(always)]
+pub(super) fn dot(units: &[Vector], weights: &[Vector]) -> f32 {
     let mut sums = [0.0; LANES];
     for (units, weights) in units.iter().zip(weights) {
         for ((sum, unit), weight) in sums.iter_mut().zip(units.0).zip(weights.0) {
-            *sum += relu(unit) * weight;
+            *sum += unit * weight;
         }
     }
     let quarter = |i: usize| (sums[i] + sums[i + 8]) + (sums[i + 4] + sums[i + 12]);
     (quarter(0) + quarter(2)) + (quarter(1) + quarter(3))
 }
 
-#[inline(always)]
-pub(super) fn relu(unit: f32) -> f32 {
-    if unit > 0.0 { unit } else { 0.0 }
+/// What a unit makes of its sum.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Activation {
+    /// That of weights in format 1.
+    Relu,
+    /// A ReLU whose slope rises evenly from 0 to 1, as the sum does.
+    Smooth,
+}
+
+impl Activation {
+    #[inline(always)]
+    pub fn apply(self, sums: &mut [Vector]) {
+        for vector in sums {
+            for sum in &mut vector.0 {
+                let above = if *sum > 0.0 { *sum } else { 0.0 };
+                let slope = if above < 1.0 { above } else { 1.0 };
+                *sum = if self == Activation::Relu { above } else { slope * (above - 0.5 * slope) };
+            }
+        }
+    }
+
+    /// The slope of a smooth unit that has this value.
+    #[inline(always)]
+    pub fn slope_at(unit: f32) -> f32 {
+        if unit < 0.5 { (2.0 * unit).sqrt() } else { 1.0 }
+    }
 }
 
 /// Writes a matrix whose rows have `width` vectors into one whose rows are its columns.
@@ -237,7 +261,7 @@ mod tests {
         let mut plain = start.clone();
         for (row, size) in units.iter().flat_map(|vector| vector.0).enumerate() {
             for (sum, weights) in plain.iter_mut().zip(&matrix[row * 9..]) {
-                sum.0.iter_mut().zip(weights.0).for_each(|(sum, by)| *sum += by * relu(size));
+                sum.0.iter_mut().zip(weights.0).for_each(|(sum, by)| *sum += by * size.max(0.0));
             }
         }
         let (inputs, mut sum, mut scattered) = (Active::of(&units), start.clone(), matrix.clone());

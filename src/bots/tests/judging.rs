@@ -21,7 +21,11 @@ impl Bot for Hoarder {
 }
 
 /// The first seat's lead and luck in each of some holes.
-fn leads_and_luck(rules: &Arc<Rules>, bots: &[Arc<dyn Bot>], holes: u64) -> (Vec<f64>, Vec<f64>) {
+pub(super) fn leads_and_luck(
+    rules: &Arc<Rules>,
+    bots: &[Arc<dyn Bot>],
+    holes: u64,
+) -> (Vec<f64>, Vec<f64>) {
     let analyst = Analyst::new(rules, bots.len());
     let play = |seed| {
         let mut luck = 0.0;

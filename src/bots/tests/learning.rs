@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sha2::{Digest, Sha256};
 
+use super::judging::leads_and_luck;
 use super::*;
 use crate::bots::lookahead::Objective;
 use crate::bots::position::BotPosition;
@@ -21,8 +22,8 @@ fn trained(rules: &Arc<Rules>, training: Training<'_>) -> Weights {
     trainer.weights()
 }
 
-fn shipped(file: &str) -> Weights {
-    Weights::from_bytes(&std::fs::read(format!("src/bots/weights/{file}.weights")).unwrap())
+fn of_format_1(file: &str) -> Weights {
+    Weights::from_bytes(&std::fs::read(format!("tests/release/weights-1/{file}.weights")).unwrap())
         .unwrap()
 }
 
@@ -49,7 +50,7 @@ fn weights_of_format_1_fit_their_games_and_keep_their_values() {
         ("rook-golf", "7 ? 3 / 7 13 ? / ? 9 ? | 4 4 ? / 4 ? ? / ? ? 2", 24.659),
         ("skyjo", "7 ? 3 0 / 7 1 ? ? / ? 9 ? 2 | 4 4 ? ? / 4 ? ? 1 / ? ? 2 0", 42.068),
     ] {
-        let weights = shipped(file);
+        let weights = of_format_1(file);
         assert_eq!(weights.to_bytes()[7], 1);
         let costs = costs(&weights, file.trim_end_matches("-2"), grids);
         assert!((costs - expected).abs() < 0.01, "{file}: {costs}");
@@ -58,7 +59,8 @@ fn weights_of_format_1_fit_their_games_and_keep_their_values() {
 
 #[test]
 fn a_larger_network_starts_with_the_values_of_the_one_that_it_is_grown_from() {
-    let (rules, small) = (game("golf-6"), shipped("golf-6"));
+    let (rules, old) = (game("golf-6"), of_format_1("golf-6"));
+    let small = trained(&rules, Training { from: Some(&old), holes: 16, ..Training::default() });
     let grow =
         |from, units| Training { from: Some(from), units: Some(units), ..Training::default() };
     let large = Weights::from_bytes(&trained(&rules, grow(&small, 128)).to_bytes()).unwrap();
@@ -148,11 +150,8 @@ fn a_little_training_beats_greedy_at_house_rules() {
             Weights::from_bytes(&trained(&rules, for_seats(2, holes)).to_bytes()).unwrap();
         let expert = Expert::with_weights(&rules, 2, &weights);
         let players = [Arc::new(expert), bots(&rules, &["greedy"]).remove(0)];
-        estimate(
-            &(0..200)
-                .map(|seed| lead(&hole(&rules, &players, seed, |_, _| {})))
-                .collect::<Vec<_>>(),
-        )
+        let (leads, luck) = leads_and_luck(&rules, &players, 200);
+        estimate(&Vec::from_iter(leads.iter().zip(luck).map(|(lead, luck)| lead - luck)))
     };
     let ((before, _), (after, error)) = (lead_after(1), lead_after(800));
     assert!(
@@ -169,7 +168,7 @@ fn training_gives_the_same_bytes_on_any_machine_and_any_number_of_threads() {
         let bytes = pool
             .install(|| trained(&game("play-nine"), Training { holes: 40, ..Training::default() }))
             .to_bytes();
-        assert_eq!(Sha256::digest(bytes)[..6], [126, 18, 199, 175, 40, 88]);
+        assert_eq!(Sha256::digest(bytes)[..6], [236, 129, 118, 162, 232, 106]);
     }
 }
 

@@ -111,7 +111,8 @@ fn a_grid_has_one_value_whether_it_is_read_whole_or_as_a_change_to_another() {
     let mut dice = Dice::new(1);
     for rules in Catalog::built_in().iter() {
         let layout = Layout::new(rules);
-        let network = Learner::new(Network::blank(&layout, &(2..=2), 64), None, &mut dice).network;
+        let network =
+            Learner::new(Network::blank(&layout, &(2..=2), 64), None, 1.0, &mut dice).network;
         for _ in 0..20 {
             // Few kinds of card make many patterns.
             let mut name = || rules.card_name(Card::new(dice.below(layout.kinds)));
@@ -129,6 +130,34 @@ fn a_grid_has_one_value_whether_it_is_read_whole_or_as_a_change_to_another() {
             });
             assert!((changed - whole).abs() < 1e-3, "{}: {changed}, {whole}", rules.name());
         }
+    }
+}
+
+#[test]
+fn one_sample_teaches_the_lead_for_every_card_on_the_pile() {
+    let rules = game("golf-6");
+    let layout = Layout::new(&rules);
+    let wanted = |card: usize| 3.0 - (card % 4) as f32;
+    for seats in [2, 3] {
+        let mut position = position(&layout, "7 ? 3 / 7 K ?", "4 4 ? / 4 ? ?");
+        position.others.extend((2..seats).map(|seat| grid(&rules, seat, "? A ? / 9 ? ?")));
+        let blank = Network::blank(&layout, &(seats..=seats), 64);
+        let mut learner = Learner::new(blank, None, 1.0, &mut Dice::new(1));
+        let (mut sample, rough) = NetworkEvaluator::new(&learner.network, &position).sample(
+            &position.own,
+            Some(5),
+            false,
+        );
+        sample.strokes = wanted(5) - rough;
+        sample.set_leads(wanted);
+        for left in (0..200).rev() {
+            learner.add_sample(&sample);
+            learner.step(left as f32 * 2e-5);
+        }
+        let mut row = vec![0.0; layout.kinds];
+        NetworkEvaluator::new(&learner.network, &position).evaluate(&position.own, &mut row);
+        let near = |(card, lead): (usize, &f32)| (lead - wanted(card)).abs() < 0.2;
+        assert!(row.iter().enumerate().all(near), "{seats} seats: {row:?}");
     }
 }
 
