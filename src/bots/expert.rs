@@ -8,7 +8,7 @@ use super::endgame::Stakes;
 use super::forecast::Forecast;
 use super::layout::Layout;
 use super::lookahead::{DeepSearch, Evaluator, Lookahead, Objective};
-use super::network::{Network, NetworkEvaluator};
+use super::network::{Network, NetworkEvaluator, UNITS};
 use super::position::{BotPosition, KnownGrid};
 use super::search::{Search, delay_cost};
 use super::weights::Weights;
@@ -103,7 +103,7 @@ impl Expert {
             (NetworkEvaluator::new(network, position), ReplyEvaluator { network, position });
         // Only between two seats with open cards is one's loss just the other's gain.
         let duel = position.others.len() == 1 && !position.layout.secrets;
-        let (margin, entries) = breadth(position.layout);
+        let (margin, entries) = breadth(position.layout, network);
         let deeper = duel.then_some(DeepSearch { evaluator: &reply, margin, entries });
         let card = view.held().unwrap_or(position.top);
         Lookahead::new(position, &reading, objective).ranked(view.legal(), card, deeper)
@@ -125,8 +125,9 @@ impl Expert {
 
 /// How close to the best a move must be to be checked against the reply, and the most replies to
 /// work out for one decision. Wider is stronger; these keep the mean time under a millisecond.
-fn breadth(layout: &Layout) -> (f32, usize) {
-    let spread = layout.deck.variance.sqrt();
+fn breadth(layout: &Layout, network: &Network) -> (f32, usize) {
+    // A larger network is slower, and errs by less.
+    let spread = layout.deck.variance.sqrt() * (UNITS[0] as f32 / network.units() as f32);
     match layout.turn_cost() * (4 + layout.lines.len()) {
         ..1000 => (0.35 * spread, 200),
         reply_cost => (0.12 * spread, (80_000 / reply_cost).min(48)),

@@ -16,17 +16,28 @@ const VERSION: u8 = 2;
 /// After it come the units in a layer, except in format 1, and the weights, in 16 bits each.
 const HEADER: usize = 8 + 8 + 8 + 2 + 12;
 
-/// Where two fit a table, the later one is used.
-const SHIPPED: &[&[u8]] = &[
-    include_bytes!("weights/golf-4.weights"),
-    include_bytes!("weights/golf-6.weights"),
-    include_bytes!("weights/golf-8.weights"),
-    include_bytes!("weights/golf-9.weights"),
-    include_bytes!("weights/play-nine.weights"),
-    include_bytes!("weights/play-nine-2.weights"),
-    include_bytes!("weights/rook-golf.weights"),
-    include_bytes!("weights/skyjo.weights"),
-];
+/// Each game's files for two, three and four seats, and for the given larger tables.
+macro_rules! shipped {
+    ($($game:literal $larger:literal,)*) => {
+        &[$(
+            include_bytes!(concat!("weights/", $game, "-2.weights")),
+            include_bytes!(concat!("weights/", $game, "-3.weights")),
+            include_bytes!(concat!("weights/", $game, "-4.weights")),
+            include_bytes!(concat!("weights/", $game, "-", $larger, ".weights")),
+        )*]
+    };
+}
+
+/// `weights/train` makes them.
+const SHIPPED: &[&[u8]] = shipped! {
+    "golf-4" "5-8",
+    "golf-6" "5-8",
+    "golf-8" "5-6",
+    "golf-9" "5-6",
+    "play-nine" "5-6",
+    "rook-golf" "5-8",
+    "skyjo" "5-8",
+};
 
 /// Each of [`SHIPPED`], once a table has needed it.
 static READ: [OnceLock<Option<Arc<Weights>>>; SHIPPED.len()] = [const { OnceLock::new() }; _];
@@ -85,7 +96,7 @@ impl Weights {
     /// use backnine::bots::{Expert, Weights};
     /// use backnine::rules::Catalog;
     ///
-    /// let weights = Weights::from_bytes(&std::fs::read("src/bots/weights/skyjo.weights")?)?;
+    /// let weights = Weights::from_bytes(&std::fs::read("src/bots/weights/skyjo-2.weights")?)?;
     /// let rules = Catalog::built_in().find("skyjo")?;
     /// assert!(weights.fit(&rules));
     /// assert!(Expert::with_weights(&rules, 2, &weights).is_trained());
@@ -166,7 +177,7 @@ impl Weights {
         let registered = REGISTERED.read().unwrap_or_else(PoisonError::into_inner);
         let fits = |one: &&Arc<Weights>| one.fingerprint == wanted && one.seats.contains(&seats);
         registered.iter().rfind(fits).cloned().or_else(|| {
-            let (bytes, read) = SHIPPED.iter().zip(&READ).rfind(|(bytes, _)| {
+            let (bytes, read) = SHIPPED.iter().zip(&READ).find(|(bytes, _)| {
                 bytes[16..24] == wanted && (bytes[24].into()..=bytes[25].into()).contains(&seats)
             })?;
             read.get_or_init(|| Weights::from_bytes(bytes).ok().map(Arc::new)).clone()

@@ -160,7 +160,7 @@ fn a_little_training_beats_greedy_at_house_rules() {
     );
 }
 
-/// A change here means that the shipped weights of format 2 no longer follow from their commands.
+/// A change here means that the shipped weights no longer follow from their commands.
 #[test]
 fn training_gives_the_same_bytes_on_any_machine_and_any_number_of_threads() {
     for threads in [1, 3] {
