@@ -259,7 +259,7 @@ fn rule_files_mean_what_they_did() {
     }
 }
 
-/// The weights of format 1 are in `weights-1/`, and `bots::tests` pins their values.
+/// `bots::tests` pins the values of these, and of those of format 1 in `weights-1/`.
 #[test]
 fn weights_of_format_2_still_beat_greedy() {
     let bots = format!("expert:{},greedy", path(2, "golf-6.weights"));

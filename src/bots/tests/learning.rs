@@ -22,9 +22,9 @@ fn trained(rules: &Arc<Rules>, training: Training<'_>) -> Weights {
     trainer.weights()
 }
 
-fn of_format_1(file: &str) -> Weights {
-    Weights::from_bytes(&std::fs::read(format!("tests/release/weights-1/{file}.weights")).unwrap())
-        .unwrap()
+fn fixture(folder: &str, file: &str) -> Weights {
+    let path = format!("tests/release/{folder}/{file}.weights");
+    Weights::from_bytes(&std::fs::read(path).unwrap()).unwrap()
 }
 
 /// The sum of the costs of all the first seat's moves, with a 3 on the pile.
@@ -50,7 +50,7 @@ fn weights_of_format_1_fit_their_games_and_keep_their_values() {
         ("rook-golf", "7 ? 3 / 7 13 ? / ? 9 ? | 4 4 ? / 4 ? ? / ? ? 2", 24.659),
         ("skyjo", "7 ? 3 0 / 7 1 ? ? / ? 9 ? 2 | 4 4 ? ? / 4 ? ? 1 / ? ? 2 0", 42.068),
     ] {
-        let weights = of_format_1(file);
+        let weights = fixture("weights-1", file);
         assert_eq!(weights.to_bytes()[7], 1);
         let costs = costs(&weights, file.trim_end_matches("-2"), grids);
         assert!((costs - expected).abs() < 0.01, "{file}: {costs}");
@@ -58,8 +58,14 @@ fn weights_of_format_1_fit_their_games_and_keep_their_values() {
 }
 
 #[test]
+fn weights_of_format_2_keep_their_values() {
+    let costs = costs(&fixture("format-2", "golf-6"), "golf-6", "7 ? 3 / 7 K ? | 4 4 ? / 4 ? ?");
+    assert!((costs - 63.571).abs() < 0.01, "{costs}");
+}
+
+#[test]
 fn a_larger_network_starts_with_the_values_of_the_one_that_it_is_grown_from() {
-    let (rules, old) = (game("golf-6"), of_format_1("golf-6"));
+    let (rules, old) = (game("golf-6"), fixture("weights-1", "golf-6"));
     let small = trained(&rules, Training { from: Some(&old), holes: 16, ..Training::default() });
     let grow =
         |from, units| Training { from: Some(from), units: Some(units), ..Training::default() };
