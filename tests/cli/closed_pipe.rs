@@ -10,8 +10,8 @@ fn a_check_still_fails_and_a_listing_succeeds() {
     backnine_unread(&["replay", &log, "--diff=greedy", "--seat=1", "--exit-code"])
         .fails(1, "differs");
     backnine_unread(&["replay", "--verify", &log, &wrong]).fails(1, "1 of 2 logs failed");
-    backnine_unread(&["check-bot", "stdio:yes nonsense", "--game=golf-4"])
-        .fails(1, "checks failed");
+    let only_draws = "stdio:sh -c 'while read -r decision; do echo draw; done'";
+    backnine_unread(&["check-bot", only_draws, "--game=golf-4"]).fails(1, "checks failed");
     backnine_unread(&["replay", &log]).success();
 }
 
